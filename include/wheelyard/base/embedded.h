@@ -1,0 +1,16 @@
+/* Files of the repository that the build puts inside the programs: tables, SQL and scripts. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    const char *name; /* the path in the repository, such as "data/torch.yaml" */
+    const char *data; /* followed by a NUL that `size` does not count */
+    size_t size;
+} WyEmbedded;
+
+/* In the order of meson.build, ended by a row with no name. */
+extern const WyEmbedded wy_embedded_files[];
+
+/* Aborts if the build embedded no such file. */
+const WyEmbedded *wy_embedded(const char *name);

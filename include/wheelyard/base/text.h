@@ -1,0 +1,48 @@
+/* Strings for people, and patterns over them. */
+#pragma once
+
+#include "wheelyard/base/error.h"
+#include "wheelyard/base/list.h"
+
+#include <stdint.h>
+
+/* Equality where either side may be NULL. */
+bool wy_equal(const char *a, const char *b);
+
+/* Replace the string that `field` owns. */
+void wy_set(char **field, const char *text);
+void wy_setf(char **field, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void wy_take(char **field, char *text);
+
+char *wy_replace(const char *text, const char *find, const char *replacement);
+
+/* Patterns are PCRE over bytes, and are compiled once. A bad pattern aborts. Main thread only. */
+GRegex *wy_regex(const char *pattern);
+bool wy_matches(const char *pattern, const char *text);
+/* The first group of the first match, or NULL. */
+char *wy_capture(const char *pattern, const char *text);
+/* Every group of the first match, from 0, with "" for one that took no part; or NULL. */
+GPtrArray *wy_captures(const char *pattern, const char *text);
+/* The first group of every match. */
+GPtrArray *wy_capture_all(const char *pattern, const char *text);
+char *wy_substitute(const char *pattern, const char *text, const char *replacement);
+
+/* `did you mean "x"?` if one of `choices` is close to `word`; otherwise `expected one of ...`. */
+char *wy_text_suggest(const char *word, const GPtrArray *choices);
+
+/* Valid UTF-8 on one line with no control codes, cut to WY_MAX_REASON_CHARS. */
+char *wy_text_one_line(const char *text);
+
+/* One shell word: quoted only if it has to be. */
+char *wy_text_shell_word(const char *text);
+char *wy_text_shell_line(const GPtrArray *words);
+
+/* "90s", "45m", "1h30m" or "2d" as seconds, and back. */
+bool wy_text_parse_duration(const char *text, int64_t *seconds, GError **error);
+char *wy_text_duration(int64_t seconds);
+
+/* "512M", "8 GB" or "2.5GiB" as bytes; every unit is a power of 1024. */
+bool wy_text_parse_size(const char *text, int64_t *bytes, GError **error);
+
+/* "s" unless the count is one. */
+const char *wy_plural(int64_t count);

@@ -1,0 +1,44 @@
+/* What differs between operating systems, apart from child processes. */
+#pragma once
+
+#include "wheelyard/base/error.h"
+
+/* Prepares a program: call it first in main(). */
+void wy_system_init(void);
+
+/* This machine as a cell names it: "linux", "linux-aarch64" or "windows". */
+const char *wy_system_os(void);
+
+/* The path of the running program. */
+const char *wy_system_program(void);
+
+/* A path under wheelyard's cache folder: WHEELYARD_CACHE, or else by XDG's rules. */
+char *wy_system_cache_path(const char *name);
+
+/* The default state folder: WHEELYARD_STATE, or else by XDG's rules. */
+char *wy_system_state_path(void);
+
+/* The uv program: on PATH, or else the one that scripts/setup installed. */
+char *wy_system_find_uv(GError **error);
+
+/* The programs of a virtual environment, and its interpreter. */
+char *wy_system_venv_programs(const char *venv);
+char *wy_system_venv_python(const char *venv);
+
+/* Whether standard error is a terminal that can redraw, and its size if so. */
+bool wy_system_terminal(int *columns, int *rows);
+bool wy_system_stdin_is_terminal(void);
+
+/* A lock between processes. It ends with its holder, however that ends. */
+typedef struct WyLock WyLock;
+/* Without `wait`, a held lock is the error WY_ERROR_BUSY. */
+WyLock *wy_lock_take(const char *path, bool wait, GError **error);
+void wy_lock_release(WyLock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyLock, wy_lock_release)
+
+/* Syncs a file, renames it, and syncs the folder: once this returns, a power cut cannot undo it. */
+bool wy_file_commit(const char *from, const char *to, GError **error);
+
+/* Give a file a second name, replacing whatever had it. */
+bool wy_file_link(const char *existing, const char *name, GError **error);
+bool wy_file_symlink(const char *target, const char *name, GError **error);

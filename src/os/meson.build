@@ -1,0 +1,8 @@
+core_sources += files(
+  'child.c',
+  'command.c',
+  'process_posix.c',
+  'system.c',
+  'system_posix.c',
+  'tree.c',
+)

@@ -1,0 +1,107 @@
+#include "wheelyard/os/system.h"
+
+#include "wheelyard/base/file.h"
+#include "wheelyard/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+void wy_system_init(void)
+{
+    /* File names in archives are UTF-8, whatever the user's locale says. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* A peer that hangs up is an error to handle, not a reason to die. */
+    signal(SIGPIPE, SIG_IGN);
+}
+
+const char *wy_system_os(void)
+{
+#ifdef __aarch64__
+    return "linux-aarch64";
+#else
+    return "linux";
+#endif
+}
+
+char *wy_system_venv_programs(const char *venv)
+{
+    return wy_path(venv, "bin");
+}
+
+char *wy_system_venv_python(const char *venv)
+{
+    return wy_path(venv, "bin", "python");
+}
+
+bool wy_system_terminal(int *columns, int *rows)
+{
+    struct winsize size;
+    if (wy_equal(g_getenv("TERM"), "dumb") || ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+        return false;
+    *columns = size.ws_col ? size.ws_col : 80;
+    *rows = size.ws_row ? size.ws_row : 24;
+    return true;
+}
+
+struct WyLock {
+    int fd;
+};
+
+WyLock *wy_lock_take(const char *path, bool wait, GError **error)
+{
+    g_autoptr(WyLock) lock = g_new(WyLock, 1);
+    lock->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (lock->fd >= 0 && flock(lock->fd, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0)
+        return g_steal_pointer(&lock);
+    if (errno == EWOULDBLOCK)
+        wy_error_set(error, WY_ERROR_BUSY, "another process holds %s", path);
+    else
+        wy_error_set_errno(error, "lock", path);
+    return NULL;
+}
+
+void wy_lock_release(WyLock *lock)
+{
+    if (lock->fd >= 0)
+        close(lock->fd);
+    g_free(lock);
+}
+
+static bool sync_path(const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool synced = (fd >= 0 && fsync(fd) == 0) || wy_fail_errno(error, "sync", path);
+    if (fd >= 0)
+        close(fd);
+    return synced;
+}
+
+static bool sync_parent(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return sync_path(folder, error);
+}
+
+bool wy_file_commit(const char *from, const char *to, GError **error)
+{
+    return sync_path(from, error) && (rename(from, to) == 0 || wy_fail_errno(error, "write", to)) &&
+           sync_parent(to, error);
+}
+
+bool wy_file_link(const char *existing, const char *name, GError **error)
+{
+    unlink(name);
+    return (link(existing, name) == 0 || wy_fail_errno(error, "link", name)) &&
+           sync_parent(name, error);
+}
+
+bool wy_file_symlink(const char *target, const char *name, GError **error)
+{
+    unlink(name);
+    return symlink(target, name) == 0 || wy_fail_errno(error, "link", name);
+}

@@ -1,0 +1,229 @@
+#include "wheelyard/os/tree.h"
+
+#include "wheelyard/base/file.h"
+#include "wheelyard/base/limits.h"
+#include "wheelyard/base/text.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <glib/gstdio.h>
+#include <uv.h>
+
+/* The time of every packed file: 2000-01-01. A wheel cannot hold a time before 1980. */
+#define FIXED_TIME 946684800
+#define MAX_DEPTH 128
+
+typedef struct archive Archive;
+typedef struct archive_entry Entry;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, archive_entry_free)
+
+void wy_tree_remove(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && wy_file_is_folder(path)) {
+        g_chmod(path, 0700);
+        g_autoptr(GPtrArray) names = wy_folder_list(path);
+        WY_EACH (const char, name, names) {
+            g_autofree char *child = wy_path(path, name);
+            wy_tree_remove(child);
+        }
+    }
+    g_remove(path);
+}
+
+WyScratch *wy_scratch_new(GError **error)
+{
+    return g_dir_make_tmp("wheelyard-XXXXXX", error);
+}
+
+void wy_scratch_free(WyScratch *scratch)
+{
+    wy_tree_remove(scratch);
+    g_free(scratch);
+}
+
+typedef struct {
+    int64_t bytes, entries;
+} Tally;
+
+static bool count(Tally *tally, int64_t bytes, int entries, GError **error)
+{
+    tally->bytes += bytes;
+    tally->entries += entries;
+    return (tally->bytes <= WY_MAX_TREE_BYTES && tally->entries <= WY_MAX_TREE_ENTRIES) ||
+           wy_fail(error, WY_ERROR_INPUT, "the source is past the limit of %d GiB or %d files",
+                   (int)(WY_MAX_TREE_BYTES / WY_GIB), WY_MAX_TREE_ENTRIES);
+}
+
+static bool archive_failed(Archive *archive, WyErrorCode code, GError **error)
+{
+    const char *why = archive_error_string(archive);
+    return wy_fail(error, code, "%s", why ? why : "the archive is cut short or damaged");
+}
+
+/* Packing. */
+
+typedef struct {
+    Archive *archive;
+    const char *root;
+    WyTreeFilter leave_out;
+    const void *context;
+    Tally tally;
+} Packer;
+
+static bool pack_piece(const void *data, size_t size, void *archive, GError **error)
+{
+    return archive_write_data(archive, data, size) >= 0 ||
+           archive_failed(archive, WY_ERROR_FAILED, error);
+}
+
+/* The link's target, if it should be packed as a link: it stays inside, or leads nowhere. */
+static char *kept_link(const Packer *packer, const char *path)
+{
+    g_autofree char *target = g_file_read_link(path, NULL);
+    if (!target)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *resolved = g_canonicalize_filename(target, folder);
+    g_autofree char *within = g_strconcat(resolved, G_DIR_SEPARATOR_S, NULL);
+    g_autofree char *root = g_strconcat(packer->root, G_DIR_SEPARATOR_S, NULL);
+    bool inside = !g_path_is_absolute(target) && g_str_has_prefix(within, root);
+    return inside || !wy_file_exists(path) ? g_steal_pointer(&target) : NULL;
+}
+
+static bool pack_folder(Packer *packer, const char *relative, int depth, GError **error);
+
+static bool pack_entry(Packer *packer, const char *relative, int depth, GError **error)
+{
+    g_autofree char *path = wy_path(packer->root, relative);
+    g_autofree char *link = kept_link(packer, path);
+    GStatBuf status = {0};
+    if (!link && g_stat(path, &status) != 0)
+        return wy_fail_errno(error, "read", path);
+    bool is_folder = S_ISDIR(status.st_mode), is_file = S_ISREG(status.st_mode);
+    if (!link && !is_folder && !is_file)
+        return true;
+
+    g_autoptr(Entry) entry = archive_entry_new();
+    archive_entry_set_pathname(entry, relative);
+    archive_entry_set_mtime(entry, FIXED_TIME, 0);
+    archive_entry_set_filetype(entry, link ? AE_IFLNK : is_folder ? AE_IFDIR : AE_IFREG);
+    archive_entry_set_perm(entry, is_file && !(status.st_mode & 0100) ? 0644 : 0755);
+    archive_entry_set_symlink(entry, link);
+    archive_entry_set_size(entry, is_file ? status.st_size : 0);
+    if (!count(&packer->tally, archive_entry_size(entry), 1, error))
+        return false;
+    if (archive_write_header(packer->archive, entry) < ARCHIVE_WARN)
+        return archive_failed(packer->archive, WY_ERROR_FAILED, error);
+
+    if (is_folder)
+        return pack_folder(packer, relative, depth + 1, error);
+    return !is_file || wy_file_stream(path, pack_piece, packer->archive, error);
+}
+
+static bool pack_folder(Packer *packer, const char *relative, int depth, GError **error)
+{
+    g_autofree char *path = wy_path(packer->root, relative);
+    if (depth > MAX_DEPTH)
+        return wy_fail(error, WY_ERROR_INPUT, "%s is nested too deep; is a link looping?", path);
+    if (g_access(path, R_OK) != 0)
+        return wy_fail_errno(error, "read", path);
+
+    g_autoptr(GPtrArray) names = wy_folder_list(path);
+    WY_EACH (const char, name, names) {
+        g_autofree char *child = g_build_path("/", relative, name, NULL);
+        if (packer->leave_out && packer->leave_out(packer->root, child, packer->context))
+            continue;
+        if (!pack_entry(packer, child, depth, error))
+            return false;
+    }
+    return true;
+}
+
+bool wy_tree_pack(const char *root, const char *archive, WyTreeFilter leave_out,
+                  const void *context, GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(root, NULL);
+    g_autoptr(Archive) writer = archive_write_new();
+    archive_write_set_format_gnutar(writer);
+    if (archive_write_open_filename(writer, archive) != ARCHIVE_OK)
+        return archive_failed(writer, WY_ERROR_FAILED, error);
+
+    Packer packer = {writer, absolute, leave_out, context, {0}};
+    return pack_folder(&packer, "", 0, error) && (archive_write_close(writer) == ARCHIVE_OK ||
+                                                  archive_failed(writer, WY_ERROR_FAILED, error));
+}
+
+/* Unpacking. */
+
+static char *place_under(const char *root, const char *name, GError **error)
+{
+    if (!name || wy_matches("^/|(^|/)\\.\\.(/|$)", name))
+        return wy_fail_null(error, WY_ERROR_INPUT, "the archive's member \"%s\" leaves its folder",
+                            name ? name : "");
+    return wy_path(root, name);
+}
+
+static bool unpack_entry(Archive *reader, Archive *writer, Entry *entry, const char *root,
+                         Tally *tally, GError **error)
+{
+    g_autofree char *path = place_under(root, archive_entry_pathname(entry), error);
+    if (!path || !count(tally, archive_entry_size(entry), 1, error))
+        return false;
+    if (archive_entry_hardlink(entry)) {
+        g_autofree char *original = place_under(root, archive_entry_hardlink(entry), error);
+        if (!original)
+            return false;
+        archive_entry_set_hardlink(entry, original);
+    } else if (archive_entry_filetype(entry) != AE_IFREG &&
+               archive_entry_filetype(entry) != AE_IFDIR && !archive_entry_symlink(entry)) {
+        return true;
+    }
+    archive_entry_set_pathname(entry, path);
+    archive_entry_set_perm(entry, archive_entry_perm(entry) | 0600);
+    if (archive_write_header(writer, entry) < ARCHIVE_WARN)
+        return archive_failed(writer, WY_ERROR_INPUT, error);
+
+    const void *block;
+    size_t size;
+    la_int64_t offset;
+    int status;
+    while ((status = archive_read_data_block(reader, &block, &size, &offset)) == ARCHIVE_OK)
+        if (archive_write_data_block(writer, block, size, offset) < 0)
+            return archive_failed(writer, WY_ERROR_FAILED, error);
+    return status == ARCHIVE_EOF || archive_failed(reader, WY_ERROR_INPUT, error);
+}
+
+/* libarchive refuses to write through any link, even one above the root, so those are resolved. */
+static char *real_path(const char *path)
+{
+    uv_fs_t request;
+    char *real = g_strdup(uv_fs_realpath(NULL, &request, path, NULL) == 0 ? request.ptr : path);
+    uv_fs_req_cleanup(&request);
+    return real;
+}
+
+bool wy_tree_unpack(const char *archive, const char *root, GError **error)
+{
+    if (!wy_folder_make(root, error))
+        return false;
+    g_autofree char *real_root = real_path(root);
+
+    g_autoptr(Archive) reader = archive_read_new();
+    archive_read_support_filter_all(reader);
+    archive_read_support_format_tar(reader);
+    archive_read_support_format_zip_seekable(reader);
+    if (archive_read_open_filename(reader, archive, 64 * WY_KIB) != ARCHIVE_OK)
+        return archive_failed(reader, WY_ERROR_INPUT, error);
+
+    g_autoptr(Archive) writer = archive_write_disk_new();
+    archive_write_disk_set_options(writer, ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_TIME);
+    Tally tally = {0};
+    Entry *entry;
+    int status;
+    while ((status = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
+           status == ARCHIVE_WARN)
+        if (!unpack_entry(reader, writer, entry, real_root, &tally, error))
+            return false;
+    return status == ARCHIVE_EOF || archive_failed(reader, WY_ERROR_INPUT, error);
+}
