@@ -1,0 +1,48 @@
+# What a machine has before anything is installed, as patterns over lower-case file names.
+
+# The libraries that a manylinux wheel may rely on, and libgomp, which torch has. The atlas holds
+# the exports of the `runtime` ones; the `desktop` ones are taken on trust.
+runtime: [libc.so.6, libm.so.6, libmvec.so.1, libdl.so.2, librt.so.1, libpthread.so.0,
+          libutil.so.1, libresolv.so.2, libnsl.so.1, libanl.so.1, ld-linux*, libgcc_s.so.1,
+          libstdc++.so.6, libatomic.so.1, libz.so.1, libgomp.so.1]
+desktop: [libx11.so.6, libxext.so.6, libxrender.so.1, libice.so.6, libsm.so.6, libgl.so.1,
+          libglib-2.0.so.0, libgobject-2.0.so.0, libgthread-2.0.so.0, libexpat.so.1,
+          api-ms-win-*, ext-ms-win-*, advapi32.dll, bcrypt.dll, bcryptprimitives.dll,
+          cfgmgr32.dll, combase.dll, comctl32.dll, comdlg32.dll, concrt140.dll, crypt32.dll,
+          d3d*.dll, dbghelp.dll, dnsapi.dll, dwmapi.dll, dxcore.dll, dxgi.dll, gdi32.dll,
+          glu32.dll, imagehlp.dll, imm32.dll, iphlpapi.dll, kernel32.dll, kernelbase.dll, mf.dll,
+          mfplat.dll, msvcp140*.dll, msvcrt.dll, mswsock.dll, ncrypt.dll, netapi32.dll, ntdll.dll,
+          ole32.dll, oleaut32.dll, opengl32.dll, pdh.dll, powrprof.dll, psapi.dll, rpcrt4.dll,
+          secur32.dll, setupapi.dll, shell32.dll, shlwapi.dll, ucrtbase.dll, user32.dll,
+          userenv.dll, vcomp140.dll, vcruntime140*.dll, version.dll, winhttp.dll, wininet.dll,
+          winmm.dll, wintrust.dll, ws2_32.dll, wsock32.dll]
+
+# What the interpreter and NVIDIA's driver bring.
+python: [libpython3*, python3*.dll]
+driver: [libcuda.so.1, libnvidia-*, libnvcuvid.so.1, libnvoptix.so.1, libegl.so.1, nvcuda.dll,
+         nvml.dll, nvcuvid.dll]
+
+# The newest libstdc++ (GLIBCXX version) that every distribution with a given glibc has.
+manylinux:
+  - {glibc: 2.17, libstdcxx: 3.4.19}
+  - {glibc: 2.24, libstdcxx: 3.4.22}
+  - {glibc: 2.27, libstdcxx: 3.4.24}
+  - {glibc: 2.28, libstdcxx: 3.4.25}
+  - {glibc: 2.31, libstdcxx: 3.4.28}
+  - {glibc: 2.34, libstdcxx: 3.4.29}
+  - {glibc: 2.35, libstdcxx: 3.4.30}
+  - {glibc: 2.39, libstdcxx: 3.4.33}
+
+# Versions and symbols that set a floor without spelling it.
+libstdcxx_floors:
+  CXXABI_1.3.8: 3.4.20
+  CXXABI_1.3.9: 3.4.21
+  CXXABI_1.3.10: 3.4.22
+  CXXABI_1.3.11: 3.4.23
+  CXXABI_1.3.12: 3.4.26
+  CXXABI_1.3.13: 3.4.29
+  CXXABI_1.3.14: 3.4.31
+  CXXABI_1.3.15: 3.4.33
+  _ZSt21ios_base_library_initv: 3.4.32
+glibc_floors:
+  GLIBC_ABI_DT_RELR: 2.36

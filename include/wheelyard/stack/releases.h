@@ -1,0 +1,34 @@
+/* What torch shipped, from data/torch.yaml. */
+#pragma once
+
+#include "wheelyard/binary/binary.h"
+#include "wheelyard/binary/symbol.h"
+#include "wheelyard/stack/target.h"
+
+typedef enum {
+    WY_SHIPPED,
+    WY_MAYBE_SHIPPED, /* newer than the tables, or never confirmed */
+    WY_NEVER_SHIPPED,
+} WyShipped;
+
+/* Unless the answer is WY_SHIPPED, sets `why` to a sentence. */
+WyShipped wy_releases_check(const WyTarget *target, char **why);
+
+/* The newest patch number of a minor such as "2.9"; 0 if the tables lack it. */
+int wy_releases_newest_patch(const char *minor);
+
+/* A Python that the release has wheels for, for when any will do. */
+const char *wy_releases_usual_python(const char *torch);
+
+/* The build that PyPI serves: "13.0" or "cpu". NULL if the tables lack the release. */
+const char *wy_releases_pypi_cuda(const char *torch, const char *os);
+
+/*
+ * The words that make `uv pip` take the target's torch: from uv's own index if that has the build,
+ * as PyPI may; else from `index`, in which {variant} stands for cu128 or cpu; else from PyTorch's.
+ */
+GPtrArray *wy_releases_uv_arguments(const WyTarget *target, const char *index);
+
+/* These describe an official build. They give NONE or NULL where the tables cannot say. */
+WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const char *os);
+WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char *os);

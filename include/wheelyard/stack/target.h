@@ -1,0 +1,35 @@
+/* One torch × CUDA × Python × OS point, and the one spelling of each of its parts. */
+#pragma once
+
+#include "wheelyard/base/record.h"
+
+typedef struct {
+    char *torch;  /* "2.13.0" */
+    char *cuda;   /* "13.0" or "cpu" */
+    char *python; /* "3.12" or "3.14t" */
+    char *os;     /* "linux", "linux-aarch64" or "windows" */
+} WyTarget;
+WY_DECLARE_RECORD(WyTarget, wy_target);
+
+/* "torch2.13.0-cu130-py3.12-linux" */
+char *wy_target_id(const WyTarget *target);
+/* "cu130.torch2.13.0", the local label of its wheel's version. */
+char *wy_target_label(const WyTarget *target);
+/* "cu130/torch2.13.0" */
+char *wy_target_channel(const WyTarget *target);
+bool wy_target_equal(const WyTarget *a, const WyTarget *b);
+bool wy_target_has_cuda(const WyTarget *target);
+
+/* Whether the text is a CUDA version, rather than NULL, "cpu" or "rocm6.2". */
+bool wy_cuda_is_version(const char *cuda);
+/* "12.8" gives "cu128"; anything else is kept. */
+char *wy_cuda_variant(const char *cuda);
+/* "3.14.2t" gives "3.14t". */
+char *wy_python_minor(const char *python);
+
+/* These take the usual spellings: "v2.13", "cu128" or "12.8.1", "py311" or "cp311", "win64". */
+char *wy_parse_torch(const char *text, GError **error); /* a minor means its newest patch */
+char *wy_parse_cuda(const char *text, GError **error);
+char *wy_parse_python(const char *text, GError **error);
+char *wy_parse_os(const char *text, GError **error);
+char *wy_parse_glibc(const char *text, GError **error);

@@ -1,0 +1,113 @@
+#include "wheelyard/stack/cuda.h"
+
+#include "wheelyard/base/version.h"
+#include "wheelyard/base/yaml.h"
+
+typedef struct {
+    char *cuda, *linux_driver, *windows_driver, *ptx;
+} Pairing;
+WY_DECLARE_RECORD(Pairing, cuda_pairing);
+
+static const WyField cuda_pairing_fields[] = {
+    WY_FIELD(Pairing, cuda),
+    WY_FIELD(Pairing, linux_driver),
+    WY_FIELD(Pairing, windows_driver),
+    WY_FIELD(Pairing, ptx),
+    {0},
+};
+WY_DEFINE_RECORD(Pairing, cuda_pairing);
+
+WY_DECLARE_RECORD(WyCudaLibrary, cuda_library);
+static const WyField cuda_library_fields[] = {
+    WY_FIELD(WyCudaLibrary, stem),
+    WY_FIELD(WyCudaLibrary, package),
+    WY_FIELD(WyCudaLibrary, follows_cuda),
+    {0},
+};
+WY_DEFINE_RECORD(WyCudaLibrary, cuda_library);
+
+typedef struct {
+    GPtrArray *toolkits, *runtimes, *libraries;
+    GHashTable *calls;
+} Tables;
+
+static const WyField table_fields[] = {
+    WY_RECORDS(Tables, toolkits, cuda_pairing_type),
+    WY_RECORDS(Tables, runtimes, cuda_pairing_type),
+    WY_RECORDS(Tables, libraries, cuda_library_type),
+    WY_FIELD(Tables, calls),
+    {0},
+};
+static const WyRecordType tables_type = {sizeof(Tables), table_fields};
+
+static const Tables *tables(void)
+{
+    static const Tables *loaded;
+    if (!loaded)
+        loaded = wy_yaml_read_embedded("data/cuda.yaml", &tables_type);
+    return loaded;
+}
+
+static const char *driver_of(const Pairing *pairing, bool windows)
+{
+    return !pairing ? NULL : windows ? pairing->windows_driver : pairing->linux_driver;
+}
+
+/* The newest row that is not past `version`, which is a true lower bound for what the table lacks.
+ */
+static const Pairing *pairing_up_to(const GPtrArray *rows, const char *version, bool by_ptx)
+{
+    const Pairing *best = NULL;
+    WY_EACH (const Pairing, row, rows) {
+        int order = wy_version_compare(by_ptx ? row->ptx : row->cuda, version);
+        if (order <= 0)
+            best = row;
+        if (order >= 0)
+            break;
+    }
+    return best;
+}
+
+const char *wy_cuda_driver_for_runtime(const char *cuda, bool windows)
+{
+    return driver_of(pairing_up_to(tables()->runtimes, cuda, false), windows);
+}
+
+const char *wy_cuda_driver_for_toolkit(const char *cuda, bool windows)
+{
+    return driver_of(pairing_up_to(tables()->toolkits, cuda, false), windows);
+}
+
+const char *wy_cuda_driver_for_ptx(const char *ptx_version, bool windows)
+{
+    return driver_of(pairing_up_to(tables()->toolkits, ptx_version, true), windows);
+}
+
+const char *wy_cuda_call_since(const char *symbol)
+{
+    static const Tables *loaded;
+    if (!loaded)
+        loaded = wy_yaml_read_embedded("data/driver-calls.yaml", &tables_type);
+    /* Each call has twins for per-thread default streams. */
+    g_autofree char *call = wy_substitute("_pt(ds|sz)$", symbol, "");
+    return g_hash_table_lookup(loaded->calls, call);
+}
+
+const WyCudaLibrary *wy_cuda_library(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    const char *stem = lower + (g_str_has_prefix(lower, "lib") ? 3 : 0);
+    WY_EACH (const WyCudaLibrary, library, tables()->libraries)
+        if (g_str_has_prefix(stem, library->stem))
+            return library;
+    return NULL;
+}
+
+char *wy_cuda_library_major(const char *name)
+{
+    const WyCudaLibrary *library = wy_cuda_library(name);
+    if (!library || !library->follows_cuda)
+        return NULL;
+    /* libcudart.so.11.0, cudart64_110.dll, nvrtc64_120_0.dll, cublas64_12.dll */
+    return wy_capture("(?:\\.so\\.|64_)(1\\d|[89])", name);
+}

@@ -1,0 +1,217 @@
+#include "wheelyard/stack/releases.h"
+
+#include "wheelyard/base/version.h"
+#include "wheelyard/base/yaml.h"
+
+#include <stdlib.h>
+
+#define WORDS(Type, member) WY_FIELD_WITH(Type, member, .separators = " ")
+
+typedef struct {
+    char *minor, *pypi, *pypi_aarch64;
+    GPtrArray *patches, *python, *cuda, *cuda_linux, *cuda_aarch64, *unsure, *old_abi;
+    bool open;
+} Minor;
+WY_DECLARE_RECORD(Minor, torch_minor);
+
+static const WyField torch_minor_fields[] = {
+    WY_FIELD(Minor, minor), WY_FIELD(Minor, pypi),    WY_FIELD(Minor, pypi_aarch64),
+    WY_FIELD(Minor, open),  WORDS(Minor, patches),    WORDS(Minor, python),
+    WORDS(Minor, cuda),     WORDS(Minor, cuda_linux), WORDS(Minor, cuda_aarch64),
+    WORDS(Minor, unsure),   WORDS(Minor, old_abi),    {0},
+};
+WY_DEFINE_RECORD(Minor, torch_minor);
+
+typedef struct {
+    char *torch, *cuda;
+    GPtrArray *cubin;
+} GpuRow;
+WY_DECLARE_RECORD(GpuRow, torch_gpu_row);
+
+static const WyField torch_gpu_row_fields[] = {
+    WY_FIELD(GpuRow, torch),
+    WY_FIELD(GpuRow, cuda),
+    WORDS(GpuRow, cubin),
+    {0},
+};
+WY_DEFINE_RECORD(GpuRow, torch_gpu_row);
+
+typedef struct {
+    GPtrArray *releases, *gpu_code;
+} Tables;
+
+static const Tables *tables(void)
+{
+    static const WyField fields[] = {
+        WY_RECORDS(Tables, releases, torch_minor_type),
+        WY_RECORDS(Tables, gpu_code, torch_gpu_row_type),
+        {0},
+    };
+    static const WyRecordType type = {sizeof(Tables), fields};
+    static const Tables *loaded;
+    if (!loaded)
+        loaded = wy_yaml_read_embedded("data/torch.yaml", &type);
+    return loaded;
+}
+
+static const Minor *find_minor(const char *torch)
+{
+    g_autofree char *wanted = wy_version_prefix(torch, 2);
+    WY_EACH (const Minor, minor, tables()->releases)
+        if (wy_equal(minor->minor, wanted))
+            return minor;
+    return NULL;
+}
+
+int wy_releases_newest_patch(const char *minor)
+{
+    const Minor *row = find_minor(minor);
+    return row ? (int)strtol(row->patches->pdata[row->patches->len - 1], NULL, 10) : 0;
+}
+
+const char *wy_releases_usual_python(const char *torch)
+{
+    const Minor *minor = find_minor(torch);
+    const GPtrArray *all = tables()->releases;
+    minor = minor ? minor : all->pdata[all->len - 1];
+    return wy_strings_has(minor->python, "3.10") ? "3.10" : minor->python->pdata[0];
+}
+
+const char *wy_releases_pypi_cuda(const char *torch, const char *os)
+{
+    const Minor *minor = find_minor(torch);
+    if (wy_equal(os, "windows") || wy_equal(os, "macos"))
+        return "cpu";
+    if (!minor || wy_equal(os, "linux"))
+        return minor ? minor->pypi : NULL;
+    return minor->pypi_aarch64 ? minor->pypi_aarch64 : "cpu";
+}
+
+GPtrArray *wy_releases_uv_arguments(const WyTarget *target, const char *index)
+{
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    g_autofree char *plain = g_strconcat("torch==", target->torch, NULL);
+    if (wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda))
+        return wy_strings_of(plain);
+    if (!index)
+        return wy_strings_of(plain, "--torch-backend", variant);
+
+    /* Such an index also carries stale copies of other packages, so all indexes are pooled. */
+    g_autofree char *url = wy_replace(index, "{variant}", variant);
+    g_autofree char *labelled = g_strconcat(plain, "+", variant, NULL);
+    return wy_strings_of(labelled, "--index", url, "--index-strategy", "unsafe-best-match");
+}
+
+WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const char *os)
+{
+    const Minor *minor = find_minor(torch);
+    if (!minor || !cuda || !wy_equal(os, "linux"))
+        return WY_STRING_ABI_NONE;
+    return wy_strings_match(minor->old_abi, cuda) ? WY_STRING_ABI_OLD : WY_STRING_ABI_CXX11;
+}
+
+WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char *os)
+{
+    if (wy_equal(os, "linux-aarch64") || !find_minor(torch))
+        return NULL;
+    WY_EACH (const GpuRow, row, tables()->gpu_code)
+        if (wy_specifier_admits(row->torch, torch) && wy_specifier_admits(row->cuda, cuda)) {
+            WyGpuCode *code = wy_gpu_code_new();
+            wy_strings_extend(code->cubin, row->cubin);
+            return code;
+        }
+    return NULL;
+}
+
+/* An entry of `unsure` is a part of a cell's id, alone or followed by "-" and a qualifier. */
+static bool is_unsure(const Minor *minor, const char *part, const char *qualifier)
+{
+    g_autofree char *qualified = g_strdup_printf("%s-%s", part, qualifier);
+    return wy_strings_match(minor->unsure, part) || wy_strings_match(minor->unsure, qualified);
+}
+
+static WyShipped check_release(const Minor *minor, const WyTarget *target, char **why)
+{
+    const GPtrArray *all = tables()->releases;
+    const Minor *oldest = all->pdata[0], *newest = all->pdata[all->len - 1];
+    if (!minor) {
+        bool newer = wy_version_compare(target->torch, newest->minor) > 0;
+        bool older = wy_version_compare(target->torch, oldest->minor) < 0;
+        wy_setf(why, "torch %s is %s the release tables, which run from %s to %s", target->torch,
+                newer   ? "newer than"
+                : older ? "older than"
+                        : "not in",
+                oldest->minor, newest->minor);
+        return newer || older ? WY_MAYBE_SHIPPED : WY_NEVER_SHIPPED;
+    }
+
+    g_autoptr(GPtrArray) versions = wy_strings_new();
+    WY_EACH (const char, patch, minor->patches)
+        wy_strings_addf(versions, "%s.%s", minor->minor, patch);
+    if (wy_strings_has(versions, target->torch))
+        return WY_SHIPPED;
+    g_autofree char *known = wy_strings_join(versions, ", ");
+    if (minor->open)
+        wy_setf(why, "torch %s is newer than the release tables (they have %s)", target->torch,
+                known);
+    else
+        wy_setf(why, "torch %s was never released (there is %s)", target->torch, known);
+    return minor->open ? WY_MAYBE_SHIPPED : WY_NEVER_SHIPPED;
+}
+
+static WyShipped check_cuda(const Minor *minor, const WyTarget *target, char **why)
+{
+    g_autoptr(GPtrArray) builds = wy_strings_new();
+    bool is_arm = wy_equal(target->os, "linux-aarch64");
+    wy_strings_extend(builds, is_arm ? minor->cuda_aarch64 : minor->cuda);
+    if (wy_equal(target->os, "linux"))
+        wy_strings_extend(builds, minor->cuda_linux);
+    if (!wy_target_has_cuda(target) || wy_strings_has(builds, target->cuda))
+        return WY_SHIPPED;
+
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    if (is_unsure(minor, variant, target->os)) {
+        wy_setf(why, "the release tables do not confirm a CUDA %s build of torch %s", target->cuda,
+                target->torch);
+        return WY_MAYBE_SHIPPED;
+    }
+    wy_strings_sort(builds);
+    g_autofree char *known = builds->len ? wy_strings_join(builds, ", ") : g_strdup("only cpu");
+    bool elsewhere = is_arm || wy_strings_has(minor->cuda_linux, target->cuda);
+    wy_setf(why, "torch %s has no CUDA %s build%s%s (it has %s)", target->torch, target->cuda,
+            elsewhere ? " for " : "", elsewhere ? target->os : "", known);
+    return WY_NEVER_SHIPPED;
+}
+
+static WyShipped check_python(const Minor *minor, const WyTarget *target, char **why)
+{
+    if (wy_strings_has(minor->python, target->python))
+        return WY_SHIPPED;
+    g_autofree char *part = g_strconcat("py", target->python, NULL);
+    if (is_unsure(minor, part, target->torch)) {
+        wy_setf(why, "the release tables do not confirm torch %s for Python %s", target->torch,
+                target->python);
+        return WY_MAYBE_SHIPPED;
+    }
+    g_autofree char *known = wy_strings_join(minor->python, ", ");
+    wy_setf(why, "torch %s has no build for Python %s (it has %s)", target->torch, target->python,
+            known);
+    return WY_NEVER_SHIPPED;
+}
+
+WyShipped wy_releases_check(const WyTarget *target, char **why)
+{
+    static WyShipped (*const checks[])(const Minor *, const WyTarget *,
+                                       char **) = {check_release, check_cuda, check_python};
+    const Minor *minor = find_minor(target->torch);
+    WyShipped worst = WY_SHIPPED;
+    for (size_t i = 0; i < (minor ? G_N_ELEMENTS(checks) : 1); i++) {
+        g_autofree char *reason = NULL;
+        WyShipped answer = checks[i](minor, target, &reason);
+        if (answer > worst) {
+            worst = answer;
+            wy_set(why, reason);
+        }
+    }
+    return worst;
+}

@@ -1,0 +1,249 @@
+#include "wheelyard/stack/stack.h"
+
+#include "wheelyard/base/version.h"
+#include "wheelyard/stack/gpu.h"
+#include "wheelyard/stack/releases.h"
+
+#include <string.h>
+
+#define MAX_GPUS 16
+
+static const WyField wy_gpu_fields[] = {WY_FIELD(WyGpu, name), WY_FIELD(WyGpu, capability), {0}};
+WY_DEFINE_RECORD(WyGpu, wy_gpu);
+
+static const WyField wy_stack_fields[] = {
+    WY_FIELD(WyStack, torch),
+    WY_FIELD(WyStack, cuda),
+    WY_FIELD(WyStack, profile),
+    WY_FIELD(WyStack, foreign),
+    WY_FIELD(WyStack, python),
+    WY_FIELD(WyStack, os),
+    WY_FIELD(WyStack, arch),
+    WY_FIELD(WyStack, glibc),
+    WY_FIELD(WyStack, libstdcxx),
+    WY_FIELD(WyStack, driver),
+    WY_RECORDS(WyStack, gpus, wy_gpu_type),
+    WY_FIELD(WyStack, libraries),
+    WY_FIELD(WyStack, toolkit),
+    WY_FIELD(WyStack, driver_cuda),
+    WY_FIELD(WyStack, notes),
+    {0},
+};
+WY_DEFINE_RECORD(WyStack, wy_stack);
+
+const char *const wy_stack_parts[] = {"torch",     "cuda",   "python", "os",      "glibc",
+                                      "libstdcxx", "driver", "gpu",    "profile", NULL};
+
+char *wy_stack_build_of_label(const char *label)
+{
+    g_autofree char *lower = g_ascii_strdown(label, -1);
+    g_autofree char *cuda = wy_capture("^(cpu|cu\\d{2,3})(?![\\da-z])", lower);
+    return cuda ? wy_parse_cuda(cuda, NULL) : wy_capture("^(rocm[\\d.]*\\d|rocm|xpu)", lower);
+}
+
+static bool set_torch(WyStack *stack, const char *text, GError **error)
+{
+    g_autofree char *public = wy_version_public(text);
+    char *torch = wy_parse_torch(public, error);
+    if (!torch)
+        return false;
+    wy_take(&stack->torch, torch);
+    const char *label = strchr(text, '+');
+    char *build = label ? wy_stack_build_of_label(label + 1) : NULL;
+    if (build)
+        wy_take(&stack->cuda, build);
+    stack->foreign = label && (!build || strstr(label, "cxx11"));
+    return true;
+}
+
+static bool set_cuda(WyStack *stack, const char *text, GError **error)
+{
+    g_autofree char *cuda = wy_stack_build_of_label(text);
+    if (!cuda && !(cuda = wy_parse_cuda(text, error)))
+        return false;
+    if (stack->cuda && !wy_equal(stack->cuda, cuda))
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "torch's label says %s, but cuda says %s; cuda is torch's build, not the "
+                       "toolkit's or the driver's",
+                       stack->cuda, cuda);
+    wy_set(&stack->cuda, cuda);
+    return true;
+}
+
+static bool set_os(WyStack *stack, const char *text, GError **error)
+{
+    if (wy_matches("(?i)^(mac|darwin|osx)", text)) {
+        wy_set(&stack->os, "macos");
+        return true;
+    }
+    g_autofree char *os = wy_parse_os(text, error);
+    if (!os)
+        return false;
+    wy_set(&stack->os, wy_equal(os, "windows") ? "windows" : "linux");
+    wy_set(&stack->arch, wy_equal(os, "linux-aarch64") ? "aarch64" : "x86_64");
+    return true;
+}
+
+static bool set_gpu(WyStack *stack, const char *text, GError **error)
+{
+    g_autofree char *capability = wy_gpu_capability(text);
+    if (!capability)
+        return wy_fail(
+            error, WY_ERROR_INPUT,
+            "cannot tell which GPU \"%s\" is; give its compute capability, as printed by "
+            "nvidia-smi --query-gpu=compute_cap --format=csv",
+            text);
+    wy_stack_add_gpu(stack, text, capability);
+    return true;
+}
+
+static char *parse_dotted(const char *pattern, const char *text, const char *what, GError **error)
+{
+    char *version = wy_capture(pattern, text);
+    if (!version)
+        wy_error_set(error, WY_ERROR_INPUT, "\"%s\" is not %s", text, what);
+    return version;
+}
+
+static bool set_parsed(char **field, char *value)
+{
+    wy_take(field, value);
+    return value;
+}
+
+bool wy_stack_set(WyStack *stack, const char *part, const char *text, GError **error)
+{
+    if (wy_equal(part, "torch"))
+        return set_torch(stack, text, error);
+    if (wy_equal(part, "cuda"))
+        return set_cuda(stack, text, error);
+    if (wy_equal(part, "os"))
+        return set_os(stack, text, error);
+    if (wy_equal(part, "gpu"))
+        return set_gpu(stack, text, error);
+    if (wy_equal(part, "python")) {
+        char *exact = wy_capture("^(3\\.\\d{1,2}\\.\\d{1,3}t?)$", text);
+        return set_parsed(&stack->python, exact ? exact : wy_parse_python(text, error));
+    }
+    if (wy_equal(part, "glibc"))
+        return set_parsed(&stack->glibc, wy_parse_glibc(text, error));
+    if (wy_equal(part, "libstdcxx"))
+        return set_parsed(&stack->libstdcxx,
+                          parse_dotted("^(?:GLIBCXX_)?(3\\.4\\.\\d{1,3})$", text,
+                                       "a GLIBCXX version, such as 3.4.30", error));
+    if (wy_equal(part, "driver"))
+        return set_parsed(&stack->driver,
+                          parse_dotted("^[Rr]?(\\d{3,4}(?:\\.\\d{1,3}){0,2})$", text,
+                                       "a driver version, such as 550.54.14", error));
+    g_assert(wy_equal(part, "profile"));
+    return set_parsed(&stack->profile, g_strdup(text));
+}
+
+void wy_stack_add_gpu(WyStack *stack, const char *name, const char *capability)
+{
+    WY_EACH (const WyGpu, known, stack->gpus)
+        if (wy_equal(known->name, name) || known_index + 1 == MAX_GPUS)
+            return;
+    WyGpu *gpu = wy_gpu_new();
+    gpu->name = g_strdup(name);
+    gpu->capability = capability ? g_strdup(capability) : wy_gpu_capability(name);
+    g_ptr_array_add(stack->gpus, gpu);
+}
+
+void wy_stack_overlay(WyStack *stack, const WyStack *more)
+{
+    if (more->torch || more->cuda) {
+        wy_set(&stack->profile, NULL);
+        stack->foreign = more->foreign;
+    }
+    for (const WyField *field = wy_stack_fields; field->name; field++)
+        if (field->kind == WY_FIELD_STRING && WY_FIELD_IN(char *, more, field))
+            wy_set(&WY_FIELD_IN(char *, stack, field), WY_FIELD_IN(char *, more, field));
+    if (more->gpus->len)
+        g_ptr_array_set_size(stack->gpus, 0);
+    WY_EACH (const WyGpu, gpu, more->gpus)
+        wy_stack_add_gpu(stack, gpu->name, gpu->capability);
+    wy_strings_extend(stack->libraries, more->libraries);
+    wy_strings_extend(stack->notes, more->notes);
+}
+
+void wy_stack_assume_pypi(WyStack *stack, const char *os)
+{
+    if (!stack->torch || stack->cuda || stack->foreign || wy_stack_is_prerelease(stack))
+        return;
+    const char *platform = stack->os ? wy_stack_platform(stack) : os;
+    wy_set(&stack->cuda, wy_releases_pypi_cuda(stack->torch, platform));
+    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    if (variant)
+        wy_strings_addf(stack->notes,
+                        "torch's build was not given, so PyPI's for %s is assumed: %s", platform,
+                        variant);
+}
+
+WyStack *wy_stack_of_target(const WyTarget *target)
+{
+    WyStack *stack = wy_stack_new();
+    stack->torch = g_strdup(target->torch);
+    stack->cuda = g_strdup(target->cuda);
+    stack->python = g_strdup(target->python);
+    set_os(stack, target->os, NULL);
+    return stack;
+}
+
+const char *wy_stack_platform(const WyStack *stack)
+{
+    bool is_arm = wy_equal(stack->os, "linux") && wy_equal(stack->arch, "aarch64");
+    return is_arm ? "linux-aarch64" : stack->os;
+}
+
+bool wy_stack_is_prerelease(const WyStack *stack)
+{
+    WyVersion version;
+    return wy_version_parse(stack->torch, &version) && (version.pre_kind || version.dev >= 0);
+}
+
+char *wy_stack_describe_torch(const WyStack *stack)
+{
+    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    if (!stack->torch)
+        return variant ? g_strdup_printf("a %s torch", variant) : g_strdup("torch");
+    return g_strconcat("torch ", stack->torch, variant ? "+" : NULL, variant, NULL);
+}
+
+json_t *wy_stack_report(const WyStack *stack)
+{
+    json_t *json = wy_record_to_json(&wy_stack_type, stack);
+    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    const WyGpu *gpu = wy_list_at(stack->gpus, 0);
+    json_object_set_new(json, "accelerator", wy_json_string(variant));
+    json_object_set_new(json, "gpu", wy_json_string(gpu ? gpu->name : NULL));
+    json_object_del(json, "libraries");
+    return json;
+}
+
+char *wy_stack_describe(const WyStack *stack)
+{
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    if (stack->torch || stack->cuda)
+        g_ptr_array_add(parts, wy_stack_describe_torch(stack));
+    if (stack->python)
+        wy_strings_addf(parts, "Python %s", stack->python);
+    if (stack->os)
+        g_ptr_array_add(parts, g_strjoin(" ", stack->os, stack->arch, NULL));
+    if (stack->glibc)
+        wy_strings_addf(parts, "glibc %s", stack->glibc);
+    if (stack->libstdcxx)
+        wy_strings_addf(parts, "GLIBCXX %s", stack->libstdcxx);
+    if (stack->driver)
+        wy_strings_addf(parts, "driver %s", stack->driver);
+    WY_EACH (const WyGpu, gpu, stack->gpus)
+        if (gpu->capability && !wy_equal(gpu->name, gpu->capability))
+            wy_strings_addf(parts, "%s (%s)", gpu->name, gpu->capability);
+        else
+            wy_strings_addf(parts, "GPU %s", gpu->name);
+    if (stack->toolkit)
+        wy_strings_addf(parts, "nvcc %s (not torch's build)", stack->toolkit);
+    if (stack->driver_cuda)
+        wy_strings_addf(parts, "driver supports CUDA up to %s", stack->driver_cuda);
+    return parts->len ? wy_strings_join(parts, ", ") : g_strdup("nothing");
+}

@@ -1,0 +1,92 @@
+"""Describes the running interpreter and its machine as JSON, without importing torch.
+
+It runs in a user's environment, so it keeps to what Python 3.7 has.
+"""
+
+from __future__ import annotations
+
+import sys
+
+# Run with -c, Python puts the current folder first, where anything may shadow a module.
+if sys.path and not sys.path[0]:
+    del sys.path[0]
+
+import ctypes
+import importlib.util
+import json
+import os
+import platform
+import re
+import subprocess
+import sysconfig
+from pathlib import Path
+
+
+def output_of(*command: str) -> str:
+    try:
+        return subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=20, check=True
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return ""
+
+
+def newest_glibcxx() -> str | None:
+    """Asks the loader, because conda's Python finds another libstdc++ than the system's."""
+    try:
+        ctypes.CDLL("libstdc++.so.6")
+        found = re.search(r"/.*libstdc\+\+\.so.*", Path("/proc/self/maps").read_text())
+        data = Path(found.group()).read_bytes() if found else b""
+    except OSError:
+        return None
+    numbers = [int(number) for number in re.findall(rb"GLIBCXX_3\.4\.(\d+)\0", data)]
+    return f"3.4.{max(numbers)}" if numbers else None
+
+
+def findable_libraries() -> list[str]:
+    names = re.findall(r"^\s+(\S+) \(", output_of("/sbin/ldconfig", "-p"), re.MULTILINE)
+    folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    if Path(sys.prefix, "conda-meta").is_dir():
+        folders.append(os.path.join(sys.prefix, "lib"))
+    for folder in filter(os.path.isdir, folders):
+        names += [name for name in os.listdir(folder) if ".so" in name]
+    return sorted(set(names))
+
+
+def torch_site() -> str | None:
+    spec = importlib.util.find_spec("torch")
+    return str(Path(spec.origin).parent.parent) if spec and spec.origin else None
+
+
+def main() -> None:
+    rows = output_of(
+        "nvidia-smi", "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"
+    ) or output_of("nvidia-smi", "--query-gpu=name,name,driver_version", "--format=csv,noheader")
+    gpus = [[part.strip() for part in row.rsplit(",", 2)] for row in rows.splitlines() if "," in row]
+    libc, libc_version = platform.libc_ver()
+    system = {"Linux": "linux", "Windows": "windows", "Darwin": "macos"}.get(platform.system())
+    machine = platform.machine().lower()
+    free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    stack = {
+        "python": "{}.{}.{}".format(*sys.version_info[:3]) + free_threaded,
+        "os": system,
+        "arch": {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine),
+        "glibc": libc_version if libc == "glibc" else None,
+        "libstdcxx": newest_glibcxx() if system == "linux" else None,
+        "libraries": findable_libraries() if system == "linux" else [],
+        "driver": gpus[0][-1] if gpus else None,
+        "gpus": [
+            {"name": gpu[0], "capability": gpu[1] if re.fullmatch(r"\d+\.\d", gpu[1]) else None}
+            for gpu in gpus
+        ],
+    }
+    report = {
+        "stack": stack,
+        "interpreter": sys.executable,
+        "torch_site": torch_site(),
+        "sites": [path for path in sys.path if os.path.isdir(path)],
+    }
+    print("\n" + json.dumps(report))
+
+
+main()
