@@ -1,0 +1,266 @@
+/* Turns each scope into findings: the libraries that it lacks, then the symbols. */
+#include "scope.h"
+
+#include "wheelyard/stack/libraries.h"
+
+#include <string.h>
+
+/* How much it matters that a scope lacks libraries. */
+
+static bool lacks_family(const WyScope *scope, bool of_torch)
+{
+    WY_EACH (const WyAbsence, absence, scope->absent)
+        if ((wy_library_kind(absence->name) != WY_LIBRARY_OTHER) == of_torch)
+            return true;
+    return false;
+}
+
+/* As in _torio_ffmpeg5.so and _torio_ffmpeg6.so, of which a package loads the one that can. */
+static bool are_variants(const WyScope *a, const WyScope *b)
+{
+    g_autofree char *x = wy_substitute("\\d+", a->root->path, "");
+    g_autofree char *y = wy_substitute("\\d+", b->root->path, "");
+    return g_str_equal(x, y);
+}
+
+static guint count_torch_imports(const WyScope *scope)
+{
+    guint count = 0;
+    WY_EACH (const WyBinary, member, scope->members)
+        WY_EACH (const WyImports, group, member->import_groups)
+            WY_EACH (const char, symbol, group->names)
+                count += wy_symbol_is_torch(symbol);
+    return count;
+}
+
+/*
+ * Nothing in a binary says that its package can do without it, so this goes by the others. One that
+ * lacks a library of torch's or NVIDIA's is required, unless a variant of it lacks none. One that
+ * lacks some other library is a plug-in, if the wheel has a binary that does not; but when it is
+ * also the wheel's main user of torch, we cannot tell.
+ */
+static WyFindingWeight weight_of_absences(const GPtrArray *scopes, const WyScope *scope)
+{
+    bool of_torch = lacks_family(scope, true), has_alternative = false, is_main = true;
+    WY_EACH (const WyScope, other, scopes) {
+        if (other == scope)
+            continue;
+        bool is_whole = !lacks_family(other, of_torch), is_variant = are_variants(scope, other);
+        has_alternative |= is_whole && (is_variant || !of_torch);
+        is_main &=
+            !is_variant && !(is_whole && count_torch_imports(other) >= count_torch_imports(scope));
+    }
+    return !has_alternative ? WY_FINDING_PROOF : is_main ? WY_FINDING_DOUBT : WY_FINDING_OPTIONAL;
+}
+
+static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWeight weight)
+{
+    const WyBinary *binary = absence->needed_by;
+    WyCause cause = wy_cause_of_absent_library(absence->name, judge->stack->cuda);
+    const WyLibrary *unloaded =
+        judge->profile ? wy_profile_library(judge->profile, absence->name, NULL) : NULL;
+
+    g_autofree char *detail = g_strdup("");
+    WY_EACH (const char, folder, binary->rpath)
+        if (*folder == '/' && cause != WY_CAUSE_CPU_TORCH && cause != WY_CAUSE_ROCM_TORCH)
+            wy_setf(&detail, "; its RPATH %s leads into the machine that built it", folder);
+    if (unloaded)
+        wy_setf(&detail, "; torch installs %s but does not load it", unloaded->path);
+
+    const char *part = cause == WY_CAUSE_LIBRARY_PATH    ? NULL
+                       : cause == WY_CAUSE_TORCH_VERSION ? "torch"
+                                                         : "cuda";
+    wy_judge_find(judge, weight, unloaded ? WY_CAUSE_LIBRARY_PATH : cause, part,
+                  "%s needs %s, which neither the wheel, its dependencies nor %s provides%s",
+                  binary->path, absence->name, judge->torch, detail);
+}
+
+/* Symbols. */
+
+typedef enum { FOUND, MISSING, ONLY_IN_SIBLING_BINARY } Lookup;
+
+static Lookup sibling_build_lookup(const WyJudge *judge, const char *symbol)
+{
+    bool comparable = judge->sibling && wy_symbol_is_torch(symbol) && !wy_symbol_is_cuda(symbol);
+    return !comparable || wy_profile_exports(judge->sibling, symbol, NULL) ? FOUND : MISSING;
+}
+
+/* A PE import names its DLL, and is sought nowhere else. */
+static Lookup lookup_pe(const WyJudge *judge, const WyScope *scope, const WyImports *group,
+                        const char *symbol)
+{
+    const WyBinary *member = wy_scope_member(scope, group->library);
+    if (member)
+        return wy_binary_exports(member, symbol) ? FOUND : MISSING;
+
+    const WyProfile *profile = judge->profile ? judge->profile : judge->sibling;
+    g_autofree char *name = g_ascii_strdown(group->library, -1);
+    guint index;
+    if (!profile || !wy_profile_library(profile, name, &index) || *symbol == '#')
+        return FOUND;
+    if (!judge->profile)
+        return sibling_build_lookup(judge, symbol);
+
+    g_autofree bool *only = g_new0(bool, profile->libraries->len);
+    only[index] = true;
+    return wy_profile_exports(profile, symbol, only) ? FOUND : MISSING;
+}
+
+/* Whether a library that we cannot see into might be the one that exports the symbol. */
+static bool may_be_unseen(const WyScope *scope, const char *symbol)
+{
+    bool is_torch = wy_symbol_is_torch(symbol);
+    WY_EACH (const char, name, scope->trusted) {
+        WyLibraryKind kind = wy_library_kind(name);
+        if (kind == WY_LIBRARY_DRIVER
+                ? wy_matches("^(cu[A-Z]|cuvid|nvml|optix|egl)", symbol)
+                : !is_torch && kind != WY_LIBRARY_RUNTIME && kind != WY_LIBRARY_PYTHON)
+            return true;
+    }
+    /* An absent library is reported by itself, not through every symbol that it would bring. */
+    return scope->absent->len > 0 && (!is_torch || wy_symbol_is_cuda(symbol));
+}
+
+static bool any_exports(const GPtrArray *binaries, const char *symbol)
+{
+    WY_EACH (const WyBinary, binary, binaries)
+        if (wy_binary_exports(binary, symbol))
+            return true;
+    return false;
+}
+
+static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImports *group,
+                         const char *symbol)
+{
+    if (wy_symbol_is_python(symbol) || any_exports(scope->members, symbol) ||
+        (judge->profile && wy_profile_exports(judge->profile, symbol, scope->torch)))
+        return FOUND;
+    if (!judge->profile && wy_symbol_is_torch(symbol))
+        return sibling_build_lookup(judge, symbol);
+
+    /* GCC 13's symbol is newer than the atlas's libstdc++; the floor accounts for it. */
+    const WyProfile *system = wy_atlas_system();
+    if (!group->version &&
+        (may_be_unseen(scope, symbol) || !system || wy_profile_exports(system, symbol, NULL) ||
+         g_str_equal(symbol, "_ZSt21ios_base_library_initv")))
+        return FOUND;
+    return any_exports(judge->manifest->binaries, symbol) ? ONLY_IN_SIBLING_BINARY : MISSING;
+}
+
+/* The versions that the group's library defines; NULL if it is not ours to judge. */
+static const GPtrArray *versions_of(const WyJudge *judge, const WyScope *scope, const char *name)
+{
+    const WyBinary *member = wy_scope_member(scope, name);
+    guint index = 0;
+    const WyLibrary *library =
+        judge->profile ? wy_profile_library(judge->profile, name, &index) : NULL;
+    return member                                            ? member->versions
+           : library && library->path && scope->torch[index] ? library->versions
+                                                             : NULL;
+}
+
+static WyCause cause_of_missing(const WyJudge *judge, const WyImports *group, const char *symbol)
+{
+    if (group->library && wy_library_kind(group->library) == WY_LIBRARY_NVIDIA)
+        return WY_CAUSE_CUDA_VERSION;
+    if (!wy_symbol_is_torch(symbol))
+        return WY_CAUSE_UNKNOWN;
+    const WyProfile *profile = judge->profile ? judge->profile : judge->sibling;
+    WyStringAbi abi = wy_symbol_string_abi(symbol);
+    if (profile && abi && abi != profile->string_abi)
+        return WY_CAUSE_STRING_ABI;
+    return wy_stack_is_prerelease(judge->stack) ? WY_CAUSE_TORCH_PRERELEASE
+                                                : WY_CAUSE_TORCH_VERSION;
+}
+
+static void report_missing(WyJudge *judge, const WyBinary *binary, const WyImports *group,
+                           const GPtrArray *missing, WyFindingWeight weight)
+{
+    const char *example = missing->pdata[0];
+    WY_EACH (const char, symbol, missing)
+        if (wy_symbol_is_torch(symbol) &&
+            (!wy_symbol_is_torch(example) || strlen(symbol) < strlen(example)))
+            example = symbol;
+
+    WyCause cause = cause_of_missing(judge, group, example);
+    g_autofree char *name = wy_symbol_demangle(example);
+    if (*example == '?' && !g_str_equal(name, example))
+        wy_setf(&name, "%s (%s)", name, example);
+    g_autofree char *more = g_strdup("");
+    if (missing->len > 1)
+        wy_setf(&more, ", and %u more", missing->len - 1);
+
+    g_autofree char *lacking = g_strdup_printf("%s does not export", judge->torch);
+    if (group->library)
+        wy_setf(&lacking, "%s lacks with %s", group->library, judge->torch);
+    else if (judge->profile && wy_profile_exports(judge->profile, example, NULL))
+        wy_set(&lacking, "only a library that it does not link exports");
+    else if (cause == WY_CAUSE_UNKNOWN)
+        wy_set(&lacking, "no library exports");
+
+    const char *part = cause == WY_CAUSE_UNKNOWN        ? NULL
+                       : cause == WY_CAUSE_CUDA_VERSION ? "cuda"
+                                                        : "torch";
+    wy_judge_find(judge, weight, cause, part, "%s has an undefined %s that %s: %s%s", binary->path,
+                  judge->windows ? "procedure" : "symbol", lacking, name, more);
+    if (weight == WY_FINDING_PROOF)
+        wy_strings_extend(judge->verdict->missing, missing);
+}
+
+static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *binary,
+                        const WyImports *group, WyFindingWeight weight)
+{
+    if (group->weak || group->delayed || (group->library && wy_scope_lacks(scope, group->library)))
+        return;
+    if (group->version) {
+        const GPtrArray *versions = versions_of(judge, scope, group->library);
+        if (!versions)
+            return;
+        if (versions->len && !wy_strings_has(versions, group->version))
+            wy_judge_find(judge, weight, cause_of_missing(judge, group, ""), "cuda",
+                          "%s needs version %s of %s, which it lacks with %s", binary->path,
+                          group->version, group->library, judge->torch);
+    }
+
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    WY_EACH (char, symbol, group->names) {
+        Lookup result = (judge->windows ? lookup_pe : lookup_elf)(judge, scope, group, symbol);
+        if (result == MISSING)
+            g_ptr_array_add(missing, symbol);
+        else if (result == ONLY_IN_SIBLING_BINARY)
+            wy_judge_find(judge, MIN(weight, WY_FINDING_DOUBT), WY_CAUSE_UNKNOWN, NULL,
+                          "%s loads only if the package first opens another of its binaries with "
+                          "RTLD_GLOBAL",
+                          binary->path);
+    }
+    if (missing->len)
+        report_missing(judge, binary, group, missing, weight);
+}
+
+static void note_trusted(WyJudge *judge, const WyScope *scope)
+{
+    WY_EACH (const char, name, scope->trusted)
+        if (judge->profile && !wy_library_is_system(name))
+            wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_UNKNOWN, NULL,
+                          "%s comes from outside the wheel and torch; its exports were not checked",
+                          name);
+}
+
+void wy_judge_linking(WyJudge *judge)
+{
+    g_autoptr(GPtrArray) scopes = wy_scopes_gather(judge);
+    WY_EACH (const WyScope, scope, scopes) {
+        if (judge->evidence && wy_strings_match(judge->evidence->skip_load, scope->root->path))
+            continue;
+        WyFindingWeight weight =
+            scope->absent->len ? weight_of_absences(scopes, scope) : WY_FINDING_PROOF;
+        WY_EACH (const WyAbsence, absence, scope->absent)
+            report_absence(judge, absence, weight);
+        if (weight == WY_FINDING_OPTIONAL)
+            continue;
+        WY_EACH (const WyBinary, member, scope->members)
+            WY_EACH (const WyImports, group, member->import_groups)
+                judge_group(judge, scope, member, group, weight);
+        note_trusted(judge, scope);
+    }
+}

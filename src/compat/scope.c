@@ -1,0 +1,220 @@
+#include "scope.h"
+
+#include "wheelyard/base/version.h"
+#include "wheelyard/stack/cuda.h"
+#include "wheelyard/stack/libraries.h"
+
+#include <string.h>
+
+static bool goes_by(const WyBinary *binary, const char *name)
+{
+    const char *slash = strrchr(binary->path, '/');
+    const char *file = slash ? slash + 1 : binary->path;
+    if (binary->format == WY_BINARY_PE)
+        return g_ascii_strcasecmp(file, name) == 0;
+    return g_str_equal(file, name) || wy_equal(binary->soname, name);
+}
+
+static const WyBinary *find_binary(const GPtrArray *binaries, const char *name)
+{
+    WY_EACH (const WyBinary, binary, binaries)
+        if (goes_by(binary, name))
+            return binary;
+    return NULL;
+}
+
+const WyBinary *wy_scope_member(const WyScope *scope, const char *name)
+{
+    return find_binary(scope->members, name);
+}
+
+bool wy_scope_lacks(const WyScope *scope, const char *name)
+{
+    WY_EACH (const WyAbsence, absence, scope->absent)
+        if (g_ascii_strcasecmp(absence->name, name) == 0)
+            return true;
+    return false;
+}
+
+static void reach(WyScope *scope, const WyProfile *profile, const char *name)
+{
+    guint index;
+    const WyLibrary *library = wy_profile_library(profile, name, &index);
+    if (!library || scope->torch[index])
+        return;
+    scope->torch[index] = true;
+    if (!library->path)
+        wy_strings_add_once(scope->trusted, name);
+    WY_EACH (const char, needed, library->needed)
+        reach(scope, profile, needed);
+}
+
+/* The folders under site-packages, each as "/a/b", that the scope's $ORIGIN paths lead to. */
+static GPtrArray *origin_folders(const WyScope *scope)
+{
+    GPtrArray *folders = wy_strings_new();
+    WY_EACH (const WyBinary, member, scope->members)
+        WY_EACH (const char, rpath, member->rpath) {
+            g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
+            if (!rest)
+                continue;
+            g_autofree char *path = g_strconcat("/", member->path, "/..", rest, NULL);
+            g_ptr_array_add(folders, g_canonicalize_filename(path, "/"));
+        }
+    return folders;
+}
+
+static bool is_on_origin_path(const WyScope *scope, const WyLibrary *library)
+{
+    g_autoptr(GPtrArray) folders = origin_folders(scope);
+    g_autofree char *path = g_strconcat("/", library->path, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return wy_strings_has(folders, folder);
+}
+
+/* "libtvm_ffi.so.1" and "apache-tvm-ffi" both hold "tvmffi". */
+static char *letters_of(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return wy_substitute("^lib|\\.(so|dll).*|[^a-z]", lower, "");
+}
+
+static bool may_provide(const WyRequirement *dependency, const char *library,
+                        const GPtrArray *folders)
+{
+    const WyCudaLibrary *nvidia = wy_cuda_library(library);
+    if (nvidia) {
+        g_autofree char *needed = wy_cuda_library_major(library);
+        g_autofree char *offered = wy_capture("-cu(\\d+)$", dependency->name);
+        return g_str_equal(dependency->name, "cuda-toolkit") ||
+               (g_str_has_prefix(dependency->name, nvidia->package) &&
+                (!needed || !offered || g_str_equal(needed, offered)));
+    }
+    if (g_str_equal(dependency->name, "torch") || wy_library_kind(library) != WY_LIBRARY_OTHER)
+        return false;
+
+    g_autofree char *package = letters_of(dependency->name);
+    g_autofree char *stem = letters_of(library);
+    bool related =
+        MIN(strlen(stem), strlen(package)) >= 3 && (strstr(package, stem) || strstr(stem, package));
+    WY_EACH (const char, folder, folders) {
+        g_autofree char *top = wy_capture("^/([^/.]+)", folder);
+        g_autofree char *top_letters = letters_of(top ? top : "");
+        related |= g_str_equal(top_letters, package);
+    }
+    return related;
+}
+
+static bool is_declared(const WyJudge *judge, const WyScope *scope, const char *library)
+{
+    g_autoptr(GPtrArray) folders = origin_folders(scope);
+    WY_EACH (const char, text, judge->manifest->requires) {
+        g_autoptr(WyRequirement) dependency = wy_requirement_parse(text);
+        if (dependency && !(dependency->marker && strstr(dependency->marker, "extra")) &&
+            may_provide(dependency, library, folders))
+            return true;
+    }
+    return false;
+}
+
+/* With no profile, only the kind of build can rule a library out. */
+static bool unprofiled_torch_may_bring(const char *cuda, const char *library)
+{
+    g_autofree char *major = wy_cuda_library_major(library);
+    switch (wy_library_kind(library)) {
+    case WY_LIBRARY_TORCH:
+        return true;
+    case WY_LIBRARY_TORCH_CUDA:
+        return !cuda || wy_cuda_is_version(cuda);
+    case WY_LIBRARY_NVIDIA:
+        return !cuda ||
+               (wy_cuda_is_version(cuda) && (!major || wy_version_same_prefix(major, cuda, 1)));
+    case WY_LIBRARY_TORCH_ROCM:
+        return !cuda || g_str_has_prefix(cuda, "rocm");
+    default:
+        return wy_matches("^(lib)?([gi]omp|mkl_|amdhip|hip|roc|MIOpen|uv\\.|zlibwapi)", library);
+    }
+}
+
+static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary,
+                    const char *needed)
+{
+    g_autofree char *name = judge->windows ? g_ascii_strdown(needed, -1) : g_strdup(needed);
+    const WyProfile *profile = judge->profile;
+    const WyLibrary *library = profile ? wy_profile_library(profile, name, NULL) : NULL;
+    /* A bundled library off every search path counts too: the package may load it first. */
+    const WyBinary *bundled = find_binary(judge->manifest->binaries, name);
+
+    if (library && (library->loaded || (!bundled && is_on_origin_path(scope, library)))) {
+        reach(scope, profile, name);
+    } else if (bundled) {
+        if (!g_ptr_array_find(scope->members, bundled, NULL))
+            g_ptr_array_add(scope->members, (void *)bundled);
+    } else if (wy_library_is_system(name) || wy_strings_has(judge->stack->libraries, name) ||
+               (!profile && unprofiled_torch_may_bring(judge->stack->cuda, name)) ||
+               is_declared(judge, scope, name)) {
+        wy_strings_add_once(scope->trusted, name);
+    } else if (!wy_scope_lacks(scope, name)) {
+        WyAbsence absence = {needed, binary};
+        g_ptr_array_add(scope->absent, g_memdup2(&absence, sizeof absence));
+    }
+}
+
+static void scope_free(void *pointer)
+{
+    WyScope *scope = pointer;
+    g_ptr_array_unref(scope->members);
+    g_ptr_array_unref(scope->trusted);
+    g_ptr_array_unref(scope->absent);
+    g_free(scope->torch);
+    g_free(scope);
+}
+
+static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
+{
+    const WyProfile *profile = judge->profile;
+    WyScope *scope = g_new(WyScope, 1);
+    *scope = (WyScope){root, g_ptr_array_new(), g_new0(bool, profile ? profile->libraries->len : 0),
+                       wy_strings_new(), g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(scope->members, (void *)root);
+    if (profile)
+        WY_EACH (const WyLibrary, library, profile->libraries)
+            if (library->global)
+                reach(scope, profile, library->name);
+
+    WY_EACH (const WyBinary, member, scope->members)
+        WY_EACH (const char, needed, member->needed)
+            resolve(judge, scope, member, needed);
+    return scope;
+}
+
+static bool is_needed(const WyManifest *manifest, const WyBinary *binary)
+{
+    WY_EACH (const WyBinary, other, manifest->binaries)
+        WY_EACH (const char, needed, other->needed)
+            if (other != binary && !other->program && goes_by(binary, needed))
+                return true;
+    return false;
+}
+
+static bool is_covered(const GPtrArray *scopes, const WyBinary *binary)
+{
+    WY_EACH (const WyScope, scope, scopes)
+        if (g_ptr_array_find(scope->members, binary, NULL))
+            return true;
+    return false;
+}
+
+GPtrArray *wy_scopes_gather(const WyJudge *judge)
+{
+    const WyManifest *manifest = judge->manifest;
+    GPtrArray *scopes = g_ptr_array_new_with_free_func(scope_free);
+    /* The second pass is for libraries that need each other in a ring. */
+    for (int pass = 0; pass < 2; pass++)
+        WY_EACH (const WyBinary, binary, manifest->binaries) {
+            bool loadable = !binary->program && (binary->format == WY_BINARY_PE) == judge->windows;
+            if (loadable && (pass ? !is_covered(scopes, binary) : !is_needed(manifest, binary)))
+                g_ptr_array_add(scopes, scope_new(judge, binary));
+        }
+    return scopes;
+}

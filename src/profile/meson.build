@@ -1,0 +1,7 @@
+core_sources += files(
+  'book.c',
+  'book_write.c',
+  'installed.c',
+  'profile.c',
+  'shelf.c',
+)

@@ -1,0 +1,10 @@
+core_sources += files(
+  'archive.c',
+  'archive_write.c',
+  'dist_info.c',
+  'manifest.c',
+  'name.c',
+  'needs.c',
+  'stamp.c',
+  'torch.c',
+)
