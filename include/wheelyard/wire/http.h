@@ -1,0 +1,36 @@
+/* HTTP as a client, through libcurl. The caller waits, so this is not for an event loop. */
+#pragma once
+
+#include "wheelyard/base/text.h"
+
+typedef struct {
+    const char *method; /* NULL is GET, which follows redirects */
+    const char *url;    /* http, https or file */
+    const char *token;  /* sent as a bearer token */
+    const char *accept;
+    const char *json;   /* a body, or */
+    const char *upload; /* the path of one */
+} WyHttpRequest;
+
+typedef struct {
+    long status;
+    char *url; /* after redirects */
+    char *content_type;
+    GString *body; /* at most WY_MAX_PAGE_BYTES */
+} WyHttpReply;
+
+/* An error means that no reply came; a reply may have any status. */
+WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error);
+void wy_http_reply_free(WyHttpReply *reply);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyHttpReply, wy_http_reply_free)
+
+/* Saves a URL as a file and returns its sha256, which must be `expected` unless that is NULL. */
+char *wy_http_download(const char *url, const char *path, const char *expected, GError **error);
+
+bool wy_url_is_remote(const char *text);
+/* The last part of a URL's path, decoded. */
+char *wy_url_filename(const char *url);
+/* The hash in a "#sha256=" fragment, or NULL. */
+char *wy_url_sha256(const char *url);
+/* The URL with no user name or password, fit for a message. */
+char *wy_url_redact(const char *url);

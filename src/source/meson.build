@@ -1,0 +1,3 @@
+server_sources += files(
+  'registry.c',
+)

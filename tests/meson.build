@@ -1,0 +1,2 @@
+subdir('unit')
+subdir('fuzz')

@@ -1,0 +1,1 @@
+"""What the suites that drive the real programs share."""
