@@ -1,6 +1,9 @@
 /* STACK: the options that describe a machine, and how a stack and its verdict are shown. */
 #include "cli.h"
 
+#include "wheelyard/base/limits.h"
+#include "wheelyard/stack/paste.h"
+
 static gboolean on_part(const char *option, const char *value, void *context, GError **error)
 {
     WyCli *cli = context;
@@ -86,6 +89,12 @@ static WyStack *stack_of_flags(WyCli *cli, GError **error)
     return wy_stack_set(stack, "os", profile->os, error) ? g_steal_pointer(&stack) : NULL;
 }
 
+static WyStack *stack_of_paste(const char *path, GError **error)
+{
+    g_autoptr(GString) text = wy_file_read(path, WY_MAX_PASTE_BYTES, error);
+    return text ? wy_paste_stack(text->str, text->len, error) : NULL;
+}
+
 WyStack *wy_cli_stack(WyCli *cli, GError **error)
 {
     g_autoptr(WyStack) flags = stack_of_flags(cli, error);
@@ -98,6 +107,12 @@ WyStack *wy_cli_stack(WyCli *cli, GError **error)
         if (!probe)
             return NULL;
         wy_stack_overlay(stack, &probe->stack);
+    }
+    if (cli->from) {
+        g_autoptr(WyStack) pasted = stack_of_paste(cli->from, error);
+        if (!pasted)
+            return NULL;
+        wy_stack_overlay(stack, pasted);
     }
     wy_stack_overlay(stack, flags);
     return g_steal_pointer(&stack);

@@ -150,6 +150,14 @@ void wy_stack_add_gpu(WyStack *stack, const char *name, const char *capability)
     g_ptr_array_add(stack->gpus, gpu);
 }
 
+bool wy_stack_is_empty(const WyStack *stack)
+{
+    for (const WyField *field = wy_stack_fields; field->name; field++)
+        if (field->kind == WY_FIELD_STRING && WY_FIELD_IN(char *, stack, field))
+            return false;
+    return stack->gpus->len == 0;
+}
+
 void wy_stack_overlay(WyStack *stack, const WyStack *more)
 {
     if (more->torch || more->cuda) {

@@ -41,6 +41,8 @@ void wy_stack_add_gpu(WyStack *stack, const char *name, const char *capability);
 /* The build that a local label names: "cu121" gives "12.1". NULL if it names none. */
 char *wy_stack_build_of_label(const char *label);
 
+bool wy_stack_is_empty(const WyStack *stack);
+
 /* Takes every part that `more` knows. */
 void wy_stack_overlay(WyStack *stack, const WyStack *more);
 
