@@ -2,8 +2,12 @@ core_sources += files(
   'audit.c',
   'cause.c',
   'device.c',
+  'diagnosis.c',
   'failure.c',
+  'infer.c',
+  'infer_symbol.c',
   'linking.c',
   'scope.c',
+  'signature.c',
   'verdict.c',
 )

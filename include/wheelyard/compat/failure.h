@@ -1,5 +1,9 @@
 /* Why a build or an import failed, for a cell's one line. */
 #pragma once
 
-/* The line of a failed command's output that says most, with its mend if the signature is known. */
+/*
+ * The line of a failed command's output that says most, with its meaning if that is known: an error
+ * from data/signatures.yaml, else the first compiler or linker error, else the last exception.
+ * It takes time linear in the size of the output.
+ */
 char *wy_failure_explain(const char *output);
