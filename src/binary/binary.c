@@ -14,10 +14,20 @@ static const WyField wy_gpu_code_fields[] = {
 WY_DEFINE_RECORD(WyGpuCode, wy_gpu_code);
 
 static const WyField wy_imports_fields[] = {
-    WY_FIELD(WyImports, library), WY_FIELD(WyImports, version), WY_FIELD(WyImports, weak),
-    WY_FIELD(WyImports, delayed), WY_FIELD(WyImports, names),   {0},
+    WY_FIELD(WyImports, library),
+    WY_FIELD(WyImports, version),
+    WY_FIELD(WyImports, weak),
+    WY_FIELD(WyImports, delayed),
+    WY_FIELD(WyImports, unused),
+    WY_FIELD(WyImports, names),
+    {0},
 };
 WY_DEFINE_RECORD(WyImports, wy_imports);
+
+bool wy_imports_are_required(const WyImports *group)
+{
+    return !group->weak && !group->delayed && !group->unused;
+}
 
 static const char *const format_names[] = {"elf", "pe", NULL};
 
@@ -126,6 +136,15 @@ char *wy_binary_name(const WyBinary *binary)
     if (binary->format == WY_BINARY_PE)
         return g_ascii_strdown(name, -1);
     return g_strdup(binary->soname ? binary->soname : name);
+}
+
+bool wy_binary_goes_by(const WyBinary *binary, const char *name)
+{
+    const char *slash = strrchr(binary->path, '/');
+    const char *file = slash ? slash + 1 : binary->path;
+    if (binary->format == WY_BINARY_PE)
+        return g_ascii_strcasecmp(file, name) == 0;
+    return g_str_equal(file, name) || wy_equal(binary->soname, name);
 }
 
 static int compare_with_item(const void *key, const void *item)

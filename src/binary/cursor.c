@@ -20,9 +20,9 @@ WySource *wy_source_new(FILE *file)
 {
     WySource *source = g_new0(WySource, 1);
     source->file = file;
-    source->pages = g_malloc((size_t)PAGES * PAGE_BYTES);
-    if (fseeko(file, 0, SEEK_END) == 0)
-        source->size = (uint64_t)ftello(file);
+    off_t size = fseeko(file, 0, SEEK_END) == 0 ? ftello(file) : 0;
+    source->size = (uint64_t)MAX(size, 0);
+    source->pages = g_malloc(MIN(source->size, (uint64_t)PAGES * PAGE_BYTES));
     return source;
 }
 

@@ -3,8 +3,9 @@
 
 #include "wheelyard/base/limits.h"
 
-enum { SECTION_BYTES = 64, SYMBOL_BYTES = 24, DYNAMIC_BYTES = 16 };
+enum { SECTION_BYTES = 64, SYMBOL_BYTES = 24, RELOCATION_BYTES = 24, DYNAMIC_BYTES = 16 };
 enum {
+    SHT_RELA = 4,
     SHT_DYNAMIC = 6,
     SHT_NOBITS = 8,
     SHT_DYNSYM = 11,
@@ -13,6 +14,7 @@ enum {
     SHT_VERSYM = 0x6fffffff,
 };
 enum { DT_NEEDED = 1, DT_SONAME = 14, DT_RPATH = 15, DT_DEBUG = 21, DT_RUNPATH = 29 };
+enum { SHF_ALLOC = 2 };
 enum { ET_EXEC = 2, EM_X86_64 = 62, EM_AARCH64 = 183 };
 enum { STB_LOCAL = 0, STB_WEAK = 2, SHN_UNDEF = 0, SHN_ABS = 0xfff1 };
 enum { VER_FLG_BASE = 1, VER_FLG_WEAK = 2, VERSYM_INDEX = 0x7fff };
@@ -26,32 +28,37 @@ typedef struct {
     WyBinary *binary;
     Table dynamic, symbols, needs, definitions;
     WyCursor symbol_versions;
-    GHashTable *groups; /* group_key() to the WyImports that the binary owns */
+    GArray *relocations; /* WyCursor: each table of them that the loader applies */
+    GHashTable *groups;  /* group_key() to the WyImports that the binary owns */
 } Elf;
 
-static void *group_key(unsigned version_index, bool weak)
+/* How a group of imports is bound. */
+enum { WEAK = 1, UNUSED = 2 };
+
+static void *group_key(unsigned version_index, unsigned traits)
 {
-    return GUINT_TO_POINTER(version_index << 1 | weak);
+    return GUINT_TO_POINTER(version_index << 2 | traits);
 }
 
-static WyImports *add_group(Elf *elf, unsigned version_index, bool weak)
+static WyImports *add_group(Elf *elf, unsigned version_index, unsigned traits)
 {
     WyImports *group = wy_imports_new();
-    group->weak = weak;
+    group->weak = traits & WEAK;
+    group->unused = traits & UNUSED;
     g_ptr_array_add(elf->binary->import_groups, group);
-    g_hash_table_insert(elf->groups, group_key(version_index, weak), group);
+    g_hash_table_insert(elf->groups, group_key(version_index, traits), group);
     return group;
 }
 
-static WyImports *group_for(Elf *elf, unsigned version_index, bool weak)
+static WyImports *group_for(Elf *elf, unsigned version_index, unsigned traits)
 {
-    const WyImports *need = g_hash_table_lookup(elf->groups, group_key(version_index, false));
-    need = need ? need : g_hash_table_lookup(elf->groups, group_key(version_index, true));
+    const WyImports *need = g_hash_table_lookup(elf->groups, group_key(version_index, 0));
+    need = need ? need : g_hash_table_lookup(elf->groups, group_key(version_index, WEAK));
     version_index = need ? version_index : 0;
 
-    WyImports *group = g_hash_table_lookup(elf->groups, group_key(version_index, weak));
+    WyImports *group = g_hash_table_lookup(elf->groups, group_key(version_index, traits));
     if (!group) {
-        group = add_group(elf, version_index, weak);
+        group = add_group(elf, version_index, traits);
         group->library = g_strdup(need ? need->library : NULL);
         group->version = g_strdup(need ? need->version : NULL);
     }
@@ -78,7 +85,7 @@ static void read_version_needs(Elf *elf)
         WyCursor need = wy_cursor_rest(file, wy_cursor_u32(file, 8));
         for (; need.size && has_room(need, elf->binary->import_groups); need = follow(need, 12)) {
             WyImports *group = add_group(elf, wy_cursor_u16(need, 6) & VERSYM_INDEX,
-                                         wy_cursor_u16(need, 4) & VER_FLG_WEAK);
+                                         wy_cursor_u16(need, 4) & VER_FLG_WEAK ? WEAK : 0);
             group->library = wy_cursor_string(strings, wy_cursor_u32(file, 4));
             group->version = wy_cursor_string(strings, wy_cursor_u32(need, 8));
         }
@@ -96,11 +103,28 @@ static void read_version_definitions(Elf *elf)
     }
 }
 
+/* For each symbol, whether a relocation mentions it. */
+static bool *find_used(const Elf *elf, uint64_t count)
+{
+    bool *used = g_new0(bool, count);
+    for (guint i = 0; i < elf->relocations->len; i++) {
+        WyCursor table = g_array_index(elf->relocations, WyCursor, i);
+        for (uint64_t at = 0; at + RELOCATION_BYTES <= table.size; at += RELOCATION_BYTES) {
+            uint32_t symbol = wy_cursor_u32(table, at + 12);
+            if (symbol < count)
+                used[symbol] = true;
+        }
+    }
+    return used;
+}
+
 static void read_symbols(Elf *elf)
 {
     WyCursor table = elf->symbols.data;
     uint64_t count = table.size / SYMBOL_BYTES;
-    wy_cursor_expect(table, count <= WY_MAX_SYMBOLS, "it has too many symbols");
+    if (!wy_cursor_expect(table, count <= WY_MAX_SYMBOLS, "it has too many symbols"))
+        return;
+    g_autofree bool *used = find_used(elf, count);
     for (uint64_t i = 1; i < count && wy_cursor_ok(table); i++) {
         WyCursor symbol = wy_cursor_view(table, i * SYMBOL_BYTES, SYMBOL_BYTES);
         unsigned binding = wy_cursor_u8(symbol, 4) >> 4, section = wy_cursor_u16(symbol, 6);
@@ -112,7 +136,8 @@ static void read_symbols(Elf *elf)
         if (section == SHN_UNDEF) {
             WyCursor versions = elf->symbol_versions;
             unsigned version = versions.size ? wy_cursor_u16(versions, i * 2) & VERSYM_INDEX : 0;
-            list = group_for(elf, version, binding == STB_WEAK)->names;
+            unsigned traits = (binding == STB_WEAK ? WEAK : 0) | (used[i] ? 0 : UNUSED);
+            list = group_for(elf, version, traits)->names;
         }
         g_ptr_array_add(list, wy_cursor_string(elf->symbols.strings, wy_cursor_u32(symbol, 0)));
     }
@@ -177,6 +202,7 @@ static void read_sections(Elf *elf, WyCursor file)
     WyCursor headers = wy_cursor_view(file, wy_cursor_u64(file, 40), count * SECTION_BYTES);
     WyCursor names = section_data(file, section_header(headers, wy_cursor_u16(file, 62)));
     WyCursor fatbin = wy_cursor_view(file, 0, 0);
+    uint64_t relocation_bytes = 0;
 
     for (uint64_t i = 0; i < count && wy_cursor_ok(file); i++) {
         WyCursor header = section_header(headers, i);
@@ -188,6 +214,11 @@ static void read_sections(Elf *elf, WyCursor file)
             table->strings = section_data(file, section_header(headers, wy_cursor_u32(header, 40)));
         } else if (type == SHT_VERSYM) {
             elf->symbol_versions = section_data(file, header);
+        } else if (type == SHT_RELA && wy_cursor_u64(header, 8) & SHF_ALLOC) {
+            WyCursor relocations = section_data(file, header);
+            g_array_append_val(elf->relocations, relocations);
+            relocation_bytes += relocations.size;
+            wy_cursor_expect(file, relocation_bytes <= file.size, "its sections overlap");
         } else if (type != SHT_NOBITS && g_str_equal(name, ".nv_fatbin")) {
             fatbin = section_data(file, header);
         }
@@ -207,9 +238,10 @@ void wy_elf_read(WyCursor file, WyBinary *binary)
                                                        : "other");
 
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) relocations = g_array_new(false, false, sizeof(WyCursor));
     WyCursor none = wy_cursor_view(file, 0, 0);
     Table empty = {none, none};
-    Elf elf = {binary, empty, empty, empty, empty, none, groups};
+    Elf elf = {binary, empty, empty, empty, empty, none, relocations, groups};
     read_sections(&elf, file);
     read_dynamic(&elf);
     read_version_needs(&elf);

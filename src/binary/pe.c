@@ -97,8 +97,7 @@ static void read_imports(Pe *pe, const ImportTable *table)
         if (!table->delayed)
             wy_strings_add_once(binary->needed, group->library);
 
-        /* Until it is bound, the address table also holds the names; some linkers write no other.
-         */
+        /* Until it is bound, the address table holds the names too. Some linkers write only it. */
         uint32_t names = wy_cursor_u32(entry, table->names_at);
         names = names ? names : wy_cursor_u32(entry, table->addresses_at);
         read_import_names(pe, at_address(pe, names), group->names);

@@ -3,9 +3,11 @@
 #include "wheelyard/base/text.h"
 
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_DEMANGLED_BYTES 65536
 #define ITANIUM_TORCH "(?:2at|3c10|4c10d|5torch|6caffe2)"
 #define MICROSOFT_TORCH "(?:at|c10|c10d|torch|caffe2)"
 
@@ -27,17 +29,38 @@ static char *demangle_microsoft(const char *symbol)
     return g_string_free(name, false);
 }
 
+typedef struct {
+    GString *name;
+    jmp_buf too_long;
+} Demangling;
+
+/* Back references let a short symbol spell a name of gigabytes. The demangler holds no memory. */
+static void append_or_give_up(const char *piece, size_t size, void *context)
+{
+    Demangling *demangling = context;
+    if (demangling->name->len + size > MAX_DEMANGLED_BYTES)
+        longjmp(demangling->too_long, 1);
+    g_string_append_len(demangling->name, piece, (gssize)size);
+}
+
+static bool demangle_itanium(const char *symbol, GString *name)
+{
+    Demangling demangling = {name};
+    if (setjmp(demangling.too_long))
+        return false;
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, append_or_give_up,
+                                      &demangling);
+}
+
 char *wy_symbol_demangle(const char *symbol)
 {
     if (*symbol == '?')
         return demangle_microsoft(symbol);
-    char *plain = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI);
-    char *name = wy_replace(
-        plain ? plain : symbol,
+    g_autoptr(GString) name = g_string_new(NULL);
+    return wy_replace(
+        demangle_itanium(symbol, name) ? name->str : symbol,
         "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >",
         "std::__cxx11::string");
-    free(plain);
-    return name;
 }
 
 bool wy_symbol_is_shim(const char *symbol)

@@ -50,8 +50,8 @@ static void print_symbols(const WyBinary *binary)
         g_autofree char *from =
             g_strjoin(" ", group->library ? group->library : "any library", group->version, NULL);
         if (group->names->len)
-            wy_cli_print("  imports from %s%s%s:\n", from, group->weak ? ", weak" : "",
-                         group->delayed ? ", delay-loaded" : "");
+            wy_cli_print("  imports from %s%s%s%s:\n", from, group->weak ? ", weak" : "",
+                         group->delayed ? ", delay-loaded" : "", group->unused ? ", unused" : "");
         WY_EACH (const char, symbol, group->names) {
             g_autofree char *name = wy_symbol_demangle(symbol);
             wy_cli_print("    %s\n", name);

@@ -73,7 +73,7 @@ void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyShelf *sh
         if (finding->weight == WY_FINDING_PROOF ||
             (finding->weight != WY_FINDING_NOTE && finding->cause != WY_CAUSE_UNKNOWN))
             wy_strings_add(faults, finding->text);
-        else if (finding->weight == WY_FINDING_DOUBT)
+        else if (finding->weight == WY_FINDING_DOUBT || finding->cause == WY_CAUSE_LIBRARY_PATH)
             wy_strings_add(warnings, finding->text);
     audit_gpu_code(&manifest->needs.gpu_code, terms, faults);
     audit_floor(&manifest->needs, terms, wy_shelf_find(shelf, stack, terms->target->os), faults,

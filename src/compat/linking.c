@@ -5,6 +5,21 @@
 
 #include <string.h>
 
+static const char *part_to_change(WyCause cause)
+{
+    switch (cause) {
+    case WY_CAUSE_UNKNOWN:
+    case WY_CAUSE_LIBRARY_PATH:
+        return NULL;
+    case WY_CAUSE_CUDA_VERSION:
+    case WY_CAUSE_CPU_TORCH:
+    case WY_CAUSE_ROCM_TORCH:
+        return "cuda";
+    default:
+        return "torch";
+    }
+}
+
 /* How much it matters that a scope lacks libraries. */
 
 static bool lacks_family(const WyScope *scope, bool of_torch)
@@ -53,6 +68,14 @@ static WyFindingWeight weight_of_absences(const GPtrArray *scopes, const WyScope
     return !has_alternative ? WY_FINDING_PROOF : is_main ? WY_FINDING_DOUBT : WY_FINDING_OPTIONAL;
 }
 
+static const char *absolute_rpath(const WyBinary *binary)
+{
+    WY_EACH (const char, folder, binary->rpath)
+        if (*folder == '/')
+            return folder;
+    return NULL;
+}
+
 static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWeight weight)
 {
     const WyBinary *binary = absence->needed_by;
@@ -61,18 +84,29 @@ static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWe
         judge->profile ? wy_profile_library(judge->profile, absence->name, NULL) : NULL;
 
     g_autofree char *detail = g_strdup("");
-    WY_EACH (const char, folder, binary->rpath)
-        if (*folder == '/' && cause != WY_CAUSE_CPU_TORCH && cause != WY_CAUSE_ROCM_TORCH)
-            wy_setf(&detail, "; its RPATH %s leads into the machine that built it", folder);
-    if (unloaded)
+    if (absolute_rpath(binary) && cause != WY_CAUSE_CPU_TORCH && cause != WY_CAUSE_ROCM_TORCH)
+        wy_setf(&detail, "; its RPATH %s leads into the machine that built it",
+                absolute_rpath(binary));
+    if (unloaded && unloaded->path)
         wy_setf(&detail, "; torch installs %s but does not load it", unloaded->path);
 
-    const char *part = cause == WY_CAUSE_LIBRARY_PATH    ? NULL
-                       : cause == WY_CAUSE_TORCH_VERSION ? "torch"
-                                                         : "cuda";
-    wy_judge_find(judge, weight, unloaded ? WY_CAUSE_LIBRARY_PATH : cause, part,
+    wy_judge_find(judge, weight, unloaded ? WY_CAUSE_LIBRARY_PATH : cause, part_to_change(cause),
                   "%s needs %s, which neither the wheel, its dependencies nor %s provides%s",
                   binary->path, absence->name, judge->torch, detail);
+}
+
+/* No proof, because a package may load its libraries by hand, in order. */
+static void note_stray_members(WyJudge *judge, const WyScope *scope)
+{
+    WY_EACH (const WyBinary, binary, scope->members)
+        WY_EACH (const char, needed, binary->needed) {
+            const WyBinary *member = absolute_rpath(binary) ? wy_scope_member(scope, needed) : NULL;
+            if (member && !wy_scope_origin_leads_to(scope, member->path))
+                wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_LIBRARY_PATH, NULL,
+                              "%s finds %s only if the package loads it first: its RPATH %s leads "
+                              "into the machine that built it",
+                              binary->path, member->path, absolute_rpath(binary));
+        }
 }
 
 /* Symbols. */
@@ -198,10 +232,8 @@ static void report_missing(WyJudge *judge, const WyBinary *binary, const WyImpor
     else if (cause == WY_CAUSE_UNKNOWN)
         wy_set(&lacking, "no library exports");
 
-    const char *part = cause == WY_CAUSE_UNKNOWN        ? NULL
-                       : cause == WY_CAUSE_CUDA_VERSION ? "cuda"
-                                                        : "torch";
-    wy_judge_find(judge, weight, cause, part, "%s has an undefined %s that %s: %s%s", binary->path,
+    wy_judge_find(judge, weight, cause, part_to_change(cause),
+                  "%s has an undefined %s that %s: %s%s", binary->path,
                   judge->windows ? "procedure" : "symbol", lacking, name, more);
     if (weight == WY_FINDING_PROOF)
         wy_strings_extend(judge->verdict->missing, missing);
@@ -210,14 +242,16 @@ static void report_missing(WyJudge *judge, const WyBinary *binary, const WyImpor
 static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *binary,
                         const WyImports *group, WyFindingWeight weight)
 {
-    if (group->weak || group->delayed || (group->library && wy_scope_lacks(scope, group->library)))
+    if (!wy_imports_are_required(group) ||
+        (group->library && wy_scope_lacks(scope, group->library)))
         return;
     if (group->version) {
         const GPtrArray *versions = versions_of(judge, scope, group->library);
         if (!versions)
             return;
+        WyCause cause = cause_of_missing(judge, group, "");
         if (versions->len && !wy_strings_has(versions, group->version))
-            wy_judge_find(judge, weight, cause_of_missing(judge, group, ""), "cuda",
+            wy_judge_find(judge, weight, cause, part_to_change(cause),
                           "%s needs version %s of %s, which it lacks with %s", binary->path,
                           group->version, group->library, judge->torch);
     }
@@ -262,5 +296,6 @@ void wy_judge_linking(WyJudge *judge)
             WY_EACH (const WyImports, group, member->import_groups)
                 judge_group(judge, scope, member, group, weight);
         note_trusted(judge, scope);
+        note_stray_members(judge, scope);
     }
 }

@@ -6,19 +6,10 @@
 
 #include <string.h>
 
-static bool goes_by(const WyBinary *binary, const char *name)
-{
-    const char *slash = strrchr(binary->path, '/');
-    const char *file = slash ? slash + 1 : binary->path;
-    if (binary->format == WY_BINARY_PE)
-        return g_ascii_strcasecmp(file, name) == 0;
-    return g_str_equal(file, name) || wy_equal(binary->soname, name);
-}
-
 static const WyBinary *find_binary(const GPtrArray *binaries, const char *name)
 {
     WY_EACH (const WyBinary, binary, binaries)
-        if (goes_by(binary, name))
+        if (wy_binary_goes_by(binary, name))
             return binary;
     return NULL;
 }
@@ -64,10 +55,10 @@ static GPtrArray *origin_folders(const WyScope *scope)
     return folders;
 }
 
-static bool is_on_origin_path(const WyScope *scope, const WyLibrary *library)
+bool wy_scope_origin_leads_to(const WyScope *scope, const char *file)
 {
     g_autoptr(GPtrArray) folders = origin_folders(scope);
-    g_autofree char *path = g_strconcat("/", library->path, NULL);
+    g_autofree char *path = g_strconcat("/", file, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     return wy_strings_has(folders, folder);
 }
@@ -105,12 +96,23 @@ static bool may_provide(const WyRequirement *dependency, const char *library,
     return related;
 }
 
+/* Markers are not evaluated. A dependency is ruled out only by an extra or by the other OS. */
+static bool may_apply(const WyRequirement *dependency, bool windows)
+{
+    const char *marker = dependency->marker;
+    if (!marker)
+        return true;
+    const char *other_os =
+        windows ? "(?i)==\\s*.(linux|posix)" : "(?i)==\\s*.(win32|windows|nt\\b)";
+    return !strstr(marker, "extra") && (strstr(marker, " or ") || !wy_matches(other_os, marker));
+}
+
 static bool is_declared(const WyJudge *judge, const WyScope *scope, const char *library)
 {
     g_autoptr(GPtrArray) folders = origin_folders(scope);
     WY_EACH (const char, text, judge->manifest->requires) {
         g_autoptr(WyRequirement) dependency = wy_requirement_parse(text);
-        if (dependency && !(dependency->marker && strstr(dependency->marker, "extra")) &&
+        if (dependency && may_apply(dependency, judge->windows) &&
             may_provide(dependency, library, folders))
             return true;
     }
@@ -145,7 +147,8 @@ static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary
     /* A bundled library off every search path counts too: the package may load it first. */
     const WyBinary *bundled = find_binary(judge->manifest->binaries, name);
 
-    if (library && (library->loaded || (!bundled && is_on_origin_path(scope, library)))) {
+    if (library && (library->loaded || (!bundled && library->path &&
+                                        wy_scope_origin_leads_to(scope, library->path)))) {
         reach(scope, profile, name);
     } else if (bundled) {
         if (!g_ptr_array_find(scope->members, bundled, NULL))
@@ -192,7 +195,7 @@ static bool is_needed(const WyManifest *manifest, const WyBinary *binary)
 {
     WY_EACH (const WyBinary, other, manifest->binaries)
         WY_EACH (const char, needed, other->needed)
-            if (other != binary && !other->program && goes_by(binary, needed))
+            if (other != binary && !other->program && wy_binary_goes_by(binary, needed))
                 return true;
     return false;
 }

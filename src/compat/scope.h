@@ -22,3 +22,5 @@ GPtrArray *wy_scopes_gather(const WyJudge *judge);
 /* The member that goes by this name, or NULL. */
 const WyBinary *wy_scope_member(const WyScope *scope, const char *name);
 bool wy_scope_lacks(const WyScope *scope, const char *name);
+/* Whether a member's $ORIGIN path leads to the folder of this file under site-packages. */
+bool wy_scope_origin_leads_to(const WyScope *scope, const char *file);

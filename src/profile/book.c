@@ -51,15 +51,25 @@ static Span span_of(const GString *text)
     return (Span){text->str, text->str + text->len};
 }
 
-/* Empty if the bytes are damaged. */
-static GString *unpack(WyBook *book, Span packed)
+/* Leaves `text` empty if the bytes are damaged. */
+static bool unpack(WyBook *book, Span packed, GString *text)
 {
     size_t packed_size = (size_t)(packed.end - packed.at);
     unsigned long long size = ZSTD_getFrameContentSize(packed.at, packed_size);
-    GString *text = g_string_set_size(g_string_new(NULL), size <= WY_MAX_JSON_BYTES ? size : 0);
-    if (ZSTD_decompressDCtx(book->zstd, text->str, text->len, packed.at, packed_size) != size)
-        g_string_truncate(text, 0);
-    return text;
+    if (size > WY_MAX_JSON_BYTES) /* as are the codes for a size that is unknown */
+        return false;
+    g_string_set_size(text, size);
+    bool sound = ZSTD_decompressDCtx(book->zstd, text->str, size, packed.at, packed_size) == size;
+    g_string_truncate(text, sound ? size : 0);
+    return sound;
+}
+
+static bool is_complete(const WyProfile *profile)
+{
+    WY_EACH (const WyLibrary, library, profile->libraries)
+        if (!library->name)
+            return false;
+    return profile->key && profile->name;
 }
 
 static bool read_contents(WyBook *book, const GString *text)
@@ -74,7 +84,7 @@ static bool read_contents(WyBook *book, const GString *text)
         profile->book = book;
         profile->first_library = libraries;
         libraries += profile->libraries->len;
-        if (!profile->key || !profile->name)
+        if (!is_complete(profile))
             return false;
     }
     return json_is_array(list);
@@ -101,12 +111,14 @@ WyBook *wy_book_parse(const void *data, size_t size, GError **error)
     g_autoptr(WyBook) book = g_new0(WyBook, 1);
     book->profiles = wy_record_list(&wy_profile_type);
     book->blocks = g_array_new(false, false, sizeof(Block));
+    book->index = g_string_new(NULL);
     book->zstd = ZSTD_createDCtx();
 
     Span file = {(const char *)data + BOOK_MAGIC_BYTES, (const char *)data + size};
-    g_autoptr(GString) contents = unpack(book, take_bytes(&file, take_number(&file, 4)));
-    book->index = unpack(book, take_bytes(&file, take_number(&file, 4)));
-    if (!read_contents(book, contents) || !read_index(book, file))
+    g_autoptr(GString) contents = g_string_new(NULL);
+    if (!unpack(book, take_bytes(&file, take_number(&file, 4)), contents) ||
+        !unpack(book, take_bytes(&file, take_number(&file, 4)), book->index) ||
+        !read_contents(book, contents) || !read_index(book, file))
         return wy_fail_null(error, WY_ERROR_INPUT, "this file of torch profiles is damaged");
     return g_steal_pointer(&book);
 }
@@ -170,9 +182,11 @@ static bool walk_next(Walk *walk)
         if (walk->next_block >= walk->book->blocks->len)
             return false;
         Block *block = &g_array_index(walk->book->blocks, Block, walk->next_block++);
-        if (!block->entries)
-            block->entries =
-                unpack(walk->book, (Span){block->packed, block->packed + block->packed_size});
+        if (!block->entries) {
+            block->entries = g_string_new(NULL);
+            unpack(walk->book, (Span){block->packed, block->packed + block->packed_size},
+                   block->entries);
+        }
         walk->entries = span_of(block->entries);
     }
     walk->symbol = take_string(&walk->entries);

@@ -46,7 +46,9 @@ const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, 
 
 bool wy_profile_is_keyed(const char *path)
 {
-    return wy_matches("^torch/lib/(lib)?(c10|torch)(_cpu|_cuda|_hip|_python)?\\.(so|dll)$", path);
+    /* conda's lie above site-packages. */
+    return wy_matches(
+        "^(torch/lib|.*\\.\\..*)/(lib)?(c10|torch)(_cpu|_cuda|_hip|_python)?\\.(so|dll)$", path);
 }
 
 void wy_draft_free(void *pointer)
@@ -80,9 +82,18 @@ static void add_library(WyDraft *draft, const char *name, const WyBinary *binary
     library->path = g_strdup(binary->path);
     wy_strings_extend(library->versions, binary->versions);
     if (binary->format == WY_BINARY_ELF)
-        WY_EACH (const char, needed, binary->needed)
-            if (!wy_library_is_system(needed))
-                wy_strings_add(library->needed, needed);
+        wy_strings_extend(library->needed, binary->needed);
+}
+
+/* A system library stays where torch brings a copy of its own, as it does of libgomp. */
+static void forget_system_needs(WyProfile *profile)
+{
+    WY_EACH (WyLibrary, library, profile->libraries)
+        for (guint i = library->needed->len; i-- > 0;) {
+            const char *name = library->needed->pdata[i];
+            if (wy_library_is_system(name) && !wy_profile_library(profile, name, NULL))
+                g_ptr_array_remove_index(library->needed, i);
+        }
 }
 
 static void mark_loaded(WyDraft *draft, const char *name, bool global)
@@ -107,7 +118,7 @@ static void mark_preloaded(WyDraft *draft, const char *init_py)
     if (!always)
         return;
     g_autoptr(GPtrArray) stems =
-        wy_capture_all("\"(lib\\w+\\.so)", strstr(always, "_deps()") ? init_py : always);
+        wy_capture_all("\"(lib[\\w-]+\\.so)", strstr(always, "_deps()") ? init_py : always);
     WY_EACH (const WyLibrary, library, draft->profile->libraries)
         WY_EACH (const char, stem, stems)
             if (g_str_has_prefix(library->name, stem))
@@ -177,6 +188,7 @@ WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error)
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "this torch has no libc10.so or c10.dll; it is damaged, or for macOS");
 
+    forget_system_needs(profile);
     mark_what_import_loads(draft, files->init_py, wy_equal(profile->os, "windows"));
     profile->key = key_of(files->hashes);
     return g_steal_pointer(&draft);

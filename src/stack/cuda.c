@@ -3,6 +3,8 @@
 #include "wheelyard/base/version.h"
 #include "wheelyard/base/yaml.h"
 
+#include <string.h>
+
 typedef struct {
     char *cuda, *linux_driver, *windows_driver, *ptx;
 } Pairing;
@@ -53,8 +55,7 @@ static const char *driver_of(const Pairing *pairing, bool windows)
     return !pairing ? NULL : windows ? pairing->windows_driver : pairing->linux_driver;
 }
 
-/* The newest row that is not past `version`, which is a true lower bound for what the table lacks.
- */
+/* The newest row that is not past `version`: a true lower bound for what the table lacks. */
 static const Pairing *pairing_up_to(const GPtrArray *rows, const char *version, bool by_ptx)
 {
     const Pairing *best = NULL;
@@ -96,7 +97,12 @@ const char *wy_cuda_call_since(const char *symbol)
 const WyCudaLibrary *wy_cuda_library(const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
-    const char *stem = lower + (g_str_has_prefix(lower, "lib") ? 3 : 0);
+    bool is_elf = g_str_has_prefix(lower, "lib");
+    /* A package's own module may be called cudnn_ops.pyd or libnccl_ext.abi3.so. */
+    if (is_elf ? strstr(lower, ".cpython-") || strstr(lower, ".abi3")
+               : !g_str_has_suffix(lower, ".dll"))
+        return NULL;
+    const char *stem = lower + (is_elf ? strlen("lib") : 0);
     WY_EACH (const WyCudaLibrary, library, tables()->libraries)
         if (g_str_has_prefix(stem, library->stem))
             return library;
@@ -108,6 +114,7 @@ char *wy_cuda_library_major(const char *name)
     const WyCudaLibrary *library = wy_cuda_library(name);
     if (!library || !library->follows_cuda)
         return NULL;
-    /* libcudart.so.11.0, cudart64_110.dll, nvrtc64_120_0.dll, cublas64_12.dll */
-    return wy_capture("(?:\\.so\\.|64_)(1\\d|[89])", name);
+    /* libcudart.so.11.0, cudart64_110.dll, nvrtc64_120_0.dll, cublas64_12.dll, nvJitLink_120_0.dll
+     */
+    return wy_capture("(?i)(?:\\.so\\.|64_|link_)(1\\d|[89])", name);
 }

@@ -78,7 +78,7 @@ static void raise_floor(char **floor, const char *name, const char *prefix, GHas
 void wy_library_raise_floors(const WyBinary *binary, char **glibc, char **libstdcxx)
 {
     WY_EACH (const WyImports, group, binary->import_groups) {
-        if (group->weak)
+        if (!wy_imports_are_required(group))
             continue;
         if (!group->version) {
             WY_EACH (const char, name, group->names)

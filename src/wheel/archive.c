@@ -34,6 +34,9 @@ static bool add_member(WyArchive *archive, const zip_stat_t *entry, GError **err
         return refuse(archive, error, "the member \"%s\" has a control code in its name", name);
     if (g_str_has_suffix(name, "/"))
         return true;
+    /* With one spelling for each path, a duplicate cannot hide behind another. */
+    if (wy_matches("//|(^|/)\\.(/|$)", name))
+        return refuse(archive, error, "the member \"%s\" has an empty or \".\" part", name);
     if (entry->encryption_method != ZIP_EM_NONE ||
         (entry->comp_method != ZIP_CM_STORE && entry->comp_method != ZIP_CM_DEFLATE))
         return refuse(archive, error, "%s is encrypted, or packed by a method other than deflate",
@@ -122,8 +125,7 @@ const char *wy_archive_dist_info(const WyArchive *archive)
     return archive->dist_info;
 }
 
-/* libzip hands over the packed bytes, because ISA-L inflates them several times faster than zlib.
- */
+/* libzip hands over the packed bytes, which ISA-L inflates several times faster than zlib. */
 typedef struct {
     zip_file_t *file;
     bool deflated;

@@ -174,19 +174,28 @@ WyManifest *wy_manifest_read(const char *path, const char *filename, GError **er
 }
 
 /* No program can change a file's bytes and keep its change time. */
-static char *cache_path(const char *path)
+static void add_identity(GString *identity, const char *path)
 {
     uv_fs_t request;
-    bool found = uv_fs_stat(NULL, &request, path, NULL) == 0;
     const uv_stat_t *file = &request.statbuf;
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *identity =
-        found ? g_strdup_printf("%s %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %ld.%ld", WY_VERSION,
-                                name, file->st_dev, file->st_ino, file->st_size,
-                                file->st_ctim.tv_sec, file->st_ctim.tv_nsec)
-              : g_strdup("");
+    if (uv_fs_stat(NULL, &request, path, NULL) == 0)
+        g_string_append_printf(identity, " %" PRIu64 " %" PRIu64 " %" PRIu64 " %ld.%ld",
+                               file->st_dev, file->st_ino, file->st_size, file->st_ctim.tv_sec,
+                               file->st_ctim.tv_nsec);
     uv_fs_req_cleanup(&request);
-    g_autofree char *key = wy_hash_bytes(identity, strlen(identity));
+}
+
+/* Another build of this program may read differently, or hold another atlas. */
+static char *cache_path(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autoptr(GString) identity = g_string_new(name);
+    add_identity(identity, path);
+    char program[4096];
+    if (uv_exepath(program, &(size_t){sizeof program}) == 0)
+        add_identity(identity, program);
+
+    g_autofree char *key = wy_hash_bytes(identity->str, identity->len);
     g_autofree char *folder = wy_system_cache_path("manifests");
     return wy_path(folder, key);
 }

@@ -20,7 +20,7 @@ WyWheelName *wy_wheel_name_parse(const char *filename, GError **error)
 {
 #define TAGS "-([\\w.]{1,128})"
     g_autoptr(GPtrArray) parts = wy_captures(
-        "^([A-Za-z0-9][\\w.]*)-([\\w.+!]+)(?:-(\\d\\w*))?" TAGS TAGS TAGS "\\.whl$", filename);
+        "^([A-Za-z0-9][\\w.]*)-([\\w.+!]+)(?:-(\\d[\\w.]*))?" TAGS TAGS TAGS "\\.whl$", filename);
 #undef TAGS
     WyVersion version;
     if (!parts || !wy_version_parse(parts->pdata[2], &version))

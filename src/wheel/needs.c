@@ -73,12 +73,12 @@ static void add_binary(WyNeeds *needs, const WyBinary *binary)
 static bool exports_all(const WyProfile *profile, const GPtrArray *symbols)
 {
     WY_EACH (const char, symbol, symbols)
-        /* The atlas's Windows builds have no CUDA shims, so Linux speaks for both. */
         if (!wy_profile_exports(profile, symbol, NULL))
             return false;
     return true;
 }
 
+/* The atlas's Windows builds have no CUDA shims, so Linux speaks for both. */
 static char *oldest_torch_with(const GPtrArray *shims)
 {
     WY_EACH (const WyProfile, profile, wy_atlas_profiles())
@@ -96,7 +96,7 @@ void wy_needs_sum(WyNeeds *needs, const GPtrArray *binaries)
         add_binary(needs, binary);
         WY_EACH (const WyImports, group, binary->import_groups)
             WY_EACH (const char, symbol, group->names)
-                if (!group->weak && !group->delayed && !is_own_export(binaries, symbol))
+                if (wy_imports_are_required(group) && !is_own_export(binaries, symbol))
                     add_import(needs, symbol, shims);
     }
     if (needs->torch_abi == WY_TORCH_ABI_NONE && shims->len > 0) {

@@ -48,11 +48,9 @@ WyWheelName *wy_stamp_label(const char *raw_filename, const WyTarget *target, GE
 
 static bool is_bundled(const WyManifest *manifest, const char *library)
 {
-    WY_EACH (const WyBinary, binary, manifest->binaries) {
-        g_autofree char *name = wy_binary_name(binary);
-        if (g_str_equal(name, library))
+    WY_EACH (const WyBinary, binary, manifest->binaries)
+        if (wy_binary_goes_by(binary, library))
             return true;
-    }
     return false;
 }
 

@@ -23,9 +23,13 @@ typedef struct {
     char *version; /* such as "GLIBC_2.34". The library must define it, even for no names */
     bool weak;
     bool delayed;
+    bool unused;      /* ELF: no relocation mentions them, so the loader never seeks them */
     GPtrArray *names; /* mangled; "#12" is an ordinal */
 } WyImports;
 WY_DECLARE_RECORD(WyImports, wy_imports);
+
+/* Whether loading fails without them. */
+bool wy_imports_are_required(const WyImports *group);
 
 typedef enum { WY_BINARY_ELF, WY_BINARY_PE } WyBinaryFormat;
 
@@ -58,6 +62,8 @@ WyBinary *wy_binary_load(const char *file, const char *path, GError **error);
 
 /* The name by which others need it: its soname, or else its file name; lower case for PE. */
 char *wy_binary_name(const WyBinary *binary);
+/* Whether it meets a need for this name, by its file name or by its soname. */
+bool wy_binary_goes_by(const WyBinary *binary, const char *name);
 bool wy_binary_exports(const WyBinary *binary, const char *symbol);
 /* Every imported name, sorted. */
 GPtrArray *wy_binary_imports(const WyBinary *binary);

@@ -24,8 +24,7 @@ char *wy_shelf_path(const WyShelf *shelf, const char *key);
 /* Keeps a profile in the folder. */
 bool wy_shelf_add(WyShelf *shelf, WyDraft *draft, GError **error);
 
-/* The profile of an installed torch, for as long as the shelf is open. It is read once, and cached.
- */
+/* The profile of an installed torch, while the shelf is open. It is read once, and cached. */
 const WyProfile *wy_shelf_survey(WyShelf *shelf, const char *site, GError **error);
 /* The book in the cache that holds it. */
 char *wy_shelf_survey_path(const char *site, GError **error);

@@ -36,12 +36,10 @@ typedef struct {
 } WyManifest;
 WY_DECLARE_RECORD(WyManifest, wy_manifest);
 
-/* Reads a wheel, .so or .pyd. `filename` is the name that it goes by, or NULL for the path's own.
- */
+/* Reads a wheel, .so or .pyd. `filename` is the name that it goes by; NULL means the path's. */
 WyManifest *wy_manifest_read(const char *path, const char *filename, GError **error);
 
-/* The same, trimmed, and from the cache for as long as the file's identity and times are unchanged.
- */
+/* The same, trimmed, and from the cache until the file or this program changes. */
 WyManifest *wy_manifest_read_cached(const char *path, GError **error);
 
 /* Reads an installed distribution, given the name of its .dist-info folder. Checks no hashes. */

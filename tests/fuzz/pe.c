@@ -1,0 +1,7 @@
+#include "target.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_binary(data, size, "MZ", "fuzzed.pyd");
+    return 0;
+}
