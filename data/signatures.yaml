@@ -6,7 +6,8 @@
 #   beside    a pattern that the text must hold too
 #   severity  error (the default), consequence, warning or aside; only the gravest in a paste count
 #   causes    all that can lie behind the message. The stack and the rest of the paste narrow them
-#   infer     symbol or library: the causes follow from the name of what is missing
+#   infer     symbol or library: the causes follow from the name of what is missing;
+#             importer: they are others if the traceback shows that torch was loading itself
 #   mend      replaces that of the cause
 signatures:
   # Building.
@@ -26,7 +27,7 @@ signatures:
       |with a too old version of GCC"
     causes: build-host-compiler
     meaning: the host compiler's version does not suit the toolkit or torch
-  - pattern: "detected CUDA version \\([\\d.]{1,9}\\) mismatches\
+  - pattern: "detected CUDA version \\([\\d.]{1,9}\\) mismatches(?:[^(]{1,80}\\([\\d.]{1,9}\\))?\
       |version of Cuda that does not match the version used to compile\
       |Installed CUDA version [\\d.]{1,9} does not match the version torch"
     causes: build-cuda-mismatch
@@ -64,9 +65,15 @@ signatures:
   - pattern: 'version .?libcudart\.so[.\d]{0,8}.? not (?:found|defined)'
     causes: cuda-version-mismatch
     meaning: the loaded CUDA runtime is older than the binary needs
+  - pattern: 'undefined symbol: (?:at|c10|torch|caffe2)::'
+    causes: torch-version-mismatch cxx11-abi-mismatch
+    meaning: the binary needs a function that this torch lacks
+  - pattern: 'Symbol not found: \(?_{1,2}Z[A-Z]{1,4}(?:2at|3c10|5torch|6caffe2)'
+    causes: torch-version-mismatch
+    meaning: the binary needs a function that this torch lacks
   # The words that start the next lines may be the rest of a wrapped symbol.
-  - pattern: "[Uu]ndefined symbol: [\"']?(\\w{1,2000}+\
-      (?:[\\x20|]{0,80}\\n\\x20{0,80}\\w{1,2000}+(?=[\\x20|]{0,80}$|[,.'\")])){0,40})"
+  - pattern: "[Uu]ndefined symbol(?::|(?= _Z)) [\"'\\\\]?(?!Traceback|File\\b|\\w{0,30}Error:)(\\w{1,2000}+\
+      (?:\\x20{0,80}\\n\\x20{0,80}\\w{1,2000}+(?=\\x20{0,80}$|[,.'\")])){0,40})"
     infer: symbol
     meaning: the binary needs a symbol that nothing loaded exports
   - pattern: '(?<![\w.+-])([\w.+-]{1,120}+): cannot open shared object file'
@@ -87,21 +94,24 @@ signatures:
       Install the newest Visual C++ redistributable, import torch before other packages, and
       reinstall torch. Releases 2.3.0 and 2.4.0 lack DLLs that they need: take 2.3.1 or 2.4.1.
       `wheelyard doctor --env PYTHON` names a DLL that is missing.
-  - pattern: "(?:DLL load failed(?: while importing (\\w{1,200}))? :|WinError(?= 127)) (?:127\
-      |.{0,60}?(?i:proc.{0,2}d(?:ur|imi?ento)|pro[zc]ed(?:ur|úr)|yordam|процедур|程序(?!。?例)|プロシージャ|프로시저))\
-      (?<!应用程序|應用程序)"
-    causes: torch-version-mismatch torch-prerelease-build cuda-version-mismatch
+  - pattern: "DLL load failed(?: while importing (\\w{1,200}))? : [^<]{0,60}?\
+      (?i:pro[cz].{1,2}d(?:ur|úr|r|imento)|proceso|specified program|yordam|процедур|指定的程序|プロシージャ|프로시저)\
+      |WinError 127"
+    infer: importer
+    causes: torch-version-mismatch torch-prerelease-build cuda-version-mismatch not-a-wheel-mismatch
     meaning: a DLL was found, but lacks a function that the module needs
   - pattern: 'DLL load failed(?: while importing (\w{1,200}))? : %1|WinError 193'
     causes: wheel-tag-unsupported not-a-wheel-mismatch
     meaning: a DLL is for another CPU, or is damaged
-  - pattern: "(?:DLL load failed(?: while importing (\\w{1,200}))? :|WinError(?= 126)) (?:126\
-      |.{0,60}?(?i:m.{0,2}dul|mod.{0,2}l\\b|modu\u0142|модул|模块|模組|モジュール|모듈))\
-      |Could not find module '.{1,400}' \\(or one of its dependencies"
+  - pattern: "DLL load failed(?: while importing (\\w{1,200}))? : [^<]{0,60}?\
+      (?i:m.{0,2}dul|mod.{0,2}l\\b|moduł|модул|模块|模組|モジュール|모듈)\
+      |WinError 126|Could not find module '.{1,400}' \\(or one of its dependencies"
+    infer: importer
     causes: cpu-torch-cuda-wheel cuda-version-mismatch torch-not-imported library-not-on-path
       torch-version-mismatch
     meaning: a DLL that the module needs was not found
   - pattern: 'DLL load failed(?: while importing (\w{1,200}))?'
+    infer: importer
     causes: torch-version-mismatch torch-prerelease-build cpu-torch-cuda-wheel
       cuda-version-mismatch torch-not-imported library-not-on-path not-a-wheel-mismatch
     meaning: Windows cannot load the module, or a DLL that it needs
@@ -139,7 +149,7 @@ signatures:
     severity: consequence
     causes: wheel-tag-unsupported
     meaning: the package was built for another Python
-  - pattern: "(xFormers) can't load C\\+\\+/CUDA extensions|(?=PyTorch \\S{1,60} with CUDA \\w{1,6} \\(you)PyTorch"
+  - pattern: "(xFormers) can't load C\\+\\+/CUDA extensions"
     severity: consequence
     causes: torch-version-mismatch cpu-torch-cuda-wheel rocm-torch-cuda-wheel cuda-version-mismatch
       wheel-tag-unsupported

@@ -43,6 +43,15 @@ def newest_glibcxx() -> str | None:
     return f"3.4.{max(numbers)}" if numbers else None
 
 
+def findable_dlls() -> list[str]:
+    """In the system's folder, and in those that `import torch` registers."""
+    folders = [Path(os.environ.get("SYSTEMROOT", ""), "System32"), Path(sys.exec_prefix, "bin")]
+    folders += [
+        Path(prefix, "Library", "bin") for prefix in (sys.exec_prefix, sys.base_exec_prefix)
+    ]
+    return sorted({path.name.lower() for folder in folders for path in folder.glob("*.dll")})
+
+
 def findable_libraries() -> list[str]:
     names = re.findall(r"^\s+(\S+) \(", output_of("/sbin/ldconfig", "-p"), re.MULTILINE)
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
@@ -62,7 +71,9 @@ def main() -> None:
     rows = output_of(
         "nvidia-smi", "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"
     ) or output_of("nvidia-smi", "--query-gpu=name,name,driver_version", "--format=csv,noheader")
-    gpus = [[part.strip() for part in row.rsplit(",", 2)] for row in rows.splitlines() if "," in row]
+    gpus = [
+        [part.strip() for part in row.rsplit(",", 2)] for row in rows.splitlines() if "," in row
+    ]
     libc, libc_version = platform.libc_ver()
     system = {"Linux": "linux", "Windows": "windows", "Darwin": "macos"}.get(platform.system())
     machine = platform.machine().lower()
@@ -73,7 +84,7 @@ def main() -> None:
         "arch": {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine),
         "glibc": libc_version if libc == "glibc" else None,
         "libstdcxx": newest_glibcxx() if system == "linux" else None,
-        "libraries": findable_libraries() if system == "linux" else [],
+        "libraries": findable_libraries() if system == "linux" else findable_dlls(),
         "driver": gpus[0][-1] if gpus else None,
         "gpus": [
             {"name": gpu[0], "capability": gpu[1] if re.fullmatch(r"\d+\.\d", gpu[1]) else None}

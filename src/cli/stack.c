@@ -1,5 +1,5 @@
 /* STACK: the options that describe a machine, and how a stack and its verdict are shown. */
-#include "cli.h"
+#include "stack.h"
 
 #include "wheelyard/base/limits.h"
 #include "wheelyard/stack/paste.h"
@@ -95,27 +95,28 @@ static WyStack *stack_of_paste(const char *path, GError **error)
     return text ? wy_paste_stack(text->str, text->len, error) : NULL;
 }
 
-WyStack *wy_cli_stack(WyCli *cli, GError **error)
+WyStack *wy_cli_stack_over(WyCli *cli, const WyProbe *probe, GError **error)
 {
     g_autoptr(WyStack) flags = stack_of_flags(cli, error);
-    if (!flags)
+    g_autoptr(WyStack) pasted = flags && cli->from ? stack_of_paste(cli->from, error) : NULL;
+    if (!flags || (cli->from && !pasted))
         return NULL;
 
-    g_autoptr(WyStack) stack = wy_stack_new();
-    if (cli->env || !wy_cli_stack_was_given(cli)) {
-        g_autoptr(WyProbe) probe = wy_cli_probe(cli, cli->env, error);
-        if (!probe)
-            return NULL;
+    WyStack *stack = wy_stack_new();
+    if (probe)
         wy_stack_overlay(stack, &probe->stack);
-    }
-    if (cli->from) {
-        g_autoptr(WyStack) pasted = stack_of_paste(cli->from, error);
-        if (!pasted)
-            return NULL;
+    if (pasted)
         wy_stack_overlay(stack, pasted);
-    }
     wy_stack_overlay(stack, flags);
-    return g_steal_pointer(&stack);
+    return stack;
+}
+
+WyStack *wy_cli_stack(WyCli *cli, GError **error)
+{
+    if (!cli->env && wy_cli_stack_was_given(cli))
+        return wy_cli_stack_over(cli, NULL, error);
+    g_autoptr(WyProbe) probe = wy_cli_probe(cli, cli->env, error);
+    return probe ? wy_cli_stack_over(cli, probe, error) : NULL;
 }
 
 void wy_cli_print_stack(const WyStack *stack)

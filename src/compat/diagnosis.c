@@ -59,6 +59,13 @@ static char *traceback_before(const char *text, const WyHit *hit)
     return g_strndup(start, (size_t)(hit->start - start));
 }
 
+/* A message's own word counts, unless it is private (_C) or the traceback shows its package. */
+static void name_module(WySymptom *symptom, const char *named)
+{
+    if (g_ascii_isalpha(*named) && !(symptom->module && g_str_has_prefix(named, symptom->module)))
+        wy_take(&symptom->module, g_ascii_strdown(named, -1));
+}
+
 static WySymptom *symptom_of(const WySignature *signature, WyClue clue)
 {
     g_autofree char *traceback = traceback_before(clue.text, clue.hit);
@@ -73,14 +80,17 @@ static WySymptom *symptom_of(const WySignature *signature, WyClue clue)
     symptom->mend = g_strdup(signature->mend);
     symptom->module = wy_clue_module(&clue);
 
-    const char *named = wy_hit_group(clue.hit, 1);
     if (signature->infer == WY_INFER_SYMBOL)
         wy_infer_from_symbol(symptom, &clue);
     else if (signature->infer == WY_INFER_LIBRARY)
         wy_infer_from_library(symptom, &clue);
-    else if (g_ascii_isalpha(*named) &&
-             !(symptom->module && g_str_has_prefix(named, symptom->module)))
-        wy_take(&symptom->module, g_ascii_strdown(named, -1));
+    else
+        name_module(symptom, wy_hit_group(clue.hit, 1));
+    if (signature->infer == WY_INFER_IMPORTER)
+        wy_infer_from_importer(symptom, &clue);
+    /* What torch compiles on demand belongs to no package. */
+    if (strstr(traceback, "_import_module_from_library"))
+        wy_set(&symptom->module, NULL);
 
     if (wy_signature_is_warning(line))
         symptom->severity = MAX(symptom->severity, WY_SEVERITY_WARNING);
@@ -187,7 +197,7 @@ bool wy_diagnosis_wants_wheel(const WyDiagnosis *diagnosis)
 {
     for (WyCause cause = 0; cause < WY_CAUSE_COUNT; cause++)
         if (diagnosis->candidates & WY_CAUSES(cause) && wy_remedy(cause)->wheel)
-            return diagnosis->project;
+            return diagnosis->project && !wy_equal(diagnosis->project, "torch");
     return false;
 }
 

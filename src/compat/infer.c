@@ -36,6 +36,19 @@ char *wy_clue_module(const WyClue *clue)
     return module ? module : wy_capture("(\\w+)/_\\w+\\.[^/]*$", binary);
 }
 
+bool wy_infer_from_importer(WySymptom *symptom, const WyClue *clue)
+{
+    g_autofree char *frame = wy_paste_last(clue->traceback, SITE "([\\w/\\\\]{1,200})\\.py");
+    if (!frame || !wy_matches("^torch[/\\\\]+__init__$", frame))
+        return false;
+    symptom->causes = CAUSE(NOT_THE_WHEEL);
+    wy_setf(&symptom->meaning, "torch itself cannot load: %s", symptom->meaning);
+    wy_set(&symptom->mend, "Reinstall torch with its dependencies. `wheelyard doctor --env PYTHON` "
+                           "names the libraries that it lacks.");
+    wy_set(&symptom->module, NULL);
+    return true;
+}
+
 /* Libraries. */
 
 /* Until CUDA 11, each minor version had libraries of its own name. */
@@ -81,12 +94,6 @@ static void infer_from_torch_library(WySymptom *symptom, const char *library, co
     symptom->severity = WY_SEVERITY_WARNING;
 }
 
-static bool is_torch_loading_itself(const WyClue *clue)
-{
-    g_autofree char *frame = wy_paste_last(clue->traceback, SITE "([\\w/\\\\]{1,200})\\.py");
-    return frame && wy_matches("^torch[/\\\\]+__init__$", frame);
-}
-
 void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
 {
     const char *library = wy_hit_group(clue->hit, 1), *cuda = clue->stack->cuda;
@@ -97,11 +104,9 @@ void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
     wy_setf(&symptom->meaning, "the loader does not find %s", library);
     symptom->causes = CAUSE(LIBRARY_PATH) | CAUSE(NOT_THE_WHEEL);
 
-    if (is_torch_loading_itself(clue)) {
-        wy_setf(&symptom->meaning, "torch itself cannot load, for want of %s", library);
-        wy_set(&symptom->mend, "Reinstall torch with its dependencies.");
-        symptom->causes = kind == WY_LIBRARY_NVIDIA ? symptom->causes | CAUSE(NVIDIA_LIBRARIES)
-                                                    : CAUSE(NOT_THE_WHEEL);
+    if (wy_infer_from_importer(symptom, clue)) {
+        if (kind == WY_LIBRARY_NVIDIA)
+            symptom->causes |= CAUSE(NVIDIA_LIBRARIES) | CAUSE(LIBRARY_PATH);
     } else if (without_cuda == WY_CAUSE_CPU_TORCH || without_cuda == WY_CAUSE_ROCM_TORCH) {
         wy_setf(&symptom->meaning, "%s is CUDA's, and %s has no CUDA", library, torch);
         symptom->causes = WY_CAUSES(without_cuda);

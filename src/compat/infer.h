@@ -18,6 +18,9 @@ typedef struct {
 void wy_infer_from_symbol(WySymptom *symptom, const WyClue *clue);
 void wy_infer_from_library(WySymptom *symptom, const WyClue *clue);
 
+/* If torch was loading itself, no extension is at fault. Says whether it was. */
+bool wy_infer_from_importer(WySymptom *symptom, const WyClue *clue);
+
 /* Drops the causes that the stack rules out. */
 void wy_infer_from_stack(WySymptom *symptom, const WyStack *stack);
 /* Decides among the causes, if the paste also shows what the binary was built for. */

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define SUCCESSORS_SHOWN 2
-
 static const WyField wy_history_fields[] = {
     WY_FIELD(WyHistory, symbol),      WY_FIELD(WyHistory, name),
     WY_FIELD(WyHistory, exported_by), WY_FIELD(WyHistory, compared_with),
@@ -36,9 +34,11 @@ static bool is_whole(const char *symbol)
  */
 static char *join_pieces(const char *lines)
 {
-    g_autoptr(GPtrArray) pieces = wy_strings_split(lines, " |\n");
+    g_autoptr(GPtrArray) pieces = wy_strings_split(lines, " \n");
     g_autoptr(GString) run = g_string_new(NULL);
-    char *best = g_strdup(pieces->pdata[0]);
+    /* Markdown takes a leading underscore for the start of italics. */
+    g_string_append(run, wy_matches("^Z(N|T[VI]N)", lines) ? "_" : "");
+    char *best = g_strconcat(run->str, pieces->pdata[0], NULL);
     bool known = false;
     WY_EACH (const char, piece, pieces) {
         g_string_append(run, piece);
@@ -102,6 +102,11 @@ static bool infer_from_owner(WySymptom *symptom, const char *binary, const char 
 
 /* torch's symbols. */
 
+static const char *platform_of(const char *symbol)
+{
+    return *symbol == '?' ? "windows" : "linux";
+}
+
 /* The user's torch, or else another build of its release, or else of its minor version. */
 static const WyProfile *nearest_profile(const WyClue *clue, const char *platform)
 {
@@ -114,7 +119,20 @@ static const WyProfile *nearest_profile(const WyClue *clue, const char *platform
     return nearest;
 }
 
-/* A method may have gained or lost its const, which comes before its name. */
+static int shared_start(const char *a, const char *b)
+{
+    int length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+static int compare_likeness(const void *a, const void *b, void *symbol)
+{
+    return shared_start(*(char *const *)b, symbol) - shared_start(*(char *const *)a, symbol);
+}
+
+/* The most alike come first. A method may have gained or lost the const before its name. */
 static GPtrArray *namesakes(const WyProfile *profile, const char *symbol)
 {
     g_autofree char *stem = wy_symbol_stem(symbol);
@@ -126,17 +144,18 @@ static GPtrArray *namesakes(const WyProfile *profile, const char *symbol)
                                                 : g_strconcat("_ZNK", stem + 3, NULL);
         g_ptr_array_extend_and_steal(found, wy_profile_exports_from(profile, other));
     }
+    g_ptr_array_sort_with_data(found, compare_likeness, (void *)symbol);
     return found;
 }
 
-static WyHistory *history_of(const char *symbol, const WyProfile *nearest, const char *platform)
+static WyHistory *history_of(const char *symbol, const WyProfile *nearest)
 {
     WyHistory *history = wy_history_new();
     history->symbol = g_strdup(symbol);
     history->name = wy_symbol_demangle(symbol);
     history->compared_with = nearest ? g_strdup(nearest->name) : NULL;
     WY_EACH (const WyProfile, profile, wy_atlas_profiles())
-        if (wy_equal(profile->os, platform) && wy_profile_exports(profile, symbol, NULL))
+        if (wy_equal(profile->os, platform_of(symbol)) && wy_profile_exports(profile, symbol, NULL))
             wy_strings_add(history->exported_by, profile->name);
 
     g_autoptr(GPtrArray) successors = namesakes(nearest, symbol);
@@ -186,6 +205,15 @@ static WyStringAbi string_abi_of_torch(const WyClue *clue, const WyProfile *near
     return wy_releases_string_abi(stack->torch, mixed ? stack->cuda : "cpu", "linux");
 }
 
+static bool is_in_every_release(const WyHistory *history)
+{
+    WY_EACH (const WyProfile, profile, wy_atlas_profiles())
+        if (wy_equal(profile->os, platform_of(history->symbol)) &&
+            !wy_strings_has(history->exported_by, profile->name))
+            return false;
+    return true;
+}
+
 static WyCauses causes_of_torch_symbol(const WyHistory *history, const WyProfile *nearest,
                                        const WyClue *clue)
 {
@@ -212,8 +240,9 @@ static WyCauses causes_of_torch_symbol(const WyHistory *history, const WyProfile
             return exported || twin ? CAUSE(STRING_ABI) : CAUSE(TORCH_VERSION);
         return offered ? CAUSE(STRING_ABI) : either;
     }
-    /* The torch that the text names has it, so another was loaded, or none. */
-    if (exported && wy_equal(nearest->torch, stack->torch) && !stack->foreign)
+    /* If the user's torch has it, then another was loaded, or none. */
+    if (stack->torch ? exported && wy_equal(nearest->torch, stack->torch) && !stack->foreign
+                     : is_in_every_release(history))
         return CAUSE(TORCH_VERSION) | CAUSE(TORCH_NOT_IMPORTED) | CAUSE(LIBRARY_PATH) |
                (needed ? CAUSE(STRING_ABI) : 0) |
                (wy_symbol_is_cuda(symbol) ? CAUSE(CPU_TORCH) : 0);
@@ -239,9 +268,8 @@ void wy_infer_from_symbol(WySymptom *symptom, const WyClue *clue)
         return;
     }
 
-    const char *platform = *symbol == '?' ? "windows" : "linux";
-    const WyProfile *nearest = nearest_profile(clue, platform);
-    symptom->history = history_of(symbol, nearest, platform);
+    const WyProfile *nearest = nearest_profile(clue, platform_of(symbol));
+    symptom->history = history_of(symbol, nearest);
     symptom->causes = causes_of_torch_symbol(symptom->history, nearest, clue);
     wy_setf(&symptom->meaning, "the binary needs %s from torch", name);
 }
@@ -275,12 +303,10 @@ char *wy_history_describe(const WyHistory *history)
     const char *nearest = history->compared_with;
     if (!nearest || wy_strings_has(history->exported_by, nearest))
         return g_string_free(text, false);
+    const char *successor = wy_list_at(history->became, 0);
     g_string_append_printf(text, "; %s has %s", nearest,
-                           history->became->len ? "instead" : "nothing of that name");
-    WY_EACH (const char, successor, history->became)
-        if (successor_index < SUCCESSORS_SHOWN)
-            g_string_append_printf(text, "%s %s", successor_index ? " and" : "", successor);
-    if (history->became->len > SUCCESSORS_SHOWN)
-        g_string_append_printf(text, " and %u more", history->became->len - SUCCESSORS_SHOWN);
+                           successor ? successor : "nothing of that name");
+    if (history->became->len > 1)
+        g_string_append_printf(text, ", and %u more of that name", history->became->len - 1);
     return g_string_free(text, false);
 }

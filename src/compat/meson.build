@@ -1,6 +1,7 @@
 core_sources += files(
   'audit.c',
   'cause.c',
+  'checkup.c',
   'device.c',
   'diagnosis.c',
   'failure.c',

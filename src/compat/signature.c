@@ -19,7 +19,7 @@ static char *parse_cause(const char *text, GError **error)
     return g_strdup(text);
 }
 
-static const char *const inference_names[] = {"nothing", "symbol", "library", NULL};
+static const char *const inference_names[] = {"nothing", "symbol", "library", "importer", NULL};
 
 WY_DECLARE_RECORD(WySignature, signature_row);
 static const WyField signature_row_fields[] = {

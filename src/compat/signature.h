@@ -4,7 +4,7 @@
 #include "wheelyard/compat/diagnosis.h"
 #include "wheelyard/stack/paste.h"
 
-typedef enum { WY_INFER_NOTHING, WY_INFER_SYMBOL, WY_INFER_LIBRARY } WyInference;
+typedef enum { WY_INFER_NOTHING, WY_INFER_SYMBOL, WY_INFER_LIBRARY, WY_INFER_IMPORTER } WyInference;
 
 typedef struct {
     char *pattern;

@@ -133,7 +133,7 @@ static void settle_torch(WyStack *stack, GPtrArray *claims)
     }
     settle(stack, claims, WY_FACT_BUILD, "torch's build", &stack->cuda);
 
-    g_autofree char *build = origin ? wy_stack_build_of_label(origin->label) : NULL;
+    g_autofree char *build = origin ? parse_build(origin->label) : NULL;
     stack->foreign = (origin && (origin->conda || !build || strstr(origin->label, "cxx11"))) ||
                      (stack->torch && wy_matches("a0|post", stack->torch));
 }
@@ -174,6 +174,10 @@ WyStack *wy_paste_read(const char *clean)
     settle(stack, claims, WY_FACT_DRIVER_CUDA, "the driver's CUDA", &stack->driver_cuda);
     read_gpus(stack, text);
 
+    if (!stack->torch && wy_paste_has(text, wy_pattern_of_container)) {
+        stack->foreign = true;
+        wy_strings_add(stack->notes, "torch is taken to be the one in NVIDIA's container");
+    }
     if (stack->python && wy_paste_has(text, wy_pattern_of_free_threading))
         wy_setf(&stack->python, "%st", stack->python);
     g_autofree char *bare =

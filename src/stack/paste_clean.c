@@ -18,7 +18,7 @@ static const struct {
      "|(?:\u241B|\u2190|\\^\\[|\\\\(?:x1b|033|u001b|e))?\\[\\d{1,2}(?:;\\d{1,3}){0,9}m",
      ""},
     {"\\r\\n?|<br ?/?>|\\\\n(?=  |Traceback|[A-Z]\\w{0,30}Error)", "\n"},
-    {"[\\x01-\\x08\\x0b-\\x1f\\x7f`]+|\\*\\*", ""},
+    {"[\\x01-\\x08\\x0b-\\x1f\\x7f]+", ""},
     {"\\t|\u00A0|\u202F|\u3000|&nbsp;|&e[mn]sp;", " "},
     {"&gt;", ">"},
     {"&lt;", "<"},
@@ -26,7 +26,6 @@ static const struct {
     {"&#39;|&#x27;|\u2018|\u2019", "'"},
     {"\uFF1A", ": "},
     {"\u2502|\u2503", "|"},
-    {"%2[Bb]", "+"},
 };
 
 #define CLOCK "\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d{1,9})?(?:Z|[+-]\\d\\d:?\\d\\d)?"
@@ -40,7 +39,7 @@ static const struct {
     "|[>#|]"                                             /* a quote, a comment or a frame */       \
     "|E  "                                               /* pytest */                              \
     "|[\\w.-]{1,60}[-_]\\d{1,3} {1,30}\\| "              /* docker compose */                      \
-    "|\\[[^][\\n]{1,80}\\]:?(?= |$)"                     /* [rank0]: and [core.py:842] */          \
+    "|\\[[^][{\\n]{1,80}\\]:?(?= |$)"                    /* [rank0]: and [core.py:842] */          \
     "|\\([^()\\n]{0,60}pid=[^()\\n]{1,60}\\)"            /* Ray and vLLM */                        \
     "|[A-Z][a-z]{2} [ \\d]\\d " CLOCK " \\S{1,60} \\S{1,60}:" /* syslog */                         \
     "|(?:" DATE "[T ])?" CLOCK "(?: -(?= ))?"                                                      \
@@ -48,40 +47,65 @@ static const struct {
     ") ?)"
 /* clang-format on */
 
+/* The rows of a table are as wide as each other, though nothing broke them. */
+static bool is_table_row(const char *line, size_t width)
+{
+    size_t indent = strspn(line, " >#");
+    return strchr("|+", line[width - 1]) || memcmp(line + width - 3, "---", 3) == 0 ||
+           memcmp(line + width - 3, "===", 3) == 0 ||
+           g_strstr_len(line + indent, (gssize)(width - indent), "    ");
+}
+
 /*
- * The width at which a terminal broke the lines, or 0. No line is wider than its terminal, and the
- * widest ones are no accident if they differ in their ends, or fill a usual width.
+ * The width at which a terminal broke the lines, or 0. Lines of one width are no accident if they
+ * differ in their ends, and few are wider. If the width is a usual one, less is proof enough.
  */
 static size_t wrap_width(const char *text)
 {
     const size_t tail = NARROWEST_TERMINAL / 2;
-    const char *first_end = text;
-    size_t widest = 0;
-    bool repeated = false;
+    const char *last_end[WIDEST_TERMINAL + 2] = {0};
+    size_t count[WIDEST_TERMINAL + 2] = {0};
     for (const char *line = text; *line; line += *line == '\n') {
-        size_t width = strcspn(line, "\n");
+        size_t width = strcspn(line, "\n"), slot = MIN(width, WIDEST_TERMINAL + 1);
+        bool counts = width >= NARROWEST_TERMINAL && !is_table_row(line, width);
         line += width;
-        if (width > widest) {
-            widest = width;
-            first_end = line;
-            repeated = false;
-        } else if (width == widest && width >= tail) {
-            repeated |= memcmp(line - tail, first_end - tail, tail) != 0;
+        if (counts && (!last_end[slot] || memcmp(line - tail, last_end[slot] - tail, tail) != 0)) {
+            last_end[slot] = line;
+            count[slot]++;
         }
     }
-    bool usual = widest == 72 || widest == 80 || widest == 100 || widest == 120;
-    return usual || (repeated && widest >= NARROWEST_TERMINAL && widest <= WIDEST_TERMINAL) ? widest
-                                                                                            : 0;
+
+    size_t wider = count[WIDEST_TERMINAL + 1];
+    for (size_t width = WIDEST_TERMINAL; width >= NARROWEST_TERMINAL; wider += count[width--]) {
+        bool usual = width == 72 || width == 80 || width == 100 || width == 120;
+        if (usual ? count[width] > wider : count[width] > 1 && !wider)
+            return width;
+    }
+    return 0;
 }
 
-/* Rows of a table are as wide as each other too, and some lines can only be the start of one. */
+/* A break before one of these is either real or between words, where it does no harm. */
+#define OWN_START                                                                                  \
+    " {0,8}(?:Traceback|File \"|[A-Z]\\w{0,30}Error: |[-*] [A-Z]|(?:Py)?[Tt]orch[ :=]|Python )"
+
 static char *unwrap(const char *text, size_t width)
 {
-    g_autofree char *pattern =
-        g_strdup_printf("\\n(?<=^.{%zu}\\n)(?<![|+]\\n|[-=]{3}\\n)" PREFIX "{0,8}+"
-                        "(?!$| {0,8}(?:Traceback|File \"|[A-Z]\\w{0,30}Error: ))",
-                        width);
-    return wy_paste_replace(text, pattern, "");
+    GString *joined = g_string_new(NULL);
+    bool continues = false;
+    for (const char *line = text; *line; line += *line == '\n') {
+        size_t length = strcspn(line, "\n");
+        g_autofree char *copy = continues ? g_strndup(line, length) : NULL;
+        g_autofree char *rest =
+            copy ? wy_paste_first(copy, "^" PREFIX "{0,8}+(?!" OWN_START ")(.+)") : NULL;
+        if (rest)
+            g_string_append(g_string_truncate(joined, joined->len - 1), rest);
+        else
+            g_string_append_len(joined, line, (gssize)length);
+        g_string_append_c(joined, '\n');
+        continues = length == width && !is_table_row(line, width);
+        line += length;
+    }
+    return g_string_free(joined, false);
 }
 
 char *wy_paste_clean(const char *text, size_t size, GError **error)
@@ -98,5 +122,7 @@ char *wy_paste_clean(const char *text, size_t size, GError **error)
     size_t width = wrap_width(clean);
     if (width)
         wy_take(&clean, unwrap(clean, width));
-    return wy_paste_replace(clean, "^" PREFIX "{1,8}+", "");
+    /* These took up columns, so they go only now. */
+    wy_take(&clean, wy_paste_replace(clean, "%2[Bb]", "+"));
+    return wy_paste_replace(clean, "^" PREFIX "{1,8}+|(?<! ) ++\\|$|`+|\\*\\*", "");
 }

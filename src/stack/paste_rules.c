@@ -9,7 +9,7 @@
 #define RELEASE                                                                                    \
     "[0-2]\\.\\d{1,2}(?:\\.\\d{1,2})?(?:(?:a|b|rc)\\d{1,2})?(?:\\.?(?:dev|post)\\d{1,8})?"
 #define LABEL "[\\w.]{0,60}\\w"
-#define VERSION "(" RELEASE ")" END "(?: ?\\+(" LABEL "))?"
+#define VERSION "(" RELEASE ")" END "(?:\\+(?!cuda|py)(" LABEL "))?"
 #define PYTHON "(3\\.\\d{1,2}(?:\\.\\d{1,2})?)" END
 #define CUDA "((?:1\\d|[7-9])\\.\\d)(?!\\d)"
 #define DRIVER "([3-9]\\d\\d(?:\\.\\d{1,3}){1,2}|[3-9]\\d\\d(?![.\\w]))"
@@ -55,14 +55,14 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_BUILD,   WY_SEEN, "(?:PyTorch has CUDA [Vv]ersion[= ]|Pytorch binaries were compiled with Cuda )" CUDA},
     {WY_FACT_BUILD,   WY_SEEN, "Torch not compiled with CUDA enabled", "cpu"},
     {WY_FACT_TOOLKIT, WY_SEEN, "(?:detected\\s{1,9}CUDA\\s{1,9}version\\s{1,9}\\(|Installed CUDA version )" CUDA},
-    {WY_FACT_OS,      WY_SEEN, "\\w\\.so\\b|-linux-gnu|/dist-packages/|(?<![\\w:])/home/\\w|\\blinux-(?:64|x86_64|aarch64)", "linux"},
+    {WY_FACT_OS,      WY_SEEN, "\\w(?<!darwin)\\.so\\b|-linux-gnu|/dist-packages/|(?<![\\w:])/home/\\w|\\blinux-(?:64|x86_64|aarch64)", "linux"},
     {WY_FACT_OS,      WY_SEEN, "DLL load failed|WinError|\\w\\.(?:pyd|dll)\\b|(?<!\\w)[A-Za-z]:\\\\|\\\\site-packages|MSC v\\.|\\bwin-(?:64|amd64)", "windows"},
     {WY_FACT_OS,      WY_SEEN, "\\.dylib\\b|-darwin\\.so|\\bosx-(?:arm)?64", "macos"},
 
     /* Paths. torch keeps what it compiles on demand in a folder such as py39_cu118. */
     {WY_FACT_BUILD,   WY_SEEN, "[/\\\\]py3\\d{1,2}_(cu\\d{2,3}|cpu)\\b"},
     {WY_FACT_PYTHON,  WY_SEEN, "[/\\\\]py3(\\d{1,2})_(?:cu\\d|cpu)", "3."},
-    {WY_FACT_PYTHON,  WY_SEEN, "[/\\\\]lib(?:64)?[/\\\\]python(3\\.\\d{1,2})t?[/\\\\]"},
+    {WY_FACT_PYTHON,  WY_SEEN, "\\blib(?:64)?[/\\\\]python(3\\.\\d{1,2})t?[/\\\\]"},
     {WY_FACT_PYTHON,  WY_SEEN, "(?i)python[-@]?" PYTHON "(?:-[\\w-]{1,40})?\\\\{1,2}(?:lib|python\\.exe)"},
     {WY_FACT_PYTHON,  WY_SEEN, "(?i)[/\\\\]python3(\\d{1,2})[/\\\\]{1,2}(?:lib|site-|python\\.exe)", "3."},
     {WY_FACT_ARCH,    WY_SEEN, "(?:x86_64|aarch64)-linux-gnu|Architecture: {1,40}(?:x86_64|aarch64)"},
@@ -81,8 +81,8 @@ const WyFactRule wy_fact_rules[] = {
     /* Prose, and the forms that issues are filed on. */
     {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS VERSION},
     {WY_FACT_TORCH,   WY_SAID, "PyTorch version" COLON VERSION},
-    {WY_FACT_BUILD,   WY_SAID, "(?i)" TORCH IS RELEASE "(?:(?: \\(| (?:built )?with )cuda ?|[ (_-]{1,3}cu)(\\d\\d\\.?\\d)"},
-    {WY_FACT_BUILD,   WY_SAID, "(?i)" TORCH IS RELEASE "[ (]{1,2}cpu\\b", "cpu"},
+    {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")(?:(?: \\(| ?\\+ ?| (?:built )?with )cuda ?|[ (_+-]{1,3}cu)(\\d\\d\\.?\\d)"},
+    {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")[ (+]{1,3}(cpu)\\b(?!:)"},
     {WY_FACT_BUILD,   WY_SAID, "(?i)" TORCH "(?:[ _-]cuda(?: build)?)" IS CUDA},
     {WY_FACT_PYTHON,  WY_SAID, "(?i)" WORD "c?python3?" IS PYTHON},
     {WY_FACT_OS,      WY_SAID, "(?i)" WORD DISTRIBUTION "(?![a-z])|GNU/Linux", "linux"},
@@ -110,7 +110,7 @@ const char wy_pattern_of_files[] = "https?://[^\\s'\")]+|(?<![\\w.+-])[\\w.+-]{1
 const char wy_pattern_of_hearsay[] =
     "(?i)\\b(?:pip3?|conda|mamba|mim|uv|poetry) (?:install|add|create) .*"
     "|^ {0,8}(?:Collecting|Downloading|Using cached|Uninstalling|Found existing installation"
-        "|Successfully uninstalled|Requires-|build\\.(?:torch|python)_version|- (?-i:torch)==.{1,30}\\n \\+).*"
+        "|Successfully uninstalled|Requires-|build\\.(?:torch|python)_version|- torch==(?=.{1,30}\\n *+\\+ torch==)).*"
     "|\\b(?:requires?|needs?|depends on|supports?|requirement|expected|at least|(?:down|up)grad\\w{1,3} to"
         "|(?:built|compiled|made|wheels?|works?|worked|fine) (?:for|with|against|on)):? " PACKAGE
     "|\\(from .{1,300}?\\)|^\\((?:py)?t\\w{1,6}[\\d.]{1,8}\\)"
@@ -124,13 +124,16 @@ const char wy_pattern_of_hearsay[] =
     "| Blackwell| (?:Workstation|Server) Edition|[ -](?:PCIe|SXM\\d?|NVL|HBM\\de?|\\d{1,3}GB?))"
 const char wy_pattern_of_gpu[] =
     "(?|GPU \\d[\\d,]{0,60}[:', ]{1,60}((?:" BRAND "|TITAN )[\\w -]{0,60}\\w)(?= \\(|'|$)"
-    "|(?<![\\w./\\\\-])(?:\\d ?x ?)?((?:" BRAND "){0,3}(?:" CONSUMER "|" SERVER ")" TRIM "{0,5}"
+    "|^(" BRAND "[\\w -]{1,60})(?=, \\d{1,2}\\.\\d(?:,|$))"
+    "|(?<![\\w./\\\\@-])(?:\\d ?x ?)?((?:" BRAND "){0,3}(?:" CONSUMER "|" SERVER ")" TRIM "{0,5}"
         "|(?:" BRAND "){1,3}(?:[A-Z]\\d{1,4}[A-Z]?|[1-5]0[5-9]0)" TRIM "{0,5})(?![\\w/\\\\]| ?\\.\\.\\.))"
     "(?|, (\\d{1,2}\\.\\d)(?=,|$)|.{0,40}?(?:arch=|apability:? )(\\d{1,2}\\.\\d)|)";
 
 const char wy_pattern_of_capability[] =
     "(?i)(?:with CUDA capability|compute[ _]cap(?:ability)?[ :=]{1,30}(?!of)|gpu\\.compute_capability:)"
     " {0,40}(sm_\\d{2,3}|\\d{1,2}\\.\\d)(?! or|\\+|\\d)";
+
+const char wy_pattern_of_container[] = "(?:nvidia/pytorch:|NVIDIA Release |NGC (?:[Pp]y[Tt]orch )?(?:container )?)2\\d\\.[01]\\d";
 
 const char wy_pattern_of_free_threading[] =
     "free-threading build|(?:python3\\.1\\d|Python 3\\.1\\d(?:\\.\\d)?|\\.cpython-31\\d|\\.cp31\\d)t\\b";

@@ -2,7 +2,7 @@
 #pragma once
 
 typedef enum {
-    WY_FACT_TORCH,       /* group 2 is its local label */
+    WY_FACT_TORCH,       /* group 2 is its local label, or its build in other words */
     WY_FACT_CONDA_TORCH, /* group 2 is conda's build string */
     WY_FACT_BUILD,
     WY_FACT_PYTHON,
@@ -40,6 +40,8 @@ extern const char wy_pattern_of_hearsay[];
 /* A GPU's name; group 2 is its compute capability, if that follows. */
 extern const char wy_pattern_of_gpu[];
 extern const char wy_pattern_of_capability[];
+/* One of NVIDIA's images, whose torch is a snapshot. */
+extern const char wy_pattern_of_container[];
 extern const char wy_pattern_of_free_threading[];
 
 /* What lies between a name and its version, in tables, lists and prose. */

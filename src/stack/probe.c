@@ -78,8 +78,56 @@ static char *find_interpreter(const char *python, GError **error)
     return found;
 }
 
+/* The folder itself, or that of a Windows environment, if no interpreter can be asked there. */
+static char *find_bare_site(const char *folder)
+{
+    g_autofree char *interpreter = wy_system_venv_python(folder);
+    g_autofree char *windows = wy_path(folder, "Lib", "site-packages");
+    if (!wy_file_is_folder(folder) || wy_file_exists(interpreter))
+        return NULL;
+    return g_canonicalize_filename(wy_file_is_folder(windows) ? windows : folder, NULL);
+}
+
+/* torch's wheel was chosen for one Python and one platform, so its tag names them. */
+static WyProbe *probe_site(const char *site, GError **error)
+{
+    g_autoptr(GPtrArray) names = wy_folder_list(site);
+    g_autoptr(GPtrArray) tag = NULL;
+    WY_EACH (const char, name, names) {
+        g_autofree char *path = wy_path(site, name, "WHEEL");
+        g_autoptr(GString) text = !tag && wy_matches("^torch-.*\\.dist-info$", name)
+                                      ? wy_file_read(path, WY_MAX_METADATA_BYTES, NULL)
+                                      : NULL;
+        if (text)
+            tag = wy_captures("(?m)^Tag: cp3(\\d+)-\\w+?(t?)-(\\S+)", text->str);
+    }
+    if (!tag)
+        return wy_fail_null(error, WY_ERROR_NOT_FOUND,
+                            "%s holds no Python and no installed torch; give --env an interpreter, "
+                            "an environment or a site-packages folder",
+                            site);
+
+    WyProbe *probe = wy_probe_new();
+    WyStack *stack = &probe->stack;
+    const char *platform = tag->pdata[3];
+    stack->python = g_strconcat("3.", tag->pdata[1], tag->pdata[2], NULL);
+    wy_set(&stack->os, strstr(platform, "linux")   ? "linux"
+                       : strstr(platform, "macos") ? "macos"
+                                                   : "windows");
+    wy_set(&stack->arch, wy_matches("aarch64|arm64", platform) ? "aarch64" : "x86_64");
+    wy_strings_add(stack->notes, "only this folder was read, not the machine's own libraries");
+    probe->torch_site = g_strdup(site);
+    wy_strings_add(probe->sites, site);
+    read_torch(probe);
+    return probe;
+}
+
 WyProbe *wy_probe_run(const char *python, GHashTable *env, GError **error)
 {
+    g_autofree char *site = python ? find_bare_site(python) : NULL;
+    if (site)
+        return probe_site(site, error);
+
     g_autofree char *interpreter = find_interpreter(python, error);
     if (!interpreter)
         return NULL;

@@ -160,7 +160,7 @@ bool wy_stack_is_empty(const WyStack *stack)
 
 void wy_stack_overlay(WyStack *stack, const WyStack *more)
 {
-    if (more->torch || more->cuda) {
+    if (more->torch || more->cuda || more->foreign) {
         wy_set(&stack->profile, NULL);
         stack->foreign = more->foreign;
     }
@@ -207,7 +207,9 @@ const char *wy_stack_platform(const WyStack *stack)
 bool wy_stack_is_prerelease(const WyStack *stack)
 {
     WyVersion version;
-    return wy_version_parse(stack->torch, &version) && (version.pre_kind || version.dev >= 0);
+    if (!wy_version_parse(stack->torch, &version))
+        return stack->foreign; /* a container that was named without its torch */
+    return version.pre_kind || version.dev >= 0;
 }
 
 char *wy_stack_describe_torch(const WyStack *stack)

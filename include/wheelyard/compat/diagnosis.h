@@ -67,5 +67,5 @@ json_t *wy_diagnosis_report(const WyDiagnosis *diagnosis);
 WyCause wy_causes_decide(WyCauses causes);
 GPtrArray *wy_causes_names(WyCauses causes);
 
-/* "exported by torch 2.1.2 to 2.2.2; torch 2.3.0 has c10::cuda::SetDevice(signed char) instead" */
+/* One sentence: which releases export the symbol, and what the user's has in its place. */
 char *wy_history_describe(const WyHistory *history);

@@ -13,6 +13,7 @@ WY_DECLARE_RECORD(WyProbe, wy_probe);
 
 /*
  * `python` is an interpreter, the folder of an environment, or NULL for the current environment.
+ * It may also be a site-packages folder that holds torch, for any OS; then `interpreter` is NULL.
  * `env` holds the variables to run it with, or is NULL for this process's.
  */
 WyProbe *wy_probe_run(const char *python, GHashTable *env, GError **error);

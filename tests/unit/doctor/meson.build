@@ -1,2 +1,4 @@
 unit_tests += {
+  'failure': files('failure.c'),
+  'paste': files('paste.c'),
 }

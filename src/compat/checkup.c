@@ -1,0 +1,214 @@
+#include "wheelyard/compat/checkup.h"
+
+#include "wheelyard/stack/libraries.h"
+
+static const WyField wy_extension_fields[] = {
+    WY_FIELD(WyExtension, project),
+    WY_FIELD(WyExtension, version),
+    WY_FIELD(WyExtension, modules),
+    WY_RECORD(WyExtension, verdict, wy_verdict_type),
+    WY_ENUM(WyExtension, cause, wy_cause_names),
+    {0},
+};
+WY_DEFINE_RECORD(WyExtension, wy_extension);
+
+static const WyField wy_checkup_fields[] = {
+    WY_FIELD(WyCheckup, torch_faults),
+    WY_RECORDS(WyCheckup, extensions, wy_extension_type),
+    {0},
+};
+WY_DEFINE_RECORD(WyCheckup, wy_checkup);
+
+/* A verdict trusts no path out of the wheel, but here the files can be seen. */
+static void add_libraries_on_rpath(WyStack *stack, const char *site, const WyBinary *binary)
+{
+    g_autofree char *file = wy_path(site, binary->path);
+    g_autofree char *origin = g_path_get_dirname(file);
+    WY_EACH (const char, rpath, binary->rpath) {
+        g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
+        g_autofree char *folder = rest ? g_strconcat(origin, rest, NULL) : g_strdup(rpath);
+        WY_EACH (const char, needed, binary->needed) {
+            g_autofree char *path = wy_path(folder, needed);
+            if (g_path_is_absolute(path) && wy_file_exists(path))
+                wy_strings_add(stack->libraries, needed);
+        }
+    }
+}
+
+/* torch. */
+
+/* On Windows, `import torch` loads every DLL in torch/lib, and fails if any one does. */
+static void check_torch_dlls(WyCheckup *checkup, const char *site, const WyStack *stack,
+                             const WyProfile *profile)
+{
+    WY_EACH (const WyLibrary, library, profile->libraries) {
+        g_autofree char *file = library->path ? wy_path(site, library->path) : NULL;
+        g_autoptr(WyBinary) binary = file ? wy_binary_load(file, library->path, NULL) : NULL;
+        if (!binary)
+            continue;
+        WY_EACH (const char, needed, binary->needed) {
+            g_autofree char *name = g_ascii_strdown(needed, -1);
+            const WyLibrary *own = wy_profile_library(profile, name, NULL);
+            if (!(own && own->path) && !wy_library_is_system(name) &&
+                !wy_strings_has(stack->libraries, name))
+                wy_strings_addf(checkup->torch_faults, "%s needs %s, which is not installed",
+                                library->path, needed);
+        }
+    }
+}
+
+/* Another build than PyTorch's own may find its libraries by paths that a profile does not hold. */
+static void check_torch_libraries(WyCheckup *checkup, const WyStack *stack,
+                                  const WyProfile *profile)
+{
+    WY_EACH (const WyLibrary, library, profile->libraries) {
+        bool must_be_near = !stack->foreign || wy_library_kind(library->name) == WY_LIBRARY_TORCH;
+        if (library->loaded && !library->path && must_be_near &&
+            !wy_strings_has(stack->libraries, library->name))
+            wy_strings_addf(checkup->torch_faults, "torch needs %s, which is not installed",
+                            library->name);
+    }
+}
+
+static void check_torch(WyCheckup *checkup, const WyProbe *probe, WyShelf *shelf)
+{
+    if (!probe->torch_site) {
+        wy_strings_add(checkup->torch_faults, "torch is not installed");
+        return;
+    }
+    if (wy_equal(probe->stack.os, "macos"))
+        return;
+
+    g_autoptr(GError) problem = NULL;
+    const WyProfile *profile = wy_shelf_survey(shelf, probe->torch_site, &problem);
+    if (!profile)
+        wy_strings_add(checkup->torch_faults, problem->message);
+    else if (wy_equal(profile->os, "windows"))
+        check_torch_dlls(checkup, probe->torch_site, &probe->stack, profile);
+    else
+        check_torch_libraries(checkup, &probe->stack, profile);
+}
+
+/* Extensions. */
+
+static bool links_torch(const WyManifest *manifest)
+{
+    WY_EACH (const WyBinary, binary, manifest->binaries)
+        WY_EACH (const char, needed, binary->needed) {
+            WyLibraryKind kind = wy_library_kind(needed);
+            if (kind >= WY_LIBRARY_TORCH && kind <= WY_LIBRARY_TORCH_ROCM)
+                return true;
+        }
+    return manifest->needs.torch_abi != WY_TORCH_ABI_NONE;
+}
+
+static WyExtension *judge_installed(const WyManifest *manifest, const char *site,
+                                    const WyStack *given, WyShelf *shelf)
+{
+    g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, given);
+    WY_EACH (const WyBinary, binary, manifest->binaries)
+        add_libraries_on_rpath(stack, site, binary);
+
+    WyExtension *extension = wy_extension_new();
+    extension->project = g_strdup(manifest->project);
+    extension->version = g_strdup(manifest->version);
+    wy_strings_extend(extension->modules, manifest->top_level);
+    extension->verdict = wy_verdict_judge(manifest, stack, NULL, shelf);
+    WY_EACH (const WyFinding, finding, extension->verdict->findings)
+        if (finding->weight == WY_FINDING_PROOF && !extension->cause)
+            extension->cause = finding->cause;
+    return extension;
+}
+
+/* These are gigabytes of binaries, of which none is an extension. */
+static bool comes_with_torch(const char *dist_info)
+{
+    return wy_matches("(?i)^(torch|(pytorch_)?triton\\w*|cuda_\\w+|nvidia_(cu|nccl|nv)\\w*)-",
+                      dist_info);
+}
+
+WyCheckup *wy_checkup_run(const WyProbe *probe, const WyStack *stack, WyShelf *shelf)
+{
+    WyCheckup *checkup = wy_checkup_new();
+    check_torch(checkup, probe, shelf);
+
+    /* Of two copies of a project, Python imports the first. */
+    g_autoptr(GPtrArray) seen = wy_strings_new();
+    WY_EACH (const char, site, probe->sites) {
+        g_autoptr(GPtrArray) names = wy_folder_list(site);
+        WY_EACH (const char, name, names) {
+            if (!g_str_has_suffix(name, ".dist-info") || comes_with_torch(name))
+                continue;
+            g_autoptr(WyManifest) manifest = wy_manifest_read_installed(site, name, NULL);
+            if (manifest && manifest->project && manifest->version &&
+                wy_strings_add_once(seen, manifest->project) && links_torch(manifest))
+                g_ptr_array_add(checkup->extensions, judge_installed(manifest, site, stack, shelf));
+        }
+    }
+    return checkup;
+}
+
+bool wy_checkup_is_clean(const WyCheckup *checkup)
+{
+    WY_EACH (const WyExtension, extension, checkup->extensions)
+        if (extension->verdict->verdict < WY_LINKS)
+            return false;
+    return checkup->torch_faults->len == 0;
+}
+
+static const WyExtension *extension_of(const WyCheckup *checkup, const WyDiagnosis *diagnosis)
+{
+    WY_EACH (const WyExtension, extension, checkup->extensions)
+        if (wy_equal(extension->project, diagnosis->project) ||
+            (diagnosis->module && wy_strings_has(extension->modules, diagnosis->module)))
+            return extension;
+    return NULL;
+}
+
+static void advise(WyDiagnosis *diagnosis, const char *advice)
+{
+    g_ptr_array_set_size(diagnosis->advice, 0);
+    wy_strings_add(diagnosis->advice, advice);
+}
+
+/* An extension that is broken explains an error only if the error could have come from that. */
+static void blame_extensions(const WyCheckup *checkup, const WyExtension *named,
+                             WyDiagnosis *diagnosis)
+{
+    WyCauses causes = 0;
+    const WyExtension *first = NULL;
+    WY_EACH (const WyExtension, extension, checkup->extensions) {
+        bool fits = !diagnosis->symptoms->len ||
+                    (!diagnosis->module && diagnosis->candidates & WY_CAUSES(extension->cause));
+        if (extension->cause && (named ? extension == named : fits)) {
+            causes |= WY_CAUSES(extension->cause);
+            first = first ? first : extension;
+        }
+    }
+    if (first) {
+        wy_set(&diagnosis->project, first->project);
+        wy_diagnosis_conclude(diagnosis, causes);
+    }
+}
+
+void wy_checkup_inform(const WyCheckup *checkup, WyDiagnosis *diagnosis)
+{
+    const WyExtension *named = extension_of(checkup, diagnosis);
+    if (named)
+        wy_set(&diagnosis->project, named->project);
+    if (diagnosis->cause && diagnosis->module)
+        return;
+
+    if (checkup->torch_faults->len && !diagnosis->cause) {
+        wy_diagnosis_conclude(diagnosis, WY_CAUSES(WY_CAUSE_NOT_THE_WHEEL));
+        advise(diagnosis,
+               "No extension can load until torch does. Reinstall torch with its "
+               "dependencies; if the same library is still missing, take another release.");
+        return;
+    }
+    blame_extensions(checkup, named, diagnosis);
+    if (!diagnosis->candidates && wy_checkup_is_clean(checkup))
+        advise(diagnosis, "The installed binaries show no fault.");
+    else if (!diagnosis->candidates)
+        advise(diagnosis, "The installed binaries prove no cause; each verdict gives its reasons.");
+}
