@@ -264,8 +264,8 @@ signatures:
 remedies:
   - cause: unknown
     mend: >-
-      The text holds no error that wheelyard knows. Give the whole traceback or build log, or run
-      `wheelyard doctor --env PYTHON` to check the installed binaries.
+      The text holds no error that wheelyard knows. Give the whole traceback or build log, with 2>&1
+      in a pipe, or run `wheelyard doctor --env PYTHON` to check the installed binaries.
     check: >-
       The text does not decide. `wheelyard doctor --env PYTHON` reads the installed binaries, which
       usually does.

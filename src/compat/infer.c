@@ -201,7 +201,7 @@ static WyStack *built_for(const char *text, const char *module)
         build->torch = torch_of_companion(module, version);
     } else if ((version = labelled_version(text, module))) {
         g_autoptr(GPtrArray) parts =
-            wy_captures("\\+.*(?|torch([12])\\.(\\d+)|pt([12])(\\d+))", version);
+            wy_captures("\\+(?!.*higher).*(?|torch([12])\\.(\\d+)|pt([12])(\\d+))", version);
         build->torch = parts ? g_strjoin(".", parts->pdata[1], parts->pdata[2], NULL) : NULL;
     }
     /* As a major version, which is all that has to agree. */

@@ -36,7 +36,7 @@ static char *join_pieces(const char *lines)
 {
     g_autoptr(GPtrArray) pieces = wy_strings_split(lines, " \n");
     g_autoptr(GString) run = g_string_new(NULL);
-    /* Markdown takes a leading underscore for the start of italics. */
+    /* Markdown takes the underscores at both ends for the marks of italics. */
     g_string_append(run, wy_matches("^Z(N|T[VI]N)", lines) ? "_" : "");
     char *best = g_strconcat(run->str, pieces->pdata[0], NULL);
     bool known = false;
@@ -47,6 +47,9 @@ static char *join_pieces(const char *lines)
             wy_set(&best, run->str);
         known |= found;
     }
+    g_autofree char *closed = g_strconcat(best, "_", NULL);
+    if (!is_whole(best) && is_whole(closed))
+        wy_set(&best, closed);
     return best;
 }
 
@@ -201,8 +204,9 @@ static WyStringAbi string_abi_of_torch(const WyClue *clue, const WyProfile *near
     if (wy_version_compare(stack->torch, "2.6") < 0)
         return WY_STRING_ABI_OLD;
     /* Only the builds of 2.6 differ among themselves. */
-    bool mixed = wy_version_same_prefix(stack->torch, "2.6", 2);
-    return wy_releases_string_abi(stack->torch, mixed ? stack->cuda : "cpu", "linux");
+    if (!wy_version_same_prefix(stack->torch, "2.6", 2))
+        return WY_STRING_ABI_CXX11;
+    return wy_releases_string_abi(stack->torch, stack->cuda, wy_stack_platform(stack));
 }
 
 static bool is_in_every_release(const WyHistory *history)

@@ -45,6 +45,13 @@ static const struct {
     "|(?:" DATE "[T ])?" CLOCK "(?: -(?= ))?"                                                      \
     "|" LEVEL "(?: -)?(?= )"                                                                       \
     ") ?)"
+
+/* This took up columns, so it goes only once the lines are joined. */
+static const char dressing[] =
+    "^" PREFIX "{1,8}+"
+    "|(?<! ) ++\\|$"                                         /* the other side of a frame */
+    "|`+|\\*\\*"                                             /* Markdown */
+    "|<!--.{0,400}?-->|[([]e\\.g\\.[^])\\n]{0,80}[])]";      /* the examples on an issue's form */
 /* clang-format on */
 
 /* The rows of a table are as wide as each other, though nothing broke them. */
@@ -122,7 +129,6 @@ char *wy_paste_clean(const char *text, size_t size, GError **error)
     size_t width = wrap_width(clean);
     if (width)
         wy_take(&clean, unwrap(clean, width));
-    /* These took up columns, so they go only now. */
     wy_take(&clean, wy_paste_replace(clean, "%2[Bb]", "+"));
-    return wy_paste_replace(clean, "^" PREFIX "{1,8}+|(?<! ) ++\\|$|`+|\\*\\*", "");
+    return wy_paste_replace(clean, dressing, "");
 }

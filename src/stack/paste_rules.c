@@ -55,8 +55,9 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_BUILD,   WY_SEEN, "(?:PyTorch has CUDA [Vv]ersion[= ]|Pytorch binaries were compiled with Cuda )" CUDA},
     {WY_FACT_BUILD,   WY_SEEN, "Torch not compiled with CUDA enabled", "cpu"},
     {WY_FACT_TOOLKIT, WY_SEEN, "(?:detected\\s{1,9}CUDA\\s{1,9}version\\s{1,9}\\(|Installed CUDA version )" CUDA},
+    {WY_FACT_OS,      WY_SEEN, "DLL load failed|WinError|\\\\site-packages|MSC v\\.", "windows"},
     {WY_FACT_OS,      WY_SEEN, "\\w(?<!darwin)\\.so\\b|-linux-gnu|/dist-packages/|(?<![\\w:])/home/\\w|\\blinux-(?:64|x86_64|aarch64)", "linux"},
-    {WY_FACT_OS,      WY_SEEN, "DLL load failed|WinError|\\w\\.(?:pyd|dll)\\b|(?<!\\w)[A-Za-z]:\\\\|\\\\site-packages|MSC v\\.|\\bwin-(?:64|amd64)", "windows"},
+    {WY_FACT_OS,      WY_SEEN, "\\w\\.(?:pyd|dll)\\b|(?<!\\w)[A-Za-z]:\\\\|\\bwin-(?:64|amd64)", "windows"},
     {WY_FACT_OS,      WY_SEEN, "\\.dylib\\b|-darwin\\.so|\\bosx-(?:arm)?64", "macos"},
 
     /* Paths. torch keeps what it compiles on demand in a folder such as py39_cu118. */
@@ -90,10 +91,11 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_OS,      WY_SAID, "(?i)" WORD "(?:mac ?os|macbook)", "macos"},
     {WY_FACT_ARCH,    WY_SAID, "(?i)(?<![a-z\\d])(?:x86[_-]64|amd64|x64|aarch64|arm64|(?:linux|win)-64)(?![a-z\\d])"},
     {WY_FACT_GLIBC,   WY_SAID, "(?i)" WORD "g?libc" IS GLIBC},
-    {WY_FACT_DRIVER,  WY_SAID, "(?i)(?:drivers?|nvidia-smi)" IS DRIVER},
+    {WY_FACT_DRIVER,  WY_SAID, "(?i)(?:drivers?|nvidia-(?:smi|drv))" IS DRIVER},
     {WY_FACT_TOOLKIT, WY_SAID, "(?i)" WORD "(?:nvcc|cuda toolkit)" IS CUDA},
 
     {WY_FACT_TORCH,   WY_HINTED, "install .{0,200}?" TORCH "==?" VERSION},
+    {WY_FACT_TORCH,   WY_HINTED, "install .{0,200}?" TORCH "==?(" RELEASE ") .{0,200}?(?:/whl/|pytorch-cuda=|--torch-backend[ =])([\\w.]{3,12})"},
     {WY_FACT_PYTHON,  WY_HINTED, "(?:\\.cpython-3|\\.cp3|-cpython-3)(\\d{1,2})(?!\\d)", "3."},
     {WY_FACT_PYTHON,  WY_HINTED, "(?:/versions/|/cpython-|/Python/|bin/python|create .{0,80}python=)" PYTHON},
     {WY_FACT_OS,      WY_HINTED, "(?<![\\w:])/(?:usr|opt|root|mnt|workspace)/\\w", "linux"},
@@ -104,7 +106,10 @@ const WyFactRule wy_fact_rules[] = {
     {0},
 };
 
-const char wy_pattern_of_files[] = "https?://[^\\s'\")]+|(?<![\\w.+-])[\\w.+-]{1,250}+(?<=\\.whl|\\.whl\\.)";
+/* The URL of one of torch's indexes stays, since it names a build. */
+const char wy_pattern_of_files[] =
+    "https?://(?!\\S{1,80}/whl/(?:cu\\d{2,3}|cpu|rocm[\\d.]{1,6})/?(?!\\S))[^\\s'\")]+"
+    "|(?<![\\w.+-])(?=[\\w.+-]{1,250}?(?:\\.whl|-cp3\\d{1,2}-[acn]))[\\w.+-]+";
 
 #define PACKAGE "['\"]?(?:py)?(?:torch|thon|glibc|driver)[ =<>~!:v-]{0,12}(?:version )?[\\d.]{1,12}"
 const char wy_pattern_of_hearsay[] =
@@ -122,11 +127,17 @@ const char wy_pattern_of_hearsay[] =
 #define TRIM                                                                                       \
     "(?i: ?Ti| ?Super| ?D| Laptop(?: GPU)?| Mobile| with Max-Q Design| Max-Q| Ada(?: Generation)?" \
     "| Blackwell| (?:Workstation|Server) Edition|[ -](?:PCIe|SXM\\d?|NVL|HBM\\de?|\\d{1,3}GB?))"
+#define JETSON "Jetson (?:AGX )?(?:Orin|Xavier|Thor|Nano|TX2)(?: NX| Nano)?"
+#define AMD "(?:AMD )?(?:(?:Radeon )?RX ?\\d{3,4}(?: ?XTX?| GRE)?|(?:Instinct )?MI\\d{3}[AX]?)"
+#define MODEL "[1-5]0[5-9]0"
 const char wy_pattern_of_gpu[] =
-    "(?|GPU \\d[\\d,]{0,60}[:', ]{1,60}((?:" BRAND "|TITAN )[\\w -]{0,60}\\w)(?= \\(|'|$)"
+    "(?|GPU \\d[\\d,]{0,60}[:', ]{1,60}((?:" BRAND "|TITAN |Orin)[\\w -]{0,60}?)(?= \\(|'| {0,8}$)"
     "|^(" BRAND "[\\w -]{1,60})(?=, \\d{1,2}\\.\\d(?:,|$))"
-    "|(?<![\\w./\\\\@-])(?:\\d ?x ?)?((?:" BRAND "){0,3}(?:" CONSUMER "|" SERVER ")" TRIM "{0,5}"
-        "|(?:" BRAND "){1,3}(?:[A-Z]\\d{1,4}[A-Z]?|[1-5]0[5-9]0)" TRIM "{0,5})(?![\\w/\\\\]| ?\\.\\.\\.))"
+    "|(?<![\\w./\\\\@-])(?:\\d ?x ?)?((?:"
+        "(?:" BRAND "){0,3}(?:" CONSUMER "|" SERVER "|" JETSON ")"
+        "|(?:" BRAND "){1,3}(?:[A-Z]\\d{1,4}[A-Z]?|" MODEL "|[89]\\d0MX?)"
+        "|(?<=GPU: )" MODEL "|" MODEL "(?= ?(?i:ti|super|gpu)\\b)|" AMD
+    ")" TRIM "{0,5})(?![\\w/\\\\]| ?\\.\\.\\.))"
     "(?|, (\\d{1,2}\\.\\d)(?=,|$)|.{0,40}?(?:arch=|apability:? )(\\d{1,2}\\.\\d)|)";
 
 const char wy_pattern_of_capability[] =

@@ -7,7 +7,6 @@ import tomllib
 from pathlib import Path
 
 import pytest
-
 from support.programs import wheelyard, wheelyard_json
 
 HERE = Path(__file__).parent

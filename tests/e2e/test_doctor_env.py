@@ -1,7 +1,6 @@
 """`doctor --env` on real torches: installed for this machine, and unpacked for Windows."""
 
 import pytest
-
 from support.binaries import elf_library, pe_library
 from support.programs import (
     NEWER_TORCH,
