@@ -7,9 +7,9 @@ runtime: [libc.so.6, libm.so.6, libmvec.so.1, libdl.so.2, librt.so.1, libpthread
           libstdc++.so.6, libatomic.so.1, libz.so.1, libgomp.so.1]
 desktop: [libx11.so.6, libxext.so.6, libxrender.so.1, libice.so.6, libsm.so.6, libgl.so.1,
           libglib-2.0.so.0, libgobject-2.0.so.0, libgthread-2.0.so.0, libexpat.so.1,
-          api-ms-win-*, ext-ms-win-*, advapi32.dll, bcrypt.dll, bcryptprimitives.dll,
-          cfgmgr32.dll, combase.dll, comctl32.dll, comdlg32.dll, concrt140.dll, crypt32.dll,
-          d3d*.dll, dbghelp.dll, dnsapi.dll, dwmapi.dll, dxcore.dll, dxgi.dll, gdi32.dll,
+          api-ms-win-*, ext-ms-win-*, advapi32.dll, bcrypt.dll, bcryptprimitives.dll, cfgmgr32.dll,
+          combase.dll, comctl32.dll, comdlg32.dll, concrt140.dll, crypt32.dll, d3d*.dll,
+          dbghelp.dll, directml.dll, dnsapi.dll, dwmapi.dll, dxcore.dll, dxgi.dll, gdi32.dll,
           glu32.dll, imagehlp.dll, imm32.dll, iphlpapi.dll, kernel32.dll, kernelbase.dll, mf.dll,
           mfplat.dll, msvcp140*.dll, msvcrt.dll, mswsock.dll, ncrypt.dll, netapi32.dll, ntdll.dll,
           ole32.dll, oleaut32.dll, opengl32.dll, pdh.dll, powrprof.dll, psapi.dll, rpcrt4.dll,
@@ -17,10 +17,10 @@ desktop: [libx11.so.6, libxext.so.6, libxrender.so.1, libice.so.6, libsm.so.6, l
           userenv.dll, vcomp140.dll, vcruntime140*.dll, version.dll, winhttp.dll, wininet.dll,
           winmm.dll, wintrust.dll, ws2_32.dll, wsock32.dll]
 
-# What the interpreter and NVIDIA's driver bring.
+# What the interpreter and the GPU's driver bring. Under WSL that includes Direct3D.
 python: [libpython3*, python3*.dll]
 driver: [libcuda.so.1, libnvidia-*, libnvcuvid.so.1, libnvoptix.so.1, libegl.so.1, nvcuda.dll,
-         nvml.dll, nvcuvid.dll]
+         nvml.dll, nvcuvid.dll, libd3d12.so, libdxcore.so]
 
 # The newest libstdc++ (GLIBCXX version) that every distribution with a given glibc has.
 manylinux:

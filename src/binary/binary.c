@@ -43,6 +43,8 @@ static const WyField wy_binary_fields[] = {
     WY_FIELD(WyBinary, exports),
     WY_FIELD(WyBinary, versions),
     WY_FIELD(WyBinary, forwarders),
+    WY_FIELD(WyBinary, first_ordinal),
+    WY_FIELD(WyBinary, ordinal_count),
     WY_STRUCT(WyBinary, gpu_code, wy_gpu_code_type),
     {0},
 };
@@ -154,6 +156,11 @@ static int compare_with_item(const void *key, const void *item)
 
 bool wy_binary_exports(const WyBinary *binary, const char *symbol)
 {
+    if (*symbol == '#') {
+        int64_t ordinal = g_ascii_strtoll(symbol + 1, NULL, 10);
+        return ordinal >= binary->first_ordinal &&
+               ordinal - binary->first_ordinal < binary->ordinal_count;
+    }
     const GPtrArray *exports = binary->exports;
     return exports->len &&
            bsearch(symbol, exports->pdata, exports->len, sizeof(char *), compare_with_item);

@@ -122,6 +122,8 @@ static void read_exports(Pe *pe)
     if (!count || !wy_cursor_expect(header, count <= WY_MAX_SYMBOLS, "it has too many symbols"))
         return;
 
+    pe->binary->first_ordinal = first_ordinal;
+    pe->binary->ordinal_count = (int64_t)count;
     WyCursor addresses = wy_cursor_view(at_address(pe, wy_cursor_u32(header, 28)), 0, count * 4);
     g_autofree bool *named = g_new0(bool, count);
     for (uint64_t i = 0; i < named_count && count_symbol(pe); i++) {

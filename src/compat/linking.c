@@ -54,11 +54,12 @@ static guint count_torch_imports(const WyScope *scope)
  * lacks some other library is a plug-in, if the wheel has a binary that does not; but when it is
  * also the wheel's main user of torch, we cannot tell.
  */
-static WyFindingWeight weight_of_absences(const GPtrArray *scopes, const WyScope *scope)
+static WyFindingWeight weight_of_absences(const WyJudge *judge, const GPtrArray *scopes,
+                                          const WyScope *scope)
 {
     bool of_torch = lacks_family(scope, true), has_alternative = false, is_main = true;
     WY_EACH (const WyScope, other, scopes) {
-        if (other == scope)
+        if (other == scope || wy_is_needed(judge->manifest, other->root))
             continue;
         bool is_whole = !lacks_family(other, of_torch), is_variant = are_variants(scope, other);
         has_alternative |= is_whole && (is_variant || !of_torch);
@@ -68,12 +69,13 @@ static WyFindingWeight weight_of_absences(const GPtrArray *scopes, const WyScope
     return !has_alternative ? WY_FINDING_PROOF : is_main ? WY_FINDING_DOUBT : WY_FINDING_OPTIONAL;
 }
 
-static const char *absolute_rpath(const WyBinary *binary)
+/* The end of a sentence about a library that the binary cannot find; perhaps empty. */
+static char *blame_rpath(const WyBinary *binary)
 {
     WY_EACH (const char, folder, binary->rpath)
         if (*folder == '/')
-            return folder;
-    return NULL;
+            return g_strdup_printf("; its RPATH %s leads into the machine that built it", folder);
+    return g_strdup("");
 }
 
 static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWeight weight)
@@ -83,10 +85,11 @@ static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWe
     const WyLibrary *unloaded =
         judge->profile ? wy_profile_library(judge->profile, absence->name, NULL) : NULL;
 
-    g_autofree char *detail = g_strdup("");
-    if (absolute_rpath(binary) && cause != WY_CAUSE_CPU_TORCH && cause != WY_CAUSE_ROCM_TORCH)
-        wy_setf(&detail, "; its RPATH %s leads into the machine that built it",
-                absolute_rpath(binary));
+    bool lacks_cuda = cause == WY_CAUSE_CPU_TORCH || cause == WY_CAUSE_ROCM_TORCH;
+    g_autofree char *detail = lacks_cuda ? g_strdup("") : blame_rpath(binary);
+    WY_EACH (const WyBinary, stray, judge->manifest->binaries)
+        if (wy_binary_goes_by(stray, absence->name))
+            wy_setf(&detail, "%s; no $ORIGIN path leads to the wheel's %s", detail, stray->path);
     if (unloaded && unloaded->path)
         wy_setf(&detail, "; torch installs %s but does not load it", unloaded->path);
 
@@ -100,12 +103,13 @@ static void note_stray_members(WyJudge *judge, const WyScope *scope)
 {
     WY_EACH (const WyBinary, binary, scope->members)
         WY_EACH (const char, needed, binary->needed) {
-            const WyBinary *member = absolute_rpath(binary) ? wy_scope_member(scope, needed) : NULL;
-            if (member && !wy_scope_origin_leads_to(scope, member->path))
-                wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_LIBRARY_PATH, NULL,
-                              "%s finds %s only if the package loads it first: its RPATH %s leads "
-                              "into the machine that built it",
-                              binary->path, member->path, absolute_rpath(binary));
+            const WyBinary *member = wy_scope_member(scope, needed);
+            if (!member || judge->windows || wy_origin_leads_to(scope->members, member->path))
+                continue;
+            g_autofree char *detail = blame_rpath(binary);
+            wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_LIBRARY_PATH, NULL,
+                          "%s finds %s only if the package loads it first%s", binary->path,
+                          member->path, detail);
         }
 }
 
@@ -147,7 +151,7 @@ static bool may_be_unseen(const WyScope *scope, const char *symbol)
     WY_EACH (const char, name, scope->trusted) {
         WyLibraryKind kind = wy_library_kind(name);
         if (kind == WY_LIBRARY_DRIVER
-                ? wy_matches("^(cu[A-Z]|cuvid|nvml|optix|egl)", symbol)
+                ? wy_matches("^(cu[A-Z]|cuvid|nvml|optix|egl|D3D|DXCore)", symbol)
                 : !is_torch && kind != WY_LIBRARY_RUNTIME && kind != WY_LIBRARY_PYTHON)
             return true;
     }
@@ -287,7 +291,7 @@ void wy_judge_linking(WyJudge *judge)
         if (judge->evidence && wy_strings_match(judge->evidence->skip_load, scope->root->path))
             continue;
         WyFindingWeight weight =
-            scope->absent->len ? weight_of_absences(scopes, scope) : WY_FINDING_PROOF;
+            scope->absent->len ? weight_of_absences(judge, scopes, scope) : WY_FINDING_PROOF;
         WY_EACH (const WyAbsence, absence, scope->absent)
             report_absence(judge, absence, weight);
         if (weight == WY_FINDING_OPTIONAL)

@@ -6,17 +6,12 @@
 
 #include <string.h>
 
-static const WyBinary *find_binary(const GPtrArray *binaries, const char *name)
-{
-    WY_EACH (const WyBinary, binary, binaries)
-        if (wy_binary_goes_by(binary, name))
-            return binary;
-    return NULL;
-}
-
 const WyBinary *wy_scope_member(const WyScope *scope, const char *name)
 {
-    return find_binary(scope->members, name);
+    WY_EACH (const WyBinary, member, scope->members)
+        if (wy_binary_goes_by(member, name))
+            return member;
+    return NULL;
 }
 
 bool wy_scope_lacks(const WyScope *scope, const char *name)
@@ -40,11 +35,11 @@ static void reach(WyScope *scope, const WyProfile *profile, const char *name)
         reach(scope, profile, needed);
 }
 
-/* The folders under site-packages, each as "/a/b", that the scope's $ORIGIN paths lead to. */
-static GPtrArray *origin_folders(const WyScope *scope)
+/* The folders under site-packages, each as "/a/b", that $ORIGIN paths lead to. */
+static GPtrArray *origin_folders(const GPtrArray *binaries)
 {
     GPtrArray *folders = wy_strings_new();
-    WY_EACH (const WyBinary, member, scope->members)
+    WY_EACH (const WyBinary, member, binaries)
         WY_EACH (const char, rpath, member->rpath) {
             g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
             if (!rest)
@@ -55,9 +50,9 @@ static GPtrArray *origin_folders(const WyScope *scope)
     return folders;
 }
 
-bool wy_scope_origin_leads_to(const WyScope *scope, const char *file)
+bool wy_origin_leads_to(const GPtrArray *binaries, const char *file)
 {
-    g_autoptr(GPtrArray) folders = origin_folders(scope);
+    g_autoptr(GPtrArray) folders = origin_folders(binaries);
     g_autofree char *path = g_strconcat("/", file, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     return wy_strings_has(folders, folder);
@@ -109,7 +104,7 @@ static bool may_apply(const WyRequirement *dependency, bool windows)
 
 static bool is_declared(const WyJudge *judge, const WyScope *scope, const char *library)
 {
-    g_autoptr(GPtrArray) folders = origin_folders(scope);
+    g_autoptr(GPtrArray) folders = origin_folders(scope->members);
     WY_EACH (const char, text, judge->manifest->requires) {
         g_autoptr(WyRequirement) dependency = wy_requirement_parse(text);
         if (dependency && may_apply(dependency, judge->windows) &&
@@ -138,17 +133,30 @@ static bool unprofiled_torch_may_bring(const char *cuda, const char *library)
     }
 }
 
+/*
+ * One that is off every search path counts too, because the package may load it first. On Linux
+ * that works only through its soname.
+ */
+static const WyBinary *find_bundled(const WyJudge *judge, const char *name)
+{
+    const GPtrArray *binaries = judge->manifest->binaries;
+    WY_EACH (const WyBinary, binary, binaries)
+        if (wy_binary_goes_by(binary, name) && (judge->windows || wy_equal(binary->soname, name) ||
+                                                wy_origin_leads_to(binaries, binary->path)))
+            return binary;
+    return NULL;
+}
+
 static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary,
                     const char *needed)
 {
     g_autofree char *name = judge->windows ? g_ascii_strdown(needed, -1) : g_strdup(needed);
     const WyProfile *profile = judge->profile;
     const WyLibrary *library = profile ? wy_profile_library(profile, name, NULL) : NULL;
-    /* A bundled library off every search path counts too: the package may load it first. */
-    const WyBinary *bundled = find_binary(judge->manifest->binaries, name);
+    const WyBinary *bundled = find_bundled(judge, name);
 
     if (library && (library->loaded || (!bundled && library->path &&
-                                        wy_scope_origin_leads_to(scope, library->path)))) {
+                                        wy_origin_leads_to(scope->members, library->path)))) {
         reach(scope, profile, name);
     } else if (bundled) {
         if (!g_ptr_array_find(scope->members, bundled, NULL))
@@ -191,7 +199,7 @@ static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
     return scope;
 }
 
-static bool is_needed(const WyManifest *manifest, const WyBinary *binary)
+bool wy_is_needed(const WyManifest *manifest, const WyBinary *binary)
 {
     WY_EACH (const WyBinary, other, manifest->binaries)
         WY_EACH (const char, needed, other->needed)
@@ -216,7 +224,7 @@ GPtrArray *wy_scopes_gather(const WyJudge *judge)
     for (int pass = 0; pass < 2; pass++)
         WY_EACH (const WyBinary, binary, manifest->binaries) {
             bool loadable = !binary->program && (binary->format == WY_BINARY_PE) == judge->windows;
-            if (loadable && (pass ? !is_covered(scopes, binary) : !is_needed(manifest, binary)))
+            if (loadable && (pass ? !is_covered(scopes, binary) : !wy_is_needed(manifest, binary)))
                 g_ptr_array_add(scopes, scope_new(judge, binary));
         }
     return scopes;

@@ -22,5 +22,9 @@ GPtrArray *wy_scopes_gather(const WyJudge *judge);
 /* The member that goes by this name, or NULL. */
 const WyBinary *wy_scope_member(const WyScope *scope, const char *name);
 bool wy_scope_lacks(const WyScope *scope, const char *name);
-/* Whether a member's $ORIGIN path leads to the folder of this file under site-packages. */
-bool wy_scope_origin_leads_to(const WyScope *scope, const char *file);
+
+/* Whether another library of the wheel needs this one. */
+bool wy_is_needed(const WyManifest *manifest, const WyBinary *binary);
+
+/* Whether one of the binaries has an $ORIGIN path to the folder of this file of site-packages. */
+bool wy_origin_leads_to(const GPtrArray *binaries, const char *file);

@@ -35,12 +35,14 @@ WY_DEFINE_RECORD(WyProfile, wy_profile);
 
 const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, guint *index)
 {
-    WY_EACH (const WyLibrary, library, profile->libraries)
-        if (wy_equal(library->name, name)) {
+    WY_EACH (const WyLibrary, library, profile->libraries) {
+        const char *slash = library->path ? strrchr(library->path, '/') : NULL;
+        if (wy_equal(library->name, name) || (slash && wy_equal(slash + 1, name))) {
             if (index)
                 *index = library_index;
             return library;
         }
+    }
     return NULL;
 }
 
@@ -110,15 +112,17 @@ static void mark_loaded(WyDraft *draft, const char *name, bool global)
 
 /*
  * Some releases load NVIDIA's libraries by hand even when the linker found all it needed. Their
- * __init__.py then looks into /proc/self/maps first, and names them as "libnvrtc.so.*[0-9]".
+ * __init__.py then looks into /proc/self/maps first. It goes on to name a few, each as
+ * "libnvrtc.so.*[0-9]", or to call for the whole list that it has elsewhere.
  */
 static void mark_preloaded(WyDraft *draft, const char *init_py)
 {
     g_autofree char *always = wy_capture("(?s)/proc/self/maps(.*?)except Exception", init_py);
     if (!always)
         return;
+    bool whole_list = wy_matches("_deps\\((?!\\s*\")", always);
     g_autoptr(GPtrArray) stems =
-        wy_capture_all("\"(lib[\\w-]+\\.so)", strstr(always, "_deps()") ? init_py : always);
+        wy_capture_all("\"(lib[\\w-]+\\.so)", whole_list ? init_py : always);
     WY_EACH (const WyLibrary, library, draft->profile->libraries)
         WY_EACH (const char, stem, stems)
             if (g_str_has_prefix(library->name, stem))
@@ -132,9 +136,17 @@ static void mark_what_import_loads(WyDraft *draft, const char *init_py, bool win
             library->loaded = true;
         return;
     }
-    if (wy_profile_library(draft->profile, "libtorch_global_deps.so", NULL))
-        mark_loaded(draft, "libtorch_global_deps.so", true);
-    mark_loaded(draft, "libtorch_python.so", false);
+    static const struct {
+        const char *name;
+        bool global;
+    } roots[] = {
+        {"libtorch_global_deps.so", true},
+        {"libtorch_python.so", false},
+        {"libnvfuser_codegen.so", false}, /* libtorch_cuda.so opens it as it starts */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
+        if (wy_profile_library(draft->profile, roots[i].name, NULL))
+            mark_loaded(draft, roots[i].name, roots[i].global);
     mark_preloaded(draft, init_py);
 }
 

@@ -7,6 +7,7 @@ kept in the cache, so a later run only asks for the verdicts again; --reload for
 """
 
 import argparse
+import hashlib
 import json
 import os
 import sys
@@ -15,16 +16,18 @@ from collections import Counter
 from pathlib import Path
 
 from support.loading import Extension, Outcome, faults_of_profile, load_all
-from support.programs import CACHE, NEWER_TORCH, TORCH, make_environment, wheelyard_json
+from support.programs import CACHE, make_environment, wheelyard_json
 from support.wheels import unpack
 
 PYTHON = "3.10"
-TORCHES = ["1.13.1", "2.0.1", "2.3.1", "2.4.0", "2.4.1", "2.6.0", "2.8.0", "2.10.0"]
-TORCHES += [TORCH, NEWER_TORCH]
+TORCHES = ["1.13.1", "2.0.1", "2.1.2", "2.3.1", "2.4.0", "2.4.1", "2.5.1", "2.6.0", "2.7.1"]
+TORCHES += ["2.8.0", "2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.13.0", "2.14.1"]
 VISION = "torchvision/_C*.so torchvision/image*.so"
 VISIONS = "0.14.1 0.15.2 0.18.1 0.19.0 0.19.1 0.21.0 0.23.0 0.25.0 0.28.0 0.29.1"
 AUDIO = "torchaudio/lib/libtorchaudio.*so torchaudio/**/_torchaudio.*so"
 AUDIOS = "0.13.1 2.3.1 2.4.0 2.6.0 2.8.0 2.9.1 2.11.0"
+DIRECTML = "torch_directml/libdirectml.so torch_directml_native*.so"
+WSL_DRIVER = "torch_directml/libd3d12.so torch_directml/libdxcore.so"
 EXTENSIONS = [
     *(Extension(f"torchvision=={version}", VISION) for version in VISIONS.split()),
     *(Extension(f"torchaudio=={version}", AUDIO) for version in AUDIOS.split()),
@@ -35,7 +38,7 @@ EXTENSIONS = [
     Extension("torchtext==0.18.0", "torchtext/lib/libtorchtext.so torchtext/_torchtext.so"),
     Extension("torchao==0.9.0", "torchao/_C*.so"),
     Extension("autoawq-kernels==0.0.7", "*.so"),
-    Extension("torch-directml==0.1.13.1.dev230413", "torch_directml_native*.so"),
+    Extension("torch-directml==0.1.13.1.dev230413", DIRECTML, WSL_DRIVER),
 ]
 
 
@@ -51,17 +54,15 @@ def observe(torch, unpacked):
 
 
 def observations(torches, reload):
-    folder = CACHE / "ground-truth"
+    folder = CACHE / "ground-truth" / hashlib.sha256(repr(EXTENSIONS).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         unpacked = {e: unpack(e.wheel(PYTHON), Path(scratch, e.requirement)) for e in EXTENSIONS}
         for torch in torches:
             kept = folder / f"{torch}.json"
-            seen = json.loads(kept.read_text()) if kept.exists() and not reload else None
-            if not seen or set(seen["outcomes"]) != {e.requirement for e in EXTENSIONS}:
-                seen = observe(torch, unpacked)
-                kept.write_text(json.dumps(seen))
-            yield torch, seen
+            if reload or not kept.exists():
+                kept.write_text(json.dumps(observe(torch, unpacked)))
+            yield torch, json.loads(kept.read_text())
 
 
 def main():

@@ -98,6 +98,35 @@ def test_added_build_serves_a_version_that_the_atlas_lacks(tmp_path, extension):
     assert wheelyard_json("check", extension, "--torch", "2.5.0")["profile"] == "2.5.0+cu124-linux"
 
 
+def test_library_renamed_without_its_soname(tmp_path):
+    """torch 1.13 loads libcudart-e409450e.so.11.0, which then answers to libcudart.so.11.0."""
+    files = torch_files()
+    files["torch/lib/libcudart-e409.so.12"] = elf_library(soname="libcudart.so.12")
+    files["torch/lib/libtorch_python.so"] = elf_library({"libcudart-e409.so.12": []})
+    wheelyard("torch", "add", make_wheel(tmp_path, files, "torch", "2.5.0"))
+    (tmp_path / "ext.so").write_bytes(elf_library({"libcudart.so.12": []}))
+    assert wheelyard_json("check", tmp_path / "ext.so", "--torch", "2.5.0")["verdict"] == "links"
+
+
+@pytest.mark.parametrize(
+    ("call", "preloaded"),
+    [
+        ('_preload_cuda_deps("nvrtc", "libnvrtc.so.*[0-9]")', {"libnvrtc.so.12"}),
+        ("_preload_cuda_deps()", {"libnvrtc.so.12", "libnvrtc-builtins.so.12"}),
+        ("_preload_cuda_deps(required=False)", {"libnvrtc.so.12", "libnvrtc-builtins.so.12"}),
+    ],
+)
+def test_libraries_that_torch_loads_by_hand(call, preloaded, tmp_path):
+    names = ["libnvrtc.so.12", "libnvrtc-builtins.so.12", "libnvblas.so.12"]
+    files = torch_files() | {f"nvidia/lib/{name}": elf_library(soname=name) for name in names}
+    files["torch/__init__.py"] = (
+        'libraries = ["libnvrtc.so.*[0-9]", "libnvrtc-builtins.so.*[0-9]"]\n'
+        f'try:\n    open("/proc/self/maps")\n    {call}\nexcept Exception:\n    pass\n'
+    ).encode()
+    profile = wheelyard_json("torch", "add", make_wheel(tmp_path, files, "torch", "2.5.0"))
+    assert {row["name"] for row in profile["libraries"] if row["loaded"]} & {*names} == preloaded
+
+
 def test_add_url(tmp_path, server):
     wheel = torch_wheel(tmp_path)
     url = f"{server}/{wheel.name}"

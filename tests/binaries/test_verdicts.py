@@ -1,10 +1,11 @@
 """`check` against the shipped atlas."""
 
 import ctypes
+import sys
 
 import pytest
 from support.binaries import elf_library, fatbin_of, pe_library
-from support.programs import wheelyard, wheelyard_json
+from support.programs import run, wheelyard, wheelyard_json
 from support.wheels import download, make_wheel, unpack
 
 DIRECTML = "torch-directml==0.1.13.1.dev230413"
@@ -27,11 +28,12 @@ def library(tmp_path):
 
 
 def test_windows_wheel_for_a_newer_torch():
-    wheel = download("torchvision==0.18.0", "windows")
+    wheel = download("torchaudio==2.3.0", "windows")
     assert check(wheel, "--torch 2.3.0 --os windows", "links")["missing"] == []
     result = check(wheel, "--torch 2.2.1 --os windows", "incompatible")
-    assert "undefined procedure" in result["text"]
-    assert any(name in result["text"] for name in result["missing"])
+    assert "undefined procedure that c10.dll lacks" in result["text"]
+    assert "c10::ParallelGuard::~ParallelGuard" in result["text"]
+    assert "??1ParallelGuard@c10@@QEAA@XZ" in result["missing"]
 
 
 def test_driver_call(library):
@@ -50,6 +52,15 @@ def test_cublas_of_another_major():
     # The atlas holds only PyPI's Windows builds, which have no CUDA.
     assert "torch add" in check(wheel, "--torch 2.3.1 --cuda 12.1 --os windows", "unknown")["text"]
     assert "c10_cuda.dll" in check(wheel, "--torch 2.3.1 --os windows", "incompatible")["text"]
+
+
+@pytest.mark.parametrize(("ordinal", "verdict"), [(4, "links"), (5, "incompatible")])
+def test_import_by_number_of_an_export_with_a_name(ordinal, verdict, tmp_path):
+    files = {
+        "demo/_C.pyd": pe_library({"helper.dll": [f"f @{ordinal} NONAME"]}),
+        "demo/helper.dll": pe_library(exports=["f @4"]),
+    }
+    check(make_wheel(tmp_path, files, tag="cp312-cp312-win_amd64"), "--os windows", verdict)
 
 
 def test_delay_loaded_dll_proves_nothing(tmp_path):
@@ -75,14 +86,17 @@ def test_gpu(code, stack, verdict, proof, library):
 
 
 @pytest.mark.parametrize("os", ["linux", "windows"])
-def test_directml(os, tmp_path):
+def test_directml(os):
     wheel = download(DIRECTML, os)
     check(wheel, f"--torch 1.13.1 --os {os}", "links")
-    missing = check(wheel, f"--torch 2.0.1 --os {os}", "incompatible")["missing"]
-    (native,) = unpack(wheel, tmp_path).glob("torch_directml_native*")
-    assert missing and set(missing) <= set(
-        wheelyard_json("inspect", native)["binaries"][0]["imports"]
-    )
+    result = check(wheel, f"--torch 2.0.1 --os {os}", "incompatible")
+    assert result["missing"] and "torch_directml_native" in result["text"]
+
+
+def test_directml_module_by_itself(tmp_path):
+    (native,) = unpack(download(DIRECTML, "windows"), tmp_path).glob("*.pyd")
+    check(native, "--torch 1.13.1", "links")
+    assert check(native, "--torch 2.0.1", "incompatible")["missing"]
 
 
 def test_symbol_that_a_patch_release_broke(library):
@@ -126,6 +140,26 @@ def test_stable_abi_of_a_real_wheel():
     assert wheelyard_json("inspect", wheel)["torch_abi"] == "stable"
     for torch in "2.11.0", "2.14.1":
         check(wheel, f"--torch {torch}", "links")
+
+
+@pytest.mark.parametrize(
+    ("soname", "rpath", "verdict"),
+    [
+        (None, "$ORIGIN/lib", "links"),
+        ("libown.so", None, "links"),
+        (None, "/build", "incompatible"),
+    ],
+)
+def test_bundled_library(soname, rpath, verdict, tmp_path):
+    files = {
+        "demo/lib/libown.so": elf_library(exports=["f"], soname=soname),
+        "demo/_C.so": elf_library({"libown.so": ["f"]}, rpath=rpath),
+    }
+    wheel = make_wheel(tmp_path, files, tag=TAG)
+    paths = [unpack(wheel, tmp_path / "site") / name for name in files]
+    load = "import ctypes, sys; [ctypes.CDLL(path) for path in sys.argv[1:]]"
+    run(sys.executable, "-c", load, *paths, status=0 if verdict == "links" else 1)
+    check(wheel, "--torch 2.13.0", verdict)
 
 
 def test_optional_binaries_do_not_decide():

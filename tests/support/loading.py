@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ RUNTIME = r"(lib(c|m|mvec|dl|rt|pthread|util|gcc_s|stdc\+\+|gomp|z)|ld-linux-x86
 class Extension:
     requirement: str
     binaries: str  # patterns of those that its package cannot do without, in the order of loading
+    driver: str = ""  # its stubs of a GPU driver's libraries, which stand in for the real ones
 
     def wheel(self, python):
         return download(self.requirement, python=python)
@@ -59,10 +61,15 @@ def outcome_of(load, folders, mapped_by_torch):
 def load_all(python, unpacked):
     """`unpacked` maps each Extension to its folder. Returns torch's files, and the outcomes."""
     lists = [extension.paths(folder) for extension, folder in unpacked.items()]
-    script = Path(__file__).with_name("load_after_torch.py")
-    env = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
-    report = json.loads(run(*LOADER, python, "-I", script, json.dumps(lists), env=env).stdout)
     environment = python.parents[1].resolve()
+    (environment / "driver").mkdir()
+    for extension, folder in unpacked.items():
+        for stub in extension.driver.split():
+            shutil.copy(folder / stub, environment / "driver")
+
+    script = Path(__file__).with_name("load_after_torch.py")
+    env = {**os.environ, "LD_LIBRARY_PATH": str(environment / "driver")}
+    report = json.loads(run(*LOADER, python, "-I", script, json.dumps(lists), env=env).stdout)
     return report["torch"], {
         extension: outcome_of(load, [environment, folder.resolve()], report["torch"])
         for (extension, folder), load in zip(unpacked.items(), report["loads"], strict=True)

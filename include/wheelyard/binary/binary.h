@@ -39,12 +39,13 @@ typedef struct {
     char *machine; /* "x86_64", "aarch64" or "other" */
     bool program;  /* an executable, which Python never loads */
     char *soname;
-    GPtrArray *needed;        /* strings; delay-loaded DLLs are not among them */
-    GPtrArray *rpath;         /* strings, from RPATH or RUNPATH */
-    GPtrArray *import_groups; /* WyImports */
-    GPtrArray *exports;       /* strings, sorted */
-    GPtrArray *versions;      /* strings: the symbol versions that it defines */
-    GHashTable *forwarders;   /* PE: export to "dll.name" */
+    GPtrArray *needed;                    /* strings; delay-loaded DLLs are not among them */
+    GPtrArray *rpath;                     /* strings, from RPATH or RUNPATH */
+    GPtrArray *import_groups;             /* WyImports */
+    GPtrArray *exports;                   /* strings, sorted */
+    GPtrArray *versions;                  /* strings: the symbol versions that it defines */
+    GHashTable *forwarders;               /* PE: export to "dll.name" */
+    int64_t first_ordinal, ordinal_count; /* PE: every export can be imported by number too */
     WyGpuCode gpu_code;
 } WyBinary;
 WY_DECLARE_RECORD(WyBinary, wy_binary);

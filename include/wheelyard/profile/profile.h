@@ -33,7 +33,7 @@ typedef struct {
 } WyProfile;
 WY_DECLARE_RECORD(WyProfile, wy_profile);
 
-/* By name; NULL if the profile has none. Sets `index` if it is not NULL. */
+/* By name or by file name; NULL if the profile has none. Sets `index` if it is not NULL. */
 const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, guint *index);
 
 /* A profile with its exports in memory, on its way into a book. */
