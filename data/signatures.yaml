@@ -128,6 +128,9 @@ signatures:
   - pattern: 'CUDA.{0,30}invalid device function'
     causes: gpu-arch-not-built cuda-version-mismatch
     meaning: a kernel has no code for this GPU, or was built for another CUDA runtime
+  - pattern: 'device kernel image is invalid|PTX JIT compilation failed|CUDA_ERROR_INVALID_PTX'
+    causes: driver-too-old ptx-too-new gpu-arch-not-built
+    meaning: the driver cannot load the GPU code
   - pattern: "NVIDIA driver on your system is too old|driver version is insufficient for CUDA runtime\
       |cudaErrorInsufficientDriver|API call is not supported in the installed CUDA driver"
     causes: driver-too-old
@@ -139,7 +142,7 @@ signatures:
   - pattern: '(?i)PyTorch and (torch\w{1,20}) were compiled with different CUDA'
     causes: cuda-version-mismatch
     meaning: the package and torch were built for different CUDA versions
-  - pattern: 'numpy\.dtype size changed.{0,60}Expected 96|_ARRAY_API not found(?!\s\()'
+  - pattern: 'numpy\.dtype size changed.{0,60}Expected 96|_ARRAY_API not found(?!\s\()|ABI version 0x1000009 but'
     severity: consequence
     causes: numpy-abi-mismatch
     meaning: a module that was built for NumPy 1 met NumPy 2
@@ -246,6 +249,15 @@ signatures:
     mend: >-
       Check that each package is the project that you meant, since some names on the index belong
       to unrelated ones, and that their versions go together.
+  - pattern: "does not define module export function|invalid ELF header|wrong ELF class\
+      |No matching distribution found"
+    severity: aside
+    causes: wheel-tag-unsupported not-a-wheel-mismatch
+    meaning: the file is for another Python or platform, or is not what its name says
+  - pattern: 'only supports (?:Ampere|Turing|Hopper)|SM\d{2,3} kernel is not available'
+    severity: aside
+    causes: gpu-arch-not-built not-a-wheel-mismatch
+    meaning: the package has no kernel for this GPU, in this build or in any
   - pattern: 'No module named'
     severity: aside
     causes: not-a-wheel-mismatch
@@ -259,6 +271,10 @@ signatures:
     severity: aside
     causes: numpy-abi-mismatch not-a-wheel-mismatch
     meaning: NumPy is missing, or is not the one that a module was built for
+  - pattern: '^\x20{0,20}[\w.]{0,100}+(?<=Error|Exception):.'
+    severity: aside
+    causes: not-a-wheel-mismatch torch-version-mismatch
+    meaning: this is not one of the ways in which a wheel is known to fail
 
 # For each cause: what to do; what makes it the cause; and whether another wheel can mend it.
 remedies:

@@ -4,6 +4,7 @@
 #include "wheelyard/compat/verdict.h"
 #include "wheelyard/stack/cuda.h"
 #include "wheelyard/stack/libraries.h"
+#include "wheelyard/stack/releases.h"
 
 #include <string.h>
 
@@ -59,13 +60,31 @@ static bool brings_library(const char *cuda, const char *library)
     return old ? wy_equal(old, cuda) : wy_version_same_prefix(major, cuda, 1);
 }
 
-static WyCauses causes_of_nvidia_library(const char *library, const char *cuda)
+/* Whether the tables rule out a build of the stack's release for this major version of CUDA. */
+static bool never_shipped_for(const WyStack *stack, const char *major)
+{
+    g_autofree char *torch = stack->torch ? wy_parse_torch(stack->torch, NULL) : NULL;
+    if (!torch || stack->foreign)
+        return false;
+    g_autofree char *why = NULL;
+    WyTarget target = {torch, "cpu", (char *)wy_releases_usual_python(torch), "linux"};
+    bool never = wy_releases_check(&target, &why) == WY_SHIPPED;
+    for (int minor = 0; minor <= 9; minor++) {
+        g_autofree char *cuda = g_strdup_printf("%s.%d", major, minor);
+        target.cuda = cuda;
+        never &= wy_releases_check(&target, &why) == WY_NEVER_SHIPPED;
+    }
+    return never;
+}
+
+static WyCauses causes_of_nvidia_library(const char *library, const WyStack *stack)
 {
     g_autofree char *major = wy_cuda_library_major(library);
-    WyCauses unfound = CAUSE(LIBRARY_PATH) | CAUSE(TORCH_NOT_IMPORTED);
-    if (!cuda || !major)
-        return unfound | CAUSE(CUDA_VERSION) | CAUSE(CPU_TORCH) | CAUSE(ROCM_TORCH);
-    return brings_library(cuda, library) ? unfound | CAUSE(CUDA_VERSION) : CAUSE(CUDA_VERSION);
+    if (major &&
+        (stack->cuda ? !brings_library(stack->cuda, library) : never_shipped_for(stack, major)))
+        return CAUSE(CUDA_VERSION);
+    return CAUSE(CUDA_VERSION) | CAUSE(CPU_TORCH) | CAUSE(ROCM_TORCH) | CAUSE(LIBRARY_PATH) |
+           CAUSE(TORCH_NOT_IMPORTED);
 }
 
 static WyCauses causes_of_torch_cuda_library(const char *library, const WyStack *stack)
@@ -113,7 +132,7 @@ void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
     } else if (kind == WY_LIBRARY_NVIDIA) {
         if (major)
             wy_setf(&symptom->meaning, "%s, which belongs to CUDA %s", symptom->meaning, major);
-        symptom->causes = causes_of_nvidia_library(library, cuda);
+        symptom->causes = causes_of_nvidia_library(library, clue->stack);
     } else if (kind == WY_LIBRARY_TORCH_CUDA) {
         symptom->causes = causes_of_torch_cuda_library(library, clue->stack);
     } else if (kind == WY_LIBRARY_TORCH) {

@@ -84,8 +84,9 @@ static size_t wrap_width(const char *text)
 
     size_t wider = count[WIDEST_TERMINAL + 1];
     for (size_t width = WIDEST_TERMINAL; width >= NARROWEST_TERMINAL; wider += count[width--]) {
-        bool usual = width == 72 || width == 80 || width == 100 || width == 120;
-        if (usual ? count[width] > wider : count[width] > 1 && !wider)
+        bool usual = width == 80 || width == 120;
+        bool ends_by_itself = count[width] == 1 && strchr(")\"'>", last_end[width][-1]);
+        if (usual ? count[width] > wider && !ends_by_itself : count[width] > 1 && !wider)
             return width;
     }
     return 0;

@@ -38,6 +38,8 @@ const WyFactRule wy_fact_rules[] = {
 
     /* Python itself, ldd, nvcc and nvidia-smi. */
     {WY_FACT_TORCH,   WY_REPORTED, "torch\\.__version__[)'\" ]{0,4}[\\s:=]{1,9}['\"]?" VERSION},
+    {WY_FACT_TORCH,   WY_REPORTED, "print\\(torch\\.__version__.{0,200}\\n" VERSION},
+    {WY_FACT_BUILD,   WY_REPORTED, "__version__.{1,12}torch\\.version\\.cuda.{0,200}\\n\\d\\S{1,60}\\s(None|\\d\\d\\.\\d)\\b"},
     {WY_FACT_BUILD,   WY_REPORTED, "torch\\.version\\.cuda[)'\" ]{0,4}[\\s:=]{1,9}['\"]?" CUDA},
     {WY_FACT_PYTHON,  WY_REPORTED, "Python[ :',]{1,60}" PYTHON " ?(?:\\((?:main|default|tags)|\\| ?(?:packaged|Anaconda))"},
     {WY_FACT_GLIBC,   WY_REPORTED, "ldd \\([^()\\n]{1,60}\\) " GLIBC},

@@ -44,8 +44,8 @@ extern const char wy_pattern_of_capability[];
 extern const char wy_pattern_of_container[];
 extern const char wy_pattern_of_free_threading[];
 
-/* What lies between a name and its version, in tables, lists and prose. */
+/* What lies between a name and its version, in tables, lists, prose and under a heading. */
 #define WY_PATTERN_IS                                                                              \
     "(?:[ _]?version|\\.__version__\\)?| ver\\.?)?(?: ?\\([^()\\n]{1,30}\\))?(?: is)?"             \
-    "[ :=|'\"(-]{0,80}+v?"
+    "[ :=|'\"(-]{0,80}+(?:\\n{1,2}(?=v?\\d\\S{0,40} {0,8}$))?v?"
 #define WY_PATTERN_WORD "(?<![\\w./\\\\+-])"

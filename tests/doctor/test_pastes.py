@@ -122,7 +122,7 @@ def test_a_symbol_is_joined_wherever_it_was_broken(tmp_path, width):
 
 def test_a_terminal_s_lines_are_joined_under_wider_prose(tmp_path):
     text, expected = read_case("flash-attn-glibc")
-    report = diagnose(tmp_path, "It fails. " * 30 + "\n" + in_terminal(72)(text))
+    report = diagnose(tmp_path, "It fails. " * 30 + "\n" + in_terminal(80)(text))
     assert (report["cause"], report["stack"]) == (expected["cause"], expected["stack"])
 
 
