@@ -163,6 +163,11 @@ signatures:
     causes: operator-not-registered torch-version-mismatch cpu-torch-cuda-wheel
       rocm-torch-cuda-wheel cuda-version-mismatch
     meaning: nothing registered the operator, as happens when a package's binary fails to load
+  - pattern: 'Could not load this library: (?:.{0,400}?-packages[\\/]{1,2}(\w{1,80}))?'
+    severity: consequence
+    causes: torch-version-mismatch cxx11-abi-mismatch cpu-torch-cuda-wheel rocm-torch-cuda-wheel
+      cuda-version-mismatch library-not-on-path
+    meaning: torch cannot load the binary; the exception before this one says why
   - pattern: "Could not run '(?!aten)(\\w{1,80})::\\w{1,80}' with arguments from the 'CUDA' backend\
       |[Nn]ot compiled with (?:GPU|CUDA) support"
     severity: consequence

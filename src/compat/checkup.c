@@ -1,5 +1,6 @@
 #include "wheelyard/compat/checkup.h"
 
+#include "signature.h"
 #include "wheelyard/stack/libraries.h"
 
 static const WyField wy_extension_fields[] = {
@@ -102,6 +103,20 @@ static bool links_torch(const WyManifest *manifest)
     return manifest->needs.torch_abi != WY_TORCH_ABI_NONE;
 }
 
+/* A wheel for another release often has another C++ ABI or CUDA too, which is then no news. */
+static WyCause cause_of(const WyVerdict *verdict)
+{
+    WyCause cause = WY_CAUSE_UNKNOWN;
+    bool other_release = false;
+    WY_EACH (const WyFinding, finding, verdict->findings) {
+        other_release |= finding->cause == WY_CAUSE_TORCH_VERSION;
+        if (finding->weight == WY_FINDING_PROOF && !cause)
+            cause = finding->cause;
+    }
+    bool follows = cause == WY_CAUSE_STRING_ABI || cause == WY_CAUSE_CUDA_VERSION;
+    return other_release && follows ? WY_CAUSE_TORCH_VERSION : cause;
+}
+
 static WyExtension *judge_installed(const WyManifest *manifest, const char *site,
                                     const WyStack *given, WyShelf *shelf)
 {
@@ -114,9 +129,7 @@ static WyExtension *judge_installed(const WyManifest *manifest, const char *site
     extension->version = g_strdup(manifest->version);
     wy_strings_extend(extension->modules, manifest->top_level);
     extension->verdict = wy_verdict_judge(manifest, stack, NULL, shelf);
-    WY_EACH (const WyFinding, finding, extension->verdict->findings)
-        if (finding->weight == WY_FINDING_PROOF && !extension->cause)
-            extension->cause = finding->cause;
+    extension->cause = cause_of(extension->verdict);
     return extension;
 }
 
@@ -160,7 +173,7 @@ static const WyExtension *extension_of(const WyCheckup *checkup, const WyDiagnos
 {
     WY_EACH (const WyExtension, extension, checkup->extensions)
         if (wy_equal(extension->project, diagnosis->project) ||
-            (diagnosis->module && wy_strings_has(extension->modules, diagnosis->module)))
+            wy_strings_has(extension->modules, diagnosis->module))
             return extension;
     return NULL;
 }
@@ -171,44 +184,69 @@ static void advise(WyDiagnosis *diagnosis, const char *advice)
     wy_strings_add(diagnosis->advice, advice);
 }
 
-/* An extension that is broken explains an error only if the error could have come from that. */
-static void blame_extensions(const WyCheckup *checkup, const WyExtension *named,
-                             WyDiagnosis *diagnosis)
+/* With no error to explain, the first broken extension gives the cause, and each gets its mend. */
+static void blame_each(const WyCheckup *checkup, WyDiagnosis *diagnosis)
 {
-    WyCauses causes = 0;
-    const WyExtension *first = NULL;
+    g_ptr_array_set_size(diagnosis->advice, 0);
     WY_EACH (const WyExtension, extension, checkup->extensions) {
-        bool fits = !diagnosis->symptoms->len ||
-                    (!diagnosis->module && diagnosis->candidates & WY_CAUSES(extension->cause));
-        if (extension->cause && (named ? extension == named : fits)) {
-            causes |= WY_CAUSES(extension->cause);
-            first = first ? first : extension;
+        if (!extension->cause)
+            continue;
+        if (!diagnosis->project) {
+            diagnosis->project = g_strdup(extension->project);
+            diagnosis->candidates = WY_CAUSES(extension->cause);
+            diagnosis->cause = wy_causes_decide(diagnosis->candidates);
         }
+        wy_strings_addf(diagnosis->advice, "%s: %s", extension->project,
+                        wy_remedy(extension->cause)->mend);
     }
-    if (first) {
-        wy_set(&diagnosis->project, first->project);
-        wy_diagnosis_conclude(diagnosis, causes);
-    }
+    if (diagnosis->advice->len == 0)
+        advise(diagnosis,
+               wy_checkup_is_clean(checkup)
+                   ? "The installed binaries show no fault."
+                   : "The installed binaries prove no cause; see each verdict's reasons.");
+}
+
+/* For an error that names no package: the only broken extension that could have caused it. */
+static const WyExtension *only_suspect(const WyCheckup *checkup, const WyDiagnosis *diagnosis)
+{
+    const WySymptom *gravest = wy_list_at(diagnosis->symptoms, 0);
+    if (!gravest || gravest->severity == WY_SEVERITY_ASIDE)
+        return NULL;
+    const WyExtension *suspect = NULL;
+    WY_EACH (const WyExtension, extension, checkup->extensions)
+        if (diagnosis->candidates & WY_CAUSES(extension->cause)) {
+            if (suspect)
+                return NULL;
+            suspect = extension;
+        }
+    return suspect;
 }
 
 void wy_checkup_inform(const WyCheckup *checkup, WyDiagnosis *diagnosis)
 {
-    const WyExtension *named = extension_of(checkup, diagnosis);
-    if (named)
-        wy_set(&diagnosis->project, named->project);
-    if (diagnosis->cause && diagnosis->module)
+    const WyExtension *suspect =
+        diagnosis->module ? extension_of(checkup, diagnosis) : only_suspect(checkup, diagnosis);
+    if (suspect)
+        wy_set(&diagnosis->project, suspect->project);
+    if (diagnosis->cause)
         return;
 
-    if (checkup->torch_faults->len && !diagnosis->cause) {
+    if (checkup->torch_faults->len) {
         wy_diagnosis_conclude(diagnosis, WY_CAUSES(WY_CAUSE_NOT_THE_WHEEL));
-        advise(diagnosis,
-               "No extension can load until torch does. Reinstall torch with its "
-               "dependencies; if the same library is still missing, take another release.");
+        advise(diagnosis, "No extension can load until torch does. Reinstall torch with its "
+                          "dependencies; if a library is still missing, take another release.");
         return;
     }
-    blame_extensions(checkup, named, diagnosis);
-    if (!diagnosis->candidates && wy_checkup_is_clean(checkup))
-        advise(diagnosis, "The installed binaries show no fault.");
-    else if (!diagnosis->candidates)
-        advise(diagnosis, "The installed binaries prove no cause; each verdict gives its reasons.");
+    if (diagnosis->symptoms->len == 0) {
+        blame_each(checkup, diagnosis);
+        return;
+    }
+    if (suspect && suspect->cause)
+        wy_diagnosis_conclude(diagnosis, WY_CAUSES(suspect->cause));
+
+    /* The advice to check the environment has been followed. */
+    WY_EACH (const char, advice, diagnosis->advice)
+        if (wy_equal(advice, wy_remedy(WY_CAUSE_UNKNOWN)->check))
+            wy_set((char **)&diagnosis->advice->pdata[advice_index],
+                   "Neither the text nor the installed binaries decide.");
 }

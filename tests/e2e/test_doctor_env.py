@@ -86,9 +86,27 @@ def test_a_traceback_and_the_probe_together(python, tmp_path):
         "c10::cuda::SetDevice(signed char"
     )
 
+    unrelated = wheelyard_json("doctor", "-", "--env", python, input="KeyError: 'lr'", status=1)
+    assert (unrelated["cause"], unrelated["project"]) == ("unknown", None)
+
     report = wheelyard_json("doctor", "--env", python, status=1)
     assert (report["cause"], report["project"]) == ("torch-version-mismatch", "yard-demo")
     assert report["extensions"][0]["verdict"]["missing"] == [GONE]
+
+
+def test_a_missing_operator_is_traced_among_several_broken_extensions(python, tmp_path):
+    cuda_12 = linux_wheel(tmp_path, {"libc10.so": [], "libcudart.so.12": ["cudaFree"]})
+    install(python, "torchvision==0.20.1", "numpy", "pillow", cuda_12)
+    traceback = run(python, "-c", "import torchvision", status=1).stderr
+    assert wheelyard_json("doctor", input=traceback, status=1)["cause"] == "unknown"
+
+    both = wheelyard_json("doctor", "-", "--env", python, input=traceback)
+    assert (both["cause"], both["project"]) == ("torch-version-mismatch", "torchvision")
+
+    report = wheelyard_json("doctor", "--env", python, status=1)
+    causes = {found["project"]: found["cause"] for found in report["extensions"]}
+    assert causes == {"torchvision": "torch-version-mismatch", "yard-demo": "cuda-version-mismatch"}
+    assert [line.partition(":")[0] for line in report["advice"].splitlines()] == list(causes)
 
 
 def test_a_library_at_an_absolute_rpath_counts_while_it_exists(python, tmp_path):

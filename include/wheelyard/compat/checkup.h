@@ -10,7 +10,7 @@ typedef struct {
     char *project, *version;
     GPtrArray *modules; /* its top-level ones */
     WyVerdict *verdict;
-    WyCause cause; /* of the first proof against it */
+    WyCause cause; /* unknown unless it is incompatible */
 } WyExtension;
 WY_DECLARE_RECORD(WyExtension, wy_extension);
 

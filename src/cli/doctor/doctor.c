@@ -5,7 +5,13 @@
 #include "wheelyard/compat/checkup.h"
 #include "wheelyard/os/system.h"
 
-#define SYMPTOMS_SHOWN 5
+#define MOST_SHOWN 5
+
+static void print_rest(const GPtrArray *list)
+{
+    if (list->len > MOST_SHOWN)
+        wy_cli_print("  and %u more, which --json lists\n", list->len - MOST_SHOWN);
+}
 
 static void print_symptom(const WySymptom *symptom)
 {
@@ -16,17 +22,29 @@ static void print_symptom(const WySymptom *symptom)
         wy_cli_print("  - %s\n", history);
 }
 
+static void print_extension(const WyExtension *extension)
+{
+    const WyVerdict *verdict = extension->verdict;
+    wy_cli_print("%s %s: %s\n", extension->project, extension->version,
+                 wy_verdict_names[verdict->verdict]);
+    if (verdict->verdict != WY_INCOMPATIBLE) {
+        wy_cli_print_verdict(verdict);
+        return;
+    }
+    WY_EACH (const char, reason, verdict->reasons)
+        if (reason_index < MOST_SHOWN)
+            wy_cli_print("  - %s\n", reason);
+    print_rest(verdict->reasons);
+}
+
 static void print_checkup(const WyCheckup *checkup)
 {
     wy_cli_print("\ntorch: %s\n",
                  checkup->torch_faults->len ? "cannot load" : "its libraries are in place");
     WY_EACH (const char, fault, checkup->torch_faults)
         wy_cli_print("  - %s\n", fault);
-    WY_EACH (const WyExtension, extension, checkup->extensions) {
-        wy_cli_print("%s %s: %s\n", extension->project, extension->version,
-                     wy_verdict_names[extension->verdict->verdict]);
-        wy_cli_print_verdict(extension->verdict);
-    }
+    WY_EACH (const WyExtension, extension, checkup->extensions)
+        print_extension(extension);
     if (checkup->extensions->len == 0)
         wy_cli_print("No installed package links torch.\n");
 }
@@ -35,11 +53,9 @@ static void print_text(const WyDiagnosis *diagnosis, const WyCheckup *checkup)
 {
     wy_cli_print_stack(&diagnosis->stack);
     WY_EACH (const WySymptom, symptom, diagnosis->symptoms)
-        if (symptom_index < SYMPTOMS_SHOWN)
+        if (symptom_index < MOST_SHOWN)
             print_symptom(symptom);
-    if (diagnosis->symptoms->len > SYMPTOMS_SHOWN)
-        wy_cli_print("\nand %u more, which --json lists\n",
-                     diagnosis->symptoms->len - SYMPTOMS_SHOWN);
+    print_rest(diagnosis->symptoms);
     if (checkup)
         print_checkup(checkup);
 
