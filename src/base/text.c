@@ -146,6 +146,11 @@ char *wy_text_one_line(const char *text)
     return line;
 }
 
+char *wy_text_redact(const char *text)
+{
+    return wy_substitute("://[^/@\\s]*@", text, "://");
+}
+
 char *wy_text_shell_word(const char *text)
 {
     if (wy_matches("^[A-Za-z0-9_@%+=:,./-]+$", text))

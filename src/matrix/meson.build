@@ -1,2 +1,5 @@
 core_sources += files(
+  'matrix.c',
+  'recipe.c',
+  'rule.c',
 )

@@ -146,7 +146,8 @@ WyExit *wy_command_run(const WyCommand *command, GError **error)
 {
     if (command->echo) {
         g_autofree char *line = wy_text_shell_line(command->argv);
-        fprintf(stderr, "$ %s\n", line);
+        g_autofree char *shown = wy_text_redact(line);
+        fprintf(stderr, "$ %s\n", shown);
     }
     g_autoptr(WyExit) exit = g_new0(WyExit, 1);
     exit->out = g_string_new(NULL);

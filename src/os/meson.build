@@ -2,6 +2,7 @@ core_sources += files(
   'child.c',
   'command.c',
   'process_posix.c',
+  'signals.c',
   'system.c',
   'system_posix.c',
   'tree.c',

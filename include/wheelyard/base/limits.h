@@ -12,6 +12,7 @@
 #define WY_MAX_YAML_DEPTH 32
 #define WY_MAX_YAML_WEIGHT (4 * WY_MIB) /* nodes plus bytes of text, with aliases expanded */
 #define WY_MAX_CELLS 100000
+#define WY_MAX_AXIS_VALUES 1000
 #define WY_MAX_RULES 1000 /* exclude rules, and overrides */
 
 /* Sources. */

@@ -33,6 +33,9 @@ char *wy_text_suggest(const char *word, const GPtrArray *choices);
 /* Valid UTF-8 on one line with no control codes, cut to WY_MAX_REASON_CHARS. */
 char *wy_text_one_line(const char *text);
 
+/* The text with no user name or password in any URL, fit for a message or a log. */
+char *wy_text_redact(const char *text);
+
 /* One shell word: quoted only if it has to be. */
 char *wy_text_shell_word(const char *text);
 char *wy_text_shell_line(const GPtrArray *words);

@@ -1,0 +1,63 @@
+/* The parts of a matrix that say where the source is, and how a cell is built and tested. */
+#pragma once
+
+#include "wheelyard/wheel/stamp.h"
+
+typedef struct {
+    char *git, *path, *sdist; /* exactly one */
+    char *ref;
+    char *subdir;
+    GPtrArray *patches;
+    GPtrArray *submodules; /* "all", "none", or patterns over their paths */
+} WySourceSpec;
+WY_DECLARE_RECORD(WySourceSpec, wy_source_spec);
+
+/* Whether `sdist` is a file beside the matrix, rather than a requirement or a URL. */
+bool wy_source_sdist_is_file(const WySourceSpec *source);
+/* Whether `git` is a folder, rather than a URL. */
+bool wy_source_git_is_local(const WySourceSpec *source);
+
+/* Numbers are 0, and text is NULL, where the matrix is silent. */
+typedef struct {
+    GPtrArray *gpu_archs;
+    GPtrArray *requires;
+    GHashTable *env;
+    char *before;
+    char *toolkit;
+    GPtrArray *cuda_components;
+    char *glibc;
+    int64_t timeout, jobs, memory_per_job;
+} WyBuildSettings;
+
+typedef enum { WY_GPU_CODE_REQUIRED, WY_GPU_CODE_JIT } WyGpuCodeRule;
+
+typedef struct {
+    WyGpuCodeRule gpu_code;
+} WyAuditSettings;
+
+typedef enum { WY_SMOKE_GPU_OPTIONAL, WY_SMOKE_GPU_OFF, WY_SMOKE_GPU_REQUIRED } WySmokeGpu;
+
+typedef struct {
+    GPtrArray *import, *ops;
+    char *script;
+    WySmokeGpu gpu;
+    GPtrArray *requires;
+    GPtrArray *skip_load;
+    bool import_needs_gpu;
+    int64_t timeout;
+} WySmokeSettings;
+
+/* One cell's settings, with the overrides applied. */
+typedef struct {
+    WyBuildSettings build;
+    WyMetadataEdit metadata;
+    WyAuditSettings audit;
+    WySmokeSettings smoke;
+} WyRecipe;
+WY_DECLARE_RECORD(WyRecipe, wy_recipe);
+
+int64_t wy_recipe_build_timeout(const WyRecipe *recipe);
+int64_t wy_recipe_smoke_timeout(const WyRecipe *recipe);
+
+/* Fills in {torch}, {cuda}, {python}, {os}, {gpu_archs} and {gpu_archs_sm}; other braces stay. */
+char *wy_recipe_expand(const char *text, const WyTarget *target, const GPtrArray *gpu_archs);
