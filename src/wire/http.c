@@ -49,7 +49,7 @@ static bool perform(CURL *curl, const char *url, Receiver *receiver, GError **er
     if (wy_matches("^http://(localhost|127\\.[\\d.]+|\\[::1\\])[:/]", url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
 
-    g_autofree char *shown = wy_url_redact(url);
+    g_autofree char *shown = wy_text_redact(url);
     if (!wy_url_is_remote(url) && !g_str_has_prefix(url, "file://"))
         return wy_fail(error, WY_ERROR_INPUT, "\"%s\" must start with http:// or https://", shown);
     CURLcode code = curl_easy_perform(curl);
@@ -145,7 +145,7 @@ char *wy_http_download(const char *url, const char *path, const char *expected, 
         return NULL;
 
     g_autofree char *sha256 = wy_hash_hex(hash);
-    g_autofree char *shown = wy_url_redact(url);
+    g_autofree char *shown = wy_text_redact(url);
     if (expected && !g_str_equal(expected, sha256))
         return wy_fail_null(error, WY_ERROR_FAILED, "%s has the sha256 %s, not the promised %s",
                             shown, sha256, expected);
@@ -168,9 +168,4 @@ char *wy_url_filename(const char *url)
 char *wy_url_sha256(const char *url)
 {
     return wy_capture("#sha256=([0-9a-f]{64})$", url);
-}
-
-char *wy_url_redact(const char *url)
-{
-    return wy_substitute("://[^/@\\s]*@", url, "://");
 }

@@ -1,2 +1,11 @@
 core_sources += files(
+  'agent.c',
+  'attempt.c',
+  'build.c',
+  'config.c',
+  'smoke.c',
+  'toolkit.c',
+  'venv.c',
+  'work.c',
 )
+worker_main = files('main.c')

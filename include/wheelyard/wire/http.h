@@ -32,5 +32,3 @@ bool wy_url_is_remote(const char *text);
 char *wy_url_filename(const char *url);
 /* The hash in a "#sha256=" fragment, or NULL. */
 char *wy_url_sha256(const char *url);
-/* The URL with no user name or password, fit for a message. */
-char *wy_url_redact(const char *url);

@@ -1,0 +1,105 @@
+/* What a coordinator asks of an attempt, what comes back, and what a worker can be asked. */
+#pragma once
+
+#include "wheelyard/compat/verdict.h"
+#include "wheelyard/matrix/recipe.h"
+
+/* The way of a cell, in order. */
+typedef enum {
+    WY_STAGE_PLAN,
+    WY_STAGE_SNAPSHOT,
+    WY_STAGE_BUILD,
+    WY_STAGE_STAMP,
+    WY_STAGE_AUDIT,
+    WY_STAGE_SMOKE,
+    WY_STAGE_PUBLISH,
+} WyStage;
+extern const char *const wy_stage_names[];
+
+/* Whether a worker does it, rather than the coordinator. */
+bool wy_stage_is_remote(WyStage stage);
+
+/* The names of inputs and outputs. A file that the matrix names goes by its path there. */
+#define WY_BLOB_SOURCE ":source"
+#define WY_BLOB_WHEEL ":wheel"
+#define WY_BLOB_PROFILE ":profile"
+#define WY_BLOB_METADATA ":metadata"
+#define WY_BLOB_MANIFEST ":manifest"
+
+typedef struct {
+    int64_t attempt;
+    WyStage stage;
+    char *project;
+    WySourceSpec source;
+    char *source_version; /* what git describes the source as, for setuptools-scm; or NULL */
+    WyTarget target;      /* empty for a snapshot */
+    WyRecipe recipe;
+    GHashTable *inputs; /* name to sha256 */
+    char *wheel;        /* the file name of the WY_BLOB_WHEEL input */
+    char *build_tag;    /* for the stamp; or NULL */
+    char *profile;      /* for the audit: the key of the torch that it was built with */
+} WyOrder;
+WY_DECLARE_RECORD(WyOrder, wy_order);
+
+/* Whose fault a failure is. Only the farm's are tried again. */
+typedef enum { WY_FAULT_NONE, WY_FAULT_PACKAGE, WY_FAULT_TORCH, WY_FAULT_FARM } WyFault;
+extern const char *const wy_fault_names[];
+
+/* Exactly what a wheel was built with. */
+typedef struct {
+    char *python, *torch, *nvcc, *compiler, *glibc;
+    GPtrArray *gpu_archs;
+    GPtrArray *packages; /* "name==version" */
+    GHashTable *variables;
+    bool reused; /* the environment came from the worker's cache */
+} WyEnvironment;
+WY_DECLARE_RECORD(WyEnvironment, wy_environment);
+
+typedef struct {
+    WyFault fault;
+    char *reason; /* one line, with any fault */
+    GPtrArray *warnings;
+    GHashTable *inputs;  /* name to sha256: the bytes that this is about */
+    GHashTable *outputs; /* likewise */
+    char *wheel;         /* the file name of the WY_BLOB_WHEEL output */
+
+    char *revision, *source_version; /* snapshot */
+    char *profile;                   /* build */
+    WyEnvironment *environment;      /* build */
+    GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
+    WyEvidence *evidence;            /* smoke */
+} WyResult;
+WY_DECLARE_RECORD(WyResult, wy_result);
+
+void wy_result_set_fault(WyResult *result, WyFault fault, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define wy_result_fail(...) (wy_result_set_fault(__VA_ARGS__), false)
+
+/* What a worker can do. */
+typedef struct {
+    char *name;
+    char *instance; /* new with every start of the process */
+    bool local;     /* it is the coordinator itself, and does the stages that are not remote */
+    char *os;
+    int64_t slots;
+    GPtrArray *toolkits;   /* the CUDA versions that it has installed */
+    bool fetches_toolkits; /* and those that are on the package index */
+    bool has_gpu;
+    WyTarget *only; /* with an installed Python, the one target that it can do */
+} WyOffer;
+WY_DECLARE_RECORD(WyOffer, wy_offer);
+
+/* What a job needs of its worker. */
+typedef struct {
+    WyStage stage;
+    WyTarget target;
+    char *toolkit; /* an exact version; NULL for any of the target's major */
+    bool gpu;
+} WyDemand;
+WY_DECLARE_RECORD(WyDemand, wy_demand);
+
+/* If the worker cannot do it and `lack` is not NULL, sets that to the rest of "no worker ...". */
+bool wy_offer_meets(const WyOffer *offer, const WyDemand *demand, char **lack);
+
+/* Whether NVIDIA's packages on the index hold an nvcc of this version. */
+bool wy_toolkit_is_on_index(const char *version);

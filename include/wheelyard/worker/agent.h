@@ -1,0 +1,26 @@
+/*
+ * A worker on an event loop: it takes orders, runs each in a child, and reports. It keeps building
+ * without a connection, and keeps each result until the coordinator drops it (I4).
+ */
+#pragma once
+
+#include "wheelyard/wire/link.h"
+#include "wheelyard/worker/config.h"
+
+typedef struct WyAgent WyAgent;
+
+/* Takes the settings. Attempts run as `program attempt FOLDER`, which calls wy_agent_attempt(). */
+WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *program, GError **error);
+
+/* Connects, and connects again whenever the connection ends. */
+void wy_agent_dial(WyAgent *agent, const struct sockaddr_storage *address);
+/* Uses a socket that is already connected, once. */
+void wy_agent_adopt(WyAgent *agent, uv_os_sock_t socket);
+
+/* Kills every attempt and hangs up. The loop then runs dry, after which the agent may be freed. */
+void wy_agent_stop(WyAgent *agent);
+void wy_agent_free(WyAgent *agent);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyAgent, wy_agent_free)
+
+/* The main() of an attempt's child. */
+int wy_agent_attempt(const char *folder);

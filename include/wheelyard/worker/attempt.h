@@ -1,0 +1,51 @@
+/*
+ * An attempt runs in a child process, in a folder of its own, as plain sequential code. Its parent,
+ * a worker's agent or the coordinator, only starts it, reads its log and may kill it (I7).
+ *
+ *   order.json, log, result.json      and on a worker, blobs/SHA256 for inputs and outputs
+ */
+#pragma once
+
+#include "wheelyard/os/process.h"
+#include "wheelyard/wire/order.h"
+
+/* The parent's side. */
+
+/* Makes the folder anew, and writes the order there. */
+bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error);
+
+/* Runs `program attempt FOLDER`. */
+WyChild *wy_attempt_spawn(uv_loop_t *loop, const char *program, const char *folder,
+                          WyChildExited exited, void *context, GError **error);
+
+/* The log from `offset` on, a piece at a time; empty for now. A long one keeps only both ends. */
+GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished);
+
+/* `how` is what WyChildExited was given. A child that left no result is the farm's fault. */
+WyResult *wy_attempt_result(const char *folder, const char *how);
+
+/* The child's side. */
+
+typedef struct {
+    const char *folder;
+    const char *blobs; /* where inputs are, and outputs go, each named by its sha256 */
+    const WyOrder *order;
+    WyResult *result;
+} WyAttempt;
+
+/*
+ * A stage fails either through wy_result_fail() or by setting its error. Bad input is then the
+ * package's fault, and any other error the farm's.
+ */
+typedef bool (*WyStageRunner)(WyAttempt *attempt, GError **error);
+
+/* The child's main(). */
+int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run);
+
+/* The path of the input with this name. */
+char *wy_attempt_input(const WyAttempt *attempt, const char *name);
+/* Moves a file among the blobs, durably, as the output with this name. */
+bool wy_attempt_output(WyAttempt *attempt, const char *name, const char *path, GError **error);
+
+/* A heading in the log. */
+void wy_attempt_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

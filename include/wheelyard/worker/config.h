@@ -1,0 +1,33 @@
+/* A worker's settings, from a file and from flags. See workers/worker.yaml. */
+#pragma once
+
+#include "wheelyard/wire/order.h"
+
+typedef struct {
+    char *coordinator; /* HOST:PORT */
+    char *name;
+    int64_t slots;
+    char *python;        /* an installed interpreter with torch; the worker then needs no network */
+    GPtrArray *toolkits; /* folders of installed CUDA toolkits */
+    char *torch_index;
+    GHashTable *env; /* further variables for builds and smoke tests */
+} WyWorkerConfig;
+WY_DECLARE_RECORD(WyWorkerConfig, wy_worker_config);
+
+/* The flags that `wheelyard-worker` and `wheelyard build` share. Zero it before parsing. */
+typedef struct {
+    char *config, *name, *python, *torch_index;
+    GStrv toolkits;
+    int slots;
+    GOptionEntry entries[7];
+} WyWorkerFlags;
+
+const GOptionEntry *wy_worker_flags_entries(WyWorkerFlags *flags);
+void wy_worker_flags_clear(WyWorkerFlags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyWorkerFlags, wy_worker_flags_clear)
+
+/* The file that --config names, with the other flags over it. */
+WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError **error);
+
+/* Looks at the machine, which takes a moment. Adds the toolkits that it finds to the settings. */
+WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error);

@@ -1,0 +1,125 @@
+#include "wheelyard/worker/attempt.h"
+
+#include "wheelyard/base/hash.h"
+#include "wheelyard/base/limits.h"
+#include "wheelyard/os/system.h"
+#include "wheelyard/os/tree.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define LOG_PIECE_BYTES (256 * WY_KIB)
+
+bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error)
+{
+    g_autofree char *path = wy_path(folder, "order.json");
+    wy_tree_remove(folder);
+    return wy_folder_make(folder, error) && wy_record_save(&wy_order_type, order, path, error);
+}
+
+WyChild *wy_attempt_spawn(uv_loop_t *loop, const char *program, const char *folder,
+                          WyChildExited exited, void *context, GError **error)
+{
+    g_autofree char *log = wy_path(folder, "log");
+    g_autoptr(GPtrArray) argv = wy_strings_of(program, "attempt", folder);
+    return wy_child_spawn(loop, argv, log, exited, context, error);
+}
+
+static GString *read_or_nothing(const char *path, int64_t offset, int64_t size)
+{
+    GString *part = size > 0 ? wy_file_read_part(path, offset, size, NULL) : NULL;
+    return part ? part : g_string_new(NULL);
+}
+
+GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished)
+{
+    g_autofree char *path = wy_path(folder, "log");
+    int64_t size = wy_file_size(path);
+    if (offset != WY_MAX_LOG_HEAD_BYTES || !finished)
+        return read_or_nothing(path, offset,
+                               MIN(LOG_PIECE_BYTES, MIN(size, WY_MAX_LOG_HEAD_BYTES) - offset));
+
+    int64_t start = MAX(offset, size - WY_MAX_LOG_TAIL_BYTES);
+    GString *tail = read_or_nothing(path, start, size - start);
+    g_autofree char *gap = g_strdup_printf("\n[%" PRId64 " bytes left out]\n", start - offset);
+    return start > offset ? g_string_prepend(tail, gap) : tail;
+}
+
+WyResult *wy_attempt_result(const char *folder, const char *how)
+{
+    g_autofree char *path = wy_path(folder, "result.json");
+    WyResult *result = how ? NULL : wy_record_load(&wy_result_type, path, NULL);
+    if (!result) {
+        result = wy_result_new();
+        wy_result_set_fault(result, WY_FAULT_FARM, "the attempt %s", how ? how : "left no result");
+    }
+    return result;
+}
+
+static bool verify_inputs(const WyAttempt *attempt, GError **error)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(attempt->order->inputs);
+    WY_EACH (const char, name, names) {
+        g_autofree char *path = wy_attempt_input(attempt, name);
+        g_autofree char *sha256 = wy_hash_file(path, NULL);
+        if (!wy_equal(sha256, g_hash_table_lookup(attempt->order->inputs, name)))
+            return wy_fail(error, WY_ERROR_FAILED,
+                           "the input %s is damaged: its sha256 has changed", name);
+        wy_map_set(attempt->result->inputs, name, sha256);
+    }
+    return true;
+}
+
+int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
+{
+    wy_process_follow_parent();
+    g_autofree char *order_path = wy_path(folder, "order.json");
+    g_autofree char *result_path = wy_path(folder, "result.json");
+    g_autofree char *work = wy_path(folder, "work");
+    g_autofree char *temporary = wy_path(work, "tmp");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, order_path, &error);
+    g_autoptr(WyResult) result = wy_result_new();
+
+    /* Whatever is killed then leaves nothing outside the folder. */
+    g_setenv("TMPDIR", temporary, true);
+    if (order && wy_folder_make(temporary, &error)) {
+        WyAttempt attempt = {work, blobs, order, result};
+        if (!(verify_inputs(&attempt, &error) && run(&attempt, &error)) && !error && !result->fault)
+            wy_result_set_fault(result, WY_FAULT_FARM, "the stage failed, and gave no reason");
+    }
+    if (error && !result->fault)
+        wy_result_set_fault(result, wy_error_is_input(error) ? WY_FAULT_PACKAGE : WY_FAULT_FARM,
+                            "%s", error->message);
+    if (result->fault)
+        wy_attempt_say("failed: %s", result->reason);
+
+    wy_process_kill_descendants(uv_os_getpid());
+    wy_tree_remove(work);
+    return wy_record_save(&wy_result_type, result, result_path, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+char *wy_attempt_input(const WyAttempt *attempt, const char *name)
+{
+    const char *sha256 = g_hash_table_lookup(attempt->order->inputs, name);
+    return wy_path(attempt->blobs, sha256 ? sha256 : "missing");
+}
+
+bool wy_attempt_output(WyAttempt *attempt, const char *name, const char *path, GError **error)
+{
+    g_autofree char *sha256 = wy_hash_file(path, error);
+    if (!sha256)
+        return false;
+    g_autofree char *blob = wy_path(attempt->blobs, sha256);
+    wy_map_set(attempt->result->outputs, name, sha256);
+    return wy_file_commit(path, blob, error);
+}
+
+void wy_attempt_say(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    fprintf(stderr, "== %s\n", text);
+}

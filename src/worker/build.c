@@ -1,0 +1,254 @@
+/* The build stage: from a snapshot to a raw wheel. */
+#include "stages.h"
+
+#include "wheelyard/base/limits.h"
+#include "wheelyard/base/version.h"
+#include "wheelyard/os/system.h"
+#include "wheelyard/os/tree.h"
+#include "wheelyard/stack/gpu.h"
+
+#include <glib/gstdio.h>
+#include <inttypes.h>
+
+#define DEFAULT_MEMORY_PER_JOB (3 * WY_GIB)
+#define QUESTION_TIMEOUT_S 300
+
+/* The environment. */
+
+static GPtrArray *base_requirements(const WyTarget *target)
+{
+    /* Older builders import packaging from pkg_resources, which setuptools 70 dropped. */
+    bool is_old = wy_version_compare(target->torch, "2.3") < 0;
+    return wy_strings_of(is_old ? "setuptools<70" : "setuptools", "wheel", "ninja", "packaging",
+                         "tomli; python_version < '3.11'");
+}
+
+static bool fill_environment(WyWork *work, const char *folder, const GPtrArray *requirements,
+                             GError **error)
+{
+    return wy_venv_make(work, folder, requirements, WY_VENV_LINKED, error);
+}
+
+static char *cached_python(WyWork *work, const GPtrArray *requirements, GError **error)
+{
+    g_autofree char *id = wy_target_id(&work->order->target);
+    g_autofree char *folder = wy_work_cached(work, "envs", id, requirements, fill_environment,
+                                             &work->result->environment->reused, error);
+    return folder ? wy_system_venv_python(folder) : NULL;
+}
+
+/* Adds what the matrix and pyproject.toml require, and the stage's Python lacks. */
+static bool add_unmet(WyWork *work, const char *source, GPtrArray *requirements, GError **error)
+{
+    const WyStep step = {"reading pyproject.toml", WY_FAULT_PACKAGE, source, QUESTION_TIMEOUT_S};
+    g_autoptr(json_t) question =
+        json_pack("{so}", "requires", wy_json_strings(work->order->recipe.build.requires));
+    g_autoptr(json_t) unmet = wy_work_ask(work, &step, "build", "unmet", question, error);
+    for (size_t i = 0; i < json_array_size(unmet); i++)
+        wy_strings_add_once(requirements, json_string_value(json_array_get(unmet, i)));
+    return unmet;
+}
+
+static char *provide_python(WyWork *work, const char *source, GError **error)
+{
+    if (work->config->python)
+        return g_strdup(work->config->python);
+
+    g_autoptr(GPtrArray) requirements = base_requirements(&work->order->target);
+    guint base_count = requirements->len;
+    wy_take(&work->python, cached_python(work, requirements, error));
+    if (!work->python || !add_unmet(work, source, requirements, error))
+        return NULL;
+    if (!work->order->recipe.build.before)
+        return requirements->len > base_count ? cached_python(work, requirements, error)
+                                              : g_strdup(work->python);
+
+    /* The script may edit torch, and a linked file would carry the edit into uv's cache. */
+    g_autofree char *folder = wy_work_path(work, "env");
+    work->result->environment->reused = false;
+    return wy_venv_make(work, folder, requirements, WY_VENV_COPIED, error)
+               ? wy_system_venv_python(folder)
+               : NULL;
+}
+
+/* The variables. */
+
+/* torch's own targets, as far as this nvcc has them. */
+static void choose_default_archs(GPtrArray *archs, const WyControl *control, const char *toolkit)
+{
+    g_autofree char *listed = wy_toolkit_ask(toolkit, "--list-gpu-code");
+    g_autoptr(GPtrArray) known = wy_capture_all("sm_(\\d+)", listed ? listed : "");
+    WY_EACH (const char, flag, control->gpu_archs) {
+        g_autofree char *number = wy_capture("_(\\d+)", flag);
+        g_autofree char *arch = wy_parse_gpu_arch(flag, NULL);
+        if (!arch || (listed && !wy_strings_has(known, number)))
+            continue;
+        g_autofree char *plain = wy_replace(arch, "+PTX", "");
+        guint place;
+        if (g_ptr_array_find_with_equal_func(archs, plain, g_str_equal, &place))
+            g_ptr_array_remove_index(archs, place);
+        wy_strings_add(archs, arch);
+    }
+}
+
+static bool use_toolkit(WyWork *work, const WyControl *control, GError **error)
+{
+    WyEnvironment *environment = work->result->environment;
+    g_autofree char *toolkit = wy_toolkit_provide(work, error);
+    if (!toolkit)
+        return false;
+    g_autofree char *programs = wy_path(toolkit, "bin");
+    g_autofree char *stubs = wy_path(toolkit, "lib64", "stubs");
+    g_autofree char *banner = wy_toolkit_ask(toolkit, "--version");
+    environment->nvcc = banner ? wy_capture("V(\\d[\\d.]+)", banner) : NULL;
+    if (!environment->nvcc)
+        return wy_fail(error, WY_ERROR_FAILED, "the nvcc in %s does not run", toolkit);
+
+    wy_strings_extend(environment->gpu_archs, work->order->recipe.build.gpu_archs);
+    if (environment->gpu_archs->len == 0)
+        choose_default_archs(environment->gpu_archs, control, toolkit);
+    g_autofree char *archs = wy_strings_join(environment->gpu_archs, ";");
+    wy_map_set(work->env, "CUDA_HOME", toolkit);
+    wy_map_set(work->env, "TORCH_CUDA_ARCH_LIST", archs);
+    wy_map_set(work->env, "FORCE_CUDA", "1"); /* by custom, "even though you see no GPU" */
+    wy_work_prepend(work, "PATH", programs);
+    wy_work_prepend(work, "LIBRARY_PATH", stubs);
+    return true;
+}
+
+static int64_t compile_jobs(const WyWork *work)
+{
+    const WyBuildSettings *build = &work->order->recipe.build;
+    if (build->jobs)
+        return build->jobs;
+    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
+    int64_t memory = (int64_t)(limit ? MIN(limit, total) : total);
+    int64_t fit = memory / (build->memory_per_job ? build->memory_per_job : DEFAULT_MEMORY_PER_JOB);
+    return MAX(MIN(fit, (int64_t)g_get_num_processors()) / work->config->slots, 1);
+}
+
+static void set_variables(WyWork *work)
+{
+    const WyOrder *order = work->order;
+    g_hash_table_replace(work->env, g_strdup("MAX_JOBS"),
+                         g_strdup_printf("%" PRId64, compile_jobs(work)));
+    if (order->source_version) {
+        /* A snapshot has no .git for setuptools-scm to ask. */
+        g_autofree char *name = g_strdelimit(g_ascii_strup(order->project, -1), "-", '_');
+        g_autofree char *variable = g_strconcat("SETUPTOOLS_SCM_PRETEND_VERSION_FOR_", name, NULL);
+        wy_map_set(work->env, variable, order->source_version);
+    }
+
+    g_autoptr(GPtrArray) names = wy_map_keys(order->recipe.build.env);
+    WY_EACH (const char, name, names)
+        g_hash_table_replace(work->env, g_strdup(name),
+                             wy_recipe_expand(g_hash_table_lookup(order->recipe.build.env, name),
+                                              &order->target,
+                                              work->result->environment->gpu_archs));
+}
+
+static void record_environment(WyWork *work, const WyControl *control)
+{
+    WyEnvironment *environment = work->result->environment;
+    environment->python = g_strdup(control->python);
+    environment->torch = g_strdup(control->torch);
+    environment->glibc = g_strdup(control->glibc);
+    wy_strings_extend(environment->packages, control->packages);
+
+    g_autoptr(GPtrArray) argv = wy_strings_of("sh", "-c", "${CXX:-c++} --version");
+    g_autofree char *banner =
+        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = 60}, NULL);
+    environment->compiler = banner ? wy_capture("^(.+)", banner) : NULL;
+
+    g_autoptr(GPtrArray) names = wy_map_keys(work->env);
+    WY_EACH (const char, name, names)
+        g_hash_table_replace(environment->variables, g_strdup(name),
+                             wy_text_redact(g_hash_table_lookup(work->env, name)));
+}
+
+/* The outputs. */
+
+static bool output_profile(WyWork *work, const WyControl *control, GError **error)
+{
+    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    const WyProfile *profile = wy_shelf_survey(shelf, control->site, error);
+    if (!profile)
+        return false;
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
+    WyDraft *draft = wy_book_extract(profile);
+    g_ptr_array_add(drafts, draft);
+    draft->profile->official = !work->config->python;
+    wy_setf(&draft->profile->name, "%s-%.8s", profile->name, profile->key);
+    work->result->profile = g_strdup(profile->key);
+
+    g_autofree char *path = wy_work_path(work, "torch.book");
+    return wy_book_write(path, drafts, false, error) &&
+           wy_attempt_output(work->attempt, WY_BLOB_PROFILE, path, error);
+}
+
+static bool run_before(WyWork *work, const char *source, GError **error)
+{
+    const WyRecipe *recipe = &work->order->recipe;
+    if (!recipe->build.before)
+        return true;
+    wy_attempt_say("running %s", recipe->build.before);
+    g_autofree char *blob = wy_attempt_input(work->attempt, recipe->build.before);
+    g_autofree char *script = wy_work_path(work, "before");
+    g_autoptr(GString) text = wy_file_read(blob, WY_MAX_METADATA_BYTES, error);
+    if (!text)
+        return false;
+    g_string_replace(text, "\r\n", "\n", 0); /* bash takes a carriage return for part of a word */
+
+    g_autoptr(GPtrArray) argv = g_str_has_suffix(recipe->build.before, ".py")
+                                    ? wy_strings_of(work->python, script)
+                                    : wy_strings_of("bash", "-e", script);
+    const WyStep step = {"build.before", WY_FAULT_PACKAGE, source, wy_recipe_build_timeout(recipe)};
+    return wy_file_write(script, text->str, (gssize)text->len, error) &&
+           wy_work_run(work, &step, argv, error);
+}
+
+static bool output_wheel(WyWork *work, const char *source, GError **error)
+{
+    wy_attempt_say("building the wheel");
+    const WyStep step = {"the build", WY_FAULT_PACKAGE, source,
+                         wy_recipe_build_timeout(&work->order->recipe)};
+    g_autofree char *folder = wy_work_path(work, "dist");
+    g_autoptr(json_t) question = json_pack("{so}", "folder", wy_json_string(folder));
+    g_autoptr(json_t) answer = wy_work_ask(work, &step, "build", "wheel", question, error);
+    const char *filename = wy_json_get_string(answer, "wheel");
+    g_autoptr(WyWheelName) name = filename ? wy_wheel_name_parse(filename, error) : NULL;
+    if (!name)
+        return false;
+    if (!g_str_equal(name->project, work->order->project))
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "the source builds %s, but the matrix is named %s; mend `name`",
+                       name->project, work->order->project);
+
+    g_autofree char *path = wy_path(folder, filename);
+    work->result->wheel = g_strdup(filename);
+    return wy_attempt_output(work->attempt, WY_BLOB_WHEEL, path, error);
+}
+
+bool wy_work_build(WyWork *work, GError **error)
+{
+    const WyOrder *order = work->order;
+    work->result->environment = wy_environment_new();
+    g_autofree char *snapshot = wy_attempt_input(work->attempt, WY_BLOB_SOURCE);
+    g_autofree char *tree = wy_work_path(work, "source");
+    g_autofree char *source = wy_path(tree, order->source.subdir);
+    g_autofree char *python =
+        wy_tree_unpack(snapshot, tree, error) ? provide_python(work, source, error) : NULL;
+    if (!python)
+        return false;
+    wy_work_use_python(work, python);
+
+    g_autoptr(WyControl) control = wy_work_control(work, error);
+    if (!control || (wy_target_has_cuda(&order->target) && !use_toolkit(work, control, error)))
+        return false;
+    set_variables(work);
+    record_environment(work, control);
+
+    /* The profile comes first: users will have torch as it is now, whatever build.before does. */
+    return output_profile(work, control, error) && run_before(work, source, error) &&
+           output_wheel(work, source, error);
+}

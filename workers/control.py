@@ -1,0 +1,39 @@
+"""Imports torch and says what it found: control.py describe QUESTION ANSWER."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import sys
+import sysconfig
+from importlib import metadata
+from pathlib import Path
+
+import torch
+
+
+def main(answer: str) -> None:
+    free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    arch_flags = getattr(torch._C, "_cuda_getArchFlags", lambda: None)() or ""
+    found = {
+        "torch": str(torch.__version__),
+        "cuda": torch.version.cuda or "cpu",
+        "python": "{}.{}.{}".format(*sys.version_info[:3]) + free_threaded,
+        "interpreter": os.path.realpath(sys.executable),
+        "glibc": platform.libc_ver()[1] or None,
+        "site": str(Path(torch.__file__).parent.parent),
+        "gpu_archs": arch_flags.split(),
+        "packages": sorted(
+            {f"{each.metadata['Name']}=={each.version}" for each in metadata.distributions()},
+            key=str.lower,
+        ),
+    }
+    if torch.cuda.is_available():
+        found["gpu"] = torch.cuda.get_device_name()
+        found["capability"] = "{}.{}".format(*torch.cuda.get_device_capability())
+    Path(answer).write_text(json.dumps(found), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[3])
