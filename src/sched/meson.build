@@ -1,2 +1,3 @@
 server_sources += files(
+  'sched.c',
 )

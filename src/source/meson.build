@@ -1,3 +1,6 @@
 server_sources += files(
+  'git.c',
+  'mirror.c',
   'registry.c',
+  'snapshot.c',
 )

@@ -8,6 +8,8 @@
 #include "wheelyard/wheel/name.h"
 #include "wheelyard/wire/http.h"
 
+#include <string.h>
+
 #define LOOKUP_TIMEOUT_S 900
 
 static const WyField wy_remote_file_fields[] = {
@@ -17,6 +19,14 @@ static const WyField wy_remote_file_fields[] = {
     {0},
 };
 WY_DEFINE_RECORD(WyRemoteFile, wy_remote_file);
+
+WyRemoteFile *wy_remote_file_at(const char *url)
+{
+    WyRemoteFile *file = wy_remote_file_new();
+    *file =
+        (WyRemoteFile){wy_url_filename(url), g_strndup(url, strcspn(url, "#")), wy_url_sha256(url)};
+    return file;
+}
 
 /* Every file in the lock (PEP 751) that uv resolves for the first of `arguments`. */
 static GPtrArray *resolve(const GPtrArray *arguments, const char *settings, GError **error)
@@ -37,8 +47,11 @@ static GPtrArray *resolve(const GPtrArray *arguments, const char *settings, GErr
         wy_strings_add(argv, arguments->pdata[i]);
     g_autofree char *lock = wy_command_output(
         &(WyCommand){argv, .folder = folder, .timeout_s = LOOKUP_TIMEOUT_S}, error);
-    if (!lock)
+    if (!lock) {
+        if (error && strstr((*error)->message, "No solution found"))
+            (*error)->code = WY_ERROR_NOT_FOUND;
         return NULL;
+    }
 
     GPtrArray *files = wy_record_list(&wy_remote_file_type);
     g_autoptr(GPtrArray) entries = wy_capture_all("\\b((?:url|path) = \"[^}\n]*)", lock);

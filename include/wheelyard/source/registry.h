@@ -9,6 +9,9 @@ typedef struct {
 } WyRemoteFile;
 WY_DECLARE_RECORD(WyRemoteFile, wy_remote_file);
 
+/* The file at a URL, with the hash of its "#sha256=" if it has one. */
+WyRemoteFile *wy_remote_file_at(const char *url);
+
 /* The sdist that a requirement such as "fused-ops==1.2.0" selects. None of its code is run. */
 WyRemoteFile *wy_registry_sdist(const char *requirement, GError **error);
 

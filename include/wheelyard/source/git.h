@@ -1,0 +1,17 @@
+/* Sources in git, through bare mirrors that only ever fetch what is new. */
+#pragma once
+
+#include "wheelyard/matrix/recipe.h"
+
+typedef struct {
+    char *commit;
+    char *version; /* from the nearest tag, as setuptools-scm would want it */
+} WyRevision;
+WY_DECLARE_RECORD(WyRevision, wy_revision);
+
+/*
+ * Writes the files of `source->ref`, and of its submodules at any depth, into the new folder
+ * `tree`. libgit2 has no timeout, so call this only in a child that can be killed.
+ */
+WyRevision *wy_git_export(const WySourceSpec *source, const char *mirrors, const char *tree,
+                          GError **error);

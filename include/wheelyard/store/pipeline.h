@@ -1,0 +1,51 @@
+/*
+ * The way of a cell, as changes to the store. Call each inside a transaction. They need no running
+ * coordinator: one finds the jobs that they leave, now or at its next start.
+ */
+#pragma once
+
+#include "wheelyard/store/catalog.h"
+#include "wheelyard/store/releases.h"
+
+/* What people ask for. */
+
+typedef struct {
+    char *file;        /* the matrix's name, for messages */
+    char *matrix;      /* its text */
+    char *folder;      /* where it lay, for a git repository given by a relative path */
+    GHashTable *files; /* each path that it names, to the sha256 of a blob */
+    bool rebuild, attached;
+} WySubmission;
+WY_DECLARE_RECORD(WySubmission, wy_submission);
+
+/* Returns the new release's id, or 0. */
+int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error);
+
+/* A release of one cell that audits and smoke-tests an imported wheel, whose blob is stored. */
+int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *target,
+                                const GPtrArray *skip_load, GError **error);
+
+/*
+ * These take the cells whose ids match any of `patterns`, or all if there is none, and count those
+ * that they changed. Cancelling adds the jobs that it closed to `jobs`, an array of int64_t.
+ */
+guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patterns,
+                         const char *reason, GArray *jobs);
+guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns);
+
+/* What the scheduler decides. */
+
+/* Shows the job's cells as queued or running. `reason` says why one waits, or is NULL. */
+void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char *reason);
+
+/* The order for an attempt at the job. */
+WyOrder *wy_pipeline_order(WyStore *store, int64_t job, int64_t attempt);
+
+/* Ends the job with its result, whose outputs are stored, and moves its cells on. */
+void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyResult *result);
+
+/* Where the profile with this key is kept. A build need not upload one that is there. */
+char *wy_pipeline_profile_path(const WyStore *store, const char *key);
+
+/* Ends a job that no worker will ever take: a build is skipped, and anything later fails. */
+void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason);

@@ -1,0 +1,236 @@
+#include "wheelyard/store/releases.h"
+
+#include "db.h"
+#include "wheelyard/base/limits.h"
+
+const char *const wy_cell_state_names[] = {"queued",    "running", "published", "failed",
+                                           "cancelled", "skipped", NULL};
+const char *const wy_outcome_names[] = {"running", "passed", "failed", "lost", "cancelled", NULL};
+
+static const WyField wy_release_fields[] = {
+    WY_FIELD(WyRelease, id),
+    WY_FIELD(WyRelease, project),
+    WY_STRUCT(WyRelease, source, wy_source_spec_type),
+    WY_FIELD(WyRelease, files),
+    WY_FIELD(WyRelease, rebuild),
+    WY_FIELD(WyRelease, attached),
+    WY_FIELD(WyRelease, snapshot),
+    WY_FIELD(WyRelease, revision),
+    WY_FIELD(WyRelease, source_version),
+    WY_FIELD(WyRelease, created_at),
+    {0},
+};
+WY_DEFINE_RECORD(WyRelease, wy_release);
+
+void wy_store_add_release(WyStore *store, WyRelease *release, const char *matrix)
+{
+    release->created_at = wy_store_now();
+    json_t *row = wy_record_to_json(&wy_release_type, release);
+    json_object_set_new(row, "matrix", wy_json_string(matrix));
+    release->id = wy_db_run(store, "add_release", row);
+}
+
+void wy_store_save_release(WyStore *store, const WyRelease *release)
+{
+    wy_db_run(store, "save_release", wy_record_to_json(&wy_release_type, release));
+}
+
+WyRelease *wy_store_release(WyStore *store, int64_t id)
+{
+    return wy_db_record(store, "release", WY_ID(id), &wy_release_type);
+}
+
+GPtrArray *wy_store_releases(WyStore *store, int64_t limit)
+{
+    return wy_db_records(store, "releases", json_pack("{sI}", "limit", limit), &wy_release_type);
+}
+
+GArray *wy_store_stranded_releases(WyStore *store)
+{
+    return wy_db_ints(store, "stranded_releases", NULL);
+}
+
+static const WyField wy_cell_fields[] = {
+    WY_FIELD(WyCell, id),
+    WY_FIELD(WyCell, release),
+    WY_FIELD(WyCell, name),
+    WY_STRUCT(WyCell, target, wy_target_type),
+    WY_STRUCT(WyCell, recipe, wy_recipe_type),
+    WY_ENUM(WyCell, state, wy_cell_state_names),
+    WY_ENUM(WyCell, stage, wy_stage_names),
+    WY_ENUM(WyCell, fault, wy_fault_names),
+    WY_FIELD(WyCell, reason),
+    WY_FIELD(WyCell, notes),
+    WY_FIELD(WyCell, build_key),
+    WY_FIELD(WyCell, key),
+    WY_FIELD(WyCell, raw),
+    WY_FIELD(WyCell, raw_name),
+    WY_FIELD(WyCell, profile),
+    WY_FIELD(WyCell, built_by),
+    WY_FIELD(WyCell, wheel),
+    WY_FIELD(WyCell, reused),
+    {0},
+};
+WY_DEFINE_RECORD(WyCell, wy_cell);
+
+void wy_store_add_cell(WyStore *store, WyCell *cell)
+{
+    cell->id = wy_db_run(store, "add_cell", wy_record_to_json(&wy_cell_type, cell));
+}
+
+void wy_store_save_cell(WyStore *store, const WyCell *cell)
+{
+    wy_db_run(store, "save_cell", wy_record_to_json(&wy_cell_type, cell));
+}
+
+WyCell *wy_store_cell(WyStore *store, int64_t id)
+{
+    return wy_db_record(store, "cell", WY_ID(id), &wy_cell_type);
+}
+
+GPtrArray *wy_store_cells(WyStore *store, int64_t release)
+{
+    return wy_db_records(store, "cells", json_pack("{sI}", "release", release), &wy_cell_type);
+}
+
+WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell)
+{
+    json_t *keys =
+        json_pack("{sIssss}", "id", cell->id, "build_key", cell->build_key, "key", cell->key);
+    return wy_db_record(store, "earlier_cell", keys, &wy_cell_type);
+}
+
+static const WyField wy_cell_report_fields[] = {
+    WY_FIELD(WyCellReport, id),
+    WY_FIELD(WyCellReport, torch),
+    WY_FIELD(WyCellReport, cuda),
+    WY_FIELD(WyCellReport, python),
+    WY_FIELD(WyCellReport, os),
+    WY_ENUM(WyCellReport, state, wy_cell_state_names),
+    WY_ENUM(WyCellReport, stage, wy_stage_names),
+    WY_ENUM(WyCellReport, fault, wy_fault_names),
+    WY_FIELD(WyCellReport, reason),
+    WY_FIELD(WyCellReport, notes),
+    WY_FIELD(WyCellReport, wheel),
+    WY_FIELD(WyCellReport, sha256),
+    WY_FIELD(WyCellReport, channel),
+    WY_FIELD(WyCellReport, reused),
+    WY_FIELD(WyCellReport, worker),
+    WY_FIELD(WyCellReport, seconds),
+    {0},
+};
+WY_DEFINE_RECORD(WyCellReport, wy_cell_report);
+
+static json_t *cell_parameters(int64_t release, const char *name)
+{
+    return json_pack("{sIsosI}", "release", release, "name", wy_json_string(name), "now",
+                     wy_store_now());
+}
+
+GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name)
+{
+    return wy_db_records(store, "cell_reports", cell_parameters(release, name),
+                         &wy_cell_report_type);
+}
+
+void wy_store_add_job(WyStore *store, int64_t release, int64_t cell, const WyDemand *demand)
+{
+    wy_db_run(store, "add_job",
+              json_pack("{sIsIso}", "release", release, "cell", cell, "demand",
+                        wy_record_to_json(&wy_demand_type, demand)));
+}
+
+void wy_store_close_job(WyStore *store, int64_t id)
+{
+    wy_db_run(store, "close_job", WY_ID(id));
+    wy_db_run(store, "cancel_attempts", json_pack("{sIsI}", "id", id, "now", wy_store_now()));
+}
+
+WyJob *wy_store_job(WyStore *store, int64_t id)
+{
+    return wy_db_record(store, "job", WY_ID(id), &wy_job_type);
+}
+
+int64_t wy_store_open_job_of(WyStore *store, int64_t release, int64_t cell)
+{
+    return wy_db_int(store, "open_job_of", json_pack("{sIsI}", "release", release, "cell", cell));
+}
+
+GPtrArray *wy_store_open_jobs(WyStore *store, int64_t after, int64_t release)
+{
+    return wy_db_records(store, "open_jobs",
+                         json_pack("{sIsI}", "after", after, "release", release), &wy_job_type);
+}
+
+static const WyField wy_attempt_report_fields[] = {
+    WY_FIELD(WyAttemptReport, id),
+    WY_FIELD(WyAttemptReport, cell),
+    WY_ENUM(WyAttemptReport, stage, wy_stage_names),
+    WY_FIELD(WyAttemptReport, worker),
+    WY_ENUM(WyAttemptReport, outcome, wy_outcome_names),
+    WY_FIELD(WyAttemptReport, started_at),
+    WY_FIELD(WyAttemptReport, finished_at),
+    WY_FIELD(WyAttemptReport, log_size),
+    WY_RECORD(WyAttemptReport, result, wy_result_type),
+    {0},
+};
+WY_DEFINE_RECORD(WyAttemptReport, wy_attempt_report);
+
+int64_t wy_store_last_attempt(WyStore *store)
+{
+    return wy_db_int(store, "last_attempt", NULL);
+}
+
+void wy_store_add_attempt(WyStore *store, int64_t id, int64_t job, const char *worker)
+{
+    wy_db_run(
+        store, "add_attempt",
+        json_pack("{sIsIsssI}", "id", id, "job", job, "worker", worker, "now", wy_store_now()));
+}
+
+void wy_store_set_outcome(WyStore *store, int64_t attempt, WyOutcome outcome,
+                          const WyResult *result)
+{
+    wy_db_run(store, "set_outcome",
+              json_pack("{sIsssosI}", "id", attempt, "outcome", wy_outcome_names[outcome], "result",
+                        wy_record_to_json(&wy_result_type, result), "now", wy_store_now()));
+}
+
+GPtrArray *wy_store_attempts(WyStore *store, int64_t release, const char *name)
+{
+    return wy_db_records(store, "attempts", cell_parameters(release, name),
+                         &wy_attempt_report_type);
+}
+
+int64_t wy_store_log_size(WyStore *store, int64_t attempt)
+{
+    return wy_db_int(store, "log_size", json_pack("{sI}", "attempt", attempt));
+}
+
+void wy_store_append_log(WyStore *store, int64_t attempt, int64_t offset, const char *bytes,
+                         size_t size)
+{
+    if (size == 0 || offset > WY_MAX_LOG_HEAD_BYTES || offset != wy_store_log_size(store, attempt))
+        return;
+    /* A log is not worth a sync of its own: the commit of its result brings it to disk. */
+    wy_db_execute(store, "PRAGMA synchronous = NORMAL");
+    sqlite3_stmt *insert =
+        wy_db_start(store, "append_log", json_pack("{sIsI}", "attempt", attempt, "start", offset));
+    if (insert)
+        sqlite3_bind_blob64(insert, sqlite3_bind_parameter_index(insert, ":bytes"), bytes, size,
+                            SQLITE_TRANSIENT);
+    wy_db_step(store, insert);
+    sqlite3_exec(store->db, "PRAGMA synchronous = FULL", NULL, NULL, NULL);
+}
+
+GString *wy_store_read_log(WyStore *store, int64_t attempt, int64_t offset)
+{
+    GString *log = g_string_new(NULL);
+    json_t *range =
+        json_pack("{sIsIsI}", "attempt", attempt, "start", offset, "limit", WY_MAX_CHUNK_BYTES);
+    for (sqlite3_stmt *row = wy_db_start(store, "read_log", range); wy_db_step(store, row);) {
+        const char *bytes = sqlite3_column_blob(row, 0);
+        g_string_append_len(log, bytes, sqlite3_column_bytes(row, 0));
+    }
+    return log;
+}

@@ -1,0 +1,231 @@
+#include "db.h"
+
+#include "wheelyard/base/embedded.h"
+#include "wheelyard/base/file.h"
+#include "wheelyard/base/hash.h"
+#include "wheelyard/base/version.h"
+#include "wheelyard/os/tree.h"
+
+#include <glib/gstdio.h>
+
+#define DATABASE "wheelyard.db"
+#define BUSY_TIMEOUT_MS 10000
+
+bool wy_store_check(WyStore *store, GError **error)
+{
+    if (!store->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&store->failure));
+    return false;
+}
+
+void wy_store_begin(WyStore *store)
+{
+    wy_db_execute(store, store->lock ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+void wy_store_rollback(WyStore *store)
+{
+    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+}
+
+bool wy_store_commit(WyStore *store, GError **error)
+{
+    wy_db_execute(store, "COMMIT");
+    if (store->failure)
+        wy_store_rollback(store);
+    return wy_store_check(store, error);
+}
+
+/* Migrations. The database's user_version is how many of schema/NNN-NAME.sql it has had. */
+
+static GPtrArray *migrations(void)
+{
+    GPtrArray *scripts = g_ptr_array_new();
+    for (const WyEmbedded *file = wy_embedded_files; file->name; file++)
+        if (g_str_has_prefix(file->name, "schema/") && g_str_has_suffix(file->name, ".sql"))
+            g_ptr_array_add(scripts, (char *)file->data);
+    return scripts;
+}
+
+static int keep_number(void *number, int columns, char **values, char **names)
+{
+    *(guint *)number = (guint)g_ascii_strtoull(values[0], NULL, 10);
+    return 0;
+}
+
+static bool read_format(WyStore *store, guint newest, guint *format, GError **error)
+{
+    if (sqlite3_exec(store->db, "PRAGMA user_version", keep_number, format, NULL) != SQLITE_OK)
+        return wy_fail(error, WY_ERROR_FAILED, "cannot read the database in %s: %s", store->folder,
+                       sqlite3_errmsg(store->db));
+    return *format <= newest || wy_fail(error, WY_ERROR_FAILED,
+                                        "%s was written by a newer wheelyard (format %u; this one "
+                                        "knows %u); upgrade this one",
+                                        store->folder, *format, newest);
+}
+
+static bool migrate(WyStore *store, const GPtrArray *scripts, guint format, GError **error)
+{
+    for (; format < scripts->len; format++) {
+        g_autofree char *mark = g_strdup_printf("PRAGMA user_version = %u", format + 1);
+        wy_store_begin(store);
+        wy_db_execute(store, scripts->pdata[format]);
+        wy_db_execute(store, mark);
+        if (!wy_store_commit(store, error))
+            return false;
+    }
+    return true;
+}
+
+/* Opening. */
+
+static int compare_versions(void *unused, int a_size, const void *a, int b_size, const void *b)
+{
+    g_autofree char *x = g_strndup(a, (gsize)a_size);
+    g_autofree char *y = g_strndup(b, (gsize)b_size);
+    return a_size == b_size && g_str_equal(x, y) ? 0 : wy_version_compare(x, y);
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static WyStore *store_new(const char *folder)
+{
+    WyStore *store = g_new0(WyStore, 1);
+    store->folder = g_strdup(folder);
+    store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
+    return store;
+}
+
+static bool connect_to(WyStore *store, const char *path, int flags, GError **error)
+{
+    if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK)
+        return wy_fail(error, WY_ERROR_FAILED, "cannot open %s: %s", path,
+                       sqlite3_errmsg(store->db));
+    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    sqlite3_create_collation(store->db, "pep440", SQLITE_UTF8, NULL, compare_versions);
+    return true;
+}
+
+/* The scratch folder is emptied, so a folder that holds somebody's other files is never taken. */
+static bool claim_folder(WyStore *store, GError **error)
+{
+    g_autofree char *lock = wy_path(store->folder, "lock");
+    g_autofree char *scratch = wy_path(store->folder, WY_STATE_SCRATCH);
+    if (wy_file_exists(store->folder) && !wy_file_is_folder(store->folder))
+        return wy_fail(error, WY_ERROR_INPUT, "%s is not a folder", store->folder);
+    if (wy_file_exists(scratch) && !wy_file_exists(lock))
+        return wy_fail(error, WY_ERROR_INPUT, "%s is not a state folder; name a new or empty one",
+                       store->folder);
+    return wy_folder_make(store->folder, error) && (store->lock = wy_lock_take(lock, false, error));
+}
+
+static bool lay_out_folder(const WyStore *store, GError **error)
+{
+    g_autofree char *scratch = wy_path(store->folder, WY_STATE_SCRATCH);
+    g_autofree char *blobs = wy_path(store->folder, WY_STATE_BLOBS);
+    g_autofree char *address = wy_path(store->folder, WY_STATE_ADDRESS);
+    wy_tree_remove(scratch);
+    g_remove(address);
+    return wy_folder_make(scratch, error) && wy_folder_make(blobs, error);
+}
+
+static WyStore *open_to_write(const char *folder, const char *path, const GPtrArray *scripts,
+                              GError **error)
+{
+    g_autoptr(WyStore) store = store_new(folder);
+    guint format = 0;
+    if (!claim_folder(store, error) ||
+        !connect_to(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error) ||
+        !read_format(store, scripts->len, &format, error))
+        return NULL;
+    wy_db_execute(store,
+                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    bool ready = wy_store_check(store, error) && migrate(store, scripts, format, error) &&
+                 lay_out_folder(store, error);
+    return ready ? g_steal_pointer(&store) : NULL;
+}
+
+WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
+{
+    g_autofree char *path = wy_path(folder, DATABASE);
+    g_autoptr(GPtrArray) scripts = migrations();
+    if (access == WY_STORE_WRITE)
+        return open_to_write(folder, path, scripts, error);
+
+    g_autoptr(WyStore) store = store_new(folder);
+    bool exists = wy_file_exists(path);
+    guint format = 0;
+    if (exists && (!connect_to(store, path, SQLITE_OPEN_READONLY, error) ||
+                   !read_format(store, scripts->len, &format, error)))
+        return NULL;
+    if (format == scripts->len)
+        return g_steal_pointer(&store);
+    if (format > 0)
+        return open_to_write(folder, path, scripts, error);
+
+    g_clear_pointer(&store->db, sqlite3_close);
+    bool ready = connect_to(store, ":memory:", SQLITE_OPEN_READWRITE, error) &&
+                 migrate(store, scripts, 0, error);
+    return ready ? g_steal_pointer(&store) : NULL;
+}
+
+void wy_store_close(WyStore *store)
+{
+    g_hash_table_unref(store->statements);
+    sqlite3_close(store->db);
+    g_clear_pointer(&store->lock, wy_lock_release);
+    g_clear_error(&store->failure);
+    g_free(store->folder);
+    g_free(store);
+}
+
+char *wy_store_farm(WyStore *store)
+{
+    return wy_db_string(store, "farm", NULL);
+}
+
+int64_t wy_store_now(void)
+{
+    return g_get_real_time() / 1000;
+}
+
+/* Blobs. */
+
+const char *wy_store_folder(const WyStore *store)
+{
+    return store->folder;
+}
+
+char *wy_store_blob_path(const WyStore *store, const char *sha256)
+{
+    return wy_path(store->folder, WY_STATE_BLOBS, sha256);
+}
+
+bool wy_store_has_blob(const WyStore *store, const char *sha256)
+{
+    g_autofree char *path = wy_hash_is_valid(sha256) ? wy_store_blob_path(store, sha256) : NULL;
+    return path && wy_file_exists(path);
+}
+
+char *wy_store_scratch_path(const WyStore *store)
+{
+    g_autofree char *name = g_uuid_string_random();
+    return wy_path(store->folder, WY_STATE_SCRATCH, name);
+}
+
+bool wy_store_admit_blob(const WyStore *store, const char *path, const char *sha256, GError **error)
+{
+    g_autofree char *actual = wy_hash_file(path, error);
+    g_autofree char *blob = wy_store_blob_path(store, sha256);
+    bool admitted = actual &&
+                    (g_str_equal(actual, sha256) ||
+                     wy_fail(error, WY_ERROR_INPUT,
+                             "an upload was damaged: its sha256 is %s, not %s", actual, sha256)) &&
+                    wy_file_commit(path, blob, error);
+    g_remove(path);
+    return admitted;
+}

@@ -1,0 +1,173 @@
+/* The part of the pipeline that people drive: submit, cancel and retry. */
+#include "route.h"
+
+#include "wheelyard/matrix/matrix.h"
+#include "wheelyard/stack/releases.h"
+
+#include <string.h>
+
+static const WyField wy_submission_fields[] = {
+    WY_FIELD(WySubmission, file),
+    WY_FIELD(WySubmission, matrix),
+    WY_FIELD(WySubmission, folder),
+    WY_FIELD(WySubmission, files),
+    WY_FIELD(WySubmission, rebuild),
+    WY_FIELD(WySubmission, attached),
+    {0},
+};
+WY_DEFINE_RECORD(WySubmission, wy_submission);
+
+static void queue_snapshot(WyStore *store, int64_t release)
+{
+    if (!wy_store_open_job_of(store, release, 0))
+        wy_store_add_job(store, release, 0, &(WyDemand){WY_STAGE_SNAPSHOT});
+}
+
+static WyCell *cell_new(int64_t release, const WyTarget *target)
+{
+    WyCell *cell = wy_cell_new();
+    cell->release = release;
+    cell->name = wy_target_id(target);
+    wy_record_assign(&wy_target_type, &cell->target, target);
+    return cell;
+}
+
+static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
+                        const WyPlannedCell *planned)
+{
+    g_autoptr(WyCell) cell = cell_new(release, &planned->target);
+    if (planned->skipped) {
+        wy_route_end(cell, WY_CELL_SKIPPED, WY_FAULT_NONE, planned->reason);
+    } else {
+        g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
+        wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
+        cell->stage = WY_STAGE_SNAPSHOT;
+        if (planned->reason)
+            wy_strings_add(cell->notes, planned->reason);
+        queue_snapshot(store, release);
+    }
+    wy_store_add_cell(store, cell);
+}
+
+int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error)
+{
+    const char *text = submission->matrix ? submission->matrix : "";
+    g_autoptr(WyMatrix) matrix =
+        wy_matrix_parse(submission->file ? submission->file : "matrix", text, strlen(text), error);
+    if (!matrix)
+        return 0;
+
+    g_autoptr(WyRelease) release = wy_release_new();
+    WY_EACH (const char, path, wy_matrix_paths(matrix)) {
+        const char *sha256 = g_hash_table_lookup(submission->files, path);
+        if (!wy_store_has_blob(store, sha256))
+            return wy_fail(error, WY_ERROR_INPUT, "the matrix names %s, which was not uploaded",
+                           path);
+        wy_map_set(release->files, path, sha256);
+    }
+    release->project = g_strdup(wy_matrix_name(matrix));
+    release->rebuild = submission->rebuild;
+    release->attached = submission->attached;
+    wy_record_assign(&wy_source_spec_type, &release->source, wy_matrix_source(matrix));
+    if (wy_source_git_is_local(&release->source)) {
+        const char *folder = submission->folder && g_path_is_absolute(submission->folder)
+                                 ? submission->folder
+                                 : NULL;
+        wy_take(&release->source.git, g_canonicalize_filename(release->source.git, folder));
+    }
+    wy_store_add_release(store, release, text);
+
+    g_autoptr(GPtrArray) plan = wy_matrix_plan(matrix);
+    WY_EACH (const WyPlannedCell, planned, plan)
+        add_planned(store, release->id, matrix, planned);
+    return release->id;
+}
+
+int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *target,
+                                const GPtrArray *skip_load, GError **error)
+{
+    g_autofree char *why = NULL;
+    g_autofree char *channel = wy_target_channel(target);
+    g_autoptr(WyWheel) namesake = wy_store_wheel_in_channel(store, channel, wheel->filename);
+    if (wy_releases_check(target, &why) == WY_NEVER_SHIPPED)
+        return wy_fail(error, WY_ERROR_INPUT, "%s", why);
+    if (!wy_store_has_blob(store, wheel->sha256) || !wy_store_has_blob(store, wheel->metadata))
+        return wy_fail(error, WY_ERROR_INPUT, "%s and its METADATA were not uploaded",
+                       wheel->filename);
+    if (namesake && namesake->id != wheel->id)
+        return wy_fail(error, WY_ERROR_INPUT, "the channel %s already has other bytes named %s",
+                       channel, wheel->filename);
+    if (wheel->published_at && !wy_equal(wheel->channel, channel))
+        return wy_fail(error, WY_ERROR_INPUT, "%s is already in the channel %s", wheel->filename,
+                       wheel->channel);
+
+    g_autoptr(WyRelease) release = wy_release_new();
+    release->project = g_strdup(wheel->project);
+    wy_store_add_release(store, release, NULL);
+    g_autoptr(WyCell) cell = cell_new(release->id, target);
+    cell->wheel = wheel->id;
+    wy_strings_extend(cell->recipe.smoke.skip_load, skip_load);
+    wy_store_add_cell(store, cell);
+    wy_route_to(store, cell, WY_STAGE_AUDIT);
+    wy_store_save_cell(store, cell);
+    return release->id;
+}
+
+static bool is_chosen(const WyCell *cell, const GPtrArray *patterns)
+{
+    return !patterns || patterns->len == 0 || wy_strings_match(patterns, cell->name);
+}
+
+static void close_job_of(WyStore *store, int64_t release, int64_t cell, GArray *jobs)
+{
+    int64_t job = wy_store_open_job_of(store, release, cell);
+    if (!job)
+        return;
+    wy_store_close_job(store, job);
+    g_array_append_val(jobs, job);
+}
+
+guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patterns,
+                         const char *reason, GArray *jobs)
+{
+    guint cancelled = 0, left = 0;
+    g_autoptr(GPtrArray) cells = wy_store_cells(store, release);
+    WY_EACH (WyCell, cell, cells) {
+        if (cell->state >= WY_CELL_PUBLISHED)
+            continue;
+        if (!is_chosen(cell, patterns)) {
+            left++;
+            continue;
+        }
+        close_job_of(store, release, cell->id, jobs);
+        wy_route_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
+        wy_store_save_cell(store, cell);
+        cancelled++;
+    }
+    if (left == 0)
+        close_job_of(store, release, 0, jobs);
+    return cancelled;
+}
+
+guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns)
+{
+    guint retried = 0;
+    g_autoptr(WyRelease) release = wy_store_release(store, id);
+    g_autoptr(GPtrArray) cells = wy_store_cells(store, id);
+    WY_EACH (WyCell, cell, cells) {
+        if (cell->state <= WY_CELL_PUBLISHED || cell->stage == WY_STAGE_PLAN ||
+            !is_chosen(cell, patterns))
+            continue;
+        if (cell->stage != WY_STAGE_SNAPSHOT) {
+            wy_route_to(store, cell, cell->stage);
+        } else if (release->snapshot) {
+            wy_route_start(store, release, cell);
+        } else {
+            wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+            queue_snapshot(store, id);
+        }
+        wy_store_save_cell(store, cell);
+        retried++;
+    }
+    return retried;
+}
