@@ -46,7 +46,15 @@ embedded = custom_target('embedded',
     'data/signatures.yaml',
     'data/system.yaml',
     'data/torch.yaml',
+    'schema/001-initial.sql',
+    'schema/openapi.yaml',
+    'src/index/page.html',
+    'src/store/queries.sql',
+    'workers/build.py',
+    'workers/control.py',
     'workers/probe.py',
+    'workers/smoke.py',
+    'workers/verify.py',
   ),
   output: 'embedded_files.c',
   command: [find_program('python3'), files('src/base/embed.py'), '@OUTPUT@',
@@ -71,5 +79,7 @@ server = declare_dependency(
   dependencies: [core, server_libraries])
 
 wheelyard = executable('wheelyard', cli_sources, dependencies: server, install: true)
+
+worker = executable('wheelyard-worker', worker_main, dependencies: core, install: true)
 
 subdir('tests')

@@ -1,11 +1,21 @@
 cli_sources = files(
+  'build.c',
   'check.c',
   'cli.c',
+  'client.c',
+  'grid.c',
+  'import.c',
   'inspect.c',
   'main.c',
+  'plan.c',
+  'progress.c',
+  'release.c',
+  'serve.c',
   'stack.c',
+  'status.c',
   'torch.c',
   'torch_add.c',
   'torch_diff.c',
+  'which.c',
 )
 subdir('doctor')

@@ -1,6 +1,7 @@
 /* `wheelyard torch diff A B`: what B lacks of A, and which wheels of the catalog that breaks. */
 #include "torch.h"
 
+#include "wheelyard/index/which.h"
 #include "wheelyard/os/system.h"
 
 #include <string.h>
@@ -108,16 +109,23 @@ WyExitStatus wy_cli_torch_diff(WyCli *cli, const WyTorchOptions *options, GError
 {
     const WyProfile *a = find_profile(cli, wy_cli_argument(cli, 1), options->os, error);
     const WyProfile *b = a ? find_profile(cli, wy_cli_argument(cli, 2), options->os, error) : NULL;
-    if (!b)
+    g_autoptr(WyStore) store = b ? wy_store_open(cli->state, WY_STORE_READ, error) : NULL;
+    g_autoptr(GPtrArray) broken = store ? wy_which_would_break(store, cli->shelf, a, b) : NULL;
+    if (!broken || !wy_store_check(store, error))
         return WY_EXIT_ERROR;
 
     g_autoptr(Difference) difference = compare(a, b);
     if (cli->json) {
         g_autoptr(json_t) json = json_pack("{ssss}", "from", a->name, "to", b->name);
         json_object_update_new(json, wy_record_to_json(&torch_difference_type, difference));
+        json_object_set_new(json, "breaks", wy_records_to_json(&wy_rejection_type, broken));
         wy_cli_print_json(json);
     } else {
         print_difference(a, b, difference, options->symbols);
+        wy_cli_print("%u wheel%s of the catalog would break\n", broken->len,
+                     wy_plural(broken->len));
+        WY_EACH (const WyRejection, wheel, broken)
+            wy_cli_print("  %s: %s\n", wheel->wheel, (char *)wheel->reasons->pdata[0]);
     }
     return WY_EXIT_YES;
 }

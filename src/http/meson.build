@@ -1,2 +1,8 @@
 server_sources += files(
+  'api.c',
+  'catalog.c',
+  'channels.c',
+  'releases.c',
+  'reply.c',
+  'server.c',
 )

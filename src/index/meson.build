@@ -1,2 +1,8 @@
 server_sources += files(
+  'candidate.c',
+  'import.c',
+  'match.c',
+  'miss.c',
+  'simple.c',
+  'which.c',
 )

@@ -1,0 +1,49 @@
+/*
+ * The routes: the channels under /whl/, and the API that schema/openapi.yaml describes. They know
+ * no socket, so the command line calls the same code for a state folder with no coordinator.
+ */
+#pragma once
+
+#include "wheelyard/profile/shelf.h"
+#include "wheelyard/store/store.h"
+
+typedef struct {
+    WyStore *store;
+    WyShelf *shelf;
+    /* Told of each committed change, with the ids of the jobs that it cancelled. May be NULL. */
+    void (*changed)(void *context, const GArray *cancelled_jobs);
+    void *context;
+} WyApi;
+
+typedef struct {
+    const char *method;
+    const char *target;   /* the path and the query, still encoded */
+    const char *base_url; /* how the client reaches us; NULL from the command line */
+    const char *accept;
+    bool authorised; /* to make changes */
+    const char *body;
+    size_t body_size;
+} WyRequest;
+
+typedef struct {
+    unsigned status;
+    const char *content_type;
+    GString *body; /* or, */
+    char *file;    /* whose bytes never change, and whose hash is `etag` */
+    char *etag;
+    char *location;
+    bool negotiated;
+} WyResponse;
+
+void wy_response_clear(WyResponse *response);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyResponse, wy_response_clear)
+
+#define WY_API_NEEDS_TOKEN                                                                         \
+    "this needs the coordinator's token: set WHEELYARD_TOKEN to what the file \"token\" in its "   \
+    "state folder holds"
+
+void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response);
+
+/* An error is a status with {"error": message}; and back. */
+void wy_response_set_error(WyResponse *response, const GError *error);
+void wy_response_to_error(unsigned status, const GString *body, GError **error);

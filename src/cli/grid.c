@@ -1,0 +1,104 @@
+/* A release as a grid: torch and CUDA down the side, Python and OS along the top. */
+#include "release.h"
+
+#include <inttypes.h>
+
+char *wy_status_tally(const WyStatus *status)
+{
+    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_FAILED,  WY_CELL_CANCELLED,
+                                        WY_CELL_SKIPPED,   WY_CELL_RUNNING, WY_CELL_QUEUED};
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        guint count = 0, reused = 0;
+        WY_EACH (const WyCellReport, cell, status->cells) {
+            count += cell->state == order[i];
+            reused += cell->state == order[i] && cell->reused;
+        }
+        if (reused)
+            wy_strings_addf(parts, "%u %s (%u by an earlier release)", count,
+                            wy_cell_state_names[order[i]], reused);
+        else if (count)
+            wy_strings_addf(parts, "%u %s", count, wy_cell_state_names[order[i]]);
+    }
+    return parts->len ? wy_strings_join(parts, ", ") : g_strdup("no cells");
+}
+
+static guint place_of(GPtrArray *labels, const char *label)
+{
+    guint place = 0;
+    wy_strings_add_once(labels, label);
+    g_ptr_array_find_with_equal_func(labels, label, g_str_equal, &place);
+    return place;
+}
+
+static char *mark_of(const WyCellReport *cell)
+{
+    const char *stage = wy_stage_names[cell->stage];
+    if (cell->state == WY_CELL_FAILED)
+        return g_strdup_printf("FAILED %s", stage);
+    return cell->state == WY_CELL_RUNNING ? g_strconcat(stage, "...", NULL)
+                                          : g_strdup(wy_cell_state_names[cell->state]);
+}
+
+static void print_grid(const WyStatus *status, const char *os)
+{
+    g_autoptr(GPtrArray) table = wy_cli_table_new();
+    g_autoptr(GPtrArray) rows = wy_strings_of(os);
+    wy_cli_table_add(table, os);
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        if (!wy_equal(cell->os, os))
+            continue;
+        g_autofree char *variant = wy_cuda_variant(cell->cuda);
+        g_autofree char *side = g_strdup_printf("torch %s %s", cell->torch, variant);
+        g_autofree char *top = g_strconcat("Python ", cell->python, NULL);
+        guint row = place_of(rows, side), column = place_of(table->pdata[0], top);
+        if (row == table->len)
+            wy_cli_table_add(table, side);
+        GPtrArray *marks = table->pdata[row];
+        while (marks->len <= column)
+            wy_strings_add(marks, "");
+        wy_take((char **)&marks->pdata[column], mark_of(cell));
+    }
+    wy_cli_print("\n");
+    wy_cli_print_table(table);
+}
+
+static void print_reasons(const WyStatus *status)
+{
+    g_autoptr(GPtrArray) notes = wy_strings_new();
+    const char *gap = "\n";
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        WY_EACH (const char, note, cell->notes)
+            wy_strings_add_once(notes, note);
+        if (!cell->reason)
+            continue;
+        bool failed = cell->state == WY_CELL_FAILED;
+        wy_cli_print("%s%s %s%s%s: %s\n", gap, wy_cell_state_names[cell->state], cell->id,
+                     failed ? " at " : "", failed ? wy_stage_names[cell->stage] : "", cell->reason);
+        gap = "";
+    }
+    WY_EACH (const char, note, notes)
+        wy_cli_print("%snote: %s\n", note_index ? "" : gap, note);
+}
+
+void wy_status_print(const WyCli *cli, const WyStatus *status)
+{
+    if (cli->json) {
+        g_autoptr(json_t) json = wy_record_to_json(&wy_status_type, status);
+        wy_cli_print_json(json);
+        return;
+    }
+    g_autofree char *tally = wy_status_tally(status);
+    wy_cli_print("Release %" PRId64 " of %s: %s\n", status->release, status->project, tally);
+    g_autoptr(GPtrArray) systems = wy_strings_new();
+    WY_EACH (const WyCellReport, cell, status->cells)
+        if (wy_strings_add_once(systems, cell->os))
+            print_grid(status, cell->os);
+    print_reasons(status);
+    WY_EACH (const WyCellReport, cell, status->cells)
+        if (cell->state == WY_CELL_FAILED) {
+            wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n",
+                         status->release, cell->id);
+            break;
+        }
+}

@@ -1,0 +1,92 @@
+#include "cli.h"
+
+#include "wheelyard/base/log.h"
+#include "wheelyard/coordinator/coordinator.h"
+#include "wheelyard/os/signals.h"
+#include "wheelyard/os/system.h"
+#include "wheelyard/wire/link.h"
+
+#define DEFAULT_HTTP "127.0.0.1:8470"
+
+typedef struct {
+    WyCoordinator *coordinator;
+    WySignals signals;
+    GError *error;
+} Service;
+
+static void on_stop(void *context)
+{
+    Service *service = context;
+    wy_log("stopping");
+    wy_signals_close(&service->signals);
+    wy_coordinator_stop(service->coordinator);
+}
+
+static void on_failed(void *context, const GError *error)
+{
+    Service *service = context;
+    service->error = g_error_copy(error);
+    if (service->coordinator)
+        on_stop(service);
+}
+
+/* Several coordinators can then share a machine with no more than an --http each. */
+static WyCoordinator *start(WyCoordinatorOptions *options, const char *workers, GError **error)
+{
+    struct sockaddr_storage address;
+    options->workers = &address;
+    g_autoptr(GError) problem = NULL;
+    if (!wy_address_parse(workers ? workers : WY_DEFAULT_WORKER_ADDRESS, &address, error))
+        return NULL;
+    WyCoordinator *coordinator = wy_coordinator_start(uv_default_loop(), options, &problem);
+    if (!coordinator && !workers && strstr(problem->message, WY_DEFAULT_WORKER_ADDRESS))
+        return start(options, "0", error);
+    if (g_error_matches(problem, WY_ERROR, WY_ERROR_BUSY))
+        wy_error_set(error, WY_ERROR_BUSY, "another wheelyard is at work in %s", options->state);
+    else if (problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return coordinator;
+}
+
+WyExitStatus wy_cli_serve(WyCli *cli, GError **error)
+{
+    g_autofree char *http = NULL;
+    g_autofree char *workers = NULL;
+    const GOptionEntry entries[] = {
+        {"http", 0, 0, G_OPTION_ARG_STRING, &http,
+         "Serve channels and the API here (" DEFAULT_HTTP ")", "HOST:PORT"},
+        {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
+         "Take workers here (" WY_DEFAULT_WORKER_ADDRESS ", or any port if that is in use)",
+         "HOST:PORT"},
+        {0},
+    };
+    if (!wy_cli_parse(cli, WY_CLI_PLAIN, entries, 0, 0, error))
+        return WY_EXIT_ERROR;
+
+    Service service = {0};
+    WyCoordinatorOptions options = {cli->state, wy_system_program(), .failed = on_failed,
+                                    .context = &service};
+    wy_log_enable();
+    g_autoptr(WyCoordinator) coordinator =
+        wy_address_parse(http ? http : DEFAULT_HTTP, &options.http, error)
+            ? start(&options, workers, error)
+            : NULL;
+    if (!(service.coordinator = coordinator))
+        return WY_EXIT_ERROR;
+    wy_signals_watch(&service.signals, uv_default_loop(), on_stop, &service);
+    if (service.error)
+        on_stop(&service);
+
+    const WyCoordinatorAddress *address = wy_coordinator_address(coordinator);
+    g_autofree char *json = wy_record_to_text(&wy_coordinator_address_type, address);
+    if (cli->json)
+        puts(json);
+    else
+        wy_cli_print("Channels are at %s/whl/\nStart a worker with: wheelyard-worker %s\n",
+                     address->http, address->workers);
+    fflush(stdout);
+    uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+    if (service.error)
+        g_propagate_error(error, service.error);
+    return service.error ? WY_EXIT_ERROR : WY_EXIT_YES;
+}

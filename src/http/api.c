@@ -1,0 +1,190 @@
+#include "call.h"
+
+#include "wheelyard/base/embedded.h"
+
+#include <string.h>
+
+#define V1 "^/api/v1"
+#define RELEASE "/releases/(\\d{1,18}|latest)"
+#define CHANNEL "^/whl/([\\w.]+/torch[\\w.]+)"
+#define PROJECT "/([\\w.-]+)"
+
+static bool route_openapi(WyCall *call, GError **error)
+{
+    call->response->content_type = "application/yaml";
+    call->response->body = g_string_new(wy_embedded("schema/openapi.yaml")->data);
+    return true;
+}
+
+typedef enum { READS, CHANGES } Effect;
+
+typedef struct {
+    const char *method, *pattern;
+    WyRoute run;
+    Effect effect;
+} Route;
+
+static const Route routes[] = {
+    {"GET", CHANNEL PROJECT "/$", wy_route_project},
+    {"GET", CHANNEL PROJECT "/([^/]+\\.whl)(\\.metadata)?$", wy_route_file},
+    {"GET", CHANNEL "/$", wy_route_channel},
+    {"GET", "^/whl/(?:([\\w.]+)/)?$", wy_route_channels},
+    {"GET", "^/(?:whl(?:/[\\w.-]+){0,3})?$", wy_route_add_slash},
+    {"GET", V1 "/which" PROJECT "$", wy_route_which},
+    {"POST", V1 "/which" PROJECT "$", wy_route_which},
+    {"POST", V1 "/doctor$", wy_route_doctor},
+    {"GET", V1 "/wheels/([0-9a-f]{64})$", wy_route_wheel},
+    {"POST", V1 "/wheels$", wy_route_import, CHANGES},
+    {"POST", V1 "/yank$", wy_route_yank, CHANGES},
+    {"GET", V1 "/releases$", wy_route_releases},
+    {"POST", V1 "/releases$", wy_route_submit, CHANGES},
+    {"GET", V1 RELEASE "$", wy_route_release},
+    {"GET", V1 RELEASE "/attempts$", wy_route_attempts},
+    {"POST", V1 RELEASE "/cancel$", wy_route_cancel, CHANGES},
+    {"POST", V1 RELEASE "/retry$", wy_route_retry, CHANGES},
+    {"GET", V1 "/attempts/(\\d{1,18})/log$", wy_route_log},
+    {"GET", V1 "/openapi\\.yaml$", route_openapi},
+};
+
+static const unsigned error_statuses[] = {
+    [WY_ERROR_INPUT] = 400, [WY_ERROR_NOT_FOUND] = 404, [WY_ERROR_DENIED] = 401,
+    [WY_ERROR_BUSY] = 409,  [WY_ERROR_FAILED] = 500,
+};
+
+void wy_response_clear(WyResponse *response)
+{
+    if (response->body)
+        g_string_free(response->body, true);
+    g_free(response->file);
+    g_free(response->etag);
+    g_free(response->location);
+    *response = (WyResponse){0};
+}
+
+static void set_json(WyResponse *response, json_t *json)
+{
+    g_autoptr(json_t) owned = json;
+    g_autofree char *text = wy_json_text(owned);
+    response->content_type = "application/json";
+    response->body = g_string_append_c(g_string_new(text), '\n');
+}
+
+void wy_response_set_error(WyResponse *response, const GError *error)
+{
+    wy_response_clear(response);
+    response->status = error_statuses[error->domain == WY_ERROR ? error->code : WY_ERROR_FAILED];
+    set_json(response, json_pack("{so}", "error", wy_json_string(error->message)));
+}
+
+void wy_response_to_error(unsigned status, const GString *body, GError **error)
+{
+    g_autoptr(json_t) json = wy_json_parse(body->str, body->len, NULL);
+    const char *message = wy_json_get_string(json, "error");
+    WyErrorCode code = status == 413 ? WY_ERROR_INPUT : WY_ERROR_FAILED;
+    for (size_t i = 0; i < G_N_ELEMENTS(error_statuses); i++)
+        if (error_statuses[i] == status)
+            code = (WyErrorCode)i;
+    if (message)
+        wy_error_set(error, code, "%s", message);
+    else
+        wy_error_set(error, WY_ERROR_FAILED,
+                     "the server answers with status %u; is it a coordinator?", status);
+}
+
+const char *wy_call_capture(const WyCall *call, guint group)
+{
+    return call->captures->pdata[group];
+}
+
+int64_t wy_call_number(const WyCall *call, guint group)
+{
+    return g_ascii_strtoll(wy_call_capture(call, group), NULL, 10);
+}
+
+const char *wy_call_query(const WyCall *call, const char *name)
+{
+    for (guint i = 0; i < call->query->len; i += 2)
+        if (g_str_equal(call->query->pdata[i], name))
+            return call->query->pdata[i + 1];
+    return NULL;
+}
+
+bool wy_call_reply(WyCall *call, json_t *json)
+{
+    set_json(call->response, json);
+    return true;
+}
+
+static GPtrArray *parse_query(const char *query, GError **error)
+{
+    g_autoptr(GPtrArray) pairs = wy_strings_new();
+    g_autoptr(GError) problem = NULL;
+    GUriParamsIter all;
+    g_uri_params_iter_init(&all, query, -1, "&", G_URI_PARAMS_WWW_FORM);
+    for (char *name, *value; g_uri_params_iter_next(&all, &name, &value, &problem);) {
+        g_ptr_array_add(pairs, name);
+        g_ptr_array_add(pairs, value);
+    }
+    if (problem)
+        return wy_fail_null(error, WY_ERROR_INPUT, "the query is malformed: %s", problem->message);
+    return g_steal_pointer(&pairs);
+}
+
+static const Route *find_route(WyCall *call, GError **error)
+{
+    const WyRequest *request = call->request;
+    const char *end = request->target + strcspn(request->target, "?");
+    g_autofree char *path = g_uri_unescape_segment(request->target, end, "/");
+    const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
+    if (!(call->query = parse_query(end + (*end == '?'), error)))
+        return NULL;
+    for (size_t i = 0; path && i < G_N_ELEMENTS(routes); i++)
+        if (g_str_equal(routes[i].method, method) &&
+            (call->captures = wy_captures(routes[i].pattern, path)))
+            return &routes[i];
+    return wy_fail_null(error, WY_ERROR_NOT_FOUND,
+                        "there is no such route; see /api/v1/openapi.yaml");
+}
+
+static bool run(WyCall *call, GError **error)
+{
+    const WyRequest *request = call->request;
+    const Route *route = find_route(call, error);
+    if (!route)
+        return false;
+    if (route->effect == CHANGES && !request->authorised)
+        return wy_fail(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
+    if (g_str_equal(route->method, "POST")) {
+        call->body = request->body_size ? wy_json_parse(request->body, request->body_size, error)
+                                        : json_object();
+        if (!json_is_object(call->body))
+            return call->body && wy_fail(error, WY_ERROR_INPUT, "the body must be a JSON object");
+    }
+
+    g_autoptr(GError) problem = NULL;
+    wy_store_begin(call->store);
+    if (!route->run(call, &problem)) {
+        wy_store_rollback(call->store);
+        if (wy_store_check(call->store, error)) /* a failure of the store is the truer cause */
+            g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    if (!wy_store_commit(call->store, error))
+        return false;
+    if (route->effect == CHANGES && call->api->changed)
+        call->api->changed(call->api->context, call->cancelled_jobs);
+    return true;
+}
+
+void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response)
+{
+    g_autoptr(GArray) cancelled = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GError) error = NULL;
+    WyCall call = {api, api->store, request, response, .cancelled_jobs = cancelled};
+    *response = (WyResponse){200};
+    if (!run(&call, &error))
+        wy_response_set_error(response, error);
+    g_clear_pointer(&call.captures, g_ptr_array_unref);
+    g_clear_pointer(&call.query, g_ptr_array_unref);
+    json_decref(call.body);
+}

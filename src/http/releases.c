@@ -1,0 +1,120 @@
+/* The routes of releases, attempts and logs. */
+#include "call.h"
+
+#include "wheelyard/store/pipeline.h"
+
+#define RELEASES_LISTED 100
+
+static WyRelease *release_of(WyCall *call, GError **error)
+{
+    const char *name = wy_call_capture(call, 1);
+    bool latest = g_str_equal(name, "latest");
+    WyRelease *release = latest || wy_call_number(call, 1)
+                             ? wy_store_release(call->store, wy_call_number(call, 1))
+                             : NULL;
+    if (!release)
+        wy_error_set(error, WY_ERROR_NOT_FOUND, "there is no release %s", latest ? "yet" : name);
+    return release;
+}
+
+static json_t *release_json(const WyRelease *release)
+{
+    return json_pack("{sI ss ss? ss? sI}", "release", release->id, "project", release->project,
+                     "snapshot", release->snapshot, "revision", release->revision, "created_at",
+                     release->created_at);
+}
+
+static bool reply_with_cells(WyCall *call, const WyRelease *release, guint changed)
+{
+    if (!release)
+        return true; /* the store has failed, which the commit reports */
+    g_autoptr(GPtrArray) cells = wy_store_cell_reports(call->store, release->id, NULL);
+    bool finished = true;
+    WY_EACH (const WyCellReport, cell, cells)
+        finished &= cell->state >= WY_CELL_PUBLISHED;
+    json_t *json = release_json(release);
+    json_object_set_new(json, "finished", json_boolean(finished));
+    if (call->body)
+        json_object_set_new(json, "changed", json_integer(changed));
+    json_object_set_new(json, "cells", wy_records_to_json(&wy_cell_report_type, cells));
+    return wy_call_reply(call, json);
+}
+
+bool wy_route_releases(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) releases = wy_store_releases(call->store, RELEASES_LISTED);
+    json_t *list = json_array();
+    WY_EACH (const WyRelease, release, releases)
+        json_array_append_new(list, release_json(release));
+    return wy_call_reply(call, json_pack("{so}", "releases", list));
+}
+
+bool wy_route_release(WyCall *call, GError **error)
+{
+    g_autoptr(WyRelease) release = release_of(call, error);
+    return release && reply_with_cells(call, release, 0);
+}
+
+bool wy_route_attempts(WyCall *call, GError **error)
+{
+    g_autoptr(WyRelease) release = release_of(call, error);
+    if (!release)
+        return false;
+    g_autoptr(GPtrArray) attempts =
+        wy_store_attempts(call->store, release->id, wy_call_query(call, "cell"));
+    return wy_call_reply(
+        call, json_pack("{so}", "attempts", wy_records_to_json(&wy_attempt_report_type, attempts)));
+}
+
+bool wy_route_log(WyCall *call, GError **error)
+{
+    const char *text = wy_call_query(call, "offset");
+    gint64 offset = 0;
+    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &offset, NULL))
+        return wy_fail(error, WY_ERROR_INPUT, "the offset must be a whole number");
+    call->response->content_type = "text/plain; charset=utf-8";
+    call->response->body = wy_store_read_log(call->store, wy_call_number(call, 1), offset);
+    return true;
+}
+
+bool wy_route_submit(WyCall *call, GError **error)
+{
+    g_autoptr(WySubmission) submission =
+        wy_record_from_json(&wy_submission_type, call->body, error);
+    int64_t id = submission ? wy_pipeline_submit(call->store, submission, error) : 0;
+    if (!id)
+        return error && !*error;
+    g_autoptr(WyRelease) release = wy_store_release(call->store, id);
+    call->response->status = 201;
+    return reply_with_cells(call, release, 0);
+}
+
+/* The body of a cancel or a retry. */
+typedef struct {
+    GPtrArray *cells;
+} Selection;
+WY_DECLARE_RECORD(Selection, cell_selection);
+static const WyField cell_selection_fields[] = {WY_FIELD(Selection, cells), {0}};
+WY_DEFINE_RECORD(Selection, cell_selection);
+
+static bool change_cells(WyCall *call, bool cancel, GError **error)
+{
+    g_autoptr(Selection) selection = wy_record_from_json(&cell_selection_type, call->body, error);
+    g_autoptr(WyRelease) release = selection ? release_of(call, error) : NULL;
+    if (!release)
+        return false;
+    guint changed = cancel ? wy_pipeline_cancel(call->store, release->id, selection->cells,
+                                                "cancelled on request", call->cancelled_jobs)
+                           : wy_pipeline_retry(call->store, release->id, selection->cells);
+    return reply_with_cells(call, release, changed);
+}
+
+bool wy_route_cancel(WyCall *call, GError **error)
+{
+    return change_cells(call, true, error);
+}
+
+bool wy_route_retry(WyCall *call, GError **error)
+{
+    return change_cells(call, false, error);
+}

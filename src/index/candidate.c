@@ -1,0 +1,145 @@
+#include "candidate.h"
+
+#include "wheelyard/base/version.h"
+
+WyCandidate *wy_candidate_load(WyStore *store, int64_t id)
+{
+    g_autoptr(WyCandidate) candidate = g_new0(WyCandidate, 1);
+    candidate->wheel = wy_store_wheel(store, id);
+    candidate->manifest = wy_store_outline(store, id);
+    candidate->obstacles = wy_record_list(&wy_finding_type);
+    return candidate->wheel && candidate->manifest ? g_steal_pointer(&candidate) : NULL;
+}
+
+void wy_candidate_free(void *pointer)
+{
+    WyCandidate *candidate = pointer;
+    wy_wheel_free(candidate->wheel);
+    wy_manifest_free(candidate->manifest);
+    wy_verdict_free(candidate->verdict);
+    g_ptr_array_unref(candidate->obstacles);
+    g_free(candidate);
+}
+
+G_GNUC_PRINTF(4, 5)
+static void add_obstacle(GPtrArray *obstacles, const char *part, const char *floor,
+                         const char *format, ...)
+{
+    WyFinding *obstacle = wy_finding_new();
+    va_list args;
+    va_start(args, format);
+    *obstacle = (WyFinding){WY_FINDING_PROOF, .text = g_strdup_vprintf(format, args),
+                            g_strdup(part), g_strdup(floor)};
+    va_end(args);
+    g_ptr_array_add(obstacles, obstacle);
+}
+
+/* What would make an installer refuse the name. */
+static void check_tags(GPtrArray *obstacles, const char *joined, const WyStack *stack)
+{
+    g_auto(GStrv) parts = g_strsplit(joined, "-", 3);
+    g_autoptr(GPtrArray) tags =
+        wy_wheel_name_tags(&(WyWheelName){.python = parts[0], parts[1], parts[2]});
+    bool python = false, platform = false, glibc = !stack->glibc;
+    g_autofree char *lowest = NULL;
+    WY_EACH (const char, tag, tags) {
+        python |= wy_tag_admits_python(tag, stack->python);
+        if (!wy_tag_admits_platform(tag, stack))
+            continue;
+        platform = true;
+        g_autofree char *floor = wy_tag_glibc(tag);
+        glibc |= wy_version_compare(floor, stack->glibc) <= 0;
+        if (!lowest || wy_version_compare(floor, lowest) < 0)
+            wy_set(&lowest, floor);
+    }
+    if (!platform)
+        add_obstacle(obstacles, "os", NULL, "it is for %s, not %s", parts[2],
+                     wy_stack_platform(stack));
+    else if (!glibc)
+        add_obstacle(obstacles, "glibc", lowest, "its tag asks for glibc %s, and the stack has %s",
+                     lowest, stack->glibc);
+    if (!python)
+        add_obstacle(obstacles, "python", NULL, "it is for %s-%s, not Python %s", parts[0],
+                     parts[1], stack->python);
+}
+
+bool wy_tags_admit(const char *tags, const WyStack *stack)
+{
+    g_autoptr(GPtrArray) obstacles = wy_record_list(&wy_finding_type);
+    check_tags(obstacles, tags, stack);
+    return obstacles->len == 0;
+}
+
+bool wy_pin_admits(const char *pin, const WyStack *stack)
+{
+    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
+    return !stack->torch || wy_specifier_admits(pin, labelled);
+}
+
+static void check_declared(WyCandidate *candidate, const WyStack *stack)
+{
+    const WyWheel *wheel = candidate->wheel;
+    GPtrArray *obstacles = candidate->obstacles;
+    if (wheel->yanked)
+        add_obstacle(obstacles, NULL, NULL, "it was yanked%s%s", *wheel->yanked ? ": " : "",
+                     wheel->yanked);
+    check_tags(obstacles, wheel->tags, stack);
+    if (!wy_pin_admits(wheel->torch_pin, stack))
+        add_obstacle(obstacles, "torch", NULL, "it requires torch%s, and the stack has %s",
+                     wheel->torch_pin, stack->torch);
+
+    /* It would load, and then fail at the first tensor on the GPU. */
+    if (wheel->target && !wheel->origin && !wy_target_has_cuda(wheel->target) &&
+        wy_cuda_is_version(stack->cuda))
+        add_obstacle(obstacles, "cuda", NULL,
+                     "it was built for the CPU build of torch, and has no GPU code");
+
+    const char *range = candidate->manifest->requires_python;
+    g_autofree char *python =
+        stack->python ? wy_substitute("^(\\d+\\.\\d+)t?$|t$", stack->python, "\\1") : NULL;
+    g_autofree char *latest = python ? wy_substitute("^\\d+\\.\\d+$", python, "\\0.99") : NULL;
+    if (range && python && wy_specifier_is_valid(range) && !wy_specifier_admits(range, python) &&
+        !wy_specifier_admits(range, latest))
+        add_obstacle(obstacles, "python", NULL, "it requires Python %s, and the stack has %s",
+                     range, stack->python);
+}
+
+static void check_verdict(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    wy_verdict_free(candidate->verdict);
+    candidate->verdict =
+        wy_verdict_judge(candidate->manifest, stack, candidate->wheel->evidence, question->shelf);
+    WY_EACH (const WyFinding, finding, candidate->verdict->findings)
+        if (finding->weight == WY_FINDING_PROOF)
+            g_ptr_array_add(candidate->obstacles, wy_record_copy(&wy_finding_type, finding));
+}
+
+bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    g_ptr_array_set_size(candidate->obstacles, 0);
+    g_clear_pointer(&candidate->verdict, wy_verdict_free);
+    check_declared(candidate, stack);
+    if (candidate->obstacles->len == 0)
+        check_verdict(candidate, question, stack);
+
+    /* The outline can only rule a wheel out. To fit, it has to be judged whole. */
+    if (candidate->obstacles->len == 0 && candidate->manifest->binaries->len == 0) {
+        WyManifest *whole = wy_store_manifest(question->store, candidate->wheel->id);
+        if (!whole)
+            return false;
+        wy_manifest_free(candidate->manifest);
+        candidate->manifest = whole;
+        check_verdict(candidate, question, stack);
+    }
+    return candidate->obstacles->len == 0;
+}
+
+WyRejection *wy_candidate_reject(const WyCandidate *candidate)
+{
+    WyRejection *rejection = wy_rejection_new();
+    rejection->wheel = g_strdup(candidate->wheel->filename);
+    WY_EACH (const WyFinding, obstacle, candidate->obstacles)
+        wy_strings_add(rejection->reasons, obstacle->text);
+    return rejection;
+}

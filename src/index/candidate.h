@@ -1,0 +1,37 @@
+/* One wheel of the catalog, held against one stack. */
+#pragma once
+
+#include "wheelyard/index/which.h"
+
+typedef struct {
+    WyStore *store;
+    WyShelf *shelf;
+    const char *project;
+    const WyStack *stack;
+    GPtrArray *tags, *pins; /* those on offer that admit the stack */
+} WyQuestion;
+
+typedef struct {
+    WyWheel *wheel;
+    WyManifest *manifest; /* its outline, until a verdict needs the binaries */
+    WyVerdict *verdict;   /* NULL if the obstacles were found without one */
+    GPtrArray *obstacles; /* WyFinding; none if it fits */
+} WyCandidate;
+
+WyCandidate *wy_candidate_load(WyStore *store, int64_t id);
+void wy_candidate_free(void *candidate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyCandidate, wy_candidate_free)
+
+/* Sets the obstacles and the verdict anew, and says whether the wheel fits. */
+bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
+WyRejection *wy_candidate_reject(const WyCandidate *candidate);
+
+/* `tags` is the end of a wheel's name, "python-abi-platform". */
+bool wy_tags_admit(const char *tags, const WyStack *stack);
+bool wy_pin_admits(const char *pin, const WyStack *stack);
+
+WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *question,
+                            const char *base_url);
+
+/* Fills in `rejected`, `nearest` and `matrix_row`. */
+void wy_answer_explain_miss(WyAnswer *answer, const WyQuestion *question);
