@@ -89,7 +89,7 @@ static char *advise_wheel(WyCli *cli, WyDiagnosis *diagnosis)
                                           "PYTHON, or --torch and --python.");
         return NULL;
     }
-    char *line = NULL;
+    char *line = wy_cli_install_line(cli, diagnosis->project, stack);
     if (line)
         wy_strings_addf(diagnosis->advice, "The catalog has a wheel for this stack:\n  %s", line);
     return line;
