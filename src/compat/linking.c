@@ -78,7 +78,9 @@ static char *blame_rpath(const WyBinary *binary)
     return g_strdup("");
 }
 
-static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWeight weight)
+/* `names` is the absent library's, perhaps with others like it. */
+static void report_absence(WyJudge *judge, const WyAbsence *absence, const char *names,
+                           WyFindingWeight weight)
 {
     const WyBinary *binary = absence->needed_by;
     WyCause cause = wy_cause_of_absent_library(absence->name, judge->stack->cuda);
@@ -95,11 +97,28 @@ static void report_absence(WyJudge *judge, const WyAbsence *absence, WyFindingWe
 
     wy_judge_find(judge, weight, unloaded ? WY_CAUSE_LIBRARY_PATH : cause, part_to_change(cause),
                   "%s needs %s, which neither the wheel, its dependencies nor %s provides%s",
-                  binary->path, absence->name, judge->torch, detail);
+                  binary->path, names, judge->torch, detail);
 }
 
-/* No proof, because a package may load its libraries by hand, in order. */
-static void note_stray_members(WyJudge *judge, const WyScope *scope)
+/* A plug-in gets one sentence, however much it lacks. */
+static void report_absences(WyJudge *judge, const WyScope *scope, WyFindingWeight weight)
+{
+    g_autoptr(GPtrArray) names = wy_strings_new();
+    WY_EACH (const WyAbsence, absence, scope->absent)
+        if (weight == WY_FINDING_OPTIONAL)
+            wy_strings_add(names, absence->name);
+        else
+            report_absence(judge, absence, absence->name, weight);
+    g_autofree char *joined = wy_strings_join(names, ", ");
+    if (names->len)
+        report_absence(judge, scope->absent->pdata[0], joined, weight);
+}
+
+/*
+ * No proof, because a package may load its libraries by hand, in order. That is unlikely of one
+ * that a repair tool renamed, as libcudart.faf08d9a.so.13, for the sake of some other binary.
+ */
+static void note_stray_members(WyJudge *judge, const WyScope *scope, WyFindingWeight weight)
 {
     WY_EACH (const WyBinary, binary, scope->members)
         WY_EACH (const char, needed, binary->needed) {
@@ -107,7 +126,10 @@ static void note_stray_members(WyJudge *judge, const WyScope *scope)
             if (!member || judge->windows || wy_origin_leads_to(scope->members, member->path))
                 continue;
             g_autofree char *detail = blame_rpath(binary);
-            wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_LIBRARY_PATH, NULL,
+            bool renamed = wy_matches("[.-][0-9a-f]{8}\\.so[.\\d]*$", member->path) &&
+                           !g_str_has_suffix(member->path, needed);
+            wy_judge_find(judge, renamed ? MIN(weight, WY_FINDING_DOUBT) : WY_FINDING_NOTE,
+                          WY_CAUSE_LIBRARY_PATH, NULL,
                           "%s finds %s only if the package loads it first%s", binary->path,
                           member->path, detail);
         }
@@ -292,14 +314,13 @@ void wy_judge_linking(WyJudge *judge)
             continue;
         WyFindingWeight weight =
             scope->absent->len ? weight_of_absences(judge, scopes, scope) : WY_FINDING_PROOF;
-        WY_EACH (const WyAbsence, absence, scope->absent)
-            report_absence(judge, absence, weight);
+        report_absences(judge, scope, weight);
         if (weight == WY_FINDING_OPTIONAL)
             continue;
         WY_EACH (const WyBinary, member, scope->members)
             WY_EACH (const WyImports, group, member->import_groups)
                 judge_group(judge, scope, member, group, weight);
         note_trusted(judge, scope);
-        note_stray_members(judge, scope);
+        note_stray_members(judge, scope, weight);
     }
 }

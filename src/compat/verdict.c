@@ -250,7 +250,7 @@ WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *given,
     WyStack stack = *given;
     stack.notes = verdict->notes;
     wy_stack_assume_pypi(&stack, platform);
-    g_autofree char *assumed = given->cuda ? NULL : stack.cuda;
+    G_GNUC_UNUSED g_autofree char *assumed = given->cuda ? NULL : stack.cuda; /* to be freed */
     WyJudge judge = {manifest,
                      &stack,
                      evidence,

@@ -162,6 +162,20 @@ def test_bundled_library(soname, rpath, verdict, tmp_path):
     check(wheel, "--torch 2.13.0", verdict)
 
 
+def test_library_that_was_bundled_for_another_binary(tmp_path):
+    """As in torchvision, whose _C.so goes without the CUDA runtime that image.so brings."""
+    files = {
+        "demo.libs/libcudart.faf08d9a.so.13": elf_library(soname="libcudart.so.13"),
+        "demo/image.so": elf_library(
+            {"libcudart.faf08d9a.so.13": []}, rpath="$ORIGIN/../demo.libs"
+        ),
+        "demo/_C.so": elf_library({"libcudart.so.13": []}),
+    }
+    wheel = make_wheel(tmp_path, files, tag=TAG)
+    check(wheel, "--torch 2.13.0", "links")
+    assert "only if the package loads it first" in check(wheel, "--torch 2.10.0", "unknown")["text"]
+
+
 def test_optional_binaries_do_not_decide():
     result = check(download("torchaudio==2.3.1"), "--torch 2.3.1", "links")
     assert any("libavutil" in note for note in result["notes"])

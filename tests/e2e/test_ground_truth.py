@@ -9,7 +9,7 @@ PYTHON = "3.12"
 VISION = "torchvision/_C*.so torchvision/image*.so"
 AUDIO = "torchaudio/lib/libtorchaudio.*so torchaudio/lib/_torchaudio.*so"
 EXTENSIONS = [
-    Extension("torchvision==0.25.0", VISION),
+    Extension("torchaudio==2.9.1", AUDIO),
     Extension("torchvision==0.27.1", VISION),
     Extension("torchvision==0.28.0", VISION),
     Extension("torchvision==0.29.1", VISION),
