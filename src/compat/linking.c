@@ -91,7 +91,7 @@ static void report_absence(WyJudge *judge, const WyAbsence *absence, const char 
     g_autofree char *detail = lacks_cuda ? g_strdup("") : blame_rpath(binary);
     WY_EACH (const WyBinary, stray, judge->manifest->binaries)
         if (wy_binary_goes_by(stray, absence->name))
-            wy_setf(&detail, "%s; no $ORIGIN path leads to the wheel's %s", detail, stray->path);
+            wy_setf(&detail, "%s; the loader cannot find the wheel's %s", detail, stray->path);
     if (unloaded && unloaded->path)
         wy_setf(&detail, "; torch installs %s but does not load it", unloaded->path);
 
@@ -114,11 +114,8 @@ static void report_absences(WyJudge *judge, const WyScope *scope, WyFindingWeigh
         report_absence(judge, scope->absent->pdata[0], joined, weight);
 }
 
-/*
- * No proof, because a package may load its libraries by hand, in order. That is unlikely of one
- * that a repair tool renamed, as libcudart.faf08d9a.so.13, for the sake of some other binary.
- */
-static void note_stray_members(WyJudge *judge, const WyScope *scope, WyFindingWeight weight)
+/* No proof, because a package may load its libraries by hand, in order. */
+static void note_stray_members(WyJudge *judge, const WyScope *scope)
 {
     WY_EACH (const WyBinary, binary, scope->members)
         WY_EACH (const char, needed, binary->needed) {
@@ -126,10 +123,7 @@ static void note_stray_members(WyJudge *judge, const WyScope *scope, WyFindingWe
             if (!member || judge->windows || wy_origin_leads_to(scope->members, member->path))
                 continue;
             g_autofree char *detail = blame_rpath(binary);
-            bool renamed = wy_matches("[.-][0-9a-f]{8}\\.so[.\\d]*$", member->path) &&
-                           !g_str_has_suffix(member->path, needed);
-            wy_judge_find(judge, renamed ? MIN(weight, WY_FINDING_DOUBT) : WY_FINDING_NOTE,
-                          WY_CAUSE_LIBRARY_PATH, NULL,
+            wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_LIBRARY_PATH, NULL,
                           "%s finds %s only if the package loads it first%s", binary->path,
                           member->path, detail);
         }
@@ -321,6 +315,6 @@ void wy_judge_linking(WyJudge *judge)
             WY_EACH (const WyImports, group, member->import_groups)
                 judge_group(judge, scope, member, group, weight);
         note_trusted(judge, scope);
-        note_stray_members(judge, scope, weight);
+        note_stray_members(judge, scope);
     }
 }

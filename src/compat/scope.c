@@ -133,6 +133,13 @@ static bool unprofiled_torch_may_bring(const char *cuda, const char *library)
     }
 }
 
+/* As libcudart.faf08d9a.so.13: a repair tool brought it for the binaries that use its new name. */
+static bool was_renamed(const WyBinary *binary, const char *name)
+{
+    return !g_str_has_suffix(binary->path, name) &&
+           wy_matches("[.-][0-9a-f]{8}\\.so[.\\d]*$", binary->path);
+}
+
 /*
  * One that is off every search path counts too, because the package may load it first. On Linux
  * that works only through its soname.
@@ -141,8 +148,9 @@ static const WyBinary *find_bundled(const WyJudge *judge, const char *name)
 {
     const GPtrArray *binaries = judge->manifest->binaries;
     WY_EACH (const WyBinary, binary, binaries)
-        if (wy_binary_goes_by(binary, name) && (judge->windows || wy_equal(binary->soname, name) ||
-                                                wy_origin_leads_to(binaries, binary->path)))
+        if (wy_binary_goes_by(binary, name) && !was_renamed(binary, name) &&
+            (judge->windows || wy_equal(binary->soname, name) ||
+             wy_origin_leads_to(binaries, binary->path)))
             return binary;
     return NULL;
 }
@@ -153,7 +161,8 @@ static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary
     g_autofree char *name = judge->windows ? g_ascii_strdown(needed, -1) : g_strdup(needed);
     const WyProfile *profile = judge->profile;
     const WyLibrary *library = profile ? wy_profile_library(profile, name, NULL) : NULL;
-    const WyBinary *bundled = find_bundled(judge, name);
+    const WyBinary *bundled = wy_scope_member(scope, name);
+    bundled = bundled ? bundled : find_bundled(judge, name);
 
     if (library && (library->loaded || (!bundled && library->path &&
                                         wy_origin_leads_to(scope->members, library->path)))) {

@@ -173,7 +173,7 @@ def test_library_that_was_bundled_for_another_binary(tmp_path):
     }
     wheel = make_wheel(tmp_path, files, tag=TAG)
     check(wheel, "--torch 2.13.0", "links")
-    assert "only if the package loads it first" in check(wheel, "--torch 2.10.0", "unknown")["text"]
+    assert "needs libcudart.so.13" in check(wheel, "--torch 2.10.0", "incompatible")["text"]
 
 
 def test_optional_binaries_do_not_decide():
