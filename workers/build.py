@@ -43,15 +43,19 @@ def unmet(question: dict[str, Any]) -> list[str]:
 
     wanted = [*build_system().get("requires", []), *question["requires"]]
     # All of them, so that what meets one is not replaced by something that fails another.
-    return [] if all(map(is_met, wanted)) else sorted(
-        text for text in wanted if Requirement(text).name.lower() != "torch"
+    return (
+        []
+        if all(map(is_met, wanted))
+        else sorted(text for text in wanted if Requirement(text).name.lower() != "torch")
     )
 
 
 def wheel(question: dict[str, Any]) -> dict[str, str]:
     system = build_system()
     sys.path[:1] = [os.path.abspath(folder) for folder in system.get("backend-path", [])]
-    module, _, inner = system.get("build-backend", "setuptools.build_meta:__legacy__").partition(":")
+    module, _, inner = system.get("build-backend", "setuptools.build_meta:__legacy__").partition(
+        ":"
+    )
     backend: Any = functools.reduce(
         getattr, filter(None, inner.split(".")), importlib.import_module(module)
     )

@@ -1,5 +1,11 @@
 # One GLib test program for each entry. They find their data files through G_TEST_SRCDIR.
-unit_tests = {}
+unit_tests = {
+  'protocols': files('protocols.c'),
+  'sched': files('sched.c'),
+  'store': files('store.c'),
+  'version': files('version.c'),
+  'which': files('which.c'),
+}
 subdir('binaries')
 subdir('doctor')
 
