@@ -36,9 +36,11 @@ void wy_archive_writer_free(WyArchiveWriter *writer)
 static zip_int64_t add_source(WyArchiveWriter *writer, const char *name, zip_source_t *source)
 {
     zip_int64_t index = source ? zip_file_add(writer->zip, name, source, ZIP_FL_ENC_UTF_8) : -1;
-    if (index < 0)
+    if (index < 0) {
         zip_source_free(source);
-    return index;
+        return -1;
+    }
+    return zip_file_set_mtime(writer->zip, (zip_uint64_t)index, FIXED_TIME, 0) == 0 ? index : -1;
 }
 
 bool wy_archive_writer_copy(WyArchiveWriter *writer, WyArchive *from, const WyMember *member,
@@ -65,10 +67,8 @@ bool wy_archive_writer_add(WyArchiveWriter *writer, const char *name, const char
     g_ptr_array_add(writer->texts, kept);
     zip_int64_t index =
         add_source(writer, name, zip_source_buffer(writer->zip, kept, strlen(kept), 0));
-    return (index >= 0 &&
-            zip_file_set_mtime(writer->zip, (zip_uint64_t)index, FIXED_TIME, 0) == 0 &&
-            zip_file_set_external_attributes(writer->zip, (zip_uint64_t)index, 0, ZIP_OPSYS_UNIX,
-                                             PLAIN_FILE) == 0) ||
+    return (index >= 0 && zip_file_set_external_attributes(writer->zip, (zip_uint64_t)index, 0,
+                                                           ZIP_OPSYS_UNIX, PLAIN_FILE) == 0) ||
            failed(writer, error);
 }
 

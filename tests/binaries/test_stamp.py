@@ -94,6 +94,8 @@ def test_only_the_metadata_changes(seed, tmp_path):
     assert metadata.get_all("Requires-Dist", []) == [*kept, *add, *filter(None, [PINS[pin]])]
     assert untouched(stamped) == untouched(raw)
 
+    with zipfile.ZipFile(stamped) as archive:
+        assert {member.date_time[0] for member in archive.infolist()} == {2000}
     first = stamped.read_bytes()
     assert stamp(raw, tmp_path, **terms).read_bytes() == first
 
