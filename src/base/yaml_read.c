@@ -62,7 +62,7 @@ static char *parse_text(const WyYaml *node, const char *text, const WyField *fie
 {
     g_autoptr(GError) problem = NULL;
     char *value = field->parse ? field->parse(text, &problem) : g_strdup(text);
-    if (!value)
+    if (problem)
         wy_yaml_error(node, error, "%s", problem->message);
     return value;
 }

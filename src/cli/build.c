@@ -114,7 +114,7 @@ static WyExitStatus build_here(WyCli *cli, bool rebuild, const WyWorkerFlags *fl
         end(&build);
     uv_run(loop, UV_RUN_DEFAULT);
 
-    g_autoptr(WyAgent) agent = build.agent;
+    g_clear_pointer(&build.agent, wy_agent_free);
     g_autoptr(WyStatus) status = build.status;
     if (build.error) {
         g_propagate_error(error, build.error);
@@ -188,15 +188,11 @@ WyExitStatus wy_cli_build(WyCli *cli, GError **error)
         return submit(cli, rebuild, true, error);
 
     WyExitStatus status = build_here(cli, rebuild, &flags, error);
-    if (!g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY))
+    if (!g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY) || !is_served(cli->state))
         return status;
     g_clear_error(error);
-    if (is_served(cli->state))
-        return submit(cli, rebuild, true, error);
-    wy_error_set(error, WY_ERROR_BUSY,
-                 "another wheelyard is at work in %s; wait for it, or give another --state",
-                 cli->state);
-    return WY_EXIT_ERROR;
+    fprintf(stderr, "A coordinator serves %s, so its workers will build this.\n", cli->state);
+    return submit(cli, rebuild, true, error);
 }
 
 /* The child of an attempt, which `build` starts for its worker's stages and for its coordinator's.

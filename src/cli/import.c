@@ -166,7 +166,7 @@ static WyExitStatus import_all(WyCli *cli, WyClient *client, const GPtrArray *fi
             g_propagate_error(error, g_steal_pointer(&problem));
             return WY_EXIT_ERROR;
         }
-        if (!entry) {
+        if (problem) {
             entry = json_pack("{so so}", "wheel", wy_json_string(file->filename), "error",
                               wy_json_string(problem->message));
             all_bad_input &= wy_error_is_input(problem);

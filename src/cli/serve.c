@@ -30,22 +30,15 @@ static void on_failed(void *context, const GError *error)
         on_stop(service);
 }
 
-/* Several coordinators can then share a machine with no more than an --http each. */
-static WyCoordinator *start(WyCoordinatorOptions *options, const char *workers, GError **error)
+static WyCoordinator *start(WyCoordinatorOptions *options, const char *http, const char *workers,
+                            GError **error)
 {
-    struct sockaddr_storage address;
-    options->workers = &address;
-    g_autoptr(GError) problem = NULL;
-    if (!wy_address_parse(workers ? workers : WY_DEFAULT_WORKER_ADDRESS, &address, error))
+    /* Several coordinators can share a machine with no more than an --http each. */
+    options->any_worker_port = !workers;
+    if (!wy_address_parse(http ? http : DEFAULT_HTTP, &options->http, error) ||
+        !wy_address_parse(workers ? workers : WY_DEFAULT_WORKER_ADDRESS, &options->workers, error))
         return NULL;
-    WyCoordinator *coordinator = wy_coordinator_start(uv_default_loop(), options, &problem);
-    if (!coordinator && !workers && strstr(problem->message, WY_DEFAULT_WORKER_ADDRESS))
-        return start(options, "0", error);
-    if (g_error_matches(problem, WY_ERROR, WY_ERROR_BUSY))
-        wy_error_set(error, WY_ERROR_BUSY, "another wheelyard is at work in %s", options->state);
-    else if (problem)
-        g_propagate_error(error, g_steal_pointer(&problem));
-    return coordinator;
+    return wy_coordinator_start(uv_default_loop(), options, error);
 }
 
 WyExitStatus wy_cli_serve(WyCli *cli, GError **error)
@@ -67,10 +60,7 @@ WyExitStatus wy_cli_serve(WyCli *cli, GError **error)
     WyCoordinatorOptions options = {cli->state, wy_system_program(), .failed = on_failed,
                                     .context = &service};
     wy_log_enable();
-    g_autoptr(WyCoordinator) coordinator =
-        wy_address_parse(http ? http : DEFAULT_HTTP, &options.http, error)
-            ? start(&options, workers, error)
-            : NULL;
+    g_autoptr(WyCoordinator) coordinator = start(&options, http, workers, error);
     if (!(service.coordinator = coordinator))
         return WY_EXIT_ERROR;
     wy_signals_watch(&service.signals, uv_default_loop(), on_stop, &service);

@@ -120,7 +120,7 @@ static bool run_installer(const WyProbe *probe, const WyAnswer *answer, GError *
     if (!use_pip && !uv)
         return false;
 
-    /* Wheels for different stacks may share a version, and pip would keep the one that is there. */
+    /* Wheels for different stacks may share a version, so what is installed is always replaced. */
     g_autoptr(GPtrArray) replace =
         wy_strings_of(python, "-m", "pip", "install", "--force-reinstall", "--no-deps",
                       (char *)match->requirements->pdata[0]);
@@ -131,7 +131,7 @@ static bool run_installer(const WyProbe *probe, const WyAnswer *answer, GError *
                                 match->torch_backend);
     wy_strings_extend(argv, match->requirements);
     g_autofree char *installed = wy_command_output(&(WyCommand){argv, .echo = true}, error);
-    if (installed && use_pip && !strstr(installed, "Successfully installed"))
+    if (installed && use_pip)
         wy_take(&installed, wy_command_output(&(WyCommand){replace, .echo = true}, error));
     return installed;
 }

@@ -78,7 +78,7 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
                          .api = {store, wy_shelf_open(profiles), wy_coordinator_catch_up, c},
                          .sched = wy_sched_new(wy_store_last_attempt(store)),
                          .farm = wy_store_farm(store),
-                         .attached = !options->workers,
+                         .attached = !options->workers.ss_family,
                          .tick.data = c};
     c->store = g_steal_pointer(&store);
     uv_timer_init(loop, &c->tick);

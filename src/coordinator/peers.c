@@ -151,9 +151,26 @@ void wy_peers_init(WyCoordinator *c)
     c->listener.data = c;
 }
 
+/* A libuv handle whose bind has failed cannot be bound again, so another one tries first. */
+static bool is_in_use(const struct sockaddr_storage *address)
+{
+    uv_loop_t loop;
+    uv_tcp_t trial;
+    uv_loop_init(&loop);
+    uv_tcp_init(&loop, &trial);
+    uv_tcp_bind(&trial, (const struct sockaddr *)address, 0);
+    int problem = uv_listen((uv_stream_t *)&trial, 1, on_connection);
+    uv_close((uv_handle_t *)&trial, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
+    return problem == UV_EADDRINUSE;
+}
+
 bool wy_peers_listen(WyCoordinator *c, GError **error)
 {
-    struct sockaddr_storage address = *c->options.workers;
+    struct sockaddr_storage address = c->options.workers;
+    if (c->options.any_worker_port && is_in_use(&address))
+        wy_address_parse("0", &address, NULL);
     g_autofree char *text = wy_address_format(&address);
     if (!wy_address_is_loopback(&address))
         return wy_fail(

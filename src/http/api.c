@@ -182,8 +182,10 @@ void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *respo
     g_autoptr(GError) error = NULL;
     WyCall call = {api, api->store, request, response, .cancelled_jobs = cancelled};
     *response = (WyResponse){200};
-    if (!run(&call, &error))
+    if (!run(&call, &error)) {
+        g_assert(error);
         wy_response_set_error(response, error);
+    }
     g_clear_pointer(&call.captures, g_ptr_array_unref);
     g_clear_pointer(&call.query, g_ptr_array_unref);
     json_decref(call.body);

@@ -14,7 +14,8 @@ typedef struct {
     GArray *cancelled_jobs;
 } WyCall;
 
-/* A route runs inside one transaction, which an error rolls back. */
+/* A route runs inside one transaction. Returning false, with an error unless the store has failed,
+ * rolls that back. */
 typedef bool (*WyRoute)(WyCall *call, GError **error);
 
 const char *wy_call_capture(const WyCall *call, guint group);

@@ -129,7 +129,7 @@ bool wy_route_import(WyCall *call, GError **error)
     bool is_new = false;
     int64_t release = 0;
     if (!import || !wy_import_add(call->store, import, &is_new, &release, error))
-        return error && !*error;
+        return false;
     return wy_call_reply(call, json_pack("{ss ss sb so}", "wheel", import->manifest->filename,
                                          "sha256", import->sha256, "new", is_new, "release",
                                          release ? json_integer(release) : json_null()));

@@ -83,7 +83,7 @@ bool wy_route_submit(WyCall *call, GError **error)
         wy_record_from_json(&wy_submission_type, call->body, error);
     int64_t id = submission ? wy_pipeline_submit(call->store, submission, error) : 0;
     if (!id)
-        return error && !*error;
+        return false;
     g_autoptr(WyRelease) release = wy_store_release(call->store, id);
     call->response->status = 201;
     return reply_with_cells(call, release, 0);

@@ -43,7 +43,7 @@ static Reply *from_file(struct MHD_Connection *connection, const char *path, con
                         unsigned *status)
 {
     const char *if_range = wy_request_header(connection, "If-Range");
-    bool may_split = *status == MHD_HTTP_OK && (!if_range || g_str_equal(if_range, etag));
+    bool may_split = *status == MHD_HTTP_OK && (!if_range || wy_equal(if_range, etag));
     int64_t size = wy_file_size(path), start, length;
     const char *range = may_split ? wy_request_header(connection, "Range") : NULL;
     bool satisfiable = wy_range_parse(range, size, &start, &length);

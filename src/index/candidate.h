@@ -16,6 +16,7 @@ typedef struct {
     WyManifest *manifest; /* its outline, until a verdict needs the binaries */
     WyVerdict *verdict;   /* NULL if the obstacles were found without one */
     GPtrArray *obstacles; /* WyFinding; none if it fits */
+    long torch_gap;       /* in a miss: how far its torch is from the stack's */
 } WyCandidate;
 
 WyCandidate *wy_candidate_load(WyStore *store, int64_t id);

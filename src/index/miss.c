@@ -49,9 +49,31 @@ static int distance(const WyCandidate *candidate)
     return total;
 }
 
+static long torch_gap(const char *a, const char *b)
+{
+    WyVersion x, y;
+    if (!wy_version_parse(a, &x) || !wy_version_parse(b, &y))
+        return 0;
+    long gap = 0;
+    for (int i = 0; i < 3; i++)
+        gap = gap * 100 + (long)CLAMP(x.release[i] - y.release[i], -99, 99);
+    return gap < 0 ? 1 - 2 * gap : 2 * gap; /* of two that are as far, the newer */
+}
+
+/* The torch that the wheel was built for or is pinned to; NULL if it names no one release. */
+static char *torch_of(const WyWheel *wheel)
+{
+    g_autofree char *pinned = wy_capture("==(\\d+\\.\\d+(?:\\.\\d+)?)", wheel->torch_pin);
+    return wheel->target ? g_strdup(wheel->target->torch)
+           : pinned      ? wy_parse_torch(pinned, NULL)
+                         : NULL;
+}
+
 static int compare_distances(const void *a, const void *b)
 {
-    return distance(a) - distance(b);
+    const WyCandidate *x = a, *y = b;
+    int order = distance(x) - distance(y);
+    return order ? order : (x->torch_gap > y->torch_gap) - (x->torch_gap < y->torch_gap);
 }
 
 static void gather(GPtrArray *near, const WyQuestion *question, WyOfferFilter filter)
@@ -68,21 +90,13 @@ static void gather(GPtrArray *near, const WyQuestion *question, WyOfferFilter fi
         if (!candidate)
             continue;
         wy_candidate_judge(candidate, question, question->stack);
+        g_autofree char *torch = torch_of(candidate->wheel);
+        candidate->torch_gap = torch ? torch_gap(torch, question->stack->torch) : 0;
         g_ptr_array_add(near, candidate);
     }
 }
 
 /* Mending the stack for one wheel. */
-
-static long torch_gap(const char *a, const char *b)
-{
-    WyVersion x, y;
-    wy_version_parse(a, &x);
-    wy_version_parse(b, &y);
-    long gap = (long)((x.release[0] - y.release[0]) * 1400 + (x.release[1] - y.release[1]) * 100 +
-                      x.release[2] - y.release[2]);
-    return gap < 0 ? 1 - 2 * gap : 2 * gap; /* of two that are as far, the newer */
-}
 
 /* For a wheel that we did not build: the nearest of PyPI's builds that it can load on. */
 static const WyProfile *nearest_profile(const WyWheel *wheel, const WyStack *stack)
@@ -105,12 +119,9 @@ static void mend_torch(WyStack *stack, const WyCandidate *candidate)
     const WyWheel *wheel = candidate->wheel;
     const WyProfile *profile = wheel->target ? NULL : nearest_profile(wheel, stack);
     const char *label = strchr(wheel->filename, '+');
-    g_autofree char *pinned = wy_capture("^==(\\d+\\.\\d+(?:\\.\\d+)?)", wheel->torch_pin);
+    g_autofree char *own = torch_of(wheel);
     g_autofree char *labelled = label ? wy_capture("(cu1\\d\\d)", label) : NULL;
-    g_autofree char *torch = wheel->target ? g_strdup(wheel->target->torch)
-                             : profile     ? g_strdup(profile->torch)
-                             : pinned      ? wy_parse_torch(pinned, NULL)
-                                           : g_strdup(stack->torch);
+    const char *torch = profile ? profile->torch : own ? own : stack->torch;
     g_autofree char *cuda = wheel->target ? g_strdup(wheel->target->cuda)
                             : profile     ? g_strdup(profile->cuda)
                             : labelled    ? wy_parse_cuda(labelled, NULL)
@@ -201,16 +212,16 @@ static void suggest_build(WyAnswer *answer, const WyStack *stack, const WyCandid
     const char *os = wy_stack_platform(stack);
     if (!stack->torch || !stack->cuda || !stack->python || !os)
         return;
-    if (wy_equal(os, "macos") || !(wy_cuda_is_version(stack->cuda) || wy_equal(stack->cuda, "cpu")))
+    if (wy_equal(os, "macos") || !wy_matches("^(cpu|\\d)", stack->cuda)) {
         wy_strings_addf(answer->notes, "wheelyard does not build for %s",
                         wy_equal(os, "macos") ? "macOS" : stack->cuda);
-    else if (wy_stack_is_prerelease(stack) || !can_exist(stack, &why))
-        wy_strings_addf(answer->notes,
-                        "%s; `wheelyard build --python` builds against an installed torch",
-                        why ? why : "this torch is not a release");
-    if (answer->notes->len &&
-        (why || wy_equal(os, "macos") || !wy_matches("^(cpu|\\d)", stack->cuda)))
         return;
+    }
+    if (wy_stack_is_prerelease(stack) || !can_exist(stack, &why)) {
+        wy_strings_addf(answer->notes, "%s, so no row of a matrix builds for it",
+                        why ? why : "this torch is not a release");
+        return;
+    }
 
     g_autofree char *python = wy_python_minor(stack->python);
     answer->matrix_row = g_strdup_printf("{torch: %s, cuda: %s, python: %s, os: %s}", stack->torch,

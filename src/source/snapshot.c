@@ -24,7 +24,7 @@ static bool is_litter(const char *root, const char *relative, const void *leave_
         return true;
     if (!wy_file_is_folder(path))
         return false;
-    if (holds(path, "pyvenv.cfg") || holds(path, "CACHEDIR.TAG"))
+    if (holds(path, "pyvenv.cfg") || holds(path, "CACHEDIR.TAG") || holds(path, "wheelyard.db"))
         return true;
     if (!g_str_equal(relative, "build") && !g_str_equal(relative, "dist"))
         return false;

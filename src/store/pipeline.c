@@ -312,7 +312,7 @@ void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyRe
         save_cells(&s);
         return;
     }
-    if (result->fault && s.job->demand.stage == WY_STAGE_AUDIT)
+    if (result->fault && s.wheel && s.job->demand.stage == WY_STAGE_AUDIT)
         keep_manifest(&s, result);
     if (s.wheel && s.wheel->published_at)
         wy_strings_add_once(

@@ -120,7 +120,14 @@ static bool claim_folder(WyStore *store, GError **error)
     if (wy_file_exists(scratch) && !wy_file_exists(lock))
         return wy_fail(error, WY_ERROR_INPUT, "%s is not a state folder; name a new or empty one",
                        store->folder);
-    return wy_folder_make(store->folder, error) && (store->lock = wy_lock_take(lock, false, error));
+    if (!wy_folder_make(store->folder, error))
+        return false;
+    store->lock = wy_lock_take(lock, false, error);
+    if (error && g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY))
+        wy_setf(&(*error)->message,
+                "another wheelyard is at work in %s; wait for it, or give another --state",
+                store->folder);
+    return store->lock;
 }
 
 static bool lay_out_folder(const WyStore *store, GError **error)

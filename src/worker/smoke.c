@@ -24,6 +24,12 @@ static bool make_environment(WyWork *work, GError **error)
     bool made = work->config->python ? wy_venv_overlay(work, folder, error)
                                      : wy_venv_make(work, folder, none, WY_VENV_LINKED, error);
     wy_work_use_python(work, python);
+
+    /* Kernels that are compiled at run time are neither found in, nor left in, the worker's home.
+     */
+    const char *temporary = g_hash_table_lookup(work->env, "TMPDIR");
+    wy_map_set(work->env, "TRITON_CACHE_DIR", temporary);
+    wy_map_set(work->env, "XDG_CACHE_HOME", temporary);
     return made;
 }
 

@@ -39,9 +39,8 @@ def test_every_route_answers_as_openapi_says(coordinator, tmp_path):
     wheel = make_wheel(tmp_path, "demo-1.0-py3-none-any.whl")
     sha256 = wheelyard_json("import", wheel, "--state", coordinator.state)["wheels"][0]["sha256"]
     wheelyard("submit", write_matrix(tmp_path), "--state", coordinator.state)
-    matrix = (
-        "{name: a, source: {sdist: a}, matrix: {torch: 2.8.1, cuda: cpu, python: 3.12, os: linux}}"
-    )
+    axes = "{torch: 2.8.1, cuda: cpu, python: 3.12, os: linux}"
+    matrix = f"{{name: a, source: {{sdist: a}}, matrix: {axes}}}"
     imported = {"origin": wheel.as_uri(), "sha256": sha256, "manifest": {"filename": wheel.name}}
     bodies = {
         "/which/{project}": {"text": "torch==2.10.0\nPython 3.12"},
@@ -78,7 +77,7 @@ def test_which_and_doctor_answer_as_the_commands_do(coordinator, tmp_path):
     over_http = coordinator.request("/api/v1/which/Demo?torch=2.10.0&gpu=RTX+4090")[2]
     assert json.loads(over_http) == wheelyard_json("which", "demo", *flags)
 
-    text = "torch 2.3.0\n_C.cpython-310-x86_64-linux-gnu.so: undefined symbol: _ZN3c104cuda9SetDeviceEi"
+    text = "torch 2.3.0\nImportError: _C.so: undefined symbol: _ZN3c104cuda9SetDeviceEi"
     over_http = coordinator.request("/api/v1/doctor", {"text": text})[2]
     assert json.loads(over_http) == wheelyard_json("doctor", "-", input=text)
 
@@ -121,6 +120,13 @@ def test_a_state_folder_has_one_coordinator(coordinator):
     assert "another wheelyard is at work" in error
 
 
+def test_two_coordinators_share_a_machine(tmp_path):
+    with serving(tmp_path / "a", workers=None) as a, serving(tmp_path / "b", workers=None) as b:
+        assert a.workers != b.workers
+        taken = ["--http", "0", "--workers", a.workers]
+        assert "cannot listen" in wheelyard("serve", *taken, status=3).stderr
+
+
 def test_a_newer_state_folder_is_refused_untouched(tmp_path):
     db = sqlite3.connect(tmp_path / "wheelyard.db")
     db.execute("PRAGMA user_version = 999")
@@ -157,3 +163,11 @@ def test_every_command_has_help_with_an_example():
     for command in commands:
         assert f"wheelyard {command}" in wheelyard(command, "--help").stdout.split("Example:")[1]
     assert 'did you mean "which"' in wheelyard("whihc", status=2).stderr
+
+
+def test_the_smallest_change_is_to_the_nearest_torch(tmp_path):
+    for minor in range(1, 15):
+        make_wheel(tmp_path, f"demo-1.0+t{minor}-py3-none-any.whl", f"torch==2.{minor}.0")
+    wheelyard("import", tmp_path)
+    miss = wheelyard_json("which", "demo", "--torch", "2.2.1", "--cuda", "cpu", status=1)
+    assert {"part": "torch", "from": "2.2.1", "to": "2.2.0"} in miss["nearest"]["changes"]

@@ -47,6 +47,11 @@ def test_a_folder_hashes_by_its_files_alone(package, snapshot):
     assert before[1] == {"setup.py": "one\n"}
 
 
+def test_a_matrix_and_a_state_folder_inside_the_source_stay_out(tmp_path, snapshot):
+    (tmp_path / "setup.py").write_text("one\n")
+    assert snapshot(path=".")[1] == {"setup.py": "one\n"}
+
+
 def test_git_by_tag_branch_commit_and_default(package, snapshot):
     first = commit_all(package)
     git(package, "tag", "--annotate", "--message=1.10", "1.10")

@@ -108,6 +108,7 @@ class Coordinator:
 
 @contextlib.contextmanager
 def serving(state, workers="127.0.0.1:0"):
-    argv = ["serve", "--json", "--state", state, "--http", "127.0.0.1:0", "--workers", workers]
+    argv = ["serve", "--json", "--state", state, "--http", "127.0.0.1:0"]
+    argv += ["--workers", workers] if workers else []
     with started(BUILD / "wheelyard", *argv, stdout=subprocess.PIPE) as process:
         yield Coordinator(process, Path(state))

@@ -33,7 +33,7 @@
 
 /* Text from people and programs. */
 #define WY_MAX_PASTE_BYTES (10 * WY_MIB)
-#define WY_MAX_LINE_BYTES 8192 /* a longer pasted line is read in pieces of this size */
+#define WY_MAX_LINE_BYTES 8192 /* how much is read on either side of an error in a long line */
 #define WY_MAX_REASON_CHARS 400
 #define WY_MAX_OUTPUT_BYTES WY_MIB /* the end of a child's output that is kept in memory */
 #define WY_MAX_JSON_BYTES (64 * WY_MIB)

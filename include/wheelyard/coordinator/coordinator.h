@@ -22,7 +22,8 @@ typedef struct {
      * With no address for workers it serves one `build`: it runs only the release that it is told
      * to, and ends a job that its one worker cannot do instead of letting it wait.
      */
-    const struct sockaddr_storage *workers;
+    struct sockaddr_storage workers;
+    bool any_worker_port; /* if that one is in use */
     /* Called if the store fails, after which it decides nothing more. Stop it then. */
     void (*failed)(void *context, const GError *error);
     void *context;
