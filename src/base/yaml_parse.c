@@ -58,6 +58,10 @@ static const char *syntax_mend(const Parser *p, size_t line_index)
     const char *line = line_index < g_strv_length(lines) ? lines[line_index] : "";
     if (p->parser.error == YAML_READER_ERROR)
         return "save the file as UTF-8 text";
+    if (g_str_has_prefix(line, "```"))
+        return "remove the lines of ``` that came with it from a page";
+    if (strstr(text, "\u00a0"))
+        return "the file has no-break spaces, as text from a page may; type plain spaces instead";
     if (wy_matches("^ *\t", line))
         return "indent with spaces, not tabs";
     if (wy_matches("[:,[-] *[>!*@%`]\\S", line))

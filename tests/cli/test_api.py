@@ -171,3 +171,17 @@ def test_the_smallest_change_is_to_the_nearest_torch(tmp_path):
     wheelyard("import", tmp_path)
     miss = wheelyard_json("which", "demo", "--torch", "2.2.1", "--cuda", "cpu", status=1)
     assert {"part": "torch", "from": "2.2.1", "to": "2.2.0"} in miss["nearest"]["changes"]
+
+
+def test_a_git_server_that_hangs_does_not_stop_the_coordinator(coordinator, tmp_path):
+    state = ["--state", coordinator.state]
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        source = {"git": f"http://127.0.0.1:{server.getsockname()[1]}/never.git"}
+        wheelyard("submit", write_matrix(tmp_path, source=source), *state)
+        with server.accept()[0] as fetch:
+            fetch.settimeout(60)
+            assert fetch.recv(65536).startswith(b"GET /never.git")
+            assert coordinator.request("/whl/")[0] == 200
+            wheelyard("cancel", *state)
+            assert fetch.recv(1) == b""

@@ -111,6 +111,8 @@ ERRORS = [
     (HEAD + AXES + "name: other", '4:1: duplicate key "name", first on line 1; remove one'),
     (HEAD + AXES + "Name: other", '4:1: duplicate key "Name"'),
     (HEAD + "matrix:\n\ttorch: 2.13.0", "indent with spaces, not tabs"),
+    (f"```yaml\n{HEAD}{AXES}```", "remove the lines of ```"),
+    ("name:\u00a0demo\nsource: {path: .}\n" + AXES, "no-break spaces"),
     (HEAD + AXES.replace("3.12", "3.1"), 'write "3.10" in quotes'),
     (HEAD + AXES.replace(", os: linux", ""), '3:9: the key "os" is missing'),
     (HEAD + AXES.replace("linux", "[]"), '"os" is empty'),

@@ -1,8 +1,12 @@
 """Snapshots. The cells are for Windows, so they are skipped and nothing is compiled."""
 
+import base64
+import http.server
 import io
 import shutil
+import subprocess
 import tarfile
+import threading
 
 import pytest
 from support.farm import commit_all, git, write_matrix
@@ -66,6 +70,54 @@ def test_git_by_tag_branch_commit_and_default(package, snapshot):
     commit_all(package)
     assert snapshot(git=str(package))[1] == {"setup.py": "three\n"}
     assert 'no tag, branch or commit "v9"' in snapshot(git=package.name, ref="v9")
+
+
+def test_a_private_repository_opens_with_gits_credential_helper(package, snapshot, monkeypatch):
+    class Server(http.server.BaseHTTPRequestHandler):
+        """git's smart protocol, behind a password."""
+
+        def answer(self):
+            if self.headers["Authorization"] != "Basic " + base64.b64encode(b"me:secret").decode():
+                self.send_response(401)
+                self.send_header("WWW-Authenticate", 'Basic realm="git"')
+                body = b""
+            else:
+                listing = self.command == "GET"
+                argv = [
+                    "git",
+                    "upload-pack",
+                    "--stateless-rpc",
+                    *["--advertise-refs"] * listing,
+                    package,
+                ]
+                asked = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                body = b"001e# service=git-upload-pack\n0000" * listing
+                body += subprocess.run(argv, input=asked, capture_output=True).stdout
+                self.send_response(200)
+                kind = "advertisement" if listing else "result"
+                self.send_header("Content-Type", f"application/x-git-upload-pack-{kind}")
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Connection", "close")
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_POST = answer
+
+    commit_all(package)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(package.parent / "gitconfig"))
+    with http.server.HTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/private.git"
+        assert "it is private" in snapshot(git=url)
+        git(
+            package,
+            "config",
+            "--global",
+            "credential.helper",
+            "!echo username=me; echo password=secret; :",
+        )
+        assert snapshot(git=url)[1] == {"setup.py": "one\n"}
+        server.shutdown()
 
 
 def test_submodules_nest(tmp_path, package, snapshot):
