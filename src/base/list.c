@@ -77,8 +77,9 @@ bool wy_strings_has(const GPtrArray *list, const char *text)
 
 bool wy_strings_match(const GPtrArray *patterns, const char *text)
 {
+    g_autofree char *valid = g_utf8_make_valid(text, -1); /* GLib's patterns abort on other text */
     WY_EACH (const char, pattern, patterns)
-        if (g_pattern_match_simple(pattern, text))
+        if (g_pattern_match_simple(pattern, valid))
             return true;
     return false;
 }

@@ -28,10 +28,8 @@ static WyDraft *from_remote(const GPtrArray *files, GError **error)
 
 static WyDraft *from_url(const char *url, GError **error)
 {
-    WyRemoteFile *file = wy_remote_file_new();
-    *file = (WyRemoteFile){wy_url_filename(url), g_strdup(url), wy_url_sha256(url)};
     g_autoptr(GPtrArray) files = wy_record_list(&wy_remote_file_type);
-    g_ptr_array_add(files, file);
+    g_ptr_array_add(files, wy_remote_file_at(url));
     return from_remote(files, error);
 }
 

@@ -75,9 +75,16 @@ static Difference *compare(const WyProfile *a, const WyProfile *b)
     return difference;
 }
 
-/* Unless all are wanted, shows a few of torch's own, which are those that extensions use. */
-static void print_symbols(const char *verb, const GPtrArray *symbols, bool all)
+static int compare_lengths(const void *a, const void *b)
 {
+    return (int)strlen(a) - (int)strlen(b);
+}
+
+/* Unless all are wanted, shows the shortest of torch's own: the long ones are inner templates. */
+static void print_symbols(const char *verb, GPtrArray *symbols, bool all)
+{
+    if (!all)
+        wy_list_sort(symbols, compare_lengths);
     wy_cli_print("%u export%s %s\n", symbols->len, wy_plural(symbols->len), verb);
     guint shown = 0;
     WY_EACH (const char, symbol, symbols) {

@@ -44,8 +44,7 @@ static const Tables *tables(void)
 
 WyLibraryKind wy_library_kind(const char *name)
 {
-    g_autofree char *valid = g_utf8_make_valid(name, -1); /* GLib's patterns abort on other text */
-    g_autofree char *lower = g_ascii_strdown(valid, -1);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
     if (wy_matches("^(lib)?((c10|torch)_cuda\\w*|caffe2_nvrtc|torch_nvshmem)\\.", lower))
         return WY_LIBRARY_TORCH_CUDA;
     if (wy_matches("^(lib)?(c10|torch)_hip\\.", lower))
