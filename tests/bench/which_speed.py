@@ -1,0 +1,88 @@
+"""Times `which` over a catalog of 10,000 wheels against `python -c "import torch"`.
+
+Run it from the checkout as `PYTHONPATH=tests python3 tests/bench/which_speed.py`. The catalog is
+one project: 50 versions, each for 20 builds of torch and 10 tags. Every wheel has the real manifest
+of torchvision 0.28.0, renamed. Every other version has no torch pin.
+"""
+
+import hashlib
+import json
+import os
+import sqlite3
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from support.farm import serving
+from support.programs import BUILD, CACHE, TORCH, make_environment, run, wheelyard, wheelyard_json
+
+TAGS = [
+    f"cp3{n}-cp3{n}-manylinux_2_28_{cpu}" for n in range(10, 15) for cpu in ("x86_64", "aarch64")
+]
+QUESTIONS = {
+    "a hit": ["--torch", TORCH, "--python", "3.12", "--gpu", "H100"],
+    "a miss by torch": ["--torch", "2.5.1", "--python", "3.12"],
+    "a miss by driver": ["--torch", TORCH, "--python", "3.12", "--driver", "550.54.14"],
+    "a miss by Python": ["--torch", TORCH, "--python", "3.15"],
+}
+
+
+def median_seconds(argv, runs):
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    times = []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        subprocess.run(argv, capture_output=True, env=env, check=False)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def fill_catalog(folder):
+    tags = ["--python-version", "3.12", "--platform", "manylinux_2_28_x86_64"]
+    run(
+        CACHE / "tools/bin/pip", "download", "--no-deps", *tags, "-d", folder, "torchvision==0.28.0"
+    )
+    wheelyard("import", folder, "--state", folder / "seed")
+    with sqlite3.connect(folder / "seed/wheelyard.db") as db:
+        text, ruled_out = db.execute("SELECT manifest, ruled_out FROM manifests, wheels").fetchone()
+    manifest = json.loads(text)
+    profiles = wheelyard_json("torch", "list")["profiles"]
+    torches = [profile["torch"] for profile in profiles if profile["os"] == "linux"][-20:]
+
+    with serving(folder / "state") as coordinator:
+        for version in range(50):
+            for torch in torches:
+                for tag in TAGS:
+                    name = f"demo-1.{version}+torch{torch}-{tag}.whl"
+                    requires = [f"torch=={torch}" if version % 2 else "torch"]
+                    entry = {
+                        "origin": f"https://example.org/{name}",
+                        "sha256": hashlib.sha256(name.encode()).hexdigest(),
+                        "ruled_out": json.loads(ruled_out),
+                        "manifest": {
+                            **manifest,
+                            "filename": name,
+                            "tags": [tag],
+                            "requires": requires,
+                        },
+                    }
+                    token = f"Bearer {coordinator.token}"
+                    assert (
+                        coordinator.request("/api/v1/wheels", entry, Authorization=token)[0] == 200
+                    )
+    print(f"{50 * len(torches) * len(TAGS)} wheels, with manifests of {len(text) // 1024} KiB")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    fill_catalog(folder)
+    python = make_environment(folder / "env", "3.12", f"torch=={TORCH}")
+    peer = median_seconds([python, "-c", "import torch"], 5)
+    print(f"import torch: {peer * 1000:.0f} ms")
+    for label, stack in QUESTIONS.items():
+        argv = ["which", "demo", *stack, "--state", folder / "state"]
+        assert (wheelyard_json(*argv, status=None)["match"] is not None) == (label == "a hit")
+        own = median_seconds([BUILD / "wheelyard", *argv], 15)
+        print(f"{label}: {own * 1000:.0f} ms, {peer / own:.0f} times faster")
