@@ -42,8 +42,7 @@ char *wy_store_farm(WyStore *store);
 #define WY_STATE_BLOBS "blobs"
 #define WY_STATE_PROFILES "profiles"
 #define WY_STATE_MIRRORS "mirrors"
-#define WY_STATE_WHEELS "wheels"   /* CHANNEL/FILENAME, a link to the blob of each published wheel \
-                                    */
+#define WY_STATE_WHEELS "wheels"   /* CHANNEL/FILENAME: a link to each published blob */
 #define WY_STATE_SCRATCH "tmp"     /* emptied whenever a writer opens the folder */
 #define WY_STATE_TOKEN "token"     /* what a change over HTTP must present */
 #define WY_STATE_ADDRESS "address" /* JSON: where the running coordinator answers */
