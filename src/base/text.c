@@ -35,22 +35,25 @@ char *wy_replace(const char *text, const char *find, const char *replacement)
     return g_string_free(result, false);
 }
 
-GRegex *wy_regex(const char *pattern)
+GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFlags flags)
 {
-    static GHashTable *compiled;
-    if (!compiled)
-        compiled = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!*cache)
+        *cache = g_hash_table_new(g_str_hash, g_str_equal);
 
-    GRegex *regex = g_hash_table_lookup(compiled, pattern);
+    GRegex *regex = g_hash_table_lookup(*cache, pattern);
     if (!regex) {
         GError *error = NULL;
-        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY | G_REGEX_NEWLINE_LF, 0,
-                            &error);
-        if (!regex)
+        if (!(regex = g_regex_new(pattern, flags | G_REGEX_RAW | G_REGEX_NEWLINE_LF, 0, &error)))
             g_error("%s", error->message);
-        g_hash_table_insert(compiled, g_strdup(pattern), regex);
+        g_hash_table_insert(*cache, g_strdup(pattern), regex);
     }
     return regex;
+}
+
+GRegex *wy_regex(const char *pattern)
+{
+    static GHashTable *cache;
+    return wy_regex_cached(&cache, pattern, G_REGEX_DOLLAR_ENDONLY);
 }
 
 bool wy_matches(const char *pattern, const char *text)

@@ -9,19 +9,8 @@
 /* Unlike wy_regex(), this pays for machine code, since the text may be megabytes long. */
 static GRegex *compile(const char *pattern)
 {
-    static GHashTable *compiled;
-    if (!compiled)
-        compiled = g_hash_table_new(g_str_hash, g_str_equal);
-
-    GRegex *regex = g_hash_table_lookup(compiled, pattern);
-    if (!regex) {
-        GError *error = NULL;
-        GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE;
-        if (!(regex = g_regex_new(pattern, flags | G_REGEX_NEWLINE_LF, 0, &error)))
-            g_error("%s", error->message);
-        g_hash_table_insert(compiled, g_strdup(pattern), regex);
-    }
-    return regex;
+    static GHashTable *cache;
+    return wy_regex_cached(&cache, pattern, G_REGEX_MULTILINE | G_REGEX_OPTIMIZE);
 }
 
 static GMatchInfo *search(const char *clean, const char *pattern)

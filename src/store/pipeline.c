@@ -191,10 +191,11 @@ static bool take_stamp(Subject *s, const WyResult *result)
 
         /* The same bytes may have been imported from a farm that built them too. */
         g_autoptr(WyWheel) twin = wy_store_wheel_by_sha256(s->store, wheel->sha256);
-        if (twin)
+        if (twin) {
+            wy_set(&twin->metadata, wheel->metadata);
             s->cell->wheel = twin->id;
-        else
-            wy_store_save_wheel(s->store, wheel);
+        }
+        wy_store_save_wheel(s->store, twin ? twin : wheel);
     }
     wy_route_to(s->store, s->cell, WY_STAGE_AUDIT);
     return true;

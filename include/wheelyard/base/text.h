@@ -18,6 +18,8 @@ char *wy_replace(const char *text, const char *find, const char *replacement);
 
 /* Patterns are PCRE over bytes, and are compiled once. A bad pattern aborts. Main thread only. */
 GRegex *wy_regex(const char *pattern);
+/* The same with other flags, for which the caller keeps a cache that starts as NULL. */
+GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFlags flags);
 bool wy_matches(const char *pattern, const char *text);
 /* The first group of the first match, or NULL. */
 char *wy_capture(const char *pattern, const char *text);
