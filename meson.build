@@ -25,6 +25,7 @@ core_libraries = [
   dependency('libarchive'),
   dependency('libcurl', version: '>=7.81'),
   dependency('libisal'),
+  dependency('libssl'),
   dependency('libuv', version: '>=1.43'),
   dependency('libzip'),
   dependency('libzstd'),
@@ -37,39 +38,30 @@ server_libraries = [
   dependency('sqlite3', version: '>=3.37'),
 ]
 
+# A folder uses only those before it. The core needs none of the server's libraries.
+core_sources = []
+posix_sources = []
+win32_sources = []
+server_sources = []
+cli_sources = []
+embedded_files = []
+foreach folder : ['base', 'os', 'binary', 'stack', 'profile', 'wheel', 'compat', 'matrix', 'wire',
+                  'worker', 'source', 'sched', 'store', 'index', 'web', 'publish', 'http',
+                  'coordinator', 'cli']
+  subdir('src' / folder)
+endforeach
+subdir('data')
+subdir('schema')
+subdir('workers')
+
 embedded = custom_target('embedded',
-  input: files(
-    'data/atlas.book',
-    'data/cuda.yaml',
-    'data/driver-calls.yaml',
-    'data/gpus.yaml',
-    'data/signatures.yaml',
-    'data/system.yaml',
-    'data/torch.yaml',
-    'schema/001-initial.sql',
-    'schema/openapi.yaml',
-    'src/index/page.html',
-    'src/store/queries.sql',
-    'workers/build.py',
-    'workers/control.py',
-    'workers/probe.py',
-    'workers/smoke.py',
-    'workers/verify.py',
-  ),
+  input: embedded_files,
   output: 'embedded_files.c',
   command: [find_program('python3'), files('src/base/embed.py'), '@OUTPUT@',
             meson.current_source_dir(), '@INPUT@'])
 
-# A folder uses only those before it. The core needs none of the server's libraries.
-core_sources = []
-server_sources = []
-foreach folder : ['base', 'os', 'binary', 'stack', 'profile', 'wheel', 'compat', 'matrix', 'wire',
-                  'worker', 'source', 'sched', 'store', 'index', 'http', 'coordinator', 'cli']
-  subdir('src' / folder)
-endforeach
-
 core = declare_dependency(
-  link_with: static_library('wheelyard-core', core_sources, embedded,
+  link_with: static_library('wheelyard-core', core_sources, posix_sources, embedded,
     include_directories: headers, dependencies: core_libraries),
   include_directories: headers,
   dependencies: core_libraries)

@@ -1,5 +1,6 @@
 /* `wheelyard build`: the coordinator and a worker in one process, joined by a pair of sockets. */
 #include "release.h"
+#include "release_commands.h"
 
 #include "wheelyard/coordinator/coordinator.h"
 #include "wheelyard/matrix/matrix.h"

@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "user_commands.h"
 
 #define MISSING_SHOWN 10
 

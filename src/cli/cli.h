@@ -66,20 +66,6 @@ void wy_cli_print_verdict(const WyVerdict *verdict);
 /* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
 
-WyExitStatus wy_cli_plan(WyCli *cli, GError **error);
-WyExitStatus wy_cli_build(WyCli *cli, GError **error);
-WyExitStatus wy_cli_serve(WyCli *cli, GError **error);
-WyExitStatus wy_cli_submit(WyCli *cli, GError **error);
-WyExitStatus wy_cli_status(WyCli *cli, GError **error);
-WyExitStatus wy_cli_logs(WyCli *cli, GError **error);
-WyExitStatus wy_cli_cancel(WyCli *cli, GError **error);
-WyExitStatus wy_cli_retry(WyCli *cli, GError **error);
-WyExitStatus wy_cli_attempt(WyCli *cli, GError **error);
-WyExitStatus wy_cli_import(WyCli *cli, GError **error);
-WyExitStatus wy_cli_yank(WyCli *cli, GError **error);
-WyExitStatus wy_cli_which(WyCli *cli, GError **error);
-WyExitStatus wy_cli_install(WyCli *cli, GError **error);
-WyExitStatus wy_cli_doctor(WyCli *cli, GError **error);
-WyExitStatus wy_cli_inspect(WyCli *cli, GError **error);
-WyExitStatus wy_cli_check(WyCli *cli, GError **error);
-WyExitStatus wy_cli_torch(WyCli *cli, GError **error);
+/* The tables of commands, each ended by a row with no name. */
+extern const WyCliCommand wy_user_commands[], wy_release_commands[], wy_publishing_commands[],
+    wy_farm_commands[];

@@ -3,6 +3,7 @@
 #include "wheelyard/base/hash.h"
 #include "wheelyard/coordinator/coordinator.h"
 #include "wheelyard/wire/http.h"
+#include "wheelyard/wire/token.h"
 
 #include <string.h>
 
@@ -73,8 +74,11 @@ static GString *exchange(WyClient *client, WyHttpRequest request, const char *pa
     g_autofree char *target = g_strconcat(client->url ? client->url : "", "/api/v1", path, NULL);
     g_auto(WyResponse) response = {0};
     if (client->url) {
+        g_autofree char *pin =
+            g_str_has_prefix(target, "https:") ? wy_token_pin(client->token) : NULL;
         request.url = target;
-        request.token = request.method ? client->token : NULL;
+        request.token = client->token;
+        request.pin = pin;
         g_autoptr(WyHttpReply) reply = wy_http_send(&request, error);
         if (!reply)
             return NULL;

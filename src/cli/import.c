@@ -1,4 +1,5 @@
 /* `import` and `yank`: changes to the catalog. */
+#include "publishing_commands.h"
 #include "release.h"
 
 #include "wheelyard/base/hash.h"

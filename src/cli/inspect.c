@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "user_commands.h"
 
 static void sum_gpu_code(WyGpuCode *all, const WyManifest *manifest)
 {

@@ -2,50 +2,25 @@
 
 #include "wheelyard/os/system.h"
 
-static const WyCliCommand commands[] = {
-    {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
-     "wheelyard plan matrices/quickstart.yaml"},
-    {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
-     "wheelyard build matrices/quickstart.yaml"},
-    {"serve", wy_cli_serve, "", "Run a coordinator, with its channels",
-     "wheelyard serve --http 127.0.0.1:8470"},
-    {"submit", wy_cli_submit, "MATRIX", "Give a matrix to a coordinator",
-     "wheelyard submit matrix.yaml --server http://127.0.0.1:8470 --wait"},
-    {"status", wy_cli_status, "[RELEASE]", "Show a release's grid", "wheelyard status 3 --wait"},
-    {"logs", wy_cli_logs, "[RELEASE] [CELL]", "Show the logs of a cell, or of a release",
-     "wheelyard logs -f torch2.13.0-cu130-py3.12-linux"},
-    {"cancel", wy_cli_cancel, "[RELEASE] [CELL...]", "Stop unfinished cells",
-     "wheelyard cancel 3 '*-py3.11-*'"},
-    {"retry", wy_cli_retry, "[RELEASE] [CELL...]",
-     "Queue failed and cancelled cells again, from where they stopped", "wheelyard retry 3"},
-    {"yank", wy_cli_yank, "WHEEL", "Withdraw a wheel from installers and from `which`",
-     "wheelyard yank fused_ops-1.2.0+cpu.torch2.13.0-cp312-cp312-win_amd64.whl --reason 'wrong "
-     "sums'"},
-    {"import", wy_cli_import, "FILE|FOLDER|URL...", "Catalog other people's wheels",
-     "wheelyard import https://example.org/simple/ --project fused-ops --only '*cp312*'"},
-    {"which", wy_cli_which, "PROJECT [STACK]", "Find the wheel that fits a stack",
-     "wheelyard which fused-ops --torch 2.10.0 --python 3.12 --gpu 'RTX 4090'"},
-    {"install", wy_cli_install, "PROJECT",
-     "Install the wheel that fits an environment, and try its import",
-     "wheelyard install fused-ops --env .venv"},
-    {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
-    {"check", wy_cli_check, "FILE [STACK]", "Say whether a wheel loads on a stack, and if not, why",
-     "wheelyard check fused_ops.whl --torch 2.10.0 --python 3.12 --gpu H100"},
-    {"doctor", wy_cli_doctor, "[FILE] [STACK]",
-     "Name the cause of a failed import or build, and the mend",
-     "python train.py 2>&1 | wheelyard doctor"},
-    {"inspect", wy_cli_inspect, "FILE", "Show what a wheel, .so or .pyd needs and offers",
-     "wheelyard inspect fused_ops.whl --symbols"},
-    {"torch", wy_cli_torch, "add SOURCE | list | diff A B | pack FILE [LIBRARY...]",
-     "Profile, list and compare builds of torch", "wheelyard torch diff 2.4.0 2.4.1"},
+static const struct {
+    const char *heading;
+    const WyCliCommand *commands;
+} groups[] = {
+    {"Finding a wheel", wy_user_commands},
+    {"Making a release", wy_release_commands},
+    {"Publishing", wy_publishing_commands},
+    {"Running a farm", wy_farm_commands},
 };
 
 static void print_commands(FILE *out)
 {
-    fputs("Usage: wheelyard COMMAND [OPTIONS]\n\n", out);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i].summary)
-            fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    fputs("Usage: wheelyard COMMAND [OPTIONS]\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        fprintf(out, "\n%s:\n", groups[i].heading);
+        for (const WyCliCommand *command = groups[i].commands; command->name; command++)
+            if (command->summary)
+                fprintf(out, "  %-9s%s\n", command->name, command->summary);
+    }
     fputs("\n`wheelyard COMMAND --help` gives its options and an example.\n"
           "Exit status: 0 yes, 1 no or unknown, 2 bad input, 3 could not be carried out.\n",
           out);
@@ -63,12 +38,13 @@ static int command_position(int argc, char **argv)
 static const WyCliCommand *find_command(const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = wy_strings_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(commands[i].name, name))
-            return &commands[i];
-        if (commands[i].summary)
-            wy_strings_add(names, commands[i].name);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        for (const WyCliCommand *command = groups[i].commands; command->name; command++) {
+            if (g_str_equal(command->name, name))
+                return command;
+            if (command->summary)
+                wy_strings_add(names, command->name);
+        }
     g_autofree char *mend = wy_text_suggest(name, names);
     return wy_fail_null(error, WY_ERROR_INPUT, "unknown command \"%s\"; %s", name, mend);
 }

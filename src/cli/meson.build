@@ -1,21 +1,25 @@
-cli_sources = files(
+cli_sources += files(
   'build.c',
   'check.c',
   'cli.c',
   'client.c',
+  'doctor/doctor.c',
+  'farm_commands.c',
   'grid.c',
   'import.c',
   'inspect.c',
   'main.c',
   'plan.c',
   'progress.c',
+  'publishing_commands.c',
   'release.c',
+  'release_commands.c',
   'serve.c',
   'stack.c',
   'status.c',
   'torch.c',
   'torch_add.c',
   'torch_diff.c',
+  'user_commands.c',
   'which.c',
 )
-subdir('doctor')

@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "release_commands.h"
 
 #include "wheelyard/matrix/matrix.h"
 

@@ -1,5 +1,6 @@
 /* `status`, `cancel`, `retry` and `logs`: the commands on a release that is under way, or over. */
 #include "release.h"
+#include "release_commands.h"
 
 #include <inttypes.h>
 #include <string.h>

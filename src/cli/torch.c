@@ -1,4 +1,5 @@
 #include "torch.h"
+#include "user_commands.h"
 
 #include "wheelyard/base/version.h"
 

@@ -1,5 +1,6 @@
 /* `which` and `install`. */
 #include "client.h"
+#include "user_commands.h"
 
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/base/version.h"

@@ -1,4 +1,5 @@
 server_sources += files(
+  'config.c',
   'coordinator.c',
   'decisions.c',
   'peers.c',

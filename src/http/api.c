@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-#define V1 "^/api/v1"
-#define RELEASE "/releases/(\\d{1,18}|latest)"
-#define CHANNEL "^/whl/([\\w.]+/torch[\\w.]+)"
-#define PROJECT "/([\\w.-]+)"
-
 static bool route_openapi(WyCall *call, GError **error)
 {
     call->response->content_type = "application/yaml";
@@ -16,35 +11,14 @@ static bool route_openapi(WyCall *call, GError **error)
     return true;
 }
 
-typedef enum { READS, CHANGES } Effect;
-
-typedef struct {
-    const char *method, *pattern;
-    WyRoute run;
-    Effect effect;
-} Route;
-
-static const Route routes[] = {
-    {"GET", CHANNEL PROJECT "/$", wy_route_project},
-    {"GET", CHANNEL PROJECT "/([^/]+\\.whl)(\\.metadata)?$", wy_route_file},
-    {"GET", CHANNEL "/$", wy_route_channel},
-    {"GET", "^/whl/(?:([\\w.]+)/)?$", wy_route_channels},
-    {"GET", "^/(?:whl(?:/[\\w.-]+){0,3})?$", wy_route_add_slash},
-    {"GET", V1 "/which" PROJECT "$", wy_route_which},
-    {"POST", V1 "/which" PROJECT "$", wy_route_which},
-    {"POST", V1 "/doctor$", wy_route_doctor},
-    {"GET", V1 "/wheels/([0-9a-f]{64})$", wy_route_wheel},
-    {"POST", V1 "/wheels$", wy_route_import, CHANGES},
-    {"POST", V1 "/yank$", wy_route_yank, CHANGES},
-    {"GET", V1 "/releases$", wy_route_releases},
-    {"POST", V1 "/releases$", wy_route_submit, CHANGES},
-    {"GET", V1 RELEASE "$", wy_route_release},
-    {"GET", V1 RELEASE "/attempts$", wy_route_attempts},
-    {"POST", V1 RELEASE "/cancel$", wy_route_cancel, CHANGES},
-    {"POST", V1 RELEASE "/retry$", wy_route_retry, CHANGES},
-    {"GET", V1 "/attempts/(\\d{1,18})/log$", wy_route_log},
-    {"GET", V1 "/openapi\\.yaml$", route_openapi},
+static const WyRouteRow own_routes[] = {
+    {"GET", WY_V1 "/openapi\\.yaml$", route_openapi},
+    {0},
 };
+
+static const WyRouteRow *const tables[] = {wy_channel_routes, wy_catalog_routes,
+                                           wy_release_routes, wy_publishing_routes,
+                                           wy_page_routes,    own_routes};
 
 static const unsigned error_statuses[] = {
     [WY_ERROR_INPUT] = 400, [WY_ERROR_NOT_FOUND] = 404, [WY_ERROR_DENIED] = 401,
@@ -130,7 +104,7 @@ static GPtrArray *parse_query(const char *query, GError **error)
     return g_steal_pointer(&pairs);
 }
 
-static const Route *find_route(WyCall *call, GError **error)
+static const WyRouteRow *find_route(WyCall *call, GError **error)
 {
     const WyRequest *request = call->request;
     const char *end = request->target + strcspn(request->target, "?");
@@ -138,10 +112,11 @@ static const Route *find_route(WyCall *call, GError **error)
     const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
     if (!(call->query = parse_query(end + (*end == '?'), error)))
         return NULL;
-    for (size_t i = 0; path && i < G_N_ELEMENTS(routes); i++)
-        if (g_str_equal(routes[i].method, method) &&
-            (call->captures = wy_captures(routes[i].pattern, path)))
-            return &routes[i];
+    for (size_t i = 0; path && i < G_N_ELEMENTS(tables); i++)
+        for (const WyRouteRow *route = tables[i]; route->method; route++)
+            if (g_str_equal(route->method, method) &&
+                (call->captures = wy_captures(route->pattern, path)))
+                return route;
     return wy_fail_null(error, WY_ERROR_NOT_FOUND,
                         "there is no such route; see /api/v1/openapi.yaml");
 }
@@ -149,10 +124,10 @@ static const Route *find_route(WyCall *call, GError **error)
 static bool run(WyCall *call, GError **error)
 {
     const WyRequest *request = call->request;
-    const Route *route = find_route(call, error);
+    const WyRouteRow *route = find_route(call, error);
     if (!route)
         return false;
-    if (route->effect == CHANGES && !request->authorised)
+    if (route->effect == WY_CHANGES && !request->authorised)
         return wy_fail(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
     if (g_str_equal(route->method, "POST")) {
         call->body = request->body_size ? wy_json_parse(request->body, request->body_size, error)
@@ -171,7 +146,7 @@ static bool run(WyCall *call, GError **error)
     }
     if (!wy_store_commit(call->store, error))
         return false;
-    if (route->effect == CHANGES && call->api->changed)
+    if (route->effect == WY_CHANGES && call->api->changed)
         call->api->changed(call->api->context, call->cancelled_jobs);
     return true;
 }

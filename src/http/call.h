@@ -25,22 +25,17 @@ const char *wy_call_query(const WyCall *call, const char *name);
 /* Takes the JSON, and returns true. */
 bool wy_call_reply(WyCall *call, json_t *json);
 
-bool wy_route_releases(WyCall *call, GError **error);
-bool wy_route_release(WyCall *call, GError **error);
-bool wy_route_attempts(WyCall *call, GError **error);
-bool wy_route_log(WyCall *call, GError **error);
-bool wy_route_submit(WyCall *call, GError **error);
-bool wy_route_cancel(WyCall *call, GError **error);
-bool wy_route_retry(WyCall *call, GError **error);
+typedef struct {
+    const char *method, *pattern;
+    WyRoute run;
+    enum { WY_READS, WY_CHANGES } effect; /* a change needs a maintainer's token */
+} WyRouteRow;
 
-bool wy_route_which(WyCall *call, GError **error);
-bool wy_route_doctor(WyCall *call, GError **error);
-bool wy_route_wheel(WyCall *call, GError **error);
-bool wy_route_import(WyCall *call, GError **error);
-bool wy_route_yank(WyCall *call, GError **error);
+/* Parts of patterns. */
+#define WY_V1 "^/api/v1"
+#define WY_RELEASE "/releases/(\\d{1,18}|latest)"
+#define WY_PROJECT "/([\\w.-]+)"
 
-bool wy_route_channels(WyCall *call, GError **error);
-bool wy_route_channel(WyCall *call, GError **error);
-bool wy_route_project(WyCall *call, GError **error);
-bool wy_route_file(WyCall *call, GError **error);
-bool wy_route_add_slash(WyCall *call, GError **error);
+/* The tables of routes, each ended by a row with no method. */
+extern const WyRouteRow wy_channel_routes[], wy_catalog_routes[], wy_release_routes[],
+    wy_publishing_routes[], wy_page_routes[];

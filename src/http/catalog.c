@@ -57,7 +57,7 @@ static WyStack *given_stack(const WyCall *call, GError **error)
     return g_steal_pointer(&stack);
 }
 
-bool wy_route_which(WyCall *call, GError **error)
+static bool route_which(WyCall *call, GError **error)
 {
     const char *text = wy_json_get_string(call->body, "text");
     g_autoptr(WyStack) given = given_stack(call, error);
@@ -80,7 +80,7 @@ bool wy_route_which(WyCall *call, GError **error)
     return wy_call_reply(call, json);
 }
 
-bool wy_route_doctor(WyCall *call, GError **error)
+static bool route_doctor(WyCall *call, GError **error)
 {
     const char *text = wy_json_get_string(call->body, "text");
     if (!text)
@@ -112,7 +112,7 @@ static json_t *wheel_json(const WyWheel *wheel)
                      wy_record_to_json(&wy_evidence_type, wheel->evidence));
 }
 
-bool wy_route_wheel(WyCall *call, GError **error)
+static bool route_wheel(WyCall *call, GError **error)
 {
     g_autoptr(WyWheel) wheel = wy_store_wheel_by_sha256(call->store, wy_call_capture(call, 1));
     if (!wheel)
@@ -123,7 +123,7 @@ bool wy_route_wheel(WyCall *call, GError **error)
     return wy_call_reply(call, json);
 }
 
-bool wy_route_import(WyCall *call, GError **error)
+static bool route_import(WyCall *call, GError **error)
 {
     g_autoptr(WyImport) import = wy_record_from_json(&wy_import_type, call->body, error);
     bool is_new = false;
@@ -135,7 +135,7 @@ bool wy_route_import(WyCall *call, GError **error)
                                          release ? json_integer(release) : json_null()));
 }
 
-bool wy_route_yank(WyCall *call, GError **error)
+static bool route_yank(WyCall *call, GError **error)
 {
     const char *filename = wy_json_get_string(call->body, "wheel");
     const char *reason = wy_json_get_string(call->body, "reason");
@@ -161,3 +161,13 @@ bool wy_route_yank(WyCall *call, GError **error)
                        filename);
     return wy_call_reply(call, json_pack("{sO}", "wheels", changed));
 }
+
+const WyRouteRow wy_catalog_routes[] = {
+    {"GET", WY_V1 "/which" WY_PROJECT "$", route_which},
+    {"POST", WY_V1 "/which" WY_PROJECT "$", route_which},
+    {"POST", WY_V1 "/doctor$", route_doctor},
+    {"GET", WY_V1 "/wheels/([0-9a-f]{64})$", route_wheel},
+    {"POST", WY_V1 "/wheels$", route_import, WY_CHANGES},
+    {"POST", WY_V1 "/yank$", route_yank, WY_CHANGES},
+    {0},
+};

@@ -38,13 +38,13 @@ static bool redirect(WyCall *call, const char *up, const char *folder)
     return wy_call_reply(call, json_pack("{ss}", "location", call->response->location));
 }
 
-bool wy_route_add_slash(WyCall *call, GError **error)
+static bool route_add_slash(WyCall *call, GError **error)
 {
     const char *last = strrchr(wy_call_capture(call, 0), '/') + 1;
     return redirect(call, "", *last ? last : "whl");
 }
 
-bool wy_route_channels(WyCall *call, GError **error)
+static bool route_channels(WyCall *call, GError **error)
 {
     const char *variant = wy_call_capture(call, 1);
     g_autoptr(GPtrArray) channels = wy_store_channels(call->store);
@@ -57,14 +57,14 @@ bool wy_route_channels(WyCall *call, GError **error)
     return reply_with_page(call, wy_simple_folders, "Channels", names);
 }
 
-bool wy_route_channel(WyCall *call, GError **error)
+static bool route_channel(WyCall *call, GError **error)
 {
     const char *channel = wy_call_capture(call, 1);
     g_autoptr(GPtrArray) projects = wy_store_channel_projects(call->store, channel);
     return reply_with_page(call, wy_simple_folders, channel, projects);
 }
 
-bool wy_route_project(WyCall *call, GError **error)
+static bool route_project(WyCall *call, GError **error)
 {
     const char *channel = wy_call_capture(call, 1);
     g_autofree char *project = wy_project_normalise(wy_call_capture(call, 2));
@@ -76,7 +76,7 @@ bool wy_route_project(WyCall *call, GError **error)
     return reply_with_page(call, wy_simple_project, project, wheels);
 }
 
-bool wy_route_file(WyCall *call, GError **error)
+static bool route_file(WyCall *call, GError **error)
 {
     g_autoptr(WyWheel) wheel =
         wy_store_wheel_in_channel(call->store, wy_call_capture(call, 1), wy_call_capture(call, 3));
@@ -89,3 +89,14 @@ bool wy_route_file(WyCall *call, GError **error)
     response->file = wy_store_blob_path(call->store, response->etag);
     return true;
 }
+
+#define CHANNEL "^/whl/([\\w.]+/torch[\\w.]+)"
+
+const WyRouteRow wy_channel_routes[] = {
+    {"GET", CHANNEL WY_PROJECT "/$", route_project},
+    {"GET", CHANNEL WY_PROJECT "/([^/]+\\.whl)(\\.metadata)?$", route_file},
+    {"GET", CHANNEL "/$", route_channel},
+    {"GET", "^/whl/(?:([\\w.]+)/)?$", route_channels},
+    {"GET", "^/(?:whl(?:/[\\w.-]+){0,3})?$", route_add_slash},
+    {0},
+};

@@ -40,7 +40,7 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
     return wy_call_reply(call, json);
 }
 
-bool wy_route_releases(WyCall *call, GError **error)
+static bool route_releases(WyCall *call, GError **error)
 {
     g_autoptr(GPtrArray) releases = wy_store_releases(call->store, RELEASES_LISTED);
     json_t *list = json_array();
@@ -49,13 +49,13 @@ bool wy_route_releases(WyCall *call, GError **error)
     return wy_call_reply(call, json_pack("{so}", "releases", list));
 }
 
-bool wy_route_release(WyCall *call, GError **error)
+static bool route_release(WyCall *call, GError **error)
 {
     g_autoptr(WyRelease) release = release_of(call, error);
     return release && reply_with_cells(call, release, 0);
 }
 
-bool wy_route_attempts(WyCall *call, GError **error)
+static bool route_attempts(WyCall *call, GError **error)
 {
     g_autoptr(WyRelease) release = release_of(call, error);
     if (!release)
@@ -66,7 +66,7 @@ bool wy_route_attempts(WyCall *call, GError **error)
         call, json_pack("{so}", "attempts", wy_records_to_json(&wy_attempt_report_type, attempts)));
 }
 
-bool wy_route_log(WyCall *call, GError **error)
+static bool route_log(WyCall *call, GError **error)
 {
     const char *text = wy_call_query(call, "offset");
     gint64 offset = 0;
@@ -77,7 +77,7 @@ bool wy_route_log(WyCall *call, GError **error)
     return true;
 }
 
-bool wy_route_submit(WyCall *call, GError **error)
+static bool route_submit(WyCall *call, GError **error)
 {
     g_autoptr(WySubmission) submission =
         wy_record_from_json(&wy_submission_type, call->body, error);
@@ -109,12 +109,23 @@ static bool change_cells(WyCall *call, bool cancel, GError **error)
     return reply_with_cells(call, release, changed);
 }
 
-bool wy_route_cancel(WyCall *call, GError **error)
+static bool route_cancel(WyCall *call, GError **error)
 {
     return change_cells(call, true, error);
 }
 
-bool wy_route_retry(WyCall *call, GError **error)
+static bool route_retry(WyCall *call, GError **error)
 {
     return change_cells(call, false, error);
 }
+
+const WyRouteRow wy_release_routes[] = {
+    {"GET", WY_V1 "/releases$", route_releases},
+    {"POST", WY_V1 "/releases$", route_submit, WY_CHANGES},
+    {"GET", WY_V1 WY_RELEASE "$", route_release},
+    {"GET", WY_V1 WY_RELEASE "/attempts$", route_attempts},
+    {"POST", WY_V1 WY_RELEASE "/cancel$", route_cancel, WY_CHANGES},
+    {"POST", WY_V1 WY_RELEASE "/retry$", route_retry, WY_CHANGES},
+    {"GET", WY_V1 "/attempts/(\\d{1,18})/log$", route_log},
+    {0},
+};

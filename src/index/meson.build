@@ -6,3 +6,6 @@ server_sources += files(
   'simple.c',
   'which.c',
 )
+embedded_files += files(
+  'page.html',
+)

@@ -108,6 +108,7 @@ static const WyField build_fields[] = {
     WY_FIELD_WITH(WyBuildSettings, cuda_components, .parse = parse_component, .separators = " ,;"),
     WY_FIELD_WITH(WyBuildSettings, glibc, .parse = wy_parse_glibc),
     WY_FIELD_WITH(WyBuildSettings, timeout, .parse_int = wy_text_parse_duration),
+    WY_FIELD_WITH(WyBuildSettings, silence, .parse_int = wy_text_parse_duration),
     WY_FIELD(WyBuildSettings, jobs),
     WY_FIELD_WITH(WyBuildSettings, memory_per_job, .parse_int = wy_text_parse_size),
     {0},

@@ -1,9 +1,11 @@
 core_sources += files(
   'child.c',
   'command.c',
-  'process_posix.c',
   'signals.c',
   'system.c',
-  'system_posix.c',
   'tree.c',
+)
+posix_sources += files(
+  'process_posix.c',
+  'system_posix.c',
 )

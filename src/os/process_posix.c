@@ -81,7 +81,7 @@ static void *watch_lifeline(void *unused)
     /* The main thread may start one more command when it sees the last one die. */
     wy_process_kill_descendants(getpid());
     kill(0, SIGKILL);
-    return NULL;
+    _exit(EXIT_FAILURE); /* the first process of a container is deaf to its own signals */
 }
 
 void wy_process_follow_parent(void)

@@ -26,14 +26,24 @@ void wy_db_execute(WyStore *store, const char *sql)
         check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
 
+static const char *find_sql(const char *name)
+{
+    g_autofree char *heading = g_strdup_printf("-- name: %s\n", name);
+    for (const WyEmbedded *file = wy_embedded_files; file->name; file++) {
+        const char *sql =
+            g_str_has_prefix(file->name, "src/store/") ? strstr(file->data, heading) : NULL;
+        if (sql)
+            return sql;
+    }
+    g_error("no statement is named %s", name);
+}
+
 static sqlite3_stmt *prepare(WyStore *store, const char *name)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(store->statements, name);
     if (statement)
         return statement;
-    g_autofree char *heading = g_strdup_printf("-- name: %s\n", name);
-    const char *sql = strstr(wy_embedded("src/store/queries.sql")->data, heading);
-    g_assert(sql);
+    const char *sql = find_sql(name);
     if (check(store,
               sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)))
         g_hash_table_insert(store->statements, (char *)name, statement);

@@ -1,4 +1,8 @@
-/* Runs the statements of queries.sql by name. Each takes, and frees, its parameters as JSON. */
+/*
+ * Runs the statements of this folder's .sql files, each of which follows a line with its name. Each
+ * takes, and frees, its parameters as JSON. Parameters and columns are named as the fields of the
+ * records in include/wheelyard/store; a reference that is 0 in C is NULL in SQL.
+ */
 #pragma once
 
 #include "wheelyard/base/record.h"
@@ -13,6 +17,7 @@ struct WyStore {
     sqlite3 *db;
     GHashTable *statements; /* by name, prepared when first used */
     GError *failure;
+    GArray *closed_jobs;
 };
 
 #define WY_ID(id) json_pack("{sI}", "id", (json_int_t)(id))

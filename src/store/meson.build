@@ -1,9 +1,18 @@
 server_sources += files(
   'catalog.c',
   'db.c',
+  'demand.c',
+  'jobs.c',
   'pipeline.c',
+  'publication.c',
   'releases.c',
   'route.c',
   'store.c',
   'submit.c',
+)
+embedded_files += files(
+  'catalog.sql',
+  'jobs.sql',
+  'releases.sql',
+  'store.sql',
 )

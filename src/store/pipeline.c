@@ -1,8 +1,9 @@
 /* The part of the pipeline that attempts drive: each stage's order, and what its result changes. */
 #include "route.h"
 
+#include "db.h"
+#include "publication.h"
 #include "wheelyard/base/hash.h"
-#include "wheelyard/os/system.h"
 
 #include <inttypes.h>
 
@@ -63,9 +64,9 @@ static void end_cells(const Subject *s, WyCellState state, WyFault fault, const 
 
 void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char *reason)
 {
-    g_auto(Subject) s = {0};
-    if (subject_load(&s, store, job))
-        end_cells(&s, state, WY_FAULT_NONE, reason);
+    wy_db_run(store, "show_job",
+              json_pack("{sIssso}", "id", job, "state", wy_cell_state_names[state], "reason",
+                        wy_json_string(reason)));
 }
 
 void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
@@ -133,16 +134,6 @@ static const char *output(const Subject *s, const WyResult *result, const char *
     return wy_store_has_blob(s->store, sha256) ? sha256 : NULL;
 }
 
-/* A second name for a blob. A crash may leave it without its row, which does no harm. */
-static void link_blob(const Subject *s, const char *sha256, const char *path)
-{
-    g_autofree char *blob = wy_store_blob_path(s->store, sha256);
-    g_autofree char *folder = g_path_get_dirname(path);
-    GError *error = NULL;
-    if (!wy_folder_make(folder, &error) || !wy_file_link(blob, path, &error))
-        wy_store_fail(s->store, error);
-}
-
 static bool take_snapshot(Subject *s, const WyResult *result)
 {
     if (!output(s, result, WY_BLOB_SOURCE))
@@ -163,7 +154,7 @@ static bool take_build(Subject *s, const WyResult *result)
         return false;
     g_autofree char *book = wy_pipeline_profile_path(s->store, result->profile);
     if (!wy_file_exists(book) && output(s, result, WY_BLOB_PROFILE))
-        link_blob(s, output(s, result, WY_BLOB_PROFILE), book);
+        wy_store_link_blob(s->store, output(s, result, WY_BLOB_PROFILE), book);
 
     wy_set(&s->cell->raw, output(s, result, WY_BLOB_WHEEL));
     wy_set(&s->cell->raw_name, result->wheel);
@@ -225,21 +216,6 @@ static bool take_audit(Subject *s, const WyResult *result)
     return true;
 }
 
-/* Installers rank tags above build numbers, so an older build with other tags could still win. */
-static void yank_predecessors(const Subject *s)
-{
-    const WyWheel *wheel = s->wheel;
-    g_autoptr(GPtrArray) others =
-        wy_store_wheels_of_version(s->store, wheel->project, wheel->version);
-    WY_EACH (WyWheel, other, others)
-        if (other->published_at && !other->yanked && !other->origin &&
-            other->build < wheel->build && wy_target_equal(other->target, wheel->target) &&
-            !wy_equal(other->tags, wheel->tags)) {
-            other->yanked = g_strconcat("replaced by ", wheel->filename, NULL);
-            wy_store_save_wheel(s->store, other);
-        }
-}
-
 /* Publishing needs no job of its own: it is this part of the smoke result's transaction. */
 static bool take_smoke(Subject *s, const WyResult *result)
 {
@@ -253,18 +229,7 @@ static bool take_smoke(Subject *s, const WyResult *result)
 
     wy_evidence_free(wheel->evidence);
     wheel->evidence = wy_record_copy(&wy_evidence_type, result->evidence);
-    if (!wheel->published_at) {
-        wy_target_free(wheel->target);
-        wheel->target = wy_record_copy(&wy_target_type, &s->cell->target);
-        wy_set(&wheel->channel, channel);
-        wheel->published_at = wy_store_now();
-        g_autofree char *path = wy_store_wheel_path(s->store, wheel);
-        link_blob(s, wheel->sha256, path);
-    }
-    wy_store_save_wheel(s->store, wheel);
-    yank_predecessors(s);
-    s->cell->stage = WY_STAGE_PUBLISH;
-    wy_route_end(s->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
+    wy_publication_admit(s->store, s->release, s->cell, wheel);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "route.h"
 
+#include "demand.h"
 #include "wheelyard/base/hash.h"
 
 #include <string.h>
@@ -15,10 +16,8 @@ void wy_route_to(WyStore *store, WyCell *cell, WyStage stage)
 {
     cell->stage = stage;
     wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
-    bool gpu = stage == WY_STAGE_SMOKE && cell->recipe.smoke.gpu == WY_SMOKE_GPU_REQUIRED &&
-               wy_target_has_cuda(&cell->target);
-    wy_store_add_job(store, cell->release, cell->id,
-                     &(WyDemand){stage, cell->target, cell->recipe.build.toolkit, gpu});
+    g_autoptr(WyDemand) demand = wy_demand_of(store, cell);
+    wy_store_add_job(store, cell->release, cell->id, demand);
 }
 
 /* Drops what is unset, so that a setting which a later version adds leaves old keys as they were.
@@ -58,6 +57,7 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     json_object_set_new(settings, script,
                         wy_json_string(path ? g_hash_table_lookup(release->files, path) : NULL));
     json_object_del(settings, "timeout");
+    json_object_del(settings, "silence");
     json_object_del(settings, "jobs");
     json_object_del(settings, "memory_per_job");
     return settings;

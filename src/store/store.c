@@ -27,6 +27,7 @@ void wy_store_begin(WyStore *store)
 void wy_store_rollback(WyStore *store)
 {
     sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    g_array_set_size(store->closed_jobs, 0);
 }
 
 bool wy_store_commit(WyStore *store, GError **error)
@@ -96,6 +97,7 @@ static WyStore *store_new(const char *folder)
 {
     WyStore *store = g_new0(WyStore, 1);
     store->folder = g_strdup(folder);
+    store->closed_jobs = g_array_new(false, false, sizeof(int64_t));
     store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
     return store;
 }
@@ -186,6 +188,7 @@ void wy_store_close(WyStore *store)
     sqlite3_close(store->db);
     g_clear_pointer(&store->lock, wy_lock_release);
     g_clear_error(&store->failure);
+    g_array_unref(store->closed_jobs);
     g_free(store->folder);
     g_free(store);
 }
@@ -216,6 +219,15 @@ bool wy_store_has_blob(const WyStore *store, const char *sha256)
 {
     g_autofree char *path = wy_hash_is_valid(sha256) ? wy_store_blob_path(store, sha256) : NULL;
     return path && wy_file_exists(path);
+}
+
+void wy_store_link_blob(WyStore *store, const char *sha256, const char *path)
+{
+    g_autofree char *blob = wy_store_blob_path(store, sha256);
+    g_autofree char *folder = g_path_get_dirname(path);
+    GError *error = NULL;
+    if (!wy_folder_make(folder, &error) || !wy_file_link(blob, path, &error))
+        wy_store_fail(store, error);
 }
 
 char *wy_store_scratch_path(const WyStore *store)

@@ -89,6 +89,13 @@ WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->method);
+    if (request->pin) {
+        g_autofree char *pin = g_strconcat("sha256//", request->pin, NULL);
+        if (curl_easy_setopt(curl, CURLOPT_PINNEDPUBLICKEY, pin) != CURLE_OK)
+            return wy_fail_null(error, WY_ERROR_FAILED, "this libcurl cannot pin a certificate");
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
     if (request->json)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json);
     if (upload) {

@@ -3,5 +3,7 @@ core_sources += files(
   'frame.c',
   'http.c',
   'link.c',
+  'offer.c',
   'order.c',
+  'token.c',
 )

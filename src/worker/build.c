@@ -130,8 +130,9 @@ static int64_t compile_jobs(const WyWork *work)
 static void set_variables(WyWork *work)
 {
     const WyOrder *order = work->order;
+    work->result->jobs = MIN(compile_jobs(work), order->max_jobs ? order->max_jobs : G_MAXINT);
     g_hash_table_replace(work->env, g_strdup("MAX_JOBS"),
-                         g_strdup_printf("%" PRId64, compile_jobs(work)));
+                         g_strdup_printf("%" PRId64, work->result->jobs));
     if (order->source_version) {
         /* A snapshot has no .git for setuptools-scm to ask. */
         g_autofree char *name = g_strdelimit(g_ascii_strup(order->project, -1), "-", '_');

@@ -4,6 +4,7 @@ core_sources += files(
   'build.c',
   'config.c',
   'smoke.c',
+  'survey.c',
   'toolkit.c',
   'venv.c',
   'work.c',

@@ -6,8 +6,9 @@ unit_tests = {
   'version': files('version.c'),
   'which': files('which.c'),
 }
-subdir('binaries')
-subdir('doctor')
+foreach folder : ['binaries', 'doctor', 'farm', 'packages', 'publish', 'web', 'windows']
+  subdir(folder)
+endforeach
 
 foreach name, source : unit_tests
   test(name, executable('test_' + name, source, dependencies: server),

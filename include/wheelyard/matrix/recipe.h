@@ -26,7 +26,7 @@ typedef struct {
     char *toolkit;
     GPtrArray *cuda_components;
     char *glibc;
-    int64_t timeout, jobs, memory_per_job;
+    int64_t timeout, silence, jobs, memory_per_job;
 } WyBuildSettings;
 
 typedef enum { WY_GPU_CODE_REQUIRED, WY_GPU_CODE_JIT } WyGpuCodeRule;

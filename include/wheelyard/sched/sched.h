@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "wheelyard/wire/order.h"
+#include "wheelyard/wire/offer.h"
 
 /* How long a job waits for a worker that has lost its connection. */
 #define WY_LEASE_MS INT64_C(120000)

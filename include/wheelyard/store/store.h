@@ -50,6 +50,8 @@ char *wy_store_farm(WyStore *store);
 const char *wy_store_folder(const WyStore *store);
 char *wy_store_blob_path(const WyStore *store, const char *sha256);
 bool wy_store_has_blob(const WyStore *store, const char *sha256);
+/* A second name for a blob. A crash may leave it without its row, which does no harm. */
+void wy_store_link_blob(WyStore *store, const char *sha256, const char *path);
 /* A path for a new file, from which it can become a blob. */
 char *wy_store_scratch_path(const WyStore *store);
 

@@ -1,7 +1,7 @@
 /* The messages between a coordinator and a worker, and their framing. See docs/protocol.md. */
 #pragma once
 
-#include "wheelyard/wire/order.h"
+#include "wheelyard/wire/offer.h"
 
 #define WY_PROTOCOL_VERSION 1
 

@@ -7,6 +7,7 @@ typedef struct {
     const char *method; /* NULL is GET, which follows redirects */
     const char *url;    /* http, https or file */
     const char *token;  /* sent as a bearer token */
+    const char *pin;    /* trust only the certificate whose key has this SHA-256, in base64 */
     const char *accept;
     const char *json;   /* a body, or */
     const char *upload; /* the path of one */

@@ -1,4 +1,4 @@
-/* What a coordinator asks of an attempt, what comes back, and what a worker can be asked. */
+/* What a coordinator asks of an attempt, and what comes back. */
 #pragma once
 
 #include "wheelyard/compat/verdict.h"
@@ -38,6 +38,7 @@ typedef struct {
     char *wheel;        /* the file name of the WY_BLOB_WHEEL input */
     char *build_tag;    /* for the stamp; or NULL */
     char *profile;      /* for the audit: the key of the torch that it was built with */
+    int64_t max_jobs;   /* the most compilers at once, after memory ran out; else 0 */
 } WyOrder;
 WY_DECLARE_RECORD(WyOrder, wy_order);
 
@@ -63,6 +64,10 @@ typedef struct {
     GHashTable *outputs; /* likewise */
     char *wheel;         /* the file name of the WY_BLOB_WHEEL output */
 
+    int64_t peak_memory, cpu_ms; /* of the attempt and everything that it started */
+    bool out_of_memory;
+
+    int64_t jobs;                    /* build: how many compilers were let run at once */
     char *revision, *source_version; /* snapshot */
     char *profile;                   /* build */
     WyEnvironment *environment;      /* build */
@@ -74,32 +79,3 @@ WY_DECLARE_RECORD(WyResult, wy_result);
 void wy_result_set_fault(WyResult *result, WyFault fault, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 #define wy_result_fail(...) (wy_result_set_fault(__VA_ARGS__), false)
-
-/* What a worker can do. */
-typedef struct {
-    char *name;
-    char *instance; /* new with every start of the process */
-    bool local;     /* it is the coordinator itself, and does the stages that are not remote */
-    char *os;
-    int64_t slots;
-    GPtrArray *toolkits;   /* the CUDA versions that it has installed */
-    bool fetches_toolkits; /* and those that are on the package index */
-    bool has_gpu;
-    WyTarget *only; /* with an installed Python, the one target that it can do */
-} WyOffer;
-WY_DECLARE_RECORD(WyOffer, wy_offer);
-
-/* What a job needs of its worker. */
-typedef struct {
-    WyStage stage;
-    WyTarget target;
-    char *toolkit; /* an exact version; NULL for any of the target's major */
-    bool gpu;
-} WyDemand;
-WY_DECLARE_RECORD(WyDemand, wy_demand);
-
-/* If the worker cannot do it and `lack` is not NULL, sets that to the rest of "no worker ...". */
-bool wy_offer_meets(const WyOffer *offer, const WyDemand *demand, char **lack);
-
-/* Whether NVIDIA's packages on the index hold an nvcc of this version. */
-bool wy_toolkit_is_on_index(const char *version);

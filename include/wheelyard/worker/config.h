@@ -1,7 +1,7 @@
 /* A worker's settings, from a file and from flags. See workers/worker.yaml. */
 #pragma once
 
-#include "wheelyard/wire/order.h"
+#include "wheelyard/wire/offer.h"
 
 typedef struct {
     char *coordinator; /* HOST:PORT */
@@ -11,15 +11,22 @@ typedef struct {
     GPtrArray *toolkits; /* folders of installed CUDA toolkits */
     char *torch_index;
     GHashTable *env; /* further variables for builds and smoke tests */
+
+    char *token_file;
+    bool smoke_only;
+    char *image, *engine;      /* a container for every attempt, and the program that runs it */
+    GPtrArray *engine_options; /* for its `run` */
+    int64_t idle_exit;         /* seconds without work after which it exits; 0 for never */
+    int64_t max_cache;         /* bytes; 0 for no limit */
 } WyWorkerConfig;
 WY_DECLARE_RECORD(WyWorkerConfig, wy_worker_config);
 
 /* The flags that `wheelyard-worker` and `wheelyard build` share. Zero it before parsing. */
 typedef struct {
-    char *config, *name, *python, *torch_index;
+    char *config, *name, *python, *torch_index, *image;
     GStrv toolkits;
     int slots;
-    GOptionEntry entries[7];
+    GOptionEntry entries[8];
 } WyWorkerFlags;
 
 const GOptionEntry *wy_worker_flags_entries(WyWorkerFlags *flags);

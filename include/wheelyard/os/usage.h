@@ -1,0 +1,25 @@
+/* What a process and everything that it started use of the machine. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t peak_memory; /* bytes resident at once, as far as looking now and then shows */
+    int64_t cpu_ms;
+} WyUsage;
+
+/* Starts to watch this process and its descendants. Call it once, before any is started. */
+void wy_usage_watch(void);
+WyUsage wy_usage_so_far(void);
+
+/* How many processes the kernel has killed for want of memory, in this one's control group. */
+int64_t wy_usage_memory_kills(void);
+
+/* Frees the disk under a part of a file, which then reads as zeros. It may do nothing. */
+void wy_file_discard(const char *path, int64_t offset, int64_t size);
+
+/* "2.36"; NULL where the C library is not glibc. */
+char *wy_system_glibc(void);
+
+/* Removes a variable, leaving no trace for another process to read. Returns what it held. */
+char *wy_environment_take_secret(const char *name);

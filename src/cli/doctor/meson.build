@@ -1,3 +1,0 @@
-cli_sources += files(
-  'doctor.c',
-)

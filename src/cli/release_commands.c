@@ -1,0 +1,19 @@
+#include "release_commands.h"
+
+const WyCliCommand wy_release_commands[] = {
+    {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
+     "wheelyard plan matrices/quickstart.yaml"},
+    {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
+     "wheelyard build matrices/quickstart.yaml"},
+    {"submit", wy_cli_submit, "MATRIX", "Give a matrix to a coordinator",
+     "wheelyard submit matrix.yaml --server http://127.0.0.1:8470 --wait"},
+    {"status", wy_cli_status, "[RELEASE]", "Show a release's grid", "wheelyard status 3 --wait"},
+    {"logs", wy_cli_logs, "[RELEASE] [CELL]", "Show the logs of a cell, or of a release",
+     "wheelyard logs -f torch2.13.0-cu130-py3.12-linux"},
+    {"cancel", wy_cli_cancel, "[RELEASE] [CELL...]", "Stop unfinished cells",
+     "wheelyard cancel 3 '*-py3.11-*'"},
+    {"retry", wy_cli_retry, "[RELEASE] [CELL...]",
+     "Queue failed and cancelled cells again, from where they stopped", "wheelyard retry 3"},
+    {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
+    {0},
+};

@@ -1,0 +1,6 @@
+/* The routes of publish targets. */
+#include "call.h"
+
+const WyRouteRow wy_publishing_routes[] = {
+    {0},
+};

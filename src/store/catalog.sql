@@ -1,0 +1,70 @@
+-- name: add_wheel
+INSERT INTO wheels (project, version, build, tags, torch_pin, filename, sha256, size, origin,
+                    target, channel, stamp_key, ruled_out)
+VALUES (:project, :version, :build, :tags, :torch_pin, :filename, :sha256, :size, :origin,
+        :target, :channel, :stamp_key, :ruled_out);
+
+-- name: save_wheel
+UPDATE wheels
+SET tags = :tags, torch_pin = :torch_pin, filename = :filename, sha256 = :sha256, size = :size,
+    metadata = :metadata, origin = :origin, target = :target, channel = :channel,
+    audited = :audited, smoked = :smoked, evidence = :evidence,
+    published_at = nullif(:published_at, 0), yanked = :yanked, ruled_out = :ruled_out
+WHERE id = :id;
+
+-- name: wheel
+SELECT * FROM wheels WHERE id = :id;
+
+-- name: wheel_by_sha256
+SELECT * FROM wheels WHERE sha256 = :key;
+
+-- name: wheel_by_stamp_key
+SELECT * FROM wheels WHERE stamp_key = :key AND yanked IS NULL ORDER BY id DESC LIMIT 1;
+
+-- name: wheel_in_channel
+SELECT * FROM wheels WHERE channel = :channel AND filename = :filename;
+
+-- name: wheels_of_version
+SELECT * FROM wheels WHERE project = :project AND version = :version ORDER BY id;
+
+-- name: channels
+SELECT DISTINCT channel FROM wheels WHERE published_at IS NOT NULL ORDER BY channel;
+
+-- name: channel_projects
+SELECT DISTINCT project FROM wheels WHERE channel = :channel AND published_at IS NOT NULL
+ORDER BY project;
+
+-- name: channel_wheels
+SELECT wheels.id, version, filename, sha256, size, metadata, published_at, yanked,
+       json_extract(outline, '$.requires_python') AS requires_python
+FROM wheels JOIN manifests ON wheel = wheels.id
+WHERE channel = :channel AND project = :project AND published_at IS NOT NULL ORDER BY wheels.id;
+
+-- name: offered_projects
+SELECT DISTINCT project FROM wheels WHERE published_at IS NOT NULL OR origin IS NOT NULL;
+
+-- name: offered_tags
+SELECT DISTINCT tags FROM wheels INDEXED BY offered_wheels
+WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL);
+
+-- name: offered_pins
+SELECT DISTINCT torch_pin FROM wheels INDEXED BY offered_wheels
+WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL);
+
+-- name: offered_ids
+-- Newest version first. With no :tags or no :pins, any will do.
+SELECT id FROM wheels INDEXED BY offered_wheels
+WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)
+  AND (:tags IS NULL OR tags IN (SELECT value FROM json_each(:tags)))
+  AND (:pins IS NULL OR torch_pin IN (SELECT value FROM json_each(:pins)))
+  AND (:not_ruled_out IS NULL OR NOT instr(ruled_out, :not_ruled_out))
+ORDER BY version COLLATE pep440 DESC, id DESC LIMIT :limit;
+
+-- name: set_manifest
+INSERT OR REPLACE INTO manifests (wheel, outline, manifest) VALUES (:wheel, :outline, :manifest);
+
+-- name: outline
+SELECT outline FROM manifests WHERE wheel = :id;
+
+-- name: manifest
+SELECT manifest FROM manifests WHERE wheel = :id;

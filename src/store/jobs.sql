@@ -1,0 +1,68 @@
+-- name: add_job
+INSERT INTO jobs (release, cell, demand) VALUES (:release, nullif(:cell, 0), :demand);
+
+-- name: close_job
+UPDATE jobs SET open = 0 WHERE id = :id;
+
+-- name: cancel_attempts
+UPDATE attempts SET outcome = 'cancelled', finished_at = :now WHERE job = :id AND outcome = 'running';
+
+-- name: show_job
+-- A snapshot's job stands for every cell that waits for it.
+UPDATE cells SET state = :state, fault = 'none', reason = :reason
+WHERE id IN (SELECT cell FROM jobs WHERE id = :id
+             UNION ALL
+             SELECT cells.id FROM jobs JOIN cells USING (release)
+             WHERE jobs.id = :id AND cell IS NULL AND stage = 'snapshot'
+               AND state IN ('queued', 'running'));
+
+-- name: job
+SELECT * FROM jobs WHERE id = :id;
+
+-- name: open_job_of
+SELECT id FROM jobs WHERE release = :release AND cell IS nullif(:cell, 0) AND open;
+
+-- name: open_jobs
+SELECT jobs.id, release, cell, demand, last.id AS attempt, last.worker,
+       last.outcome = 'running' AS leased,
+       (SELECT count(*) FROM attempts WHERE job = jobs.id AND outcome != 'running') AS faults
+FROM jobs LEFT JOIN attempts AS last
+     ON last.id = (SELECT max(id) FROM attempts WHERE job = jobs.id)
+    AND last.outcome IN ('running', 'lost')
+WHERE open AND jobs.id > :after AND (:release = 0 OR release = :release) ORDER BY jobs.id;
+
+-- name: last_attempt
+SELECT max(id) FROM attempts;
+
+-- name: add_attempt
+INSERT INTO attempts (id, job, worker, outcome, started_at) VALUES (:id, :job, :worker, 'running', :now);
+
+-- name: set_outcome
+UPDATE attempts SET outcome = :outcome, result = :result,
+                    finished_at = iif(:outcome = 'running', NULL, :now)
+WHERE id = :id;
+
+-- name: attempts
+SELECT attempts.*, json_extract(demand, '$.stage') AS stage, cells.name AS cell,
+       (SELECT start + length(bytes) FROM logs WHERE attempt = attempts.id
+        ORDER BY start DESC LIMIT 1) AS log_size
+FROM attempts JOIN jobs ON jobs.id = job LEFT JOIN cells ON cells.id = jobs.cell
+WHERE attempts.id IN (
+    SELECT attempts.id FROM jobs JOIN attempts ON job = jobs.id LEFT JOIN cells ON cells.id = cell
+    WHERE jobs.release = :release AND (:name IS NULL OR cell IS NULL OR name = :name)
+    UNION SELECT built_by FROM cells WHERE release = :release AND name = :name)
+ORDER BY attempts.id;
+
+-- Logs.
+
+-- name: log_size
+SELECT start + length(bytes) FROM logs WHERE attempt = :attempt ORDER BY start DESC LIMIT 1;
+
+-- name: append_log
+INSERT INTO logs (attempt, start, bytes) VALUES (:attempt, :start, :bytes);
+
+-- name: read_log
+SELECT substr(bytes, max(:start - start, 0) + 1) FROM logs
+WHERE attempt = :attempt AND start < :start + :limit
+  AND start >= (SELECT max(start) FROM logs WHERE attempt = :attempt AND start <= :start)
+ORDER BY start;

@@ -1,0 +1,61 @@
+-- name: add_release
+INSERT INTO releases (project, matrix, source, files, rebuild, attached, created_at)
+VALUES (:project, :matrix, :source, :files, :rebuild, :attached, :created_at);
+
+-- name: save_release
+UPDATE releases SET snapshot = :snapshot, revision = :revision, source_version = :source_version
+WHERE id = :id;
+
+-- name: release
+SELECT id, project, source, files, rebuild, attached, snapshot, revision, source_version, created_at
+FROM releases WHERE id = coalesce(nullif(:id, 0), (SELECT max(id) FROM releases));
+
+-- name: releases
+SELECT id, project, source, files, rebuild, attached, snapshot, revision, source_version, created_at
+FROM releases ORDER BY id DESC LIMIT :limit;
+
+-- name: stranded_releases
+SELECT DISTINCT release FROM jobs JOIN releases ON releases.id = release WHERE open AND attached;
+
+-- Cells.
+
+-- name: add_cell
+INSERT INTO cells (release, name, target, recipe, state, stage, fault, reason, notes, wheel, reused)
+VALUES (:release, :name, :target, :recipe, :state, :stage, :fault, :reason, :notes,
+        nullif(:wheel, 0), :reused);
+
+-- name: save_cell
+UPDATE cells
+SET state = :state, stage = :stage, fault = :fault, reason = :reason, notes = :notes,
+    build_key = :build_key, key = :key, raw = :raw, raw_name = :raw_name, profile = :profile,
+    built_by = nullif(:built_by, 0), wheel = nullif(:wheel, 0), reused = :reused
+WHERE id = :id;
+
+-- name: cell
+SELECT * FROM cells WHERE id = :id;
+
+-- name: cells
+SELECT * FROM cells WHERE release = :release ORDER BY id;
+
+-- name: earlier_cell
+-- The best earlier work on the same build: published under the same key, or else just built.
+SELECT cells.* FROM cells LEFT JOIN wheels ON wheels.id = wheel
+WHERE build_key = :build_key AND cells.id != :id AND raw IS NOT NULL
+  AND NOT EXISTS (SELECT 1 FROM cells AS twin JOIN wheels AS gone ON gone.id = twin.wheel
+                  WHERE twin.build_key = :build_key AND twin.raw = cells.raw
+                    AND gone.yanked IS NOT NULL)
+ORDER BY (state = 'published' AND key = :key) DESC, cells.id DESC LIMIT 1;
+
+-- name: cell_reports
+SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
+       json_extract(cells.target, '$.cuda') AS cuda,
+       json_extract(cells.target, '$.python') AS python, json_extract(cells.target, '$.os') AS os,
+       state, stage, fault, reason, notes, reused, filename AS wheel, sha256,
+       iif(state = 'published', channel, NULL) AS channel,
+       (SELECT sum(coalesce(finished_at, :now) - started_at) / 1000
+        FROM jobs JOIN attempts ON job = jobs.id
+        WHERE jobs.release = cells.release AND cell = cells.id) AS seconds,
+       (SELECT worker FROM jobs JOIN attempts ON job = jobs.id
+        WHERE jobs.release = cells.release AND cell = cells.id AND outcome = 'running') AS worker
+FROM cells LEFT JOIN wheels ON wheels.id = cells.wheel
+WHERE release = :release AND (:name IS NULL OR name = :name) ORDER BY cells.id;

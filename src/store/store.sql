@@ -1,0 +1,2 @@
+-- name: farm
+SELECT id FROM farm;

@@ -1,0 +1,7 @@
+embedded_files += files(
+  'build.py',
+  'control.py',
+  'probe.py',
+  'smoke.py',
+  'verify.py',
+)
