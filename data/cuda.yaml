@@ -56,3 +56,32 @@ libraries:
   - {stem: nccl, package: nvidia-nccl}
   - {stem: nvshmem, package: nvidia-nvshmem}
   - {stem: nvtoolsext, package: nvidia-nvtx}
+
+# The parts of a toolkit: as an extra of the cuda-toolkit package, on conda-forge, and in the
+# manifests of NVIDIA's redistributable archives. The `usual` ones are the compiler, and the
+# libraries whose headers torch's own include.
+components:
+  - {index: nvcc, conda: cuda-nvcc-impl, redist: cuda_nvcc, usual: true}
+  - {index: nvvm, usual: true}
+  - {index: crt, usual: true}
+  - {index: cccl, conda: cuda-cccl, redist: cuda_cccl, usual: true}
+  - {index: cudart, conda: cuda-cudart-dev, redist: cuda_cudart, usual: true}
+  - {conda: cuda-driver-dev, usual: true}
+  - {index: cublas, conda: libcublas-dev, redist: libcublas, usual: true}
+  - {index: cusolver, conda: libcusolver-dev, redist: libcusolver, usual: true}
+  - {index: cusparse, conda: libcusparse-dev, redist: libcusparse, usual: true}
+  - {index: curand, conda: libcurand-dev, redist: libcurand, usual: true}
+  - {index: cufft, conda: libcufft-dev, redist: libcufft}
+  - {index: cufile, conda: libcufile-dev, redist: libcufile}
+  - {index: cupti, conda: cuda-cupti-dev, redist: cuda_cupti}
+  - {index: npp, conda: libnpp-dev, redist: libnpp}
+  - {index: nvjitlink, conda: libnvjitlink-dev, redist: libnvjitlink}
+  - {index: nvjpeg, conda: libnvjpeg-dev, redist: libnvjpeg}
+  - {index: nvml, conda: cuda-nvml-dev, redist: cuda_nvml_dev}
+  - {index: nvrtc, conda: cuda-nvrtc-dev, redist: cuda_nvrtc}
+  - {index: nvtx, conda: cuda-nvtx-dev, redist: cuda_nvtx}
+  - {index: profiler, conda: cuda-profiler-api, redist: cuda_profiler_api}
+
+# The toolkits that only NVIDIA's archives have, each with its last release.
+redist_site: https://developer.download.nvidia.com/compute/cuda/redist
+redist_releases: {11.6: 11.6.2, 11.7: 11.7.1, 11.8: 11.8.0}

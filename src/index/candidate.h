@@ -30,6 +30,12 @@ WyRejection *wy_candidate_reject(const WyCandidate *candidate);
 /* `tags` is the end of a wheel's name, "python-abi-platform". */
 bool wy_tags_admit(const char *tags, const WyStack *stack);
 bool wy_pin_admits(const char *pin, const WyStack *stack);
+/* Drops the tags, or the pins, that exclude the stack. */
+void wy_keep_admitting(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
+                       const WyStack *stack);
+
+/* Both fit the stack, and are of one version. */
+bool wy_candidate_outranks(const WyCandidate *a, const WyCandidate *b, const WyStack *stack);
 
 WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *question,
                             const char *base_url);

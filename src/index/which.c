@@ -67,8 +67,7 @@ static int kinship(const WyCandidate *candidate, const WyStack *stack)
            (label && variant && strstr(label, variant));
 }
 
-/* Both are of one version. */
-static bool outranks(const WyCandidate *a, const WyCandidate *b, const WyStack *stack)
+bool wy_candidate_outranks(const WyCandidate *a, const WyCandidate *b, const WyStack *stack)
 {
     const WyTarget *x = a->wheel->target, *y = b->wheel->target;
     int order = (int)a->verdict->verdict - (int)b->verdict->verdict;
@@ -78,8 +77,8 @@ static bool outranks(const WyCandidate *a, const WyCandidate *b, const WyStack *
     return order ? order > 0 : a->wheel->build > b->wheel->build;
 }
 
-static void keep_if(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
-                    const WyStack *stack)
+void wy_keep_admitting(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
+                       const WyStack *stack)
 {
     for (guint i = values->len; i-- > 0;)
         if (!admits(values->pdata[i], stack))
@@ -111,7 +110,7 @@ static WyCandidate *find_best(const WyQuestion *question, GPtrArray *rejected)
         if (!wy_candidate_judge(candidate, question, question->stack)) {
             if (rejected->len < REJECTED_BESIDE_A_MATCH)
                 g_ptr_array_add(rejected, wy_candidate_reject(candidate));
-        } else if (!best || outranks(candidate, best, question->stack)) {
+        } else if (!best || wy_candidate_outranks(candidate, best, question->stack)) {
             g_clear_pointer(&best, wy_candidate_free);
             best = g_steal_pointer(&candidate);
         }
@@ -139,8 +138,8 @@ WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const Wy
     g_autoptr(GPtrArray) pins = wy_store_offered_pins(store, answer->project);
     if (tags->len == 0)
         note_unknown_project(answer, store);
-    keep_if(tags, wy_tags_admit, stack);
-    keep_if(pins, wy_pin_admits, stack);
+    wy_keep_admitting(tags, wy_tags_admit, stack);
+    wy_keep_admitting(pins, wy_pin_admits, stack);
 
     const WyQuestion question = {store, shelf, answer->project, stack, tags, pins};
     g_autoptr(WyCandidate) best = find_best(&question, answer->rejected);

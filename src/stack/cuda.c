@@ -28,16 +28,30 @@ static const WyField cuda_library_fields[] = {
 };
 WY_DEFINE_RECORD(WyCudaLibrary, cuda_library);
 
+WY_DECLARE_RECORD(WyCudaComponent, cuda_component);
+static const WyField cuda_component_fields[] = {
+    WY_FIELD(WyCudaComponent, index),
+    WY_FIELD(WyCudaComponent, conda),
+    WY_FIELD(WyCudaComponent, redist),
+    WY_FIELD(WyCudaComponent, usual),
+    {0},
+};
+WY_DEFINE_RECORD(WyCudaComponent, cuda_component);
+
 typedef struct {
-    GPtrArray *toolkits, *runtimes, *libraries;
-    GHashTable *calls;
+    GPtrArray *toolkits, *runtimes, *libraries, *components;
+    GHashTable *calls, *redist_releases;
+    char *redist_site;
 } Tables;
 
 static const WyField table_fields[] = {
     WY_RECORDS(Tables, toolkits, cuda_pairing_type),
     WY_RECORDS(Tables, runtimes, cuda_pairing_type),
     WY_RECORDS(Tables, libraries, cuda_library_type),
+    WY_RECORDS(Tables, components, cuda_component_type),
     WY_FIELD(Tables, calls),
+    WY_FIELD(Tables, redist_releases),
+    WY_FIELD(Tables, redist_site),
     {0},
 };
 static const WyRecordType tables_type = {sizeof(Tables), table_fields};
@@ -92,6 +106,32 @@ const char *wy_cuda_call_since(const char *symbol)
     /* Each call has twins for per-thread default streams. */
     g_autofree char *call = wy_substitute("_pt(ds|sz)$", symbol, "");
     return g_hash_table_lookup(loaded->calls, call);
+}
+
+WyToolkitRoute wy_cuda_toolkit_route(const char *cuda, const char *os, bool conda)
+{
+    if (wy_version_compare(cuda, "13") >= 0)
+        return WY_TOOLKIT_INDEX;
+    if (!g_str_has_prefix(os, "linux"))
+        return WY_TOOLKIT_NOWHERE;
+    if (wy_cuda_redist_release(cuda))
+        return WY_TOOLKIT_REDIST;
+    return conda && wy_version_compare(cuda, "12") >= 0 ? WY_TOOLKIT_CONDA : WY_TOOLKIT_NOWHERE;
+}
+
+const char *wy_cuda_redist_release(const char *cuda)
+{
+    return g_hash_table_lookup(tables()->redist_releases, cuda);
+}
+
+const char *wy_cuda_redist_site(void)
+{
+    return tables()->redist_site;
+}
+
+const GPtrArray *wy_cuda_components(void)
+{
+    return tables()->components;
 }
 
 const WyCudaLibrary *wy_cuda_library(const char *name)

@@ -8,32 +8,42 @@ static const WyField wy_target_fields[] = {
     WY_FIELD(WyTarget, cuda),
     WY_FIELD(WyTarget, python),
     WY_FIELD(WyTarget, os),
+    WY_FIELD(WyTarget, torch_source),
+    WY_FIELD(WyTarget, variant),
     {0},
 };
 WY_DEFINE_RECORD(WyTarget, wy_target);
 
 char *wy_target_id(const WyTarget *target)
 {
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
-    return g_strdup_printf("torch%s-%s-py%s-%s", target->torch, variant, target->python,
-                           target->os);
+    g_autofree char *torch = g_strjoin(".", target->torch, target->torch_source, NULL);
+    g_autofree char *cuda = wy_cuda_variant(target->cuda);
+    g_autofree char *rest = g_strjoin("-", target->os, target->variant, NULL);
+    return g_strdup_printf("torch%s-%s-py%s-%s", torch, cuda, target->python, rest);
 }
 
 char *wy_target_label(const WyTarget *target)
 {
-    return g_strdelimit(wy_target_channel(target), "/", '.');
+    g_autofree char *channel = wy_target_channel(target);
+    return g_strjoin(".", g_strdelimit(channel, "/", '.'), target->variant, NULL);
 }
 
 char *wy_target_channel(const WyTarget *target)
 {
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
-    return g_strdup_printf("%s/torch%s", variant, target->torch);
+    g_autofree char *torch = g_strjoin(".", target->torch, target->torch_source, NULL);
+    g_autofree char *cuda = wy_cuda_variant(target->cuda);
+    return g_strdup_printf("%s/torch%s", cuda, torch);
 }
 
 bool wy_target_equal(const WyTarget *a, const WyTarget *b)
 {
-    return wy_equal(a->torch, b->torch) && wy_equal(a->cuda, b->cuda) &&
-           wy_equal(a->python, b->python) && wy_equal(a->os, b->os);
+    return wy_target_same_stack(a, b) && wy_equal(a->variant, b->variant);
+}
+
+bool wy_target_same_stack(const WyTarget *a, const WyTarget *b)
+{
+    return wy_equal(a->torch, b->torch) && wy_equal(a->torch_source, b->torch_source) &&
+           wy_equal(a->cuda, b->cuda) && wy_equal(a->python, b->python) && wy_equal(a->os, b->os);
 }
 
 bool wy_target_has_cuda(const WyTarget *target)
@@ -129,4 +139,14 @@ char *wy_parse_glibc(const char *text, GError **error)
         return wy_fail_null(error, WY_ERROR_INPUT, "\"%s\" is not a glibc version, such as 2.28",
                             text);
     return g_strconcat("2.", minor, NULL);
+}
+
+char *wy_parse_torch_source(const char *text, GError **error)
+{
+    if (!wy_matches("^[a-z][a-z0-9]{0,31}$", text))
+        return wy_fail_null(error, WY_ERROR_INPUT,
+                            "\"%s\" cannot name a source of torch, since the name joins a wheel's "
+                            "version; use lower-case letters and digits, as in nightly",
+                            text);
+    return g_strdup(text);
 }

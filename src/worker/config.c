@@ -11,6 +11,9 @@ static const WyField wy_worker_config_fields[] = {
     WY_FIELD(WyWorkerConfig, python),
     WY_FIELD(WyWorkerConfig, toolkits),
     WY_FIELD(WyWorkerConfig, torch_index),
+    WY_FIELD_WITH(WyWorkerConfig, torch_sources, .parse = wy_parse_torch_source),
+    WY_FIELD(WyWorkerConfig, cuda_redist),
+    WY_FIELD(WyWorkerConfig, no_cache),
     WY_FIELD(WyWorkerConfig, env),
     WY_FIELD(WyWorkerConfig, token_file),
     WY_FIELD(WyWorkerConfig, smoke_only),
@@ -36,6 +39,7 @@ const GOptionEntry *wy_worker_flags_entries(WyWorkerFlags *f)
          "Worker: use this installed CUDA toolkit; may be repeated", "DIR"},
         {"torch-index", 0, 0, G_OPTION_ARG_STRING, &f->torch_index,
          "Worker: where the builds of torch that PyPI lacks are; {variant} is cu128 or cpu", "URL"},
+        {"no-cache", 0, 0, G_OPTION_ARG_NONE, &f->no_cache, "Compile without the compile cache"},
         {"image", 0, 0, G_OPTION_ARG_STRING, &f->image,
          "Worker: build and test inside this podman or Docker image", "IMAGE"},
     };
@@ -62,6 +66,15 @@ WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError *
     if (flags->slots < 0)
         return wy_fail_null(error, WY_ERROR_INPUT, "--slots must be 1 or more");
 
+    g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
+    WY_EACH (const char, name, sources) {
+        const char *place = g_hash_table_lookup(config->torch_sources, name);
+        if (!strstr(place, "://"))
+            g_hash_table_replace(config->torch_sources, g_strdup(name),
+                                 g_canonicalize_filename(place, NULL));
+    }
+
+    config->no_cache |= flags->no_cache != 0;
     if (flags->name)
         wy_set(&config->name, flags->name);
     if (flags->python)

@@ -11,6 +11,27 @@ const char *wy_cuda_driver_for_ptx(const char *ptx_version, bool windows);
 /* The CUDA version whose driver first had this call; NULL if it is older than 11.0, or no call. */
 const char *wy_cuda_call_since(const char *symbol);
 
+/* Where a worker gets a toolkit that it has not installed. */
+typedef enum {
+    WY_TOOLKIT_NOWHERE,
+    WY_TOOLKIT_INDEX,  /* NVIDIA's packages on the Python index */
+    WY_TOOLKIT_CONDA,  /* conda-forge */
+    WY_TOOLKIT_REDIST, /* NVIDIA's redistributable archives */
+} WyToolkitRoute;
+
+/* `cuda` is a minor version, and `os` is as in a cell. `conda` says whether micromamba is there. */
+WyToolkitRoute wy_cuda_toolkit_route(const char *cuda, const char *os, bool conda);
+/* The release whose archives serve a minor version, such as "11.8.0"; or NULL. */
+const char *wy_cuda_redist_release(const char *cuda);
+const char *wy_cuda_redist_site(void);
+
+/* A part of the toolkit, by the name that each route has for it. */
+typedef struct {
+    char *index, *conda, *redist; /* NULL where it comes with another part */
+    bool usual;                   /* every build gets it */
+} WyCudaComponent;
+const GPtrArray *wy_cuda_components(void);
+
 /* One of NVIDIA's libraries, other than the driver's. */
 typedef struct {
     char *stem;    /* "cublas" */

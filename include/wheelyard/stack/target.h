@@ -8,16 +8,22 @@ typedef struct {
     char *cuda;   /* "13.0" or "cpu" */
     char *python; /* "3.12" or "3.14t" */
     char *os;     /* "linux", "linux-aarch64" or "windows" */
+
+    char *torch_source; /* the name of a torch that is no official build, such as "nightly" */
+    char *variant;      /* its values on the matrix's own axes, such as "headdim64.dtypebf16" */
 } WyTarget;
 WY_DECLARE_RECORD(WyTarget, wy_target);
 
-/* "torch2.13.0-cu130-py3.12-linux" */
+/* "torch2.13.0-cu130-py3.12-linux", or in full "torch2.13.0.nightly-cu130-py3.12-linux-headdim64"
+ */
 char *wy_target_id(const WyTarget *target);
-/* "cu130.torch2.13.0", the local label of its wheel's version. */
+/* "cu130.torch2.13.0" and its variant: the local label of its wheel's version. */
 char *wy_target_label(const WyTarget *target);
 /* "cu130/torch2.13.0" */
 char *wy_target_channel(const WyTarget *target);
 bool wy_target_equal(const WyTarget *a, const WyTarget *b);
+/* Whether one environment serves both: they differ in their variant at most. */
+bool wy_target_same_stack(const WyTarget *a, const WyTarget *b);
 bool wy_target_has_cuda(const WyTarget *target);
 
 /* Whether the text is a CUDA version, rather than NULL, "cpu" or "rocm6.2". */
@@ -33,3 +39,4 @@ char *wy_parse_cuda(const char *text, GError **error);
 char *wy_parse_python(const char *text, GError **error);
 char *wy_parse_os(const char *text, GError **error);
 char *wy_parse_glibc(const char *text, GError **error);
+char *wy_parse_torch_source(const char *text, GError **error);

@@ -10,7 +10,10 @@ typedef struct {
     char *python;        /* an installed interpreter with torch; the worker then needs no network */
     GPtrArray *toolkits; /* folders of installed CUDA toolkits */
     char *torch_index;
-    GHashTable *env; /* further variables for builds and smoke tests */
+    GHashTable *torch_sources; /* by name: the URL of an index, or a folder of wheels */
+    char *cuda_redist;         /* a mirror of NVIDIA's redistributable archives */
+    bool no_cache;             /* compile without ccache */
+    GHashTable *env;           /* further variables for builds and smoke tests */
 
     char *token_file;
     bool smoke_only;
@@ -26,7 +29,8 @@ typedef struct {
     char *config, *name, *python, *torch_index, *image;
     GStrv toolkits;
     int slots;
-    GOptionEntry entries[8];
+    gboolean no_cache;
+    GOptionEntry entries[9];
 } WyWorkerFlags;
 
 const GOptionEntry *wy_worker_flags_entries(WyWorkerFlags *flags);
