@@ -3,5 +3,6 @@ embedded_files += files(
   'control.py',
   'probe.py',
   'smoke.py',
+  'vcvars.py',
   'verify.py',
 )

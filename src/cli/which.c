@@ -9,20 +9,30 @@
 #include "wheelyard/os/process.h"
 #include "wheelyard/os/system.h"
 
-static json_t *ask(WyCli *cli, const char *name, const WyStack *stack, GError **error)
+static GOptionEntry variant_option(char **variant)
+{
+    return (GOptionEntry){
+        "variant", 0,
+        0,         G_OPTION_ARG_STRING,
+        variant,   "Of a package built over custom axes: the variant, such as headdim64",
+        "LABEL"};
+}
+
+static json_t *ask(WyCli *cli, const char *name, const char *variant, const WyStack *stack,
+                   GError **error)
 {
     g_autofree char *project = wy_project_parse(name, error);
     g_autoptr(WyClient) client = project ? wy_client_open(cli, WY_STORE_READ, error) : NULL;
     if (!client)
         return NULL;
-    return wy_client_post(client,
-                          json_pack("{so}", "stack", wy_record_to_json(&wy_stack_type, stack)),
-                          error, "/which/%s", project);
+    json_t *question =
+        json_pack("{soss*}", "stack", wy_record_to_json(&wy_stack_type, stack), "variant", variant);
+    return wy_client_post(client, question, error, "/which/%s", project);
 }
 
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 {
-    g_autoptr(json_t) reply = ask(cli, project, stack, NULL);
+    g_autoptr(json_t) reply = ask(cli, project, NULL, stack, NULL);
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
     return answer && answer->match && answer->match->verdict >= WY_LINKS
                ? g_strdup(answer->match->install)
@@ -72,8 +82,9 @@ static void print_answer(const json_t *reply, const WyAnswer *answer)
 
 WyExitStatus wy_cli_which(WyCli *cli, GError **error)
 {
-    g_autofree char *format = NULL;
+    g_autofree char *format = NULL, *variant = NULL;
     const GOptionEntry options[] = {
+        variant_option(&variant),
         {"format", 0, 0, G_OPTION_ARG_STRING, &format,
          "Print only: pip (its install line), or uv (a pyproject.toml block)", "pip|uv"},
         {0},
@@ -83,7 +94,8 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
          !wy_fail(error, WY_ERROR_INPUT, "--format takes pip or uv")))
         return WY_EXIT_ERROR;
     g_autoptr(WyStack) stack = wy_cli_stack(cli, error);
-    g_autoptr(json_t) reply = stack ? ask(cli, wy_cli_argument(cli, 0), stack, error) : NULL;
+    g_autoptr(json_t) reply =
+        stack ? ask(cli, wy_cli_argument(cli, 0), variant, stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
     if (!answer)
         return WY_EXIT_ERROR;
@@ -157,7 +169,9 @@ static char *try_import(const WyProbe *probe, const WyMatch *match)
 
 WyExitStatus wy_cli_install(WyCli *cli, GError **error)
 {
+    g_autofree char *variant = NULL;
     const GOptionEntry options[] = {
+        variant_option(&variant),
         {"env", 0, 0, G_OPTION_ARG_FILENAME, &cli->env,
          "Install into this interpreter or environment", "PYTHON"},
         {0},
@@ -166,7 +180,7 @@ WyExitStatus wy_cli_install(WyCli *cli, GError **error)
                                    ? wy_cli_probe(cli, cli->env, error)
                                    : NULL;
     g_autoptr(json_t) reply =
-        probe ? ask(cli, wy_cli_argument(cli, 0), &probe->stack, error) : NULL;
+        probe ? ask(cli, wy_cli_argument(cli, 0), variant, &probe->stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
     if (!answer)
         return WY_EXIT_ERROR;

@@ -7,5 +7,6 @@ core_sources += files(
 )
 posix_sources += files(
   'process_posix.c',
+  'script_posix.c',
   'system_posix.c',
 )

@@ -28,6 +28,21 @@ const char *wy_system_os(void)
 #endif
 }
 
+bool wy_system_needs_variable(const char *name)
+{
+    return wy_matches("^(PATH|HOME|USER|LOGNAME|TMPDIR|TZ)$", name);
+}
+
+void wy_system_use_temporary(const char *folder)
+{
+    g_setenv("TMPDIR", folder, true);
+}
+
+bool wy_system_prepare_to_build(GError **error)
+{
+    return true;
+}
+
 char *wy_system_venv_programs(const char *venv)
 {
     return wy_path(venv, "bin");
@@ -52,17 +67,27 @@ struct WyLock {
     int fd;
 };
 
-WyLock *wy_lock_take(const char *path, bool wait, GError **error)
+static WyLock *lock_file(const char *path, int operation, GError **error)
 {
     g_autoptr(WyLock) lock = g_new(WyLock, 1);
     lock->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock->fd >= 0 && flock(lock->fd, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0)
+    if (lock->fd >= 0 && flock(lock->fd, operation) == 0)
         return g_steal_pointer(&lock);
     if (errno == EWOULDBLOCK)
         wy_error_set(error, WY_ERROR_BUSY, "another process holds %s", path);
     else
         wy_error_set_errno(error, "lock", path);
     return NULL;
+}
+
+WyLock *wy_lock_take(const char *path, bool wait, GError **error)
+{
+    return lock_file(path, LOCK_EX | (wait ? 0 : LOCK_NB), error);
+}
+
+WyLock *wy_lock_share(const char *path, GError **error)
+{
+    return lock_file(path, LOCK_SH, error);
 }
 
 void wy_lock_release(WyLock *lock)

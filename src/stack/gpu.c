@@ -5,26 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    char *capability;
-    GPtrArray *names;
-} Generation;
-WY_DECLARE_RECORD(Generation, gpu_generation);
-
-static const WyField gpu_generation_fields[] = {
-    WY_FIELD(Generation, capability),
-    WY_FIELD(Generation, names),
+static const WyField wy_gpu_generation_fields[] = {
+    WY_FIELD(WyGpuGeneration, capability),
+    WY_FIELD(WyGpuGeneration, names),
     {0},
 };
-WY_DEFINE_RECORD(Generation, gpu_generation);
+WY_DEFINE_RECORD(WyGpuGeneration, wy_gpu_generation);
 
 typedef struct {
     GPtrArray *gpus;
 } Table;
 
-static const GPtrArray *generations(void)
+const GPtrArray *wy_gpu_generations(void)
 {
-    static const WyField fields[] = {WY_RECORDS(Table, gpus, gpu_generation_type), {0}};
+    static const WyField fields[] = {WY_RECORDS(Table, gpus, wy_gpu_generation_type), {0}};
     static const WyRecordType type = {sizeof(Table), fields};
     static const Table *loaded;
     if (!loaded)
@@ -78,7 +72,7 @@ char *wy_gpu_capability(const char *text)
     g_autoptr(GPtrArray) words = words_of(text);
     const char *best = NULL;
     guint best_length = 0;
-    WY_EACH (const Generation, generation, generations())
+    WY_EACH (const WyGpuGeneration, generation, wy_gpu_generations())
         WY_EACH (const char, name, generation->names) {
             g_autoptr(GPtrArray) wanted = words_of(name);
             if (wanted->len > best_length && has_all(words, wanted)) {

@@ -215,3 +215,30 @@ WyShipped wy_releases_check(const WyTarget *target, char **why)
     }
     return worst;
 }
+
+static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, char *os)
+{
+    g_autoptr(GPtrArray) builds = wy_strings_of("cpu");
+    wy_strings_extend(builds, minor->cuda);
+    wy_strings_extend(builds, minor->cuda_linux);
+    WY_EACH (char, cuda, builds)
+        WY_EACH (char, python, minor->python) {
+            const WyTarget target = {torch, cuda, python, os};
+            g_autofree char *why = NULL;
+            if (wy_releases_check(&target, &why) != WY_NEVER_SHIPPED)
+                g_ptr_array_add(targets, wy_record_copy(&wy_target_type, &target));
+        }
+}
+
+GPtrArray *wy_releases_targets(void)
+{
+    GPtrArray *targets = wy_record_list(&wy_target_type);
+    g_autoptr(GPtrArray) systems = wy_strings_of("linux", "linux-aarch64", "windows");
+    WY_EACH (const Minor, minor, tables()->releases)
+        WY_EACH (const char, patch, minor->patches) {
+            g_autofree char *torch = g_strjoin(".", minor->minor, patch, NULL);
+            WY_EACH (char, os, systems)
+                add_targets(targets, minor, torch, os);
+        }
+    return targets;
+}

@@ -3,6 +3,8 @@ core_sources += files(
   'attempt.c',
   'build.c',
   'config.c',
+  'host.c',
+  'msvc.c',
   'smoke.c',
   'survey.c',
   'toolkit.c',

@@ -222,7 +222,7 @@ static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GE
     WyEvidence *evidence = wy_evidence_new();
     wy_record_assign(&wy_target_type, &evidence->target, &work->order->target);
     evidence->profile = g_strdup(profile->key);
-    evidence->official = !work->config->python;
+    evidence->official = !work->config->python && !work->order->target.torch_source;
     evidence->interpreter = g_strdup(control->interpreter);
     wy_strings_extend(evidence->skip_load, recipe->smoke.skip_load);
     if (recipe->audit.gpu_code == WY_GPU_CODE_JIT)

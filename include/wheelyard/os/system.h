@@ -9,6 +9,15 @@ void wy_system_init(void);
 /* This machine as a cell names it: "linux", "linux-aarch64" or "windows". */
 const char *wy_system_os(void);
 
+/* Whether the system's own programs rely on this variable, so that every child must have it. */
+bool wy_system_needs_variable(const char *name);
+
+/* Makes this process, and those that it starts, keep their temporary files in the folder. */
+void wy_system_use_temporary(const char *folder);
+
+/* For a worker, before it asks for any path: puts the cache where compilers can work. */
+bool wy_system_prepare_to_build(GError **error);
+
 /* The path of the running program. */
 const char *wy_system_program(void);
 
@@ -33,6 +42,8 @@ bool wy_system_stdin_is_terminal(void);
 typedef struct WyLock WyLock;
 /* Without `wait`, a held lock is the error WY_ERROR_BUSY. */
 WyLock *wy_lock_take(const char *path, bool wait, GError **error);
+/* Waits for a lock that others may share, and that keeps wy_lock_take() out. */
+WyLock *wy_lock_share(const char *path, GError **error);
 void wy_lock_release(WyLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyLock, wy_lock_release)
 

@@ -9,6 +9,16 @@ char *wy_parse_gpu_arch(const char *text, GError **error);
 /* The compute capability of a GPU given by name or by number, such as "9.0"; NULL if unclear. */
 char *wy_gpu_capability(const char *text);
 
+/* The GPUs of one compute capability. */
+typedef struct {
+    char *capability;
+    GPtrArray *names;
+} WyGpuGeneration;
+WY_DECLARE_RECORD(WyGpuGeneration, wy_gpu_generation);
+
+/* All of data/gpus.yaml, from the newest. */
+const GPtrArray *wy_gpu_generations(void);
+
 typedef enum {
     WY_GPU_FIT_NONE,
     WY_GPU_FIT_PTX, /* only if the driver can compile that PTX */

@@ -14,6 +14,9 @@ typedef enum {
 /* Unless the answer is WY_SHIPPED, sets `why` to a sentence. */
 WyShipped wy_releases_check(const WyTarget *target, char **why);
 
+/* Every WyTarget that the tables name and do not rule out, from the oldest torch. */
+GPtrArray *wy_releases_targets(void);
+
 /* The newest patch number of a minor such as "2.9"; 0 if the tables lack it. */
 int wy_releases_newest_patch(const char *minor);
 
