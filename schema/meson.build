@@ -1,5 +1,6 @@
 embedded_files += files(
   '001-initial.sql',
   '002-farm.sql',
+  '003-publishing.sql',
   'openapi.yaml',
 )

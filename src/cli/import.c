@@ -2,6 +2,7 @@
 #include "publishing_commands.h"
 #include "release.h"
 
+#include "targets.h"
 #include "wheelyard/base/hash.h"
 #include "wheelyard/index/import.h"
 #include "wheelyard/os/tree.h"
@@ -244,5 +245,7 @@ WyExitStatus wy_cli_yank(WyCli *cli, GError **error)
         wy_cli_print_json(reply);
     else if (reply)
         wy_cli_print("%s %s\n", undo ? "Restored" : "Yanked", wheel);
+    if (reply && !wy_client_is_served(client))
+        wy_cli_targets_check(client);
     return reply ? WY_EXIT_YES : WY_EXIT_ERROR;
 }

@@ -1,6 +1,109 @@
-/* The routes of publish targets. */
+/* The routes of publish targets, of held releases, and of the evidence beside a wheel. */
 #include "call.h"
 
+#include "wheelyard/index/simple.h"
+#include "wheelyard/publish/evidence.h"
+#include "wheelyard/store/publication.h"
+#include "wheelyard/store/targets.h"
+
+#include <inttypes.h>
+
+static bool show_targets(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) reports = wy_store_target_reports(call->store);
+    return wy_call_reply(
+        call, json_pack("{so}", "targets", wy_records_to_json(&wy_target_report_type, reports)));
+}
+
+static bool queue_targets(WyCall *call, GError **error)
+{
+    const json_t *chosen = json_object_get(call->body, "targets");
+    bool verify = json_is_true(json_object_get(call->body, "verify"));
+    g_autoptr(GPtrArray) reports = wy_store_target_reports(call->store);
+    g_autoptr(GPtrArray) names = wy_strings_new();
+    WY_EACH (const WyTargetReport, report, reports)
+        wy_strings_add(names, report->name);
+    if (chosen && !json_is_array(chosen))
+        return wy_fail(error, WY_ERROR_INPUT, "\"targets\" must be a list of names");
+
+    size_t count = json_array_size(chosen);
+    for (size_t i = 0; i < (count ? count : names->len); i++) {
+        const char *name = count ? json_string_value(json_array_get(chosen, i)) : names->pdata[i];
+        if (!name || !wy_strings_has(names, name)) {
+            g_autofree char *mend = wy_text_suggest(name ? name : "", names);
+            return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no target \"%s\"; %s",
+                           name ? name : "", names->len ? mend : "none is configured");
+        }
+        wy_store_queue_target(call->store, name, verify);
+    }
+    return show_targets(call, error);
+}
+
+static int64_t held_release(const WyCall *call, GError **error)
+{
+    g_autoptr(WyRelease) release = wy_store_release(call->store, wy_call_number(call, 1));
+    if (!release || wy_matches("^0+$", wy_call_capture(call, 1)))
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no release %s",
+                       wy_call_capture(call, 1));
+    return release->id;
+}
+
+static bool promote(WyCall *call, GError **error)
+{
+    int64_t release = held_release(call, error);
+    if (!release)
+        return false;
+    bool was_held = wy_publication_is_held(call->store, release);
+    int promoted = (int)wy_publication_promote(call->store, release);
+    return wy_call_reply(call, json_pack("{sI sb si}", "release", release, "was_held", was_held,
+                                         "promoted", promoted));
+}
+
+/* A page for --find-links, from which a maintainer tries the wheels before promoting them. */
+static bool show_held(WyCall *call, GError **error)
+{
+    int64_t release = held_release(call, error);
+    if (!release)
+        return false;
+    const char *filename = wy_call_capture(call, 2);
+    WyResponse *response = call->response;
+    g_autoptr(GPtrArray) wheels = wy_publication_held_wheels(call->store, release);
+    if (!*filename) {
+        g_autofree char *title = g_strdup_printf("Held in release %" PRId64, release);
+        response->content_type = wy_simple_content_type(WY_SIMPLE_HTML);
+        response->body = wy_simple_project(title, wheels, WY_SIMPLE_HTML);
+        return true;
+    }
+    WY_EACH (const WyWheel, wheel, wheels)
+        if (g_str_equal(wheel->filename, filename)) {
+            response->content_type = "application/octet-stream";
+            response->etag = g_strdup(*wy_call_capture(call, 3) ? wheel->metadata : wheel->sha256);
+            response->file = wy_store_blob_path(call->store, response->etag);
+            return true;
+        }
+    return wy_fail(error, WY_ERROR_NOT_FOUND, "the release holds no such wheel");
+}
+
+static bool show_evidence(WyCall *call, GError **error)
+{
+    g_autoptr(WyWheel) wheel =
+        wy_store_wheel_in_channel(call->store, wy_call_capture(call, 1), wy_call_capture(call, 3));
+    bool shown =
+        wheel && wheel->published_at && g_str_equal(wheel->project, wy_call_capture(call, 2));
+    g_autofree char *text = shown ? wy_evidence_document(call->store, wheel->id) : NULL;
+    if (!text)
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "the channel has no such file");
+    call->response->content_type = "application/json";
+    call->response->body = g_string_new(text);
+    return true;
+}
+
 const WyRouteRow wy_publishing_routes[] = {
+    {"GET", WY_V1 "/targets$", show_targets},
+    {"POST", WY_V1 "/publish$", queue_targets, WY_CHANGES},
+    {"POST", WY_V1 WY_RELEASE "/promote$", promote, WY_CHANGES},
+    {"GET", "^/held/(\\d{1,18}|latest)/(?:([^/]+\\.whl)(\\.metadata)?)?$", show_held},
+    {"GET", "^/whl/([\\w.-]+/[\\w.-]+)" WY_PROJECT "/([^/]+\\.whl)" WY_EVIDENCE_SUFFIX "$",
+     show_evidence},
     {0},
 };

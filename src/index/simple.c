@@ -121,23 +121,28 @@ static void add_file_link(GString *links, const WyWheel *wheel, const char *url)
     add_link(links, wheel->filename, attributes, G_N_ELEMENTS(attributes));
 }
 
-GString *wy_simple_project(const char *project, const GPtrArray *wheels, WySimpleFormat format)
+GString *wy_simple_project_at(const char *project, const GPtrArray *wheels, GHashTable *urls)
 {
-    g_autoptr(json_t) files = json_array();
-    g_autoptr(GPtrArray) versions = wy_strings_new();
     g_autoptr(GString) links = g_string_new(NULL);
     WY_EACH (const WyWheel, wheel, wheels) {
+        g_autofree char *beside = g_uri_escape_string(wheel->filename, NULL, false);
+        add_file_link(links, wheel, urls ? g_hash_table_lookup(urls, wheel->sha256) : beside);
+    }
+    return html_page(project, links);
+}
+
+GString *wy_simple_project(const char *project, const GPtrArray *wheels, WySimpleFormat format)
+{
+    if (format != WY_SIMPLE_V1_JSON)
+        return wy_simple_project_at(project, wheels, NULL);
+    g_autoptr(json_t) files = json_array();
+    g_autoptr(GPtrArray) versions = wy_strings_new();
+    WY_EACH (const WyWheel, wheel, wheels) {
         g_autofree char *url = g_uri_escape_string(wheel->filename, NULL, false);
-        if (format != WY_SIMPLE_V1_JSON) {
-            add_file_link(links, wheel, url);
-            continue;
-        }
         g_autoptr(WyWheelName) name = wy_wheel_name_parse(wheel->filename, NULL);
         wy_strings_add_once(versions, name->version);
         json_array_append_new(files, file_json(wheel, url));
     }
-    if (format != WY_SIMPLE_V1_JSON)
-        return html_page(project, links);
     return json_page(json_pack("{ss so sO}", "name", project, "versions", wy_json_strings(versions),
                                "files", files));
 }

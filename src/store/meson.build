@@ -9,10 +9,13 @@ server_sources += files(
   'route.c',
   'store.c',
   'submit.c',
+  'targets.c',
 )
 embedded_files += files(
   'catalog.sql',
   'jobs.sql',
+  'publication.sql',
   'releases.sql',
   'store.sql',
+  'targets.sql',
 )

@@ -10,9 +10,13 @@
 #define CONNECT_TIMEOUT_S 30L
 #define STALL_TIMEOUT_S 180L
 #define MAX_REDIRECTS 10L
+#define MAX_HEADERS 200
+#define DIGEST_KEEPS_BYTES 4096 /* enough for the words of an error */
+#define FIRST_CURL_FOR_S3 0x075700
 
 typedef struct curl_slist Headers;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_mime, curl_mime_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Headers, curl_slist_free_all)
 
 typedef struct {
@@ -62,11 +66,25 @@ static bool perform(CURL *curl, const char *url, Receiver *receiver, GError **er
     return code == CURLE_OK;
 }
 
-static bool keep(const void *data, size_t size, void *body, GError **error)
+struct WyHttpSession {
+    CURLSH *share;
+};
+
+WyHttpSession *wy_http_session_new(void)
 {
-    g_string_append_len(body, data, (gssize)size);
-    return true;
+    WyHttpSession *session = g_new(WyHttpSession, 1);
+    session->share = curl_share_init();
+    curl_share_setopt(session->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+    return session;
 }
+
+void wy_http_session_free(WyHttpSession *session)
+{
+    curl_share_cleanup(session->share);
+    g_free(session);
+}
+
+/* The request. */
 
 static Headers *add_header(Headers *headers, const char *start, const char *value)
 {
@@ -74,49 +92,132 @@ static Headers *add_header(Headers *headers, const char *start, const char *valu
     return line ? curl_slist_append(headers, line) : headers;
 }
 
-WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error)
+static Headers *headers_of(const WyHttpRequest *request)
 {
-    if (request->token && !wy_matches("^[!-~]+$", request->token))
-        return wy_fail_null(error, WY_ERROR_INPUT, "the token holds a space or a control code");
-    g_autoptr(FILE) upload = request->upload ? wy_file_open(request->upload, "rb", error) : NULL;
-    if (request->upload && !upload)
-        return NULL;
-
-    g_autoptr(Headers) headers = add_header(NULL, "Accept: ", request->accept);
+    Headers *headers = add_header(NULL, "Accept: ", request->accept);
     headers = add_header(headers, "Authorization: Bearer ", request->token);
     headers = add_header(headers, "Content-Type: ", request->json ? "application/json" : NULL);
-    g_autoptr(CURL) curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->method);
+    for (guint i = 0; request->headers && i < request->headers->len; i++)
+        headers = curl_slist_append(headers, request->headers->pdata[i]);
+    return headers;
+}
+
+static curl_mime *form_of(CURL *curl, const WyHttpRequest *request)
+{
+    curl_mime *form = curl_mime_init(curl);
+    for (guint i = 0; i < request->form->len; i += 2) {
+        curl_mimepart *part = curl_mime_addpart(form);
+        curl_mime_name(part, request->form->pdata[i]);
+        if (request->upload && i + 2 == request->form->len) {
+            curl_mime_filedata(part, request->upload);
+            curl_mime_filename(part, request->form->pdata[i + 1]);
+        } else {
+            curl_mime_data(part, request->form->pdata[i + 1], CURL_ZERO_TERMINATED);
+        }
+    }
+    return form;
+}
+
+static bool set_trust(CURL *curl, const WyHttpRequest *request, GError **error)
+{
+    if (request->token && !wy_matches("^[!-~]+$", request->token))
+        return wy_fail(error, WY_ERROR_INPUT, "the token holds a space or a control code");
+    curl_easy_setopt(curl, CURLOPT_USERNAME, request->user);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, request->password);
+    if (request->s3_region) {
+        if (curl_version_info(CURLVERSION_NOW)->version_num < FIRST_CURL_FOR_S3)
+            return wy_fail(error, WY_ERROR_FAILED, "signing for S3 needs libcurl 7.87 or newer");
+        g_autofree char *scope = g_strconcat("aws:amz:", request->s3_region, ":s3", NULL);
+        curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, scope);
+    }
     if (request->pin) {
         g_autofree char *pin = g_strconcat("sha256//", request->pin, NULL);
         if (curl_easy_setopt(curl, CURLOPT_PINNEDPUBLICKEY, pin) != CURLE_OK)
-            return wy_fail_null(error, WY_ERROR_FAILED, "this libcurl cannot pin a certificate");
+            return wy_fail(error, WY_ERROR_FAILED, "this libcurl cannot pin a certificate");
         curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
     }
-    if (request->json)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json);
-    if (upload) {
-        curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-        curl_easy_setopt(curl, CURLOPT_READDATA, upload);
-        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)wy_file_size(request->upload));
-    }
+    return true;
+}
 
-    g_autoptr(WyHttpReply) reply = g_new0(WyHttpReply, 1);
-    reply->body = g_string_new(NULL);
-    if (!perform(curl, request->url, &(Receiver){keep, reply->body, WY_MAX_PAGE_BYTES}, error))
+/* The reply. */
+
+typedef struct {
+    GString *body;
+    WyHash *hash; /* if it is for a digest */
+} Keeper;
+
+static bool keep(const void *data, size_t size, void *context, GError **error)
+{
+    Keeper *keeper = context;
+    if (keeper->hash)
+        wy_hash_add(keeper->hash, data, size);
+    if (!keeper->hash || keeper->body->len < DIGEST_KEEPS_BYTES)
+        g_string_append_len(keeper->body, data, (gssize)size);
+    return true;
+}
+
+static size_t on_header(char *data, size_t one, size_t size, void *headers)
+{
+    g_autofree char *line = g_strndup(data, size);
+    char *colon = strchr(line, ':');
+    if (g_str_has_prefix(line, "HTTP/"))
+        g_hash_table_remove_all(headers); /* those of a redirect */
+    else if (colon && g_hash_table_size(headers) < MAX_HEADERS)
+        g_hash_table_replace(headers, g_ascii_strdown(line, colon - line),
+                             g_strstrip(g_strdup(colon + 1)));
+    return size;
+}
+
+static WyHttpReply *receive(CURL *curl, const WyHttpRequest *request, GError **error)
+{
+    g_autoptr(WyHttpReply) reply = g_new(WyHttpReply, 1);
+    *reply = (WyHttpReply){.body = g_string_new(NULL), .headers = wy_map_new()};
+    g_autoptr(WyHash) hash = request->digest ? wy_hash_new() : NULL;
+    Receiver receiver = {keep, &(Keeper){reply->body, hash},
+                         hash ? WY_MAX_BLOB_BYTES : WY_MAX_PAGE_BYTES};
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, reply->headers);
+    if (!perform(curl, request->url, &receiver, error))
         return NULL;
 
     const char *url = NULL, *type = NULL;
+    curl_off_t retry_after = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
     curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
     curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
     reply->status = reply->status ? reply->status : 200; /* a file has none */
     reply->url = g_strdup(url);
     reply->content_type = g_strdup(type ? type : "");
+    reply->sha256 = hash ? wy_hash_hex(hash) : NULL;
+    reply->retry_after_s = MAX(retry_after, 0);
     return g_steal_pointer(&reply);
+}
+
+WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error)
+{
+    g_autoptr(FILE) upload = request->upload ? wy_file_open(request->upload, "rb", error) : NULL;
+    g_autoptr(Headers) headers = headers_of(request);
+    g_autoptr(CURL) curl = curl_easy_init();
+    if ((request->upload && !upload) || !set_trust(curl, request, error))
+        return NULL;
+    curl_easy_setopt(curl, CURLOPT_SHARE, request->session ? request->session->share : NULL);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->method);
+
+    g_autoptr(curl_mime) form = request->form ? form_of(curl, request) : NULL;
+    if (form) {
+        curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+    } else if (upload) {
+        curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(curl, CURLOPT_READDATA, upload);
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)wy_file_size(request->upload));
+    } else if (request->json) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->json);
+    }
+    return receive(curl, request, error);
 }
 
 void wy_http_reply_free(WyHttpReply *reply)
@@ -124,8 +225,12 @@ void wy_http_reply_free(WyHttpReply *reply)
     g_free(reply->url);
     g_free(reply->content_type);
     g_string_free(reply->body, true);
+    g_free(reply->sha256);
+    g_hash_table_unref(reply->headers);
     g_free(reply);
 }
+
+/* Downloads. */
 
 typedef struct {
     FILE *file;

@@ -18,3 +18,5 @@ const char *wy_simple_content_type(WySimpleFormat format);
 GString *wy_simple_folders(const char *title, const GPtrArray *names, WySimpleFormat format);
 /* A project's page, with links to files that lie beside it. */
 GString *wy_simple_project(const char *project, const GPtrArray *wheels, WySimpleFormat format);
+/* The same in HTML. Unless it is NULL, `urls` maps each wheel's sha256 to where it is instead. */
+GString *wy_simple_project_at(const char *project, const GPtrArray *wheels, GHashTable *urls);

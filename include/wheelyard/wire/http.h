@@ -3,6 +3,11 @@
 
 #include "wheelyard/base/text.h"
 
+/* Keeps connections open from one request to the next. */
+typedef struct WyHttpSession WyHttpSession;
+WyHttpSession *wy_http_session_new(void);
+void wy_http_session_free(WyHttpSession *session);
+
 typedef struct {
     const char *method; /* NULL is GET, which follows redirects */
     const char *url;    /* http, https or file */
@@ -11,13 +16,25 @@ typedef struct {
     const char *accept;
     const char *json;   /* a body, or */
     const char *upload; /* the path of one */
+
+    /* Or a multipart body: names and values in turn. With `upload`, the last pair is that file's.
+     */
+    const GPtrArray *form;
+    const GPtrArray *headers;    /* "Name: value" */
+    const char *user, *password; /* sent as they are or, */
+    const char *s3_region;       /* with this, the keys of a signature */
+    bool digest;                 /* hash the reply, and keep only its start */
+    WyHttpSession *session;      /* or NULL */
 } WyHttpRequest;
 
 typedef struct {
     long status;
     char *url; /* after redirects */
     char *content_type;
-    GString *body; /* at most WY_MAX_PAGE_BYTES */
+    GString *body;         /* at most WY_MAX_PAGE_BYTES */
+    char *sha256;          /* with `digest` */
+    GHashTable *headers;   /* by their names in lower case */
+    int64_t retry_after_s; /* or 0 */
 } WyHttpReply;
 
 /* An error means that no reply came; a reply may have any status. */

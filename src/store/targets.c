@@ -1,0 +1,116 @@
+#include "wheelyard/store/targets.h"
+
+#include "db.h"
+
+const char *const wy_sync_state_names[] = {"current",    "pending", "waiting",
+                                           "incomplete", "failed",  NULL};
+
+static const WyField wy_receipt_fields[] = {
+    WY_FIELD(WyReceipt, path),
+    WY_FIELD(WyReceipt, mark),
+    WY_FIELD(WyReceipt, url),
+    WY_FIELD(WyReceipt, problem),
+    {0},
+};
+WY_DEFINE_RECORD(WyReceipt, wy_receipt);
+
+static const WyField wy_target_report_fields[] = {
+    WY_FIELD(WyTargetReport, name),
+    WY_FIELD(WyTargetReport, kind),
+    WY_FIELD(WyTargetReport, place),
+    WY_FIELD(WyTargetReport, url),
+    WY_ENUM(WyTargetReport, state, wy_sync_state_names),
+    WY_FIELD(WyTargetReport, busy),
+    WY_FIELD(WyTargetReport, wheels),
+    WY_FIELD(WyTargetReport, pending),
+    WY_FIELD(WyTargetReport, problem),
+    WY_FIELD(WyTargetReport, failures),
+    WY_FIELD(WyTargetReport, next_attempt_at),
+    WY_FIELD(WyTargetReport, synced_at),
+    WY_FIELD(WyTargetReport, refused),
+    {0},
+};
+WY_DEFINE_RECORD(WyTargetReport, wy_target_report);
+
+static const WyField wy_delivery_note_fields[] = {
+    WY_RECORD(WyDeliveryNote, receipt, wy_receipt_type),
+    WY_FIELD(WyDeliveryNote, progress),
+    WY_FIELD(WyDeliveryNote, wheels),
+    WY_FIELD(WyDeliveryNote, pending),
+    WY_FIELD(WyDeliveryNote, quiet_until),
+    WY_FIELD(WyDeliveryNote, problem),
+    {0},
+};
+WY_DEFINE_RECORD(WyDeliveryNote, wy_delivery_note);
+
+/* Adds :name and :now to the parameters, which may be NULL. */
+static json_t *about(const char *name, json_t *parameters)
+{
+    json_t *all = json_pack("{so sI}", "name", wy_json_string(name), "now", wy_store_now());
+    json_object_update_new(all, parameters);
+    return all;
+}
+
+GPtrArray *wy_store_target_reports(WyStore *store)
+{
+    return wy_db_records(store, "target_reports",
+                         about(NULL, json_pack("{si}", "limit", WY_MAX_REFUSALS_SHOWN)),
+                         &wy_target_report_type);
+}
+
+void wy_store_unconfigure_targets(WyStore *store)
+{
+    wy_db_run(store, "unconfigure_targets", NULL);
+}
+
+void wy_store_configure_target(WyStore *store, const WyTargetReport *target, const char *identity,
+                               const char *wheels_at)
+{
+    json_t *row = wy_record_to_json(&wy_target_report_type, target);
+    json_object_set_new(row, "identity", wy_json_string(identity));
+    json_object_set_new(row, "wheels_at", wy_json_string(wheels_at));
+    wy_db_run(store, "drop_strange_receipts", json_incref(row));
+    wy_db_run(store, "configure_target", row);
+}
+
+void wy_store_queue_target(WyStore *store, const char *name, bool doubt)
+{
+    wy_db_run(store, "drop_refusals", about(name, NULL));
+    if (doubt)
+        wy_db_run(store, "doubt_receipts", about(name, NULL));
+    wy_db_run(store, "queue_target", about(name, NULL));
+}
+
+int64_t wy_store_target_due(WyStore *store, const char *name)
+{
+    return wy_db_int(store, "target_due", about(name, NULL));
+}
+
+void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note)
+{
+    wy_db_run(store, "note_delivery", about(name, wy_record_to_json(&wy_delivery_note_type, note)));
+    if (!note->receipt)
+        return;
+    wy_db_run(store, "keep_receipt",
+              about(name, wy_record_to_json(&wy_receipt_type, note->receipt)));
+    wy_db_run(store, "queue_dependent_targets", about(name, NULL));
+}
+
+void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes, const char *problem,
+                           int64_t attempts)
+{
+    wy_db_run(store, problem ? "fail_delivery" : "finish_delivery",
+              about(name, json_pack("{sI so sI}", "changes", changes, "problem",
+                                    wy_json_string(problem), "attempts", attempts)));
+}
+
+GHashTable *wy_store_receipts(WyStore *store, const char *name)
+{
+    GHashTable *by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, wy_receipt_free);
+    g_autoptr(GPtrArray) rows =
+        wy_db_records(store, "receipts", about(name, NULL), &wy_receipt_type);
+    g_ptr_array_set_free_func(rows, NULL);
+    WY_EACH (WyReceipt, receipt, rows)
+        g_hash_table_insert(by_path, receipt->path, receipt);
+    return by_path;
+}

@@ -1,0 +1,73 @@
+-- name: target_reports
+WITH judged AS (
+    SELECT *, max(retry_at, quiet_until) AS next,
+           CASE WHEN done < wanted
+                THEN iif(problem IS NOT NULL OR quiet_until > :now, 'waiting', 'pending')
+                WHEN problem IS NOT NULL THEN 'failed'
+                WHEN pending > 0 OR EXISTS (SELECT 1 FROM receipts
+                                            WHERE target = name AND receipts.problem IS NOT NULL)
+                THEN 'incomplete'
+                ELSE 'current' END AS state
+    FROM targets WHERE configured)
+SELECT name, kind, place, url, state, wheels, pending, problem, failures, synced_at,
+       iif(state = 'waiting', next, 0) AS next_attempt_at,
+       done < wanted AND failures <= 3 AND next < :now + 10000 AS busy,
+       (SELECT json_group_array(problem)
+        FROM (SELECT problem FROM receipts WHERE target = name AND receipts.problem IS NOT NULL
+              ORDER BY problem LIMIT :limit)) AS refused
+FROM judged ORDER BY name;
+
+-- name: unconfigure_targets
+UPDATE targets SET configured = 0;
+
+-- name: drop_strange_receipts
+DELETE FROM receipts
+WHERE target = (SELECT name FROM targets WHERE name = :name AND identity != :identity);
+
+-- name: configure_target
+INSERT INTO targets (name, kind, place, identity, url, wheels_at, configured)
+VALUES (:name, :kind, :place, :identity, :url, :wheels_at, 1)
+ON CONFLICT (name) DO UPDATE
+SET kind = :kind, place = :place, identity = :identity, url = :url, wheels_at = :wheels_at,
+    configured = 1, quiet_until = iif(identity = :identity, quiet_until, 0);
+
+-- name: queue_target
+UPDATE targets SET wanted = wanted + 1, failures = 0, retry_at = 0,
+                   problem = iif(quiet_until > :now, problem, NULL)
+WHERE name = :name;
+
+-- name: queue_dependent_targets
+UPDATE targets SET wanted = wanted + 1 WHERE wheels_at = :name;
+
+-- name: target_due
+SELECT wanted FROM targets
+WHERE name = :name AND done < wanted AND max(retry_at, quiet_until) <= :now;
+
+-- name: note_delivery
+UPDATE targets
+SET wheels = :wheels, pending = :pending, quiet_until = max(quiet_until, :quiet_until),
+    failures = iif(:progress, 0, failures), problem = iif(:progress, NULL, problem)
+WHERE name = :name;
+
+-- name: finish_delivery
+UPDATE targets SET done = :changes, failures = 0, problem = NULL, retry_at = 0, synced_at = :now
+WHERE name = :name;
+
+-- name: fail_delivery
+-- The wait doubles from a second up to an hour.
+UPDATE targets SET done = iif(failures + 1 >= :attempts, :changes, done), failures = failures + 1,
+                   problem = :problem, retry_at = :now + 1000 * min(1 << min(failures, 12), 3600)
+WHERE name = :name;
+
+-- name: receipts
+SELECT path, mark, url, problem FROM receipts WHERE target = :name;
+
+-- name: keep_receipt
+INSERT OR REPLACE INTO receipts (target, path, mark, url, problem)
+VALUES (:name, :path, :mark, :url, :problem);
+
+-- name: drop_refusals
+DELETE FROM receipts WHERE target = :name AND problem IS NOT NULL;
+
+-- name: doubt_receipts
+UPDATE receipts SET mark = '' WHERE target = :name;
