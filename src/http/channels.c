@@ -41,7 +41,7 @@ static bool redirect(WyCall *call, const char *up, const char *folder)
 static bool route_add_slash(WyCall *call, GError **error)
 {
     const char *last = strrchr(wy_call_capture(call, 0), '/') + 1;
-    return redirect(call, "", *last ? last : "whl");
+    return redirect(call, "", last);
 }
 
 static bool route_channels(WyCall *call, GError **error)
@@ -97,6 +97,6 @@ const WyRouteRow wy_channel_routes[] = {
     {"GET", CHANNEL WY_PROJECT "/([^/]+\\.whl)(\\.metadata)?$", route_file},
     {"GET", CHANNEL "/$", route_channel},
     {"GET", "^/whl/(?:([\\w.]+)/)?$", route_channels},
-    {"GET", "^/(?:whl(?:/[\\w.-]+){0,3})?$", route_add_slash},
+    {"GET", "^/whl(?:/[\\w.-]+){0,3}$", route_add_slash},
     {0},
 };

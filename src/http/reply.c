@@ -1,5 +1,7 @@
 #include "reply.h"
 
+#include "wheelyard/web/site.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -67,7 +69,7 @@ static Reply *from_file(struct MHD_Connection *connection, const char *path, con
     }
     add_header(reply, "Content-Range", part);
     add_header(reply, "Accept-Ranges", "bytes");
-    add_header(reply, "Cache-Control", "public, max-age=31536000, immutable");
+    add_header(reply, "Cache-Control", "max-age=31536000, immutable");
     return reply;
 }
 
@@ -85,10 +87,13 @@ enum MHD_Result wy_reply_send(struct MHD_Connection *connection, const WyRespons
         return MHD_NO;
     add_header(reply, "Content-Type", response->content_type);
     add_header(reply, "X-Content-Type-Options", "nosniff");
+    add_header(reply, "Content-Security-Policy",
+               g_str_has_prefix(response->content_type, "text/html") ? WY_SITE_POLICY : NULL);
     add_header(reply, "ETag", etag);
     add_header(reply, "Location", response->location);
     add_header(reply, "Vary", response->negotiated ? "Accept" : NULL);
     add_header(reply, "Cache-Control", response->file ? NULL : "no-cache");
-    add_header(reply, "WWW-Authenticate", status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL);
+    add_header(reply, "WWW-Authenticate",
+               status == MHD_HTTP_UNAUTHORIZED ? "Basic realm=\"wheelyard\"" : NULL);
     return MHD_queue_response(connection, status, reply);
 }

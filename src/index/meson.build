@@ -3,6 +3,7 @@ server_sources += files(
   'import.c',
   'match.c',
   'miss.c',
+  'ranking.c',
   'simple.c',
   'which.c',
 )

@@ -3,6 +3,7 @@ server_sources += files(
   'db.c',
   'demand.c',
   'jobs.c',
+  'overview.c',
   'pipeline.c',
   'publication.c',
   'releases.c',
@@ -14,6 +15,7 @@ server_sources += files(
 embedded_files += files(
   'catalog.sql',
   'jobs.sql',
+  'overview.sql',
   'publication.sql',
   'releases.sql',
   'store.sql',

@@ -1,0 +1,50 @@
+#include "wheelyard/store/overview.h"
+
+#include "db.h"
+
+static const WyField wy_release_tally_fields[] = {
+    WY_FIELD(WyReleaseTally, release),    WY_FIELD(WyReleaseTally, project),
+    WY_FIELD(WyReleaseTally, revision),   WY_FIELD(WyReleaseTally, source_version),
+    WY_FIELD(WyReleaseTally, created_at), WY_FIELD(WyReleaseTally, queued),
+    WY_FIELD(WyReleaseTally, running),    WY_FIELD(WyReleaseTally, published),
+    WY_FIELD(WyReleaseTally, failed),     WY_FIELD(WyReleaseTally, cancelled),
+    WY_FIELD(WyReleaseTally, skipped),    {0},
+};
+WY_DEFINE_RECORD(WyReleaseTally, wy_release_tally);
+
+static const WyField wy_project_tally_fields[] = {
+    WY_FIELD(WyProjectTally, project),
+    WY_FIELD(WyProjectTally, version),
+    WY_FIELD(WyProjectTally, wheels),
+    {0},
+};
+WY_DEFINE_RECORD(WyProjectTally, wy_project_tally);
+
+GPtrArray *wy_store_release_tallies(WyStore *store, int64_t limit)
+{
+    return wy_db_records(store, "release_tallies", json_pack("{sI}", "limit", limit),
+                         &wy_release_tally_type);
+}
+
+GPtrArray *wy_store_project_tallies(WyStore *store)
+{
+    return wy_db_records(store, "project_tallies", NULL, &wy_project_tally_type);
+}
+
+GPtrArray *wy_store_published_targets(WyStore *store)
+{
+    return wy_db_records(store, "published_targets", NULL, &wy_target_type);
+}
+
+GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
+                                  int64_t limit)
+{
+    json_t *parameters =
+        json_pack("{ss so sI}", "project", project, "text", wy_json_string(text), "limit", limit);
+    return wy_db_records(store, "search_wheels", parameters, &wy_wheel_type);
+}
+
+int64_t wy_store_generation(const WyStore *store)
+{
+    return sqlite3_total_changes64(store->db);
+}

@@ -1,0 +1,29 @@
+-- The statements of overview.c.
+
+-- name: release_tallies
+SELECT recent.id AS release, project, revision, source_version, created_at,
+       sum(state = 'queued') AS queued, sum(state = 'running') AS running,
+       sum(state = 'published') AS published, sum(state = 'failed') AS failed,
+       sum(state = 'cancelled') AS cancelled, sum(state = 'skipped') AS skipped
+FROM (SELECT id, project, revision, source_version, created_at FROM releases
+      ORDER BY id DESC LIMIT :limit) AS recent
+LEFT JOIN cells ON cells.release = recent.id
+GROUP BY recent.id ORDER BY recent.id DESC;
+
+-- name: project_tallies
+SELECT project, max(version COLLATE pep440) AS version, sum(wheels) AS wheels
+FROM (SELECT project, version, count(*) AS wheels FROM wheels
+      WHERE (published_at IS NOT NULL OR origin IS NOT NULL) AND yanked IS NULL
+      GROUP BY project, version)
+GROUP BY project ORDER BY project;
+
+-- name: published_targets
+SELECT DISTINCT json_extract(target, '$.torch') AS torch, json_extract(target, '$.cuda') AS cuda,
+       json_extract(target, '$.python') AS python, json_extract(target, '$.os') AS os
+FROM (SELECT DISTINCT target FROM wheels WHERE published_at IS NOT NULL) ORDER BY 1, 2, 3, 4;
+
+-- name: search_wheels
+SELECT version, filename, sha256, size, published_at, yanked FROM wheels
+WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)
+  AND instr(lower(filename), lower(:text))
+ORDER BY version COLLATE pep440 DESC, id DESC LIMIT :limit;

@@ -1,0 +1,33 @@
+// An answer of `which`, as a card.
+import { badge, bullets, command, h } from "./dom.js";
+import { sentence } from "./words.js";
+
+const headlines = {
+  tested: "This wheel was tested on your stack",
+  links: "This wheel fits your stack, but was not tested on it",
+  unknown: "This wheel may load, but that cannot be proven",
+};
+const partNames = { gpu: "GPU", libstdcxx: "libstdc++" };
+
+const rejections = (rejected, summary) =>
+  rejected.length > 0 &&
+  h("details", h("summary", summary), rejected.map(({ wheel, reasons }) => [h("p.file", wheel), bullets(reasons.map(sentence))]));
+
+// `file` is the wheel's name, perhaps as a link.
+export function hitCard({ match, rejected }, file) {
+  const unchecked = match.unchecked.map((part) => partNames[part] ?? part).join(", ");
+  return h(`section.card.verdict.${match.verdict}`,
+    h("h2", badge(match.verdict), headlines[match.verdict]),
+    h("p.file", file),
+    h("div.installers",
+      h("span", "pip"), command(match.install, "the line for pip"),
+      h("span", "uv"), command(match.install_uv, "the line for uv")),
+    bullets([...match.reasons, ...match.notes, ...(unchecked ? [`Not checked: ${unchecked}`] : [])].map(sentence)),
+    rejections(rejected, "Why not a newer wheel?"));
+}
+
+export const missCard = ({ project, rejected }, ...advice) =>
+  h("section.card.verdict.incompatible",
+    h("h2", badge("incompatible", "no wheel"), `No wheel of ${project} fits your stack`),
+    advice,
+    rejections(rejected, "Why the nearest wheels do not fit"));

@@ -1,0 +1,88 @@
+// A cell: its stages, their logs, and what is known of its wheel.
+import { api, attempt, keepFresh, now, path, query, setTitle } from "./api.js";
+import { $, badge, bullets, facts, h, prose, show } from "./dom.js";
+import { evidenceCard, folded, manifestCard } from "./evidence.js";
+import { describe } from "./grid.js";
+import { openLog, readLog } from "./log.js";
+import { count, duration, sentence, stackName } from "./words.js";
+
+const stages = ["snapshot", "build", "stamp", "audit", "smoke"];
+const blames = {
+  torch: "This is torch's fault, not the package's.",
+  farm: "This is the farm's fault, not the package's.",
+};
+const [release, id] = [query.get("release"), query.get("id")];
+
+let cell, attempts, wheel;
+let chosen; // the attempt whose log the user asked for; until then, the newest
+
+const seconds = (one) => Math.max((one.finished_at || now()) - one.started_at, 0) / 1000;
+
+const heading = () => [
+  h("p.crumbs", h("a", { href: path`release?id=${release}` }, `${cell.project}, release ${release}`)),
+  h("h1", stackName(cell), badge(cell.state, describe(cell))),
+  h("p.lead.file", cell.sha256 ? h("a", { href: path`wheel?sha256=${cell.sha256}` }, cell.wheel) : cell.id),
+  cell.reason && h(`p.callout.${cell.state}`, h(cell.state === "failed" ? "span.file" : "span", prose(cell.reason)), " ", blames[cell.fault]),
+  bullets([...(cell.reused ? ["an earlier release had already published this wheel"] : []), ...cell.notes].map(sentence)),
+];
+
+function attemptRow(one, shown) {
+  const longest = Math.max(...attempts.map(seconds), 0.001);
+  return h("li",
+    h(`button.${one.outcome}`, { type: "button", "data-attempt": one.id, "aria-pressed": String(one === shown) },
+      h("strong", one.stage),
+      h("span", duration(one.finished_at ? seconds(one) : Math.floor(seconds(one)))),
+      h("span.hint", `${one.outcome} on ${one.worker}`),
+      h("span.share", { style: `width: ${((100 * seconds(one)) / longest).toFixed(1)}%;` })));
+}
+
+function stageRows(shown) {
+  const busy = ["queued", "running"].includes(cell.state);
+  const begun = attempts.at(-1)?.outcome === "running" ? 1 : 0;
+  const ahead = busy ? stages.slice(Math.max(stages.indexOf(cell.stage), 0) + begun) : [];
+  return [attempts.map((one) => attemptRow(one, shown)), ahead.map((stage) => h("li", h("div.queued", h("strong", stage))))];
+}
+
+function buildCard() {
+  const environment = attempts.findLast(({ result }) => result?.environment)?.result.environment;
+  const warnings = [...new Set(attempts.flatMap(({ result }) => result?.warnings ?? []))];
+  if (!environment && warnings.length === 0) return null;
+  const { python, torch, nvcc, compiler, glibc, gpu_archs: archs = [], packages = [], variables = {} } = environment ?? {};
+  const settings = Object.entries(variables).map((pair) => pair.join("="));
+  return h("section.card",
+    h("h2", "Build"),
+    facts([["Python", python], ["torch", torch], ["nvcc", nvcc], ["Compiler", compiler], ["glibc", glibc],
+      ["GPU targets", archs.join(", ")], ["Warnings", bullets(warnings)]]),
+    folded(count(packages.length, "package"), packages),
+    folded(count(settings.length, "variable"), settings));
+}
+
+async function drawWork() {
+  const shown = attempts.find((one) => one.id === chosen) ?? attempts.at(-1);
+  $("work").hidden = !shown || cell.state === "skipped";
+  if ($("work").hidden) return;
+  show($("stages"), stageRows(shown));
+  show($("log-title"), sentence(`${shown.stage} log`));
+  openLog(shown.id);
+  await readLog(shown);
+}
+
+$("stages").addEventListener("click", ({ target }) => {
+  chosen = Number(target.closest("button")?.dataset.attempt ?? chosen);
+  attempt(drawWork);
+});
+
+keepFresh(async () => {
+  const before = cell;
+  [cell, { attempts }] = await Promise.all([
+    api(path`releases/${release}/cells/${id}`),
+    api(path`releases/${release}/attempts?cell=${id}`),
+  ]);
+  if (["sha256", "state", "stage"].some((key) => cell[key] !== before?.[key]))
+    wheel = cell.sha256 && (await api(path`wheels/${cell.sha256}`));
+  setTitle(`${cell.id}: ${describe(cell)}`);
+  show($("heading"), heading());
+  show($("evidence"), buildCard(), wheel?.manifest && [manifestCard(wheel.manifest), evidenceCard(wheel.evidence)]);
+  await drawWork();
+  return ["queued", "running"].includes(cell.state);
+});

@@ -1,0 +1,90 @@
+// "Find my wheel" with no coordinator. It judges nothing: picker.c has left it a table.
+import { hitCard, missCard } from "./answer.js";
+import { $, bullets, h, show } from "./dom.js";
+import { capabilityOf, keepInAddress, prompt, readForm, startForm, whatIsLacking, writeForm } from "./form.js";
+import { compareVersions, sentence, stackName } from "./words.js";
+
+const table = JSON.parse($("table").textContent);
+const axes = ["torch", "cuda", "python", "os"];
+const ALTERNATIVES = 5;
+
+// Where the probe and collect_env print each part. Only a coordinator reads other text.
+const patterns = {
+  torch: /PyTorch version: (\d[\w.]*)/,
+  cuda: /CUDA used to build PyTorch: (None|[\d.]+)/,
+  python: /Python version: (3\.\d+)/,
+  os: /Python platform: (Windows|Linux.*aarch64|Linux|macOS)/,
+  glibc: /Libc version: glibc-(2\.\d+)/,
+  gpu: /, (\d+\.\d), \d{3}\./,
+  driver: /(?:driver version: |, \d+\.\d, )(\d{3}[\d.]*)/,
+};
+
+function obstacles(floors, stack) {
+  const gpu = floors.gpus.find(({ capability }) => capability === capabilityOf(stack.gpu));
+  const lacks = (part, floor) =>
+    stack[part] && floor && compareVersions(stack[part], floor) < 0 &&
+    `it needs ${part} ${floor} or newer, and the stack has ${stack[part]}`;
+  return [gpu?.obstacle, lacks("driver", (gpu ?? floors).driver), lacks("glibc", floors.glibc)].filter(Boolean);
+}
+
+function lookUp(stack) {
+  const answer = { project: stack.project, match: null, rejected: [] };
+  for (const fit of table.fits[stack.project]?.[axes.map((axis) => stack[axis]).join(" ")] ?? []) {
+    const [floors, file, verdict] = fit.map((index) => table.values[index]);
+    const reasons = obstacles(floors, stack);
+    if (reasons.length > 0) {
+      answer.rejected.push({ wheel: file.wheel, reasons });
+      continue;
+    }
+    const url = `${new URL(file.url, location.href)}#sha256=${file.sha256}`;
+    const line = (text) => text.replace("{url}", () => url.replace(/[$!]/g, (sign) => (sign === "$" ? "%24" : "%21")));
+    const checked = (part) => (part === "gpu" ? floors.gpus.some(({ capability }) => capability === capabilityOf(stack.gpu)) : stack[part]);
+    const unchecked = verdict.unchecked.filter((part) => !checked(part));
+    answer.match = { ...file, ...verdict, url, unchecked, install: line(verdict.install), install_uv: line(verdict.install_uv) };
+    break;
+  }
+  return answer;
+}
+
+// Stacks on the same machine that do have a wheel, from the least trouble to reach.
+function alternatives(stack) {
+  const trouble = (other) =>
+    (other.cuda === stack.cuda ? 0 : other.cuda === "cpu" ? 50 : 3) +
+    4 * (other.torch !== stack.torch) + 6 * (other.python !== stack.python);
+  return Object.keys(table.fits[stack.project] ?? {})
+    .map((key) => ({ ...stack, ...Object.fromEntries(key.split(" ").map((value, i) => [axes[i], value])) }))
+    .filter((other) => other.os === stack.os && lookUp(other).match)
+    .sort((a, b) => trouble(a) - trouble(b) || compareVersions(b.torch, a.torch))
+    .slice(0, ALTERNATIVES);
+}
+
+function card(stack) {
+  const answer = lookUp(stack);
+  if (answer.match) return hitCard(answer, h("a", { href: answer.match.url }, answer.match.wheel));
+  const others = alternatives(stack);
+  return missCard(answer,
+    bullets((answer.rejected[0]?.reasons ?? []).map(sentence)),
+    others.length > 0 && [
+      h("p", "There are wheels for:"),
+      h("ul", others.map((other) => h("li", h("a", { href: `?${new URLSearchParams(other)}` }, stackName(other))))),
+    ]);
+}
+
+function answer() {
+  const lacking = whatIsLacking();
+  show($("answer"), lacking ? prompt(lacking) : card(readForm()));
+  keepInAddress();
+}
+
+function pasted(text) {
+  const stack = Object.fromEntries(Object.entries(patterns).map(([part, pattern]) => [part, text.match(pattern)?.[1]]));
+  if (!stack.torch) return show($("understood"), text && "This names no torch. Paste all that the line above prints.");
+  stack.cuda = text.match(/PyTorch version: \S+\+(rocm[\d.]+|xpu)/)?.[1] ?? stack.cuda?.replace("None", "cpu");
+  stack.os = stack.os?.toLowerCase().replace(/^linux.+/, "linux-aarch64");
+  if (stack.python && text.includes("free-threading")) stack.python += "t";
+  writeForm({ project: readForm().project, ...stack });
+  show($("understood"), `Understood: ${stackName(stack)}`);
+  answer();
+}
+
+startForm(table.choices, answer, pasted);
