@@ -4,7 +4,7 @@
 #include "wheelyard/base/file.h"
 #include "wheelyard/base/hash.h"
 #include "wheelyard/index/simple.h"
-#define WY_PICKER_FILE "index.html"
+#include "wheelyard/web/picker.h"
 
 #include <string.h>
 
@@ -149,7 +149,7 @@ static bool put_front(WyDelivery *d, const GPtrArray *wheels, GHashTable *links,
     g_autofree char *profiles = wy_path(wy_store_folder(d->store), WY_STATE_PROFILES);
     g_autoptr(WyShelf) shelf = wy_shelf_open(profiles);
     g_autoptr(GString) coverage = wy_coverage_tables(d->store, wheels, links);
-    g_autoptr(GString) picker = ((void)link_to, g_string_new(""));
+    g_autoptr(GString) picker = wy_picker_page(d->store, shelf, link_to, links);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
     return (!d->target->folder || put(d, ".nojekyll", TEXT, "", error)) &&
            put(d, COVERAGE_FILE, TEXT, coverage->str, error) &&
