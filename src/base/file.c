@@ -9,7 +9,9 @@
 
 FILE *wy_file_open(const char *path, const char *mode, GError **error)
 {
-    FILE *file = g_fopen(path, mode);
+    /* Windows cannot rename a file that a child has inherited. Other systems ignore the letter. */
+    g_autofree char *uninherited = g_strconcat(mode, "N", NULL);
+    FILE *file = g_fopen(path, uninherited);
     if (!file)
         wy_error_set_errno(error, "open", path);
     return file;

@@ -1,10 +1,11 @@
-#include "wheelyard/os/process.h"
+#include "platform.h"
 
 #include "wheelyard/base/file.h"
 
 struct WyChild {
     uv_process_t process;
     uv_pipe_t lifeline; /* the child's standard input: it closes when this process dies */
+    WyFamily *family;
     int open_handles;
     WyChildExited exited;
     void *context;
@@ -32,6 +33,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     g_autofree char *how = wy_exit_ok(&exit) ? NULL : wy_exit_describe(&exit);
     if (how)
         wy_process_kill_descendants(process->pid);
+    wy_family_release(child->family);
     child->exited(how, child->context);
     close_child(child);
 }
@@ -61,7 +63,7 @@ WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_
         .exit_cb = on_process_exit,
         .file = args[0],
         .args = args,
-        .flags = UV_PROCESS_DETACHED,
+        .flags = wy_platform_child_flags,
         .stdio_count = G_N_ELEMENTS(stdio),
         .stdio = stdio,
     };
@@ -71,6 +73,7 @@ WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_
         return wy_fail_null(error, WY_ERROR_FAILED, "cannot run %s: %s", args[0],
                             uv_strerror(problem));
     }
+    child->family = wy_family_found(&child->process);
     child->process.data = child;
     return child;
 }

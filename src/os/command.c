@@ -1,4 +1,4 @@
-#include "wheelyard/os/process.h"
+#include "platform.h"
 
 #include "wheelyard/base/limits.h"
 
@@ -12,6 +12,7 @@ typedef struct {
     const WyCommand *command;
     WyExit *exit;
     uv_process_t process;
+    WyFamily *family;
     uv_pipe_t out, err;
     uv_timer_t timer;
     int open_pipes;
@@ -76,7 +77,8 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     Run *run = process->loop->data;
     run->exited = true;
     run->exit->status = status;
-    run->exit->signal = signal;
+    g_autofree char *crash = wy_platform_crash(status, signal);
+    run->exit->signal = crash && !signal ? SIGABRT : signal;
     uv_timer_start(&run->timer, on_timer, run->open_pipes ? DRAIN_MS : 0, 0);
 }
 
@@ -134,12 +136,22 @@ static int start(uv_loop_t *loop, Run *run)
     if (problem)
         return problem;
 
+    run->family = wy_family_found(&run->process);
     run->open_pipes = 2;
     uv_read_start((uv_stream_t *)&run->out, on_allocate, on_read);
     uv_read_start((uv_stream_t *)&run->err, on_allocate, on_read);
     if (command->timeout_s)
         uv_timer_start(&run->timer, on_timer, (uint64_t)command->timeout_s * 1000, 0);
     return 0;
+}
+
+static void drop_carriage_returns(GString *text)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < text->len; i++)
+        if (text->str[i] != '\r' || text->str[i + 1] != '\n')
+            text->str[kept++] = text->str[i];
+    g_string_truncate(text, kept);
 }
 
 WyExit *wy_command_run(const WyCommand *command, GError **error)
@@ -164,10 +176,13 @@ WyExit *wy_command_run(const WyCommand *command, GError **error)
             finish(&loop);
         uv_run(&loop, UV_RUN_DEFAULT);
         uv_loop_close(&loop);
+        wy_family_release(run->family);
     }
     if (problem)
         return wy_fail_null(error, WY_ERROR_FAILED, "cannot run %s: %s",
                             (char *)command->argv->pdata[0], uv_strerror(problem));
+    drop_carriage_returns(exit->out);
+    drop_carriage_returns(exit->log);
     return g_steal_pointer(&exit);
 }
 
@@ -187,8 +202,9 @@ char *wy_exit_describe(const WyExit *exit)
 {
     if (exit->timed_out)
         return g_strdup("timed out");
-    if (exit->signal)
-        return g_strdup_printf("crashed: %s", g_strsignal(exit->signal));
+    g_autofree char *crash = wy_platform_crash(exit->status, exit->signal);
+    if (crash)
+        return g_strdup_printf("crashed: %s", crash);
     return g_strdup_printf("exited with status %d", (int)exit->status);
 }
 
@@ -216,6 +232,6 @@ GHashTable *wy_environment_current(void)
     GHashTable *env = wy_map_new();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        wy_map_set(env, *name, g_getenv(*name));
+        g_hash_table_replace(env, wy_platform_variable_name(*name), g_strdup(g_getenv(*name)));
     return env;
 }

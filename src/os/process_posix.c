@@ -3,7 +3,7 @@
  * own, and a compile server starts a new session. So descendants are found in /proc, and the root
  * of a job is a subreaper, which keeps orphans among its descendants.
  */
-#include "wheelyard/os/process.h"
+#include "platform.h"
 
 #include "wheelyard/base/file.h"
 
@@ -13,6 +13,23 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+const unsigned wy_platform_child_flags = UV_PROCESS_DETACHED;
+
+/* /proc has all that is needed. */
+WyFamily *wy_family_found(const uv_process_t *child)
+{
+    return NULL;
+}
+
+void wy_family_release(WyFamily *family)
+{
+}
+
+char *wy_platform_crash(int64_t status, int signal)
+{
+    return signal ? g_strdup(g_strsignal(signal)) : NULL;
+}
 
 typedef struct {
     int pid, parent, session;

@@ -1,8 +1,7 @@
 #include "wheelyard/os/system.h"
 
+#include "platform.h"
 #include "wheelyard/base/file.h"
-
-#include <uv.h>
 
 const char *wy_system_program(void)
 {
@@ -13,21 +12,21 @@ const char *wy_system_program(void)
     return path;
 }
 
-static char *own_folder(const char *variable, const char *parent)
+static char *own_folder(const char *variable, char *(*usual)(void))
 {
     const char *chosen = g_getenv(variable);
-    return chosen && *chosen ? g_canonicalize_filename(chosen, NULL) : wy_path(parent, "wheelyard");
+    return chosen && *chosen ? g_canonicalize_filename(chosen, NULL) : usual();
 }
 
 char *wy_system_cache_path(const char *name)
 {
-    g_autofree char *cache = own_folder("WHEELYARD_CACHE", g_get_user_cache_dir());
+    g_autofree char *cache = own_folder("WHEELYARD_CACHE", wy_platform_cache_folder);
     return wy_path(cache, name);
 }
 
 char *wy_system_state_path(void)
 {
-    return own_folder("WHEELYARD_STATE", g_get_user_state_dir());
+    return own_folder("WHEELYARD_STATE", wy_platform_state_folder);
 }
 
 char *wy_system_find_uv(GError **error)

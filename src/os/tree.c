@@ -1,34 +1,35 @@
-#include "wheelyard/os/tree.h"
+#include "tree_private.h"
 
-#include "wheelyard/base/file.h"
-#include "wheelyard/base/limits.h"
-#include "wheelyard/base/text.h"
+#include "platform.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <glib/gstdio.h>
-#include <uv.h>
 
 /* The time of every packed file: 2000-01-01. A wheel cannot hold a time before 1980. */
 #define FIXED_TIME 946684800
 #define MAX_DEPTH 128
 
-typedef struct archive Archive;
-typedef struct archive_entry Entry;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, archive_entry_free)
-
-void wy_tree_remove(const char *path)
+/* libuv takes a Windows junction for a link, and removes a file that is marked read-only. */
+static void remove_entry(const char *path)
 {
-    if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && wy_file_is_folder(path)) {
+    uv_fs_t request;
+    bool is_folder = uv_fs_lstat(NULL, &request, path, NULL) == 0 && (request.statbuf.st_mode & S_IFMT) == S_IFDIR;
+    uv_fs_req_cleanup(&request);
+    if (is_folder) {
         g_chmod(path, 0700);
         g_autoptr(GPtrArray) names = wy_folder_list(path);
         WY_EACH (const char, name, names) {
             g_autofree char *child = wy_path(path, name);
-            wy_tree_remove(child);
+            remove_entry(child);
         }
     }
-    g_remove(path);
+    (is_folder ? uv_fs_rmdir : uv_fs_unlink)(NULL, &request, path, NULL);
+    uv_fs_req_cleanup(&request);
+}
+
+void wy_tree_remove(const char *path)
+{
+    g_autofree char *unlimited = wy_platform_long_path(path);
+    remove_entry(unlimited);
 }
 
 WyScratch *wy_scratch_new(GError **error)
@@ -42,20 +43,16 @@ void wy_scratch_free(WyScratch *scratch)
     g_free(scratch);
 }
 
-typedef struct {
-    int64_t bytes, entries;
-} Tally;
-
-static bool count(Tally *tally, int64_t bytes, int entries, GError **error)
+bool wy_tree_count(WyTreeTally *tally, int64_t bytes, GError **error)
 {
     tally->bytes += bytes;
-    tally->entries += entries;
+    tally->entries++;
     return (tally->bytes <= WY_MAX_TREE_BYTES && tally->entries <= WY_MAX_TREE_ENTRIES) ||
            wy_fail(error, WY_ERROR_INPUT, "the source is past the limit of %d GiB or %d files",
                    (int)(WY_MAX_TREE_BYTES / WY_GIB), WY_MAX_TREE_ENTRIES);
 }
 
-static bool archive_failed(Archive *archive, WyErrorCode code, GError **error)
+bool wy_tree_archive_failed(Archive *archive, WyErrorCode code, GError **error)
 {
     const char *why = archive_error_string(archive);
     return wy_fail(error, code, "%s", why ? why : "the archive is cut short or damaged");
@@ -68,13 +65,13 @@ typedef struct {
     const char *root;
     WyTreeFilter leave_out;
     const void *context;
-    Tally tally;
+    WyTreeTally tally;
 } Packer;
 
 static bool pack_piece(const void *data, size_t size, void *archive, GError **error)
 {
     return archive_write_data(archive, data, size) >= 0 ||
-           archive_failed(archive, WY_ERROR_FAILED, error);
+           wy_tree_archive_failed(archive, WY_ERROR_FAILED, error);
 }
 
 /* The link's target, if it should be packed as a link: it stays inside, or leads nowhere. */
@@ -111,10 +108,10 @@ static bool pack_entry(Packer *packer, const char *relative, int depth, GError *
     archive_entry_set_perm(entry, is_file && !(status.st_mode & 0100) ? 0644 : 0755);
     archive_entry_set_symlink(entry, link);
     archive_entry_set_size(entry, is_file ? status.st_size : 0);
-    if (!count(&packer->tally, archive_entry_size(entry), 1, error))
+    if (!wy_tree_count(&packer->tally, archive_entry_size(entry), error))
         return false;
     if (archive_write_header(packer->archive, entry) < ARCHIVE_WARN)
-        return archive_failed(packer->archive, WY_ERROR_FAILED, error);
+        return wy_tree_archive_failed(packer->archive, WY_ERROR_FAILED, error);
 
     if (is_folder)
         return pack_folder(packer, relative, depth + 1, error);
@@ -146,84 +143,11 @@ bool wy_tree_pack(const char *root, const char *archive, WyTreeFilter leave_out,
     g_autofree char *absolute = g_canonicalize_filename(root, NULL);
     g_autoptr(Archive) writer = archive_write_new();
     archive_write_set_format_gnutar(writer);
+    archive_write_set_options(writer, wy_platform_archives.write_options);
     if (archive_write_open_filename(writer, archive) != ARCHIVE_OK)
-        return archive_failed(writer, WY_ERROR_FAILED, error);
+        return wy_tree_archive_failed(writer, WY_ERROR_FAILED, error);
 
     Packer packer = {writer, absolute, leave_out, context, {0}};
     return pack_folder(&packer, "", 0, error) && (archive_write_close(writer) == ARCHIVE_OK ||
-                                                  archive_failed(writer, WY_ERROR_FAILED, error));
-}
-
-/* Unpacking. */
-
-static char *place_under(const char *root, const char *name, GError **error)
-{
-    if (!name || wy_matches("^/|(^|/)\\.\\.(/|$)", name))
-        return wy_fail_null(error, WY_ERROR_INPUT, "the archive's member \"%s\" leaves its folder",
-                            name ? name : "");
-    return wy_path(root, name);
-}
-
-static bool unpack_entry(Archive *reader, Archive *writer, Entry *entry, const char *root,
-                         Tally *tally, GError **error)
-{
-    g_autofree char *path = place_under(root, archive_entry_pathname(entry), error);
-    if (!path || !count(tally, archive_entry_size(entry), 1, error))
-        return false;
-    if (archive_entry_hardlink(entry)) {
-        g_autofree char *original = place_under(root, archive_entry_hardlink(entry), error);
-        if (!original)
-            return false;
-        archive_entry_set_hardlink(entry, original);
-    } else if (archive_entry_filetype(entry) != AE_IFREG &&
-               archive_entry_filetype(entry) != AE_IFDIR && !archive_entry_symlink(entry)) {
-        return true;
-    }
-    archive_entry_set_pathname(entry, path);
-    archive_entry_set_perm(entry, archive_entry_perm(entry) | 0600);
-    if (archive_write_header(writer, entry) < ARCHIVE_WARN)
-        return archive_failed(writer, WY_ERROR_INPUT, error);
-
-    const void *block;
-    size_t size;
-    la_int64_t offset;
-    int status;
-    while ((status = archive_read_data_block(reader, &block, &size, &offset)) == ARCHIVE_OK)
-        if (archive_write_data_block(writer, block, size, offset) < 0)
-            return archive_failed(writer, WY_ERROR_FAILED, error);
-    return status == ARCHIVE_EOF || archive_failed(reader, WY_ERROR_INPUT, error);
-}
-
-/* libarchive refuses to write through any link, even one above the root, so those are resolved. */
-static char *real_path(const char *path)
-{
-    uv_fs_t request;
-    char *real = g_strdup(uv_fs_realpath(NULL, &request, path, NULL) == 0 ? request.ptr : path);
-    uv_fs_req_cleanup(&request);
-    return real;
-}
-
-bool wy_tree_unpack(const char *archive, const char *root, GError **error)
-{
-    if (!wy_folder_make(root, error))
-        return false;
-    g_autofree char *real_root = real_path(root);
-
-    g_autoptr(Archive) reader = archive_read_new();
-    archive_read_support_filter_all(reader);
-    archive_read_support_format_tar(reader);
-    archive_read_support_format_zip_seekable(reader);
-    if (archive_read_open_filename(reader, archive, 64 * WY_KIB) != ARCHIVE_OK)
-        return archive_failed(reader, WY_ERROR_INPUT, error);
-
-    g_autoptr(Archive) writer = archive_write_disk_new();
-    archive_write_disk_set_options(writer, ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_TIME);
-    Tally tally = {0};
-    Entry *entry;
-    int status;
-    while ((status = archive_read_next_header(reader, &entry)) == ARCHIVE_OK ||
-           status == ARCHIVE_WARN)
-        if (!unpack_entry(reader, writer, entry, real_root, &tally, error))
-            return false;
-    return status == ARCHIVE_EOF || archive_failed(reader, WY_ERROR_INPUT, error);
+                                                  wy_tree_archive_failed(writer, WY_ERROR_FAILED, error));
 }

@@ -70,11 +70,12 @@ static char *find_interpreter(const char *python, GError **error)
     python = python ? python : active && *active ? active : NULL;
     g_autofree char *inside =
         python && wy_file_is_folder(python) ? wy_system_venv_python(python) : NULL;
-    char *found = g_find_program_in_path(inside ? inside : python ? python : "python3");
-    found = found || python ? found : g_find_program_in_path("python");
+    char *found = python ? g_find_program_in_path(inside ? inside : python) : NULL;
+    for (const char *const *name = wy_system_python_names; *name && !python && !found; name++)
+        found = g_find_program_in_path(*name);
     if (!found)
         wy_error_set(error, WY_ERROR_NOT_FOUND, "there is no Python at \"%s\"; name one with --env",
-                     python ? python : "python3");
+                     python ? python : wy_system_python_names[0]);
     return found;
 }
 

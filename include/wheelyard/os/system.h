@@ -21,18 +21,21 @@ bool wy_system_prepare_to_build(GError **error);
 /* The path of the running program. */
 const char *wy_system_program(void);
 
-/* A path under wheelyard's cache folder: WHEELYARD_CACHE, or else by XDG's rules. */
+/* A path under wheelyard's cache folder: WHEELYARD_CACHE, or else where the system keeps such. */
 char *wy_system_cache_path(const char *name);
 
-/* The default state folder: WHEELYARD_STATE, or else by XDG's rules. */
+/* The default state folder: WHEELYARD_STATE, or else likewise. */
 char *wy_system_state_path(void);
 
-/* The uv program: on PATH, or else the one that scripts/setup installed. */
+/* The uv program: beside this one on Windows, on PATH, or the one that scripts/setup installed. */
 char *wy_system_find_uv(GError **error);
 
 /* The programs of a virtual environment, and its interpreter. */
 char *wy_system_venv_programs(const char *venv);
 char *wy_system_venv_python(const char *venv);
+
+/* What the user's Python may be called on PATH, the likeliest first; then NULL. */
+extern const char *const wy_system_python_names[];
 
 /* Whether standard error is a terminal that can redraw, and its size if so. */
 bool wy_system_terminal(int *columns, int *rows);

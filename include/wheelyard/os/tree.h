@@ -22,5 +22,8 @@ typedef bool (*WyTreeFilter)(const char *root, const char *relative, const void 
 bool wy_tree_pack(const char *root, const char *archive, WyTreeFilter leave_out,
                   const void *context, GError **error);
 
-/* Unpacks a tar or zip archive, compressed or not. No member can land outside `root`. */
+/*
+ * Unpacks a tar or zip archive, compressed or not. No member can land outside `root`. On Windows a
+ * link becomes a copy of what it points to.
+ */
 bool wy_tree_unpack(const char *archive, const char *root, GError **error);
