@@ -32,11 +32,6 @@ core_libraries = [
   dependency('yaml-0.1'),
   cc.find_library('iberty'),
 ]
-server_libraries = [
-  dependency('libgit2', version: '>=1.1'),
-  dependency('libmicrohttpd'),
-  dependency('sqlite3', version: '>=3.37'),
-]
 
 # A folder uses only those before it. The core needs none of the server's libraries.
 core_sources = []
@@ -47,7 +42,7 @@ cli_sources = []
 embedded_files = []
 foreach folder : ['base', 'os', 'binary', 'stack', 'profile', 'wheel', 'compat', 'matrix', 'wire',
                   'worker', 'source', 'sched', 'store', 'index', 'web', 'publish', 'http',
-                  'coordinator', 'cli']
+                  'coordinator', 'cli', 'client']
   subdir('src' / folder)
 endforeach
 subdir('data')
@@ -60,18 +55,35 @@ embedded = custom_target('embedded',
   command: [find_program('python3'), files('src/base/embed.py'), '@OUTPUT@',
             meson.current_source_dir(), '@INPUT@'])
 
+is_windows = host_machine.system() == 'windows'
 core = declare_dependency(
-  link_with: static_library('wheelyard-core', core_sources, posix_sources, embedded,
+  link_with: static_library('wheelyard-core', core_sources, embedded,
+    is_windows ? win32_sources : posix_sources,
     include_directories: headers, dependencies: core_libraries),
+  sources: is_windows ? import('windows').compile_resources('src/os/program.rc',
+    depend_files: 'src/os/program.manifest', include_directories: 'src/os') : [],
   include_directories: headers,
   dependencies: core_libraries)
+
+worker = executable('wheelyard-worker', worker_main, dependencies: core, install: true)
+
+# Windows has only the client. Linux links it too, which shows at once when it needs the server.
+executable(is_windows ? 'wheelyard' : 'wheelyard-client', client_sources,
+  dependencies: core, install: is_windows)
+if is_windows
+  subdir_done()
+endif
+
+server_libraries = [
+  dependency('libgit2', version: '>=1.1'),
+  dependency('libmicrohttpd'),
+  dependency('sqlite3', version: '>=3.37'),
+]
 server = declare_dependency(
   link_with: static_library('wheelyard-server', server_sources,
     dependencies: [core, server_libraries]),
   dependencies: [core, server_libraries])
 
 wheelyard = executable('wheelyard', cli_sources, dependencies: server, install: true)
-
-worker = executable('wheelyard-worker', worker_main, dependencies: core, install: true)
 
 subdir('tests')

@@ -17,10 +17,7 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
-import torch
-
 SITE = Path(sysconfig.get_path("platlib")).resolve()
-SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64")
 DRIVER = re.compile(r"lib(cuda|nvidia-[\w-]+|nvcuvid)\.so")
 
 
@@ -28,10 +25,78 @@ class SmokeError(Exception):
     """The wheel loaded, but not as it should have."""
 
 
-def mapped_libraries() -> set[Path]:
-    lines = Path("/proc/self/maps").read_text(errors="replace").splitlines()
-    paths = (line[line.index("/") :] for line in lines if "/" in line)
-    return {Path(path) for path in paths if re.search(r"\.so(\.\d+)*$", path)}
+if sys.platform == "win32":
+    # Microsoft's virus scanner puts DLLs of its own into other processes.
+    SYSTEM = [
+        os.path.expandvars(folder)
+        for folder in (
+            "%SystemRoot%",
+            r"%ProgramData%\Microsoft\Windows Defender",
+            r"%ProgramFiles%\Windows Defender",
+        )
+    ]
+
+    def mapped_libraries() -> list[Path]:
+        """In the order of loading."""
+        kernel = ctypes.WinDLL("kernel32")
+        this_process, size = ctypes.c_void_p(-1), ctypes.c_uint32()
+        modules = (ctypes.c_void_p * 8192)()
+        kernel.K32EnumProcessModules(
+            this_process, modules, ctypes.sizeof(modules), ctypes.byref(size)
+        )
+        name = ctypes.create_unicode_buffer(32768)
+        return [
+            Path(re.sub(r"^\\\\\?\\(?=.:)", "", name.value)).resolve()
+            for module in filter(None, modules)
+            if kernel.GetModuleFileNameW(ctypes.c_void_p(module), name, len(name))
+        ]
+
+else:
+    SYSTEM = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"]
+
+    def mapped_libraries() -> list[Path]:
+        lines = Path("/proc/self/maps").read_text(errors="replace").splitlines()
+        paths = (line[line.index("/") :] for line in lines if "/" in line)
+        return [Path(path) for path in paths if re.search(r"\.so(\.\d+)*$", path)]
+
+
+class LoaderWatch:
+    """Windows does not say what a DLL lacks. This notes what is needed to work that out."""
+
+    def __init__(self) -> None:
+        self.folders = [sys.base_prefix]
+        self.last_opened = ""
+        sys.addaudithook(self.notice)
+
+    def notice(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.add_dll_directory":
+            self.folders.append(os.fsdecode(arguments[0]))
+        elif event == "ctypes.dlopen" and arguments[0]:
+            self.last_opened = os.fsdecode(arguments[0])
+
+    def refused_file(self, error: BaseException | None) -> str | None:
+        """A package may catch the loader's error, and raise its own."""
+        for _ in range(100):
+            if error is None:
+                break
+            if isinstance(error, ImportError) and "DLL load failed" in str(error):
+                return error.path
+            if isinstance(error, OSError) and re.search(r"WinError 12[67]|find module", str(error)):
+                return self.last_opened
+            error = error.__cause__ or error.__context__
+        return None
+
+    def report(self, error: BaseException, path: Path) -> None:
+        file = self.refused_file(error)
+        if file:
+            load = {
+                "file": str(Path(file).resolve()),
+                "loaded": [str(library) for library in mapped_libraries()],
+                "folders": [str(Path(folder).resolve()) for folder in self.folders],
+                "system": str(Path(SYSTEM[0], "System32").resolve()),
+                "site": str(SITE),
+            }
+            path.write_text(json.dumps(load), encoding="utf-8")
 
 
 def check_origins(libraries: set[Path]) -> None:
@@ -44,6 +109,8 @@ def check_origins(libraries: set[Path]) -> None:
 
 
 def package(question: dict[str, Any]) -> dict[str, Any]:
+    import torch
+
     for name in question["import"]:
         importlib.import_module(name)
     for name in question["ops"]:
@@ -68,6 +135,8 @@ def binary(question: dict[str, Any]) -> dict[str, Any]:
 
 
 def script(question: dict[str, Any]) -> dict[str, Any]:
+    import torch
+
     sys.argv = [question["script"]]
     try:
         runpy.run_path(question["script"], run_name="__main__")
@@ -84,15 +153,22 @@ def script(question: dict[str, Any]) -> dict[str, Any]:
 
 
 def main(action: str, question_path: str, answer_path: str) -> None:
-    faulthandler.enable()
     del sys.path[0]  # this script's folder, which holds the whole attempt
     question = json.loads(Path(question_path).read_bytes())
+    watch = LoaderWatch() if sys.platform == "win32" and hasattr(sys, "addaudithook") else None
+    importlib.import_module("torch")
+    faulthandler.enable()
     if question.get("stub"):
         ctypes.CDLL(question["stub"])
 
-    before = mapped_libraries()
-    answer = {"package": package, "binary": binary, "script": script}[action](question)
-    added = mapped_libraries() - before
+    before = set(mapped_libraries())
+    try:
+        answer = {"package": package, "binary": binary, "script": script}[action](question)
+    except Exception as error:
+        if watch:
+            watch.report(error, Path(answer_path).with_name("load.json"))
+        raise
+    added = set(mapped_libraries()) - before
     check_origins(added)
     answer["loaded"] = [path.relative_to(SITE).as_posix() for path in added if SITE in path.parents]
     Path(answer_path).write_text(json.dumps(answer), encoding="utf-8")

@@ -1,6 +1,7 @@
 /* The smoke stage: the stamped bytes, in a fresh environment, away from the source and toolkit. */
 #include "stages.h"
 
+#include "smoke_windows.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/stack/gpu.h"
 #include "wheelyard/stack/libraries.h"
@@ -13,7 +14,7 @@ typedef struct {
     const WyManifest *manifest;
     WyEvidence *evidence;
     json_t *question; /* what every action of workers/smoke.py is told */
-    bool gpu;
+    bool gpu, windows;
 } Smoke;
 
 static bool make_environment(WyWork *work, GError **error)
@@ -24,6 +25,8 @@ static bool make_environment(WyWork *work, GError **error)
     bool made = work->config->python ? wy_venv_overlay(work, folder, error)
                                      : wy_venv_make(work, folder, none, WY_VENV_LINKED, error);
     wy_work_use_python(work, python);
+    if (wy_equal(work->order->target.os, "windows"))
+        wy_windows_hide_toolkits(work);
 
     /* Kernels that are compiled at run time are neither found in, nor left in, the worker's home.
      */
@@ -70,10 +73,12 @@ static bool choose_gpu(Smoke *smoke, const WyControl *control)
 
 static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **error)
 {
+    const char *driver = smoke->windows ? WY_WINDOWS_DRIVER : "libcuda.so.1";
     g_autoptr(GPtrArray) calls = wy_strings_new();
     bool needed = false;
     WY_EACH (const WyBinary, binary, smoke->manifest->binaries) {
-        needed |= wy_strings_has(binary->needed, "libcuda.so.1");
+        WY_EACH (const char, name, binary->needed)
+            needed |= g_ascii_strcasecmp(name, driver) == 0;
         g_autoptr(GPtrArray) imports = wy_binary_imports(binary);
         WY_EACH (const char, symbol, imports)
             if (wy_symbol_is_driver(symbol))
@@ -82,11 +87,11 @@ static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **er
     if (!needed || control->gpu)
         return true;
 
-    g_autofree char *stub = wy_work_path(smoke->work, "libcuda.so.1");
+    g_autofree char *stub = wy_work_path(smoke->work, driver);
     json_object_set_new(smoke->question, "stub", wy_json_string(stub));
     wy_strings_add(smoke->evidence->waivers,
                    "it was loaded with a stub in place of the NVIDIA driver");
-    return wy_driver_stub_write(calls, stub, error);
+    return (smoke->windows ? wy_windows_write_driver_stub : wy_driver_stub_write)(calls, stub, error);
 }
 
 /* Runs one action in a process of its own, and notes which of the wheel's binaries it loaded. */
@@ -96,6 +101,8 @@ static json_t *act(Smoke *smoke, const char *action, const char *what, GError **
     const WyStep step = {what, WY_FAULT_PACKAGE,
                          .timeout_s = wy_recipe_smoke_timeout(&smoke->work->order->recipe)};
     json_t *answer = wy_work_ask(smoke->work, &step, "smoke", action, smoke->question, error);
+    if (!answer && smoke->windows)
+        wy_windows_explain_failure(smoke->work, what, smoke->manifest);
     const json_t *loaded = json_object_get(answer, "loaded");
     for (size_t i = 0; i < json_array_size(loaded); i++)
         wy_strings_add_once(smoke->evidence->loaded, json_string_value(json_array_get(loaded, i)));
@@ -246,7 +253,8 @@ bool wy_work_smoke(WyWork *work, GError **error)
         return false;
 
     g_autoptr(json_t) question = json_object();
-    Smoke smoke = {work, &work->order->recipe.smoke, manifest, evidence, question};
+    Smoke smoke = {work, &work->order->recipe.smoke, manifest, evidence, question,
+                   .windows = wy_equal(work->order->target.os, "windows")};
     if (!choose_gpu(&smoke, control) || !install_wheel(&smoke, wheel, error) ||
         !lend_driver_stub(&smoke, control, error) || !exercise(&smoke, control, error))
         return false;

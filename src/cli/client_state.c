@@ -1,0 +1,63 @@
+/* The client of a state folder: the routes run in this process, unless a coordinator holds it. */
+#include "client_private.h"
+
+#include "wheelyard/coordinator/coordinator.h"
+
+#include <string.h>
+
+static GString *handle(WyClient *client, WyHttpRequest request, unsigned *status, GError **error)
+{
+    const WyRequest local = {request.method ? request.method : "GET", request.url,
+                             .authorised = true, .body = request.json,
+                             .body_size = request.json ? strlen(request.json) : 0};
+    g_auto(WyResponse) response = {0};
+    wy_api_handle(&client->api, &local, &response);
+    *status = response.status;
+    return g_steal_pointer(&response.body);
+}
+
+static bool copy_into_store(WyClient *client, const char *path, const char *sha256, GError **error)
+{
+    const WyStore *store = client->api.store;
+    if (wy_store_has_blob(store, sha256))
+        return true;
+    g_autofree char *scratch = wy_store_scratch_path(store);
+    g_autoptr(FILE) copy = wy_file_open(scratch, "wb", error);
+    return copy && wy_file_stream(path, wy_file_sink, copy, error) &&
+           wy_store_admit_blob(store, scratch, sha256, error);
+}
+
+static void close_store(WyClient *client)
+{
+    g_clear_pointer(&client->own_store, wy_store_close);
+}
+
+WyClient *wy_client_over(const WyApi *api)
+{
+    static const WyTransport in_process = {handle, copy_into_store, close_store};
+    return g_memdup2(&(WyClient){&in_process, .api = *api}, sizeof(WyClient));
+}
+
+static WyClient *over_running_coordinator(const char *state)
+{
+    g_autofree char *address_path = wy_path(state, WY_STATE_ADDRESS);
+    g_autofree char *token_path = wy_path(state, WY_STATE_TOKEN);
+    g_autoptr(WyCoordinatorAddress) address =
+        wy_record_load(&wy_coordinator_address_type, address_path, NULL);
+    g_autoptr(GString) token = wy_file_read(token_path, 4096, NULL);
+    return address && address->http ? wy_client_over_http(address->http, token ? token->str : NULL) : NULL;
+}
+
+WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    WyStore *store = wy_store_open(cli->state, access, &problem);
+    WyClient *client = store ? wy_client_over(&(WyApi){store, cli->shelf}) : NULL;
+    if (client)
+        client->own_store = store;
+    else if (g_error_matches(problem, WY_ERROR, WY_ERROR_BUSY))
+        client = over_running_coordinator(cli->state);
+    if (!client)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return client;
+}

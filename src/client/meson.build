@@ -1,0 +1,23 @@
+# The client alone: the commands that read files or ask a coordinator, with no store behind them.
+client_sources = files(
+  'program.c',
+  '../cli/check.c',
+  '../cli/cli.c',
+  '../cli/client.c',
+  '../cli/doctor/doctor.c',
+  '../cli/grid.c',
+  '../cli/inspect.c',
+  '../cli/main.c',
+  '../cli/plan.c',
+  '../cli/progress.c',
+  '../cli/release.c',
+  '../cli/release_commands.c',
+  '../cli/stack.c',
+  '../cli/status.c',
+  '../cli/torch.c',
+  '../cli/torch_add.c',
+  '../cli/torch_diff.c',
+  '../cli/user_commands.c',
+  '../cli/which.c',
+  '../source/registry.c',
+)

@@ -1,0 +1,47 @@
+#include "smoke_windows.h"
+
+#include "wheelyard/binary/stub.h"
+#include "wheelyard/compat/loader.h"
+#include "wheelyard/stack/libraries.h"
+
+static bool is_of_toolkit(const char *folder)
+{
+    g_autoptr(GPtrArray) names = wy_folder_list(folder);
+    WY_EACH (const char, name, names)
+        if (wy_matches("(?i)^nvcc\\.exe$", name) ||
+            (wy_binary_is_library_name(name) && wy_library_kind(name) == WY_LIBRARY_NVIDIA))
+            return true;
+    return false;
+}
+
+void wy_windows_hide_toolkits(WyWork *work)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(work->env);
+    WY_EACH (const char, name, names)
+        if (wy_matches("(?i)^CUDA_(HOME|PATH\\w*)$", name))
+            g_hash_table_remove(work->env, name);
+
+    g_autoptr(GPtrArray) folders = wy_strings_split(g_hash_table_lookup(work->env, "PATH"), ";");
+    g_autoptr(GPtrArray) kept = wy_strings_new();
+    WY_EACH (const char, folder, folders)
+        if (wy_matches("(?i)\\\\system32\\\\?$", folder) || !is_of_toolkit(folder))
+            wy_strings_add(kept, folder);
+    g_hash_table_replace(work->env, g_strdup("PATH"), wy_strings_join(kept, ";"));
+}
+
+bool wy_windows_write_driver_stub(const GPtrArray *calls, const char *path, GError **error)
+{
+    enum { CUDA_ERROR_STUB_LIBRARY = 34 };
+    g_autoptr(GString) dll = wy_stub_dll(WY_WINDOWS_DRIVER, calls, CUDA_ERROR_STUB_LIBRARY);
+    return wy_file_write(path, dll->str, (gssize)dll->len, error);
+}
+
+void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel)
+{
+    g_autofree char *path = wy_work_path(work, "load.json");
+    g_autoptr(WyLoad) load = wy_record_load(&wy_load_type, path, NULL);
+    g_autofree char *cause = load ? wy_load_explain(load, wheel) : NULL;
+    if (cause)
+        wy_result_set_fault(work->result, WY_FAULT_PACKAGE, "%s failed: DLL load failed: %s", what,
+                            cause);
+}
