@@ -5,12 +5,14 @@ project('wheelyard', 'c',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
+is_windows = host_machine.system() == 'windows'
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DWY_VERSION="@0@"'.format(meson.project_version()),
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72',
   '-DOPENSSL_API_COMPAT=10101',
+  is_windows ? ['-DWIN32_LEAN_AND_MEAN', '-D_WIN32_WINNT=0x0A00'] : [],
   cc.get_supported_arguments(
     '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
     '-Wno-unused-parameter', '-Wno-missing-field-initializers'),
@@ -55,7 +57,6 @@ embedded = custom_target('embedded',
   command: [find_program('python3'), files('src/base/embed.py'), '@OUTPUT@',
             meson.current_source_dir(), '@INPUT@'])
 
-is_windows = host_machine.system() == 'windows'
 core = declare_dependency(
   link_with: static_library('wheelyard-core', core_sources, embedded,
     is_windows ? win32_sources : posix_sources,
@@ -69,7 +70,7 @@ worker = executable('wheelyard-worker', worker_main, dependencies: core, install
 
 # Windows has only the client. Linux links it too, which shows at once when it needs the server.
 executable(is_windows ? 'wheelyard' : 'wheelyard-client', client_sources,
-  dependencies: core, install: is_windows)
+  dependencies: core, install: is_windows, build_by_default: is_windows)
 if is_windows
   subdir_done()
 endif

@@ -4,5 +4,6 @@ core_sources += files(
   'elf.c',
   'fatbin.c',
   'pe.c',
+  'stub.c',
   'symbol.c',
 )

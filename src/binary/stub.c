@@ -45,8 +45,13 @@ static GString *exports_of(const char *name, const GPtrArray *sorted)
     GString *section = g_string_new(NULL);
     pad(section, ordinals + 2 * count);
     const Field directory[] = {
-        {12, 4, append_name(section, name)}, {16, 4, 1}, {20, 4, count}, {24, 4, count},
-        {28, 4, PAGE + addresses}, {32, 4, PAGE + names}, {36, 4, PAGE + ordinals},
+        {12, 4, append_name(section, name)},
+        {16, 4, 1},
+        {20, 4, count},
+        {24, 4, count},
+        {28, 4, PAGE + addresses},
+        {32, 4, PAGE + names},
+        {36, 4, PAGE + ordinals},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(directory); i++)
         put(section, directory[i]);
@@ -62,32 +67,32 @@ static GString *exports_of(const char *name, const GPtrArray *sorted)
 static GString *headers_for(size_t exports_size, size_t section_size)
 {
     const Field fields[] = {
-        {0, 2, 0x5a4d},                    /* "MZ" */
+        {0, 2, 0x5a4d}, /* "MZ" */
         {0x3c, 4, PE_HEADER},
-        {PE_HEADER, 4, 0x4550},            /* "PE" */
-        {PE_HEADER + 4, 2, 0x8664},        /* x64 */
-        {PE_HEADER + 6, 2, 1},             /* sections */
+        {PE_HEADER, 4, 0x4550},     /* "PE" */
+        {PE_HEADER + 4, 2, 0x8664}, /* x64 */
+        {PE_HEADER + 6, 2, 1},      /* sections */
         {PE_HEADER + 20, 2, OPTIONAL_BYTES},
-        {PE_HEADER + 22, 2, 0x2022},       /* a DLL, executable, aware of large addresses */
-        {OPTIONAL, 2, 0x20b},              /* PE32+ */
-        {OPTIONAL + 24, 8, 0x180000000},   /* the base that it prefers */
+        {PE_HEADER + 22, 2, 0x2022},     /* a DLL, executable, aware of large addresses */
+        {OPTIONAL, 2, 0x20b},            /* PE32+ */
+        {OPTIONAL + 24, 8, 0x180000000}, /* the base that it prefers */
         {OPTIONAL + 32, 4, PAGE},
         {OPTIONAL + 36, 4, FILE_ALIGNMENT},
-        {OPTIONAL + 40, 2, 6},             /* the oldest Windows */
-        {OPTIONAL + 48, 2, 6},             /* and subsystem */
+        {OPTIONAL + 40, 2, 6}, /* the oldest Windows */
+        {OPTIONAL + 48, 2, 6}, /* and subsystem */
         {OPTIONAL + 56, 4, PAGE + round_up(section_size, PAGE)},
         {OPTIONAL + 60, 4, FILE_ALIGNMENT}, /* the size of these headers */
-        {OPTIONAL + 68, 2, 3},             /* for the console */
-        {OPTIONAL + 70, 2, 0x160},         /* may be loaded anywhere; its data is no code */
-        {OPTIONAL + 108, 4, 16},           /* directories, of which the exports are the first */
+        {OPTIONAL + 68, 2, 3},              /* for the console */
+        {OPTIONAL + 70, 2, 0x160},          /* may be loaded anywhere; its data is no code */
+        {OPTIONAL + 108, 4, 16},            /* directories, of which the exports are the first */
         {OPTIONAL + 112, 4, PAGE},
         {OPTIONAL + 116, 4, exports_size},
-        {SECTION, 8, 0x747865742e},        /* ".text" */
+        {SECTION, 8, 0x747865742e}, /* ".text" */
         {SECTION + 8, 4, section_size},
         {SECTION + 12, 4, PAGE},
         {SECTION + 16, 4, section_size},
         {SECTION + 20, 4, FILE_ALIGNMENT},
-        {SECTION + 36, 4, 0x60000020},     /* code, to read and execute */
+        {SECTION + 36, 4, 0x60000020}, /* code, to read and execute */
     };
     GString *headers = g_string_new(NULL);
     pad(headers, FILE_ALIGNMENT);

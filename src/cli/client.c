@@ -31,7 +31,8 @@ static GString *send_http(WyClient *client, WyHttpRequest request, unsigned *sta
 static bool put_blob(WyClient *client, const char *path, const char *sha256, GError **error)
 {
     g_autofree char *target = g_strconcat("/blobs/", sha256, NULL);
-    g_autoptr(GString) reply = exchange(client, (WyHttpRequest){"PUT", .upload = path}, target, error);
+    g_autoptr(GString) reply =
+        exchange(client, (WyHttpRequest){"PUT", .upload = path}, target, error);
     return reply;
 }
 
@@ -54,8 +55,9 @@ WyClient *wy_client_over_http(const char *url, const char *token)
 
 WyClient *wy_client_open(WyCli *cli, WyStoreAccess access, GError **error)
 {
-    return cli->server && *cli->server ? wy_client_over_http(cli->server, g_getenv("WHEELYARD_TOKEN"))
-                                       : wy_client_open_state(cli, access, error);
+    return cli->server && *cli->server
+               ? wy_client_over_http(cli->server, g_getenv("WHEELYARD_TOKEN"))
+               : wy_client_open_state(cli, access, error);
 }
 
 void wy_client_free(WyClient *client)
@@ -111,5 +113,7 @@ GString *wy_client_get_text(WyClient *client, const char *path, GError **error)
 char *wy_client_upload(WyClient *client, const char *path, GError **error)
 {
     g_autofree char *sha256 = wy_hash_file(path, error);
-    return sha256 && client->transport->upload(client, path, sha256, error) ? g_steal_pointer(&sha256) : NULL;
+    return sha256 && client->transport->upload(client, path, sha256, error)
+               ? g_steal_pointer(&sha256)
+               : NULL;
 }

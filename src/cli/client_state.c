@@ -45,7 +45,8 @@ static WyClient *over_running_coordinator(const char *state)
     g_autoptr(WyCoordinatorAddress) address =
         wy_record_load(&wy_coordinator_address_type, address_path, NULL);
     g_autoptr(GString) token = wy_file_read(token_path, 4096, NULL);
-    return address && address->http ? wy_client_over_http(address->http, token ? token->str : NULL) : NULL;
+    return address && address->http ? wy_client_over_http(address->http, token ? token->str : NULL)
+                                    : NULL;
 }
 
 WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)

@@ -3,6 +3,7 @@ cli_sources += files(
   'check.c',
   'cli.c',
   'client.c',
+  'client_state.c',
   'doctor/doctor.c',
   'export.c',
   'farm_commands.c',

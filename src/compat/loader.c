@@ -116,7 +116,9 @@ static void follow(Walk *walk, const WyBinary *binary, const WyImports *group)
 char *wy_load_explain(const WyLoad *load, const WyManifest *wheel)
 {
     g_autoptr(GPtrArray) newcomers = wy_record_list(&wy_binary_type);
-    WyBinary *root = load->file && load->system && load->site ? wy_binary_load(load->file, load->file, NULL) : NULL;
+    WyBinary *root = load->file && load->system && load->site
+                         ? wy_binary_load(load->file, load->file, NULL)
+                         : NULL;
     if (root)
         g_ptr_array_add(newcomers, root);
 

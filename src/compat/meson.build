@@ -8,6 +8,7 @@ core_sources += files(
   'infer.c',
   'infer_symbol.c',
   'linking.c',
+  'loader.c',
   'scope.c',
   'signature.c',
   'verdict.c',

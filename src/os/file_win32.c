@@ -56,7 +56,8 @@ static WyLock *lock_file(const char *path, DWORD flags, GError **error)
 {
     g_autoptr(WyLock) lock = g_new(WyLock, 1);
     lock->file = open_file(path, OPEN_ALWAYS);
-    if (lock->file != INVALID_HANDLE_VALUE && LockFileEx(lock->file, flags, 0, 1, 0, &(OVERLAPPED){0}))
+    if (lock->file != INVALID_HANDLE_VALUE &&
+        LockFileEx(lock->file, flags, 0, 1, 0, &(OVERLAPPED){0}))
         return g_steal_pointer(&lock);
     if (GetLastError() == ERROR_LOCK_VIOLATION)
         wy_error_set(error, WY_ERROR_BUSY, "another process holds %s", path);
@@ -101,9 +102,11 @@ bool wy_file_commit(const char *from, const char *to, GError **error)
     g_autofree wchar_t *old = wy_win32_path(from), *new = wy_win32_path(to);
     if (!sync_file(from, error))
         return false;
-    for (int tries = 1; !MoveFileExW(old, new, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH); tries++) {
+    for (int tries = 1; !MoveFileExW(old, new, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+         tries++) {
         DWORD code = GetLastError();
-        if (tries == RENAME_TRIES || (code != ERROR_SHARING_VIOLATION && code != ERROR_ACCESS_DENIED))
+        if (tries == RENAME_TRIES ||
+            (code != ERROR_SHARING_VIOLATION && code != ERROR_ACCESS_DENIED))
             return wy_win32_fail(error, "write", to);
         Sleep(RENAME_PAUSE_MS);
     }
@@ -119,5 +122,6 @@ bool wy_file_link(const char *existing, const char *name, GError **error)
 
 bool wy_file_symlink(const char *target, const char *name, GError **error)
 {
-    return wy_fail(error, WY_ERROR_FAILED, "cannot link %s: on Windows that takes a privilege", name);
+    return wy_fail(error, WY_ERROR_FAILED, "cannot link %s: on Windows that takes a privilege",
+                   name);
 }

@@ -4,9 +4,17 @@ core_sources += files(
   'signals.c',
   'system.c',
   'tree.c',
+  'tree_unpack.c',
 )
 posix_sources += files(
+  'file_posix.c',
   'process_posix.c',
   'script_posix.c',
   'system_posix.c',
+)
+win32_sources += files(
+  'file_win32.c',
+  'process_win32.c',
+  'script_win32.c',
+  'system_win32.c',
 )

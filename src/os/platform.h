@@ -27,6 +27,6 @@ char *wy_platform_long_path(const char *path);
 typedef struct {
     const char *bad_names; /* a pattern for names that would leave the folder, or name no file */
     const char *read_options, *write_options; /* for libarchive */
-    bool links;            /* anybody may make a symbolic link */
+    bool links;                               /* anybody may make a symbolic link */
 } WyArchiveRules;
 extern const WyArchiveRules wy_platform_archives;

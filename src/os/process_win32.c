@@ -73,7 +73,8 @@ static bool kill_others(HANDLE job)
         ULONG_PTR rest[MEMBERS_AT_ONCE];
     } list = {0};
     QueryInformationJobObject(job, JobObjectBasicProcessIdList, &list, sizeof list, NULL);
-    const ULONG_PTR *members = (void *)((char *)&list + offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList));
+    const ULONG_PTR *members =
+        (void *)((char *)&list + offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList));
     bool killed = false;
     for (DWORD i = 0; i < list.head.NumberOfProcessIdsInList; i++)
         if (members[i] != GetCurrentProcessId())

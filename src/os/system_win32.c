@@ -66,7 +66,8 @@ char *wy_platform_state_folder(void)
     return wy_path(g_get_user_data_dir(), "wheelyard", "state");
 }
 
-/* Paths for builds. cl and ninja stop at 260 characters, and nvcc at the first that is not ASCII. */
+/* Paths for builds. cl and ninja stop at 260 characters, and nvcc at the first that is not ASCII.
+ */
 
 static bool is_plain(const char *path)
 {

@@ -12,7 +12,8 @@
 static void remove_entry(const char *path)
 {
     uv_fs_t request;
-    bool is_folder = uv_fs_lstat(NULL, &request, path, NULL) == 0 && (request.statbuf.st_mode & S_IFMT) == S_IFDIR;
+    bool is_folder = uv_fs_lstat(NULL, &request, path, NULL) == 0 &&
+                     (request.statbuf.st_mode & S_IFMT) == S_IFDIR;
     uv_fs_req_cleanup(&request);
     if (is_folder) {
         g_chmod(path, 0700);
@@ -148,6 +149,7 @@ bool wy_tree_pack(const char *root, const char *archive, WyTreeFilter leave_out,
         return wy_tree_archive_failed(writer, WY_ERROR_FAILED, error);
 
     Packer packer = {writer, absolute, leave_out, context, {0}};
-    return pack_folder(&packer, "", 0, error) && (archive_write_close(writer) == ARCHIVE_OK ||
-                                                  wy_tree_archive_failed(writer, WY_ERROR_FAILED, error));
+    return pack_folder(&packer, "", 0, error) &&
+           (archive_write_close(writer) == ARCHIVE_OK ||
+            wy_tree_archive_failed(writer, WY_ERROR_FAILED, error));
 }

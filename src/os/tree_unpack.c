@@ -41,7 +41,8 @@ static bool unpack_entry(Unpacker *unpacker, Entry *entry, GError **error)
     if (!path || !wy_tree_count(&unpacker->tally, archive_entry_size(entry), error))
         return false;
     if (archive_entry_hardlink(entry)) {
-        g_autofree char *original = place_under(unpacker->root, archive_entry_hardlink(entry), error);
+        g_autofree char *original =
+            place_under(unpacker->root, archive_entry_hardlink(entry), error);
         if (!original)
             return false;
         archive_entry_set_hardlink(entry, original);
@@ -67,7 +68,8 @@ static bool unpack_entry(Unpacker *unpacker, Entry *entry, GError **error)
     return status == ARCHIVE_EOF || wy_tree_archive_failed(reader, WY_ERROR_INPUT, error);
 }
 
-/* Links, where they cannot be made, become copies. One that leads nowhere or in a circle is left out. */
+/* Links, where they cannot be made, become copies. One that leads nowhere or in a circle is left
+ * out. */
 
 static bool copy(Unpacker *unpacker, const char *from, const char *to, GError **error)
 {

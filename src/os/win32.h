@@ -11,5 +11,6 @@ wchar_t *wy_win32_path(const char *path);
 /* Sets "cannot VERB PATH: REASON" from GetLastError(). Returns false. */
 bool wy_win32_fail(GError **error, const char *verb, const char *path);
 
-/* The Job Object that holds a process and its descendants, made if need be; the caller closes it. */
+/* The Job Object that holds a process and its descendants, made if need be; the caller closes it.
+ */
 HANDLE wy_win32_job(int pid);

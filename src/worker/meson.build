@@ -6,6 +6,7 @@ core_sources += files(
   'host.c',
   'msvc.c',
   'smoke.c',
+  'smoke_windows.c',
   'survey.c',
   'toolkit.c',
   'venv.c',

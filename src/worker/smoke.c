@@ -91,7 +91,8 @@ static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **er
     json_object_set_new(smoke->question, "stub", wy_json_string(stub));
     wy_strings_add(smoke->evidence->waivers,
                    "it was loaded with a stub in place of the NVIDIA driver");
-    return (smoke->windows ? wy_windows_write_driver_stub : wy_driver_stub_write)(calls, stub, error);
+    return (smoke->windows ? wy_windows_write_driver_stub : wy_driver_stub_write)(calls, stub,
+                                                                                  error);
 }
 
 /* Runs one action in a process of its own, and notes which of the wheel's binaries it loaded. */
@@ -253,8 +254,9 @@ bool wy_work_smoke(WyWork *work, GError **error)
         return false;
 
     g_autoptr(json_t) question = json_object();
-    Smoke smoke = {work, &work->order->recipe.smoke, manifest, evidence, question,
-                   .windows = wy_equal(work->order->target.os, "windows")};
+    Smoke smoke = {work,     &work->order->recipe.smoke,
+                   manifest, evidence,
+                   question, .windows = wy_equal(work->order->target.os, "windows")};
     if (!choose_gpu(&smoke, control) || !install_wheel(&smoke, wheel, error) ||
         !lend_driver_stub(&smoke, control, error) || !exercise(&smoke, control, error))
         return false;

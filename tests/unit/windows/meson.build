@@ -1,0 +1,3 @@
+unit_tests += {
+  'msvc': files('msvc.c'),
+}
