@@ -6,7 +6,9 @@ import functools
 import importlib
 import json
 import os
+import subprocess
 import sys
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -50,7 +52,20 @@ def unmet(question: dict[str, Any]) -> list[str]:
     )
 
 
+def use_the_same_flags_for_every_python() -> None:
+    """setuptools takes them from how the interpreter was built, search paths and all."""
+    sysconfig.get_config_vars().update(
+        CC="gcc",
+        CXX="g++",
+        CFLAGS="-fno-strict-overflow -Wsign-compare -DNDEBUG -g -O3 -Wall",
+        LDSHARED="gcc -shared",
+        LDCXXSHARED="g++ -shared",
+    )
+
+
 def wheel(question: dict[str, Any]) -> dict[str, str]:
+    if sys.platform == "linux":
+        use_the_same_flags_for_every_python()
     system = build_system()
     sys.path[:1] = [os.path.abspath(folder) for folder in system.get("backend-path", [])]
     module, _, inner = system.get("build-backend", "setuptools.build_meta:__legacy__").partition(
@@ -63,8 +78,27 @@ def wheel(question: dict[str, Any]) -> dict[str, str]:
     return {"wheel": os.path.basename(backend.build_wheel(question["folder"]))}
 
 
+def repair(question: dict[str, Any]) -> dict[str, str]:
+    """Bundles what the wheel needs, but for what torch, its NVIDIA packages and the driver bring."""
+    site, python, folder = Path(question["site"]), question["python"], question["folder"]
+    windows = sys.platform == "win32"
+    places = [site / "torch/lib", *site.glob("nvidia/*/lib"), *site.glob("nvidia/*/bin")]
+    brought = {path.name for place in places for path in place.glob("*.dll" if windows else "*.so*")}
+    excluded = sorted({*brought, "nvcuda.dll" if windows else "libcuda.so.1", *question["exclude"]})
+
+    toolkit = [os.path.join(home, "lib64") for home in [os.environ.get("CUDA_HOME")] if home]
+    libraries = filter(None, [os.environ.get("LD_LIBRARY_PATH"), *toolkit])
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(libraries)
+    os.environ["PATH"] += os.pathsep + os.path.dirname(python)
+    tool = [python, "-m", "delvewheel" if windows else "auditwheel", "repair", "-w", folder]
+    subprocess.run([*tool, *(f"--exclude={name}" for name in excluded), question["wheel"]], check=True)
+    [name] = os.listdir(folder)
+    return {"wheel": name}
+
+
 def main(action: str, question: str, answer: str) -> None:
-    result = {"unmet": unmet, "wheel": wheel}[action](json.loads(Path(question).read_bytes()))
+    act = {"unmet": unmet, "wheel": wheel, "repair": repair}[action]
+    result = act(json.loads(Path(question).read_bytes()))
     Path(answer).write_text(json.dumps(result), encoding="utf-8")
 
 

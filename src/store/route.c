@@ -59,6 +59,7 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     json_object_del(settings, "timeout");
     json_object_del(settings, "silence");
     json_object_del(settings, "jobs");
+    json_object_del(settings, "no_cache");
     json_object_del(settings, "memory_per_job");
     return settings;
 }

@@ -35,6 +35,10 @@ static const WyField wy_environment_fields[] = {
 };
 WY_DEFINE_RECORD(WyEnvironment, wy_environment);
 
+static const WyField wy_compiles_fields[] = {
+    WY_FIELD(WyCompiles, total), WY_FIELD(WyCompiles, cache_hits), {0}};
+WY_DEFINE_RECORD(WyCompiles, wy_compiles);
+
 static const WyField wy_result_fields[] = {
     WY_ENUM(WyResult, fault, wy_fault_names),
     WY_FIELD(WyResult, reason),
@@ -51,6 +55,8 @@ static const WyField wy_result_fields[] = {
     WY_FIELD(WyResult, source_version),
     WY_FIELD(WyResult, profile),
     WY_RECORD(WyResult, environment, wy_environment_type),
+    WY_RECORD(WyResult, compiles, wy_compiles_type),
+    WY_RECORD(WyResult, reach, wy_reach_type),
     WY_RECORD(WyResult, evidence, wy_evidence_type),
     {0},
 };

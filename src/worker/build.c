@@ -1,5 +1,5 @@
 /* The build stage: from a snapshot to a raw wheel. */
-#include "stages.h"
+#include "provision.h"
 
 #include "wheelyard/base/limits.h"
 #include "wheelyard/base/version.h"
@@ -31,16 +31,20 @@ static bool fill_environment(WyWork *work, const char *folder, const GPtrArray *
 
 static char *cached_python(WyWork *work, const GPtrArray *requirements, GError **error)
 {
-    g_autofree char *id = wy_target_id(&work->order->target);
-    g_autofree char *folder = wy_work_cached(work, "envs", id, requirements, fill_environment,
-                                             &work->result->environment->reused, error);
+    WyTarget stack = work->order->target;
+    stack.variant = NULL;
+    g_autofree char *id = wy_target_id(&stack);
+    g_autofree char *origin = wy_venv_origin(work);
+    const WyCacheEntry entry = {"envs", id, requirements, fill_environment, origin,
+                                &work->result->environment->reused};
+    g_autofree char *folder = wy_work_cached(work, &entry, error);
     return folder ? wy_system_venv_python(folder) : NULL;
 }
 
 /* Adds what the matrix and pyproject.toml require, and the stage's Python lacks. */
-static bool add_unmet(WyWork *work, const char *source, GPtrArray *requirements, GError **error)
+static bool add_unmet(WyWork *work, GPtrArray *requirements, GError **error)
 {
-    const WyStep step = {"reading pyproject.toml", WY_FAULT_PACKAGE, source, QUESTION_TIMEOUT_S};
+    const WyStep step = {"reading pyproject.toml", WY_FAULT_PACKAGE, work->source, QUESTION_TIMEOUT_S};
     g_autoptr(json_t) question =
         json_pack("{so}", "requires", wy_json_strings(work->order->recipe.build.requires));
     g_autoptr(json_t) unmet = wy_work_ask(work, &step, "build", "unmet", question, error);
@@ -49,7 +53,7 @@ static bool add_unmet(WyWork *work, const char *source, GPtrArray *requirements,
     return unmet;
 }
 
-static char *provide_python(WyWork *work, const char *source, GError **error)
+static char *provide_python(WyWork *work, GError **error)
 {
     if (work->config->python)
         return g_strdup(work->config->python);
@@ -57,7 +61,7 @@ static char *provide_python(WyWork *work, const char *source, GError **error)
     g_autoptr(GPtrArray) requirements = base_requirements(&work->order->target);
     guint base_count = requirements->len;
     wy_take(&work->python, cached_python(work, requirements, error));
-    if (!work->python || !add_unmet(work, source, requirements, error))
+    if (!work->python || !add_unmet(work, requirements, error))
         return NULL;
     if (!work->order->recipe.build.before)
         return requirements->len > base_count ? cached_python(work, requirements, error)
@@ -91,12 +95,9 @@ static void choose_default_archs(GPtrArray *archs, const WyControl *control, con
     }
 }
 
-static bool use_toolkit(WyWork *work, const WyControl *control, GError **error)
+static bool use_toolkit(WyWork *work, const WyControl *control, const char *toolkit, GError **error)
 {
     WyEnvironment *environment = work->result->environment;
-    g_autofree char *toolkit = wy_toolkit_provide(work, error);
-    if (!toolkit)
-        return false;
     g_autofree char *programs = wy_path(toolkit, "bin");
     g_autofree char *stubs = wy_path(toolkit, "lib64", "stubs");
     g_autofree char *banner = wy_toolkit_ask(toolkit, "--version");
@@ -116,7 +117,7 @@ static bool use_toolkit(WyWork *work, const WyControl *control, GError **error)
     return true;
 }
 
-static int64_t compile_jobs(const WyWork *work)
+static int64_t compile_jobs(const WyWork *work, const WyControl *control)
 {
     const WyBuildSettings *build = &work->order->recipe.build;
     if (build->jobs)
@@ -124,15 +125,17 @@ static int64_t compile_jobs(const WyWork *work)
     uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
     int64_t memory = (int64_t)(limit ? MIN(limit, total) : total);
     int64_t fit = memory / (build->memory_per_job ? build->memory_per_job : DEFAULT_MEMORY_PER_JOB);
-    return MAX(MIN(fit, (int64_t)g_get_num_processors()) / work->config->slots, 1);
+    return MAX(MIN(fit, control->cores) / work->config->slots, 1);
 }
 
-static void set_variables(WyWork *work)
+static void set_variables(WyWork *work, const WyControl *control)
 {
     const WyOrder *order = work->order;
-    work->result->jobs = MIN(compile_jobs(work), order->max_jobs ? order->max_jobs : G_MAXINT);
-    g_hash_table_replace(work->env, g_strdup("MAX_JOBS"),
-                         g_strdup_printf("%" PRId64, work->result->jobs));
+    work->result->jobs =
+        MIN(compile_jobs(work, control), order->max_jobs ? order->max_jobs : G_MAXINT);
+    g_autofree char *jobs = g_strdup_printf("%" PRId64, work->result->jobs);
+    wy_map_set(work->env, "MAX_JOBS", jobs);
+    wy_map_set(work->env, "CMAKE_BUILD_PARALLEL_LEVEL", jobs);
     if (order->source_version) {
         /* A snapshot has no .git for setuptools-scm to ask. */
         g_autofree char *name = g_strdelimit(g_ascii_strup(order->project, -1), "-", '_');
@@ -167,6 +170,18 @@ static void record_environment(WyWork *work, const WyControl *control)
                              wy_text_redact(g_hash_table_lookup(work->env, name)));
 }
 
+static bool set_up_compilers(WyWork *work, const WyControl *control, GError **error)
+{
+    bool has_cuda = wy_target_has_cuda(&work->order->target);
+    g_autofree char *toolkit = has_cuda ? wy_toolkit_provide(work, error) : NULL;
+    if ((has_cuda && !(toolkit && use_toolkit(work, control, toolkit, error))) ||
+        !wy_compiler_choose(work, control, toolkit, error))
+        return false;
+    set_variables(work, control);
+    record_environment(work, control);
+    return wy_compiler_watch(work, toolkit, error);
+}
+
 /* The outputs. */
 
 static bool output_profile(WyWork *work, const WyControl *control, GError **error)
@@ -178,7 +193,7 @@ static bool output_profile(WyWork *work, const WyControl *control, GError **erro
     g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
     WyDraft *draft = wy_book_extract(profile);
     g_ptr_array_add(drafts, draft);
-    draft->profile->official = !work->config->python;
+    draft->profile->official = !work->config->python && !work->order->target.torch_source;
     wy_setf(&draft->profile->name, "%s-%.8s", profile->name, profile->key);
     work->result->profile = g_strdup(profile->key);
 
@@ -187,7 +202,7 @@ static bool output_profile(WyWork *work, const WyControl *control, GError **erro
            wy_attempt_output(work->attempt, WY_BLOB_PROFILE, path, error);
 }
 
-static bool run_before(WyWork *work, const char *source, GError **error)
+static bool run_before(WyWork *work, GError **error)
 {
     const WyRecipe *recipe = &work->order->recipe;
     if (!recipe->build.before)
@@ -203,21 +218,28 @@ static bool run_before(WyWork *work, const char *source, GError **error)
     g_autoptr(GPtrArray) argv = g_str_has_suffix(recipe->build.before, ".py")
                                     ? wy_strings_of(work->python, script)
                                     : wy_strings_of("bash", "-e", script);
-    const WyStep step = {"build.before", WY_FAULT_PACKAGE, source, wy_recipe_build_timeout(recipe)};
+    const WyStep step = {"build.before", WY_FAULT_PACKAGE, work->source, wy_recipe_build_timeout(recipe)};
     return wy_file_write(script, text->str, (gssize)text->len, error) &&
-           wy_work_run(work, &step, argv, error);
+           wy_work_run(work, &step, argv, error) && wy_compiler_look_again(work, error);
 }
 
-static bool output_wheel(WyWork *work, const char *source, GError **error)
+/* Returns the wheel's path. */
+static char *run_backend(WyWork *work, GError **error)
 {
     wy_attempt_say("building the wheel");
-    const WyStep step = {"the build", WY_FAULT_PACKAGE, source,
+    const WyStep step = {"the build", WY_FAULT_PACKAGE, work->source,
                          wy_recipe_build_timeout(&work->order->recipe)};
     g_autofree char *folder = wy_work_path(work, "dist");
     g_autoptr(json_t) question = json_pack("{so}", "folder", wy_json_string(folder));
     g_autoptr(json_t) answer = wy_work_ask(work, &step, "build", "wheel", question, error);
-    const char *filename = wy_json_get_string(answer, "wheel");
-    g_autoptr(WyWheelName) name = filename ? wy_wheel_name_parse(filename, error) : NULL;
+    return answer ? wy_path(folder, wy_json_get_string(answer, "wheel")) : NULL;
+}
+
+static bool output_wheel(WyWork *work, const char *path, GError **error)
+{
+    WyResult *result = work->result;
+    g_autofree char *filename = g_path_get_basename(path);
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, error);
     if (!name)
         return false;
     if (!g_str_equal(name->project, work->order->project))
@@ -225,8 +247,20 @@ static bool output_wheel(WyWork *work, const char *source, GError **error)
                        "the source builds %s, but the matrix is named %s; mend `name`",
                        name->project, work->order->project);
 
-    g_autofree char *path = wy_path(folder, filename);
-    work->result->wheel = g_strdup(filename);
+    /* What is wrong with a wheel that cannot be read is for the stamp to say. */
+    g_autoptr(WyManifest) manifest = wy_manifest_read(path, NULL, NULL);
+    result->reach = manifest ? wy_reach_of(manifest) : wy_reach_new();
+    result->wheel = wy_reach_name(result->reach, filename, work->order->target.python);
+    if (g_str_has_prefix(name->abi, "abi3") &&
+        result->reach->python == WY_SPAN_ONE)
+        wy_strings_add(result->warnings, "the wheel is tagged abi3, but its binaries are tied to one "
+                                         "Python; each Python gets its own build and tag");
+    if (result->compiles && result->compiles->total == 0 &&
+        !(manifest && manifest->binaries->len == 0 &&
+          work->order->recipe.audit.gpu_code == WY_GPU_CODE_JIT))
+        wy_strings_add(result->warnings,
+                       "no compiler ran in the build: its setup.py may have downloaded a finished "
+                       "wheel. Look for a variable that forces a build, and set it in build.env");
     return wy_attempt_output(work->attempt, WY_BLOB_WHEEL, path, error);
 }
 
@@ -236,20 +270,21 @@ bool wy_work_build(WyWork *work, GError **error)
     work->result->environment = wy_environment_new();
     g_autofree char *snapshot = wy_attempt_input(work->attempt, WY_BLOB_SOURCE);
     g_autofree char *tree = wy_work_path(work, "source");
-    g_autofree char *source = wy_path(tree, order->source.subdir);
+    work->source = wy_path(tree, order->source.subdir);
     g_autofree char *python =
-        wy_tree_unpack(snapshot, tree, error) ? provide_python(work, source, error) : NULL;
+        wy_tree_unpack(snapshot, tree, error) ? provide_python(work, error) : NULL;
     if (!python)
         return false;
     wy_work_use_python(work, python);
 
-    g_autoptr(WyControl) control = wy_work_control(work, error);
-    if (!control || (wy_target_has_cuda(&order->target) && !use_toolkit(work, control, error)))
-        return false;
-    set_variables(work);
-    record_environment(work, control);
-
     /* The profile comes first: users will have torch as it is now, whatever build.before does. */
-    return output_profile(work, control, error) && run_before(work, source, error) &&
-           output_wheel(work, source, error);
+    g_autoptr(WyControl) control = wy_work_control(work, error);
+    if (!control || !set_up_compilers(work, control, error) || !output_profile(work, control, error))
+        return false;
+
+    g_autofree char *wheel = run_before(work, error) ? run_backend(work, error) : NULL;
+    wy_compiler_report(work);
+    if (wheel && order->recipe.build.repair)
+        wy_take(&wheel, wy_repair_wheel(work, control, wheel, error));
+    return wheel && output_wheel(work, wheel, error);
 }

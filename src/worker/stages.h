@@ -19,6 +19,9 @@ typedef struct {
     /* The Python that the stage runs, and the few variables that it sees. */
     char *python;
     GHashTable *env;
+
+    char *source;    /* build: the folder of setup.py or pyproject.toml */
+    GPtrArray *held; /* WyLock, on each entry of the cache that the stage uses */
 } WyWork;
 
 bool wy_work_build(WyWork *work, GError **error);
@@ -49,6 +52,7 @@ typedef struct {
     char *torch, *cuda, *python, *interpreter, *glibc, *site;
     GPtrArray *gpu_archs, *packages;
     char *gpu, *capability; /* NULL with no GPU in sight */
+    int64_t cores;          /* those that the stage may use */
 } WyControl;
 WY_DECLARE_RECORD(WyControl, wy_control);
 
@@ -69,16 +73,12 @@ bool wy_venv_overlay(WyWork *work, const char *folder, GError **error);
 /* Runs uv. A requirement that cannot be met is `fault`'s; any other trouble is the farm's. */
 bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError **error);
 
-/* The cache's folder for these requirements. `fill` makes it, unless an earlier attempt has. */
-typedef bool (*WyCacheFiller)(WyWork *work, const char *folder, const GPtrArray *requirements,
-                              GError **error);
-char *wy_work_cached(WyWork *work, const char *kind, const char *label,
-                     const GPtrArray *requirements, WyCacheFiller fill, bool *reused,
-                     GError **error);
+/* Lays out the wheels of the farm's own that the order brings, for uv to prefer. */
+bool wy_venv_offer_farm_wheels(WyWork *work, GError **error);
 
 /* Toolkits. */
 
-/* The folder of a toolkit for the cell: an installed one, or NVIDIA's packages in the cache. */
+/* The folder of a toolkit for the cell: an installed one, or one that is fetched into the cache. */
 char *wy_toolkit_provide(WyWork *work, GError **error);
 /* "13.0", or NULL if the folder has no working nvcc. */
 char *wy_toolkit_version(const char *folder);

@@ -1,13 +1,9 @@
-/* CUDA toolkits: installed ones, and ones put together from NVIDIA's packages. */
-#include "stages.h"
+/* The choice of a CUDA toolkit: an installed one, or one fetched into the cache. */
+#include "provision.h"
 
-#include "wheelyard/base/limits.h"
 #include "wheelyard/base/version.h"
-#include "wheelyard/os/system.h"
-#include "wheelyard/os/tree.h"
-
-/* The compiler, and the libraries whose headers torch's own include. */
-#define USUAL_COMPONENTS "nvcc,nvvm,crt,cccl,cudart,cublas,cusolver,cusparse,curand"
+#include "wheelyard/stack/cuda.h"
+#include "wheelyard/worker/redist.h"
 
 char *wy_toolkit_ask(const char *folder, const char *option)
 {
@@ -40,82 +36,54 @@ bool wy_driver_stub_write(const GPtrArray *calls, const char *path, GError **err
     return output;
 }
 
-/* The packages hold no stub of the driver, which `-lcuda` needs. */
-static bool add_driver_stub(const char *root, GError **error)
+static bool fill_from_redist(WyWork *work, const char *folder, const GPtrArray *requirements,
+                             GError **error)
 {
-    g_autofree char *header_path = wy_path(root, "include", "cuda.h");
-    g_autofree char *stubs = wy_path(root, "lib", "stubs");
-    g_autofree char *stub = wy_path(stubs, "libcuda.so");
-    g_autoptr(GString) header = wy_file_read(header_path, WY_MAX_METADATA_BYTES, error);
-    if (!header || !wy_folder_make(stubs, error))
-        return false;
-
-    g_autoptr(GPtrArray) names = wy_capture_all("\\b(cu[A-Z]\\w+)", header->str);
-    g_autoptr(GPtrArray) calls = wy_strings_new();
-    wy_strings_sort(names);
-    WY_EACH (const char, name, names) {
-        wy_strings_add(calls, name);
-        wy_strings_addf(calls, "%s_ptds", name);
-        wy_strings_addf(calls, "%s_ptsz", name);
-    }
-    wy_strings_sort(calls);
-    return wy_driver_stub_write(calls, stub, error);
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    wy_strings_extend(parts, requirements);
+    g_autofree char *release = g_ptr_array_steal_index(parts, 0);
+    const char *site = work->config->cuda_redist;
+    return wy_redist_fetch(site ? site : wy_cuda_redist_site(), release, work->order->target.os,
+                           parts, folder, error);
 }
 
-/* They have libcudart.so.13 but no libcudart.so for the linker, and lib where builds expect lib64.
- */
-static bool add_linker_names(const char *root, GError **error)
+static char *from_redist(WyWork *work, const char *version, const GPtrArray *parts, GError **error)
 {
-    g_autofree char *lib = wy_path(root, "lib");
-    g_autofree char *lib64 = wy_path(root, "lib64");
-    g_autoptr(GPtrArray) names = wy_folder_list(lib);
-    WY_EACH (const char, name, names) {
-        g_autofree char *plain = wy_capture("^(.+\\.so)\\.\\d+$", name);
-        g_autofree char *link = plain ? wy_path(lib, plain) : NULL;
-        if (link && !wy_file_exists(link) && !wy_file_symlink(name, link, error))
-            return false;
-    }
-    return wy_file_exists(lib64) || wy_file_symlink("lib", lib64, error);
-}
-
-static char *packaged_root(const char *folder)
-{
-    g_autofree char *nvidia = wy_path(folder, "nvidia");
-    g_autoptr(GPtrArray) names = wy_folder_list(nvidia);
-    WY_EACH (const char, name, names)
-        if (wy_matches("^cu\\d+$", name))
-            return wy_path(nvidia, name);
-    return g_steal_pointer(&nvidia);
-}
-
-static bool fill_toolkit(WyWork *work, const char *folder, const GPtrArray *requirements,
-                         GError **error)
-{
-    g_autoptr(GPtrArray) arguments =
-        wy_strings_of("pip", "install", "--python", work->python, "--target", folder);
-    wy_strings_extend(arguments, requirements);
-    if (!wy_work_uv(work, arguments, WY_FAULT_PACKAGE, error))
-        return false;
-    g_autofree char *root = packaged_root(folder);
-    return add_linker_names(root, error) && add_driver_stub(root, error);
-}
-
-static char *fetch(WyWork *work, const char *version, GError **error)
-{
-    /* The metapackage pins every part, which matters: a newer nvvm writes PTX that ptxas refuses.
-     */
-    g_autoptr(GPtrArray) components = wy_strings_split(USUAL_COMPONENTS, ",");
-    wy_strings_extend(components, work->order->recipe.build.cuda_components);
-    wy_strings_sort(components);
-    g_autofree char *extras = wy_strings_join(components, ",");
-    g_autoptr(GPtrArray) requirements = wy_strings_new();
-    wy_strings_addf(requirements, "cuda-toolkit[%s]==%s.*", extras, version);
-
-    bool reused;
+    g_autoptr(GPtrArray) requirements = wy_strings_of(wy_cuda_redist_release(version));
+    wy_strings_extend(requirements, parts);
     g_autofree char *label = g_strconcat("cuda", version, NULL);
-    g_autofree char *folder =
-        wy_work_cached(work, "toolkits", label, requirements, fill_toolkit, &reused, error);
-    return folder ? packaged_root(folder) : NULL;
+    return wy_work_cached(work, &(WyCacheEntry){"toolkits", label, requirements, fill_from_redist},
+                          error);
+}
+
+static const struct {
+    char *(*fetch)(WyWork *work, const char *version, const GPtrArray *parts, GError **error);
+    size_t name; /* where a WyCudaComponent has this route's name for it */
+} routes[] = {
+    [WY_TOOLKIT_INDEX] = {wy_toolkit_from_index, offsetof(WyCudaComponent, index)},
+    [WY_TOOLKIT_CONDA] = {wy_toolkit_from_conda, offsetof(WyCudaComponent, conda)},
+    [WY_TOOLKIT_REDIST] = {from_redist, offsetof(WyCudaComponent, redist)},
+};
+
+static char *fetch(WyWork *work, WyToolkitRoute route, const char *version, GError **error)
+{
+    /* A part that the table lacks is asked for by the name that the matrix gives. */
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    wy_strings_extend(parts, work->order->recipe.build.cuda_components);
+    g_autoptr(GPtrArray) named = wy_strings_new();
+    WY_EACH (const WyCudaComponent, component, wy_cuda_components()) {
+        guint place;
+        bool asked = component->index &&
+                     g_ptr_array_find_with_equal_func(parts, component->index, g_str_equal, &place);
+        const char *name = G_STRUCT_MEMBER(const char *, component, routes[route].name);
+        if (asked)
+            g_ptr_array_remove_index(parts, place);
+        if (name && (asked || component->usual))
+            wy_strings_add(named, name);
+    }
+    wy_strings_extend(parts, named);
+    wy_strings_sort(parts);
+    return routes[route].fetch(work, version, parts, error);
 }
 
 static const char *installed(const WyWorkerConfig *config, const char *wanted, int parts)
@@ -130,19 +98,22 @@ static const char *installed(const WyWorkerConfig *config, const char *wanted, i
 
 char *wy_toolkit_provide(WyWork *work, GError **error)
 {
-    const char *cuda = work->order->target.cuda, *exact = work->order->recipe.build.toolkit;
-    const char *wanted = exact ? exact : cuda;
-    if (!wy_version_same_prefix(wanted, cuda, 1))
+    const WyTarget *target = &work->order->target;
+    const char *exact = work->order->recipe.build.toolkit, *wanted = exact ? exact : target->cuda;
+    if (!wy_version_same_prefix(wanted, target->cuda, 1))
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "build.toolkit is %s, but this torch is built for CUDA %s; the major "
                             "versions must agree",
-                            wanted, cuda);
+                            wanted, target->cuda);
 
     const char *folder = installed(work->config, wanted, 2);
-    if (!folder && !work->config->python && wy_toolkit_is_on_index(wanted))
-        return fetch(work, wanted, error);
-    folder = folder || exact ? folder : installed(work->config, wanted, 1);
-    if (!folder)
-        wy_error_set(error, WY_ERROR_FAILED, "this worker has no nvcc %s", wanted);
-    return g_strdup(folder);
+    WyToolkitRoute route = wy_cuda_toolkit_route(wanted, target->os, wy_conda_is_usable(work));
+    /* An installed toolkit of the same major is worth more than gigabytes of an older one. */
+    if (!folder && !exact && (work->config->python || route != WY_TOOLKIT_INDEX))
+        folder = installed(work->config, wanted, 1);
+    if (folder)
+        return g_strdup(folder);
+    if (work->config->python || route == WY_TOOLKIT_NOWHERE)
+        return wy_fail_null(error, WY_ERROR_FAILED, "this worker has no nvcc %s", wanted);
+    return fetch(work, route, wanted, error);
 }

@@ -1,15 +1,18 @@
 /* Python environments, made by uv. */
-#include "stages.h"
+#include "provision.h"
 
-#include "wheelyard/base/hash.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
 #include "wheelyard/stack/probe.h"
 #include "wheelyard/stack/releases.h"
 
+#include <glib/gstdio.h>
+#include <inttypes.h>
 #include <string.h>
 
 #define UV_TIMEOUT_S (INT64_C(2) * 3600)
+#define FARM_WHEELS "farm"
+#define FARM_PINS "farm.txt"
 
 bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError **error)
 {
@@ -31,18 +34,97 @@ bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError 
                           complaint ? complaint : how);
 }
 
+/* The pins keep a newer release on the index from being taken in their place. */
+bool wy_venv_offer_farm_wheels(WyWork *work, GError **error)
+{
+    g_autofree char *folder = wy_work_path(work, FARM_WHEELS);
+    g_autofree char *pins_path = wy_work_path(work, FARM_PINS);
+    g_autoptr(GString) pins = g_string_new(NULL);
+    g_autoptr(GPtrArray) inputs = wy_map_keys(work->order->inputs);
+    WY_EACH (const char, input, inputs) {
+        if (!g_str_has_prefix(input, WY_BLOB_FARM_WHEEL))
+            continue;
+        const char *filename = input + strlen(WY_BLOB_FARM_WHEEL);
+        g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, error);
+        g_autofree char *blob = wy_attempt_input(work->attempt, input);
+        g_autofree char *path = wy_path(folder, filename);
+        if (!name || !wy_folder_make(folder, error) || !wy_file_link(blob, path, error))
+            return false;
+        wy_attempt_say("the cell's channel has %s", filename);
+        g_string_append_printf(pins, "%s==%s\n", name->project, name->version);
+    }
+    return pins->len == 0 || wy_file_write(pins_path, pins->str, -1, error);
+}
+
+/* The index or the folder that has the cell's torch; NULL for an official build. */
+static char *torch_place(const WyWork *work)
+{
+    const WyTarget *target = &work->order->target;
+    const char *place = target->torch_source
+                            ? g_hash_table_lookup(work->config->torch_sources, target->torch_source)
+                            : NULL;
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    return place ? wy_replace(place, "{variant}", variant) : NULL;
+}
+
+char *wy_venv_origin(const WyWork *work)
+{
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    g_autoptr(GPtrArray) inputs = wy_map_keys(work->order->inputs);
+    WY_EACH (const char, input, inputs)
+        if (g_str_has_prefix(input, WY_BLOB_FARM_WHEEL))
+            wy_strings_add(parts, g_hash_table_lookup(work->order->inputs, input));
+
+    /* A torch that is patched again often keeps its version. */
+    g_autofree char *place = torch_place(work);
+    g_autoptr(GPtrArray) files = place ? wy_folder_list(place) : wy_strings_new();
+    if (place)
+        wy_strings_add(parts, place);
+    WY_EACH (const char, file, files) {
+        g_autofree char *path = wy_path(place, file);
+        GStatBuf status;
+        if (g_stat(path, &status) == 0)
+            wy_strings_addf(parts, "%s %" PRId64 " %" PRId64, file, (int64_t)status.st_size,
+                            (int64_t)status.st_mtime);
+    }
+    return parts->len ? wy_strings_join(parts, "\n") : NULL;
+}
+
+/* With `alone`, a torch of a named source can come from nowhere else. */
+static GPtrArray *torch_arguments(const WyWork *work, bool alone)
+{
+    if (work->config->python)
+        return wy_strings_of("--no-deps");
+    g_autofree char *place = torch_place(work);
+    if (!place)
+        return wy_releases_uv_arguments(&work->order->target, work->config->torch_index);
+
+    g_autofree char *torch = g_strconcat("torch==", work->order->target.torch, NULL);
+    bool is_index = strstr(place, "://");
+    if (alone)
+        return is_index ? wy_strings_of(torch, "--no-deps", "--no-config", "--index", place,
+                                        "--default-index", place)
+                        : wy_strings_of(torch, "--no-deps", "--no-index", "--find-links", place);
+    return is_index ? wy_strings_of(torch, "--index", place, "--index-strategy", "unsafe-best-match")
+                    : wy_strings_of(torch, "--find-links", place);
+}
+
+/* With no `requirements` at all, installs torch without its dependencies. */
 static bool install(WyWork *work, const char *python, const GPtrArray *requirements,
                     WyVenvFiles files, WyFault fault, GError **error)
 {
     g_autoptr(GPtrArray) arguments = wy_strings_of("pip", "install", "--python", python);
-    g_autoptr(GPtrArray) torch =
-        work->config->python
-            ? wy_strings_of("--no-deps")
-            : wy_releases_uv_arguments(&work->order->target, work->config->torch_index);
+    g_autoptr(GPtrArray) torch = torch_arguments(work, !requirements);
     wy_strings_extend(arguments, torch);
+    g_autofree char *pins = wy_work_path(work, FARM_PINS);
+    if (wy_file_exists(pins)) {
+        wy_strings_add(arguments, "--find-links=" FARM_WHEELS);
+        wy_strings_add(arguments, "--constraints=" FARM_PINS);
+    }
     if (files == WY_VENV_COPIED)
         wy_strings_add(arguments, "--link-mode=copy");
-    wy_strings_extend(arguments, requirements);
+    if (requirements)
+        wy_strings_extend(arguments, requirements);
     return wy_work_uv(work, arguments, fault, error);
 }
 
@@ -58,9 +140,13 @@ bool wy_venv_make(WyWork *work, const char *folder, const GPtrArray *requirement
 {
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) none = wy_strings_new();
-    /* torch goes in alone first, so that a torch that cannot be had is not blamed on the package.
-     */
-    return create(work, folder, work->order->target.python, error) &&
+    const WyTarget *target = &work->order->target;
+    if (target->torch_source && !g_hash_table_contains(work->config->torch_sources, target->torch_source))
+        return wy_fail(error, WY_ERROR_FAILED, "this worker has no torch source named %s",
+                       target->torch_source);
+    /* torch goes in first, so that a torch that cannot be had is not blamed on the package. */
+    return create(work, folder, target->python, error) &&
+           (!target->torch_source || install(work, python, NULL, files, WY_FAULT_TORCH, error)) &&
            install(work, python, none, files, WY_FAULT_TORCH, error) &&
            (!requirements->len ||
             install(work, python, requirements, files, WY_FAULT_PACKAGE, error));
@@ -86,35 +172,4 @@ bool wy_venv_overlay(WyWork *work, const char *folder, GError **error)
     g_autofree char *path = wy_path(site, "installed.pth");
     g_autofree char *lines = wy_strings_join(installed->sites, "\n");
     return wy_file_write(path, lines, -1, error);
-}
-
-char *wy_work_cached(WyWork *work, const char *kind, const char *label,
-                     const GPtrArray *requirements, WyCacheFiller fill, bool *reused,
-                     GError **error)
-{
-    g_autofree char *listed = wy_strings_join(requirements, "\n");
-    g_autofree char *key = g_strjoin("\n", listed, work->config->torch_index, NULL);
-    g_autofree char *hash = wy_hash_bytes(key, strlen(key));
-    g_autofree char *parent = wy_system_cache_path(kind);
-    g_autofree char *folder = g_strdup_printf("%s%c%s-%.12s", parent, G_DIR_SEPARATOR, label, hash);
-    g_autofree char *lock_path = g_strconcat(folder, ".lock", NULL);
-    g_autoptr(WyLock) lock =
-        wy_folder_make(parent, error) ? wy_lock_take(lock_path, true, error) : NULL;
-    if (!lock)
-        return NULL;
-
-    /* An environment cannot be moved, so it is made in place, and this file says that it is whole.
-     */
-    g_autofree char *mark = wy_path(folder, "requirements.txt");
-    g_autofree char *settings = wy_path(folder, "pyvenv.cfg");
-    g_autofree char *python = wy_system_venv_python(folder);
-    bool lost_its_python = wy_file_exists(settings) && !wy_file_exists(python);
-    *reused = wy_file_exists(mark) && !lost_its_python;
-    wy_attempt_say("%s %s", *reused ? "reusing" : "making", folder);
-    if (*reused)
-        return g_steal_pointer(&folder);
-
-    wy_tree_remove(folder);
-    bool made = fill(work, folder, requirements, error) && wy_file_write(mark, listed, -1, error);
-    return made ? g_steal_pointer(&folder) : NULL;
 }

@@ -6,6 +6,7 @@
 #include "wheelyard/compat/failure.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/worker/agent.h"
+#include "wheelyard/worker/kept.h"
 
 #include <glib/gstdio.h>
 
@@ -87,6 +88,7 @@ static const WyField wy_control_fields[] = {
     WY_FIELD(WyControl, packages),
     WY_FIELD(WyControl, gpu),
     WY_FIELD(WyControl, capability),
+    WY_FIELD(WyControl, cores),
     {0},
 };
 WY_DEFINE_RECORD(WyControl, wy_control);
@@ -122,7 +124,8 @@ static GHashTable *stage_variables(const WyWorkerConfig *config, GHashTable *own
     g_autoptr(GPtrArray) names = wy_map_keys(own);
     WY_EACH (const char, name, names)
         if (wy_matches("^(PATH|HOME|USER|LOGNAME|TMPDIR|TZ|CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|"
-                       "SSL_CERT_(FILE|DIR)|(?i:(https?|no)_proxy))$",
+                       "CCACHE_(DIR|MAXSIZE|REMOTE_STORAGE)|SSL_CERT_(FILE|DIR)|"
+                       "(?i:(https?|no)_proxy))$",
                        name) ||
             (config->python && wy_matches("^(LD_LIBRARY_PATH|PYTHONPATH|CONDA_PREFIX)$", name)))
             wy_map_set(env, name, g_hash_table_lookup(own, name));
@@ -152,6 +155,19 @@ static GHashTable *uv_variables(void)
     return env;
 }
 
+/* Only what a maintainer can mend is worth a shell. */
+static void keep_if_failed(const WyWork *work, bool done)
+{
+    const char *root = work->attempt->folder;
+    if (done) {
+        wy_kept_discard(work->order);
+    } else if (work->python && work->result->fault && work->result->fault != WY_FAULT_FARM) {
+        wy_process_kill_descendants(uv_os_getpid());
+        wy_kept_save(work->order, work->result->reason, root, work->source ? work->source : root,
+                     work->env);
+    }
+}
+
 static bool run_stage(WyAttempt *attempt, GError **error)
 {
     g_autofree char *config_path = wy_path(attempt->folder, "..", WY_WORKER_CONFIG);
@@ -163,10 +179,14 @@ static bool run_stage(WyAttempt *attempt, GError **error)
     g_autoptr(GHashTable) own = wy_environment_current();
     g_autoptr(GHashTable) uv_env = uv_variables();
     g_autoptr(GHashTable) env = stage_variables(config, own);
-    WyWork work = {attempt, attempt->order, attempt->result, config, uv, uv_env, .env = env};
-    bool done = attempt->order->stage == WY_STAGE_BUILD ? wy_work_build(&work, error)
-                                                        : wy_work_smoke(&work, error);
+    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)wy_lock_release);
+    WyWork work = {attempt, attempt->order, attempt->result, config, uv, uv_env, .env = env, .held = held};
+    bool done = wy_venv_offer_farm_wheels(&work, error) &&
+                (attempt->order->stage == WY_STAGE_BUILD ? wy_work_build(&work, error)
+                                                         : wy_work_smoke(&work, error));
+    keep_if_failed(&work, done);
     g_free(work.python);
+    g_free(work.source);
     return done;
 }
 

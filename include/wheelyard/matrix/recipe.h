@@ -26,6 +26,9 @@ typedef struct {
     char *toolkit;
     GPtrArray *cuda_components;
     char *glibc;
+    char *torch_source;
+    bool repair, no_cache;
+    GPtrArray *repair_exclude;
     int64_t timeout, silence, jobs, memory_per_job;
 } WyBuildSettings;
 

@@ -3,6 +3,7 @@
 
 #include "wheelyard/compat/verdict.h"
 #include "wheelyard/matrix/recipe.h"
+#include "wheelyard/wheel/reach.h"
 
 /* The way of a cell, in order. */
 typedef enum {
@@ -25,6 +26,7 @@ bool wy_stage_is_remote(WyStage stage);
 #define WY_BLOB_PROFILE ":profile"
 #define WY_BLOB_METADATA ":metadata"
 #define WY_BLOB_MANIFEST ":manifest"
+#define WY_BLOB_FARM_WHEEL ":farm:" /* then its file name: a dependency from the cell's channel */
 
 typedef struct {
     int64_t attempt;
@@ -56,6 +58,12 @@ typedef struct {
 } WyEnvironment;
 WY_DECLARE_RECORD(WyEnvironment, wy_environment);
 
+/* The source files that a build gave to its compilers. */
+typedef struct {
+    int64_t total, cache_hits;
+} WyCompiles;
+WY_DECLARE_RECORD(WyCompiles, wy_compiles);
+
 typedef struct {
     WyFault fault;
     char *reason; /* one line, with any fault */
@@ -71,6 +79,8 @@ typedef struct {
     char *revision, *source_version; /* snapshot */
     char *profile;                   /* build */
     WyEnvironment *environment;      /* build */
+    WyCompiles *compiles;            /* build, where the compilers can be watched */
+    WyReach *reach;                  /* build */
     GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
     WyEvidence *evidence;            /* smoke */
 } WyResult;

@@ -1,0 +1,34 @@
+/* The folder and the variables of a stage that failed, kept on its worker for `wheelyard shell`. */
+#pragma once
+
+#include "wheelyard/os/system.h"
+#include "wheelyard/wire/order.h"
+
+#define WY_MAX_KEPT 16 /* the oldest go first */
+
+typedef struct {
+    char *project, *cell;
+    WyStage stage;
+    char *reason;
+    int64_t kept_at; /* microseconds since 1970 */
+    char *root;      /* the entry of the cache */
+    char *folder;    /* where the stage ran its commands */
+    GHashTable *env;
+} WyKept;
+WY_DECLARE_RECORD(WyKept, wy_kept);
+
+/*
+ * Moves `work` into the cache, in place of what the same cell left there before. `folder` and the
+ * paths in `env` follow it. It keeps nothing while a shell is open on the older one.
+ */
+void wy_kept_save(const WyOrder *order, const char *reason, const char *work, const char *folder,
+                  GHashTable *env);
+
+/* Removes what an earlier attempt left of the order's cell. */
+void wy_kept_discard(const WyOrder *order);
+
+/* All of them, from the newest to the oldest. */
+GPtrArray *wy_kept_list(void);
+
+/* Keeps it from being removed or replaced. */
+WyLock *wy_kept_hold(const WyKept *kept, GError **error);
