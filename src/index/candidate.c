@@ -105,8 +105,29 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
                      range, stack->python);
 }
 
+static void check_variant(WyCandidate *candidate, const char *asked)
+{
+    const char *own = candidate->wheel->target ? candidate->wheel->target->variant : NULL;
+    if (asked && !wy_equal(own, asked))
+        add_obstacle(candidate->obstacles, NULL, NULL, "its variant is %s, not %s",
+                     own ? own : "the plain one", asked);
+}
+
+static void choose_evidence(WyWheel *wheel, WyStore *store, const WyStack *stack)
+{
+    g_autofree char *python = wheel->evidence && stack->python ? wy_python_minor(stack->python) : NULL;
+    WyEvidence *there = python && !wy_equal(python, wheel->evidence->target.python)
+                            ? wy_store_test(store, wheel->id, python)
+                            : NULL;
+    if (there) {
+        wy_evidence_free(wheel->evidence);
+        wheel->evidence = there;
+    }
+}
+
 static void check_verdict(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
+    choose_evidence(candidate->wheel, question->store, stack);
     wy_verdict_free(candidate->verdict);
     candidate->verdict =
         wy_verdict_judge(candidate->manifest, stack, candidate->wheel->evidence, question->shelf);
@@ -120,6 +141,7 @@ bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, cons
     g_ptr_array_set_size(candidate->obstacles, 0);
     g_clear_pointer(&candidate->verdict, wy_verdict_free);
     check_declared(candidate, stack);
+    check_variant(candidate, question->variant);
     if (candidate->obstacles->len == 0)
         check_verdict(candidate, question, stack);
 

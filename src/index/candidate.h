@@ -9,6 +9,7 @@ typedef struct {
     const char *project;
     const WyStack *stack;
     GPtrArray *tags, *pins; /* those on offer that admit the stack */
+    const char *variant;    /* NULL for any */
 } WyQuestion;
 
 typedef struct {

@@ -95,7 +95,7 @@ static char *mark_of(const WyQuestion *question)
     return profile ? wy_catalog_mark(profile) : NULL;
 }
 
-static WyCandidate *find_best(const WyQuestion *question, GPtrArray *rejected)
+static WyCandidate *find_best(const WyQuestion *question, GPtrArray *rejected, GPtrArray *variants)
 {
     g_autofree char *mark = mark_of(question);
     g_autoptr(GArray) ids = wy_store_offered(
@@ -110,7 +110,11 @@ static WyCandidate *find_best(const WyQuestion *question, GPtrArray *rejected)
         if (!wy_candidate_judge(candidate, question, question->stack)) {
             if (rejected->len < REJECTED_BESIDE_A_MATCH)
                 g_ptr_array_add(rejected, wy_candidate_reject(candidate));
-        } else if (!best || wy_candidate_outranks(candidate, best, question->stack)) {
+            continue;
+        }
+        if (candidate->wheel->target && candidate->wheel->target->variant)
+            wy_strings_add(variants, candidate->wheel->target->variant);
+        if (!best || wy_candidate_outranks(candidate, best, question->stack)) {
             g_clear_pointer(&best, wy_candidate_free);
             best = g_steal_pointer(&candidate);
         }
@@ -127,8 +131,23 @@ static void note_unknown_project(WyAnswer *answer, WyStore *store)
     wy_strings_addf(answer->notes, "the catalog has no wheel of %s; %s", answer->project, mend);
 }
 
+static void note_variants(WyAnswer *answer, GPtrArray *variants)
+{
+    wy_strings_sort(variants);
+    g_autofree char *list = wy_strings_join(variants, ", ");
+    if (variants->len > 1)
+        wy_strings_addf(answer->match->notes, "%u variants fit; choose with --variant: %s",
+                        variants->len, list);
+}
+
 WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
                    const char *base_url)
+{
+    return wy_which_variant(store, shelf, project, NULL, stack, base_url);
+}
+
+WyAnswer *wy_which_variant(WyStore *store, WyShelf *shelf, const char *project, const char *variant,
+                           const WyStack *stack, const char *base_url)
 {
     WyAnswer *answer = wy_answer_new();
     answer->project = wy_project_normalise(project);
@@ -141,12 +160,14 @@ WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const Wy
     wy_keep_admitting(tags, wy_tags_admit, stack);
     wy_keep_admitting(pins, wy_pin_admits, stack);
 
-    const WyQuestion question = {store, shelf, answer->project, stack, tags, pins};
-    g_autoptr(WyCandidate) best = find_best(&question, answer->rejected);
+    const WyQuestion question = {store, shelf, answer->project, stack, tags, pins, variant};
+    g_autoptr(GPtrArray) variants = wy_strings_new();
+    g_autoptr(WyCandidate) best = find_best(&question, answer->rejected, variants);
     if (best)
         answer->match = wy_candidate_match(best, &question, base_url);
     else
         wy_answer_explain_miss(answer, &question);
+    note_variants(answer, variants);
     return answer;
 }
 

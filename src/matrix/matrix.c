@@ -1,37 +1,26 @@
-#include "wheelyard/matrix/matrix.h"
+/* Reads and checks a matrix file. */
+#include "private.h"
 
-#include "rule.h"
 #include "wheelyard/base/limits.h"
 #include "wheelyard/base/version.h"
-#include "wheelyard/stack/releases.h"
-
-/* The `matrix` section's axes, or an entry of `include`. */
-typedef struct {
-    GPtrArray *torch, *cuda, *python, *os;
-} Axes;
-WY_DECLARE_RECORD(Axes, matrix_axes);
 
 #define AXIS(name, parser)                                                                         \
-    WY_FIELD_WITH(Axes, name, .required = true, .separators = ",;", .parse = (parser))
-static const WyField matrix_axes_fields[] = {
+    WY_FIELD_WITH(WyGrid, name, .required = true, .separators = ",;", .parse = (parser))
+static const WyField grid_fields[] = {
     AXIS(torch, wy_parse_torch),
     AXIS(cuda, wy_parse_cuda),
     AXIS(python, wy_parse_python),
     AXIS(os, wy_parse_os),
     {0},
 };
-WY_DEFINE_RECORD(Axes, matrix_axes);
+static const WyRecordType grid_type = {sizeof(WyGrid), grid_fields};
 
-struct WyMatrix {
-    char *name;
-    WySourceSpec source;
-    GPtrArray *paths, *smoke_scripts;
-
-    WyYaml *root;
-    GPtrArray *grids;    /* Axes: the matrix's own, then each include */
-    GPtrArray *excludes; /* WyRule */
-    GPtrArray *whens;    /* WyRule, one for each override */
-};
+static void grid_free(void *pointer)
+{
+    WyGrid *grid = pointer;
+    g_clear_pointer(&grid->variants, g_ptr_array_unref);
+    wy_record_free(&grid_type, grid);
+}
 
 static const WyField matrix_fields[] = {
     WY_FIELD_WITH(WyMatrix, name, .required = true, .parse = wy_project_parse),
@@ -88,14 +77,17 @@ static bool drop_repeats(GPtrArray *values, const WyYaml *node, GError **error)
 static bool read_grid(WyMatrix *matrix, const WyYaml *node, const char *const *others,
                       int64_t *cells, GError **error)
 {
-    Axes *axes = matrix_axes_new();
-    g_ptr_array_add(matrix->grids, axes);
-    if (!wy_yaml_read(node, &matrix_axes_type, axes, others, error))
+    WyGrid *grid = wy_record_new(&grid_type);
+    g_ptr_array_add(matrix->grids, grid);
+    g_autoptr(GPtrArray) parts = wy_yaml_read(node, &grid_type, grid, others, error)
+                                     ? wy_variant_parts(matrix->axes, node, error)
+                                     : NULL;
+    if (!parts || !(grid->variants = wy_variant_list(matrix->axes, parts, node, error)))
         return false;
 
-    int64_t product = 1;
-    for (const WyField *axis = matrix_axes_fields; axis->name; axis++) {
-        GPtrArray *values = WY_FIELD_IN(GPtrArray *, axes, axis);
+    int64_t product = grid->variants->len;
+    for (const WyField *axis = grid_fields; axis->name; axis++) {
+        GPtrArray *values = WY_FIELD_IN(GPtrArray *, grid, axis);
         if (!drop_repeats(values, wy_yaml_get(node, axis->name), error))
             return false;
         product *= values->len;
@@ -107,11 +99,11 @@ static bool read_grid(WyMatrix *matrix, const WyYaml *node, const char *const *o
                                                   *cells, WY_MAX_CELLS);
 }
 
-static bool add_rule(GPtrArray *rules, const WyYaml *node, GError **error)
+static bool add_rule(WyMatrix *matrix, GPtrArray *rules, const WyYaml *node, GError **error)
 {
     if (rules->len == WY_MAX_RULES)
         return wy_yaml_fail(node, error, "more than %d rules; join some with lists", WY_MAX_RULES);
-    WyRule *rule = wy_rule_read(node, error);
+    WyRule *rule = wy_rule_read(node, matrix->axes, error);
     if (rule)
         g_ptr_array_add(rules, rule);
     return rule;
@@ -119,22 +111,23 @@ static bool add_rule(GPtrArray *rules, const WyYaml *node, GError **error)
 
 static bool read_axes(WyMatrix *matrix, GError **error)
 {
-    static const char *const beside_axes[] = {"exclude", "include", NULL};
+    static const char *const beside_axes[] = {"axes", "exclude", "include", NULL};
     const WyYaml *node = wy_yaml_get(matrix->root, "matrix");
     if (!node)
         return wy_yaml_fail(
             matrix->root, error,
             "the key \"matrix\" is missing; add it, with torch, cuda, python and os");
     int64_t cells = 0;
-    if (!read_grid(matrix, node, beside_axes, &cells, error))
+    matrix->axes = wy_variant_axes_read(wy_yaml_get(node, "axes"), error);
+    if (!matrix->axes || !read_grid(matrix, node, beside_axes, &cells, error))
         return false;
 
     const WyYaml *excludes = wy_yaml_get(node, "exclude"), *includes = wy_yaml_get(node, "include");
     for (guint i = 0; i < wy_yaml_count(excludes); i++)
-        if (!add_rule(matrix->excludes, wy_yaml_item(excludes, i), error))
+        if (!add_rule(matrix, matrix->excludes, wy_yaml_item(excludes, i), error))
             return false;
     for (guint i = 0; i < wy_yaml_count(includes); i++)
-        if (!read_grid(matrix, wy_yaml_item(includes, i), NULL, &cells, error))
+        if (!read_grid(matrix, wy_yaml_item(includes, i), wy_variant_axes_names(matrix->axes), &cells, error))
             return false;
     return true;
 }
@@ -146,6 +139,7 @@ static bool check_settings(WyMatrix *matrix, const WyYaml *node, const char *con
     g_autoptr(WyRecipe) recipe = wy_recipe_new();
     if (!wy_yaml_read(node, &wy_recipe_type, recipe, others, error))
         return false;
+    g_ptr_array_add(matrix->torch_sources, g_strdup(recipe->build.torch_source));
     if (recipe->build.before)
         wy_strings_add_once(matrix->paths, recipe->build.before);
     if (recipe->smoke.script && wy_strings_add_once(matrix->paths, recipe->smoke.script))
@@ -163,7 +157,7 @@ static bool read_overrides(WyMatrix *matrix, GError **error)
         if (!when)
             return wy_yaml_fail(override, error,
                                 "an override needs \"when\", as in when: {os: windows}");
-        if (!add_rule(matrix->whens, when, error))
+        if (!add_rule(matrix, matrix->whens, when, error))
             return false;
     }
     return true;
@@ -177,7 +171,8 @@ static WyMatrix *from_tree(WyYaml *root, GError **error)
     matrix->root = root;
     matrix->paths = wy_strings_new();
     matrix->smoke_scripts = wy_strings_new();
-    matrix->grids = wy_record_list(&matrix_axes_type);
+    matrix->torch_sources = wy_strings_new();
+    matrix->grids = g_ptr_array_new_with_free_func(grid_free);
     matrix->excludes = g_ptr_array_new_with_free_func(wy_rule_free);
     matrix->whens = g_ptr_array_new_with_free_func(wy_rule_free);
     wy_strings_add(matrix->source.submodules, "all");
@@ -204,6 +199,8 @@ void wy_matrix_free(WyMatrix *matrix)
     wy_yaml_unref(matrix->root);
     g_ptr_array_unref(matrix->paths);
     g_ptr_array_unref(matrix->smoke_scripts);
+    g_clear_pointer(&matrix->axes, wy_variant_axes_free);
+    g_ptr_array_unref(matrix->torch_sources);
     g_ptr_array_unref(matrix->grids);
     g_ptr_array_unref(matrix->excludes);
     g_ptr_array_unref(matrix->whens);
@@ -230,46 +227,6 @@ const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix)
     return matrix->smoke_scripts;
 }
 
-static const WyField wy_planned_cell_fields[] = {
-    WY_FIELD(WyPlannedCell, id),
-    WY_STRUCT(WyPlannedCell, target, wy_target_type),
-    WY_FIELD(WyPlannedCell, skipped),
-    WY_FIELD(WyPlannedCell, reason),
-    {0},
-};
-WY_DEFINE_RECORD(WyPlannedCell, wy_planned_cell);
-
-static void plan_cell(GPtrArray *cells, GHashTable *ids, const WyTarget *target,
-                      const GPtrArray *excludes)
-{
-    for (guint i = 0; excludes && i < excludes->len; i++)
-        if (wy_rule_matches(excludes->pdata[i], target))
-            return;
-    g_autoptr(WyPlannedCell) cell = wy_planned_cell_new();
-    cell->id = wy_target_id(target);
-    if (g_hash_table_contains(ids, cell->id))
-        return;
-    g_hash_table_add(ids, cell->id);
-    cell->target = (WyTarget){g_strdup(target->torch), g_strdup(target->cuda),
-                              g_strdup(target->python), g_strdup(target->os)};
-    cell->skipped = wy_releases_check(target, &cell->reason) == WY_NEVER_SHIPPED;
-    g_ptr_array_add(cells, g_steal_pointer(&cell));
-}
-
-GPtrArray *wy_matrix_plan(const WyMatrix *matrix)
-{
-    GPtrArray *cells = wy_record_list(&wy_planned_cell_type);
-    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-    WY_EACH (const Axes, axes, matrix->grids)
-        WY_EACH (char, torch, axes->torch)
-            WY_EACH (char, cuda, axes->cuda)
-                WY_EACH (char, python, axes->python)
-                    WY_EACH (char, os, axes->os)
-                        plan_cell(cells, ids, &(WyTarget){torch, cuda, python, os},
-                                  axes_index == 0 ? matrix->excludes : NULL);
-    return cells;
-}
-
 WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyTarget *target)
 {
     WyRecipe *recipe = wy_recipe_new();
@@ -279,5 +236,12 @@ WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyTarget *target)
         if (wy_rule_matches(when, target))
             wy_yaml_read(wy_yaml_item(overrides, when_index), &wy_recipe_type, recipe,
                          beside_override, NULL);
+
+    GHashTable *env = recipe->build.env;
+    g_autoptr(GPtrArray) names = wy_map_keys(env);
+    WY_EACH (const char, name, names)
+        g_hash_table_replace(
+            env, g_strdup(name),
+            wy_variant_expand(matrix->axes, target->variant, g_hash_table_lookup(env, name)));
     return recipe;
 }

@@ -11,6 +11,7 @@ struct WyRule {
     GPtrArray *conditions[AXES];
     /* What each value of an axis gave, since a large matrix asks about the same few many times. */
     GHashTable *answers[AXES];
+    GPtrArray *parts; /* on the matrix's own axes, as wy_variant_parts() gives them */
 };
 
 /* Here "2.13" stands for every patch of that minor. */
@@ -75,15 +76,18 @@ static const WyField rule_fields[] = {
 };
 static const WyRecordType rule_type = {sizeof(WyRule), rule_fields};
 
-WyRule *wy_rule_read(const WyYaml *node, GError **error)
+WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error)
 {
     g_autoptr(WyRule) rule = wy_record_new(&rule_type);
     for (int axis = 0; axis < AXES; axis++)
         rule->answers[axis] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!wy_yaml_read(node, &rule_type, rule, NULL, error))
+    if (!wy_yaml_read(node, &rule_type, rule, wy_variant_axes_names(axes), error) ||
+        !(rule->parts = wy_variant_parts(axes, node, error)))
         return NULL;
 
     guint named = 0;
+    WY_EACH (const GPtrArray, parts, rule->parts)
+        named += parts->len;
     for (int axis = 0; axis < AXES; axis++) {
         const WyYaml *given = wy_yaml_get(node, rule_fields[axis].name);
         if (given && rule->conditions[axis]->len == 0) {
@@ -105,6 +109,7 @@ void wy_rule_free(void *pointer)
     WyRule *rule = pointer;
     for (int axis = 0; axis < AXES; axis++)
         g_hash_table_unref(rule->answers[axis]);
+    g_clear_pointer(&rule->parts, g_ptr_array_unref);
     wy_record_free(&rule_type, rule);
 }
 
@@ -157,5 +162,5 @@ static bool axis_matches(const WyRule *rule, int axis, const char *value)
 bool wy_rule_matches(const WyRule *rule, const WyTarget *target)
 {
     return axis_matches(rule, TORCH, target->torch) && axis_matches(rule, CUDA, target->cuda) &&
-           axis_matches(rule, PYTHON, target->python) && axis_matches(rule, OS, target->os);
+           axis_matches(rule, PYTHON, target->python) && axis_matches(rule, OS, target->os) && wy_variant_has_parts(target->variant, rule->parts);
 }

@@ -1,12 +1,12 @@
 /* An entry of `exclude`, or the `when` of an override: conditions on some of the axes. */
 #pragma once
 
-#include "wheelyard/base/yaml.h"
+#include "variant.h"
 #include "wheelyard/stack/target.h"
 
 typedef struct WyRule WyRule;
 
-WyRule *wy_rule_read(const WyYaml *node, GError **error);
+WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error);
 void wy_rule_free(void *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyRule, wy_rule_free)
 

@@ -117,6 +117,20 @@ GPtrArray *wy_store_wheels_of_version(WyStore *store, const char *project, const
                          &wy_wheel_type);
 }
 
+void wy_store_add_test(WyStore *store, const WyWheel *wheel)
+{
+    wy_db_run(store, "add_test",
+              json_pack("{sI ss? so}", "wheel", wheel->id, "python", wheel->evidence->target.python,
+                        "evidence", wy_record_to_json(&wy_evidence_type, wheel->evidence)));
+}
+
+WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python)
+{
+    g_autofree char *text =
+        wy_db_string(store, "test", json_pack("{sI ss}", "wheel", wheel, "python", python));
+    return text ? wy_record_from_text(&wy_evidence_type, text, NULL) : NULL;
+}
+
 static WyManifest *read_manifest(WyStore *store, const char *query, int64_t wheel)
 {
     g_autofree char *text = wy_db_string(store, query, WY_ID(wheel));

@@ -60,6 +60,13 @@ WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)
   AND (:not_ruled_out IS NULL OR NOT instr(ruled_out, :not_ruled_out))
 ORDER BY version COLLATE pep440 DESC, id DESC LIMIT :limit;
 
+-- name: add_test
+INSERT OR REPLACE INTO tests (wheel, python, evidence)
+VALUES (:wheel, coalesce(:python, ''), :evidence);
+
+-- name: test
+SELECT evidence FROM tests WHERE wheel = :wheel AND python = :python;
+
 -- name: set_manifest
 INSERT OR REPLACE INTO manifests (wheel, outline, manifest) VALUES (:wheel, :outline, :manifest);
 

@@ -2,7 +2,10 @@
 #include "route.h"
 
 #include "db.h"
+#include "dependencies.h"
 #include "publication.h"
+#include "sharing.h"
+#include "wheelyard/base/version.h"
 #include "wheelyard/base/hash.h"
 
 #include <inttypes.h>
@@ -106,6 +109,7 @@ static void order_build(const Subject *s, WyOrder *order)
 {
     wy_map_set(order->inputs, WY_BLOB_SOURCE, s->release->snapshot);
     add_file(s, order, order->recipe.build.before);
+    wy_dependencies_add(s->store, order, order->recipe.build.requires);
 }
 
 static void order_stamp(const Subject *s, WyOrder *order)
@@ -124,6 +128,11 @@ static void order_smoke(const Subject *s, WyOrder *order)
 {
     add_wheel(order, s->wheel->filename, s->wheel->sha256);
     add_file(s, order, order->recipe.smoke.script);
+    g_autoptr(WyManifest) outline = wy_store_outline(s->store, s->wheel->id);
+    if (!outline)
+        return;
+    wy_strings_extend(outline->requires, order->recipe.smoke.requires);
+    wy_dependencies_add(s->store, order, outline->requires);
 }
 
 /* Results. Each of these is given one that passed, and says whether it holds what it should. */
@@ -134,6 +143,13 @@ static const char *output(const Subject *s, const WyResult *result, const char *
     return wy_store_has_blob(s->store, sha256) ? sha256 : NULL;
 }
 
+static int oldest_first(const void *a, const void *b)
+{
+    const WyTarget *x = &((const WyCell *)a)->target, *y = &((const WyCell *)b)->target;
+    int order = wy_version_compare(x->torch, y->torch);
+    return order ? order : wy_version_compare(x->python, y->python);
+}
+
 static bool take_snapshot(Subject *s, const WyResult *result)
 {
     if (!output(s, result, WY_BLOB_SOURCE))
@@ -142,6 +158,8 @@ static bool take_snapshot(Subject *s, const WyResult *result)
     wy_set(&s->release->revision, result->revision);
     wy_set(&s->release->source_version, result->source_version);
     wy_store_save_release(s->store, s->release);
+    /* A stable ABI carries forward only, so the oldest build is the one that may serve the rest. */
+    wy_list_sort(s->cells, oldest_first);
     WY_EACH (WyCell, cell, s->cells)
         wy_route_start(s->store, s->release, cell);
     return true;
@@ -156,11 +174,13 @@ static bool take_build(Subject *s, const WyResult *result)
     if (!wy_file_exists(book) && output(s, result, WY_BLOB_PROFILE))
         wy_store_link_blob(s->store, output(s, result, WY_BLOB_PROFILE), book);
 
-    wy_set(&s->cell->raw, output(s, result, WY_BLOB_WHEEL));
-    wy_set(&s->cell->raw_name, result->wheel);
-    wy_set(&s->cell->profile, result->profile);
-    s->cell->built_by = s->job->attempt;
+    wy_route_adopt_build(s->cell, &(WyCell){.raw = (char *)output(s, result, WY_BLOB_WHEEL),
+                                            .raw_name = result->wheel,
+                                            .profile = result->profile,
+                                            .built_by = s->job->attempt,
+                                            .reach = result->reach});
     wy_route_stamp(s->store, s->release, s->cell);
+    wy_sharing_lend(s->store, s->release, s->cell);
     return true;
 }
 
@@ -229,6 +249,7 @@ static bool take_smoke(Subject *s, const WyResult *result)
 
     wy_evidence_free(wheel->evidence);
     wheel->evidence = wy_record_copy(&wy_evidence_type, result->evidence);
+    wy_store_add_test(s->store, wheel);
     wy_publication_admit(s->store, s->release, s->cell, wheel);
     return true;
 }
@@ -263,6 +284,20 @@ WyOrder *wy_pipeline_order(WyStore *store, int64_t job, int64_t attempt)
     return order;
 }
 
+static void take_failure(const Subject *s, const WyResult *result)
+{
+    if (result->fault && s->wheel && s->job->demand.stage == WY_STAGE_AUDIT)
+        keep_manifest(s, result);
+    if (s->wheel && s->wheel->published_at)
+        wy_strings_add_once(s->cell->notes,
+                            wy_target_equal(s->wheel->target, &s->cell->target)
+                                ? "an earlier release published this wheel; `wheelyard yank` withdraws it"
+                                : "another Python's cell published this wheel; `wheelyard yank` withdraws it");
+    end_cells(s, WY_CELL_FAILED, result->fault ? result->fault : WY_FAULT_FARM,
+              result->fault ? result->reason
+                            : "the attempt's result is incomplete, or is about other bytes");
+}
+
 void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyResult *result)
 {
     g_auto(Subject) s = {0};
@@ -274,19 +309,12 @@ void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyRe
         WY_EACH (const char, warning, result->warnings)
             wy_strings_add_once(cell->notes, warning);
 
-    if (!result->fault && stages[s.job->demand.stage].take(&s, result)) {
+    if (!result->fault && stages[s.job->demand.stage].take(&s, result))
         save_cells(&s);
-        return;
-    }
-    if (result->fault && s.wheel && s.job->demand.stage == WY_STAGE_AUDIT)
-        keep_manifest(&s, result);
-    if (s.wheel && s.wheel->published_at)
-        wy_strings_add_once(
-            s.cell->notes,
-            "an earlier release published this wheel; `wheelyard yank` withdraws it");
-    end_cells(&s, WY_CELL_FAILED, result->fault ? result->fault : WY_FAULT_FARM,
-              result->fault ? result->reason
-                            : "the attempt's result is incomplete, or is about other bytes");
+    else
+        take_failure(&s, result);
+    if (s.job->demand.stage >= WY_STAGE_AUDIT)
+        wy_sharing_reconsider(store, s.cell);
 }
 
 char *wy_pipeline_profile_path(const WyStore *store, const char *key)

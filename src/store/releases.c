@@ -65,6 +65,9 @@ static const WyField wy_cell_fields[] = {
     WY_FIELD(WyCell, raw_name),
     WY_FIELD(WyCell, profile),
     WY_FIELD(WyCell, built_by),
+    WY_FIELD(WyCell, share_key),
+    WY_RECORD(WyCell, reach, wy_reach_type),
+    WY_RECORD(WyCell, built_for, wy_target_type),
     WY_FIELD(WyCell, wheel),
     WY_FIELD(WyCell, reused),
     {0},
@@ -98,12 +101,23 @@ WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell)
     return wy_db_record(store, "earlier_cell", keys, &wy_cell_type);
 }
 
+static const WyField stage_times_fields[] = {
+    WY_FIELD(WyStageTimes, build),
+    WY_FIELD(WyStageTimes, stamp),
+    WY_FIELD(WyStageTimes, audit),
+    WY_FIELD(WyStageTimes, smoke),
+    {0},
+};
+static const WyRecordType stage_times_type = {sizeof(WyStageTimes), stage_times_fields};
+
 static const WyField wy_cell_report_fields[] = {
     WY_FIELD(WyCellReport, id),
     WY_FIELD(WyCellReport, torch),
     WY_FIELD(WyCellReport, cuda),
     WY_FIELD(WyCellReport, python),
     WY_FIELD(WyCellReport, os),
+    WY_FIELD(WyCellReport, torch_source),
+    WY_FIELD(WyCellReport, variant),
     WY_ENUM(WyCellReport, state, wy_cell_state_names),
     WY_ENUM(WyCellReport, stage, wy_stage_names),
     WY_ENUM(WyCellReport, fault, wy_fault_names),
@@ -115,6 +129,10 @@ static const WyField wy_cell_report_fields[] = {
     WY_FIELD(WyCellReport, reused),
     WY_FIELD(WyCellReport, worker),
     WY_FIELD(WyCellReport, seconds),
+    WY_STRUCT(WyCellReport, times, stage_times_type),
+    WY_FIELD(WyCellReport, built_for),
+    WY_FIELD(WyCellReport, peak_memory),
+    WY_RECORD(WyCellReport, compiles, wy_compiles_type),
     {0},
 };
 WY_DEFINE_RECORD(WyCellReport, wy_cell_report);

@@ -3,7 +3,9 @@ INSERT INTO releases (project, matrix, source, files, rebuild, attached, created
 VALUES (:project, :matrix, :source, :files, :rebuild, :attached, :created_at);
 
 -- name: save_release
-UPDATE releases SET snapshot = :snapshot, revision = :revision, source_version = :source_version
+UPDATE releases
+SET snapshot = :snapshot, revision = :revision, source_version = :source_version,
+    attached = :attached
 WHERE id = :id;
 
 -- name: release
@@ -28,7 +30,8 @@ VALUES (:release, :name, :target, :recipe, :state, :stage, :fault, :reason, :not
 UPDATE cells
 SET state = :state, stage = :stage, fault = :fault, reason = :reason, notes = :notes,
     build_key = :build_key, key = :key, raw = :raw, raw_name = :raw_name, profile = :profile,
-    built_by = nullif(:built_by, 0), wheel = nullif(:wheel, 0), reused = :reused
+    built_by = nullif(:built_by, 0), share_key = :share_key, reach = :reach,
+    built_for = :built_for, wheel = nullif(:wheel, 0), reused = :reused
 WHERE id = :id;
 
 -- name: cell
@@ -50,7 +53,19 @@ ORDER BY (state = 'published' AND key = :key) DESC, cells.id DESC LIMIT 1;
 SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
        json_extract(cells.target, '$.cuda') AS cuda,
        json_extract(cells.target, '$.python') AS python, json_extract(cells.target, '$.os') AS os,
+       json_extract(cells.target, '$.torch_source') AS torch_source,
+       json_extract(cells.target, '$.variant') AS variant,
        state, stage, fault, reason, notes, reused, filename AS wheel, sha256,
+       (SELECT json_group_object(name, spent)
+        FROM (SELECT json_extract(demand, '$.stage') AS name,
+                     sum(coalesce(finished_at, :now) - started_at) AS spent
+              FROM jobs JOIN attempts ON job = jobs.id
+              WHERE jobs.release = cells.release AND cell = cells.id GROUP BY 1)) AS times,
+       (SELECT lender.name FROM cells AS lender
+        WHERE cells.built_for IS NOT NULL AND lender.built_by = cells.built_by
+          AND lender.built_for IS NULL) AS built_for,
+       json_extract(last_build.result, '$.peak_memory') AS peak_memory,
+       json_extract(last_build.result, '$.compiles') AS compiles,
        iif(state = 'published', channel, NULL) AS channel,
        (SELECT sum(coalesce(finished_at, :now) - started_at) / 1000
         FROM jobs JOIN attempts ON job = jobs.id
@@ -58,4 +73,8 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
        (SELECT worker FROM jobs JOIN attempts ON job = jobs.id
         WHERE jobs.release = cells.release AND cell = cells.id AND outcome = 'running') AS worker
 FROM cells LEFT JOIN wheels ON wheels.id = cells.wheel
+     LEFT JOIN attempts AS last_build ON last_build.id = (
+         SELECT max(attempts.id) FROM jobs JOIN attempts ON job = jobs.id
+         WHERE jobs.release = cells.release AND cell = cells.id
+           AND json_extract(demand, '$.stage') = 'build')
 WHERE release = :release AND (:name IS NULL OR name = :name) ORDER BY cells.id;

@@ -1,7 +1,9 @@
 #include "route.h"
 
 #include "demand.h"
+#include "sharing.h"
 #include "wheelyard/base/hash.h"
+#include "wheelyard/stack/releases.h"
 
 #include <string.h>
 
@@ -64,40 +66,86 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     return settings;
 }
 
+static json_t *build_parts(const WyRelease *release, const json_t *recipe, const char *cell)
+{
+    return json_pack("{ss ss ss? ss? ss so}", "project", release->project, "snapshot",
+                     release->snapshot, "subdir", release->source.subdir, "version",
+                     release->source_version, "cell", cell, "build",
+                     settings_of(recipe, "build", "before", release));
+}
+
+/* The cell's torch and Python count only as far as they reach its settings. */
+static char *share_key_of(const WyRelease *release, const WyCell *cell, const json_t *recipe)
+{
+    const WyTarget *target = &cell->target;
+    const WyBuildSettings *build = &cell->recipe.build;
+    g_autofree char *id = wy_target_id(
+        &(WyTarget){"", target->cuda, "", target->os, target->torch_source, target->variant});
+    json_t *parts = build_parts(release, recipe, id), *env = json_array();
+    g_autoptr(GPtrArray) names = wy_map_keys(build->env);
+    WY_EACH (const char, name, names) {
+        g_autofree char *value =
+            wy_recipe_expand(g_hash_table_lookup(build->env, name), target, build->gpu_archs);
+        json_array_append_new(env, wy_json_string(value));
+    }
+    json_object_set_new(parts, "env", env);
+
+    if (wy_target_has_cuda(target) && build->gpu_archs->len == 0) {
+        g_autoptr(WyGpuCode) code = wy_releases_gpu_code(target->torch, target->cuda, target->os);
+        json_object_set_new(parts, "gpu_archs",
+                            code ? wy_record_to_json(&wy_gpu_code_type, code)
+                                 : wy_json_string(target->torch));
+    }
+    return key_of(parts);
+}
+
 static void set_keys(const WyRelease *release, WyCell *cell)
 {
     g_autoptr(json_t) recipe = wy_record_to_json(&wy_recipe_type, &cell->recipe);
-    wy_take(&cell->build_key,
-            key_of(json_pack("{ss ss ss? ss? ss so}", "project", release->project, "snapshot",
-                             release->snapshot, "subdir", release->source.subdir, "version",
-                             release->source_version, "cell", cell->name, "build",
-                             settings_of(recipe, "build", "before", release))));
+    wy_take(&cell->build_key, key_of(build_parts(release, recipe, cell->name)));
+    wy_take(&cell->share_key, share_key_of(release, cell, recipe));
     wy_take(&cell->key, key_of(json_pack("{ss sO sO so}", "build", cell->build_key, "metadata",
                                          json_object_get(recipe, "metadata"), "audit",
                                          json_object_get(recipe, "audit"), "smoke",
                                          settings_of(recipe, "smoke", "script", release))));
 }
 
+void wy_route_adopt_build(WyCell *cell, const WyCell *from)
+{
+    wy_set(&cell->raw, from->raw);
+    wy_set(&cell->raw_name, from->raw_name);
+    wy_set(&cell->profile, from->profile);
+    cell->built_by = from->built_by;
+    wy_reach_free(cell->reach);
+    cell->reach = wy_record_copy(&wy_reach_type, from->reach);
+    wy_target_free(cell->built_for);
+    cell->built_for = wy_record_copy(&wy_target_type, from->built_for);
+}
+
+void wy_route_build(WyStore *store, WyCell *cell)
+{
+    wy_route_adopt_build(cell, &(WyCell){0});
+    cell->wheel = 0;
+    wy_route_to(store, cell, WY_STAGE_BUILD);
+}
+
 void wy_route_start(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     set_keys(release, cell);
     g_autoptr(WyCell) earlier = release->rebuild ? NULL : wy_store_earlier_cell(store, cell);
-    if (!earlier) {
-        wy_route_to(store, cell, WY_STAGE_BUILD);
-        return;
-    }
-    wy_set(&cell->raw, earlier->raw);
-    wy_set(&cell->raw_name, earlier->raw_name);
-    wy_set(&cell->profile, earlier->profile);
-    cell->built_by = earlier->built_by;
-    if (earlier->state != WY_CELL_PUBLISHED || !wy_equal(earlier->key, cell->key)) {
+    if (earlier)
+        wy_route_adopt_build(cell, earlier);
+
+    if (earlier && earlier->state == WY_CELL_PUBLISHED && wy_equal(earlier->key, cell->key)) {
+        cell->wheel = earlier->wheel;
+        cell->stage = WY_STAGE_PUBLISH;
+        cell->reused = true;
+        wy_route_end(cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
+    } else if (wy_store_has_blob(store, cell->raw) || wy_sharing_borrow(store, release, cell)) {
         wy_route_stamp(store, release, cell);
-        return;
+    } else {
+        wy_route_build(store, cell);
     }
-    cell->wheel = earlier->wheel;
-    cell->stage = WY_STAGE_PUBLISH;
-    cell->reused = true;
-    wy_route_end(cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
 }
 
 /*
@@ -112,6 +160,7 @@ static int64_t next_build_number(WyStore *store, const WyWheel *wheel)
     WY_EACH (const WyWheel, other, others)
         if (wy_equal(other->channel, wheel->channel) &&
             wy_equal(other->target->os, wheel->target->os) &&
+            wy_equal(other->target->variant, wheel->target->variant) &&
             (wy_equal(other->target->python, wheel->target->python) ||
              strncmp(other->tags, wheel->tags, python_tags) == 0))
             number = MAX(number, other->build + 1);
@@ -120,8 +169,9 @@ static int64_t next_build_number(WyStore *store, const WyWheel *wheel)
 
 void wy_route_stamp(WyStore *store, const WyRelease *release, WyCell *cell)
 {
+    g_autofree char *id = wy_sharing_stamp_id(cell);
     g_autofree char *key = key_of(
-        json_pack("{ss ss sI so}", "raw", cell->raw, "cell", cell->name, "built_by", cell->built_by,
+        json_pack("{ss ss sI so}", "raw", cell->raw, "cell", id, "built_by", cell->built_by,
                   "metadata", wy_record_to_json(&wy_metadata_edit_type, &cell->recipe.metadata)));
     g_autoptr(WyWheel) wheel = wy_store_wheel_by_stamp_key(store, key);
     if (!wheel) {

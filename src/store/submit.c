@@ -1,5 +1,6 @@
 /* The part of the pipeline that people drive: submit, cancel and retry. */
 #include "route.h"
+#include "sharing.h"
 
 #include "wheelyard/matrix/matrix.h"
 #include "wheelyard/stack/releases.h"
@@ -11,6 +12,8 @@ static const WyField wy_submission_fields[] = {
     WY_FIELD(WySubmission, matrix),
     WY_FIELD(WySubmission, folder),
     WY_FIELD(WySubmission, files),
+    WY_FIELD(WySubmission, only),
+    WY_FIELD(WySubmission, no_cache),
     WY_FIELD(WySubmission, rebuild),
     WY_FIELD(WySubmission, attached),
     {0},
@@ -33,7 +36,7 @@ static WyCell *cell_new(int64_t release, const WyTarget *target)
 }
 
 static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
-                        const WyPlannedCell *planned)
+                        const WyPlannedCell *planned, bool no_cache)
 {
     g_autoptr(WyCell) cell = cell_new(release, &planned->target);
     if (planned->skipped) {
@@ -41,6 +44,7 @@ static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
     } else {
         g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
         wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
+        cell->recipe.build.no_cache |= no_cache;
         cell->stage = WY_STAGE_SNAPSHOT;
         if (planned->reason)
             wy_strings_add(cell->notes, planned->reason);
@@ -54,7 +58,8 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
     const char *text = submission->matrix ? submission->matrix : "";
     g_autoptr(WyMatrix) matrix =
         wy_matrix_parse(submission->file ? submission->file : "matrix", text, strlen(text), error);
-    if (!matrix)
+    g_autoptr(GPtrArray) plan = matrix ? wy_matrix_plan(matrix, submission->only, error) : NULL;
+    if (!plan)
         return 0;
 
     g_autoptr(WyRelease) release = wy_release_new();
@@ -77,9 +82,8 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
     }
     wy_store_add_release(store, release, text);
 
-    g_autoptr(GPtrArray) plan = wy_matrix_plan(matrix);
     WY_EACH (const WyPlannedCell, planned, plan)
-        add_planned(store, release->id, matrix, planned);
+        add_planned(store, release->id, matrix, planned, submission->no_cache);
     return release->id;
 }
 
@@ -149,25 +153,55 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
     return cancelled;
 }
 
-guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns)
+static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage from)
+{
+    bool is_named = patterns && patterns->len;
+    bool is_import = !cell->build_key && cell->wheel;
+    if (cell->state < WY_CELL_PUBLISHED || cell->stage == WY_STAGE_PLAN ||
+        !is_chosen(cell, patterns))
+        return false;
+    if (from == WY_STAGE_PLAN)
+        return cell->state != WY_CELL_PUBLISHED;
+    return cell->stage >= from && (cell->state != WY_CELL_PUBLISHED || is_named) &&
+           (!is_import || from >= WY_STAGE_AUDIT);
+}
+
+static void resume(WyStore *store, const WyRelease *release, WyCell *cell)
+{
+    if (cell->stage == WY_STAGE_BUILD && wy_sharing_borrow(store, release, cell)) {
+        wy_route_stamp(store, release, cell);
+    } else if (cell->stage != WY_STAGE_SNAPSHOT) {
+        wy_route_to(store, cell, MIN(cell->stage, WY_STAGE_SMOKE));
+    } else if (release->snapshot) {
+        wy_route_start(store, release, cell);
+    } else {
+        wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+        queue_snapshot(store, release->id);
+    }
+}
+
+guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, WyStage from)
 {
     guint retried = 0;
     g_autoptr(WyRelease) release = wy_store_release(store, id);
     g_autoptr(GPtrArray) cells = wy_store_cells(store, id);
     WY_EACH (WyCell, cell, cells) {
-        if (cell->state <= WY_CELL_PUBLISHED || cell->stage == WY_STAGE_PLAN ||
-            !is_chosen(cell, patterns))
+        if (!can_retry(cell, patterns, from))
             continue;
-        if (cell->stage != WY_STAGE_SNAPSHOT) {
-            wy_route_to(store, cell, cell->stage);
-        } else if (release->snapshot) {
-            wy_route_start(store, release, cell);
-        } else {
-            wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
-            queue_snapshot(store, id);
-        }
+        cell->reused = false;
+        if (from == WY_STAGE_PLAN)
+            resume(store, release, cell);
+        else if (from == WY_STAGE_BUILD)
+            wy_route_build(store, cell);
+        else
+            wy_route_to(store, cell, from);
         wy_store_save_cell(store, cell);
         retried++;
+    }
+    /* Or the next coordinator would take its jobs for those of a `build` that was killed. */
+    if (retried && release->attached) {
+        release->attached = false;
+        wy_store_save_release(store, release);
     }
     return retried;
 }

@@ -5,6 +5,7 @@ core_sources += files(
   'manifest.c',
   'name.c',
   'needs.c',
+  'reach.c',
   'stamp.c',
   'torch.c',
 )

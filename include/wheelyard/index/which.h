@@ -52,6 +52,10 @@ WY_DECLARE_RECORD(WyAnswer, wy_answer);
 WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
                    const char *base_url);
 
+/* The same among the wheels of one variant of a package that has axes of its own. */
+WyAnswer *wy_which_variant(WyStore *store, WyShelf *shelf, const char *project, const char *variant,
+                           const WyStack *stack, const char *base_url);
+
 /* The wheels of the catalog that load on `from`, but would not on `to`: WyRejection. */
 GPtrArray *wy_which_would_break(WyStore *store, WyShelf *shelf, const WyProfile *from,
                                 const WyProfile *to);

@@ -26,7 +26,11 @@ typedef struct {
 } WyPlannedCell;
 WY_DECLARE_RECORD(WyPlannedCell, wy_planned_cell);
 
-/* The cells in the order of the axes, less those excluded, then those included. No id repeats. */
-GPtrArray *wy_matrix_plan(const WyMatrix *matrix);
+/*
+ * The cells in the order of the axes, less those excluded, then those included. No id repeats.
+ * Unless `only` is empty, just those that one of its items picks: a pattern over ids or their parts
+ * ("py3.12"), or a rule ("python=3.12,torch>=2.13"). An item that picks none is an error.
+ */
+GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError **error);
 
 WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyTarget *target);

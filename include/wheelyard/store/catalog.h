@@ -50,6 +50,10 @@ WyWheel *wy_store_wheel_by_stamp_key(WyStore *store, const char *key);
 WyWheel *wy_store_wheel_in_channel(WyStore *store, const char *channel, const char *filename);
 GPtrArray *wy_store_wheels_of_version(WyStore *store, const char *project, const char *version);
 
+/* A wheel that serves several Pythons has evidence for each one that it passed on. */
+void wy_store_add_test(WyStore *store, const WyWheel *wheel);
+WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python);
+
 WyManifest *wy_store_manifest(WyStore *store, int64_t wheel);
 /* The manifest less its binaries, which is far quicker to read. */
 WyManifest *wy_store_outline(WyStore *store, int64_t wheel);

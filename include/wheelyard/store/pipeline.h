@@ -14,7 +14,8 @@ typedef struct {
     char *matrix;      /* its text */
     char *folder;      /* where it lay, for a git repository given by a relative path */
     GHashTable *files; /* each path that it names, to the sha256 of a blob */
-    bool rebuild, attached;
+    GPtrArray *only;   /* as wy_matrix_plan() takes it */
+    bool rebuild, attached, no_cache;
 } WySubmission;
 WY_DECLARE_RECORD(WySubmission, wy_submission);
 
@@ -31,7 +32,12 @@ int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *
  */
 guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patterns,
                          const char *reason, GArray *jobs);
-guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns);
+
+/*
+ * Goes on from where each cell stopped, if `from` is WY_STAGE_PLAN. With a later stage, it takes the
+ * cells that got that far back to it, and published ones too if a pattern names them.
+ */
+guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns, WyStage from);
 
 /* What the scheduler decides. */
 

@@ -47,6 +47,9 @@ typedef struct {
     char *build_key, *key;
     char *raw, *raw_name, *profile;
     int64_t built_by; /* the attempt that made the raw wheel, perhaps in an earlier release */
+    char *share_key;
+    WyReach *reach;      /* of the raw wheel */
+    WyTarget *built_for; /* the cell that lent it the raw wheel; NULL if that is its own */
     int64_t wheel;
     bool reused; /* an earlier release had already published it */
 } WyCell;
@@ -59,9 +62,14 @@ GPtrArray *wy_store_cells(WyStore *store, int64_t release);
 /* Another cell with the same build key and a raw wheel; for choice, one published under its key. */
 WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell);
 
+/* Milliseconds, summed over each stage's attempts. */
+typedef struct {
+    int64_t build, stamp, audit, smoke;
+} WyStageTimes;
+
 /* A cell as `status` shows it. */
 typedef struct {
-    char *id, *torch, *cuda, *python, *os;
+    char *id, *torch, *cuda, *python, *os, *torch_source, *variant;
     WyCellState state;
     WyStage stage;
     WyFault fault;
@@ -71,6 +79,10 @@ typedef struct {
     bool reused;
     char *worker;
     int64_t seconds;
+    WyStageTimes times;
+    char *built_for; /* the id of the cell whose build it shares */
+    int64_t peak_memory;  /* of its own last build, as is the next */
+    WyCompiles *compiles;
 } WyCellReport;
 WY_DECLARE_RECORD(WyCellReport, wy_cell_report);
 

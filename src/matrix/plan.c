@@ -1,0 +1,129 @@
+/* The cells of a matrix. */
+#include "private.h"
+
+#include "wheelyard/base/limits.h"
+#include "wheelyard/stack/releases.h"
+
+#include <string.h>
+
+static const WyField wy_planned_cell_fields[] = {
+    WY_FIELD(WyPlannedCell, id),
+    WY_STRUCT(WyPlannedCell, target, wy_target_type),
+    WY_FIELD(WyPlannedCell, skipped),
+    WY_FIELD(WyPlannedCell, reason),
+    {0},
+};
+WY_DEFINE_RECORD(WyPlannedCell, wy_planned_cell);
+
+typedef struct {
+    const WyMatrix *matrix;
+    GPtrArray *cells;
+    GHashTable *ids;
+} Planning;
+
+static char *torch_source_of(const WyMatrix *matrix, const WyTarget *target)
+{
+    char *source = matrix->torch_sources->pdata[0];
+    WY_EACH (const WyRule, when, matrix->whens) {
+        char *named = matrix->torch_sources->pdata[when_index + 1];
+        if (named && wy_rule_matches(when, target))
+            source = named;
+    }
+    return source;
+}
+
+static void plan_cell(Planning *planning, WyTarget target, bool included)
+{
+    if (!included)
+        WY_EACH (const WyRule, exclude, planning->matrix->excludes)
+            if (wy_rule_matches(exclude, &target))
+                return;
+    target.torch_source = torch_source_of(planning->matrix, &target);
+    g_autoptr(WyPlannedCell) cell = wy_planned_cell_new();
+    cell->id = wy_target_id(&target);
+    if (g_hash_table_contains(planning->ids, cell->id))
+        return;
+    g_hash_table_add(planning->ids, cell->id);
+    cell->target = (WyTarget){g_strdup(target.torch),  g_strdup(target.cuda),
+                              g_strdup(target.python), g_strdup(target.os),
+                              g_strdup(target.torch_source), g_strdup(target.variant)};
+    /* The tables know only the official builds. */
+    cell->skipped =
+        !target.torch_source && wy_releases_check(&target, &cell->reason) == WY_NEVER_SHIPPED;
+    g_ptr_array_add(planning->cells, g_steal_pointer(&cell));
+}
+
+static void plan_grid(Planning *planning, const WyGrid *grid, bool included)
+{
+    WY_EACH (char, torch, grid->torch)
+        WY_EACH (char, cuda, grid->cuda)
+            WY_EACH (char, python, grid->python)
+                WY_EACH (char, os, grid->os)
+                    WY_EACH (char, variant, grid->variants)
+                        plan_cell(planning, (WyTarget){torch, cuda, python, os, NULL, variant},
+                                  included);
+}
+
+/* "python=3.12,torch=2.13" is the rule {python: "3.12", torch: "2.13"}. */
+static WyRule *rule_of_choice(const WyMatrix *matrix, const char *choice, GError **error)
+{
+    g_autoptr(json_t) map = json_object();
+    g_auto(GStrv) terms = g_regex_split(wy_regex("\\s*,\\s*(?=[A-Za-z][\\w-]*[=<>!])"), choice, 0);
+    for (char **term = terms; *term; term++) {
+        g_autoptr(GPtrArray) parts = wy_captures("(?s)^([\\w-]*)=*(.*)", *term);
+        json_object_set_new(map, parts->pdata[1], wy_json_string(parts->pdata[2]));
+    }
+    g_autofree char *text = wy_json_text(map);
+    g_autoptr(WyYaml) node = wy_yaml_parse("--only", text, strlen(text), error);
+    return node ? wy_rule_read(node, matrix->axes, error) : NULL;
+}
+
+/* A pattern may match the whole id, or whole parts of it. */
+static bool id_matches(const char *pattern, const char *id)
+{
+    g_autofree char *loose = g_strdup_printf("*-%s-*", pattern);
+    g_autofree char *framed = g_strdup_printf("-%s-", id);
+    return g_pattern_match_simple(loose, framed);
+}
+
+static bool mark_chosen(const WyMatrix *matrix, const GPtrArray *cells, const char *choice,
+                        bool *chosen, GError **error)
+{
+    bool is_rule = strpbrk(choice, "=<>"), found = false;
+    g_autoptr(WyRule) rule = is_rule ? rule_of_choice(matrix, choice, error) : NULL;
+    if (is_rule && !rule)
+        return false;
+    WY_EACH (const WyPlannedCell, cell, cells)
+        if (rule ? wy_rule_matches(rule, &cell->target) : id_matches(choice, cell->id))
+            found = chosen[cell_index] = true;
+    return found || wy_fail(error, WY_ERROR_INPUT,
+                            "--only %s picks no cell of the matrix; give a cell's id, a part of it "
+                            "such as py3.12, or a rule such as python=3.12",
+                            choice);
+}
+
+static GPtrArray *choose(const WyMatrix *matrix, const GPtrArray *cells, const GPtrArray *only,
+                         GError **error)
+{
+    g_autofree bool *chosen = g_new0(bool, cells->len + 1);
+    WY_EACH (const char, choice, only)
+        if (!mark_chosen(matrix, cells, choice, chosen, error))
+            return NULL;
+    GPtrArray *kept = wy_record_list(&wy_planned_cell_type);
+    WY_EACH (const WyPlannedCell, cell, cells)
+        if (chosen[cell_index])
+            g_ptr_array_add(kept, wy_record_copy(&wy_planned_cell_type, cell));
+    return kept;
+}
+
+GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError **error)
+{
+    if (only->len > WY_MAX_RULES)
+        return wy_fail_null(error, WY_ERROR_INPUT, "--only is given more than %d times", WY_MAX_RULES);
+    g_autoptr(GPtrArray) cells = wy_record_list(&wy_planned_cell_type);
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    Planning planning = {matrix, cells, ids};
+    WY_EACH (const WyGrid, grid, matrix->grids)
+        plan_grid(&planning, grid, grid_index > 0);
+    return only->len ? choose(matrix, cells, only, error) : g_steal_pointer(&cells);
+}

@@ -1,0 +1,67 @@
+#include "sharing.h"
+
+#include "db.h"
+#include "route.h"
+
+static GPtrArray *kin(WyStore *store, const char *query, const WyCell *cell)
+{
+    json_t *parameters = json_pack("{sI sI ss? sI}", "id", cell->id, "release", cell->release,
+                                   "share_key", cell->share_key, "built_by", cell->built_by);
+    return wy_db_records(store, query, parameters, &wy_cell_type);
+}
+
+static bool take_loan(WyCell *cell, const WyCell *lender)
+{
+    if (!wy_reach_covers(lender->reach, lender->raw_name, &lender->target, &cell->target))
+        return false;
+    wy_route_adopt_build(cell, lender);
+    wy_take(&cell->raw_name, wy_reach_name(lender->reach, lender->raw_name, cell->target.python));
+    cell->built_for = wy_record_copy(&wy_target_type, &lender->target);
+    /* The audit then finds the cell's torch in the atlas. */
+    if (!wy_equal(cell->target.torch, lender->target.torch))
+        wy_set(&cell->profile, NULL);
+    return true;
+}
+
+bool wy_sharing_borrow(WyStore *store, const WyRelease *release, WyCell *cell)
+{
+    g_autoptr(GPtrArray) lenders = kin(store, "lenders", cell);
+    WY_EACH (const WyCell, lender, lenders)
+        if ((!release->rebuild || lender->release == release->id) &&
+            wy_store_has_blob(store, lender->raw) && take_loan(cell, lender))
+            return true;
+    return false;
+}
+
+void wy_sharing_lend(WyStore *store, const WyRelease *release, const WyCell *lender)
+{
+    if (!lender->reach)
+        return;
+    g_autoptr(GPtrArray) waiting = kin(store, "waiting_for_a_build", lender);
+    WY_EACH (WyCell, cell, waiting)
+        if (take_loan(cell, lender)) {
+            wy_store_close_job(store, wy_store_open_job_of(store, cell->release, cell->id));
+            wy_route_stamp(store, release, cell);
+            wy_store_save_cell(store, cell);
+        }
+}
+
+void wy_sharing_reconsider(WyStore *store, const WyCell *ended)
+{
+    g_autoptr(GPtrArray) let_down = kin(store, "let_down_by_a_loan", ended);
+    WY_EACH (WyCell, cell, let_down) {
+        g_autofree char *lender = wy_target_id(cell->built_for);
+        wy_strings_addf(cell->notes, "%s was built anew, since the wheel of %s failed there: %s",
+                        cell->name, lender, cell->reason);
+        wy_route_build(store, cell);
+        wy_store_save_cell(store, cell);
+    }
+}
+
+char *wy_sharing_stamp_id(const WyCell *cell)
+{
+    WyTarget target = cell->target;
+    if (cell->built_for && wy_reach_name_admits(cell->raw_name, cell->built_for->python))
+        target.python = cell->built_for->python;
+    return wy_target_id(&target);
+}

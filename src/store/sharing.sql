@@ -1,0 +1,23 @@
+-- name: lenders
+-- Builds with the same share key, the newest first, but none whose wheel was yanked.
+SELECT * FROM cells WHERE id IN (
+    SELECT max(cells.id) FROM cells LEFT JOIN wheels ON wheels.id = wheel
+    WHERE share_key = :share_key AND cells.id != :id AND reach IS NOT NULL AND built_for IS NULL
+    GROUP BY built_by HAVING count(yanked) = 0)
+ORDER BY built_by DESC;
+
+-- name: waiting_for_a_build
+SELECT * FROM cells
+WHERE share_key = :share_key AND release = :release AND id != :id AND stage = 'build'
+  AND state IN ('queued', 'running')
+ORDER BY id;
+
+-- name: let_down_by_a_loan
+-- Borrowers whose wheel has passed nowhere, although the lender's own has.
+SELECT cells.* FROM cells JOIN wheels ON wheels.id = wheel
+WHERE built_by = :built_by AND release = :release AND built_for IS NOT NULL
+  AND state = 'failed' AND fault = 'package' AND smoked IS NULL
+  AND EXISTS (SELECT 1 FROM cells AS lender JOIN wheels AS own ON own.id = lender.wheel
+              WHERE lender.built_by = :built_by AND lender.built_for IS NULL
+                AND own.smoked IS NOT NULL)
+ORDER BY cells.id;
