@@ -2,6 +2,7 @@
 #include "release.h"
 #include "release_commands.h"
 
+#include "targets.h"
 #include "wheelyard/coordinator/coordinator.h"
 #include "wheelyard/matrix/matrix.h"
 #include "wheelyard/os/signals.h"
@@ -44,7 +45,7 @@ static void on_poll(uv_timer_t *poll)
         build->status = status;
         wy_progress_show(build->progress, status);
     }
-    if (!status || status->finished)
+    if (!status || (status->finished && !wy_cli_targets_are_busy(build->client)))
         end(build);
 }
 
@@ -67,14 +68,9 @@ static void on_failed(void *context, const GError *error)
     end(build);
 }
 
-static bool begin(Build *build, uv_loop_t *loop, const char *matrix, bool rebuild,
-                  WyWorkerConfig *config)
+static bool begin(Build *build)
 {
     uv_os_sock_t pair[2];
-    if (!(build->agent = wy_agent_new(loop, config, wy_system_program(), &build->error)) ||
-        !(build->status =
-              wy_cli_submit_matrix(build->client, matrix, rebuild, true, &build->error)))
-        return false;
     if (uv_socketpair(SOCK_STREAM, 0, pair, UV_NONBLOCK_PIPE, UV_NONBLOCK_PIPE) != 0)
         return wy_fail(&build->error, WY_ERROR_FAILED, "cannot make a pair of sockets");
     wy_coordinator_adopt(build->coordinator, pair[0]);
@@ -86,15 +82,14 @@ static bool begin(Build *build, uv_loop_t *loop, const char *matrix, bool rebuil
     return true;
 }
 
-static WyExitStatus conclude(WyCli *cli, WyClient *client, const WyStatus *status, bool built_here)
+static WyExitStatus conclude(WyCli *cli, WyClient *client, const WyStatus *status)
 {
-    wy_status_print(cli, status);
-    if (!cli->json)
-        wy_status_print_install(client, status, built_here);
-    return wy_status_exit(status);
+    WyExitStatus exit = wy_status_conclude(cli, client, status, true);
+    return wy_cli_targets_check(client) ? exit : WY_EXIT_NO;
 }
 
-static WyExitStatus build_here(WyCli *cli, bool rebuild, const WyWorkerFlags *flags, GError **error)
+WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
+                              const void *context, GError **error)
 {
     uv_loop_t *loop = uv_default_loop();
     Build build = {.poll.data = &build};
@@ -111,7 +106,10 @@ static WyExitStatus build_here(WyCli *cli, bool rebuild, const WyWorkerFlags *fl
     g_autoptr(WyClient) client = build.client = wy_client_over(wy_coordinator_api(coordinator));
     uv_timer_init(loop, &build.poll);
     wy_signals_watch(&build.signals, loop, on_interrupt, &build);
-    if (!begin(&build, loop, wy_cli_argument(cli, 0), rebuild, g_steal_pointer(&config)))
+    bool begun = (build.agent = wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(),
+                                             &build.error)) &&
+                 (build.status = start(cli, client, context, &build.error)) && begin(&build);
+    if (!begun)
         end(&build);
     uv_run(loop, UV_RUN_DEFAULT);
 
@@ -121,48 +119,7 @@ static WyExitStatus build_here(WyCli *cli, bool rebuild, const WyWorkerFlags *fl
         g_propagate_error(error, build.error);
         return WY_EXIT_ERROR;
     }
-    return conclude(cli, client, status, true);
-}
-
-static WyExitStatus submit(WyCli *cli, bool rebuild, bool wait, GError **error)
-{
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
-    if (client && wait && !wy_client_is_served(client)) {
-        wy_error_set(
-            error, WY_ERROR_INPUT,
-            "no coordinator runs in %s, so there is nothing to wait for; use `wheelyard build`",
-            cli->state);
-        return WY_EXIT_ERROR;
-    }
-    g_autoptr(WyStatus) status =
-        client ? wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), rebuild, false, error)
-               : NULL;
-    if (!status)
-        return WY_EXIT_ERROR;
-    if (!wy_client_is_served(client))
-        fprintf(stderr, "No coordinator runs in %s: the release waits for `wheelyard serve`.\n",
-                cli->state);
-    g_autoptr(WyStatus) last =
-        wait ? wy_status_follow(client, status, error) : g_steal_pointer(&status);
-    return last ? conclude(cli, client, last, false) : WY_EXIT_ERROR;
-}
-
-#define REBUILD_OPTION(flag)                                                                       \
-    {                                                                                              \
-        "rebuild", 0, 0, G_OPTION_ARG_NONE, flag, "Build cells again even if they are published"   \
-    }
-
-WyExitStatus wy_cli_submit(WyCli *cli, GError **error)
-{
-    gboolean rebuild = false, wait = false;
-    const GOptionEntry options[] = {
-        REBUILD_OPTION(&rebuild),
-        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Follow the release to its end"},
-        {0},
-    };
-    return wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error)
-               ? submit(cli, rebuild, wait, error)
-               : WY_EXIT_ERROR;
+    return conclude(cli, client, status);
 }
 
 static bool is_served(const char *state)
@@ -173,32 +130,41 @@ static bool is_served(const char *state)
     return address && address->workers;
 }
 
-WyExitStatus wy_cli_build(WyCli *cli, GError **error)
+static WyStatus *submit_attached(WyCli *cli, WyClient *client, const void *flags, GError **error)
 {
-    gboolean rebuild = false;
-    g_auto(WyWorkerFlags) flags = {0};
-    GOptionEntry options[1 + G_N_ELEMENTS(flags.entries)] = {REBUILD_OPTION(&rebuild)};
-    memcpy(options + 1, wy_worker_flags_entries(&flags), sizeof flags.entries);
+    return wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), flags, true, error);
+}
+
+static WyExitStatus run_build(WyCli *cli, GError **error)
+{
+    g_auto(WySubmitFlags) flags = {0};
+    g_auto(WyWorkerFlags) worker = {0};
+    GOptionEntry options[WY_SUBMIT_OPTIONS + G_N_ELEMENTS(worker.entries)];
+    wy_submit_flags_entries(&flags, options);
+    memcpy(options + WY_SUBMIT_OPTIONS, wy_worker_flags_entries(&worker), sizeof worker.entries);
     if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))
         return WY_EXIT_ERROR;
+    flags.no_cache = worker.no_cache;
+
     /* A mistake in the matrix is found before any state folder is made. */
     g_autoptr(WyMatrix) matrix = wy_matrix_load(wy_cli_argument(cli, 0), error);
-    if (!matrix)
+    g_autoptr(GPtrArray) plan = matrix ? wy_cli_plan_only(matrix, flags.only, error) : NULL;
+    if (!plan)
         return WY_EXIT_ERROR;
     if (cli->server && *cli->server)
-        return submit(cli, rebuild, true, error);
+        return wy_cli_submit_and_show(cli, &flags, true, error);
 
-    WyExitStatus status = build_here(cli, rebuild, &flags, error);
+    WyExitStatus status = wy_cli_work_here(cli, &worker, submit_attached, &flags, error);
     if (!g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY) || !is_served(cli->state))
         return status;
     g_clear_error(error);
     fprintf(stderr, "A coordinator serves %s, so its workers will build this.\n", cli->state);
-    return submit(cli, rebuild, true, error);
+    return wy_cli_submit_and_show(cli, &flags, true, error);
 }
 
 /* The child of an attempt, which `build` starts for its worker's stages and for its coordinator's.
  */
-WyExitStatus wy_cli_attempt(WyCli *cli, GError **error)
+static WyExitStatus run_attempt(WyCli *cli, GError **error)
 {
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
         return WY_EXIT_ERROR;
@@ -211,3 +177,12 @@ WyExitStatus wy_cli_attempt(WyCli *cli, GError **error)
                                                   : wy_coordinator_attempt(folder);
     return status ? WY_EXIT_FAILED : WY_EXIT_YES;
 }
+
+const WyCliCommand wy_local_commands[] = {
+    {"build", run_build, "MATRIX", "Build, test and publish a matrix on this machine",
+     "wheelyard build matrices/quickstart.yaml --only py3.12"},
+    {"shell", wy_cli_shell, "CELL", "Open the kept environment of a cell that failed here",
+     "wheelyard shell torch2.13.0-cu130-py3.12-linux"},
+    {"attempt", run_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
+    {0},
+};

@@ -1,11 +1,13 @@
 /* A release as a grid: torch and CUDA down the side, Python and OS along the top. */
 #include "release.h"
 
+#include "wheelyard/base/limits.h"
+
 #include <inttypes.h>
 
 char *wy_status_tally(const WyStatus *status)
 {
-    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_FAILED,  WY_CELL_CANCELLED,
+    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_HELD, WY_CELL_FAILED,  WY_CELL_CANCELLED,
                                         WY_CELL_SKIPPED,   WY_CELL_RUNNING, WY_CELL_QUEUED};
     g_autoptr(GPtrArray) parts = wy_strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
@@ -48,8 +50,9 @@ static void print_grid(const WyStatus *status, const char *os)
     WY_EACH (const WyCellReport, cell, status->cells) {
         if (!wy_equal(cell->os, os))
             continue;
-        g_autofree char *variant = wy_cuda_variant(cell->cuda);
-        g_autofree char *side = g_strdup_printf("torch %s %s", cell->torch, variant);
+        g_autofree char *torch = g_strjoin(".", cell->torch, cell->torch_source, NULL);
+        g_autofree char *cuda = wy_cuda_variant(cell->cuda);
+        g_autofree char *side = g_strjoin(" ", "torch", torch, cuda, cell->variant, NULL);
         g_autofree char *top = g_strconcat("Python ", cell->python, NULL);
         guint row = place_of(rows, side), column = place_of(table->pdata[0], top);
         if (row == table->len)
@@ -61,6 +64,62 @@ static void print_grid(const WyStatus *status, const char *os)
     }
     wy_cli_print("\n");
     wy_cli_print_table(table);
+}
+
+static char *time_of(int64_t ms)
+{
+    if (ms == 0)
+        return g_strdup("-");
+    return ms < 10000 ? g_strdup_printf("%.1fs", (double)ms / 1000) : wy_text_duration(ms / 1000);
+}
+
+static char *sharing_of(const WyCellReport *cell)
+{
+    if (cell->built_for)
+        return g_strconcat("built once, for ", cell->built_for, NULL);
+    if (!cell->compiles)
+        return g_strdup("-");
+    return g_strdup_printf("%" PRId64 " of %" PRId64, cell->compiles->cache_hits, cell->compiles->total);
+}
+
+static void print_costs(const WyStatus *status)
+{
+    g_autoptr(GPtrArray) table = wy_cli_table_new();
+    wy_cli_table_add(table, "CELL", "BUILD", "STAMP", "AUDIT", "SMOKE", "PEAK MEMORY", "CACHE HITS");
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        const WyStageTimes *times = &cell->times;
+        const int64_t stages[] = {times->build, times->stamp, times->audit, times->smoke};
+        if (times->build + times->stamp + times->audit + times->smoke == 0)
+            continue;
+        GPtrArray *row = wy_strings_of(cell->id);
+        for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+            g_ptr_array_add(row, time_of(stages[i]));
+        g_ptr_array_add(row, cell->peak_memory ? g_strdup_printf("%.1f GiB", (double)cell->peak_memory / WY_GIB) : g_strdup("-"));
+        g_ptr_array_add(row, sharing_of(cell));
+        g_ptr_array_add(table, row);
+    }
+    if (table->len > 1) {
+        wy_cli_print("\n");
+        wy_cli_print_table(table);
+    }
+}
+
+static void print_next_steps(const WyStatus *status)
+{
+    const WyCellReport *failed = NULL;
+    bool held = false;
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        held |= cell->state == WY_CELL_HELD;
+        if (!failed && cell->state == WY_CELL_FAILED)
+            failed = cell;
+    }
+    if (failed)
+        wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n", status->release, failed->id);
+    if (failed && wy_stage_is_remote(failed->stage) && failed->fault != WY_FAULT_FARM)
+        wy_cli_print("`wheelyard shell %s`, on its worker, opens what it left.\n", failed->id);
+    if (held)
+        wy_cli_print("\nHeld: try them from /held/%" PRId64 "/ on the coordinator, then run `wheelyard promote %" PRId64 "`.\n",
+                     status->release, status->release);
 }
 
 static void print_reasons(const WyStatus *status)
@@ -94,11 +153,7 @@ void wy_status_print(const WyCli *cli, const WyStatus *status)
     WY_EACH (const WyCellReport, cell, status->cells)
         if (wy_strings_add_once(systems, cell->os))
             print_grid(status, cell->os);
+    print_costs(status);
     print_reasons(status);
-    WY_EACH (const WyCellReport, cell, status->cells)
-        if (cell->state == WY_CELL_FAILED) {
-            wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n",
-                         status->release, cell->id);
-            break;
-        }
+    print_next_steps(status);
 }

@@ -8,6 +8,7 @@ static const struct {
 } groups[] = {
     {"Finding a wheel", wy_user_commands},
     {"Making a release", wy_release_commands},
+    {"Building on this machine", wy_local_commands},
     {"Publishing", wy_publishing_commands},
     {"Running a farm", wy_farm_commands},
 };

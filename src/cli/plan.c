@@ -1,6 +1,12 @@
 #include "release_commands.h"
 
-#include "wheelyard/matrix/matrix.h"
+#include "release.h"
+
+GPtrArray *wy_cli_plan_only(const WyMatrix *matrix, GStrv only, GError **error)
+{
+    g_autoptr(GPtrArray) choices = wy_strings_from((const char *const *)only);
+    return wy_matrix_plan(matrix, choices, error);
+}
 
 static json_t *to_json(const WyMatrix *matrix, const GPtrArray *plan)
 {
@@ -8,6 +14,10 @@ static json_t *to_json(const WyMatrix *matrix, const GPtrArray *plan)
     WY_EACH (const WyPlannedCell, cell, plan) {
         json_t *entry = json_pack("{ss}", "id", cell->id);
         json_object_update_new(entry, wy_record_to_json(&wy_target_type, &cell->target));
+        if (!cell->target.torch_source)
+            json_object_del(entry, "torch_source");
+        if (!cell->target.variant)
+            json_object_del(entry, "variant");
         if (cell->reason)
             json_object_set_new(entry, cell->skipped ? "reason" : "note",
                                 wy_json_string(cell->reason));
@@ -45,12 +55,14 @@ static bool show_settings(const WyMatrix *matrix, const GPtrArray *plan, const c
 
 WyExitStatus wy_cli_plan(WyCli *cli, GError **error)
 {
-    if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 2, error))
+    g_auto(GStrv) only = NULL;
+    const GOptionEntry options[] = {WY_ONLY_OPTION(&only), {0}};
+    if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 1, 2, error))
         return WY_EXIT_ERROR;
     g_autoptr(WyMatrix) matrix = wy_matrix_load(wy_cli_argument(cli, 0), error);
-    if (!matrix)
+    g_autoptr(GPtrArray) plan = matrix ? wy_cli_plan_only(matrix, only, error) : NULL;
+    if (!plan)
         return WY_EXIT_ERROR;
-    g_autoptr(GPtrArray) plan = wy_matrix_plan(matrix);
     if (wy_cli_argument(cli, 1))
         return show_settings(matrix, plan, wy_cli_argument(cli, 1), error) ? WY_EXIT_YES
                                                                            : WY_EXIT_ERROR;

@@ -42,6 +42,8 @@ static char *describe(const WyCellReport *cell)
     case WY_CELL_PUBLISHED:
         return cell->reused ? g_strdup("already published")
                             : g_strdup_printf("published after %s", time);
+    case WY_CELL_HELD:
+        return g_strdup_printf("passed after %s, and is held", time);
     case WY_CELL_FAILED:
         return g_strdup_printf("failed at %s: %s", stage, cell->reason);
     default:

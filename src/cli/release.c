@@ -17,6 +17,7 @@ static const WyField wy_status_fields[] = {
     WY_FIELD(WyStatus, revision),
     WY_FIELD(WyStatus, created_at),
     WY_FIELD(WyStatus, finished),
+    WY_FIELD(WyStatus, held),
     WY_RECORDS(WyStatus, cells, wy_cell_report_type),
     {0},
 };
@@ -41,6 +42,29 @@ WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **e
 {
     return wy_status_from_reply(wy_client_get(client, error, "/releases/%" PRId64, status->release),
                                 error);
+}
+
+WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error)
+{
+    const char *first = wy_cli_argument(cli, 0);
+    g_autofree char *release = first && wy_matches("^(\\d+|latest)$", first)
+                                   ? g_ptr_array_steal_index(cli->arguments, 0)
+                                   : NULL;
+    g_autoptr(WyStatus) status = wy_status_fetch(client, release, error);
+    if (!status)
+        return NULL;
+    WY_EACH (const char, pattern, cli->arguments) {
+        bool found = false;
+        WY_EACH (const WyCellReport, cell, status->cells)
+            found |= g_pattern_match_simple(pattern, cell->id);
+        if (!found)
+            return wy_fail_null(
+                error, WY_ERROR_NOT_FOUND,
+                "release %" PRId64
+                " has no cell \"%s\"; give a whole id, or a pattern such as \"*py3.12*\"",
+                status->release, pattern);
+    }
+    return g_steal_pointer(&status);
 }
 
 WyStatus *wy_status_follow(WyClient *client, const WyStatus *status, GError **error)
@@ -89,7 +113,7 @@ static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char 
                : NULL;
 }
 
-WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, bool rebuild, bool attached,
+WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags, bool attached,
                                GError **error)
 {
     g_autoptr(GString) text = wy_file_read(path, WY_MAX_YAML_BYTES, error);
@@ -101,7 +125,11 @@ WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, bool rebuild,
     g_autoptr(WySubmission) submission = wy_submission_new();
     submission->file = g_strdup(path);
     submission->folder = g_path_get_dirname(absolute);
-    submission->rebuild = rebuild;
+    for (char **choice = flags->only; choice && *choice; choice++)
+        wy_strings_add(submission->only, *choice);
+    submission->rebuild = flags->rebuild;
+    submission->hold = flags->hold;
+    submission->no_cache = flags->no_cache;
     submission->attached = attached;
     /* libyaml has read it, so it is UTF-8 or else UTF-16 behind a byte order mark. */
     submission->matrix =
@@ -136,11 +164,11 @@ static WyAnswer *which_for(WyClient *client, const char *project, const WyCellRe
     return reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
 }
 
-void wy_status_print_install(WyClient *client, const WyStatus *status, bool built_here)
+static void print_install(WyClient *client, const WyStatus *status, bool built_here)
 {
     const WyCellReport *chosen = NULL;
     WY_EACH (const WyCellReport, cell, status->cells)
-        if (cell->state == WY_CELL_PUBLISHED && wy_equal(cell->os, wy_system_os()))
+        if (cell->state == WY_CELL_PUBLISHED && !cell->torch_source && wy_equal(cell->os, wy_system_os()))
             chosen = cell;
     g_autoptr(WyAnswer) answer = chosen ? which_for(client, status->project, chosen) : NULL;
     if (!answer || !answer->match)
@@ -159,4 +187,12 @@ void wy_status_print_install(WyClient *client, const WyStatus *status, bool buil
                  "&& %s%s --python try-%s\n",
                  uv, python, status->project, uv, match->install_uv + strlen("uv"),
                  status->project);
+}
+
+WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status, bool built_here)
+{
+    wy_status_print(cli, status);
+    if (!cli->json)
+        print_install(client, status, built_here);
+    return wy_status_exit(status);
 }

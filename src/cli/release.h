@@ -2,13 +2,15 @@
 #pragma once
 
 #include "client.h"
+#include "wheelyard/matrix/matrix.h"
 #include "wheelyard/store/pipeline.h"
+#include "wheelyard/worker/config.h"
 
 typedef struct {
     int64_t release;
     char *project, *snapshot, *revision;
     int64_t created_at;
-    bool finished;
+    bool finished, held;
     GPtrArray *cells; /* WyCellReport */
 } WyStatus;
 WY_DECLARE_RECORD(WyStatus, wy_status);
@@ -19,6 +21,9 @@ WyStatus *wy_status_from_reply(json_t *reply, GError **error);
 WyStatus *wy_status_fetch(WyClient *client, const char *release, GError **error);
 WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **error);
 
+/* Takes the release from the front of the arguments, if it is there, and leaves the cells. */
+WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error);
+
 /* Yes if something was published, and nothing failed or was cancelled. */
 WyExitStatus wy_status_exit(const WyStatus *status);
 
@@ -26,12 +31,33 @@ WyExitStatus wy_status_exit(const WyStatus *status);
 void wy_status_print(const WyCli *cli, const WyStatus *status);
 /* "2 published, 1 failed" */
 char *wy_status_tally(const WyStatus *status);
-/* Install lines for one of its published wheels, if it has any. */
-void wy_status_print_install(WyClient *client, const WyStatus *status, bool built_here);
+/* Prints it, with install lines for one of its published wheels. */
+WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status, bool built_here);
+
+#define WY_ONLY_OPTION(values) {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, values, "Just these cells: an id, a part of one (py3.12) or a rule (torch>=2.13); may be repeated", "CELLS"}
+GPtrArray *wy_cli_plan_only(const WyMatrix *matrix, GStrv only, GError **error);
+
+/* The flags that `submit` and `build` share. Zero it before parsing. */
+typedef struct {
+    GStrv only;
+    gboolean rebuild, hold, no_cache;
+} WySubmitFlags;
+
+enum { WY_SUBMIT_OPTIONS = 3 }; /* --no-cache is not among them, since a worker has it too */
+void wy_submit_flags_entries(WySubmitFlags *flags, GOptionEntry entries[WY_SUBMIT_OPTIONS]);
+void wy_submit_flags_clear(WySubmitFlags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySubmitFlags, wy_submit_flags_clear)
 
 /* Checks a matrix, uploads the files that it names, and submits it. */
-WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, bool rebuild, bool attached,
-                               GError **error);
+WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
+                               bool attached, GError **error);
+/* The same for the command's argument, through to the output. */
+WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait, GError **error);
+
+/* Runs a coordinator and a worker in this process, until the release that `start` gives is over. */
+typedef WyStatus *(*WyReleaseStart)(WyCli *cli, WyClient *client, const void *context, GError **error);
+WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
+                              const void *context, GError **error);
 
 /* Progress on standard error: a live block on a terminal, and elsewhere a line for each change. */
 typedef struct WyProgress WyProgress;

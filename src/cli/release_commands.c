@@ -1,10 +1,10 @@
 #include "release_commands.h"
 
 const WyCliCommand wy_release_commands[] = {
+    {"init", wy_cli_init, "[FOLDER]", "Write a starting matrix for the project in a folder",
+     "wheelyard init ../fused-ops"},
     {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
      "wheelyard plan matrices/quickstart.yaml"},
-    {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
-     "wheelyard build matrices/quickstart.yaml"},
     {"submit", wy_cli_submit, "MATRIX", "Give a matrix to a coordinator",
      "wheelyard submit matrix.yaml --server http://127.0.0.1:8470 --wait"},
     {"status", wy_cli_status, "[RELEASE]", "Show a release's grid", "wheelyard status 3 --wait"},
@@ -13,7 +13,7 @@ const WyCliCommand wy_release_commands[] = {
     {"cancel", wy_cli_cancel, "[RELEASE] [CELL...]", "Stop unfinished cells",
      "wheelyard cancel 3 '*-py3.11-*'"},
     {"retry", wy_cli_retry, "[RELEASE] [CELL...]",
-     "Queue failed and cancelled cells again, from where they stopped", "wheelyard retry 3"},
-    {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
+     "Run failed and cancelled cells again, from where they stopped",
+     "wheelyard retry 3 --from smoke"},
     {0},
 };

@@ -1,33 +1,9 @@
-/* `status`, `cancel`, `retry` and `logs`: the commands on a release that is under way, or over. */
+/* `status` and `logs`: the commands that show a release that is under way, or over. */
 #include "release.h"
 #include "release_commands.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* Takes the release from the front of the arguments, if it is there, and leaves the cells. */
-static WyStatus *take_release(WyCli *cli, WyClient *client, GError **error)
-{
-    const char *first = wy_cli_argument(cli, 0);
-    g_autofree char *release = first && wy_matches("^(\\d+|latest)$", first)
-                                   ? g_ptr_array_steal_index(cli->arguments, 0)
-                                   : NULL;
-    g_autoptr(WyStatus) status = wy_status_fetch(client, release, error);
-    if (!status)
-        return NULL;
-    WY_EACH (const char, pattern, cli->arguments) {
-        bool found = false;
-        WY_EACH (const WyCellReport, cell, status->cells)
-            found |= g_pattern_match_simple(pattern, cell->id);
-        if (!found)
-            return wy_fail_null(
-                error, WY_ERROR_NOT_FOUND,
-                "release %" PRId64
-                " has no cell \"%s\"; give a whole id, or a pattern such as \"*py3.12*\"",
-                status->release, pattern);
-    }
-    return g_steal_pointer(&status);
-}
 
 static WyExitStatus list_releases(WyCli *cli, WyClient *client, GError **error)
 {
@@ -75,40 +51,6 @@ WyExitStatus wy_cli_status(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     wy_status_print(cli, status);
     return wy_status_exit(status);
-}
-
-static WyExitStatus change(WyCli *cli, const char *verb, const char *done, GError **error)
-{
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, NULL, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_STORE_WRITE, error)
-                                     : NULL;
-    g_autoptr(WyStatus) status = client ? take_release(cli, client, error) : NULL;
-    g_autoptr(json_t) reply =
-        status ? wy_client_post(client, json_pack("{so}", "cells", wy_json_strings(cli->arguments)),
-                                error, "/releases/%" PRId64 "/%s", status->release, verb)
-               : NULL;
-    if (!reply)
-        return WY_EXIT_ERROR;
-    int64_t count = wy_json_get_int(reply, "changed");
-    if (cli->json)
-        wy_cli_print_json(reply);
-    else
-        wy_cli_print("Release %" PRId64 ": %" PRId64 " cell%s %s\n", status->release, count,
-                     wy_plural(count), done);
-    if (count && !json_is_true(json_object_get(reply, "finished")) && !wy_client_is_served(client))
-        fprintf(stderr, "No coordinator runs in %s: its cells wait for `wheelyard serve`.\n",
-                cli->state);
-    return count ? WY_EXIT_YES : WY_EXIT_NO;
-}
-
-WyExitStatus wy_cli_cancel(WyCli *cli, GError **error)
-{
-    return change(cli, "cancel", "cancelled", error);
-}
-
-WyExitStatus wy_cli_retry(WyCli *cli, GError **error)
-{
-    return change(cli, "retry", "queued again", error);
 }
 
 /* Logs. */
@@ -196,7 +138,7 @@ WyExitStatus wy_cli_logs(WyCli *cli, GError **error)
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 2, error)
                                      ? wy_client_open(cli, WY_STORE_READ, error)
                                      : NULL;
-    g_autoptr(WyStatus) first = client ? take_release(cli, client, error) : NULL;
+    g_autoptr(WyStatus) first = client ? wy_status_take(cli, client, error) : NULL;
     g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
     Tail tail = {cli, client, offsets};
     while (first) {

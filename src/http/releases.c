@@ -1,7 +1,7 @@
 /* The routes of releases, attempts and logs. */
 #include "call.h"
 
-#include "wheelyard/store/pipeline.h"
+#include "wheelyard/store/publication.h"
 
 #define RELEASES_LISTED 100
 
@@ -34,6 +34,7 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
         finished &= cell->state >= WY_CELL_PUBLISHED;
     json_t *json = release_json(release);
     json_object_set_new(json, "finished", json_boolean(finished));
+    json_object_set_new(json, "held", json_boolean(wy_publication_is_held(call->store, release->id)));
     if (call->body)
         json_object_set_new(json, "changed", json_integer(changed));
     json_object_set_new(json, "cells", wy_records_to_json(&wy_cell_report_type, cells));
@@ -92,9 +93,10 @@ static bool route_submit(WyCall *call, GError **error)
 /* The body of a cancel or a retry. */
 typedef struct {
     GPtrArray *cells;
+    char *from;
 } Selection;
 WY_DECLARE_RECORD(Selection, cell_selection);
-static const WyField cell_selection_fields[] = {WY_FIELD(Selection, cells), {0}};
+static const WyField cell_selection_fields[] = {WY_FIELD(Selection, cells), WY_FIELD(Selection, from), {0}};
 WY_DEFINE_RECORD(Selection, cell_selection);
 
 static bool change_cells(WyCall *call, bool cancel, GError **error)
@@ -103,9 +105,13 @@ static bool change_cells(WyCall *call, bool cancel, GError **error)
     g_autoptr(WyRelease) release = selection ? release_of(call, error) : NULL;
     if (!release)
         return false;
+    int from = selection->from ? wy_enum_find(wy_stage_names, selection->from) : WY_STAGE_PLAN;
+    if (selection->from && (from < WY_STAGE_BUILD || from > WY_STAGE_SMOKE))
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "a retry cannot start from \"%s\"; give build, stamp, audit or smoke", selection->from);
     guint changed = cancel ? wy_pipeline_cancel(call->store, release->id, selection->cells,
                                                 "cancelled on request", call->cancelled_jobs)
-                           : wy_pipeline_retry(call->store, release->id, selection->cells);
+                           : wy_pipeline_retry(call->store, release->id, selection->cells, from);
     return reply_with_cells(call, release, changed);
 }
 

@@ -19,9 +19,11 @@ static char *url_of(const WyWheel *wheel, const WyStore *store, const char *base
     return g_strdup_printf("file://%s/%s#sha256=%s", escaped, file, wheel->sha256);
 }
 
-static char *install_line(const char *installer, const WyMatch *match, bool choose_backend)
+static char *install_line(const char *installer, const WyMatch *match, const char *platform, bool choose_backend)
 {
     g_autofree char *words = wy_text_shell_line(match->requirements);
+    if (wy_equal(platform, "windows"))
+        g_strdelimit(words, "'", '"'); /* cmd.exe takes single quotes for text */
     bool backend = choose_backend && match->torch_backend;
     return g_strconcat(installer, " ", words, backend ? " --torch-backend " : NULL,
                        match->torch_backend, NULL);
@@ -90,8 +92,8 @@ WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *ques
             match->notes,
             "PyPI's torch %s is another build; with pip, first install it from PyTorch's %s index",
             torch, match->torch_backend);
-    match->install = install_line("pip install", match, false);
-    match->install_uv = install_line("uv pip install", match, !stack->profile);
+    match->install = install_line("pip install", match, platform, false);
+    match->install_uv = install_line("uv pip install", match, platform, !stack->profile);
     match->pyproject = pyproject_block(match, wheel->project);
     return match;
 }

@@ -78,14 +78,6 @@ static WyRule *rule_of_choice(const WyMatrix *matrix, const char *choice, GError
     return node ? wy_rule_read(node, matrix->axes, error) : NULL;
 }
 
-/* A pattern may match the whole id, or whole parts of it. */
-static bool id_matches(const char *pattern, const char *id)
-{
-    g_autofree char *loose = g_strdup_printf("*-%s-*", pattern);
-    g_autofree char *framed = g_strdup_printf("-%s-", id);
-    return g_pattern_match_simple(loose, framed);
-}
-
 static bool mark_chosen(const WyMatrix *matrix, const GPtrArray *cells, const char *choice,
                         bool *chosen, GError **error)
 {
@@ -94,7 +86,7 @@ static bool mark_chosen(const WyMatrix *matrix, const GPtrArray *cells, const ch
     if (is_rule && !rule)
         return false;
     WY_EACH (const WyPlannedCell, cell, cells)
-        if (rule ? wy_rule_matches(rule, &cell->target) : id_matches(choice, cell->id))
+        if (rule ? wy_rule_matches(rule, &cell->target) : wy_cell_id_matches(choice, cell->id))
             found = chosen[cell_index] = true;
     return found || wy_fail(error, WY_ERROR_INPUT,
                             "--only %s picks no cell of the matrix; give a cell's id, a part of it "

@@ -22,6 +22,13 @@ char *wy_target_id(const WyTarget *target)
     return g_strdup_printf("torch%s-%s-py%s-%s", torch, cuda, target->python, rest);
 }
 
+bool wy_cell_id_matches(const char *pattern, const char *id)
+{
+    g_autofree char *loose = g_strdup_printf("*-%s-*", pattern);
+    g_autofree char *framed = g_strdup_printf("-%s-", id);
+    return g_pattern_match_simple(loose, framed);
+}
+
 char *wy_target_label(const WyTarget *target)
 {
     g_autofree char *channel = wy_target_channel(target);

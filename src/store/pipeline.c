@@ -3,7 +3,6 @@
 
 #include "db.h"
 #include "dependencies.h"
-#include "publication.h"
 #include "sharing.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/base/hash.h"

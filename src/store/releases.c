@@ -2,9 +2,6 @@
 
 #include "db.h"
 
-const char *const wy_cell_state_names[] = {"queued",    "running", "published", "failed",
-                                           "cancelled", "skipped", NULL};
-
 static const WyField wy_release_fields[] = {
     WY_FIELD(WyRelease, id),
     WY_FIELD(WyRelease, project),
@@ -100,42 +97,6 @@ WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell)
         json_pack("{sIssss}", "id", cell->id, "build_key", cell->build_key, "key", cell->key);
     return wy_db_record(store, "earlier_cell", keys, &wy_cell_type);
 }
-
-static const WyField stage_times_fields[] = {
-    WY_FIELD(WyStageTimes, build),
-    WY_FIELD(WyStageTimes, stamp),
-    WY_FIELD(WyStageTimes, audit),
-    WY_FIELD(WyStageTimes, smoke),
-    {0},
-};
-static const WyRecordType stage_times_type = {sizeof(WyStageTimes), stage_times_fields};
-
-static const WyField wy_cell_report_fields[] = {
-    WY_FIELD(WyCellReport, id),
-    WY_FIELD(WyCellReport, torch),
-    WY_FIELD(WyCellReport, cuda),
-    WY_FIELD(WyCellReport, python),
-    WY_FIELD(WyCellReport, os),
-    WY_FIELD(WyCellReport, torch_source),
-    WY_FIELD(WyCellReport, variant),
-    WY_ENUM(WyCellReport, state, wy_cell_state_names),
-    WY_ENUM(WyCellReport, stage, wy_stage_names),
-    WY_ENUM(WyCellReport, fault, wy_fault_names),
-    WY_FIELD(WyCellReport, reason),
-    WY_FIELD(WyCellReport, notes),
-    WY_FIELD(WyCellReport, wheel),
-    WY_FIELD(WyCellReport, sha256),
-    WY_FIELD(WyCellReport, channel),
-    WY_FIELD(WyCellReport, reused),
-    WY_FIELD(WyCellReport, worker),
-    WY_FIELD(WyCellReport, seconds),
-    WY_STRUCT(WyCellReport, times, stage_times_type),
-    WY_FIELD(WyCellReport, built_for),
-    WY_FIELD(WyCellReport, peak_memory),
-    WY_RECORD(WyCellReport, compiles, wy_compiles_type),
-    {0},
-};
-WY_DEFINE_RECORD(WyCellReport, wy_cell_report);
 
 static json_t *cell_parameters(int64_t release, const char *name)
 {

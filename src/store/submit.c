@@ -4,21 +4,9 @@
 
 #include "wheelyard/matrix/matrix.h"
 #include "wheelyard/stack/releases.h"
+#include "wheelyard/store/publication.h"
 
 #include <string.h>
-
-static const WyField wy_submission_fields[] = {
-    WY_FIELD(WySubmission, file),
-    WY_FIELD(WySubmission, matrix),
-    WY_FIELD(WySubmission, folder),
-    WY_FIELD(WySubmission, files),
-    WY_FIELD(WySubmission, only),
-    WY_FIELD(WySubmission, no_cache),
-    WY_FIELD(WySubmission, rebuild),
-    WY_FIELD(WySubmission, attached),
-    {0},
-};
-WY_DEFINE_RECORD(WySubmission, wy_submission);
 
 static void queue_snapshot(WyStore *store, int64_t release)
 {
@@ -81,6 +69,8 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
         wy_take(&release->source.git, g_canonicalize_filename(release->source.git, folder));
     }
     wy_store_add_release(store, release, text);
+    if (submission->hold)
+        wy_publication_hold(store, release->id);
 
     WY_EACH (const WyPlannedCell, planned, plan)
         add_planned(store, release->id, matrix, planned, submission->no_cache);
@@ -137,7 +127,7 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
     guint cancelled = 0, left = 0;
     g_autoptr(GPtrArray) cells = wy_store_cells(store, release);
     WY_EACH (WyCell, cell, cells) {
-        if (cell->state >= WY_CELL_PUBLISHED)
+        if (cell->state >= WY_CELL_PUBLISHED && cell->state != WY_CELL_HELD)
             continue;
         if (!is_chosen(cell, patterns)) {
             left++;
@@ -156,13 +146,14 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
 static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage from)
 {
     bool is_named = patterns && patterns->len;
+    bool passed = cell->state == WY_CELL_PUBLISHED || cell->state == WY_CELL_HELD;
     bool is_import = !cell->build_key && cell->wheel;
     if (cell->state < WY_CELL_PUBLISHED || cell->stage == WY_STAGE_PLAN ||
         !is_chosen(cell, patterns))
         return false;
     if (from == WY_STAGE_PLAN)
-        return cell->state != WY_CELL_PUBLISHED;
-    return cell->stage >= from && (cell->state != WY_CELL_PUBLISHED || is_named) &&
+        return !passed;
+    return cell->stage >= from && (!passed || is_named) &&
            (!is_import || from >= WY_STAGE_AUDIT);
 }
 

@@ -1,8 +1,10 @@
 /* The build stage: from a snapshot to a raw wheel. */
+#include "host.h"
 #include "provision.h"
 
 #include "wheelyard/base/limits.h"
 #include "wheelyard/base/version.h"
+#include "wheelyard/os/script.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
 #include "wheelyard/stack/gpu.h"
@@ -159,10 +161,6 @@ static void record_environment(WyWork *work, const WyControl *control)
     environment->glibc = g_strdup(control->glibc);
     wy_strings_extend(environment->packages, control->packages);
 
-    g_autoptr(GPtrArray) argv = wy_strings_of("sh", "-c", "${CXX:-c++} --version");
-    g_autofree char *banner =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = 60}, NULL);
-    environment->compiler = banner ? wy_capture("^(.+)", banner) : NULL;
 
     g_autoptr(GPtrArray) names = wy_map_keys(work->env);
     WY_EACH (const char, name, names)
@@ -175,7 +173,7 @@ static bool set_up_compilers(WyWork *work, const WyControl *control, GError **er
     bool has_cuda = wy_target_has_cuda(&work->order->target);
     g_autofree char *toolkit = has_cuda ? wy_toolkit_provide(work, error) : NULL;
     if ((has_cuda && !(toolkit && use_toolkit(work, control, toolkit, error))) ||
-        !wy_compiler_choose(work, control, toolkit, error))
+        !wy_compiler_choose(work, control, toolkit, error) || !wy_host_compiler_prepare(work, toolkit, error))
         return false;
     set_variables(work, control);
     record_environment(work, control);
@@ -209,15 +207,17 @@ static bool run_before(WyWork *work, GError **error)
         return true;
     wy_attempt_say("running %s", recipe->build.before);
     g_autofree char *blob = wy_attempt_input(work->attempt, recipe->build.before);
-    g_autofree char *script = wy_work_path(work, "before");
+    g_autofree char *ending = wy_capture("(\\.\\w+)$", recipe->build.before);
+    g_autofree char *name = g_strconcat("before", ending, NULL);
+    g_autofree char *script = wy_work_path(work, name);
     g_autoptr(GString) text = wy_file_read(blob, WY_MAX_METADATA_BYTES, error);
     if (!text)
         return false;
-    g_string_replace(text, "\r\n", "\n", 0); /* bash takes a carriage return for part of a word */
+    /* bash takes a carriage return for part of a word. */
+    if (!wy_matches("(?i)\\.(bat|cmd)$", name))
+        g_string_replace(text, "\r\n", "\n", 0);
 
-    g_autoptr(GPtrArray) argv = g_str_has_suffix(recipe->build.before, ".py")
-                                    ? wy_strings_of(work->python, script)
-                                    : wy_strings_of("bash", "-e", script);
+    g_autoptr(GPtrArray) argv = wy_script_command(script, work->python);
     const WyStep step = {"build.before", WY_FAULT_PACKAGE, work->source, wy_recipe_build_timeout(recipe)};
     return wy_file_write(script, text->str, (gssize)text->len, error) &&
            wy_work_run(work, &step, argv, error) && wy_compiler_look_again(work, error);

@@ -59,7 +59,10 @@ static bool use_installed(WyWork *work, int newest)
 bool wy_compiler_choose(WyWork *work, const WyControl *control, const char *toolkit, GError **error)
 {
     const WyBuildSettings *build = &work->order->recipe.build;
-    if (!control->glibc || g_hash_table_contains(build->env, "CXX"))
+    const char *named = g_hash_table_lookup(build->env, "CXX");
+    if (named)
+        wy_map_set(work->env, "CXX", named);
+    if (named || !control->glibc)
         return true;
 
     int newest = newest_gcc_for(toolkit), present = present_gcc(work);

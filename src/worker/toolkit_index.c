@@ -61,7 +61,9 @@ static bool fill_toolkit(WyWork *work, const char *folder, const GPtrArray *requ
     if (!wy_work_uv(work, arguments, WY_FAULT_PACKAGE, error))
         return false;
     g_autofree char *root = packaged_root(folder);
-    return add_linker_names(root, error) && add_driver_stub(root, error);
+    /* Those for Windows have the import libraries that a build wants. */
+    return wy_equal(work->order->target.os, "windows") ||
+           (add_linker_names(root, error) && add_driver_stub(root, error));
 }
 
 char *wy_toolkit_from_index(WyWork *work, const char *version, const GPtrArray *parts,

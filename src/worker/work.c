@@ -123,13 +123,14 @@ static GHashTable *stage_variables(const WyWorkerConfig *config, GHashTable *own
     GHashTable *env = wy_map_new();
     g_autoptr(GPtrArray) names = wy_map_keys(own);
     WY_EACH (const char, name, names)
-        if (wy_matches("^(PATH|HOME|USER|LOGNAME|TMPDIR|TZ|CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|"
+        if (wy_system_needs_variable(name) || wy_matches("^(CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|"
                        "CCACHE_(DIR|MAXSIZE|REMOTE_STORAGE)|SSL_CERT_(FILE|DIR)|"
                        "(?i:(https?|no)_proxy))$",
                        name) ||
             (config->python && wy_matches("^(LD_LIBRARY_PATH|PYTHONPATH|CONDA_PREFIX)$", name)))
             wy_map_set(env, name, g_hash_table_lookup(own, name));
     wy_map_set(env, "LC_ALL", "C.UTF-8");
+    wy_map_set(env, "PYTHONIOENCODING", "utf-8");
     if (!config->python)
         wy_map_set(env, "PYTHONNOUSERSITE", "1");
 

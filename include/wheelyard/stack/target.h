@@ -19,6 +19,8 @@ WY_DECLARE_RECORD(WyTarget, wy_target);
 char *wy_target_id(const WyTarget *target);
 /* "cu130.torch2.13.0" and its variant: the local label of its wheel's version. */
 char *wy_target_label(const WyTarget *target);
+/* Whether a pattern with * and ? matches a whole id, or whole parts of one, as "py3.12" does. */
+bool wy_cell_id_matches(const char *pattern, const char *id);
 /* "cu130/torch2.13.0" */
 char *wy_target_channel(const WyTarget *target);
 bool wy_target_equal(const WyTarget *a, const WyTarget *b);

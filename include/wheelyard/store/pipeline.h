@@ -15,7 +15,7 @@ typedef struct {
     char *folder;      /* where it lay, for a git repository given by a relative path */
     GHashTable *files; /* each path that it names, to the sha256 of a blob */
     GPtrArray *only;   /* as wy_matrix_plan() takes it */
-    bool rebuild, attached, no_cache;
+    bool rebuild, attached, hold, no_cache;
 } WySubmission;
 WY_DECLARE_RECORD(WySubmission, wy_submission);
 

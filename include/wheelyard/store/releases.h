@@ -31,6 +31,7 @@ typedef enum {
     WY_CELL_FAILED,
     WY_CELL_CANCELLED,
     WY_CELL_SKIPPED,
+    WY_CELL_HELD, /* it passed, but is in no channel until it is promoted */
 } WyCellState;
 extern const char *const wy_cell_state_names[];
 
