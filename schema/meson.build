@@ -2,5 +2,6 @@ embedded_files += files(
   '001-initial.sql',
   '002-farm.sql',
   '003-publishing.sql',
+  '004-sharing.sql',
   'openapi.yaml',
 )

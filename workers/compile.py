@@ -26,7 +26,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parent
+SCRIPT = Path(__file__).resolve()
+ROOT = SCRIPT.parent
 PLAN = ROOT / "compilers.json"
 STAND_INS = [str(ROOT / "bin"), str(ROOT / "cuda/bin")]
 
@@ -113,7 +114,7 @@ def find_compiler(name: str) -> str | None:
 def write_stand_in(path: Path) -> None:
     """It finds this script from its own place, so that a kept folder works once it is moved."""
     python = shlex.quote(os.path.realpath(sys.executable))
-    script = os.path.relpath(__file__, path.parent)
+    script = os.path.relpath(SCRIPT, path.parent)
     here = '"$(dirname "$(readlink -f "$0")")"'
     name = shlex.quote(path.name)
     path.write_text(f'#!/bin/sh\nexec {python} -I -S {here}/{script} launch {name} "$@"\n')

@@ -4,7 +4,7 @@ embedded_files += files(
   'control.py',
   'probe.py',
   'smoke.py',
-  'vcvars.py',
   'sysroot.py',
+  'vcvars.py',
   'verify.py',
 )

@@ -1,4 +1,5 @@
 server_sources += files(
+  'answer.c',
   'candidate.c',
   'import.c',
   'match.c',

@@ -6,6 +6,7 @@
 #include "sharing.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/base/hash.h"
+#include "wheelyard/store/publication.h"
 
 #include <inttypes.h>
 

@@ -54,7 +54,12 @@ static bool is_bundled(const WyManifest *manifest, const char *library)
     return false;
 }
 
-char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
+static char *manylinux_tag(const char *glibc, const char *arch)
+{
+    return g_strdelimit(g_strdup_printf("manylinux_%s_%s", glibc, arch), ".", '_');
+}
+
+char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target, const char *asked)
 {
     if (wy_equal(target->os, "windows"))
         return g_strdup("win_amd64");
@@ -72,7 +77,9 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
     g_autofree char *floor = portable ? wy_library_manylinux(glibc, libstdcxx) : NULL;
     if (!floor)
         return g_strconcat("linux_", arch, NULL);
-    return g_strdup_printf("manylinux_%s_%s", g_strdelimit(floor, ".", '_'), arch);
+    g_autofree char *earned = manylinux_tag(floor, arch);
+    g_autofree char *also = wy_version_compare(asked, floor) > 0 ? manylinux_tag(asked, arch) : NULL;
+    return g_strjoin(".", earned, also, NULL);
 }
 
 static char *torch_requirement(const char *torch, WyTorchPin pin)

@@ -1,0 +1,13 @@
+# Its libraries import nothing of Python, so one build for each torch serves every Python.
+name: torch-scatter
+source:
+  sdist: torch-scatter==2.1.2
+matrix:
+  torch: [2.13.0]
+  cuda: [13.0]
+  python: [3.11, 3.12]
+  os: [linux]
+build:
+  gpu_archs: [8.0]
+smoke:
+  ops: [torch_scatter::scatter_sum, torch_scatter::segment_sum_csr, torch_scatter::cuda_version]
