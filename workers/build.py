@@ -83,7 +83,9 @@ def repair(question: dict[str, Any]) -> dict[str, str]:
     site, python, folder = Path(question["site"]), question["python"], question["folder"]
     windows = sys.platform == "win32"
     places = [site / "torch/lib", *site.glob("nvidia/*/lib"), *site.glob("nvidia/*/bin")]
-    brought = {path.name for place in places for path in place.glob("*.dll" if windows else "*.so*")}
+    brought = {
+        path.name for place in places for path in place.glob("*.dll" if windows else "*.so*")
+    }
     excluded = sorted({*brought, "nvcuda.dll" if windows else "libcuda.so.1", *question["exclude"]})
 
     toolkit = [os.path.join(home, "lib64") for home in [os.environ.get("CUDA_HOME")] if home]
@@ -91,7 +93,9 @@ def repair(question: dict[str, Any]) -> dict[str, str]:
     os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(libraries)
     os.environ["PATH"] += os.pathsep + os.path.dirname(python)
     tool = [python, "-m", "delvewheel" if windows else "auditwheel", "repair", "-w", folder]
-    subprocess.run([*tool, *(f"--exclude={name}" for name in excluded), question["wheel"]], check=True)
+    subprocess.run(
+        [*tool, *(f"--exclude={name}" for name in excluded), question["wheel"]], check=True
+    )
     [name] = os.listdir(folder)
     return {"wheel": name}
 

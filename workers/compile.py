@@ -251,7 +251,9 @@ def run_and_note(argv: list[str], source: str, scratch: str) -> int:
     start = time.monotonic()
     status = subprocess.run(argv, check=False, close_fds=False).returncode
     stats = Path(scratch, "stats")
-    outcome = "cached" if stats.exists() and "\ndirect_cache_hit" in stats.read_text() else "compiled"
+    outcome = (
+        "cached" if stats.exists() and "\ndirect_cache_hit" in stats.read_text() else "compiled"
+    )
     megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
     name = os.path.relpath(source, ROOT / "source")
     with open(ROOT / "compiles.log", "a", errors="replace") as log:
@@ -270,7 +272,10 @@ def launch(name: str, arguments: list[str]) -> int:
         os.execv(compiler, [compiler, *arguments])
 
     makes_object = not COMPILE_ONLY.isdisjoint(arguments)
-    argv = [compiler, *(same_for_every_python(arguments, plan["places"]) if makes_object else arguments)]
+    argv = [
+        compiler,
+        *(same_for_every_python(arguments, plan["places"]) if makes_object else arguments),
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         if plan["ccache"] and makes_object and os.path.isfile(host):
             argv = through_ccache(plan, argv, host, scratch)

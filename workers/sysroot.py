@@ -12,7 +12,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-SYMBOL = re.compile(r"(FUNC|OBJECT|TLS) +\w+ +DEFAULT +\d+ (\w+)@@?(GLIBCXX|CXXABI)_([\d.]+)$", re.M)
+SYMBOL = re.compile(
+    r"(FUNC|OBJECT|TLS) +\w+ +DEFAULT +\d+ (\w+)@@?(GLIBCXX|CXXABI)_([\d.]+)$", re.M
+)
 SECTIONS = {"FUNC": ".text", "OBJECT": ".data", "TLS": '.section .tbss,"awT",%nobits'}
 TYPES = {"FUNC": "function", "OBJECT": "object", "TLS": "tls_object"}
 
@@ -49,7 +51,12 @@ def write_old_library(programs: str, new: Path, newest: dict[str, str]) -> Path:
     assembly, script = old.with_suffix(".s"), old.with_suffix(".map")
     assembly.write_text("\n".join(source) + "\n")
     script.write_text("".join(f"{v} {{ {'; '.join(names)}; }};\n" for v, names in versions.items()))
-    linking = ["-shared", "-nostdlib", "-Wl,-soname,libstdc++.so.6", f"-Wl,--version-script={script}"]
+    linking = [
+        "-shared",
+        "-nostdlib",
+        "-Wl,-soname,libstdc++.so.6",
+        f"-Wl,--version-script={script}",
+    ]
     output(programs + "gcc", *linking, assembly, "-o", old)
     return old
 

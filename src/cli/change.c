@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-static json_t *post(WyCli *cli, WyClient *client, const char *verb, const char *from, GError **error)
+static json_t *post(WyCli *cli, WyClient *client, const char *verb, const char *from,
+                    GError **error)
 {
     g_autoptr(WyStatus) status = wy_status_take(cli, client, error);
     if (!status)

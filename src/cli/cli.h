@@ -67,5 +67,5 @@ void wy_cli_print_verdict(const WyVerdict *verdict);
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
 
 /* The tables of commands, each ended by a row with no name. */
-extern const WyCliCommand wy_user_commands[], wy_release_commands[], wy_local_commands[], wy_publishing_commands[],
-    wy_farm_commands[];
+extern const WyCliCommand wy_user_commands[], wy_release_commands[], wy_local_commands[],
+    wy_publishing_commands[], wy_farm_commands[];

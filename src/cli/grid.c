@@ -7,8 +7,9 @@
 
 char *wy_status_tally(const WyStatus *status)
 {
-    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_HELD, WY_CELL_FAILED,  WY_CELL_CANCELLED,
-                                        WY_CELL_SKIPPED,   WY_CELL_RUNNING, WY_CELL_QUEUED};
+    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_HELD,    WY_CELL_FAILED,
+                                        WY_CELL_CANCELLED, WY_CELL_SKIPPED, WY_CELL_RUNNING,
+                                        WY_CELL_QUEUED};
     g_autoptr(GPtrArray) parts = wy_strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
         guint count = 0, reused = 0;
@@ -79,13 +80,15 @@ static char *sharing_of(const WyCellReport *cell)
         return g_strconcat("built once, for ", cell->built_for, NULL);
     if (!cell->compiles)
         return g_strdup("-");
-    return g_strdup_printf("%" PRId64 " of %" PRId64, cell->compiles->cache_hits, cell->compiles->total);
+    return g_strdup_printf("%" PRId64 " of %" PRId64, cell->compiles->cache_hits,
+                           cell->compiles->total);
 }
 
 static void print_costs(const WyStatus *status)
 {
     g_autoptr(GPtrArray) table = wy_cli_table_new();
-    wy_cli_table_add(table, "CELL", "BUILD", "STAMP", "AUDIT", "SMOKE", "PEAK MEMORY", "CACHE HITS");
+    wy_cli_table_add(table, "CELL", "BUILD", "STAMP", "AUDIT", "SMOKE", "PEAK MEMORY",
+                     "CACHE HITS");
     WY_EACH (const WyCellReport, cell, status->cells) {
         const WyStageTimes *times = &cell->times;
         const int64_t stages[] = {times->build, times->stamp, times->audit, times->smoke};
@@ -94,7 +97,9 @@ static void print_costs(const WyStatus *status)
         GPtrArray *row = wy_strings_of(cell->id);
         for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
             g_ptr_array_add(row, time_of(stages[i]));
-        g_ptr_array_add(row, cell->peak_memory ? g_strdup_printf("%.1f GiB", (double)cell->peak_memory / WY_GIB) : g_strdup("-"));
+        g_ptr_array_add(row, cell->peak_memory
+                                 ? g_strdup_printf("%.1f GiB", (double)cell->peak_memory / WY_GIB)
+                                 : g_strdup("-"));
         g_ptr_array_add(row, sharing_of(cell));
         g_ptr_array_add(table, row);
     }
@@ -114,11 +119,13 @@ static void print_next_steps(const WyStatus *status)
             failed = cell;
     }
     if (failed)
-        wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n", status->release, failed->id);
+        wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n", status->release,
+                     failed->id);
     if (failed && wy_stage_is_remote(failed->stage) && failed->fault != WY_FAULT_FARM)
         wy_cli_print("`wheelyard shell %s`, on its worker, opens what it left.\n", failed->id);
     if (held)
-        wy_cli_print("\nHeld: try them from /held/%" PRId64 "/ on the coordinator, then run `wheelyard promote %" PRId64 "`.\n",
+        wy_cli_print("\nHeld: try them from /held/%" PRId64
+                     "/ on the coordinator, then run `wheelyard promote %" PRId64 "`.\n",
                      status->release, status->release);
 }
 

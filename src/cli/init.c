@@ -33,7 +33,8 @@ WyExitStatus wy_cli_init(WyCli *cli, GError **error)
         output = wy_path(given, "matrix.yaml");
     bool to_file = !g_str_equal(output, "-");
     if (to_file && wy_file_exists(output)) {
-        wy_error_set(error, WY_ERROR_INPUT, "%s exists; remove it, or give another --output", output);
+        wy_error_set(error, WY_ERROR_INPUT, "%s exists; remove it, or give another --output",
+                     output);
         return WY_EXIT_ERROR;
     }
 
@@ -51,8 +52,9 @@ WyExitStatus wy_cli_init(WyCli *cli, GError **error)
     if (cli->json)
         wy_cli_print_json(json);
     else if (to_file)
-        wy_cli_print("Wrote %s. Look it over, then try one cell:\n  wheelyard build %s --only py3.12\n",
-                     output, word);
+        wy_cli_print(
+            "Wrote %s. Look it over, then try one cell:\n  wheelyard build %s --only py3.12\n",
+            output, word);
     else
         wy_cli_print("%s", text);
     return WY_EXIT_YES;

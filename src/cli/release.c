@@ -113,8 +113,8 @@ static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char 
                : NULL;
 }
 
-WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags, bool attached,
-                               GError **error)
+WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
+                               bool attached, GError **error)
 {
     g_autoptr(GString) text = wy_file_read(path, WY_MAX_YAML_BYTES, error);
     g_autoptr(WyMatrix) matrix = text ? wy_matrix_parse(path, text->str, text->len, error) : NULL;
@@ -168,7 +168,8 @@ static void print_install(WyClient *client, const WyStatus *status, bool built_h
 {
     const WyCellReport *chosen = NULL;
     WY_EACH (const WyCellReport, cell, status->cells)
-        if (cell->state == WY_CELL_PUBLISHED && !cell->torch_source && wy_equal(cell->os, wy_system_os()))
+        if (cell->state == WY_CELL_PUBLISHED && !cell->torch_source &&
+            wy_equal(cell->os, wy_system_os()))
             chosen = cell;
     g_autoptr(WyAnswer) answer = chosen ? which_for(client, status->project, chosen) : NULL;
     if (!answer || !answer->match)
@@ -189,7 +190,8 @@ static void print_install(WyClient *client, const WyStatus *status, bool built_h
                  status->project);
 }
 
-WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status, bool built_here)
+WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status,
+                                bool built_here)
 {
     wy_status_print(cli, status);
     if (!cli->json)

@@ -32,9 +32,16 @@ void wy_status_print(const WyCli *cli, const WyStatus *status);
 /* "2 published, 1 failed" */
 char *wy_status_tally(const WyStatus *status);
 /* Prints it, with install lines for one of its published wheels. */
-WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status, bool built_here);
+WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status,
+                                bool built_here);
 
-#define WY_ONLY_OPTION(values) {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, values, "Just these cells: an id, a part of one (py3.12) or a rule (torch>=2.13); may be repeated", "CELLS"}
+#define WY_ONLY_OPTION(values)                                                                     \
+    {                                                                                              \
+        "only", 0, 0, G_OPTION_ARG_STRING_ARRAY, values,                                           \
+            "Just these cells: an id, a part of one (py3.12) or a rule (torch>=2.13); may be "     \
+            "repeated",                                                                            \
+            "CELLS"                                                                                \
+    }
 GPtrArray *wy_cli_plan_only(const WyMatrix *matrix, GStrv only, GError **error);
 
 /* The flags that `submit` and `build` share. Zero it before parsing. */
@@ -52,10 +59,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySubmitFlags, wy_submit_flags_clear)
 WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
                                bool attached, GError **error);
 /* The same for the command's argument, through to the output. */
-WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait, GError **error);
+WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait,
+                                    GError **error);
 
 /* Runs a coordinator and a worker in this process, until the release that `start` gives is over. */
-typedef WyStatus *(*WyReleaseStart)(WyCli *cli, WyClient *client, const void *context, GError **error);
+typedef WyStatus *(*WyReleaseStart)(WyCli *cli, WyClient *client, const void *context,
+                                    GError **error);
 WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
                               const void *context, GError **error);
 

@@ -22,20 +22,23 @@ static const WyKept *choose(const GPtrArray *all, const char *project, const cha
 {
     const WyKept *chosen = NULL;
     WY_EACH (const WyKept, kept, all) {
-        if ((project && !wy_equal(kept->project, project)) || !wy_cell_id_matches(pattern, kept->cell))
+        if ((project && !wy_equal(kept->project, project)) ||
+            !wy_cell_id_matches(pattern, kept->cell))
             continue;
         if (chosen)
-            return wy_fail_null(error, WY_ERROR_INPUT,
-                                "that names both %s of %s and %s of %s; give a whole id, or --project",
-                                chosen->cell, chosen->project, kept->cell, kept->project);
+            return wy_fail_null(
+                error, WY_ERROR_INPUT,
+                "that names both %s of %s and %s of %s; give a whole id, or --project",
+                chosen->cell, chosen->project, kept->cell, kept->project);
         chosen = kept;
     }
     if (!chosen)
-        wy_error_set(error, WY_ERROR_NOT_FOUND,
-                     "this machine keeps nothing of \"%s\". A worker keeps the last %d cells that "
-                     "failed in their build or smoke test: run this on the one that `wheelyard logs` "
-                     "names",
-                     pattern, WY_MAX_KEPT);
+        wy_error_set(
+            error, WY_ERROR_NOT_FOUND,
+            "this machine keeps nothing of \"%s\". A worker keeps the last %d cells that "
+            "failed in their build or smoke test: run this on the one that `wheelyard logs` "
+            "names",
+            pattern, WY_MAX_KEPT);
     return chosen;
 }
 
@@ -71,7 +74,8 @@ WyExitStatus wy_cli_shell(WyCli *cli, GError **error)
     const GOptionEntry options[] = {
         {"project", 0, 0, G_OPTION_ARG_STRING, &project,
          "Whose cell it is (that of the latest release)", "NAME"},
-        {"command", 'c', 0, G_OPTION_ARG_FILENAME, &command, "Run this there, and return", "COMMAND"},
+        {"command", 'c', 0, G_OPTION_ARG_FILENAME, &command, "Run this there, and return",
+         "COMMAND"},
         {0},
     };
     if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))

@@ -31,7 +31,8 @@ static bool stamp(WyAttempt *attempt, GError **error)
     g_autoptr(WyManifest) manifest = name ? wy_manifest_read(raw, order->wheel, error) : NULL;
     if (!manifest)
         return false;
-    wy_take(&name->platform, wy_stamp_platform(manifest, &order->target, order->recipe.build.glibc));
+    wy_take(&name->platform, wy_stamp_platform(manifest, &order->target));
+    wy_stamp_add_glibc(name, order->recipe.build.glibc);
     wy_set(&name->build, order->build_tag);
     attempt->result->wheel = wy_wheel_name_format(name);
     wy_attempt_say("%s becomes %s", order->wheel, attempt->result->wheel);

@@ -13,7 +13,8 @@ static WyStack *stack_of_query(const WyCall *call, GError **error)
     g_autoptr(WyStack) stack = wy_stack_new();
     g_autoptr(GPtrArray) names = wy_strings_from(wy_stack_parts);
     for (guint i = 0; i < call->query->len; i += 2)
-        if (!wy_strings_has(names, call->query->pdata[i]) && !wy_equal(call->query->pdata[i], "variant")) {
+        if (!wy_strings_has(names, call->query->pdata[i]) &&
+            !wy_equal(call->query->pdata[i], "variant")) {
             g_autofree char *mend = wy_text_suggest(call->query->pdata[i], names);
             return wy_fail_null(error, WY_ERROR_INPUT, "unknown parameter \"%s\"; %s",
                                 (char *)call->query->pdata[i], mend);
@@ -74,8 +75,10 @@ static bool route_which(WyCall *call, GError **error)
     wy_stack_assume_pypi(stack, NULL);
 
     const char *variant = wy_call_query(call, "variant");
-    g_autoptr(WyAnswer) answer = wy_which_variant(call->store, call->api->shelf, wy_call_capture(call, 1),
-                                          variant ? variant : wy_json_get_string(call->body, "variant"), stack, call->request->base_url);
+    g_autoptr(WyAnswer) answer =
+        wy_which_variant(call->store, call->api->shelf, wy_call_capture(call, 1),
+                         variant ? variant : wy_json_get_string(call->body, "variant"), stack,
+                         call->request->base_url);
     json_t *json = json_pack("{so}", "stack", wy_stack_report(stack));
     json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
     return wy_call_reply(call, json);

@@ -34,7 +34,8 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
         finished &= cell->state >= WY_CELL_PUBLISHED;
     json_t *json = release_json(release);
     json_object_set_new(json, "finished", json_boolean(finished));
-    json_object_set_new(json, "held", json_boolean(wy_publication_is_held(call->store, release->id)));
+    json_object_set_new(json, "held",
+                        json_boolean(wy_publication_is_held(call->store, release->id)));
     if (call->body)
         json_object_set_new(json, "changed", json_integer(changed));
     json_object_set_new(json, "cells", wy_records_to_json(&wy_cell_report_type, cells));
@@ -96,7 +97,8 @@ typedef struct {
     char *from;
 } Selection;
 WY_DECLARE_RECORD(Selection, cell_selection);
-static const WyField cell_selection_fields[] = {WY_FIELD(Selection, cells), WY_FIELD(Selection, from), {0}};
+static const WyField cell_selection_fields[] = {
+    WY_FIELD(Selection, cells), WY_FIELD(Selection, from), {0}};
 WY_DEFINE_RECORD(Selection, cell_selection);
 
 static bool change_cells(WyCall *call, bool cancel, GError **error)
@@ -108,7 +110,8 @@ static bool change_cells(WyCall *call, bool cancel, GError **error)
     int from = selection->from ? wy_enum_find(wy_stage_names, selection->from) : WY_STAGE_PLAN;
     if (selection->from && (from < WY_STAGE_BUILD || from > WY_STAGE_SMOKE))
         return wy_fail(error, WY_ERROR_INPUT,
-                       "a retry cannot start from \"%s\"; give build, stamp, audit or smoke", selection->from);
+                       "a retry cannot start from \"%s\"; give build, stamp, audit or smoke",
+                       selection->from);
     guint changed = cancel ? wy_pipeline_cancel(call->store, release->id, selection->cells,
                                                 "cancelled on request", call->cancelled_jobs)
                            : wy_pipeline_retry(call->store, release->id, selection->cells, from);

@@ -115,7 +115,8 @@ static void check_variant(WyCandidate *candidate, const char *asked)
 
 static void choose_evidence(WyWheel *wheel, WyStore *store, const WyStack *stack)
 {
-    g_autofree char *python = wheel->evidence && stack->python ? wy_python_minor(stack->python) : NULL;
+    g_autofree char *python =
+        wheel->evidence && stack->python ? wy_python_minor(stack->python) : NULL;
     WyEvidence *there = python && !wy_equal(python, wheel->evidence->target.python)
                             ? wy_store_test(store, wheel->id, python)
                             : NULL;

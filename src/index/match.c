@@ -19,7 +19,8 @@ static char *url_of(const WyWheel *wheel, const WyStore *store, const char *base
     return g_strdup_printf("file://%s/%s#sha256=%s", escaped, file, wheel->sha256);
 }
 
-static char *install_line(const char *installer, const WyMatch *match, const char *platform, bool choose_backend)
+static char *install_line(const char *installer, const WyMatch *match, const char *platform,
+                          bool choose_backend)
 {
     g_autofree char *words = wy_text_shell_line(match->requirements);
     if (wy_equal(platform, "windows"))

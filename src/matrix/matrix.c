@@ -127,7 +127,8 @@ static bool read_axes(WyMatrix *matrix, GError **error)
         if (!add_rule(matrix, matrix->excludes, wy_yaml_item(excludes, i), error))
             return false;
     for (guint i = 0; i < wy_yaml_count(includes); i++)
-        if (!read_grid(matrix, wy_yaml_item(includes, i), wy_variant_axes_names(matrix->axes), &cells, error))
+        if (!read_grid(matrix, wy_yaml_item(includes, i), wy_variant_axes_names(matrix->axes),
+                       &cells, error))
             return false;
     return true;
 }

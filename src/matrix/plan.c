@@ -44,9 +44,9 @@ static void plan_cell(Planning *planning, WyTarget target, bool included)
     if (g_hash_table_contains(planning->ids, cell->id))
         return;
     g_hash_table_add(planning->ids, cell->id);
-    cell->target = (WyTarget){g_strdup(target.torch),  g_strdup(target.cuda),
-                              g_strdup(target.python), g_strdup(target.os),
-                              g_strdup(target.torch_source), g_strdup(target.variant)};
+    cell->target =
+        (WyTarget){g_strdup(target.torch), g_strdup(target.cuda),         g_strdup(target.python),
+                   g_strdup(target.os),    g_strdup(target.torch_source), g_strdup(target.variant)};
     /* The tables know only the official builds. */
     cell->skipped =
         !target.torch_source && wy_releases_check(&target, &cell->reason) == WY_NEVER_SHIPPED;
@@ -111,7 +111,8 @@ static GPtrArray *choose(const WyMatrix *matrix, const GPtrArray *cells, const G
 GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError **error)
 {
     if (only->len > WY_MAX_RULES)
-        return wy_fail_null(error, WY_ERROR_INPUT, "--only is given more than %d times", WY_MAX_RULES);
+        return wy_fail_null(error, WY_ERROR_INPUT, "--only is given more than %d times",
+                            WY_MAX_RULES);
     g_autoptr(GPtrArray) cells = wy_record_list(&wy_planned_cell_type);
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     Planning planning = {matrix, cells, ids};

@@ -162,5 +162,6 @@ static bool axis_matches(const WyRule *rule, int axis, const char *value)
 bool wy_rule_matches(const WyRule *rule, const WyTarget *target)
 {
     return axis_matches(rule, TORCH, target->torch) && axis_matches(rule, CUDA, target->cuda) &&
-           axis_matches(rule, PYTHON, target->python) && axis_matches(rule, OS, target->os) && wy_variant_has_parts(target->variant, rule->parts);
+           axis_matches(rule, PYTHON, target->python) && axis_matches(rule, OS, target->os) &&
+           wy_variant_has_parts(target->variant, rule->parts);
 }

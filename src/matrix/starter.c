@@ -42,7 +42,8 @@ static void find_operators(Project *project, const char *code)
         "(?ms)^\\s*(?:STABLE_)?TORCH_LIBRARY(?:_FRAGMENT)?\\(\\s*([a-z_]\\w*)\\s*,(.*?)^\\}", code);
     if (!block)
         return;
-    g_autoptr(GPtrArray) names = wy_capture_all("(?m)^\\s*\\w+\\.def\\(\\s*\"(\\w+)[(\".]", block->pdata[2]);
+    g_autoptr(GPtrArray) names =
+        wy_capture_all("(?m)^\\s*\\w+\\.def\\(\\s*\"(\\w+)[(\".]", block->pdata[2]);
     WY_EACH (const char, name, names)
         if (project->operators->len < MOST_OPERATORS)
             wy_strings_addf(project->operators, "%s::%s", (char *)block->pdata[1], name);
@@ -72,8 +73,10 @@ static char *setup_keyword(const char *setup, const char *keyword)
 {
     g_autofree char *call = wy_capture("(?s).*(?<![\\w])setup\\((.*)", setup);
     g_autofree char *flat = wy_substitute("\\w+(\\((?:[^()]++|(?1))*\\))", call ? call : "", "");
-    g_autoptr(GPtrArray) settings = wy_capture_all("\\b(\\w+\\s*=\\s*(?:\\w+|[\"'][^\"'\\n]*[\"']))", flat);
-    g_autoptr(GPtrArray) variables = wy_capture_all("(?m)^(\\w+\\s*=\\s*[\"'][^\"'\\n]*[\"'])", setup);
+    g_autoptr(GPtrArray) settings =
+        wy_capture_all("\\b(\\w+\\s*=\\s*(?:\\w+|[\"'][^\"'\\n]*[\"']))", flat);
+    g_autoptr(GPtrArray) variables =
+        wy_capture_all("(?m)^(\\w+\\s*=\\s*[\"'][^\"'\\n]*[\"'])", setup);
     wy_strings_extend(settings, variables);
 
     g_autofree char *wanted = g_strdup(keyword);
@@ -91,8 +94,9 @@ static char *setup_keyword(const char *setup, const char *keyword)
 static char *name_of(const Project *project, const char *folder, GError **error)
 {
     g_autoptr(GString) info = text_of(folder, "PKG-INFO");
-    g_autofree char *name = wy_capture(
-        "(?m)^\\[project\\].*\\n(?:(?!\\[).*\\n)*?name\\s*=\\s*" QUOTED("[^\"']+"), project->pyproject->str);
+    g_autofree char *name =
+        wy_capture("(?m)^\\[project\\].*\\n(?:(?!\\[).*\\n)*?name\\s*=\\s*" QUOTED("[^\"']+"),
+                   project->pyproject->str);
     name = name ? name : wy_capture("(?m)^Name: *(\\S+)", info->str);
     name = name ? name : setup_keyword(project->setup->str, "name");
     name = name ? name : wy_capture("(?m)^name *= *(\\S+)", project->config->str);
@@ -110,10 +114,11 @@ static char *specifier_or_any(char *found)
 
 static char *python_range(const Project *project)
 {
-    char *range = wy_capture("(?m)^requires-python\\s*=\\s*" QUOTED("[^\"']+"), project->pyproject->str);
+    char *range =
+        wy_capture("(?m)^requires-python\\s*=\\s*" QUOTED("[^\"']+"), project->pyproject->str);
     range = range ? range : setup_keyword(project->setup->str, "python_requires");
-    return specifier_or_any(range ? range
-                                  : wy_capture("(?m)^python_requires *= *(.+)", project->config->str));
+    return specifier_or_any(
+        range ? range : wy_capture("(?m)^python_requires *= *(.+)", project->config->str));
 }
 
 static char *torch_range(const Project *project)
@@ -153,17 +158,20 @@ static char *choose_pythons(const char *range, char *torch, const char *cuda)
         g_autofree char *latest = g_strconcat(python, ".99", NULL);
         g_autofree char *why = NULL;
         if ((wy_specifier_admits(range, python) || wy_specifier_admits(range, latest)) &&
-            wy_releases_check(&(WyTarget){torch, (char *)cuda, python, "linux"}, &why) == WY_SHIPPED)
+            wy_releases_check(&(WyTarget){torch, (char *)cuda, python, "linux"}, &why) ==
+                WY_SHIPPED)
             wy_strings_add(pythons, python);
     }
-    return pythons->len ? wy_strings_join(pythons, ", ") : g_strdup(wy_releases_usual_python(torch));
+    return pythons->len ? wy_strings_join(pythons, ", ")
+                        : g_strdup(wy_releases_usual_python(torch));
 }
 
 static char *build_advice(const char *setup)
 {
     GString *lines = g_string_new(NULL);
     if (wy_matches("arch=compute_\\d+", setup))
-        g_string_append(lines, "  # setup.py names its own architectures, so it may ignore gpu_archs.\n");
+        g_string_append(lines,
+                        "  # setup.py names its own architectures, so it may ignore gpu_archs.\n");
     g_autoptr(GPtrArray) switches = wy_capture_all(QUOTED("[A-Z0-9_]*FORCE_BUILD"), setup);
     wy_strings_sort(switches);
     if (switches->len)
@@ -180,7 +188,8 @@ char *wy_starter_matrix(const char *folder, const char *path, GError **error)
                                text_of(folder, "setup.cfg"), .operators = wy_strings_new()};
     if (project.pyproject->len + project.setup->len == 0)
         return wy_fail_null(error, WY_ERROR_INPUT,
-                            "%s has no setup.py or pyproject.toml; name the project's folder", folder);
+                            "%s has no setup.py or pyproject.toml; name the project's folder",
+                            folder);
     g_autofree char *name = name_of(&project, folder, error);
     if (!name)
         return NULL;
@@ -195,14 +204,16 @@ char *wy_starter_matrix(const char *folder, const char *path, GError **error)
     g_autofree char *pythons = choose_pythons(wanted_python, torches->pdata[0], cuda);
     g_autofree char *build = build_advice(project.setup->str);
     g_autofree char *operators = wy_strings_join(project.operators, ", ");
-    g_autofree char *smoke = *operators ? g_strdup_printf("  ops: [%s]\n", operators) : g_strdup("");
+    g_autofree char *smoke =
+        *operators ? g_strdup_printf("  ops: [%s]\n", operators) : g_strdup("");
     g_autoptr(json_t) path_json = wy_json_string(path);
-    g_autofree char *quoted = wy_matches("^[\\w./][\\w./-]*$", path) ? g_strdup(path) : wy_json_text(path_json);
+    g_autofree char *quoted =
+        wy_matches("^[\\w./][\\w./-]*$", path) ? g_strdup(path) : wy_json_text(path_json);
     bool has_cuda = project.has_kernels || strstr(project.setup->str, "CUDAExtension");
 
     const char *const values[][2] = {
-        {"@name@", name},       {"@torch@", torch_list}, {"@cuda@", has_cuda ? cuda : "cpu"},
-        {"@python@", pythons},  {"@build@", build},      {"@smoke@\n", smoke},
+        {"@name@", name},      {"@torch@", torch_list}, {"@cuda@", has_cuda ? cuda : "cpu"},
+        {"@python@", pythons}, {"@build@", build},      {"@smoke@\n", smoke},
         {"@path@", quoted},
     };
     GString *text = g_string_new(wy_embedded("src/matrix/starter.yaml")->data);

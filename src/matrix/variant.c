@@ -102,7 +102,8 @@ GPtrArray *wy_variant_parts(WyVariantAxes *axes, const WyYaml *map, GError **err
     return g_steal_pointer(&lists);
 }
 
-static bool multiply(GPtrArray **variants, const GPtrArray *parts, const WyYaml *map, GError **error)
+static bool multiply(GPtrArray **variants, const GPtrArray *parts, const WyYaml *map,
+                     GError **error)
 {
     g_autoptr(GPtrArray) stems = g_steal_pointer(variants);
     *variants = wy_strings_new();
@@ -127,7 +128,8 @@ GPtrArray *wy_variant_list(const WyVariantAxes *axes, const GPtrArray *parts, co
     g_autoptr(GPtrArray) variants = wy_strings_new();
     g_ptr_array_add(variants, NULL);
     WY_EACH (const GPtrArray, given, parts)
-        if (!multiply(&variants, given->len ? given : axes->declared->pdata[given_index], map, error))
+        if (!multiply(&variants, given->len ? given : axes->declared->pdata[given_index], map,
+                      error))
             return NULL;
     return g_steal_pointer(&variants);
 }
@@ -149,7 +151,8 @@ char *wy_variant_expand(const WyVariantAxes *axes, const char *variant, const ch
     g_autoptr(GPtrArray) parts = wy_strings_split(variant ? variant : "", ".");
     WY_EACH (const char, part, parts) {
         g_autofree char *mark = g_strdup_printf("{%s}", (char *)axes->names->pdata[part_index]);
-        g_string_replace(expanded, mark, g_hash_table_lookup(axes->values->pdata[part_index], part), 0);
+        g_string_replace(expanded, mark, g_hash_table_lookup(axes->values->pdata[part_index], part),
+                         0);
     }
     return g_string_free(expanded, false);
 }

@@ -4,8 +4,8 @@
 #include "db.h"
 #include "dependencies.h"
 #include "sharing.h"
-#include "wheelyard/base/version.h"
 #include "wheelyard/base/hash.h"
+#include "wheelyard/base/version.h"
 #include "wheelyard/store/publication.h"
 
 #include <inttypes.h>
@@ -289,10 +289,11 @@ static void take_failure(const Subject *s, const WyResult *result)
     if (result->fault && s->wheel && s->job->demand.stage == WY_STAGE_AUDIT)
         keep_manifest(s, result);
     if (s->wheel && s->wheel->published_at)
-        wy_strings_add_once(s->cell->notes,
-                            wy_target_equal(s->wheel->target, &s->cell->target)
-                                ? "an earlier release published this wheel; `wheelyard yank` withdraws it"
-                                : "another Python's cell published this wheel; `wheelyard yank` withdraws it");
+        wy_strings_add_once(
+            s->cell->notes,
+            wy_target_equal(s->wheel->target, &s->cell->target)
+                ? "an earlier release published this wheel; `wheelyard yank` withdraws it"
+                : "another Python's cell published this wheel; `wheelyard yank` withdraws it");
     end_cells(s, WY_CELL_FAILED, result->fault ? result->fault : WY_FAULT_FARM,
               result->fault ? result->reason
                             : "the attempt's result is incomplete, or is about other bytes");

@@ -153,8 +153,7 @@ static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage fro
         return false;
     if (from == WY_STAGE_PLAN)
         return !passed;
-    return cell->stage >= from && (!passed || is_named) &&
-           (!is_import || from >= WY_STAGE_AUDIT);
+    return cell->stage >= from && (!passed || is_named) && (!is_import || from >= WY_STAGE_AUDIT);
 }
 
 static void resume(WyStore *store, const WyRelease *release, WyCell *cell)

@@ -54,12 +54,7 @@ static bool is_bundled(const WyManifest *manifest, const char *library)
     return false;
 }
 
-static char *manylinux_tag(const char *glibc, const char *arch)
-{
-    return g_strdelimit(g_strdup_printf("manylinux_%s_%s", glibc, arch), ".", '_');
-}
-
-char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target, const char *asked)
+char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
 {
     if (wy_equal(target->os, "windows"))
         return g_strdup("win_amd64");
@@ -77,9 +72,17 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target, cons
     g_autofree char *floor = portable ? wy_library_manylinux(glibc, libstdcxx) : NULL;
     if (!floor)
         return g_strconcat("linux_", arch, NULL);
-    g_autofree char *earned = manylinux_tag(floor, arch);
-    g_autofree char *also = wy_version_compare(asked, floor) > 0 ? manylinux_tag(asked, arch) : NULL;
-    return g_strjoin(".", earned, also, NULL);
+    return g_strdup_printf("manylinux_%s_%s", g_strdelimit(floor, ".", '_'), arch);
+}
+
+void wy_stamp_add_glibc(WyWheelName *name, const char *glibc)
+{
+    g_autofree char *earned = wy_tag_glibc(name->platform);
+    if (!earned || wy_version_compare(glibc, earned) <= 0)
+        return;
+    g_autofree char *number = wy_replace(glibc, ".", "_");
+    g_autofree char *tag = wy_substitute("\\d+_\\d+", name->platform, number);
+    wy_setf(&name->platform, "%s.%s", name->platform, tag);
 }
 
 static char *torch_requirement(const char *torch, WyTorchPin pin)

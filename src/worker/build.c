@@ -37,8 +37,8 @@ static char *cached_python(WyWork *work, const GPtrArray *requirements, GError *
     stack.variant = NULL;
     g_autofree char *id = wy_target_id(&stack);
     g_autofree char *origin = wy_venv_origin(work);
-    const WyCacheEntry entry = {"envs", id, requirements, fill_environment, origin,
-                                &work->result->environment->reused};
+    const WyCacheEntry entry = {"envs",           id,     requirements,
+                                fill_environment, origin, &work->result->environment->reused};
     g_autofree char *folder = wy_work_cached(work, &entry, error);
     return folder ? wy_system_venv_python(folder) : NULL;
 }
@@ -46,7 +46,8 @@ static char *cached_python(WyWork *work, const GPtrArray *requirements, GError *
 /* Adds what the matrix and pyproject.toml require, and the stage's Python lacks. */
 static bool add_unmet(WyWork *work, GPtrArray *requirements, GError **error)
 {
-    const WyStep step = {"reading pyproject.toml", WY_FAULT_PACKAGE, work->source, QUESTION_TIMEOUT_S};
+    const WyStep step = {"reading pyproject.toml", WY_FAULT_PACKAGE, work->source,
+                         QUESTION_TIMEOUT_S};
     g_autoptr(json_t) question =
         json_pack("{so}", "requires", wy_json_strings(work->order->recipe.build.requires));
     g_autoptr(json_t) unmet = wy_work_ask(work, &step, "build", "unmet", question, error);
@@ -161,7 +162,6 @@ static void record_environment(WyWork *work, const WyControl *control)
     environment->glibc = g_strdup(control->glibc);
     wy_strings_extend(environment->packages, control->packages);
 
-
     g_autoptr(GPtrArray) names = wy_map_keys(work->env);
     WY_EACH (const char, name, names)
         g_hash_table_replace(environment->variables, g_strdup(name),
@@ -173,7 +173,8 @@ static bool set_up_compilers(WyWork *work, const WyControl *control, GError **er
     bool has_cuda = wy_target_has_cuda(&work->order->target);
     g_autofree char *toolkit = has_cuda ? wy_toolkit_provide(work, error) : NULL;
     if ((has_cuda && !(toolkit && use_toolkit(work, control, toolkit, error))) ||
-        !wy_compiler_choose(work, control, toolkit, error) || !wy_host_compiler_prepare(work, toolkit, error))
+        !wy_compiler_choose(work, control, toolkit, error) ||
+        !wy_host_compiler_prepare(work, toolkit, error))
         return false;
     set_variables(work, control);
     record_environment(work, control);
@@ -218,7 +219,8 @@ static bool run_before(WyWork *work, GError **error)
         g_string_replace(text, "\r\n", "\n", 0);
 
     g_autoptr(GPtrArray) argv = wy_script_command(script, work->python);
-    const WyStep step = {"build.before", WY_FAULT_PACKAGE, work->source, wy_recipe_build_timeout(recipe)};
+    const WyStep step = {"build.before", WY_FAULT_PACKAGE, work->source,
+                         wy_recipe_build_timeout(recipe)};
     return wy_file_write(script, text->str, (gssize)text->len, error) &&
            wy_work_run(work, &step, argv, error) && wy_compiler_look_again(work, error);
 }
@@ -251,10 +253,10 @@ static bool output_wheel(WyWork *work, const char *path, GError **error)
     g_autoptr(WyManifest) manifest = wy_manifest_read(path, NULL, NULL);
     result->reach = manifest ? wy_reach_of(manifest) : wy_reach_new();
     result->wheel = wy_reach_name(result->reach, filename, work->order->target.python);
-    if (g_str_has_prefix(name->abi, "abi3") &&
-        result->reach->python == WY_SPAN_ONE)
-        wy_strings_add(result->warnings, "the wheel is tagged abi3, but its binaries are tied to one "
-                                         "Python; each Python gets its own build and tag");
+    if (g_str_has_prefix(name->abi, "abi3") && result->reach->python == WY_SPAN_ONE)
+        wy_strings_add(result->warnings,
+                       "the wheel is tagged abi3, but its binaries are tied to one "
+                       "Python; each Python gets its own build and tag");
     if (result->compiles && result->compiles->total == 0 &&
         !(manifest && manifest->binaries->len == 0 &&
           work->order->recipe.audit.gpu_code == WY_GPU_CODE_JIT))
@@ -279,7 +281,8 @@ bool wy_work_build(WyWork *work, GError **error)
 
     /* The profile comes first: users will have torch as it is now, whatever build.before does. */
     g_autoptr(WyControl) control = wy_work_control(work, error);
-    if (!control || !set_up_compilers(work, control, error) || !output_profile(work, control, error))
+    if (!control || !set_up_compilers(work, control, error) ||
+        !output_profile(work, control, error))
         return false;
 
     g_autofree char *wheel = run_before(work, error) ? run_backend(work, error) : NULL;

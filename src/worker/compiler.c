@@ -104,7 +104,8 @@ bool wy_compiler_watch(WyWork *work, const char *toolkit, GError **error)
     g_autoptr(json_t) variables = wy_work_ask(work, &step, "compile", "prepare", question, error);
     const char *name;
     json_t *value;
-    json_object_foreach(variables, name, value) wy_map_set(work->env, name, json_string_value(value));
+    json_object_foreach (variables, name, value)
+        wy_map_set(work->env, name, json_string_value(value));
     work->result->compiles = variables ? wy_compiles_new() : NULL;
     return variables;
 }

@@ -85,9 +85,9 @@ static bool fill_compiler(WyWork *work, const char *folder, const GPtrArray *spe
     g_autofree char *prefix = program_prefix(work, folder);
     const Sysroot *sysroot = sysroot_for(glibc);
     const WyStep step = {"preparing the compiler", WY_FAULT_FARM, .timeout_s = SYSROOT_TIMEOUT_S};
-    g_autoptr(json_t) question = json_pack("{so s{ss ss}}", "programs", wy_json_string(prefix),
-                                           "newest", "GLIBCXX", sysroot->glibcxx, "CXXABI",
-                                           sysroot->cxxabi);
+    g_autoptr(json_t) question =
+        json_pack("{so s{ss ss}}", "programs", wy_json_string(prefix), "newest", "GLIBCXX",
+                  sysroot->glibcxx, "CXXABI", sysroot->cxxabi);
     g_autoptr(json_t) answer = create(work, folder, specs, error)
                                    ? wy_work_ask(work, &step, "sysroot", "age", question, error)
                                    : NULL;

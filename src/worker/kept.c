@@ -7,15 +7,9 @@
 #define DESCRIPTION "kept.json"
 
 static const WyField wy_kept_fields[] = {
-    WY_FIELD(WyKept, project),
-    WY_FIELD(WyKept, cell),
-    WY_ENUM(WyKept, stage, wy_stage_names),
-    WY_FIELD(WyKept, reason),
-    WY_FIELD(WyKept, kept_at),
-    WY_FIELD(WyKept, root),
-    WY_FIELD(WyKept, folder),
-    WY_FIELD(WyKept, env),
-    {0},
+    WY_FIELD(WyKept, project), WY_FIELD(WyKept, cell),    WY_ENUM(WyKept, stage, wy_stage_names),
+    WY_FIELD(WyKept, reason),  WY_FIELD(WyKept, kept_at), WY_FIELD(WyKept, root),
+    WY_FIELD(WyKept, folder),  WY_FIELD(WyKept, env),     {0},
 };
 WY_DEFINE_RECORD(WyKept, wy_kept);
 

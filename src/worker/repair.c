@@ -42,11 +42,10 @@ char *wy_repair_wheel(WyWork *work, const WyControl *control, const char *wheel,
     const WyStep step = {"build.repair", WY_FAULT_PACKAGE, work->source,
                          wy_recipe_build_timeout(recipe)};
     g_autofree char *folder = wy_work_path(work, "repaired");
-    g_autoptr(json_t) question =
-        json_pack("{so so so so so}", "python", wy_json_string(python), "wheel",
-                  wy_json_string(wheel), "folder", wy_json_string(folder), "site",
-                  wy_json_string(control->site), "exclude",
-                  wy_json_strings(recipe->build.repair_exclude));
+    g_autoptr(json_t) question = json_pack(
+        "{so so so so so}", "python", wy_json_string(python), "wheel", wy_json_string(wheel),
+        "folder", wy_json_string(folder), "site", wy_json_string(control->site), "exclude",
+        wy_json_strings(recipe->build.repair_exclude));
     g_autoptr(json_t) answer = wy_work_ask(work, &step, "build", "repair", question, error);
     return answer ? wy_path(folder, wy_json_get_string(answer, "wheel")) : NULL;
 }

@@ -75,7 +75,7 @@ char *wy_toolkit_from_index(WyWork *work, const char *version, const GPtrArray *
     wy_strings_addf(requirements, "cuda-toolkit[%s]==%s.*", extras, version);
 
     g_autofree char *label = g_strconcat("cuda", version, NULL);
-    g_autofree char *folder = wy_work_cached(
-        work, &(WyCacheEntry){"toolkits", label, requirements, fill_toolkit}, error);
+    g_autofree char *folder =
+        wy_work_cached(work, &(WyCacheEntry){"toolkits", label, requirements, fill_toolkit}, error);
     return folder ? packaged_root(folder) : NULL;
 }

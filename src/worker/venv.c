@@ -105,8 +105,9 @@ static GPtrArray *torch_arguments(const WyWork *work, bool alone)
         return is_index ? wy_strings_of(torch, "--no-deps", "--no-config", "--index", place,
                                         "--default-index", place)
                         : wy_strings_of(torch, "--no-deps", "--no-index", "--find-links", place);
-    return is_index ? wy_strings_of(torch, "--index", place, "--index-strategy", "unsafe-best-match")
-                    : wy_strings_of(torch, "--find-links", place);
+    return is_index
+               ? wy_strings_of(torch, "--index", place, "--index-strategy", "unsafe-best-match")
+               : wy_strings_of(torch, "--find-links", place);
 }
 
 /* With no `requirements` at all, installs torch without its dependencies. */
@@ -141,7 +142,8 @@ bool wy_venv_make(WyWork *work, const char *folder, const GPtrArray *requirement
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) none = wy_strings_new();
     const WyTarget *target = &work->order->target;
-    if (target->torch_source && !g_hash_table_contains(work->config->torch_sources, target->torch_source))
+    if (target->torch_source &&
+        !g_hash_table_contains(work->config->torch_sources, target->torch_source))
         return wy_fail(error, WY_ERROR_FAILED, "this worker has no torch source named %s",
                        target->torch_source);
     /* torch goes in first, so that a torch that cannot be had is not blamed on the package. */

@@ -78,18 +78,10 @@ json_t *wy_work_ask(WyWork *work, const WyStep *step, const char *name, const ch
 }
 
 static const WyField wy_control_fields[] = {
-    WY_FIELD(WyControl, torch),
-    WY_FIELD(WyControl, cuda),
-    WY_FIELD(WyControl, python),
-    WY_FIELD(WyControl, interpreter),
-    WY_FIELD(WyControl, glibc),
-    WY_FIELD(WyControl, site),
-    WY_FIELD(WyControl, gpu_archs),
-    WY_FIELD(WyControl, packages),
-    WY_FIELD(WyControl, gpu),
-    WY_FIELD(WyControl, capability),
-    WY_FIELD(WyControl, cores),
-    {0},
+    WY_FIELD(WyControl, torch),       WY_FIELD(WyControl, cuda),     WY_FIELD(WyControl, python),
+    WY_FIELD(WyControl, interpreter), WY_FIELD(WyControl, glibc),    WY_FIELD(WyControl, site),
+    WY_FIELD(WyControl, gpu_archs),   WY_FIELD(WyControl, packages), WY_FIELD(WyControl, gpu),
+    WY_FIELD(WyControl, capability),  WY_FIELD(WyControl, cores),    {0},
 };
 WY_DEFINE_RECORD(WyControl, wy_control);
 
@@ -123,7 +115,8 @@ static GHashTable *stage_variables(const WyWorkerConfig *config, GHashTable *own
     GHashTable *env = wy_map_new();
     g_autoptr(GPtrArray) names = wy_map_keys(own);
     WY_EACH (const char, name, names)
-        if (wy_system_needs_variable(name) || wy_matches("^(CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|"
+        if (wy_system_needs_variable(name) ||
+            wy_matches("^(CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|"
                        "CCACHE_(DIR|MAXSIZE|REMOTE_STORAGE)|SSL_CERT_(FILE|DIR)|"
                        "(?i:(https?|no)_proxy))$",
                        name) ||
@@ -181,7 +174,8 @@ static bool run_stage(WyAttempt *attempt, GError **error)
     g_autoptr(GHashTable) uv_env = uv_variables();
     g_autoptr(GHashTable) env = stage_variables(config, own);
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)wy_lock_release);
-    WyWork work = {attempt, attempt->order, attempt->result, config, uv, uv_env, .env = env, .held = held};
+    WyWork work = {attempt, attempt->order, attempt->result, config,
+                   uv,      uv_env,         .env = env,      .held = held};
     bool done = wy_venv_offer_farm_wheels(&work, error) &&
                 (attempt->order->stage == WY_STAGE_BUILD ? wy_work_build(&work, error)
                                                          : wy_work_smoke(&work, error));

@@ -102,7 +102,11 @@ class Bench:
         """No worker has Windows here, so this release ends once it has its snapshot."""
         state = self.folder / "snapshot"
         matrix = self.write_matrix("snapshot", PYTHONS[:1], system="windows")
-        return state / "blobs" / wheelyard_json("build", matrix, "--state", state, status=1)["snapshot"]
+        return (
+            state
+            / "blobs"
+            / wheelyard_json("build", matrix, "--state", state, status=1)["snapshot"]
+        )
 
     def write_matrix(self, name, pythons, system="linux"):
         axes = {"torch": TORCH, "cuda": "13.0", "python": pythons, "os": system}
@@ -134,7 +138,12 @@ class Bench:
         notes.write_text("")
         self.pip_wheel("python.h", python, log, f"{noter.parent}:", NOTES=str(notes))
         compiles = notes.read_text().splitlines()
-        files = [word for line in compiles for word in shlex.split(line) if word.endswith((".cpp", ".cu"))]
+        files = [
+            word
+            for line in compiles
+            for word in shlex.split(line)
+            if word.endswith((".cpp", ".cu"))
+        ]
         return {"cpu_s": cpu_seconds(["bash", "-e", notes], log), "files": files}
 
     def wheelyard(self, python, log, *options):
@@ -171,7 +180,9 @@ class Bench:
         totals = {}
         for loop, pythons in LOOPS.items():
             legs = {python: self.result(loop, python) for python in pythons}
-            shown = [f"{p}: {leg['cpu_s']:.0f}" if leg else f"{p}: not run" for p, leg in legs.items()]
+            shown = [
+                f"{p}: {leg['cpu_s']:.0f}" if leg else f"{p}: not run" for p, leg in legs.items()
+            ]
             if all(legs.values()):
                 totals[loop] = sum(leg["cpu_s"] for leg in legs.values())
                 shown.append(f"in all {totals[loop]:.0f} s")
@@ -182,7 +193,9 @@ class Bench:
             if {peer, "wheelyard"} <= totals.keys():
                 print(f"{peer} / wheelyard: {totals[peer] / totals['wheelyard']:.2f}")
         if bare and {"python.h", "wheelyard"} <= totals.keys():
-            print(f"wheelyard / limit: {totals['wheelyard'] / (bare['cpu_s'] + totals['python.h']):.2f}")
+            print(
+                f"wheelyard / limit: {totals['wheelyard'] / (bare['cpu_s'] + totals['python.h']):.2f}"
+            )
         if bare and rebuild:
             added = rebuild["cpu_s"] - rebuild["stages"]["smoke"]
             print(f"wheelyard adds less than {added / bare['cpu_s']:.1%} to one bare build")

@@ -34,8 +34,8 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
                          const char *reason, GArray *jobs);
 
 /*
- * Goes on from where each cell stopped, if `from` is WY_STAGE_PLAN. With a later stage, it takes the
- * cells that got that far back to it, and published ones too if a pattern names them.
+ * Goes on from where each cell stopped, if `from` is WY_STAGE_PLAN. With a later stage, it takes
+ * the cells that got that far back to it, and published ones too if a pattern names them.
  */
 guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns, WyStage from);
 

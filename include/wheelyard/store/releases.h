@@ -81,8 +81,8 @@ typedef struct {
     char *worker;
     int64_t seconds;
     WyStageTimes times;
-    char *built_for; /* the id of the cell whose build it shares */
-    int64_t peak_memory;  /* of its own last build, as is the next */
+    char *built_for;     /* the id of the cell whose build it shares */
+    int64_t peak_memory; /* of its own last build, as is the next */
     WyCompiles *compiles;
 } WyCellReport;
 WY_DECLARE_RECORD(WyCellReport, wy_cell_report);

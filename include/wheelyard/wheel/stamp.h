@@ -24,11 +24,11 @@ char *wy_parse_requirement(const char *text, GError **error);
 /* The raw wheel's name with the target's label as its local version, and no build tag. */
 WyWheelName *wy_stamp_label(const char *raw_filename, const WyTarget *target, GError **error);
 
-/*
- * The platform tag that the binaries earn on the target's OS. If they do better than `asked`, a
- * glibc version or NULL, they get its tag as well, as auditwheel would give them.
- */
-char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target, const char *asked);
+/* The platform tag that the binaries earn on the target's OS. */
+char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target);
+
+/* If the name's tag asks for less than this glibc, adds that one's tag too, as auditwheel does. */
+void wy_stamp_add_glibc(WyWheelName *name, const char *glibc);
 
 /*
  * Writes the wheel again under `name`, pinned to `torch`. Only METADATA, WHEEL and RECORD change.
