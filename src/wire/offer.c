@@ -1,17 +1,37 @@
 #include "wheelyard/wire/offer.h"
 
 #include "wheelyard/base/version.h"
+#include "wheelyard/stack/gpu.h"
+
+static const WyField wy_gpu_fields[] = {
+    WY_FIELD(WyGpu, name),
+    WY_FIELD(WyGpu, capability),
+    WY_FIELD(WyGpu, memory),
+    {0},
+};
+WY_DEFINE_RECORD(WyGpu, wy_gpu);
 
 static const WyField wy_offer_fields[] = {
     WY_FIELD(WyOffer, name),
     WY_FIELD(WyOffer, instance),
     WY_FIELD(WyOffer, local),
-    WY_FIELD(WyOffer, os),
+    WY_FIELD(WyOffer, sole),
     WY_FIELD(WyOffer, slots),
+    WY_FIELD(WyOffer, smoke_only),
+    WY_FIELD(WyOffer, os),
+    WY_FIELD(WyOffer, glibc),
+    WY_FIELD(WyOffer, cpu),
+    WY_FIELD(WyOffer, image),
+    WY_FIELD(WyOffer, cores),
+    WY_FIELD(WyOffer, memory),
+    WY_FIELD(WyOffer, disk),
+    WY_RECORDS(WyOffer, gpus, wy_gpu_type),
+    WY_FIELD(WyOffer, driver),
     WY_FIELD(WyOffer, toolkits),
     WY_FIELD(WyOffer, fetches_toolkits),
-    WY_FIELD(WyOffer, has_gpu),
     WY_RECORD(WyOffer, only, wy_target_type),
+    WY_FIELD(WyOffer, compile_cache),
+    WY_FIELD(WyOffer, warm),
     {0},
 };
 WY_DEFINE_RECORD(WyOffer, wy_offer);
@@ -21,6 +41,11 @@ static const WyField wy_demand_fields[] = {
     WY_STRUCT(WyDemand, target, wy_target_type),
     WY_FIELD(WyDemand, toolkit),
     WY_FIELD(WyDemand, gpu),
+    WY_RECORD(WyDemand, gpu_code, wy_gpu_code_type),
+    WY_FIELD(WyDemand, glibc),
+    WY_FIELD(WyDemand, family),
+    WY_FIELD(WyDemand, seconds),
+    WY_FIELD(WyDemand, memory),
     {0},
 };
 WY_DEFINE_RECORD(WyDemand, wy_demand);
@@ -30,38 +55,90 @@ bool wy_toolkit_is_on_index(const char *version)
     return wy_version_compare(version, "13") >= 0;
 }
 
-static bool has_toolkit(const WyOffer *offer, const WyDemand *demand)
+static const char *wanted_toolkit(const WyDemand *demand)
 {
-    const char *wanted = demand->toolkit ? demand->toolkit : demand->target.cuda;
-    WY_EACH (const char, toolkit, offer->toolkits)
-        if (wy_version_same_prefix(toolkit, wanted, demand->toolkit ? 2 : 1))
-            return true;
-    return offer->fetches_toolkits && wy_toolkit_is_on_index(wanted);
+    return demand->toolkit ? demand->toolkit : demand->target.cuda;
 }
 
-bool wy_offer_meets(const WyOffer *offer, const WyDemand *demand, char **lack)
+static bool has_toolkit(const WyOffer *offer, const WyDemand *demand)
 {
-    const WyTarget *target = &demand->target;
-    if (offer->local || !wy_stage_is_remote(demand->stage))
-        return offer->local != wy_stage_is_remote(demand->stage);
+    WY_EACH (const char, toolkit, offer->toolkits)
+        if (wy_version_same_prefix(toolkit, wanted_toolkit(demand), demand->toolkit ? 2 : 1))
+            return true;
+    return offer->fetches_toolkits && wy_toolkit_is_on_index(wanted_toolkit(demand));
+}
 
-    if (!wy_equal(offer->os, target->os)) {
-        if (lack)
-            wy_setf(lack, "runs %s", target->os);
-    } else if (offer->only && !wy_target_equal(offer->only, target)) {
-        if (lack)
-            wy_setf(lack, "has this torch and Python; %s has only torch %s, CUDA %s, Python %s",
-                    offer->name, offer->only->torch, offer->only->cuda, offer->only->python);
-    } else if (demand->stage == WY_STAGE_BUILD && wy_target_has_cuda(target) &&
-               !has_toolkit(offer, demand)) {
-        if (lack)
-            wy_setf(lack, "has nvcc %s; install that toolkit, and name it with --toolkit",
-                    demand->toolkit ? demand->toolkit : target->cuda);
-    } else if (demand->gpu && !offer->has_gpu) {
-        if (lack)
-            wy_set(lack, "has a GPU, which smoke.gpu: required asks for");
-    } else {
-        return true;
+/* A smoke test runs on the first GPU that the worker sees. */
+static bool has_suited_gpu(const WyOffer *offer, const WyGpuCode *code)
+{
+    const WyGpu *gpu = wy_list_at(offer->gpus, 0);
+    return gpu && (!code || wy_gpu_code_is_empty(code) ||
+                   (gpu->capability && wy_gpu_fit(code, gpu->capability)));
+}
+
+static int compare_glibc(const WyOffer *offer, const WyDemand *demand)
+{
+    return offer->glibc && demand->glibc ? wy_version_compare(offer->glibc, demand->glibc) : 0;
+}
+
+WyLack wy_offer_lack(const WyOffer *offer, const WyDemand *demand)
+{
+    bool builds = demand->stage == WY_STAGE_BUILD;
+    if (offer->local == wy_stage_is_remote(demand->stage))
+        return WY_LACKS_PLACE;
+    if (offer->local)
+        return WY_LACKS_NOTHING;
+    if (!wy_equal(offer->os, demand->target.os))
+        return WY_LACKS_OS;
+    if (builds && offer->smoke_only)
+        return WY_LACKS_BUILDS;
+    if (offer->only && !wy_target_equal(offer->only, &demand->target))
+        return WY_LACKS_TARGET;
+    if (builds && wy_target_has_cuda(&demand->target) && !has_toolkit(offer, demand))
+        return WY_LACKS_TOOLKIT;
+    if (!builds && compare_glibc(offer, demand) < 0)
+        return WY_LACKS_GLIBC;
+    if (demand->gpu && !has_suited_gpu(offer, demand->gpu_code))
+        return offer->gpus->len ? WY_LACKS_SUITED_GPU : WY_LACKS_GPU;
+    return offer->disk && offer->disk < WY_MIN_DISK_BYTES ? WY_LACKS_DISK : WY_LACKS_NOTHING;
+}
+
+char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand)
+{
+    const WyGpu *gpu = wy_list_at(offer->gpus, 0);
+    g_autofree char *code = demand->gpu_code ? wy_gpu_code_describe(demand->gpu_code) : NULL;
+    switch (wy_offer_lack(offer, demand)) {
+    case WY_LACKS_OS:
+        return g_strdup_printf("no worker runs %s", demand->target.os);
+    case WY_LACKS_BUILDS:
+        return g_strdup_printf("no worker builds; %s does only smoke tests", offer->name);
+    case WY_LACKS_TARGET:
+        return g_strdup_printf(
+            "no worker has this torch and Python; %s has only torch %s, CUDA %s, Python %s",
+            offer->name, offer->only->torch, offer->only->cuda, offer->only->python);
+    case WY_LACKS_TOOLKIT:
+        return g_strdup_printf(
+            "no worker has nvcc %s; install that toolkit, and name it with --toolkit",
+            wanted_toolkit(demand));
+    case WY_LACKS_GLIBC:
+        return g_strdup_printf("no worker has glibc %s, which the wheel needs", demand->glibc);
+    case WY_LACKS_GPU:
+        return g_strdup("no worker has a GPU, which smoke.gpu: required asks for");
+    case WY_LACKS_SUITED_GPU:
+        return g_strdup_printf("no worker has a GPU that can run the wheel: it has code only for "
+                               "%s, and the %s of %s is %s",
+                               code, gpu->name, offer->name, gpu->capability);
+    case WY_LACKS_DISK:
+        return g_strdup_printf("no worker has room; the disk of %s is full", offer->name);
+    default:
+        return g_strdup("no worker is connected");
     }
-    return false;
+}
+
+int wy_offer_fit(const WyOffer *offer, const WyDemand *demand)
+{
+    bool gpu = !demand->gpu_code || has_suited_gpu(offer, demand->gpu_code);
+    bool glibc = demand->stage != WY_STAGE_BUILD || compare_glibc(offer, demand) <= 0;
+    bool memory = !offer->memory || offer->memory >= demand->memory;
+    return 4 * gpu + 2 * glibc + memory;
 }
