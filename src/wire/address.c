@@ -35,6 +35,13 @@ char *wy_address_format(const struct sockaddr_storage *address)
     return g_strdup_printf("%s:%d", host, g_ntohs(((const struct sockaddr_in *)address)->sin_port));
 }
 
+char *wy_address_advertise(const struct sockaddr_storage *address)
+{
+    g_autofree char *text = wy_address_format(address);
+    g_autofree char *port = wy_capture("^(?:0\\.0\\.0\\.0|\\[::\\])(:\\d+)$", text);
+    return port ? g_strconcat(g_get_host_name(), port, NULL) : g_steal_pointer(&text);
+}
+
 bool wy_address_is_loopback(const struct sockaddr_storage *address)
 {
     g_autofree char *text = wy_address_format(address);

@@ -5,6 +5,7 @@
 
 #define HEARTBEAT_MS 5000
 #define MISSED_HEARTBEATS 9
+#define STRANGER_MS 10000
 #define READ_BYTES (64 * WY_KIB)
 #define CONGESTED_BYTES (4 * WY_MIB)
 #define MAX_QUEUED_BYTES (256 * WY_MIB)
@@ -20,6 +21,10 @@ struct WyLink {
     uv_connect_t connecting;
     const WyLinkHandlers *handlers;
     void *context;
+
+    const WyIdentity *identity; /* until the first byte has shown whether the peer speaks TLS */
+    WyTls *tls;
+    bool stranger;
 
     GString *input;
     int silent_beats;
@@ -41,6 +46,7 @@ static void on_all_closed(uv_handle_t *heartbeat)
 {
     WyLink *link = heartbeat->data;
     link->handlers->closed(link->context, link->why_closed);
+    g_clear_pointer(&link->tls, wy_tls_free);
     g_string_free(link->input, true);
     g_hash_table_unref(link->pulls);
     g_free(link->why_closed);
@@ -76,6 +82,19 @@ static void on_written(uv_write_t *request, int status)
     g_free(request);
 }
 
+/* Takes the bytes, which may be NULL. */
+static void write_out(WyLink *link, GString *bytes)
+{
+    if (!bytes)
+        return;
+    uv_write_t *request = g_new(uv_write_t, 1);
+    *request = (uv_write_t){.data = bytes, .handle = (uv_stream_t *)&link->socket};
+    uv_buf_t buffer = uv_buf_init(bytes->str, (unsigned)bytes->len);
+    int status = uv_write(request, request->handle, &buffer, 1, on_written);
+    if (status < 0)
+        on_written(request, status);
+}
+
 void wy_link_send(WyLink *link, const WyMessage *message)
 {
     if (link->socket.write_queue_size > MAX_QUEUED_BYTES)
@@ -83,13 +102,10 @@ void wy_link_send(WyLink *link, const WyMessage *message)
     if (link->why_closed)
         return;
 
-    GString *frame = wy_frame_encode(message);
-    uv_write_t *request = g_new(uv_write_t, 1);
-    *request = (uv_write_t){.data = frame, .handle = (uv_stream_t *)&link->socket};
-    uv_buf_t buffer = uv_buf_init(frame->str, (unsigned)frame->len);
-    int status = uv_write(request, request->handle, &buffer, 1, on_written);
-    if (status < 0)
-        on_written(request, status);
+    g_autoptr(GString) frame = wy_frame_encode(message);
+    if (link->tls)
+        wy_tls_send(link->tls, frame->str, frame->len);
+    write_out(link, link->tls ? wy_tls_take_output(link->tls) : g_steal_pointer(&frame));
 }
 
 bool wy_link_is_congested(const WyLink *link)
@@ -135,7 +151,7 @@ static void on_want(WyLink *link, const WyMessage *want)
 static bool save_chunk(Pull *pull, const WyMessage *chunk, GError **error)
 {
     if (chunk->size < 0 || (chunk->payload_size == 0 && pull->offset < chunk->size))
-        return wy_fail(error, WY_ERROR_FAILED, "the other side has lost the blob %s", pull->sha256);
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "the other side has lost the blob %s", pull->sha256);
     g_autoptr(FILE) file = wy_file_open(pull->path, "ab", error);
     pull->offset += (int64_t)chunk->payload_size;
     return file && wy_file_sink(chunk->payload, chunk->payload_size, file, error);
@@ -153,14 +169,16 @@ static void on_chunk(WyLink *link, const WyMessage *chunk)
         return;
     }
     wy_link_forget(link, chunk->attempt);
-    link->handlers->pulled(link->context, chunk->attempt, error ? error->message : NULL);
+    link->handlers->pulled(link->context, chunk->attempt, error);
 }
 
 /* Receiving. */
 
 static void dispatch(WyLink *link, const WyMessage *message)
 {
-    if (message->type == WY_MESSAGE_WANT)
+    if (link->stranger && message->type != WY_MESSAGE_HELLO)
+        wy_link_close(link, "it did not start with a hello");
+    else if (message->type == WY_MESSAGE_WANT)
         on_want(link, message);
     else if (message->type == WY_MESSAGE_CHUNK)
         on_chunk(link, message);
@@ -174,6 +192,27 @@ static void on_allocate(uv_handle_t *socket, size_t wanted, uv_buf_t *buffer)
     *buffer = uv_buf_init(shared, sizeof shared);
 }
 
+static void take_input(WyLink *link, const char *data, size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    if (link->identity && data[0] == WY_TLS_FIRST_BYTE)
+        link->tls = wy_tls_accept(link->identity);
+    link->identity = NULL;
+    if (!link->tls)
+        g_string_append_len(link->input, data, (gssize)size);
+    else if (wy_tls_receive(link->tls, data, size, link->input, &error))
+        write_out(link, wy_tls_take_output(link->tls));
+    else
+        wy_link_close(link, error->message);
+}
+
+/* A string never shrinks, and hundreds of links would each keep room for a chunk. */
+static void drop_input(WyLink *link, size_t size)
+{
+    g_autoptr(GString) old = link->input;
+    link->input = g_string_new_len(old->str + size, (gssize)(old->len - size));
+}
+
 static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
 {
     WyLink *link = socket->data;
@@ -181,7 +220,9 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
     if (size <= 0)
         return;
     link->silent_beats = 0;
-    g_string_append_len(link->input, buffer->base, size);
+    take_input(link, buffer->base, (size_t)size);
+    if (link->stranger && link->input->len > WY_MAX_HELLO_BYTES)
+        wy_link_close(link, "its hello is past the limit");
 
     size_t done = 0;
     while (!link->why_closed) {
@@ -197,14 +238,16 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
         dispatch(link, message);
     }
     if (done)
-        g_string_erase(link->input, 0, (gssize)done);
+        drop_input(link, done);
 }
 
 /* Counting beats, not time, keeps a process that was suspended from blaming its peer. */
 static void on_heartbeat(uv_timer_t *heartbeat)
 {
     WyLink *link = heartbeat->data;
-    if (++link->silent_beats > MISSED_HEARTBEATS)
+    if (link->stranger)
+        wy_link_close(link, "it did not say hello in time");
+    else if (++link->silent_beats > MISSED_HEARTBEATS)
         wy_link_close(link, "the other side went silent");
     wy_link_send(link, &(WyMessage){WY_MESSAGE_HEARTBEAT});
 }
@@ -234,8 +277,11 @@ static void begin(WyLink *link, int status)
     check(link, uv_read_start((uv_stream_t *)&link->socket, on_allocate, on_read));
 }
 
-void wy_link_accept(WyLink *link, uv_stream_t *listener)
+void wy_link_accept(WyLink *link, uv_stream_t *listener, const WyIdentity *identity)
 {
+    link->identity = identity;
+    link->stranger = true;
+    uv_timer_start(&link->heartbeat, on_heartbeat, STRANGER_MS, HEARTBEAT_MS);
     begin(link, uv_accept(listener, (uv_stream_t *)&link->socket));
 }
 
@@ -249,7 +295,19 @@ static void on_connected(uv_connect_t *request, int status)
     begin(request->handle->data, status);
 }
 
-void wy_link_connect(WyLink *link, const struct sockaddr *address)
+void wy_link_connect(WyLink *link, const struct sockaddr *address, const char *pin)
 {
+    link->tls = pin ? wy_tls_connect(pin) : NULL;
     check(link, uv_tcp_connect(&link->connecting, &link->socket, address, on_connected));
+}
+
+bool wy_link_is_encrypted(const WyLink *link)
+{
+    return link->tls;
+}
+
+void wy_link_trust(WyLink *link)
+{
+    link->stranger = false;
+    uv_timer_again(&link->heartbeat);
 }

@@ -15,6 +15,9 @@ WyUsage wy_usage_so_far(void);
 /* How many processes the kernel has killed for want of memory, in this one's control group. */
 int64_t wy_usage_memory_kills(void);
 
+/* The processors that this process may run on. */
+int wy_usage_cores(void);
+
 /* Frees the disk under a part of a file, which then reads as zeros. It may do nothing. */
 void wy_file_discard(const char *path, int64_t offset, int64_t size);
 

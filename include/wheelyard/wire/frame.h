@@ -3,13 +3,13 @@
 
 #include "wheelyard/wire/offer.h"
 
-#define WY_PROTOCOL_VERSION 1
+#define WY_PROTOCOL_VERSION 2
 
 typedef enum {
     WY_MESSAGE_HEARTBEAT,
-    WY_MESSAGE_HELLO,   /* worker: protocol, offer, farm, held */
+    WY_MESSAGE_HELLO,   /* worker: protocol, token, offer, farm, held */
     WY_MESSAGE_WELCOME, /* coordinator: farm */
-    WY_MESSAGE_REFUSE,  /* coordinator: text */
+    WY_MESSAGE_REFUSE,  /* coordinator: text; final if trying again cannot help */
     WY_MESSAGE_START,   /* coordinator: attempt, order */
     WY_MESSAGE_RESUME,  /* coordinator: attempt, and the offset that its log has reached */
     WY_MESSAGE_DROP,    /* coordinator: attempt. Acknowledges a result, or cancels */
@@ -17,13 +17,16 @@ typedef enum {
     WY_MESSAGE_RESULT,  /* worker: attempt, result */
     WY_MESSAGE_WANT,    /* either: attempt, sha256, offset */
     WY_MESSAGE_CHUNK,   /* either: the same, with the blob's size, or -1 if it is gone; payload */
+    WY_MESSAGE_OFFER,   /* worker: offer, when that has changed */
+    WY_MESSAGE_GOODBYE, /* worker: it is stopping, and its unfinished attempts with it */
 } WyMessageType;
 
 typedef struct {
     WyMessageType type;
     int64_t protocol, attempt, offset, size;
     char *farm; /* names a state folder, within which alone the numbers of attempts mean anything */
-    char *sha256, *text;
+    char *sha256, *text, *token;
+    bool final;
     GPtrArray *held; /* the attempts that a worker still has, in decimal */
     WyOffer *offer;
     WyOrder *order;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "wheelyard/wire/frame.h"
+#include "wheelyard/wire/tls.h"
 
 #include <uv.h>
 
@@ -16,17 +17,25 @@ typedef struct {
     void (*message)(void *context, const WyMessage *message);
     /* The path of a blob that the peer wants for an attempt, or NULL. */
     char *(*locate)(void *context, int64_t attempt, const char *sha256);
-    /* The end of a pull; `problem` is NULL if the file is whole. Nothing has checked its hash. */
-    void (*pulled)(void *context, int64_t attempt, const char *problem);
+    /*
+     * The end of a pull. With no `problem` the file is whole, though nothing has checked its hash.
+     * WY_ERROR_NOT_FOUND means that the peer has lost the blob; any other error is this side's.
+     */
+    void (*pulled)(void *context, int64_t attempt, const GError *problem);
     /* Comes exactly once, from the loop, and ends every pull. The link is then freed. */
     void (*closed)(void *context, const char *why);
 } WyLinkHandlers;
 
 /* The new link has to be given its socket by one of the next three. A failure there closes it. */
 WyLink *wy_link_new(uv_loop_t *loop, const WyLinkHandlers *handlers, void *context);
-void wy_link_accept(WyLink *link, uv_stream_t *listener);
+void wy_link_accept(WyLink *link, uv_stream_t *listener, const WyIdentity *identity);
 void wy_link_adopt(WyLink *link, uv_os_sock_t socket);
-void wy_link_connect(WyLink *link, const struct sockaddr *address);
+/* With a pin it speaks TLS. The other side follows suit. */
+void wy_link_connect(WyLink *link, const struct sockaddr *address, const char *pin);
+
+bool wy_link_is_encrypted(const WyLink *link);
+/* Until this, an accepted link has a few seconds to send one small message, and moves no blob. */
+void wy_link_trust(WyLink *link);
 
 /* Does nothing once the link is closing. */
 void wy_link_send(WyLink *link, const WyMessage *message);
@@ -44,4 +53,6 @@ void wy_link_close(WyLink *link, const char *why);
 /* Reads "HOST:PORT", "[::1]:PORT", ":PORT" or "PORT". With no host, it means loopback. */
 bool wy_address_parse(const char *text, struct sockaddr_storage *address, GError **error);
 char *wy_address_format(const struct sockaddr_storage *address);
+/* The same for others to dial: "any address" becomes this machine's name. */
+char *wy_address_advertise(const struct sockaddr_storage *address);
 bool wy_address_is_loopback(const struct sockaddr_storage *address);
