@@ -26,6 +26,7 @@ struct WyLink {
     WyTls *tls;
     bool stranger;
 
+    GString *unsent; /* while it is connecting */
     GString *input;
     int silent_beats;
     GHashTable *pulls; /* by attempt */
@@ -47,6 +48,8 @@ static void on_all_closed(uv_handle_t *heartbeat)
     WyLink *link = heartbeat->data;
     link->handlers->closed(link->context, link->why_closed);
     g_clear_pointer(&link->tls, wy_tls_free);
+    if (link->unsent)
+        g_string_free(link->unsent, true);
     g_string_free(link->input, true);
     g_hash_table_unref(link->pulls);
     g_free(link->why_closed);
@@ -105,6 +108,9 @@ void wy_link_send(WyLink *link, const WyMessage *message)
     g_autoptr(GString) frame = wy_frame_encode(message);
     if (link->tls)
         wy_tls_send(link->tls, frame->str, frame->len);
+    if (link->unsent && !link->tls)
+        g_string_append_len(link->unsent, frame->str, (gssize)frame->len);
+    if (!link->unsent)
     write_out(link, link->tls ? wy_tls_take_output(link->tls) : g_steal_pointer(&frame));
 }
 
@@ -292,12 +298,16 @@ void wy_link_adopt(WyLink *link, uv_os_sock_t socket)
 
 static void on_connected(uv_connect_t *request, int status)
 {
-    begin(request->handle->data, status);
+    WyLink *link = request->handle->data;
+    begin(link, status);
+    if (!link->why_closed)
+        write_out(link, g_steal_pointer(&link->unsent));
 }
 
 void wy_link_connect(WyLink *link, const struct sockaddr *address, const char *pin)
 {
     link->tls = pin ? wy_tls_connect(pin) : NULL;
+    link->unsent = pin ? wy_tls_take_output(link->tls) : g_string_new(NULL);
     check(link, uv_tcp_connect(&link->connecting, &link->socket, address, on_connected));
 }
 

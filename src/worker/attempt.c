@@ -4,11 +4,14 @@
 #include "wheelyard/base/limits.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
+#include "wheelyard/os/usage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define LOG_PIECE_BYTES (256 * WY_KIB)
+#define LAST_WORDS_BYTES (16 * WY_KIB)
+#define FULL_DISK_BYTES WY_MIB
 
 bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error)
 {
@@ -70,9 +73,38 @@ static bool verify_inputs(const WyAttempt *attempt, GError **error)
     return true;
 }
 
+int64_t wy_attempt_free_disk(const char *folder)
+{
+    uv_fs_t request;
+    const uv_statfs_t *disk = uv_fs_statfs(NULL, &request, folder, NULL) == 0 ? request.ptr : NULL;
+    int64_t bytes = disk ? MAX((int64_t)(disk->f_bavail * disk->f_bsize), 1) : 0;
+    uv_fs_req_cleanup(&request);
+    return bytes;
+}
+
+/* A compiler that ran out of memory or disk has said nothing about the package. */
+static void blame_machine(const char *folder, WyResult *result, bool killed_for_memory)
+{
+    g_autofree char *path = wy_path(folder, "log");
+    g_autoptr(GString) words =
+        read_or_nothing(path, MAX(wy_file_size(path) - LAST_WORDS_BYTES, 0), LAST_WORDS_BYTES);
+    int64_t disk = wy_attempt_free_disk(folder);
+    if (killed_for_memory ||
+        wy_matches("virtual memory exhausted|(cc1plus|LLVM ERROR): out of memory|error C10(02|60)",
+                   words->str)) {
+        result->out_of_memory = true;
+        wy_result_set_fault(result, WY_FAULT_FARM, "memory ran out: %s", result->reason);
+    } else if ((disk && disk < FULL_DISK_BYTES) ||
+               wy_matches("No space left on device|Disk quota exceeded", words->str)) {
+        wy_result_set_fault(result, WY_FAULT_FARM, "the disk is full: %s", result->reason);
+    }
+}
+
 int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
 {
     wy_process_follow_parent();
+    wy_usage_watch();
+    int64_t memory_kills = wy_usage_memory_kills();
     g_autofree char *order_path = wy_path(folder, "order.json");
     g_autofree char *result_path = wy_path(folder, "result.json");
     g_autofree char *work = wy_path(folder, "work");
@@ -82,7 +114,7 @@ int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
     g_autoptr(WyResult) result = wy_result_new();
 
     /* Whatever is killed then leaves nothing outside the folder. */
-    g_setenv("TMPDIR", temporary, true);
+    wy_system_use_temporary(temporary);
     if (order && wy_folder_make(temporary, &error)) {
         WyAttempt attempt = {work, blobs, order, result};
         if (!(verify_inputs(&attempt, &error) && run(&attempt, &error)) && !error && !result->fault)
@@ -91,8 +123,13 @@ int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
     if (error && !result->fault)
         wy_result_set_fault(result, wy_error_is_input(error) ? WY_FAULT_PACKAGE : WY_FAULT_FARM,
                             "%s", error->message);
-    if (result->fault)
+    if (result->fault) {
+        blame_machine(folder, result, wy_usage_memory_kills() > memory_kills);
         wy_attempt_say("failed: %s", result->reason);
+    }
+    WyUsage usage = wy_usage_so_far();
+    result->peak_memory = usage.peak_memory;
+    result->cpu_ms = usage.cpu_ms;
 
     wy_process_kill_descendants(uv_os_getpid());
     wy_tree_remove(work);
@@ -113,6 +150,14 @@ bool wy_attempt_output(WyAttempt *attempt, const char *name, const char *path, G
     g_autofree char *blob = wy_path(attempt->blobs, sha256);
     wy_map_set(attempt->result->outputs, name, sha256);
     return wy_file_commit(path, blob, error);
+}
+
+void wy_attempt_trim_log(const char *folder)
+{
+    g_autofree char *path = wy_path(folder, "log");
+    int64_t middle = wy_file_size(path) - WY_MAX_LOG_HEAD_BYTES - WY_MAX_LOG_TAIL_BYTES;
+    if (middle > 0)
+        wy_file_discard(path, WY_MAX_LOG_HEAD_BYTES, middle);
 }
 
 void wy_attempt_say(const char *format, ...)

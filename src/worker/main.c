@@ -1,55 +1,146 @@
 #include "wheelyard/base/log.h"
 #include "wheelyard/os/signals.h"
 #include "wheelyard/os/system.h"
+#include "wheelyard/os/usage.h"
+#include "wheelyard/wire/token.h"
 #include "wheelyard/worker/agent.h"
+#include "wheelyard/worker/upkeep.h"
 
 #include <stdlib.h>
 
-static WyWorkerConfig *read_arguments(int argc, char **argv, GError **error)
+#define TOKEN_VARIABLE "WHEELYARD_WORKER_TOKEN"
+
+static const char summary[] =
+    "Build and test cells for the coordinator at HOST:PORT (" WY_DEFAULT_WORKER_ADDRESS ").\n"
+    "Beyond loopback, " TOKEN_VARIABLE " or --token-file gives what `wheelyard token create` printed.\n\n"
+    "  check [CELL]  Describe this machine, and compile one kernel to prove it\n"
+    "  gc            Remove what was least recently used from the cache";
+
+static const char examples[] = "Example:\n"
+                               "  wheelyard-worker --slots 2 " WY_DEFAULT_WORKER_ADDRESS "\n"
+                               "  wheelyard-worker check torch2.13.0-cu130-py3.12\n"
+                               "  wheelyard-worker gc --max-size 50G\n";
+
+static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
 {
     g_auto(WyWorkerFlags) flags = {0};
-    g_autoptr(GOptionContext) context = g_option_context_new("[HOST:PORT]");
-    g_option_context_set_summary(
-        context,
-        "Build and test cells for the coordinator at HOST:PORT (" WY_DEFAULT_WORKER_ADDRESS ")");
-    g_option_context_set_description(
-        context, "Example:\n  wheelyard-worker --slots 2 " WY_DEFAULT_WORKER_ADDRESS "\n");
+    g_autofree char *token_file = NULL;
+    g_autofree char *idle_exit = NULL;
+    g_autofree char *max_size = NULL;
+    gboolean smoke_only = false;
+    const GOptionEntry own[] = {
+        {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
+         "Read the token here; - is standard input", "FILE"},
+        {"smoke-only", 0, 0, G_OPTION_ARG_NONE, &smoke_only, "Take no builds, as on a GPU machine"},
+        {"idle-exit", 0, 0, G_OPTION_ARG_STRING, &idle_exit, "Exit after this long with no work",
+         "TIME"},
+        {"max-size", 0, 0, G_OPTION_ARG_STRING, &max_size, "Keep the cache under this size", "SIZE"},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[HOST:PORT | check [CELL] | gc]");
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, examples);
     g_option_context_add_main_entries(context, wy_worker_flags_entries(&flags), NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    g_option_context_add_main_entries(context, own, NULL);
+
+    g_autoptr(WyWorkerConfig) config = g_option_context_parse(context, argc, argv, error)
+                                           ? wy_worker_config_from_flags(&flags, error)
+                                           : NULL;
+    if (!config || (idle_exit && !wy_text_parse_duration(idle_exit, &config->idle_exit, error)) ||
+        (max_size && !wy_text_parse_size(max_size, &config->max_cache, error)))
         return NULL;
-    if (argc > 2)
-        return wy_fail_null(error, WY_ERROR_INPUT, "usage: wheelyard-worker [OPTIONS] [HOST:PORT]");
-
-    WyWorkerConfig *config = wy_worker_config_from_flags(&flags, error);
-    if (config && (argc == 2 || !config->coordinator))
-        wy_set(&config->coordinator, argc == 2 ? argv[1] : WY_DEFAULT_WORKER_ADDRESS);
-    return config;
+    if (token_file)
+        wy_set(&config->token_file, token_file);
+    config->smoke_only |= smoke_only;
+    return g_steal_pointer(&config);
 }
 
-static void on_stop(void *agent)
+/* Sets `token` to NULL if there is none. */
+static bool read_token(const WyWorkerConfig *config, char **token, GError **error)
 {
-    wy_log("stopping");
-    wy_agent_stop(agent);
-}
-
-static bool work(int argc, char **argv, GError **error)
-{
-    g_autoptr(WyWorkerConfig) config = read_arguments(argc, argv, error);
-    struct sockaddr_storage address;
-    if (!config || !wy_address_parse(config->coordinator, &address, error))
+    g_autofree char *text = wy_environment_take_secret(TOKEN_VARIABLE);
+    g_autoptr(GString) file =
+        config->token_file ? wy_file_read(config->token_file, 4 * WY_KIB, error) : NULL;
+    if (config->token_file && !file)
         return false;
+    if (!file && !(text && *text))
+        return true;
+    *token = wy_capture("(wy_[\\w.-]+)", file ? file->str : text);
+    g_autofree char *pin = wy_token_pin(*token);
+    return pin || wy_fail(error, WY_ERROR_INPUT,
+                          "that is not a worker's token; `wheelyard token create NAME` makes one");
+}
+
+typedef struct {
+    WyAgent *agent;
+    WySignals signals;
+    GError **error;
+} Shift;
+
+static void on_done(void *context, const GError *error)
+{
+    Shift *shift = context;
+    if (error)
+        g_propagate_error(shift->error, g_error_copy(error));
+    else
+        wy_log("stopping");
+    wy_signals_close(&shift->signals);
+    wy_agent_stop(shift->agent);
+}
+
+static void on_signal(void *shift)
+{
+    on_done(shift, NULL);
+}
+
+static void work(WyWorkerConfig *settings, const char *address, GError **error)
+{
+    g_autoptr(WyWorkerConfig) config = settings;
+    g_autofree char *token = NULL;
+    Shift shift = {.error = error};
+    WyDial dial = {.done = on_done, .context = &shift};
+    if (address || !config->coordinator)
+        wy_set(&config->coordinator, address ? address : WY_DEFAULT_WORKER_ADDRESS);
+    if (!read_token(config, &token, error) ||
+        !wy_address_parse(config->coordinator, &dial.address, error))
+        return;
+    if (!(dial.token = token) && !wy_address_is_loopback(&dial.address)) {
+        wy_error_set(error, WY_ERROR_INPUT,
+                     "a coordinator on another machine needs a token; run `wheelyard token create "
+                     "NAME` there");
+        return;
+    }
 
     uv_loop_t *loop = uv_default_loop();
-    g_autoptr(WyAgent) agent =
+    g_autoptr(WyAgent) agent = shift.agent =
         wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(), error);
     if (!agent)
-        return false;
-    WySignals signals;
-    wy_signals_watch(&signals, loop, on_stop, agent);
+        return;
+    wy_signals_watch(&shift.signals, loop, on_signal, &shift);
     wy_log_enable();
-    wy_agent_dial(agent, &address);
+    wy_agent_dial(agent, &dial);
     uv_run(loop, UV_RUN_DEFAULT);
-    return true;
+}
+
+/* Returns whether the answer is yes. */
+static bool run(int argc, char **argv, GError **error)
+{
+    g_autoptr(WyWorkerConfig) config = read_options(&argc, &argv, error);
+    const char *first = argc > 1 ? argv[1] : NULL;
+    bool yes = true;
+    if (!config || !wy_system_prepare_to_build(error))
+        return false;
+    if (argc > 2 + wy_equal(first, "check"))
+        wy_error_set(error, WY_ERROR_INPUT, "too many arguments; see --help");
+    else if (wy_equal(first, "check"))
+        wy_worker_check(g_steal_pointer(&config), argc > 2 ? argv[2] : NULL, &yes, error);
+    else if (wy_equal(first, "gc") && !config->max_cache)
+        wy_error_set(error, WY_ERROR_INPUT, "gc needs --max-size, or max_cache in the settings");
+    else if (wy_equal(first, "gc"))
+        wy_worker_prune(config->max_cache);
+    else
+        work(g_steal_pointer(&config), first, error);
+    return yes;
 }
 
 int main(int argc, char **argv)
@@ -57,12 +148,15 @@ int main(int argc, char **argv)
     wy_system_init();
     if (argc == 3 && g_str_equal(argv[1], "attempt"))
         return wy_agent_attempt(argv[2]);
+    if (argc == 3 && g_str_equal(argv[1], "survey"))
+        return wy_agent_survey(argv[2]);
     if (argc == 2 && g_str_equal(argv[1], "--version"))
         return puts("wheelyard-worker " WY_VERSION) < 0;
 
     g_autoptr(GError) error = NULL;
-    if (work(argc, argv, &error))
-        return EXIT_SUCCESS;
+    bool yes = run(argc, argv, &error);
+    if (!error)
+        return yes ? EXIT_SUCCESS : EXIT_FAILURE;
     fprintf(stderr, "wheelyard-worker: %s\n", error->message);
     return wy_error_is_input(error) ? 2 : 3;
 }

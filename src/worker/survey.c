@@ -1,9 +1,13 @@
 /* What this machine can do. */
 #include "stages.h"
 
-#include "wheelyard/base/version.h"
 #include "wheelyard/os/system.h"
+#include "wheelyard/os/usage.h"
+#include "wheelyard/stack/cuda.h"
 #include "wheelyard/stack/probe.h"
+#include "wheelyard/worker/agent.h"
+
+#include <stdlib.h>
 
 static bool survey_python(WyWorkerConfig *config, WyOffer *offer, GError **error)
 {
@@ -49,31 +53,90 @@ static bool survey_toolkits(WyWorkerConfig *config, WyOffer *offer, GError **err
     g_autoptr(GPtrArray) places = usual_toolkit_places();
     WY_EACH (const char, folder, places) {
         g_autofree char *version = wy_toolkit_version(folder);
-        if (version && !(offer->fetches_toolkits && wy_toolkit_is_on_index(version)) &&
-            wy_strings_add_once(offer->toolkits, version))
+        bool is_fetched = version && offer->fetches_toolkits &&
+                          wy_cuda_toolkit_route(version, offer->os, false) == WY_TOOLKIT_INDEX;
+        if (version && !is_fetched && wy_strings_add_once(offer->toolkits, version))
             wy_strings_add(config->toolkits, folder);
     }
     return true;
 }
 
-static bool has_gpu(void)
+/* nvidia-smi lists every GPU, even those that CUDA_VISIBLE_DEVICES hides from a smoke test. */
+static void survey_gpus(WyOffer *offer)
 {
-    g_autoptr(GPtrArray) argv = wy_strings_of("nvidia-smi", "-L");
-    g_autofree char *list = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
-    return list && g_str_has_prefix(list, "GPU ");
+    const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+    g_autoptr(GPtrArray) argv =
+        wy_strings_of("nvidia-smi", "--format=csv,noheader,nounits",
+                      "--query-gpu=index,uuid,name,compute_cap,memory.total,driver_version");
+    g_autofree char *table = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+    g_autoptr(GPtrArray) rows = wy_strings_split(table ? table : "", "\n");
+    g_autoptr(GPtrArray) wanted = wy_strings_split(visible ? visible : "*", ",");
+    WY_EACH (const char, id, wanted)
+        WY_EACH (const char, row, rows) {
+            g_autoptr(GPtrArray) cells = wy_strings_split(row, ",");
+            if (cells->len != 6 || !(wy_matches("^(\\*|MIG-.*)$", id) ||
+                                     g_str_equal(id, cells->pdata[0]) ||
+                                     g_str_has_prefix(cells->pdata[1], id)))
+                continue;
+            WyGpu *gpu = wy_gpu_new();
+            *gpu = (WyGpu){g_strdup(cells->pdata[2]), g_strdup(cells->pdata[3]),
+                           g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
+            g_ptr_array_add(offer->gpus, gpu);
+            wy_set(&offer->driver, cells->pdata[5]);
+        }
+}
+
+static void survey_hardware(WyOffer *offer)
+{
+    uv_cpu_info_t *cpus;
+    int count;
+    if (uv_cpu_info(&cpus, &count) == 0) {
+        offer->cpu = count ? g_strdup(cpus->model) : NULL;
+        uv_free_cpu_info(cpus, count);
+    }
+    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
+    offer->memory = (int64_t)(limit ? MIN(limit, total) : total);
+    offer->cores = wy_usage_cores();
+    offer->glibc = wy_system_glibc();
+    survey_gpus(offer);
+}
+
+static bool has_program(const char *name)
+{
+    g_autofree char *path = g_find_program_in_path(name);
+    return path;
 }
 
 WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error)
 {
     g_autofree char *uv = wy_system_find_uv(error);
+    g_autofree char *compiles = wy_system_cache_path("ccache");
+    g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
     g_autoptr(WyOffer) offer = wy_offer_new();
-    offer->name = g_strdup(config->name);
-    offer->instance = g_uuid_string_random();
     offer->os = g_strdup(wy_system_os());
     offer->slots = config->slots;
+    offer->smoke_only = config->smoke_only;
     offer->fetches_toolkits = !config->python;
-    offer->has_gpu = has_gpu();
+    offer->has_conda = !config->python && has_program("micromamba");
+    wy_strings_extend(offer->torch_sources, sources);
+    if (!config->no_cache && has_program("ccache"))
+        offer->compile_cache = g_steal_pointer(&compiles);
+    survey_hardware(offer);
     bool surveyed = uv && (!config->python || survey_python(config, offer, error)) &&
                     survey_toolkits(config, offer, error);
     return surveyed ? g_steal_pointer(&offer) : NULL;
+}
+
+int wy_agent_survey(const char *folder)
+{
+    g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
+    g_autofree char *offer_path = wy_path(folder, "offer.json");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WyWorkerConfig) config = wy_record_load(&wy_worker_config_type, config_path, &error);
+    g_autoptr(WyOffer) offer = config ? wy_worker_survey(config, &error) : NULL;
+    if (offer && wy_record_save(&wy_worker_config_type, config, config_path, &error) &&
+        wy_record_save(&wy_offer_type, offer, offer_path, &error))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "error: %s\n", error->message);
+    return EXIT_FAILURE;
 }

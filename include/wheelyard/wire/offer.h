@@ -29,6 +29,8 @@ typedef struct {
 
     GPtrArray *toolkits;   /* the CUDA versions that it has installed */
     bool fetches_toolkits; /* and those that are on the package index */
+    bool has_conda;        /* and those of conda-forge */
+    GPtrArray *torch_sources;
     WyTarget *only;        /* with an installed Python, the one target that it can do */
 
     char *compile_cache; /* names its cache of compiles, which others may share; NULL for none */
@@ -55,6 +57,7 @@ typedef enum {
     WY_LACKS_OS,
     WY_LACKS_BUILDS,
     WY_LACKS_TARGET,
+    WY_LACKS_TORCH_SOURCE,
     WY_LACKS_TOOLKIT,
     WY_LACKS_GLIBC,
     WY_LACKS_GPU,
@@ -70,6 +73,3 @@ char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand);
 /* How much the worker has of what the job would like but can do without; at most WY_BEST_FIT. */
 int wy_offer_fit(const WyOffer *offer, const WyDemand *demand);
 #define WY_BEST_FIT 7
-
-/* Whether NVIDIA's packages on the index hold an nvcc of this version. */
-bool wy_toolkit_is_on_index(const char *version);

@@ -21,6 +21,12 @@ WyChild *wy_attempt_spawn(uv_loop_t *loop, const char *program, const char *fold
 /* The log from `offset` on, a piece at a time; empty for now. A long one keeps only both ends. */
 GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished);
 
+/* Frees the disk under the part of a long log that nobody will read. */
+void wy_attempt_trim_log(const char *folder);
+
+/* The bytes that are free on the folder's disk; 0 if that cannot be known. */
+int64_t wy_attempt_free_disk(const char *folder);
+
 /* `how` is what WyChildExited was given. A child that left no result is the farm's fault. */
 WyResult *wy_attempt_result(const char *folder, const char *how);
 

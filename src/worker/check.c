@@ -1,0 +1,149 @@
+#include "wheelyard/worker/upkeep.h"
+
+#include "stages.h"
+#include "wheelyard/base/embedded.h"
+#include "wheelyard/base/hash.h"
+#include "wheelyard/os/tree.h"
+#include "wheelyard/stack/releases.h"
+#include "workspace.h"
+
+#include <inttypes.h>
+
+#define USUAL_TORCH "2.13.0"
+#define ECHO_MS 200
+
+static void describe(const WyOffer *offer)
+{
+    g_autofree char *memory = g_format_size_full((guint64)offer->memory, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *disk = g_format_size_full((guint64)offer->disk, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *toolkits = wy_strings_join(offer->toolkits, ", ");
+    printf("system    %s%s%s\n", offer->os, offer->glibc ? ", glibc " : "",
+           offer->glibc ? offer->glibc : "");
+    printf("cpu       %" PRId64 " x %s\n", offer->cores, offer->cpu ? offer->cpu : "unknown");
+    printf("memory    %s\ndisk      %s free\n", memory, disk);
+    printf("toolkits  %s%s\n", *toolkits ? toolkits : "none installed",
+           offer->fetches_toolkits ? "; others are fetched" : "");
+    WY_EACH (const WyGpu, gpu, offer->gpus)
+        printf("gpu       %s (%s), driver %s\n", gpu->name, gpu->capability, offer->driver);
+    if (offer->gpus->len == 0)
+        puts("gpu       none");
+    fflush(stdout);
+}
+
+static bool choose_target(WyTarget *target, const WyOffer *offer, const char *cell, GError **error)
+{
+    if (offer->only && !cell) {
+        wy_record_assign(&wy_target_type, target, offer->only);
+        return true;
+    }
+    g_autoptr(GPtrArray) parts = wy_captures("^torch([\\d.]+)(?:-(cu\\d+))?(?:-py([\\d.]+t?))?(?:-.+)?$",
+                                             cell ? cell : "torch" USUAL_TORCH);
+    if (!parts)
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "\"%s\" is not a CUDA cell, such as torch2.13.0-cu130-py3.12", cell);
+    const char *cuda = parts->pdata[2], *python = parts->pdata[3];
+    target->os = g_strdup(offer->os);
+    if (!(target->torch = wy_parse_torch(parts->pdata[1], error)))
+        return false;
+    cuda = *cuda ? cuda : wy_releases_pypi_cuda(target->torch, "linux");
+    python = *python ? python : wy_releases_usual_python(target->torch);
+    return (target->cuda = wy_parse_cuda(cuda ? cuda : "", error)) &&
+           (target->python = wy_parse_python(python, error));
+}
+
+static bool write_source(const WyWorkspace *workspace, const char *folder, WyOrder *order,
+                         GError **error)
+{
+    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
+    if (!scratch)
+        return false;
+    g_autofree char *tree = wy_path(scratch, "tree");
+    g_autofree char *setup = wy_path(tree, "setup.py");
+    g_autofree char *kernel = wy_path(tree, "kernel.cu");
+    g_autofree char *archive = g_strconcat(folder, ".tar", NULL);
+    g_autofree char *sha256 =
+        wy_folder_make(tree, error) &&
+                wy_file_write(setup, wy_embedded("workers/check_setup.py")->data, -1, error) &&
+                wy_file_write(kernel, wy_embedded("workers/check_kernel.cu")->data, -1, error) &&
+                wy_tree_pack(tree, archive, NULL, NULL, error)
+            ? wy_hash_file(archive, error)
+            : NULL;
+    if (!sha256)
+        return false;
+    g_autofree char *blob = wy_path(folder, WY_WORKER_BLOBS, sha256);
+    wy_map_set(order->inputs, WY_BLOB_SOURCE, sha256);
+    return wy_workspace_prepare(workspace, folder, order, error) &&
+           wy_file_commit(archive, blob, error);
+}
+
+typedef struct {
+    const char *folder;
+    uv_timer_t echo;
+    int64_t offset;
+    WyResult *result;
+} Trial;
+
+static void echo(uv_timer_t *timer)
+{
+    Trial *trial = timer->data;
+    g_autoptr(GString) piece = wy_attempt_read_log(trial->folder, trial->offset, trial->result);
+    trial->offset += (int64_t)fwrite(piece->str, 1, piece->len, stderr);
+    if (trial->result && piece->len == 0)
+        uv_close((uv_handle_t *)timer, NULL);
+}
+
+static void on_ended(WyResult *result, void *trial)
+{
+    ((Trial *)trial)->result = result;
+}
+
+static WyResult *build(const WyWorkspace *workspace, const char *folder, WyOrder *order,
+                       GError **error)
+{
+    uv_loop_t *loop = uv_default_loop();
+    Trial trial = {folder, .echo.data = &trial};
+    if (!write_source(workspace, folder, order, error) ||
+        !wy_run_start(loop, workspace, folder, order, on_ended, &trial, error))
+        return NULL;
+    uv_timer_init(loop, &trial.echo);
+    uv_timer_start(&trial.echo, echo, ECHO_MS, ECHO_MS);
+    uv_run(loop, UV_RUN_DEFAULT);
+    return trial.result;
+}
+
+static bool report(const char *folder, const char *cell, const WyResult *result)
+{
+    const char *sha256 = g_hash_table_lookup(result->outputs, WY_BLOB_WHEEL);
+    g_autofree char *wheel = wy_path(folder, WY_WORKER_BLOBS, sha256);
+    g_autoptr(WyManifest) manifest =
+        result->fault ? NULL : wy_manifest_read(wheel, result->wheel, NULL);
+    if (!manifest || wy_gpu_code_is_empty(&manifest->needs.gpu_code)) {
+        printf("kernel    FAILED for %s: %s\n", cell,
+               result->fault ? result->reason : "the wheel holds no GPU code");
+        return false;
+    }
+    g_autofree char *code = wy_gpu_code_describe(&manifest->needs.gpu_code);
+    printf("kernel    compiled for %s by nvcc %s, for %s\n", code, result->environment->nvcc, cell);
+    return true;
+}
+
+bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GError **error)
+{
+    config->no_cache = true;
+    g_autoptr(WyWorkspace) workspace = wy_workspace_open(config, wy_system_program(), "check", error);
+    g_autoptr(WyOrder) order = wy_order_new();
+    if (!workspace || !choose_target(&order->target, workspace->offer, cell, error))
+        return false;
+    describe(workspace->offer);
+
+    const WyGpu *gpu = wy_list_at(workspace->offer->gpus, 0);
+    order->stage = WY_STAGE_BUILD;
+    order->project = g_strdup("wheelyard-check");
+    wy_strings_add(order->recipe.build.gpu_archs, gpu ? gpu->capability : "8.0");
+    g_autofree char *folder = wy_path(workspace->folder, "0");
+    g_autofree char *id = wy_target_id(&order->target);
+    g_autoptr(WyResult) result = build(workspace, folder, order, error);
+    *proven = result && report(folder, id, result);
+    wy_tree_remove(folder);
+    return result;
+}

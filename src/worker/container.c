@@ -1,0 +1,120 @@
+/*
+ * A whole attempt runs inside the image, so its stages know nothing of containers. The image needs
+ * a compiler and nothing of wheelyard's: the program brings its own libraries, and uv.
+ */
+#include "workspace.h"
+
+#include "wheelyard/base/hash.h"
+#include "wheelyard/os/bundle.h"
+
+#include <string.h>
+
+struct WyContainer {
+    char *engine, *cache;
+    GPtrArray *options; /* of `run`, up to the image */
+    GPtrArray *program;
+};
+
+static char *find_engine(const WyWorkerConfig *config, GError **error)
+{
+    char *engine = g_find_program_in_path(config->engine ? config->engine : "podman");
+    if (!engine && !config->engine)
+        engine = g_find_program_in_path("docker");
+    if (!engine)
+        wy_error_set(error, WY_ERROR_FAILED, "an image needs %s, which is not on PATH",
+                     config->engine ? config->engine : "podman or docker");
+    return engine;
+}
+
+/* Environments point at their image's Python, so each image has a cache of its own. */
+static char *cache_of(const char *image)
+{
+    g_autofree char *hash = wy_hash_bytes(image, strlen(image));
+    g_autofree char *images = wy_system_cache_path("images");
+    g_autofree char *name = g_strndup(hash, 12);
+    return wy_path(images, name);
+}
+
+static void add_mounts(WyContainer *container, const WyWorkerConfig *config)
+{
+    /* One mount holds the attempt, the environments and uv's cache, so that files can be linked. */
+    g_autofree char *cache = wy_system_cache_path("");
+    wy_strings_addf(container->options, "--volume=%s:%s", cache, cache);
+    WY_EACH (const char, toolkit, config->toolkits)
+        if (wy_file_is_folder(toolkit))
+            wy_strings_addf(container->options, "--volume=%s:%s:ro", toolkit, toolkit);
+}
+
+static void add_variables(WyContainer *container)
+{
+    g_autofree char *uv_cache = wy_system_cache_path("uv");
+    wy_strings_addf(container->options, "--env=WHEELYARD_CACHE=%s", container->cache);
+    wy_strings_addf(container->options, "--env=HOME=%s", container->cache);
+    wy_strings_addf(container->options, "--env=UV_CACHE_DIR=%s", uv_cache);
+
+    /* With no value, so that a password in an index's URL shows in no list of processes. */
+    g_autoptr(GHashTable) own = wy_environment_current();
+    g_autoptr(GPtrArray) names = wy_map_keys(own);
+    WY_EACH (const char, name, names)
+        if (wy_matches("^(UV_\\w*(INDEX|MIRROR)\\w*|(?i:(https?|no)_proxy))$", name))
+            wy_strings_addf(container->options, "--env=%s", name);
+}
+
+WyContainer *wy_container_new(const WyWorkerConfig *config, const char *folder, GError **error)
+{
+    g_autofree char *engine = find_engine(config, error);
+    g_autofree char *uv = engine ? wy_system_find_uv(error) : NULL;
+    g_autofree char *cache = cache_of(config->image);
+    g_autofree char *its_uv = wy_path(cache, "tools", "bin", "uv");
+    GPtrArray *program =
+        uv && wy_bundle_program(uv, its_uv, error) ? wy_bundle_self(folder, error) : NULL;
+    if (!program)
+        return NULL;
+
+    /* Standard input is the lifeline: when the worker dies, so does the container. */
+    WyContainer *container = g_new(WyContainer, 1);
+    *container = (WyContainer){g_strdup(engine), g_steal_pointer(&cache),
+                               wy_strings_of("--rm", "--interactive", "--entrypoint="), program};
+    g_autofree char *user = wy_bundle_user();
+    if (!strstr(engine, "podman")) /* whose root is already this user */
+        wy_strings_addf(container->options, "--user=%s", user);
+    add_mounts(container, config);
+    add_variables(container);
+    wy_strings_extend(container->options, config->engine_options);
+    wy_strings_add(container->options, "--");
+    wy_strings_add(container->options, config->image);
+    return container;
+}
+
+void wy_container_free(WyContainer *container)
+{
+    g_ptr_array_unref(container->options);
+    g_ptr_array_unref(container->program);
+    g_free(container->engine);
+    g_free(container->cache);
+    g_free(container);
+}
+
+const char *wy_container_cache(const WyContainer *container)
+{
+    return container->cache;
+}
+
+GPtrArray *wy_container_command(const WyContainer *container, const char *name, const char *action,
+                                const char *folder)
+{
+    GPtrArray *argv = wy_strings_of(container->engine, "run");
+    wy_strings_addf(argv, "--name=wheelyard-%s", name);
+    wy_strings_extend(argv, container->options);
+    wy_strings_extend(argv, container->program);
+    wy_strings_add(argv, action);
+    wy_strings_add(argv, folder);
+    return argv;
+}
+
+GPtrArray *wy_container_removal(const WyContainer *container, const char *name)
+{
+    GPtrArray *argv = wy_strings_of(container->engine, "kill");
+    wy_strings_addf(argv, "wheelyard-%s", name);
+    return argv;
+}

@@ -1,0 +1,128 @@
+#include "workspace.h"
+
+#include "stages.h"
+#include "wheelyard/os/tree.h"
+#include "wheelyard/os/usage.h"
+
+#include <glib/gstdio.h>
+
+/* The first survey may have to pull the image. */
+#define SURVEY_TIMEOUT_S 3600
+
+/* Each worker on a machine takes the first number that is free. */
+static int claim_folder(WyWorkspace *workspace, const char *stem, GError **error)
+{
+    g_autofree char *work = wy_system_cache_path("work");
+    if (!wy_folder_make(work, error))
+        return 0;
+    int number = 0;
+    while (!workspace->lock) {
+        wy_setf(&workspace->folder, "%s%c%s-%d", work, G_DIR_SEPARATOR, stem, ++number);
+        g_autofree char *path = g_strconcat(workspace->folder, ".lock", NULL);
+        g_autoptr(GError) problem = NULL;
+        workspace->lock = wy_lock_take(path, false, &problem);
+        if (problem && problem->code != WY_ERROR_BUSY) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return 0;
+        }
+    }
+    return wy_folder_make(workspace->folder, error) ? number : 0;
+}
+
+static char *programs_folder(const WyWorkspace *workspace)
+{
+    return wy_path(workspace->folder, "programs");
+}
+
+static WyOffer *survey_container(WyWorkspace *workspace, GError **error)
+{
+    g_autofree char *folder = programs_folder(workspace);
+    g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
+    g_autofree char *offer_path = wy_path(folder, "offer.json");
+    if (!(workspace->container = wy_container_new(workspace->config, folder, error)) ||
+        !wy_record_save(&wy_worker_config_type, workspace->config, config_path, error))
+        return NULL;
+
+    g_autofree char *name = g_uuid_string_random();
+    g_autoptr(GPtrArray) argv = wy_container_command(workspace->container, name, "survey", folder);
+    g_autofree char *said =
+        wy_command_output(&(WyCommand){argv, .timeout_s = SURVEY_TIMEOUT_S}, error);
+    g_autoptr(WyWorkerConfig) found =
+        said ? wy_record_load(&wy_worker_config_type, config_path, error) : NULL;
+    if (!found) {
+        g_prefix_error(error, "cannot work in the image %s: ", workspace->config->image);
+        return NULL;
+    }
+    wy_record_assign(&wy_worker_config_type, workspace->config, found);
+    return wy_record_load(&wy_offer_type, offer_path, error);
+}
+
+/* An environment's folder is named by its cell, and then by a hash of what else is in it. */
+static void list_warm_cells(const WyWorkspace *workspace)
+{
+    g_autofree char *envs = workspace->container
+                                ? wy_path(wy_container_cache(workspace->container), "envs")
+                                : wy_system_cache_path("envs");
+    g_autoptr(GPtrArray) names = wy_folder_list(envs);
+    WY_EACH (const char, name, names) {
+        g_autofree char *cell = wy_capture("^(torch.+)-[0-9a-f]+$", name);
+        if (cell)
+            wy_strings_add_once(workspace->offer->warm, cell);
+    }
+}
+
+WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
+                               GError **error)
+{
+    /* Everything that a worker starts inherits its variables. */
+    g_free(wy_environment_take_secret("WHEELYARD_TOKEN"));
+    g_clear_pointer(&config->token_file, g_free);
+
+    g_autoptr(WyWorkspace) workspace = g_new(WyWorkspace, 1);
+    *workspace = (WyWorkspace){config, .program = g_strdup(program)};
+    int number = claim_folder(workspace, stem, error);
+    if (!number)
+        return NULL;
+    WyOffer *offer = workspace->offer =
+        config->image ? survey_container(workspace, error) : wy_worker_survey(config, error);
+    if (!offer)
+        return NULL;
+
+    const char *host = g_get_host_name();
+    config = workspace->config;
+    offer->name = config->name  ? g_strdup(config->name)
+                  : number == 1 ? g_strdup(host)
+                                : g_strdup_printf("%s-%d", host, number);
+    offer->instance = g_uuid_string_random();
+    offer->image = g_strdup(config->image);
+    offer->disk = wy_attempt_free_disk(workspace->folder);
+    if (offer->compile_cache)
+        wy_setf(&offer->compile_cache, "%s:%s", host, offer->compile_cache);
+    list_warm_cells(workspace);
+    return g_steal_pointer(&workspace);
+}
+
+void wy_workspace_close(WyWorkspace *workspace)
+{
+    if (workspace->lock) {
+        g_autofree char *programs = programs_folder(workspace);
+        wy_tree_remove(programs);
+        g_rmdir(workspace->folder); /* unless it keeps a result */
+        wy_lock_release(workspace->lock);
+    }
+    g_clear_pointer(&workspace->container, wy_container_free);
+    wy_worker_config_free(workspace->config);
+    wy_offer_free(workspace->offer);
+    g_free(workspace->program);
+    g_free(workspace->folder);
+    g_free(workspace);
+}
+
+bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyOrder *order,
+                          GError **error)
+{
+    g_autofree char *blobs = wy_path(folder, WY_WORKER_BLOBS);
+    g_autofree char *config = wy_path(folder, WY_WORKER_CONFIG);
+    return wy_attempt_prepare(folder, order, error) && wy_folder_make(blobs, error) &&
+           wy_record_save(&wy_worker_config_type, workspace->config, config, error);
+}

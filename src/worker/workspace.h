@@ -1,0 +1,47 @@
+/* A worker's own folder in the cache, and the way that it runs attempts there. */
+#pragma once
+
+#include "wheelyard/os/system.h"
+#include "wheelyard/worker/attempt.h"
+#include "wheelyard/worker/config.h"
+
+typedef struct WyContainer WyContainer;
+
+typedef struct {
+    WyWorkerConfig *config;
+    WyOffer *offer;
+    char *program, *folder;
+    WyLock *lock;
+    WyContainer *container; /* NULL to run on the machine itself */
+} WyWorkspace;
+
+/* Takes the settings, claims a folder whose name starts with `stem`, and surveys the machine. */
+WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
+                               GError **error);
+void wy_workspace_close(WyWorkspace *workspace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyWorkspace, wy_workspace_close)
+
+/* Makes an attempt's folder, with everything but its inputs. */
+bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyOrder *order,
+                          GError **error);
+
+/* A running attempt, watched for silence and for a log that outgrows its limit. */
+typedef struct WyRun WyRun;
+
+/* Takes the result. The run is freed once this returns. */
+typedef void (*WyRunEnded)(WyResult *result, void *context);
+
+/* Fails at once, or calls back exactly once. */
+WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *folder,
+                    const WyOrder *order, WyRunEnded ended, void *context, GError **error);
+void wy_run_kill(WyRun *run);
+
+/* Puts the program where an image can run it, under `folder`. */
+WyContainer *wy_container_new(const WyWorkerConfig *config, const char *folder, GError **error);
+void wy_container_free(WyContainer *container);
+/* The cache folder of the attempts in it. */
+const char *wy_container_cache(const WyContainer *container);
+/* The words that run `program ACTION FOLDER` in a container of this name; and that end it. */
+GPtrArray *wy_container_command(const WyContainer *container, const char *name, const char *action,
+                                const char *folder);
+GPtrArray *wy_container_removal(const WyContainer *container, const char *name);
