@@ -1,40 +1,21 @@
-/* Starting and stopping. */
+/* Starting, stopping, and the chores between. */
 #include "private.h"
 
-#include <string.h>
+#include "wheelyard/base/log.h"
+#include "wheelyard/store/workers.h"
+
+#include <inttypes.h>
 
 #define TICK_MS 250
+#define GC_MS UINT64_C(3600000)
 #define LOCAL_SLOTS 4
 
-static const WyField wy_coordinator_address_fields[] = {
-    WY_FIELD(WyCoordinatorAddress, http),
-    WY_FIELD(WyCoordinatorAddress, workers),
-    {0},
-};
-WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
-
-static char *read_or_make_token(const char *state, GError **error)
-{
-    g_autofree char *path = wy_path(state, WY_STATE_TOKEN);
-    g_autoptr(GString) kept = wy_file_read(path, 4096, NULL);
-    if (kept && *g_strstrip(kept->str))
-        return g_strdup(kept->str);
-
-    guchar secret[30];
-    if (uv_random(NULL, NULL, secret, sizeof secret, 0, NULL) != 0)
-        return wy_fail_null(error, WY_ERROR_FAILED, "the system gives no random bytes for a token");
-    g_autofree char *token = g_strdelimit(g_base64_encode(secret, sizeof secret), "+/", '_');
-    g_autofree char *line = g_strconcat(token, "\n", NULL);
-    bool written =
-        g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
-    return written ? g_steal_pointer(&token) : NULL;
-}
-
-/* A `build` that was killed has left its release unfinished, and nobody waits for it. */
-static bool cancel_stranded(WyStore *store, GError **error)
+/* Mends what the last coordinator left. If that was a `build`, nobody waits for its release. */
+static bool take_over(WyStore *store, GError **error)
 {
     g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(int64_t));
     wy_store_begin(store);
+    wy_store_worker_left(store, NULL);
     g_autoptr(GArray) releases = wy_store_stranded_releases(store);
     for (guint i = 0; i < releases->len; i++)
         wy_pipeline_cancel(store, g_array_index(releases, int64_t, i), NULL,
@@ -42,63 +23,122 @@ static bool cancel_stranded(WyStore *store, GError **error)
     return wy_store_commit(store, error);
 }
 
-static bool open_doors(WyCoordinator *c, GError **error)
+static void empty_trash(uv_work_t *work)
 {
-    g_autofree char *token = read_or_make_token(c->options.state, error);
-    if (!token ||
-        !(c->server = wy_server_start(c->loop, &c->api, token, &c->options.http, error)) ||
-        (!c->attached && !wy_peers_listen(c, error)))
-        return false;
+    wy_store_empty_trash(work->data);
+}
 
-    g_autofree char *http = wy_address_format(&c->options.http);
-    g_autofree char *reachable = wy_substitute("^(0\\.0\\.0\\.0|\\[::\\]):", http, "localhost:");
-    g_autofree char *path = wy_path(c->options.state, WY_STATE_ADDRESS);
-    c->address.http = g_strconcat("http://", reachable, NULL);
-    return wy_record_save(&wy_coordinator_address_type, &c->address, path, error);
+static void on_trash_emptied(uv_work_t *work, int status)
+{
+    g_free(work);
+}
+
+static void take_out_trash(WyCoordinator *c)
+{
+    uv_work_t *work = g_new(uv_work_t, 1);
+    work->data = c->store;
+    uv_queue_work(c->loop, work, empty_trash, on_trash_emptied);
+}
+
+static void collect(WyCoordinator *c)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WyGcReport) report = wy_store_gc(c->store, c->config->gc, &error);
+    if (!report)
+        wy_log("gc: %s", error->message);
+    else if (report->freed || report->over)
+        wy_log("gc: freed %" PRId64 " MiB%s", report->freed / WY_MIB,
+               report->over ? "; what must be kept is over max_size" : "");
+    take_out_trash(c);
+}
+
+static void on_changed(void *context, const GArray *cancelled_jobs)
+{
+    WyCoordinator *c = context;
+    wy_coordinator_step(c, NULL);
+    wy_peers_review(c);
+    take_out_trash(c);
 }
 
 static void on_tick(uv_timer_t *tick)
 {
     WyCoordinator *c = tick->data;
     wy_tasks_tick(c);
-    wy_coordinator_step(c, &(WyEvent){WY_EVENT_TICK}, NULL);
+    if (c->halted)
+        return;
+    if (c->config->gc && !c->attached && uv_now(c->loop) >= c->next_gc) {
+        c->next_gc = uv_now(c->loop) + GC_MS;
+        collect(c);
+    }
+    wy_publisher_tick(c->publisher);
+    wy_uploads_tick(c);
+    if (wy_coordinator_check(c))
+        wy_pools_tick(c);
+    wy_coordinator_step(c, &(WyEvent){WY_EVENT_TICK});
+}
+
+/* A turn of the loop, less the time that it spent waiting, is how long a socket may go unread. */
+static void on_turn(uv_prepare_t *turn)
+{
+    WyCoordinator *c = turn->data;
+    uint64_t busy = uv_hrtime() - uv_metrics_idle_time(c->loop);
+    if (c->busy_ns)
+        c->live.longest_stall_ms =
+            MAX(c->live.longest_stall_ms, (int64_t)(busy - c->busy_ns) / 1000000);
+    c->busy_ns = busy;
+}
+
+/* Its children died with its last run, which joining with none of them tells the scheduler. */
+static void join_itself(WyCoordinator *c)
+{
+    g_autoptr(WyOffer) itself = wy_offer_new();
+    itself->name = g_strdup(WY_LOCAL_WORKER);
+    itself->local = true;
+    itself->slots = LOCAL_SLOTS;
+    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .offer = itself});
 }
 
 WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions *options,
                                     GError **error)
 {
-    g_autoptr(WyStore) store = wy_store_open(options->state, WY_STORE_WRITE, error);
-    if (!store || !cancel_stranded(store, error))
+    g_autoptr(WyFarmConfig) config = options->config
+                                         ? wy_record_copy(&wy_farm_config_type, options->config)
+                                         : wy_farm_config_load(NULL, options->state, error);
+    g_autoptr(WyStore) store = config ? wy_store_open(options->state, WY_STORE_WRITE, error) : NULL;
+    if (!store || !take_over(store, error))
         return NULL;
 
     g_autofree char *profiles = wy_path(options->state, WY_STATE_PROFILES);
+    bool attached = !options->workers.ss_family;
     g_autoptr(WyCoordinator) c = g_new(WyCoordinator, 1);
     *c = (WyCoordinator){loop,
                          *options,
-                         .api = {store, wy_shelf_open(profiles), wy_coordinator_catch_up, c},
-                         .sched = wy_sched_new(wy_store_last_attempt(store)),
+                         .api = {store, wy_shelf_open(profiles), on_changed, c, &c->live},
+                         .ledger = {store, wy_sched_new(wy_store_last_attempt(store)), attached ? -1 : 0, attached},
                          .farm = wy_store_farm(store),
-                         .attached = !options->workers.ss_family,
-                         .tick.data = c};
+                         .attached = attached,
+                         .links = g_hash_table_new(NULL, NULL),
+                         .peers = g_hash_table_new(g_str_hash, g_str_equal)};
+    c->config = g_steal_pointer(&config);
     c->store = g_steal_pointer(&store);
     uv_timer_init(loop, &c->tick);
-    wy_peers_init(c);
+    uv_prepare_init(loop, &c->turn);
+    c->tick.data = c->turn.data = c;
     wy_uploads_init(c);
     wy_tasks_init(c);
-    if (!open_doors(c, error)) {
+    wy_pools_init(c);
+    if (!wy_doors_open(c, error) ||
+        !(c->publisher =
+              wy_publisher_start(loop, c->store, c->config->targets, options->program, error))) {
         wy_coordinator_stop(c);
         uv_run(loop, UV_RUN_NOWAIT);
         return NULL;
     }
 
-    /* Its children died with its last run, which joining with none of them tells the scheduler. */
-    g_autoptr(WyOffer) itself = wy_offer_new();
-    itself->name = g_strdup(WY_LOCAL_WORKER);
-    itself->local = true;
-    itself->slots = LOCAL_SLOTS;
-    wy_coordinator_catch_up(c, NULL);
-    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .offer = itself}, NULL);
+    uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
+    uv_prepare_start(&c->turn, on_turn);
     uv_timer_start(&c->tick, on_tick, TICK_MS, TICK_MS);
+    join_itself(c);
     return g_steal_pointer(&c);
 }
 
@@ -114,8 +154,8 @@ const WyApi *wy_coordinator_api(const WyCoordinator *c)
 
 void wy_coordinator_run_release(WyCoordinator *c, int64_t release)
 {
-    c->release = release;
-    wy_coordinator_catch_up(c, NULL);
+    c->ledger.release = release;
+    wy_coordinator_step(c, NULL);
 }
 
 void wy_coordinator_stop(WyCoordinator *c)
@@ -123,25 +163,37 @@ void wy_coordinator_stop(WyCoordinator *c)
     if (c->stopped)
         return;
     c->stopped = c->halted = true;
+    if (c->publisher)
+        wy_publisher_stop(c->publisher);
     wy_tasks_stop(c);
+    wy_pools_stop(c);
     wy_peers_stop(c);
-    g_clear_pointer(&c->server, wy_server_stop);
+    wy_doors_close(c);
     uv_close((uv_handle_t *)&c->tick, NULL);
+    uv_close((uv_handle_t *)&c->turn, NULL);
 }
 
 void wy_coordinator_free(WyCoordinator *c)
 {
     g_autofree char *address = wy_path(wy_store_folder(c->store), WY_STATE_ADDRESS);
     remove(address);
-    g_ptr_array_unref(c->links);
+    wy_store_worker_left(c->store, NULL);
+    g_clear_pointer(&c->publisher, wy_publisher_free);
+    g_clear_pointer(&c->identity, wy_identity_free);
+    g_hash_table_unref(c->links);
     g_hash_table_unref(c->peers);
     g_hash_table_unref(c->uploads);
     g_hash_table_unref(c->tasks);
-    wy_sched_free(c->sched);
+    g_ptr_array_unref(c->pools);
+    g_ptr_array_unref(c->live.pools);
+    wy_sched_free(c->ledger.sched);
     wy_shelf_free(c->api.shelf);
     wy_store_close(c->store);
+    wy_farm_config_free(c->config);
     g_free(c->address.http);
+    g_free(c->address.https);
     g_free(c->address.workers);
+    g_free(c->live.workers);
     g_free(c->farm);
     g_free(c);
 }

@@ -1,15 +1,22 @@
-/* The workers' connections. */
+/* The workers' connections: who is let in, and what each may say. */
 #include "private.h"
 
 #include "wheelyard/base/log.h"
+#include "wheelyard/store/tokens.h"
+#include "wheelyard/store/workers.h"
+#include "wheelyard/wire/token.h"
 
 #define MAX_SLOTS 1024
-#define BACKLOG 512
 
 typedef struct {
     WyCoordinator *c;
     WyLink *link;
-    char *name, *instance; /* once it has been welcomed */
+    GList *waiting; /* its place among the strangers */
+
+    /* Once it has been welcomed. */
+    char *name, *instance;
+    char *token_hash; /* NULL if it needed none */
+    bool leaving;
 } Peer;
 
 WyLink *wy_peers_link(const WyCoordinator *c, const char *worker)
@@ -25,44 +32,51 @@ void wy_peers_send(WyCoordinator *c, const char *worker, const WyMessage *messag
         wy_link_send(link, message);
 }
 
-static char *objection(const WyCoordinator *c, const WyMessage *hello)
+static void refuse(const Peer *peer, const char *why, bool final)
 {
-    const WyOffer *offer = hello->offer;
-    if (hello->protocol != WY_PROTOCOL_VERSION)
-        return g_strdup_printf(
-            "the coordinator speaks protocol %d; use a worker of its version, " WY_VERSION,
-            WY_PROTOCOL_VERSION);
+    wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_REFUSE, .text = (char *)why, .final = final});
+    wy_link_close(peer->link, why);
+}
+
+static void stop_waiting(Peer *peer)
+{
+    if (peer->waiting)
+        g_queue_delete_link(&peer->c->strangers, g_steal_pointer(&peer->waiting));
+}
+
+/* Joining. */
+
+static const char *objection_to_token(const Peer *peer, const WyMessage *hello, const WyGrant *grant)
+{
+    const WyCoordinator *c = peer->c;
+    if (!hello->token)
+        return c->attached || (c->on_loopback && !c->config->private)
+                   ? NULL
+                   : "it needs a token; `wheelyard token create NAME` makes one";
+    if (!wy_link_is_encrypted(peer->link))
+        return "a token is taken only over TLS";
+    if (!grant)
+        return "the token is wrong, or has been revoked";
+    return grant->role == WY_ROLE_WORKER ? NULL : "the token is not a worker's";
+}
+
+static const char *objection_to_offer(const WyOffer *offer)
+{
     if (!offer || !offer->instance || offer->local || offer->slots < 1 || offer->slots > MAX_SLOTS)
-        return g_strdup_printf("a worker needs from 1 to %d slots", MAX_SLOTS);
-    if (!offer->name || !wy_matches("^[\\w.@-]{1,128}$", offer->name) ||
-        g_str_equal(offer->name, WY_LOCAL_WORKER))
-        return g_strdup("choose another --name, of letters, digits, \".\" and \"-\"");
-    const Peer *namesake = g_hash_table_lookup(c->peers, offer->name);
-    if (namesake && !g_str_equal(namesake->instance, offer->instance))
-        return g_strdup_printf("another worker is called %s; choose another --name", offer->name);
+        return "a worker needs from 1 to " G_STRINGIFY(MAX_SLOTS) " slots";
+    if (!wy_name_is_valid(offer->name) || g_str_equal(offer->name, WY_LOCAL_WORKER))
+        return "choose another --name, of " WY_NAME_RULE;
     return NULL;
 }
 
-static void on_hello(Peer *peer, const WyMessage *hello)
+static void welcome(Peer *peer, const WyMessage *hello)
 {
     WyCoordinator *c = peer->c;
-    g_autofree char *why = objection(c, hello);
-    if (why) {
-        wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_REFUSE, .text = why});
-        wy_link_close(peer->link, why);
-        return;
-    }
-
-    /* The same worker again: its old connection is dead, though we had not noticed. */
-    Peer *old = g_hash_table_lookup(c->peers, hello->offer->name);
-    if (old) {
-        g_hash_table_remove(c->peers, old->name);
-        wy_set(&old->name, NULL);
-        wy_link_close(old->link, "the worker has connected again");
-    }
     peer->name = g_strdup(hello->offer->name);
     peer->instance = g_strdup(hello->offer->instance);
     g_hash_table_insert(c->peers, peer->name, peer);
+    stop_waiting(peer);
+    wy_link_trust(peer->link);
     wy_log("worker %s joined", peer->name);
     wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_WELCOME, .farm = c->farm});
 
@@ -70,15 +84,69 @@ static void on_hello(Peer *peer, const WyMessage *hello)
     if (wy_equal(hello->farm, c->farm))
         WY_EACH (const char, attempt, hello->held)
             g_array_append_vals(held, &(int64_t){g_ascii_strtoll(attempt, NULL, 10)}, 1);
-    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .offer = hello->offer, .held = held}, NULL);
+    hello->offer->sole = c->attached;
+    WyStanding standing = c->attached ? (WyStanding){0} : wy_store_standing(c->store, peer->name);
+    wy_coordinator_step(
+        c, &(WyEvent){WY_EVENT_JOIN, .offer = hello->offer, .held = held, .standing = standing});
 }
+
+static void on_hello(Peer *peer, const WyMessage *hello)
+{
+    WyCoordinator *c = peer->c;
+    peer->token_hash = hello->token ? wy_token_hash(hello->token) : NULL;
+    g_autoptr(WyGrant) grant = hello->token ? wy_store_grant(c->store, peer->token_hash) : NULL;
+    if (!wy_coordinator_check(c))
+        return;
+    const char *why = objection_to_token(peer, hello, grant);
+    if (hello->protocol != WY_PROTOCOL_VERSION)
+        why = "it speaks another version of the protocol; use a worker of version " WY_VERSION;
+    if (why || (why = objection_to_offer(hello->offer))) {
+        refuse(peer, why, true);
+        return;
+    }
+
+    Peer *namesake = g_hash_table_lookup(c->peers, hello->offer->name);
+    if (namesake && !g_str_equal(namesake->instance, hello->offer->instance)) {
+        g_autofree char *taken =
+            g_strdup_printf("another worker is called %s; choose another --name", namesake->name);
+        refuse(peer, taken, false);
+        return;
+    }
+    /* The same worker again: its old connection is dead, though we had not noticed. */
+    if (namesake) {
+        g_hash_table_remove(c->peers, namesake->name);
+        wy_set(&namesake->name, NULL);
+        wy_link_close(namesake->link, "the worker has connected again");
+    }
+    wy_pools_joined(c, grant ? grant->pool : NULL, hello->offer);
+    welcome(peer, hello);
+}
+
+void wy_peers_review(WyCoordinator *c)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(c->peers);
+    WY_EACH (const char, name, names) {
+        Peer *peer = g_hash_table_lookup(c->peers, name);
+        g_autoptr(WyGrant) grant =
+            peer->token_hash ? wy_store_grant(c->store, peer->token_hash) : NULL;
+        WyStanding standing = wy_store_standing(c->store, name);
+        if (c->attached || !wy_coordinator_check(c))
+            return;
+        if ((peer->leaving = peer->token_hash && !grant))
+            refuse(peer, "the token has been revoked", true);
+        else
+            wy_coordinator_step(c, &(WyEvent){WY_EVENT_STANDING, .worker = name, .standing = standing});
+    }
+}
+
+/* At work. */
 
 static void on_message(void *context, const WyMessage *message)
 {
     Peer *peer = context;
     WyCoordinator *c = peer->c;
-    bool expected = peer->name && wy_sched_expects(c->sched, peer->name, message->attempt);
-    if (!peer->name && message->type == WY_MESSAGE_HELLO) {
+    bool expected = peer->name && wy_sched_expects(c->ledger.sched, peer->name, message->attempt);
+    if (!peer->instance && message->type == WY_MESSAGE_HELLO) {
         on_hello(peer, message);
     } else if (peer->name && message->type == WY_MESSAGE_LOG) {
         if (expected)
@@ -90,19 +158,24 @@ static void on_message(void *context, const WyMessage *message)
             wy_uploads_begin(c, peer->name, message->attempt, message->result);
         else
             wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_DROP, .attempt = message->attempt});
+    } else if (peer->name && message->type == WY_MESSAGE_OFFER &&
+               !objection_to_offer(message->offer) && wy_equal(message->offer->name, peer->name)) {
+        message->offer->sole = c->attached;
+        wy_coordinator_step(c, &(WyEvent){WY_EVENT_OFFER, .offer = message->offer});
     } else {
-        wy_link_close(peer->link, "it sent a message out of turn");
+        peer->leaving = message->type == WY_MESSAGE_GOODBYE;
+        wy_link_close(peer->link, peer->leaving ? "it stopped" : "it sent a message out of turn");
     }
 }
 
 static char *on_locate(void *context, int64_t attempt, const char *sha256)
 {
     const Peer *peer = context;
-    bool expected = peer->name && wy_sched_expects(peer->c->sched, peer->name, attempt);
+    bool expected = peer->name && wy_sched_expects(peer->c->ledger.sched, peer->name, attempt);
     return expected ? wy_store_blob_path(peer->c->store, sha256) : NULL;
 }
 
-static void on_pulled(void *context, int64_t attempt, const char *problem)
+static void on_pulled(void *context, int64_t attempt, const GError *problem)
 {
     wy_uploads_pulled(((Peer *)context)->c, attempt, problem);
 }
@@ -111,85 +184,49 @@ static void on_closed(void *context, const char *why)
 {
     g_autofree Peer *peer = context;
     WyCoordinator *c = peer->c;
-    g_ptr_array_remove_fast(c->links, peer->link);
+    g_hash_table_remove(c->links, peer->link);
+    stop_waiting(peer);
     if (peer->name) {
         wy_log("worker %s left: %s", peer->name, why);
         g_hash_table_remove(c->peers, peer->name);
-        wy_coordinator_step(c, &(WyEvent){WY_EVENT_LEAVE, .worker = peer->name}, NULL);
-    } else {
-        wy_log("a connection ended: %s", why);
+        wy_coordinator_step(
+            c, &(WyEvent){WY_EVENT_LEAVE, .worker = peer->name, .for_good = peer->leaving});
+    } else if (!peer->instance) {
+        c->live.refused++;
+        g_autofree char *line = wy_text_one_line(why);
+        wy_log("a connection was refused: %s", line);
     }
     g_free(peer->name);
     g_free(peer->instance);
+    g_free(peer->token_hash);
 }
 
-static WyLink *new_link(WyCoordinator *c)
+WyLink *wy_peers_new_link(WyCoordinator *c)
 {
     static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
+    if (c->strangers.length >= WY_MAX_STRANGERS) {
+        Peer *oldest = g_queue_peek_head(&c->strangers);
+        stop_waiting(oldest);
+        wy_link_close(oldest->link, "too many have not said hello");
+    }
     Peer *peer = g_new(Peer, 1);
-    *peer = (Peer){c, wy_link_new(c->loop, &handlers, peer)};
-    g_ptr_array_add(c->links, peer->link);
+    g_queue_push_tail(&c->strangers, peer);
+    *peer = (Peer){c, wy_link_new(c->loop, &handlers, peer), c->strangers.tail};
+    g_hash_table_add(c->links, peer->link);
     return peer->link;
 }
 
 void wy_coordinator_adopt(WyCoordinator *c, uv_os_sock_t socket)
 {
-    wy_link_adopt(new_link(c), socket);
+    wy_link_adopt(wy_peers_new_link(c), socket);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+static void close_link(void *link, void *same, void *unused)
 {
-    if (status == 0)
-        wy_link_accept(new_link(listener->data), listener);
-}
-
-void wy_peers_init(WyCoordinator *c)
-{
-    c->links = g_ptr_array_new();
-    c->peers = g_hash_table_new(g_str_hash, g_str_equal);
-    uv_tcp_init(c->loop, &c->listener);
-    c->listener.data = c;
-}
-
-/* A libuv handle whose bind has failed cannot be bound again, so another one tries first. */
-static bool is_in_use(const struct sockaddr_storage *address)
-{
-    uv_loop_t loop;
-    uv_tcp_t trial;
-    uv_loop_init(&loop);
-    uv_tcp_init(&loop, &trial);
-    uv_tcp_bind(&trial, (const struct sockaddr *)address, 0);
-    int problem = uv_listen((uv_stream_t *)&trial, 1, on_connection);
-    uv_close((uv_handle_t *)&trial, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    uv_loop_close(&loop);
-    return problem == UV_EADDRINUSE;
-}
-
-bool wy_peers_listen(WyCoordinator *c, GError **error)
-{
-    struct sockaddr_storage address = c->options.workers;
-    if (c->options.any_worker_port && is_in_use(&address))
-        wy_address_parse("0", &address, NULL);
-    g_autofree char *text = wy_address_format(&address);
-    if (!wy_address_is_loopback(&address))
-        return wy_fail(
-            error, WY_ERROR_INPUT,
-            "workers have no authentication, so %s must be on loopback; reach it from other "
-            "machines through an SSH tunnel",
-            text);
-    int problem = uv_tcp_bind(&c->listener, (struct sockaddr *)&address, 0);
-    if (problem || (problem = uv_listen((uv_stream_t *)&c->listener, BACKLOG, on_connection)))
-        return wy_fail(error, WY_ERROR_FAILED, "cannot listen on %s: %s", text,
-                       uv_strerror(problem));
-    uv_tcp_getsockname(&c->listener, (struct sockaddr *)&address, &(int){sizeof address});
-    c->address.workers = wy_address_format(&address);
-    return true;
+    wy_link_close(link, "the coordinator is stopping");
 }
 
 void wy_peers_stop(WyCoordinator *c)
 {
-    uv_close((uv_handle_t *)&c->listener, NULL);
-    WY_EACH (WyLink, link, c->links)
-        wy_link_close(link, "the coordinator is stopping");
+    g_hash_table_foreach(c->links, close_link, NULL);
 }

@@ -2,7 +2,8 @@
 
 #include "wheelyard/coordinator/coordinator.h"
 #include "wheelyard/http/server.h"
-#include "wheelyard/store/pipeline.h"
+#include "wheelyard/publish/publisher.h"
+#include "wheelyard/store/ledger.h"
 #include "wheelyard/wire/link.h"
 
 /* The name under which the coordinator does its own stages. */
@@ -11,46 +12,58 @@
 struct WyCoordinator {
     uv_loop_t *loop;
     WyCoordinatorOptions options;
+    WyFarmConfig *config;
     WyCoordinatorAddress address;
     WyApi api;
+    WyLive live;
     WyStore *store;
-    WySched *sched;
-    WyServer *server;
+    WyLedger ledger;
+    WyPublisher *publisher;
     char *farm;
     bool attached;   /* it serves one `build` */
-    int64_t release; /* and this is its release, once there is one */
-    int64_t last_job;
     bool halted, stopped;
-    uv_timer_t tick;
 
+    uv_timer_t tick;
+    uv_prepare_t turn;
+    uint64_t next_gc, busy_ns;
+
+    WyServer *server, *secure_server;
+    WyIdentity *identity;
     uv_tcp_t listener;
-    GPtrArray *links;    /* every connection */
-    GHashTable *peers;   /* those that have said hello, by name */
+    bool on_loopback; /* that listener is */
+
+    GHashTable *links;   /* the set of every connection */
+    GQueue strangers;    /* those that have yet to say hello, oldest first */
+    GHashTable *peers;   /* those that have been welcomed, by name */
     GHashTable *uploads; /* results whose outputs are on their way, by attempt */
     GHashTable *tasks;   /* its own attempts, by number */
+    GPtrArray *pools;
 };
 
-/* Tells the scheduler, commits what it decides, and only then acts on it. `result` is the event's.
- */
-void wy_coordinator_step(WyCoordinator *c, const WyEvent *event, const WyResult *result);
-/* Tells the scheduler of cancelled jobs, which may be NULL, and of new ones. */
-void wy_coordinator_catch_up(void *c, const GArray *cancelled_jobs);
+/* Takes a step of the ledger, with an event or NULL, and acts on what was decided. */
+void wy_coordinator_step(WyCoordinator *c, const WyEvent *event);
 /* Halts if the store has failed, and says whether all is well. */
 bool wy_coordinator_check(WyCoordinator *c);
 
+/* Close them even if opening has failed. */
+bool wy_doors_open(WyCoordinator *c, GError **error);
+void wy_doors_close(WyCoordinator *c);
+
 /* Workers. Sending to one that is not connected does nothing: the scheduler mends that later. */
-void wy_peers_init(WyCoordinator *c);
-bool wy_peers_listen(WyCoordinator *c, GError **error);
+WyLink *wy_peers_new_link(WyCoordinator *c);
 void wy_peers_send(WyCoordinator *c, const char *worker, const WyMessage *message);
 WyLink *wy_peers_link(const WyCoordinator *c, const char *worker);
+/* Acts on tokens that have been revoked, and workers that have been drained or resumed. */
+void wy_peers_review(WyCoordinator *c);
 void wy_peers_stop(WyCoordinator *c);
 
 /* A worker's result counts once each of its outputs is a blob (I3). */
 void wy_uploads_init(WyCoordinator *c);
 void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt,
                       const WyResult *result);
-void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const char *problem);
-void wy_uploads_forget(WyCoordinator *c, int64_t attempt);
+void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem);
+void wy_uploads_tick(WyCoordinator *c);
+void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt);
 
 /* Its own attempts. */
 void wy_tasks_init(WyCoordinator *c);
@@ -58,3 +71,9 @@ void wy_tasks_start(WyCoordinator *c, const WyOrder *order);
 void wy_tasks_tick(WyCoordinator *c);
 void wy_tasks_drop(WyCoordinator *c, int64_t attempt);
 void wy_tasks_stop(WyCoordinator *c);
+
+/* Slurm. `name` is the pool of a worker that has joined, or NULL. */
+void wy_pools_init(WyCoordinator *c);
+void wy_pools_joined(WyCoordinator *c, const char *name, const WyOffer *offer);
+void wy_pools_tick(WyCoordinator *c);
+void wy_pools_stop(WyCoordinator *c);

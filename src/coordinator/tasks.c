@@ -53,8 +53,7 @@ static void on_exited(const char *how, void *context)
             wy_attempt_result(task->folder, task->error ? task->error->message : how);
         wy_coordinator_step(task->c,
                             &(WyEvent){WY_EVENT_RESULT, .worker = WY_LOCAL_WORKER,
-                                       .attempt = task->attempt, .fault = result->fault},
-                            result);
+                                       .attempt = task->attempt, .result = result});
     }
     task_free(task);
 }

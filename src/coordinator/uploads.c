@@ -2,9 +2,13 @@
 #include "private.h"
 
 #include "wheelyard/base/hash.h"
+#include "wheelyard/base/log.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
+
+#define MAX_DAMAGED 3
+#define PAUSE_MS 5000
 
 typedef struct {
     WyCoordinator *c;
@@ -13,7 +17,10 @@ typedef struct {
     WyResult *result;
     char *sha256, *path; /* the output that is on its way, and its part so far */
 
-    /* While `checking`, another thread has the three fields above and `error`. */
+    int damaged;         /* how often an output has come with the wrong hash */
+    uint64_t resume_at;  /* after this side could not store it; else 0 */
+
+    /* While `checking`, another thread has `sha256`, `path` and `error`. */
     bool checking;
     uv_work_t work;
     GError *error;
@@ -37,13 +44,15 @@ void wy_uploads_init(WyCoordinator *c)
     c->uploads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, upload_free);
 }
 
-void wy_uploads_forget(WyCoordinator *c, int64_t attempt)
+void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt)
 {
     const Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
-    WyLink *link = upload ? wy_peers_link(c, upload->worker) : NULL;
+    if (!upload || !wy_equal(upload->worker, worker))
+        return;
+    WyLink *link = wy_peers_link(c, worker);
     if (link)
         wy_link_forget(link, attempt);
-    if (upload && upload->path && !upload->checking)
+    if (upload->path && !upload->checking)
         g_remove(upload->path);
     g_hash_table_remove(c->uploads, &attempt);
 }
@@ -58,8 +67,7 @@ static void finish(Upload *upload, const char *problem)
     g_hash_table_steal(upload->c->uploads, &upload->attempt);
     wy_coordinator_step(upload->c,
                         &(WyEvent){WY_EVENT_RESULT, .worker = upload->worker,
-                                   .attempt = upload->attempt, .fault = result->fault},
-                        result);
+                                   .attempt = upload->attempt, .result = result});
     upload_free(upload);
 }
 
@@ -79,6 +87,7 @@ static bool is_wanted(const Upload *upload, const char *name, const char *sha256
 static void pull_next(Upload *upload)
 {
     g_autoptr(GPtrArray) names = wy_map_keys(upload->result->outputs);
+    upload->resume_at = 0;
     WY_EACH (const char, name, names) {
         const char *sha256 = g_hash_table_lookup(upload->result->outputs, name);
         if (!is_wanted(upload, name, sha256))
@@ -110,6 +119,37 @@ void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, con
         pull_next(upload);
 }
 
+/* An output may have taken hours, so it is given up only if the worker's own copy is no good. */
+static void on_problem(Upload *upload, const GError *problem)
+{
+    bool is_damaged = g_error_matches(problem, WY_ERROR, WY_ERROR_INPUT);
+    if (g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND) ||
+        (is_damaged && ++upload->damaged == MAX_DAMAGED)) {
+        finish(upload, problem->message);
+        return;
+    }
+    wy_log("attempt %" PRId64 ": %s; it will be fetched again", upload->attempt, problem->message);
+    g_remove(upload->path);
+    upload->resume_at = uv_now(upload->c->loop) + (is_damaged ? 1 : PAUSE_MS);
+}
+
+void wy_uploads_tick(WyCoordinator *c)
+{
+    g_autoptr(GArray) due = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GList) all = g_hash_table_get_values(c->uploads);
+    for (const GList *each = all; each; each = each->next) {
+        const Upload *upload = each->data;
+        if (upload->resume_at && upload->resume_at <= uv_now(c->loop))
+            g_array_append_val(due, upload->attempt);
+    }
+    /* One that finishes may end others. */
+    for (guint i = 0; i < due->len; i++) {
+        Upload *upload = g_hash_table_lookup(c->uploads, &g_array_index(due, int64_t, i));
+        if (upload)
+            pull_next(upload);
+    }
+}
+
 static void check(uv_work_t *work)
 {
     Upload *upload = work->data;
@@ -119,20 +159,21 @@ static void check(uv_work_t *work)
 static void on_checked(uv_work_t *work, int status)
 {
     Upload *upload = work->data;
+    g_autoptr(GError) error = g_steal_pointer(&upload->error);
     upload->checking = false;
     if (g_hash_table_lookup(upload->c->uploads, &upload->attempt) != upload)
         upload_free(upload);
-    else if (upload->error)
-        finish(upload, upload->error->message);
+    else if (error)
+        on_problem(upload, error);
     else
         pull_next(upload);
 }
 
-void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const char *problem)
+void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem)
 {
     Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
     if (upload && problem) {
-        finish(upload, problem);
+        on_problem(upload, problem);
     } else if (upload) {
         upload->checking = true;
         uv_queue_work(c->loop, &upload->work, check, on_checked);

@@ -1,11 +1,12 @@
 #include "reply.h"
 
+#include "access.h"
 #include "wheelyard/base/limits.h"
 #include "wheelyard/wire/link.h"
+#include "wheelyard/wire/token.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
-#include <openssl/crypto.h>
 #include <string.h>
 
 #define MAX_CONNECTIONS 512
@@ -13,7 +14,8 @@
 
 struct WyServer {
     const WyApi *api;
-    char *authorization; /* the whole header that allows changes */
+    char *owner; /* the hash of the owner's token */
+    bool private, secure;
     struct MHD_Daemon *daemon;
     uv_poll_t poll;
     uv_timer_t timer;
@@ -61,7 +63,7 @@ static void release(WyServer *server)
     if (--server->pending > 0)
         return;
     MHD_stop_daemon(server->daemon);
-    g_free(server->authorization);
+    g_free(server->owner);
     g_free(server);
 }
 
@@ -104,12 +106,13 @@ static bool is_within_limit(Exchange *x, int64_t size)
 
 static bool start(Exchange *x, const char *method)
 {
-    const char *given = wy_request_header(x->connection, "Authorization"),
-               *right = x->server->authorization;
+    const WyServer *server = x->server;
+    WyAccess access = wy_access_of(server->api->store, wy_request_header(x->connection, "Authorization"), server->owner);
     const char *length = wy_request_header(x->connection, "Content-Length");
     x->started = true;
-    x->authorised =
-        given && strlen(given) == strlen(right) && CRYPTO_memcmp(given, right, strlen(right)) == 0;
+    x->authorised = access.change;
+    if (server->private && !access.read && !g_str_equal(x->target, WY_HEALTH_PATH))
+        return wy_fail(&x->error, WY_ERROR_DENIED, "this farm is private: give a reader's token as the password, or in WHEELYARD_TOKEN");
     x->sha256 =
         g_str_equal(method, "PUT") ? wy_capture("^/api/v1/blobs/([0-9a-f]{64})$", x->target) : NULL;
     if (x->sha256 && !x->authorised)
@@ -131,10 +134,10 @@ static bool receive(Exchange *x, const char *data, size_t size)
     return true;
 }
 
-static char *base_url_of(struct MHD_Connection *connection)
+static char *base_url_of(const WyServer *server, struct MHD_Connection *connection)
 {
     const char *host = wy_request_header(connection, "Host");
-    bool secure = wy_equal(wy_request_header(connection, "X-Forwarded-Proto"), "https");
+    bool secure = server->secure || wy_equal(wy_request_header(connection, "X-Forwarded-Proto"), "https");
     return g_strconcat(secure ? "https://" : "http://",
                        host && wy_matches("^[\\w.:[\\]-]+$", host) ? host : "localhost", NULL);
 }
@@ -147,7 +150,7 @@ static enum MHD_Result respond(Exchange *x, const char *method)
     } else if (x->sha256) {
         response = (WyResponse){201, "application/json", g_string_new("{}\n")};
     } else {
-        g_autofree char *base_url = base_url_of(x->connection);
+        g_autofree char *base_url = base_url_of(x->server, x->connection);
         const WyRequest request = {
             method,        x->target,    base_url,    wy_request_header(x->connection, "Accept"),
             x->authorised, x->body->str, x->body->len};
@@ -198,17 +201,22 @@ static void on_completed(void *unused, struct MHD_Connection *connection, void *
     g_free(x->path);
 }
 
-WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const char *token,
+WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const WyServerOptions *options,
                           struct sockaddr_storage *address, GError **error)
 {
     g_autofree WyServer *server = g_new0(WyServer, 1);
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
-                     (address->ss_family == AF_INET6 ? MHD_USE_IPv6 : 0);
+                     (address->ss_family == AF_INET6 ? MHD_USE_IPv6 : 0) | (options->pem ? MHD_USE_TLS : 0);
+    struct MHD_OptionItem tls[] = {
+        {options->pem ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (char *)options->pem},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (char *)options->pem},
+        {MHD_OPTION_END},
+    };
     server->daemon = MHD_start_daemon(
         flags, 0, NULL, NULL, on_request, NULL, MHD_OPTION_SOCK_ADDR, address,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, server, MHD_OPTION_NOTIFY_COMPLETED,
         on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon) {
         const char *why = g_strerror(errno);
         g_autofree char *text = wy_address_format(address);
@@ -218,7 +226,9 @@ WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const char *token,
                 (struct sockaddr *)address, &(socklen_t){sizeof *address});
 
     server->api = api;
-    server->authorization = g_strconcat("Bearer ", token, NULL);
+    server->owner = wy_token_hash(options->owner_token);
+    server->private = options->private;
+    server->secure = options->pem;
     server->pending = 2;
     uv_poll_init(loop, &server->poll,
                  MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);

@@ -261,10 +261,15 @@ static void on_tick(WySched *sched, const WyEvent *event)
     wy_family_review(sched);
 }
 
+static void on_place(WySched *sched, const WyEvent *event)
+{
+    wy_place_all(sched);
+}
+
 void wy_sched_step(WySched *sched, const WyEvent *event, int64_t now_ms, GPtrArray *decisions)
 {
     static void (*const handlers[])(WySched *, const WyEvent *) = {
-        [WY_EVENT_TICK] = on_tick,   [WY_EVENT_JOB] = on_job,
+        [WY_EVENT_PLACE] = on_place, [WY_EVENT_TICK] = on_tick,   [WY_EVENT_JOB] = on_job,
         [WY_EVENT_CANCEL] = on_cancel, [WY_EVENT_JOIN] = on_join,
         [WY_EVENT_OFFER] = on_offer, [WY_EVENT_STANDING] = on_standing,
         [WY_EVENT_LEAVE] = on_leave, [WY_EVENT_RESULT] = on_result,
@@ -272,8 +277,6 @@ void wy_sched_step(WySched *sched, const WyEvent *event, int64_t now_ms, GPtrArr
     sched->now = now_ms;
     sched->out = decisions;
     handlers[event->kind](sched, event);
-    if (event->kind != WY_EVENT_CANCEL && event->kind != WY_EVENT_JOB)
-        wy_place_all(sched);
 }
 
 static int compare_ids(const void *a, const void *b)

@@ -22,6 +22,11 @@ struct WyStore {
 
 #define WY_ID(id) json_pack("{sI}", "id", (json_int_t)(id))
 
+#define WY_NAME(name) json_pack("{so}", "name", wy_json_string(name))
+
+/* Held by gc, which removes files, and by a backup, which counts on their staying. */
+WyLock *wy_store_lock_files(const char *folder, bool wait, GError **error);
+
 /* For statements with no parameters and no rows. */
 void wy_db_execute(WyStore *store, const char *sql);
 

@@ -23,9 +23,18 @@ SELECT * FROM jobs WHERE id = :id;
 SELECT id FROM jobs WHERE release = :release AND cell IS nullif(:cell, 0) AND open;
 
 -- name: open_jobs
+-- Running out of memory is no fault while there are compile jobs left to halve.
+WITH faults AS NOT MATERIALIZED (
+    SELECT job, worker, iif(json_extract(result, '$.out_of_memory'),
+                            nullif(json_extract(result, '$.jobs') / 2, 0), NULL) AS next_jobs
+    FROM attempts WHERE outcome != 'running')
 SELECT jobs.id, release, cell, demand, last.id AS attempt, last.worker,
        last.outcome = 'running' AS leased,
-       (SELECT count(*) FROM attempts WHERE job = jobs.id AND outcome != 'running') AS faults
+       :now - last.started_at AS ran_ms,
+       (SELECT count(*) FROM faults WHERE job = jobs.id AND next_jobs IS NULL) AS faults,
+       (SELECT json_group_array(DISTINCT worker) FROM faults
+        WHERE job = jobs.id AND next_jobs IS NULL) AS failed_on,
+       (SELECT min(next_jobs) FROM faults WHERE job = jobs.id) AS max_jobs
 FROM jobs LEFT JOIN attempts AS last
      ON last.id = (SELECT max(id) FROM attempts WHERE job = jobs.id)
     AND last.outcome IN ('running', 'lost')

@@ -8,7 +8,6 @@
 
 #include <glib/gstdio.h>
 
-#define DATABASE "wheelyard.db"
 #define BUSY_TIMEOUT_MS 10000
 
 bool wy_store_check(WyStore *store, GError **error)
@@ -160,7 +159,7 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
 
 WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
 {
-    g_autofree char *path = wy_path(folder, DATABASE);
+    g_autofree char *path = wy_path(folder, WY_STATE_DATABASE);
     g_autoptr(GPtrArray) scripts = migrations();
     if (access == WY_STORE_WRITE)
         return open_to_write(folder, path, scripts, error);

@@ -13,6 +13,8 @@ static void expect(Farm *farm, WyEvent event, const char *expected)
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
     g_autoptr(GPtrArray) words = wy_strings_new();
     wy_sched_step(farm->sched, &event, farm->now, decisions);
+    if (event.kind != WY_EVENT_JOB)
+        wy_sched_step(farm->sched, &(WyEvent){WY_EVENT_PLACE}, farm->now, decisions);
     WY_EACH (const WyDecision, decision, decisions)
         if (decision->kind != WY_DECIDE_EXPLAIN)
             wy_strings_addf(words, "%s %d %s", names[decision->kind], (int)decision->attempt,
@@ -25,7 +27,8 @@ static void expect(Farm *farm, WyEvent event, const char *expected)
 
 static void add_job(Farm *farm, int64_t id, WyStage stage, char *os, const char *expected)
 {
-    const WyJob job = {id, .demand = {stage, {"2.13.0", "13.0", "3.12", os}}};
+    g_autoptr(GPtrArray) none = wy_strings_new();
+    const WyJob job = {id, .failed_on = none, .demand = {stage, {"2.13.0", "13.0", "3.12", os}}};
     expect(farm, (WyEvent){WY_EVENT_JOB, &job}, expected);
 }
 
@@ -49,7 +52,7 @@ static void leave(Farm *farm, const char *name)
 static void report(Farm *farm, const char *name, int64_t attempt, WyFault fault,
                    const char *expected)
 {
-    expect(farm, (WyEvent){WY_EVENT_RESULT, .worker = name, .attempt = attempt, .fault = fault},
+    expect(farm, (WyEvent){WY_EVENT_RESULT, .worker = name, .attempt = attempt, .result = &(WyResult){fault}},
            expected);
 }
 

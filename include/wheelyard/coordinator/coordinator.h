@@ -1,6 +1,7 @@
 /* The coordinator on an event loop: the store, the scheduler, the workers' links and HTTP. */
 #pragma once
 
+#include "wheelyard/coordinator/config.h"
 #include "wheelyard/http/api.h"
 
 #include <uv.h>
@@ -9,7 +10,7 @@ typedef struct WyCoordinator WyCoordinator;
 
 /* What the state folder's "address" file holds while a coordinator runs there. */
 typedef struct {
-    char *http;    /* a URL */
+    char *http, *https; /* URLs; the second may be NULL */
     char *workers; /* HOST:PORT; NULL for `wheelyard build`, which takes no other worker */
 } WyCoordinatorAddress;
 WY_DECLARE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
@@ -27,6 +28,7 @@ typedef struct {
     /* Called if the store fails, after which it decides nothing more. Stop it then. */
     void (*failed)(void *context, const GError *error);
     void *context;
+    const WyFarmConfig *config; /* NULL reads the state folder's */
 } WyCoordinatorOptions;
 
 /* If this fails, the loop may still have handles to close. */

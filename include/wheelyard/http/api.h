@@ -8,11 +8,27 @@
 #include "wheelyard/store/store.h"
 
 typedef struct {
+    char *name;
+    int64_t jobs;  /* in Slurm, pending or running */
+    char *trouble; /* why it is failing to start workers, or NULL */
+} WyPoolReport;
+WY_DECLARE_RECORD(WyPoolReport, wy_pool_report);
+
+/* What only a running coordinator knows. */
+typedef struct {
+    char *workers;     /* HOST:PORT, as other machines reach it; or NULL */
+    const char *https; /* a URL, or NULL */
+    GPtrArray *pools;  /* WyPoolReport */
+    int64_t refused, longest_stall_ms;
+} WyLive;
+
+typedef struct {
     WyStore *store;
     WyShelf *shelf;
     /* Told of each committed change, with the ids of the jobs that it cancelled. May be NULL. */
     void (*changed)(void *context, const GArray *cancelled_jobs);
     void *context;
+    const WyLive *live; /* NULL with no coordinator */
 } WyApi;
 
 typedef struct {
@@ -39,10 +55,16 @@ void wy_response_clear(WyResponse *response);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyResponse, wy_response_clear)
 
 #define WY_API_NEEDS_TOKEN                                                                         \
-    "this needs the coordinator's token: set WHEELYARD_TOKEN to what the file \"token\" in its "   \
-    "state folder holds"
+    "this needs a maintainer's token in WHEELYARD_TOKEN; on the coordinator, `wheelyard token "    \
+    "create NAME --role maintainer` makes one"
+
+/* The one route that needs no token even on a private farm. */
+#define WY_HEALTH_PATH "/healthz"
 
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response);
+
+/* Takes the JSON. */
+void wy_response_set_json(WyResponse *response, json_t *json);
 
 /* An error is a status with {"error": message}; and back. */
 void wy_response_set_error(WyResponse *response, const GError *error);

@@ -38,7 +38,8 @@ typedef struct {
 } WyStanding;
 
 typedef enum {
-    WY_EVENT_TICK,
+    WY_EVENT_PLACE,    /* start what can start. No other event starts anything */
+    WY_EVENT_TICK,     /* time has passed */
     WY_EVENT_JOB,      /* job: a new one, or one that was unfinished at a restart */
     WY_EVENT_CANCEL,   /* job_id */
     WY_EVENT_JOIN,     /* offer, held, standing */
@@ -69,7 +70,7 @@ typedef enum {
     WY_DECIDE_RETRY,      /* the event's result was a fault of the farm; the job waits again */
     WY_DECIDE_LOSE,       /* the attempt is given up for lost; the job waits again */
     WY_DECIDE_ABANDON,    /* the same, but once too often: the job fails */
-    WY_DECIDE_EXPLAIN,    /* `why` the job waits, or NULL; `hopeless` if no worker can run it */
+    WY_DECIDE_EXPLAIN,    /* `why` the job waits, or NULL; `hopeless` if each worker falls short */
     WY_DECIDE_QUARANTINE, /* the worker, for the event's result and those before it */
     WY_DECIDE_PARDON,     /* its quarantine is over */
 } WyDecisionKind;
@@ -89,11 +90,10 @@ void wy_sched_free(WySched *sched);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WySched, wy_sched_free)
 
 GPtrArray *wy_decisions_new(void);
-/* Jobs and cancellations come in runs, so they start nothing: end a run with a tick. */
 void wy_sched_step(WySched *sched, const WyEvent *event, int64_t now_ms, GPtrArray *decisions);
 
 /* Whether a result of this attempt, from this worker, would count. */
 bool wy_sched_expects(const WySched *sched, const char *worker, int64_t attempt);
 
-/* How many waiting jobs a new worker with this offer could start, counting no further than `most`. */
+/* How many waiting jobs, up to `most`, a new worker could start. With no offer, it can do any. */
 int64_t wy_sched_backlog(const WySched *sched, const WyOffer *offer, int64_t most);

@@ -39,12 +39,15 @@ void wy_store_fail(WyStore *store, GError *error);
 char *wy_store_farm(WyStore *store);
 
 /* Places in a state folder. */
+#define WY_STATE_DATABASE "wheelyard.db"
+#define WY_STATE_CONFIG "coordinator.yaml"
+#define WY_STATE_IDENTITY "identity.pem"
 #define WY_STATE_BLOBS "blobs"
 #define WY_STATE_PROFILES "profiles"
 #define WY_STATE_MIRRORS "mirrors"
 #define WY_STATE_WHEELS "wheels"   /* CHANNEL/FILENAME: a link to each published blob */
 #define WY_STATE_SCRATCH "tmp"     /* emptied whenever a writer opens the folder */
-#define WY_STATE_TOKEN "token"     /* what a change over HTTP must present */
+#define WY_STATE_TOKEN "token"     /* its owner's, with a maintainer's rights */
 #define WY_STATE_ADDRESS "address" /* JSON: where the running coordinator answers */
 
 const char *wy_store_folder(const WyStore *store);

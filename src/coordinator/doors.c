@@ -1,0 +1,125 @@
+/* The ports that the coordinator listens on, and the keys to them. */
+#include "private.h"
+
+#include "wheelyard/wire/token.h"
+
+#include <sys/resource.h>
+
+#define BACKLOG 1024
+
+static const WyField wy_coordinator_address_fields[] = {
+    WY_FIELD(WyCoordinatorAddress, http),
+    WY_FIELD(WyCoordinatorAddress, https),
+    WY_FIELD(WyCoordinatorAddress, workers),
+    {0},
+};
+WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
+
+/* Whoever can read the state folder owns the farm, and the commands there use this by themselves. */
+static char *owner_token(const char *state, GError **error)
+{
+    g_autofree char *path = wy_path(state, WY_STATE_TOKEN);
+    g_autoptr(GString) kept = wy_file_read(path, 4096, NULL);
+    if (kept && *g_strstrip(kept->str))
+        return g_strdup(kept->str);
+
+    g_autofree char *token = wy_token_new(NULL, error);
+    g_autofree char *line = g_strconcat(token, "\n", NULL);
+    bool written = token && g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+                                                     0600, error);
+    return written ? g_steal_pointer(&token) : NULL;
+}
+
+/* HOST:PORT, for other machines. */
+static char *advertise(const WyCoordinator *c, const struct sockaddr_storage *address)
+{
+    g_autofree char *own = wy_address_advertise(address);
+    return c->config->host ? g_strconcat(c->config->host, strrchr(own, ':'), NULL)
+                           : g_steal_pointer(&own);
+}
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    WyCoordinator *c = listener->data;
+    if (status == 0)
+        wy_link_accept(wy_peers_new_link(c), listener, c->identity);
+}
+
+/* A libuv handle whose bind has failed cannot be bound again, so another one tries first. */
+static bool is_in_use(const struct sockaddr_storage *address)
+{
+    uv_loop_t loop;
+    uv_tcp_t trial;
+    uv_loop_init(&loop);
+    uv_tcp_init(&loop, &trial);
+    uv_tcp_bind(&trial, (const struct sockaddr *)address, 0);
+    int problem = uv_listen((uv_stream_t *)&trial, 1, on_connection);
+    uv_close((uv_handle_t *)&trial, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
+    return problem == UV_EADDRINUSE;
+}
+
+static bool open_to_workers(WyCoordinator *c, GError **error)
+{
+    /* Each worker is a file descriptor, and the usual allowance is 1,024. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 65536));
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    g_autofree char *path = wy_path(c->options.state, WY_STATE_IDENTITY);
+    if (!(c->identity = wy_identity_open(path, error)))
+        return false;
+    struct sockaddr_storage address = c->options.workers;
+    if (c->options.any_worker_port && is_in_use(&address))
+        wy_address_parse("0", &address, NULL);
+    g_autofree char *text = wy_address_format(&address);
+    int problem = uv_tcp_bind(&c->listener, (struct sockaddr *)&address, 0);
+    if (problem || (problem = uv_listen((uv_stream_t *)&c->listener, BACKLOG, on_connection)))
+        return wy_fail(error, WY_ERROR_FAILED, "cannot listen on %s: %s", text,
+                       uv_strerror(problem));
+    uv_tcp_getsockname(&c->listener, (struct sockaddr *)&address, &(int){sizeof address});
+    c->on_loopback = wy_address_is_loopback(&address);
+    c->address.workers = wy_address_format(&address);
+    c->live.workers = advertise(c, &address);
+    return true;
+}
+
+static bool open_to_http(WyCoordinator *c, const char *token, GError **error)
+{
+    WyServerOptions options = {token, c->config->private};
+    if (!(c->server = wy_server_start(c->loop, &c->api, &options, &c->options.http, error)))
+        return false;
+    g_autofree char *http = wy_address_format(&c->options.http);
+    g_autofree char *reachable = wy_substitute("^(0\\.0\\.0\\.0|\\[::\\]):", http, "localhost:");
+    c->address.http = g_strconcat("http://", reachable, NULL);
+    if (c->attached || !c->config->https)
+        return true;
+
+    struct sockaddr_storage address;
+    options.pem = wy_identity_pem(c->identity);
+    if (!wy_address_parse(c->config->https, &address, error) ||
+        !(c->secure_server = wy_server_start(c->loop, &c->api, &options, &address, error)))
+        return false;
+    g_autofree char *https = advertise(c, &address);
+    c->live.https = c->address.https = g_strconcat("https://", https, NULL);
+    return true;
+}
+
+bool wy_doors_open(WyCoordinator *c, GError **error)
+{
+    uv_tcp_init(c->loop, &c->listener);
+    c->listener.data = c;
+    g_autofree char *token = owner_token(c->options.state, error);
+    g_autofree char *path = wy_path(c->options.state, WY_STATE_ADDRESS);
+    return token && (c->attached || open_to_workers(c, error)) && open_to_http(c, token, error) &&
+           wy_record_save(&wy_coordinator_address_type, &c->address, path, error);
+}
+
+void wy_doors_close(WyCoordinator *c)
+{
+    uv_close((uv_handle_t *)&c->listener, NULL);
+    g_clear_pointer(&c->server, wy_server_stop);
+    g_clear_pointer(&c->secure_server, wy_server_stop);
+}

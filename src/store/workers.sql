@@ -1,0 +1,51 @@
+-- name: worker_joined
+INSERT INTO workers (name, offer, connected, seen_at) VALUES (:name, :offer, 1, :now)
+ON CONFLICT DO UPDATE SET offer = :offer, connected = 1, seen_at = iif(connected, seen_at, :now);
+
+-- name: worker_left
+UPDATE workers SET connected = 0, seen_at = :now WHERE connected AND name = coalesce(:name, name);
+
+-- name: quarantine_worker
+UPDATE workers SET quarantined = :reason WHERE name = :name;
+
+-- name: drain_worker
+UPDATE workers SET drained = :drained, quarantined = iif(:drained, quarantined, NULL)
+WHERE name = :name RETURNING 1;
+
+-- name: forget_worker
+DELETE FROM workers WHERE name = :name AND NOT connected RETURNING 1;
+
+-- name: standing
+SELECT drained, quarantined AS reason FROM workers WHERE name = :name;
+
+-- name: workers
+SELECT name, state, quarantined AS reason, drained, seen_at, offer,
+       (SELECT json_group_array(json_object(
+                   'id', attempts.id, 'release', jobs.release, 'project', project,
+                   'cell', cells.name, 'stage', cells.stage, 'started_at', started_at))
+        FROM attempts JOIN jobs ON jobs.id = job JOIN cells ON cells.id = cell
+             JOIN releases ON releases.id = jobs.release
+        WHERE worker = worker_states.name AND outcome = 'running') AS attempts
+FROM worker_states ORDER BY state = 'away', name;
+
+-- name: queue_length
+SELECT count(*) FROM jobs JOIN cells ON cells.id = cell
+WHERE open AND state = 'queued' AND stage IN ('build', 'smoke');
+
+-- name: queue
+SELECT jobs.release, project, name AS cell, stage, reason
+FROM jobs JOIN cells ON cells.id = cell JOIN releases ON releases.id = jobs.release
+WHERE open AND state = 'queued' AND stage IN ('build', 'smoke') ORDER BY jobs.id LIMIT :limit;
+
+-- name: counts
+SELECT 'cells' AS metric, printf('state="%s",stage="%s"', state, stage) AS labels, count(*) AS value
+FROM cells GROUP BY state, stage
+UNION ALL
+SELECT 'attempts_total', printf('outcome="%s"', outcome), count(*)
+FROM attempts WHERE outcome != 'running' GROUP BY outcome
+UNION ALL
+SELECT 'workers', printf('state="%s"', state), count(*) FROM worker_states GROUP BY state
+UNION ALL
+SELECT 'published_wheels', NULL, count(*) FROM wheels WHERE published_at IS NOT NULL
+UNION ALL
+SELECT 'published_bytes', NULL, total(size) FROM wheels WHERE published_at IS NOT NULL;
