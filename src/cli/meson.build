@@ -24,9 +24,12 @@ cli_sources += files(
   'status.c',
   'submit.c',
   'targets.c',
+  'token.c',
   'torch.c',
   'torch_add.c',
   'torch_diff.c',
+  'upkeep.c',
   'user_commands.c',
   'which.c',
+  'workers.c',
 )

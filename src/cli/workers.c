@@ -24,7 +24,7 @@ WY_DEFINE_RECORD(Farm, farm);
 static void add_row(GPtrArray *table, const WyWorkerReport *worker)
 {
     const WyOffer *offer = &worker->offer;
-    const WyGpu *gpu = wy_list_at(offer->gpus, 0);
+    const WyCard *gpu = wy_list_at(offer->gpus, 0);
     g_autoptr(GPtrArray) work = wy_strings_new();
     WY_EACH (const WyJobReport, job, worker->attempts)
         wy_strings_addf(work, "%s %s %s", wy_stage_names[job->stage], job->project, job->cell);

@@ -8,9 +8,11 @@ core_sources += files(
 )
 posix_sources += files(
   'file_posix.c',
+  'bundle_posix.c',
   'process_posix.c',
   'script_posix.c',
   'system_posix.c',
+  'usage_posix.c',
 )
 win32_sources += files(
   'file_win32.c',

@@ -1,3 +1,6 @@
 server_sources += files(
+  'entry.c',
+  'family.c',
+  'placement.c',
   'sched.c',
 )

@@ -1,4 +1,5 @@
 server_sources += files(
+  'folder.c',
   'git.c',
   'mirror.c',
   'registry.c',

@@ -5,5 +5,6 @@ core_sources += files(
   'link.c',
   'offer.c',
   'order.c',
+  'tls.c',
   'token.c',
 )

@@ -4,13 +4,13 @@
 #include "wheelyard/stack/cuda.h"
 #include "wheelyard/stack/gpu.h"
 
-static const WyField wy_gpu_fields[] = {
-    WY_FIELD(WyGpu, name),
-    WY_FIELD(WyGpu, capability),
-    WY_FIELD(WyGpu, memory),
+static const WyField wy_card_fields[] = {
+    WY_FIELD(WyCard, name),
+    WY_FIELD(WyCard, capability),
+    WY_FIELD(WyCard, memory),
     {0},
 };
-WY_DEFINE_RECORD(WyGpu, wy_gpu);
+WY_DEFINE_RECORD(WyCard, wy_card);
 
 static const WyField wy_offer_fields[] = {
     WY_FIELD(WyOffer, name),
@@ -26,7 +26,7 @@ static const WyField wy_offer_fields[] = {
     WY_FIELD(WyOffer, cores),
     WY_FIELD(WyOffer, memory),
     WY_FIELD(WyOffer, disk),
-    WY_RECORDS(WyOffer, gpus, wy_gpu_type),
+    WY_RECORDS(WyOffer, gpus, wy_card_type),
     WY_FIELD(WyOffer, driver),
     WY_FIELD(WyOffer, toolkits),
     WY_FIELD(WyOffer, fetches_toolkits),
@@ -69,7 +69,7 @@ static bool has_toolkit(const WyOffer *offer, const WyDemand *demand)
 /* A smoke test runs on the first GPU that the worker sees. */
 static bool has_suited_gpu(const WyOffer *offer, const WyGpuCode *code)
 {
-    const WyGpu *gpu = wy_list_at(offer->gpus, 0);
+    const WyCard *gpu = wy_list_at(offer->gpus, 0);
     return gpu && (!code || wy_gpu_code_is_empty(code) ||
                    (gpu->capability && wy_gpu_fit(code, gpu->capability)));
 }
@@ -105,7 +105,7 @@ WyLack wy_offer_lack(const WyOffer *offer, const WyDemand *demand)
 
 char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand)
 {
-    const WyGpu *gpu = wy_list_at(offer->gpus, 0);
+    const WyCard *gpu = wy_list_at(offer->gpus, 0);
     g_autofree char *code = demand->gpu_code ? wy_gpu_code_describe(demand->gpu_code) : NULL;
     switch (wy_offer_lack(offer, demand)) {
     case WY_LACKS_OS:

@@ -23,7 +23,7 @@ static void describe(const WyOffer *offer)
     printf("memory    %s\ndisk      %s free\n", memory, disk);
     printf("toolkits  %s%s\n", *toolkits ? toolkits : "none installed",
            offer->fetches_toolkits ? "; others are fetched" : "");
-    WY_EACH (const WyGpu, gpu, offer->gpus)
+    WY_EACH (const WyCard, gpu, offer->gpus)
         printf("gpu       %s (%s), driver %s\n", gpu->name, gpu->capability, offer->driver);
     if (offer->gpus->len == 0)
         puts("gpu       none");
@@ -136,7 +136,7 @@ bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GEr
         return false;
     describe(workspace->offer);
 
-    const WyGpu *gpu = wy_list_at(workspace->offer->gpus, 0);
+    const WyCard *gpu = wy_list_at(workspace->offer->gpus, 0);
     order->stage = WY_STAGE_BUILD;
     order->project = g_strdup("wheelyard-check");
     wy_strings_add(order->recipe.build.gpu_archs, gpu ? gpu->capability : "8.0");

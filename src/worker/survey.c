@@ -78,8 +78,8 @@ static void survey_gpus(WyOffer *offer)
                                      g_str_equal(id, cells->pdata[0]) ||
                                      g_str_has_prefix(cells->pdata[1], id)))
                 continue;
-            WyGpu *gpu = wy_gpu_new();
-            *gpu = (WyGpu){g_strdup(cells->pdata[2]), g_strdup(cells->pdata[3]),
+            WyCard *gpu = wy_card_new();
+            *gpu = (WyCard){g_strdup(cells->pdata[2]), g_strdup(cells->pdata[3]),
                            g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
             g_ptr_array_add(offer->gpus, gpu);
             wy_set(&offer->driver, cells->pdata[5]);

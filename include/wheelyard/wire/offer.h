@@ -10,8 +10,8 @@
 typedef struct {
     char *name, *capability;
     int64_t memory;
-} WyGpu;
-WY_DECLARE_RECORD(WyGpu, wy_gpu);
+} WyCard;
+WY_DECLARE_RECORD(WyCard, wy_card);
 
 /* Amounts are in bytes, and are 0 where they are not known. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 
     char *os, *glibc, *cpu, *image;
     int64_t cores, memory, disk;
-    GPtrArray *gpus; /* WyGpu */
+    GPtrArray *gpus; /* WyCard */
     char *driver;
 
     GPtrArray *toolkits;   /* the CUDA versions that it has installed */
