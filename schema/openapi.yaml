@@ -3,8 +3,9 @@ info:
   title: wheelyard
   version: "1"
   description: >
-    The API of a coordinator. Replies may gain keys. An error has the status 400, 401, 404 or 500 and
-    the body {"error": "a sentence"}. The channels, under /whl/, follow the simple repository API.
+    The API of a coordinator. Replies may gain keys. An error has the status 400, 401, 404, 409 or 500
+    and the body {"error": "a sentence"}. On a private farm every route needs a token. The channels,
+    under /whl/, follow the simple repository API; /healthz and /metrics lie beside them.
 servers:
   - url: /api/v1
 
@@ -216,9 +217,227 @@ paths:
       responses:
         "200": {description: The bytes, content: {text/plain: {}}}
 
+  /overview:
+    get:
+      summary: The newest 30 releases with their cells counted by state, and the projects on offer
+      responses:
+        "200":
+          description: The farm at a glance
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [releases, projects]
+                properties:
+                  releases:
+                    type: array
+                    items:
+                      type: object
+                      required: [release, project, created_at, queued, running, published, failed, cancelled, skipped]
+                  projects: {type: array, items: {type: object, required: [project, version, wheels]}}
+
+  /choices:
+    get:
+      summary: The projects, builds of torch and GPUs that a user can choose from
+      responses:
+        "200":
+          description: The choices
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [projects, builds, gpus]
+                properties:
+                  projects: *strings
+                  builds: {type: array, items: {type: object, required: [torch, cuda, os, pypi, pythons]}}
+                  gpus: {type: array, items: {type: object, required: [capability, names]}}
+
+  /releases/{release}/cells/{cell}:
+    parameters:
+      - {name: release, in: path, required: true, schema: {type: integer}}
+      - {name: cell, in: path, required: true, schema: {type: string}}
+    get:
+      summary: One of a release's cells, with its project
+      responses:
+        "200":
+          description: The cell
+          content: {application/json: {schema: {type: object, required: [id, project, state, stage, reason]}}}
+
+  /projects/{project}/wheels:
+    parameters:
+      - {name: project, in: path, required: true, schema: {type: string}}
+      - {name: name, in: query, schema: {type: string}, description: Text that the file name must hold}
+    get:
+      summary: Up to 200 wheels on offer, from the newest version down
+      responses:
+        "200":
+          description: The wheels
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [wheels, more]
+                properties:
+                  wheels:
+                    type: array
+                    items: {type: object, required: [wheel, version, sha256, size, published_at, yanked]}
+                  more: {type: boolean}
+
+  /wheels/{sha256}/reach:
+    parameters: [*sha256]
+    get:
+      summary: The builds of torch that the audit ruled out, and the oldest driver for each GPU
+      responses:
+        "200":
+          description: Where the wheel may load
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [torch_pin, builds, floors]
+                properties:
+                  builds:
+                    type: array
+                    items: {type: object, required: [profile, torch, cuda, os, ruled_out, admitted]}
+                  floors:
+                    type: object
+                    required: [glibc, libstdcxx, driver, gpus]
+                    properties:
+                      gpus: {type: array, items: {type: object, required: [capability, driver, obstacle]}}
+
+  /wheels/{sha256}/reach/{profile}:
+    parameters:
+      - *sha256
+      - {name: profile, in: path, required: true, schema: {type: string}, description: A key or a name}
+    get:
+      summary: The wheel's verdict on one build of torch
+      responses:
+        "200":
+          description: The verdict, as `check --json` gives it
+          content: {application/json: {schema: {type: object, required: [verdict, reasons, notes, missing]}}}
+
+  /targets:
+    get:
+      summary: How far each publish target is
+      responses:
+        "200":
+          description: The configured targets
+          content: {application/json: {schema: {$ref: "#/components/schemas/Targets"}}}
+
+  /publish:
+    post:
+      summary: Deliver to the targets now, and try refused files again
+      security: *token
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                targets: {type: array, items: {type: string}, description: Absent or empty means all}
+                verify: {type: boolean, description: Check the hash of every file again}
+      responses:
+        "200":
+          description: The configured targets
+          content: {application/json: {schema: {$ref: "#/components/schemas/Targets"}}}
+
+  /releases/{release}/promote:
+    parameters: [{name: release, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Publish the wheels of a held release
+      security: *token
+      responses:
+        "200":
+          description: How many cells were published
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [release, was_held, promoted]
+                properties:
+                  release: {type: integer}
+                  was_held: {type: boolean}
+                  promoted: {type: integer}
+
+  /workers:
+    get:
+      summary: The workers, the first 200 jobs that wait for one, and the Slurm pools
+      responses:
+        "200": &workers
+          description: The farm
+          content: {application/json: {schema: {$ref: "#/components/schemas/Workers"}}}
+
+  /workers/{worker}/{action}:
+    parameters:
+      - {name: worker, in: path, required: true, schema: {type: string}}
+      - {name: action, in: path, required: true, schema: {enum: [drain, resume, forget]}}
+    post:
+      summary: Give it no new job; undo that, or a quarantine; or drop one that is away from the list
+      security: *token
+      responses: {"200": *workers}
+
+  /tokens:
+    get:
+      summary: The names and roles of the tokens
+      security: *token
+      responses:
+        "200": &tokens
+          description: From the oldest
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tokens]
+                properties:
+                  tokens: {type: array, items: {type: object, required: [name, role, created_at]}}
+    post:
+      summary: Make a token
+      security: *token
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: {type: string}
+                role: {enum: [worker, maintainer, reader], default: worker}
+      responses:
+        "201":
+          description: The token, which cannot be had again, and the address at which to use it
+          content:
+            application/json:
+              schema: {type: object, required: [name, role, token, address]}
+
+  /tokens/{token}/revoke:
+    parameters: [{name: token, in: path, required: true, schema: {type: string}, description: Its name}]
+    post:
+      summary: Revoke a token, and disconnect the workers that joined with it
+      security: *token
+      responses: {"200": *tokens}
+
+  /gc:
+    post:
+      summary: Expire finished releases, and remove the files that nothing needs
+      security: *token
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                keep: {type: integer, description: "Seconds; 0 expires nothing by age"}
+                max_size: {type: integer, description: "Bytes; 0 for no limit"}
+      responses:
+        "200":
+          description: What went, and the bytes that are left
+          content:
+            application/json:
+              schema: {type: object, required: [releases, files, freed, size, over]}
+
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: What the state folder's file "token" holds}
+    token: {type: http, scheme: bearer, description: A maintainer's token}
   schemas:
     Stack:
       type: object
@@ -267,6 +486,7 @@ components:
         release: {type: integer}
         created_at: {type: integer, description: Milliseconds since 1970}
         finished: {type: boolean}
+        finish_at: {type: [integer, "null"], description: When it is expected to finish}
         changed: {type: integer, description: How many cells a cancel or a retry changed}
         cells:
           type: array
@@ -274,9 +494,51 @@ components:
             type: object
             required: [id, torch, cuda, python, os, state, stage, fault, reason, notes, wheel, sha256]
             properties:
-              state: {enum: [queued, running, published, failed, cancelled, skipped]}
+              state: {enum: [queued, running, published, failed, cancelled, skipped, held]}
               stage: {enum: [plan, snapshot, build, stamp, audit, smoke, publish]}
               fault: {enum: [none, package, torch, farm]}
               reason: *maybe
               wheel: *maybe
               sha256: *maybe
+    Targets:
+      type: object
+      required: [targets]
+      properties:
+        targets:
+          type: array
+          items:
+            type: object
+            required: [name, kind, place, state, wheels, pending, refused]
+            properties:
+              name: {type: string}
+              kind: {enum: [folder, s3, github, pypiserver, devpi]}
+              place: {type: string}
+              url: {type: [string, "null"]}
+              state: {enum: [current, pending, waiting, incomplete, failed]}
+              busy: {type: boolean, description: "It is pending, or soon tried again"}
+              wheels: {type: integer, description: How many are meant for it}
+              pending: {type: integer, description: How many of those are not there}
+              problem: {type: [string, "null"]}
+              failures: {type: integer}
+              next_attempt_at: {type: integer, description: "Milliseconds since 1970, or 0"}
+              synced_at: {type: integer, description: "Milliseconds since 1970, or 0"}
+              refused: {type: array, items: {type: string}}
+    Workers:
+      type: object
+      required: [workers, waiting, queue, pools]
+      properties:
+        workers:
+          type: array
+          items:
+            type: object
+            required: [name, state, reason, drained, seen_at, offer, attempts]
+            properties:
+              state: {enum: [idle, busy, drained, quarantined, away]}
+              reason: {<<: *maybe, description: The last fault before its quarantine}
+              offer: {type: object, required: [os, glibc, cores, memory, disk, gpus, driver, toolkits]}
+              attempts: &jobs
+                type: array
+                items: {type: object, required: [release, project, cell, stage, reason]}
+        waiting: {type: integer}
+        queue: *jobs
+        pools: {type: array, items: {type: object, required: [name, jobs, trouble]}}

@@ -1,8 +1,8 @@
 embedded_files += files(
   'build.py',
-  'compile.py',
   'check_kernel.cu',
   'check_setup.py',
+  'compile.py',
   'control.py',
   'probe.py',
   'smoke.py',

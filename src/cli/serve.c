@@ -50,17 +50,21 @@ static WyFarmConfig *read_settings(WyCli *cli, GError **error)
     g_autofree char *http = NULL;
     g_autofree char *workers = NULL;
     const GOptionEntry entries[] = {
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "Read its settings here (" WY_STATE_CONFIG " in the state folder)", "FILE"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &path,
+         "Read its settings here (" WY_STATE_CONFIG " in the state folder)", "FILE"},
         {"http", 0, 0, G_OPTION_ARG_STRING, &http,
          "Serve channels and the API here (" DEFAULT_HTTP ")", "HOST:PORT"},
-        {"https", 0, 0, G_OPTION_ARG_STRING, &https, "Serve them here too, under the farm's own certificate", "HOST:PORT"},
+        {"https", 0, 0, G_OPTION_ARG_STRING, &https,
+         "Serve them here too, under the farm's own certificate", "HOST:PORT"},
         {"private", 0, 0, G_OPTION_ARG_NONE, &private, "Let nobody read or join without a token"},
         {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
          "Take workers here (" WY_DEFAULT_WORKER_ADDRESS ", or any port if that is in use)",
          "HOST:PORT"},
         {0},
     };
-    WyFarmConfig *config = wy_cli_parse(cli, WY_CLI_PLAIN, entries, 0, 0, error) ? wy_farm_config_load(path, cli->state, error) : NULL;
+    WyFarmConfig *config = wy_cli_parse(cli, WY_CLI_PLAIN, entries, 0, 0, error)
+                               ? wy_farm_config_load(path, cli->state, error)
+                               : NULL;
     if (!config)
         return NULL;
     if (http)
@@ -73,13 +77,15 @@ static WyFarmConfig *read_settings(WyCli *cli, GError **error)
     return config;
 }
 
-static void print_addresses(const WyCli *cli, const WyCoordinatorOptions *options, const WyCoordinatorAddress *address)
+static void print_addresses(const WyCli *cli, const WyCoordinatorOptions *options,
+                            const WyCoordinatorAddress *address)
 {
     g_autofree char *json = wy_record_to_text(&wy_coordinator_address_type, address);
     if (cli->json) {
         puts(json);
     } else {
-        wy_cli_print("The farm is at %s/, and its channels at %s/whl/\n", address->http, address->http);
+        wy_cli_print("The farm is at %s/, and its channels at %s/whl/\n", address->http,
+                     address->http);
         if (wy_address_is_loopback(&options->workers) && !options->config->private)
             wy_cli_print("Start a worker with: wheelyard-worker %s\n", address->workers);
         else

@@ -81,12 +81,10 @@ WyExitStatus wy_cli_token(WyCli *cli, GError **error)
         wy_error_set(error, WY_ERROR_INPUT, "a token's name is " WY_NAME_RULE);
 
     g_autoptr(WyClient) client = *error ? NULL : wy_client_open(cli, WY_STORE_WRITE, error);
-    bool done =
-        client &&
-        (g_str_equal(action, "create")
-             ? create(cli, client, role, error)
-             : print_list(cli, name ? wy_client_post(client, json_object(), error,
-                                                     "/tokens/%s/revoke", name)
-                                    : wy_client_get(client, error, "/tokens")));
+    bool done = client && (g_str_equal(action, "create")
+                               ? create(cli, client, role, error)
+                               : print_list(cli, name ? wy_client_post(client, json_object(), error,
+                                                                       "/tokens/%s/revoke", name)
+                                                      : wy_client_get(client, error, "/tokens")));
     return done ? WY_EXIT_YES : WY_EXIT_ERROR;
 }

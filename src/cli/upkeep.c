@@ -37,8 +37,9 @@ WyExitStatus wy_cli_gc(WyCli *cli, GError **error)
 
     g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
     g_autoptr(json_t) reply =
-        client ? wy_client_post(client, wy_record_to_json(&wy_gc_limits_type, &limits), error, "/gc")
-               : NULL;
+        client
+            ? wy_client_post(client, wy_record_to_json(&wy_gc_limits_type, &limits), error, "/gc")
+            : NULL;
     g_autoptr(WyGcReport) report =
         reply ? wy_record_from_json(&wy_gc_report_type, reply, error) : NULL;
     if (!report)

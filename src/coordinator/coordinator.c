@@ -111,14 +111,15 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     g_autofree char *profiles = wy_path(options->state, WY_STATE_PROFILES);
     bool attached = !options->workers.ss_family;
     g_autoptr(WyCoordinator) c = g_new(WyCoordinator, 1);
-    *c = (WyCoordinator){loop,
-                         *options,
-                         .api = {store, wy_shelf_open(profiles), on_changed, c, &c->live},
-                         .ledger = {store, wy_sched_new(wy_store_last_attempt(store)), attached ? -1 : 0, attached},
-                         .farm = wy_store_farm(store),
-                         .attached = attached,
-                         .links = g_hash_table_new(NULL, NULL),
-                         .peers = g_hash_table_new(g_str_hash, g_str_equal)};
+    *c = (WyCoordinator){
+        loop,
+        *options,
+        .api = {store, wy_shelf_open(profiles), on_changed, c, &c->live},
+        .ledger = {store, wy_sched_new(wy_store_last_attempt(store)), attached ? -1 : 0, attached},
+        .farm = wy_store_farm(store),
+        .attached = attached,
+        .links = g_hash_table_new(NULL, NULL),
+        .peers = g_hash_table_new(g_str_hash, g_str_equal)};
     c->config = g_steal_pointer(&config);
     c->store = g_steal_pointer(&store);
     uv_timer_init(loop, &c->tick);

@@ -31,7 +31,8 @@ static void heed_measured_memory(WyCoordinator *c, WyOrder *order)
     int64_t *allowance = &order->recipe.build.memory_per_job;
     if (order->stage != WY_STAGE_BUILD || *allowance)
         return;
-    g_autoptr(WyMeasure) last = wy_store_measure_of(c->store, order->project, order->stage, &order->target);
+    g_autoptr(WyMeasure) last =
+        wy_store_measure_of(c->store, order->project, order->stage, &order->target);
     if (last && last->memory > USUAL_MEMORY_PER_JOB)
         *allowance = last->memory;
 }

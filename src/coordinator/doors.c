@@ -15,7 +15,8 @@ static const WyField wy_coordinator_address_fields[] = {
 };
 WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
 
-/* Whoever can read the state folder owns the farm, and the commands there use this by themselves. */
+/* Whoever can read the state folder owns the farm, and the commands there use this by themselves.
+ */
 static char *owner_token(const char *state, GError **error)
 {
     g_autofree char *path = wy_path(state, WY_STATE_TOKEN);

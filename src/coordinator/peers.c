@@ -46,7 +46,8 @@ static void stop_waiting(Peer *peer)
 
 /* Joining. */
 
-static const char *objection_to_token(const Peer *peer, const WyMessage *hello, const WyGrant *grant)
+static const char *objection_to_token(const Peer *peer, const WyMessage *hello,
+                                      const WyGrant *grant)
 {
     const WyCoordinator *c = peer->c;
     if (!hello->token)
@@ -135,7 +136,8 @@ void wy_peers_review(WyCoordinator *c)
         if ((peer->leaving = peer->token_hash && !grant))
             refuse(peer, "the token has been revoked", true);
         else
-            wy_coordinator_step(c, &(WyEvent){WY_EVENT_STANDING, .worker = name, .standing = standing});
+            wy_coordinator_step(
+                c, &(WyEvent){WY_EVENT_STANDING, .worker = name, .standing = standing});
     }
 }
 

@@ -130,7 +130,8 @@ static void submit(Pool *pool)
     if (!wy_coordinator_check(pool->c))
         return;
     if (!script || !wy_folder_make(folder, &error) ||
-        !g_file_set_contents_full(pool->script, script, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error)) {
+        !g_file_set_contents_full(pool->script, script, -1, G_FILE_SET_CONTENTS_NONE, 0600,
+                                  &error)) {
         note_trouble(pool, error->message, "");
         return;
     }
@@ -169,7 +170,8 @@ static void on_cancelled(const char *how, void *pool)
     went_well(pool, "scancel", how);
 }
 
-/* Until one of its workers has joined, nobody knows what they can do: one is started to find out. */
+/* Until one of its workers has joined, nobody knows what they can do: one is started to find out.
+ */
 static int64_t workers_wanted(const Pool *pool)
 {
     int64_t slots = pool->offer ? pool->offer->slots : 1;
@@ -215,9 +217,8 @@ void wy_pools_tick(WyCoordinator *c)
         pool->next_round = now + poll_ms(pool);
         if (pool->surveyed && !pool->report->jobs && !workers_wanted(pool))
             continue;
-        g_autoptr(GPtrArray) argv =
-            wy_strings_of("squeue", "--me", "--all", "--noheader", "--format=%i %T %k", "--name",
-                          pool->job_name);
+        g_autoptr(GPtrArray) argv = wy_strings_of("squeue", "--me", "--all", "--noheader",
+                                                  "--format=%i %T %k", "--name", pool->job_name);
         run(pool, argv, on_listed);
     }
 }

@@ -20,7 +20,7 @@ struct WyCoordinator {
     WyLedger ledger;
     WyPublisher *publisher;
     char *farm;
-    bool attached;   /* it serves one `build` */
+    bool attached; /* it serves one `build` */
     bool halted, stopped;
 
     uv_timer_t tick;

@@ -51,9 +51,8 @@ static void on_exited(const char *how, void *context)
         keep_log(task, true);
         g_autoptr(WyResult) result =
             wy_attempt_result(task->folder, task->error ? task->error->message : how);
-        wy_coordinator_step(task->c,
-                            &(WyEvent){WY_EVENT_RESULT, .worker = WY_LOCAL_WORKER,
-                                       .attempt = task->attempt, .result = result});
+        wy_coordinator_step(task->c, &(WyEvent){WY_EVENT_RESULT, .worker = WY_LOCAL_WORKER,
+                                                .attempt = task->attempt, .result = result});
     }
     task_free(task);
 }

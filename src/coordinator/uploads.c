@@ -17,8 +17,8 @@ typedef struct {
     WyResult *result;
     char *sha256, *path; /* the output that is on its way, and its part so far */
 
-    int damaged;         /* how often an output has come with the wrong hash */
-    uint64_t resume_at;  /* after this side could not store it; else 0 */
+    int damaged;        /* how often an output has come with the wrong hash */
+    uint64_t resume_at; /* after this side could not store it; else 0 */
 
     /* While `checking`, another thread has `sha256`, `path` and `error`. */
     bool checking;
@@ -65,9 +65,8 @@ static void finish(Upload *upload, const char *problem)
     if (upload->path)
         g_remove(upload->path);
     g_hash_table_steal(upload->c->uploads, &upload->attempt);
-    wy_coordinator_step(upload->c,
-                        &(WyEvent){WY_EVENT_RESULT, .worker = upload->worker,
-                                   .attempt = upload->attempt, .result = result});
+    wy_coordinator_step(upload->c, &(WyEvent){WY_EVENT_RESULT, .worker = upload->worker,
+                                              .attempt = upload->attempt, .result = result});
     upload_free(upload);
 }
 

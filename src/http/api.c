@@ -16,9 +16,9 @@ static const WyRouteRow own_routes[] = {
     {0},
 };
 
-static const WyRouteRow *const tables[] = {wy_channel_routes, wy_catalog_routes,
-                                           wy_release_routes, wy_publishing_routes,
-                                           wy_page_routes,    wy_farm_routes, wy_monitoring_routes, own_routes};
+static const WyRouteRow *const tables[] = {
+    wy_channel_routes, wy_catalog_routes, wy_release_routes,    wy_publishing_routes,
+    wy_page_routes,    wy_farm_routes,    wy_monitoring_routes, own_routes};
 
 const char *wy_call_capture(const WyCall *call, guint group)
 {

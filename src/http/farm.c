@@ -19,10 +19,11 @@ static bool route_workers(WyCall *call, GError **error)
         WY_EACH (WyWorkerReport, worker, workers)
             wy_set(&worker->state, "away");
     return wy_call_reply(
-        call, json_pack("{so sI so so}", "workers",
-                        wy_records_to_json(&wy_worker_report_type, workers), "waiting", waiting,
-                        "queue", wy_records_to_json(&wy_job_report_type, queue), "pools",
-                        live ? wy_records_to_json(&wy_pool_report_type, live->pools) : json_array()));
+        call,
+        json_pack("{so sI so so}", "workers", wy_records_to_json(&wy_worker_report_type, workers),
+                  "waiting", waiting, "queue", wy_records_to_json(&wy_job_report_type, queue),
+                  "pools",
+                  live ? wy_records_to_json(&wy_pool_report_type, live->pools) : json_array()));
 }
 
 static bool route_change_worker(WyCall *call, GError **error)
@@ -45,7 +46,8 @@ static bool route_tokens(WyCall *call, GError **error)
                          json_pack("{so}", "tokens", wy_records_to_json(&wy_grant_type, grants)));
 }
 
-/* Over HTTPS a pin would shut out a proxy's certificate, so people's tokens have one only for ours. */
+/* Over HTTPS a pin would shut out a proxy's certificate, so people's tokens have one only for ours.
+ */
 static bool route_create_token(WyCall *call, GError **error)
 {
     const WyLive *live = call->api->live;
@@ -55,7 +57,9 @@ static bool route_create_token(WyCall *call, GError **error)
     if (!identity)
         return false;
     wy_set(&grant->pool, NULL);
-    const char *address = !live ? NULL : grant->role == WY_ROLE_WORKER ? live->workers : live->https;
+    const char *address = !live                           ? NULL
+                          : grant->role == WY_ROLE_WORKER ? live->workers
+                                                          : live->https;
     bool pinned = grant->role == WY_ROLE_WORKER || address;
     g_autofree char *token =
         wy_store_add_token(call->store, grant, pinned ? wy_identity_pin(identity) : NULL, error);

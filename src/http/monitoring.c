@@ -34,7 +34,8 @@ static const struct {
     {"disk_free_bytes", "Room on the state folder's disk."},
     {"resident_bytes", "The coordinator's memory."},
     {"refused_connections_total", "Connections for workers that ended without being welcomed."},
-    {"longest_stall_milliseconds", "The longest that the event loop has been kept from its sockets."},
+    {"longest_stall_milliseconds",
+     "The longest that the event loop has been kept from its sockets."},
     {"pool_jobs", "Slurm jobs, pending or running."},
     {"pool_in_trouble", "Whether a pool is failing to start workers."},
 };

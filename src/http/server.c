@@ -107,12 +107,15 @@ static bool is_within_limit(Exchange *x, int64_t size)
 static bool start(Exchange *x, const char *method)
 {
     const WyServer *server = x->server;
-    WyAccess access = wy_access_of(server->api->store, wy_request_header(x->connection, "Authorization"), server->owner);
+    WyAccess access = wy_access_of(
+        server->api->store, wy_request_header(x->connection, "Authorization"), server->owner);
     const char *length = wy_request_header(x->connection, "Content-Length");
     x->started = true;
     x->authorised = access.change;
     if (server->private && !access.read && !g_str_equal(x->target, WY_HEALTH_PATH))
-        return wy_fail(&x->error, WY_ERROR_DENIED, "this farm is private: give a reader's token as the password, or in WHEELYARD_TOKEN");
+        return wy_fail(
+            &x->error, WY_ERROR_DENIED,
+            "this farm is private: give a reader's token as the password, or in WHEELYARD_TOKEN");
     x->sha256 =
         g_str_equal(method, "PUT") ? wy_capture("^/api/v1/blobs/([0-9a-f]{64})$", x->target) : NULL;
     if (x->sha256 && !x->authorised)
@@ -137,7 +140,8 @@ static bool receive(Exchange *x, const char *data, size_t size)
 static char *base_url_of(const WyServer *server, struct MHD_Connection *connection)
 {
     const char *host = wy_request_header(connection, "Host");
-    bool secure = server->secure || wy_equal(wy_request_header(connection, "X-Forwarded-Proto"), "https");
+    bool secure =
+        server->secure || wy_equal(wy_request_header(connection, "X-Forwarded-Proto"), "https");
     return g_strconcat(secure ? "https://" : "http://",
                        host && wy_matches("^[\\w.:[\\]-]+$", host) ? host : "localhost", NULL);
 }
@@ -206,17 +210,19 @@ WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const WyServerOptio
 {
     g_autofree WyServer *server = g_new0(WyServer, 1);
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
-                     (address->ss_family == AF_INET6 ? MHD_USE_IPv6 : 0) | (options->pem ? MHD_USE_TLS : 0);
+                     (address->ss_family == AF_INET6 ? MHD_USE_IPv6 : 0) |
+                     (options->pem ? MHD_USE_TLS : 0);
     struct MHD_OptionItem tls[] = {
         {options->pem ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (char *)options->pem},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, (char *)options->pem},
         {MHD_OPTION_END},
     };
-    server->daemon = MHD_start_daemon(
-        flags, 0, NULL, NULL, on_request, NULL, MHD_OPTION_SOCK_ADDR, address,
-        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, server, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, NULL, MHD_OPTION_SOCK_ADDR,
+                                      address, MHD_OPTION_URI_LOG_CALLBACK, on_first_line, server,
+                                      MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+                                      MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+                                      MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
+                                      MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon) {
         const char *why = g_strerror(errno);
         g_autofree char *text = wy_address_format(address);

@@ -7,8 +7,8 @@ core_sources += files(
   'tree_unpack.c',
 )
 posix_sources += files(
-  'file_posix.c',
   'bundle_posix.c',
+  'file_posix.c',
   'process_posix.c',
   'script_posix.c',
   'system_posix.c',

@@ -136,4 +136,3 @@ void wy_entry_add(WySched *sched, const WyJob *job)
     wy_family_join(sched, entry);
     (job->leased ? wy_entry_await_holder : wy_entry_enqueue)(sched, entry);
 }
-

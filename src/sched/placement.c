@@ -53,7 +53,7 @@ static char *why_of(const Entry *entry)
 void wy_place_reconsider(WySched *sched, Entry *entry)
 {
     g_autofree char *why = why_of(entry);
-    if (!wy_equal(why, entry->why) ) {
+    if (!wy_equal(why, entry->why)) {
         WyDecision *decision = wy_sched_decide(sched, WY_DECIDE_EXPLAIN, entry->job);
         decision->why = g_strdup(why);
         decision->hopeless = entry->best && entry->grade < ABLE;
@@ -252,7 +252,8 @@ int64_t wy_sched_backlog(const WySched *sched, const WyOffer *offer, int64_t mos
         if (g_hash_table_size(counted) >= most)
             break;
         if (entry->place && wy_family_admits(entry, NULL) &&
-            (offer ? grade_of(&newcomer, entry) >= MAX(entry->grade, ABLE) : wy_stage_is_remote(entry->job->demand.stage)))
+            (offer ? grade_of(&newcomer, entry) >= MAX(entry->grade, ABLE)
+                   : wy_stage_is_remote(entry->job->demand.stage)))
             g_hash_table_add(counted, wy_family_is_cold(entry) ? (void *)entry->family : entry);
     }
     return g_hash_table_size(counted);

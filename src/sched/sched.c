@@ -2,18 +2,12 @@
 #include "private.h"
 
 static const WyField wy_job_fields[] = {
-    WY_FIELD(WyJob, id),
-    WY_FIELD(WyJob, release),
-    WY_FIELD(WyJob, cell),
-    WY_STRUCT(WyJob, demand, wy_demand_type),
-    WY_FIELD(WyJob, faults),
-    WY_FIELD(WyJob, failed_on),
-    WY_FIELD(WyJob, max_jobs),
-    WY_FIELD(WyJob, attempt),
-    WY_FIELD(WyJob, worker),
-    WY_FIELD(WyJob, ran_ms),
-    WY_FIELD(WyJob, leased),
-    {0},
+    WY_FIELD(WyJob, id),       WY_FIELD(WyJob, release),
+    WY_FIELD(WyJob, cell),     WY_STRUCT(WyJob, demand, wy_demand_type),
+    WY_FIELD(WyJob, faults),   WY_FIELD(WyJob, failed_on),
+    WY_FIELD(WyJob, max_jobs), WY_FIELD(WyJob, attempt),
+    WY_FIELD(WyJob, worker),   WY_FIELD(WyJob, ran_ms),
+    WY_FIELD(WyJob, leased),   {0},
 };
 WY_DEFINE_RECORD(WyJob, wy_job);
 
@@ -269,10 +263,11 @@ static void on_place(WySched *sched, const WyEvent *event)
 void wy_sched_step(WySched *sched, const WyEvent *event, int64_t now_ms, GPtrArray *decisions)
 {
     static void (*const handlers[])(WySched *, const WyEvent *) = {
-        [WY_EVENT_PLACE] = on_place, [WY_EVENT_TICK] = on_tick,   [WY_EVENT_JOB] = on_job,
-        [WY_EVENT_CANCEL] = on_cancel, [WY_EVENT_JOIN] = on_join,
-        [WY_EVENT_OFFER] = on_offer, [WY_EVENT_STANDING] = on_standing,
-        [WY_EVENT_LEAVE] = on_leave, [WY_EVENT_RESULT] = on_result,
+        [WY_EVENT_PLACE] = on_place,       [WY_EVENT_TICK] = on_tick,
+        [WY_EVENT_JOB] = on_job,           [WY_EVENT_CANCEL] = on_cancel,
+        [WY_EVENT_JOIN] = on_join,         [WY_EVENT_OFFER] = on_offer,
+        [WY_EVENT_STANDING] = on_standing, [WY_EVENT_LEAVE] = on_leave,
+        [WY_EVENT_RESULT] = on_result,
     };
     sched->now = now_ms;
     sched->out = decisions;

@@ -14,7 +14,8 @@ WyLock *wy_store_lock_files(const char *folder, bool wait, GError **error)
     return wy_lock_take(path, wait, error);
 }
 
-/* Through the scratch folder, so that a file is whole and synced by the time that it has its name. */
+/* Through the scratch folder, so that a file is whole and synced by the time that it has its name.
+ */
 static bool copy_file(const WyStore *copy, const char *from, const char *to, const char *sha256,
                       GError **error)
 {
@@ -38,7 +39,8 @@ static bool copy_blobs(const char *from, WyStore *copy, GError **error)
     WY_EACH (const char, sha256, needed) {
         g_autofree char *source = wy_path(from, WY_STATE_BLOBS, sha256);
         g_autofree char *blob = wy_store_blob_path(copy, sha256);
-        /* The raw wheel of a cell that was reused may have expired with the release that made it. */
+        /* The raw wheel of a cell that was reused may have expired with the release that made it.
+         */
         if (wy_file_exists(source) && !copy_file(copy, source, blob, sha256, error))
             return false;
     }

@@ -55,7 +55,8 @@ static int64_t size_of_tree(const char *path)
 
 static void weigh_blobs(WyStore *store, GArray *loads)
 {
-    g_autoptr(GHashTable) last_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) last_users =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (sqlite3_stmt *row = wy_db_start(store, "blob_users", NULL); wy_db_step(store, row);)
         g_hash_table_insert(last_users, g_strdup((const char *)sqlite3_column_text(row, 0)),
                             g_memdup2(&(int64_t){sqlite3_column_int64(row, 1)}, sizeof(int64_t)));

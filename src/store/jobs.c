@@ -38,8 +38,10 @@ int64_t wy_store_open_job_of(WyStore *store, int64_t release, int64_t cell)
 
 GPtrArray *wy_store_open_jobs(WyStore *store, int64_t after, int64_t release)
 {
-    return wy_db_records(store, "open_jobs",
-                         json_pack("{sIsIsI}", "after", after, "release", release, "now", wy_store_now()), &wy_job_type);
+    return wy_db_records(
+        store, "open_jobs",
+        json_pack("{sIsIsI}", "after", after, "release", release, "now", wy_store_now()),
+        &wy_job_type);
 }
 
 static const WyField wy_attempt_report_fields[] = {

@@ -80,9 +80,11 @@ static bool catch_up(WyLedger *ledger, int64_t now, GPtrArray *decisions)
 {
     g_autoptr(GArray) closed = wy_store_take_closed_jobs(ledger->store);
     for (guint i = 0; i < closed->len; i++)
-        tell(ledger, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)}, now, decisions);
+        tell(ledger, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)}, now,
+             decisions);
 
-    g_autoptr(GPtrArray) jobs = wy_store_open_jobs(ledger->store, ledger->last_job, ledger->release);
+    g_autoptr(GPtrArray) jobs =
+        wy_store_open_jobs(ledger->store, ledger->last_job, ledger->release);
     WY_EACH (const WyJob, job, jobs) {
         tell(ledger, &(WyEvent){WY_EVENT_JOB, job}, now, decisions);
         ledger->last_job = job->id;

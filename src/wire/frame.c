@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static const char *const type_names[] = {"heartbeat", "hello",  "welcome", "refuse",
-                                         "start",     "resume", "drop",    "log",
-                                         "result",    "want",   "chunk", "offer", "goodbye", NULL};
+static const char *const type_names[] = {"heartbeat", "hello", "welcome", "refuse", "start",
+                                         "resume",    "drop",  "log",     "result", "want",
+                                         "chunk",     "offer", "goodbye", NULL};
 
 static const WyField wy_message_fields[] = {
     WY_ENUM(WyMessage, type, type_names),
@@ -39,7 +39,8 @@ GString *wy_frame_encode(const WyMessage *message)
         if (field->kind == WY_FIELD_STRINGS && !WY_FIELD_IN(GPtrArray *, message, field))
             continue;
         g_autoptr(json_t) value = wy_field_to_json(field, message);
-        if (!json_is_null(value) && !json_is_false(value) && !(json_is_integer(value) && json_integer_value(value) == 0))
+        if (!json_is_null(value) && !json_is_false(value) &&
+            !(json_is_integer(value) && json_integer_value(value) == 0))
             json_object_set(json, field->name, value);
     }
     g_autofree char *text = wy_json_text(json);

@@ -111,7 +111,7 @@ void wy_link_send(WyLink *link, const WyMessage *message)
     if (link->unsent && !link->tls)
         g_string_append_len(link->unsent, frame->str, (gssize)frame->len);
     if (!link->unsent)
-    write_out(link, link->tls ? wy_tls_take_output(link->tls) : g_steal_pointer(&frame));
+        write_out(link, link->tls ? wy_tls_take_output(link->tls) : g_steal_pointer(&frame));
 }
 
 bool wy_link_is_congested(const WyLink *link)
@@ -157,7 +157,8 @@ static void on_want(WyLink *link, const WyMessage *want)
 static bool save_chunk(Pull *pull, const WyMessage *chunk, GError **error)
 {
     if (chunk->size < 0 || (chunk->payload_size == 0 && pull->offset < chunk->size))
-        return wy_fail(error, WY_ERROR_NOT_FOUND, "the other side has lost the blob %s", pull->sha256);
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "the other side has lost the blob %s",
+                       pull->sha256);
     g_autoptr(FILE) file = wy_file_open(pull->path, "ab", error);
     pull->offset += (int64_t)chunk->payload_size;
     return file && wy_file_sink(chunk->payload, chunk->payload_size, file, error);

@@ -63,7 +63,8 @@ static bool has_toolkit(const WyOffer *offer, const WyDemand *demand)
     WY_EACH (const char, toolkit, offer->toolkits)
         if (wy_version_same_prefix(toolkit, wanted_toolkit(demand), demand->toolkit ? 2 : 1))
             return true;
-    return offer->fetches_toolkits && wy_cuda_toolkit_route(wanted_toolkit(demand), offer->os, offer->has_conda) != WY_TOOLKIT_NOWHERE;
+    return offer->fetches_toolkits && wy_cuda_toolkit_route(wanted_toolkit(demand), offer->os,
+                                                            offer->has_conda) != WY_TOOLKIT_NOWHERE;
 }
 
 /* A smoke test runs on the first GPU that the worker sees. */
@@ -92,7 +93,8 @@ WyLack wy_offer_lack(const WyOffer *offer, const WyDemand *demand)
         return WY_LACKS_BUILDS;
     if (offer->only && !wy_target_same_stack(offer->only, &demand->target))
         return WY_LACKS_TARGET;
-    if (demand->target.torch_source && !wy_strings_has(offer->torch_sources, demand->target.torch_source))
+    if (demand->target.torch_source &&
+        !wy_strings_has(offer->torch_sources, demand->target.torch_source))
         return WY_LACKS_TORCH_SOURCE;
     if (builds && wy_target_has_cuda(&demand->target) && !has_toolkit(offer, demand))
         return WY_LACKS_TOOLKIT;
@@ -117,7 +119,9 @@ char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand)
             "no worker has this torch and Python; %s has only torch %s, CUDA %s, Python %s",
             offer->name, offer->only->torch, offer->only->cuda, offer->only->python);
     case WY_LACKS_TORCH_SOURCE:
-        return g_strdup_printf("no worker has the torch source %s; name it under torch_sources in a worker's settings", demand->target.torch_source);
+        return g_strdup_printf(
+            "no worker has the torch source %s; name it under torch_sources in a worker's settings",
+            demand->target.torch_source);
     case WY_LACKS_TOOLKIT:
         return g_strdup_printf(
             "no worker has nvcc %s; install micromamba, or that toolkit and name it with --toolkit",
@@ -140,7 +144,13 @@ char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand)
 int wy_offer_fit(const WyOffer *offer, const WyDemand *demand)
 {
     bool gpu = !demand->gpu_code || has_suited_gpu(offer, demand->gpu_code);
-    bool glibc = demand->stage != WY_STAGE_BUILD || offer->has_conda || compare_glibc(offer, demand) <= 0;
+    bool glibc =
+        demand->stage != WY_STAGE_BUILD || offer->has_conda || compare_glibc(offer, demand) <= 0;
     bool memory = !offer->memory || offer->memory >= demand->memory;
     return 4 * gpu + 2 * glibc + memory;
+}
+
+bool wy_toolkit_is_on_index(const char *version)
+{
+    return wy_version_compare(version, "13") >= 0;
 }

@@ -72,8 +72,9 @@ static bool make_identity(const char *path, GError **error)
 
     char *text;
     long size = BIO_get_mem_data(pem, &text);
-    return g_file_set_contents_full(
-        path, text, size, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
+    return g_file_set_contents_full(path, text, size,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                    0600, error);
 }
 
 WyIdentity *wy_identity_open(const char *path, GError **error)

@@ -36,8 +36,9 @@ static bool choose_target(WyTarget *target, const WyOffer *offer, const char *ce
         wy_record_assign(&wy_target_type, target, offer->only);
         return true;
     }
-    g_autoptr(GPtrArray) parts = wy_captures("^torch([\\d.]+)(?:-(cu\\d+))?(?:-py([\\d.]+t?))?(?:-.+)?$",
-                                             cell ? cell : "torch" USUAL_TORCH);
+    g_autoptr(GPtrArray) parts =
+        wy_captures("^torch([\\d.]+)(?:-(cu\\d+))?(?:-py([\\d.]+t?))?(?:-.+)?$",
+                    cell ? cell : "torch" USUAL_TORCH);
     if (!parts)
         return wy_fail(error, WY_ERROR_INPUT,
                        "\"%s\" is not a CUDA cell, such as torch2.13.0-cu130-py3.12", cell);
@@ -130,7 +131,8 @@ static bool report(const char *folder, const char *cell, const WyResult *result)
 bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GError **error)
 {
     config->no_cache = true;
-    g_autoptr(WyWorkspace) workspace = wy_workspace_open(config, wy_system_program(), "check", error);
+    g_autoptr(WyWorkspace) workspace =
+        wy_workspace_open(config, wy_system_program(), "check", error);
     g_autoptr(WyOrder) order = wy_order_new();
     if (!workspace || !choose_target(&order->target, workspace->offer, cell, error))
         return false;

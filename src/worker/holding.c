@@ -259,7 +259,8 @@ static bool recover(WyHoldings *holdings, const char *folder)
     g_autoptr(GString) farm = wy_file_read(path, WY_KIB, NULL);
     g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, order_path, NULL);
     g_autoptr(WyResult) result = wy_attempt_result(folder, NULL);
-    if (!farm || !order || result->fault || (holdings->farm && !wy_equal(holdings->farm, farm->str)))
+    if (!farm || !order || result->fault ||
+        (holdings->farm && !wy_equal(holdings->farm, farm->str)))
         return false;
     wy_set(&holdings->farm, farm->str);
     add(holdings, g_steal_pointer(&order), g_strdup(folder))->result = g_steal_pointer(&result);

@@ -12,7 +12,8 @@
 
 static const char summary[] =
     "Build and test cells for the coordinator at HOST:PORT (" WY_DEFAULT_WORKER_ADDRESS ").\n"
-    "Beyond loopback, " TOKEN_VARIABLE " or --token-file gives what `wheelyard token create` printed.\n\n"
+    "Beyond loopback, " TOKEN_VARIABLE
+    " or --token-file gives what `wheelyard token create` printed.\n\n"
     "  check [CELL]  Describe this machine, and compile one kernel to prove it\n"
     "  gc            Remove what was least recently used from the cache";
 
@@ -34,7 +35,8 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
         {"smoke-only", 0, 0, G_OPTION_ARG_NONE, &smoke_only, "Take no builds, as on a GPU machine"},
         {"idle-exit", 0, 0, G_OPTION_ARG_STRING, &idle_exit, "Exit after this long with no work",
          "TIME"},
-        {"max-size", 0, 0, G_OPTION_ARG_STRING, &max_size, "Keep the cache under this size", "SIZE"},
+        {"max-size", 0, 0, G_OPTION_ARG_STRING, &max_size, "Keep the cache under this size",
+         "SIZE"},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[HOST:PORT | check [CELL] | gc]");

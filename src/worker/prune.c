@@ -31,7 +31,8 @@ static int newest_first(const void *a, const void *b)
 static uv_stat_t look_at(const char *path)
 {
     uv_fs_t request;
-    uv_stat_t status = uv_fs_lstat(NULL, &request, path, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
+    uv_stat_t status =
+        uv_fs_lstat(NULL, &request, path, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
     uv_fs_req_cleanup(&request);
     return status;
 }

@@ -61,7 +61,8 @@ static void on_exited(const char *how, void *context)
         explain_death(run, run->result);
 
     /* The child was only the engine's client, and a container may outlive that. */
-    g_autoptr(GPtrArray) argv = how && container ? wy_container_removal(container, run->name) : NULL;
+    g_autoptr(GPtrArray) argv =
+        how && container ? wy_container_removal(container, run->name) : NULL;
     g_autofree char *log = wy_path(run->folder, "removal.log");
     if (!argv || !wy_child_spawn(run->watch.loop, argv, log, on_gone, run, NULL))
         on_gone(NULL, run);

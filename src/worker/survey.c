@@ -74,13 +74,13 @@ static void survey_gpus(WyOffer *offer)
     WY_EACH (const char, id, wanted)
         WY_EACH (const char, row, rows) {
             g_autoptr(GPtrArray) cells = wy_strings_split(row, ",");
-            if (cells->len != 6 || !(wy_matches("^(\\*|MIG-.*)$", id) ||
-                                     g_str_equal(id, cells->pdata[0]) ||
-                                     g_str_has_prefix(cells->pdata[1], id)))
+            if (cells->len != 6 ||
+                !(wy_matches("^(\\*|MIG-.*)$", id) || g_str_equal(id, cells->pdata[0]) ||
+                  g_str_has_prefix(cells->pdata[1], id)))
                 continue;
             WyCard *gpu = wy_card_new();
             *gpu = (WyCard){g_strdup(cells->pdata[2]), g_strdup(cells->pdata[3]),
-                           g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
+                            g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
             g_ptr_array_add(offer->gpus, gpu);
             wy_set(&offer->driver, cells->pdata[5]);
         }

@@ -12,7 +12,7 @@ import zipfile
 import jsonschema
 import pytest
 import yaml
-from support.farm import serving, wait_for, write_matrix
+from support.farm import CELL, serving, wait_for, write_matrix
 from support.programs import ROOT, wheelyard, wheelyard_json
 
 SPEC = yaml.safe_load((ROOT / "schema/openapi.yaml").read_text())
@@ -48,8 +48,13 @@ def test_every_route_answers_as_openapi_says(coordinator, tmp_path):
         "/releases": {"matrix": matrix},
         "/wheels": imported,
         "/yank": {"wheel": wheel.name},
+        "/tokens": {"name": "box"},
     }
     values = {"project": "demo", "release": "1", "attempt": "1", "sha256": sha256}
+    values |= {"cell": CELL, "profile": "2.13.0+cu130-linux"}
+    values |= {"worker": "box", "action": "drain", "token": "box"}
+    with coordinator.worker("--name", "box", "--smoke-only"):
+        wait_for(lambda: b"box" in coordinator.request("/api/v1/workers")[2], "the worker")
     assert coordinator.request("/api/v1/openapi.yaml")[2].decode().startswith("openapi:")
 
     for path, methods in SPEC["paths"].items():

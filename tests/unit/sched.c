@@ -52,7 +52,9 @@ static void leave(Farm *farm, const char *name)
 static void report(Farm *farm, const char *name, int64_t attempt, WyFault fault,
                    const char *expected)
 {
-    expect(farm, (WyEvent){WY_EVENT_RESULT, .worker = name, .attempt = attempt, .result = &(WyResult){fault}},
+    expect(farm,
+           (WyEvent){WY_EVENT_RESULT, .worker = name, .attempt = attempt,
+                     .result = &(WyResult){fault}},
            expected);
 }
 

@@ -8,10 +8,10 @@
 typedef struct {
     char *name;
     int64_t max_workers;
-    GPtrArray *sbatch;  /* its options */
-    GPtrArray *setup;   /* lines of shell, run on the node before the worker */
-    char *program;      /* wheelyard-worker, as the nodes see it */
-    GPtrArray *options; /* the worker's */
+    GPtrArray *sbatch;       /* its options */
+    GPtrArray *setup;        /* lines of shell, run on the node before the worker */
+    char *program;           /* wheelyard-worker, as the nodes see it */
+    GPtrArray *options;      /* the worker's */
     int64_t idle_exit, poll; /* seconds */
 } WyPoolConfig;
 WY_DECLARE_RECORD(WyPoolConfig, wy_pool_config);

@@ -11,7 +11,7 @@ typedef struct WyCoordinator WyCoordinator;
 /* What the state folder's "address" file holds while a coordinator runs there. */
 typedef struct {
     char *http, *https; /* URLs; the second may be NULL */
-    char *workers; /* HOST:PORT; NULL for `wheelyard build`, which takes no other worker */
+    char *workers;      /* HOST:PORT; NULL for `wheelyard build`, which takes no other worker */
 } WyCoordinatorAddress;
 WY_DECLARE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
 

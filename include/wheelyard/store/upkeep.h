@@ -19,9 +19,9 @@ typedef struct {
 WY_DECLARE_RECORD(WyGcReport, wy_gc_report);
 
 /*
- * Expires finished releases, which lose their logs, source and raw wheels, and moves every blob that
- * nothing needs to the trash. A wheel that passed its smoke test is always kept. Call it outside a
- * transaction. During a backup it fails with WY_ERROR_BUSY.
+ * Expires finished releases, which lose their logs, source and raw wheels, and moves every blob
+ * that nothing needs to the trash. A wheel that passed its smoke test is always kept. Call it
+ * outside a transaction. During a backup it fails with WY_ERROR_BUSY.
  */
 WyGcReport *wy_store_gc(WyStore *store, const WyGcLimits *limits, GError **error);
 /* This waits for the disk, and touches no database, so another thread may call it. */

@@ -31,7 +31,7 @@ typedef struct {
     bool fetches_toolkits; /* and those that are on the package index */
     bool has_conda;        /* and those of conda-forge */
     GPtrArray *torch_sources;
-    WyTarget *only;        /* with an installed Python, the one target that it can do */
+    WyTarget *only; /* with an installed Python, the one target that it can do */
 
     char *compile_cache; /* names its cache of compiles, which others may share; NULL for none */
     GPtrArray *warm;     /* the ids of the cells whose environments it has at hand */
@@ -73,3 +73,5 @@ char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand);
 /* How much the worker has of what the job would like but can do without; at most WY_BEST_FIT. */
 int wy_offer_fit(const WyOffer *offer, const WyDemand *demand);
 #define WY_BEST_FIT 7
+
+bool wy_toolkit_is_on_index(const char *version);

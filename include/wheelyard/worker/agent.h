@@ -10,8 +10,8 @@
 typedef struct WyAgent WyAgent;
 
 /*
- * Takes the settings. Attempts run as `program attempt FOLDER`, which calls wy_agent_attempt(). With
- * no `coordinator` among the settings, it is the worker of a `build`.
+ * Takes the settings. Attempts run as `program attempt FOLDER`, which calls wy_agent_attempt().
+ * With no `coordinator` among the settings, it is the worker of a `build`.
  */
 WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *program, GError **error);
 
