@@ -189,6 +189,8 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
               : NULL;
     if (!publisher)
         return WY_EXIT_ERROR;
+    if (cli->arguments->len)
+        wy_publisher_restrict(publisher, cli->arguments);
     g_autoptr(WyClient) client = run->client = wy_client_over(&(WyApi){store, cli->shelf});
     return follow(run, error);
 }

@@ -131,8 +131,3 @@ bool wy_site_write(WyDelivery *d, GHashTable *urls, GError **error);
 char *wy_site_path(const WyWheel *wheel, const char *suffix);
 /* The path under the target's `url` or, if it has none, alone; escaped. */
 char *wy_site_url(const WyPublishTarget *target, const char *path);
-
-/* coverage.c */
-
-/* Markdown tables of the cells that the wheels cover. `links` maps their sha256s to URLs. */
-GString *wy_coverage_tables(WyStore *store, const GPtrArray *wheels, GHashTable *links);

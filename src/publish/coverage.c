@@ -1,8 +1,8 @@
-/* A table for each version of each project: torch and CUDA down, OS across, Pythons inside. */
-#include "carrier.h"
+#include "wheelyard/publish/coverage.h"
 
 #include "wheelyard/base/version.h"
 #include "wheelyard/store/publication.h"
+#include "wheelyard/wire/http.h"
 
 #include <string.h>
 

@@ -15,16 +15,18 @@
 #define NOTES "notes"
 #define DEFAULT_ATTEMPTS 40 /* with the store's back-off, more than a day */
 #define NOTES_PER_TICK_BYTES (128 * WY_KIB)
+#define LONGEST_REST_MS 10000
 #define SILENCE_LIMIT_MS (UINT64_C(6) * 3600 * 1000)
 
 typedef struct {
     const WyPublishTarget *target;
+    uint64_t rests_until;
 
     /* While it has a delivery. */
     char *folder;
     WyChild *child;
     int64_t changes, notes_offset;
-    uint64_t heard_at;
+    uint64_t began_at, heard_at;
     char *problem;
 } Lane;
 
@@ -74,6 +76,13 @@ WyPublisher *wy_publisher_start(uv_loop_t *loop, WyStore *store, GPtrArray *targ
     return wy_store_commit(store, error) ? g_steal_pointer(&p) : NULL;
 }
 
+void wy_publisher_restrict(WyPublisher *p, const GPtrArray *names)
+{
+    for (guint i = p->lanes->len; i-- > 0;)
+        if (!wy_strings_has(names, ((Lane *)p->lanes->pdata[i])->target->name))
+            g_ptr_array_remove_index(p->lanes, i);
+}
+
 static void on_exited(const char *how, void *context)
 {
     Lane *lane = context;
@@ -86,7 +95,7 @@ static void on_exited(const char *how, void *context)
 static void begin_delivery(WyPublisher *p, Lane *lane)
 {
     lane->folder = wy_store_scratch_path(p->store);
-    lane->heard_at = uv_now(p->loop);
+    lane->began_at = lane->heard_at = uv_now(p->loop);
     g_autofree char *order = wy_path(lane->folder, ORDER);
     g_autofree char *log = wy_path(lane->folder, "log");
     g_autoptr(GPtrArray) argv = wy_strings_of(p->program, "deliver", lane->folder);
@@ -142,16 +151,19 @@ static void end_delivery(WyPublisher *p, Lane *lane)
                           target->attempts ? target->attempts : DEFAULT_ATTEMPTS);
     commit(p->store);
     wy_log("target %s: %s", target->name, lane->problem ? lane->problem : "delivered");
+    /* While wheels stream in, pages are then written for several at a time. */
+    uint64_t took = uv_now(p->loop) - lane->began_at;
     lane_clear(lane);
+    lane->rests_until = uv_now(p->loop) + MIN(took / 2, LONGEST_REST_MS);
 }
 
 static void watch(WyPublisher *p, Lane *lane)
 {
-    if (take_notes(p, lane) && lane->child)
+    if (take_notes(p, lane))
         return;
-    if (!lane->child && !take_notes(p, lane)) {
+    if (!lane->child) {
         end_delivery(p, lane);
-    } else if (lane->child && uv_now(p->loop) > lane->heard_at + SILENCE_LIMIT_MS) {
+    } else if (uv_now(p->loop) > lane->heard_at + SILENCE_LIMIT_MS) {
         wy_set(&lane->problem, "the delivery timed out");
         wy_child_kill(lane->child);
     }
@@ -162,7 +174,8 @@ void wy_publisher_tick(WyPublisher *p)
     WY_EACH (Lane, lane, p->lanes) {
         if (lane->folder)
             watch(p, lane);
-        if (!lane->folder && (lane->changes = wy_store_target_due(p->store, lane->target->name)))
+        else if (uv_now(p->loop) >= lane->rests_until &&
+                 (lane->changes = wy_store_target_due(p->store, lane->target->name)))
             begin_delivery(p, lane);
     }
 }

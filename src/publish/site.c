@@ -4,6 +4,7 @@
 #include "wheelyard/base/file.h"
 #include "wheelyard/base/hash.h"
 #include "wheelyard/index/simple.h"
+#include "wheelyard/publish/coverage.h"
 #include "wheelyard/web/picker.h"
 
 #include <string.h>

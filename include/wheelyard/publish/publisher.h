@@ -20,6 +20,9 @@ typedef struct WyPublisher WyPublisher;
 WyPublisher *wy_publisher_start(uv_loop_t *loop, WyStore *store, GPtrArray *targets,
                                 const char *program, GError **error);
 
+/* Before the first tick: leaves alone all but the targets with these names. */
+void wy_publisher_restrict(WyPublisher *publisher, const GPtrArray *names);
+
 /* A few times a second, outside any transaction. A failure is left for wy_store_check(). */
 void wy_publisher_tick(WyPublisher *publisher);
 

@@ -1,0 +1,1 @@
+unit_tests += {'publication': files('publication.c')}
