@@ -178,13 +178,13 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
 {
     WyCli *cli = run->cli;
     g_autoptr(WyFarmConfig) config = wy_farm_config_load(config_path, cli->state, error);
-    if (config && g_ptr_array_new()->len == 0)
+    if (config && config->targets->len == 0)
         wy_error_set(error, WY_ERROR_INPUT, "%s%s names no \"targets\"; see docs/publishing.md",
                      config_path ? config_path : cli->state,
                      config_path ? "" : "/" WY_STATE_CONFIG);
     g_autoptr(WyStore) store = *error ? NULL : wy_store_open(cli->state, WY_STORE_WRITE, error);
     g_autoptr(WyPublisher) publisher = run->publisher =
-        store ? wy_publisher_start(uv_default_loop(), store, g_ptr_array_new(), wy_system_program(),
+        store ? wy_publisher_start(uv_default_loop(), store, config->targets, wy_system_program(),
                                    error)
               : NULL;
     if (!publisher)

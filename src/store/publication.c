@@ -44,7 +44,7 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
         return;
     }
     wy_store_save_wheel(store, wheel);
-    wy_route_end(cell, (WY_CELL_SKIPPED + 1), WY_FAULT_NONE, NULL);
+    wy_route_end(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
 }
 
 void wy_publication_hold(WyStore *store, int64_t release)
@@ -64,7 +64,7 @@ guint wy_publication_promote(WyStore *store, int64_t release)
     g_autoptr(GPtrArray) cells = wy_store_cells(store, release);
     WY_EACH (WyCell, cell, cells) {
         g_autoptr(WyWheel) wheel =
-            cell->state == (WY_CELL_SKIPPED + 1) ? wy_store_wheel(store, cell->wheel) : NULL;
+            cell->state == WY_CELL_HELD ? wy_store_wheel(store, cell->wheel) : NULL;
         if (!wheel)
             continue;
         publish(store, cell, wheel);
