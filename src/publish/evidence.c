@@ -71,6 +71,7 @@ static json_t *audit_json(WyStore *store, const WyWheel *wheel, const WyCell *ce
 static json_t *smoke_json(const WyWheel *wheel)
 {
     json_t *smoke = wy_record_to_json(&wy_evidence_type, wheel->evidence);
+    json_object_del(smoke, "interpreter"); /* a path on the worker */
     json_object_set_new(smoke, "passed", wy_json_string(wheel->smoked));
     return smoke;
 }

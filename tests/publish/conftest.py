@@ -8,8 +8,8 @@ import pytest
 from github_mock import REPOSITORY, GitHub
 from support.farm import SPECIMEN, commit_all, serving, write_matrix
 from support.programs import NEWER_TORCH, TORCH
-from support.wheels import make_wheel
-from yard import NEW, OLD, OTHER, TWIN, Yard
+from support.wheels import make_wheel, unpack
+from yard import NEW, OLD, OTHER, PUBLISHED, TWIN, Yard
 
 PATCH = """\
 --- /dev/null
@@ -19,10 +19,12 @@ PATCH = """\
 """
 
 
-def make_demo(folder, filename, torch, size=0):
+def make_demo(folder, kernels, filename, torch, size=0, code=b""):
+    """A wheel for `import --test`. The audit wants GPU code, so it borrows the specimen's."""
     name, version, tag = filename.removesuffix(".whl").split("-", 2)
     files = {
-        f"{name}/__init__.py": b"",
+        f"{name}/__init__.py": code,
+        f"{name}/kernels.so": kernels,
         f"{name}/origin.txt": filename.encode(),
         f"{name}/weights.bin": random.Random(size).randbytes(size),
     }
@@ -41,17 +43,16 @@ def seed(tmp_path_factory):
     source = {"git": str(folder / "package"), "ref": "main", "patches": ["add.patch"]}
     env = {"SPECIMEN_MODE": "fast", "SPECIMEN_TOKEN": peers.SECRET}
     matrix = write_matrix(folder, source=source, build={"env": env})
-    demos = [make_demo(folder, OLD, TORCH), make_demo(folder, NEW, TORCH, 3 << 20)]
-    demos += [make_demo(folder, TWIN, TORCH), make_demo(folder, OTHER, NEWER_TORCH)]
-    failing = make_wheel(folder, {"broken/__init__.py": b"1 / 0"}, "broken")
+    demos = [(OLD, TORCH), (NEW, TORCH, 3 << 20), (TWIN, TORCH), (OTHER, NEWER_TORCH)]
+    demos += [("broken-1.0-py3-none-linux_x86_64.whl", TORCH, 0, b"1 / 0")]
+    test = ["--test", "--python", "3.12", "--cuda", "13.0", "--skip-load", "*/kernels.so"]
 
     with serving(farm.state) as coordinator, coordinator.worker():
         farm.run("submit", matrix, "--hold", "--wait")
-        for wheel in demos:
-            farm.run("import", wheel, "--test", "--python", "3.12", "--cuda", "13.0")
-            farm.run("status", "--wait")
-        farm.run("import", failing, "--test", "--python", "3.12", "--torch", TORCH)
-        farm.run("status", "--wait", status=1)
+        (library,) = unpack(farm.wheel("specimen-*"), folder / "specimen").rglob("*.so")
+        for demo in demos:
+            farm.run("import", make_demo(folder, library.read_bytes(), *demo), *test)
+            farm.run("status", "--wait", status=0 if demo[0] in PUBLISHED else 1)
     return farm.state
 
 

@@ -126,7 +126,7 @@ def devpi(folder):
     """It mirrors nothing, and has USER."""
     (port,) = free_ports(1)
     data = f"--serverdir={folder}/data"
-    run(need(PEERS / "devpi-init"), data, "--no-root-pypi")
+    run(need(PEERS / "devpi-init"), data, "--no-root-pypi", f"--root-passwd={SECRET}")
     argv = [PEERS / "devpi-server", data, "--host=127.0.0.1", f"--port={port}", "--offline-mode"]
     with server(folder, f"http://127.0.0.1:{port}", *argv) as url:
         devpi_make(f"{url}/{USER}", password=SECRET)
@@ -134,9 +134,9 @@ def devpi(folder):
 
 
 def devpi_make(url, **settings):
+    """Makes a user or an index, as the server's administrator."""
     headers = {"Content-Type": "application/json", "Accept": "application/json"}
-    if "password" not in settings:
-        headers["Authorization"] = "Basic " + base64.b64encode(f"{USER}:{SECRET}".encode()).decode()
+    headers["Authorization"] = "Basic " + base64.b64encode(f"root:{SECRET}".encode()).decode()
     status, _, body = fetch(url, "PUT", json.dumps(settings), headers)
     assert status in (200, 201), body
     return url

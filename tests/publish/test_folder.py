@@ -151,7 +151,7 @@ def test_export_has_a_picker_and_a_table_for_a_readme(farm, tmp_path):
     out = tmp_path / "out"
     with serving(farm.state):
         farm.run("export", out, "--project", "*demo")
-    assert NEW in (out / "index.html").read_text()
+    assert OTHER in (out / "index.html").read_text()
     assert installed_demo("pip", tmp_path, "--index-url", (out / "whl" / CHANNEL).as_uri()) == NEW
     table = "### {}\n\n| torch | CUDA | Python on linux |\n|---|---|---|\n| {} | 13.0 | 3.12 |\n"
     rows = [("demo 1.1", TORCH), ("demo 1.0", TORCH), ("other-demo 2.0", NEWER_TORCH)]
@@ -180,7 +180,7 @@ def test_the_evidence_tells_how_a_wheel_was_made_and_no_secret(farm, seed, tmp_p
     assert environment["variables"]["SPECIMEN_MODE"] == "fast"
     assert evidence["audit"]["needs"]["gpu_code"]["cubin"] == ["8.0"]
     assert evidence["smoke"]["imported"] == ["specimen"]
-    assert peers.SECRET not in text and str(seed.parent) not in text
+    assert peers.SECRET not in text and '"/' not in text  # nor any path on the farm
 
     with serving(farm.state) as coordinator:
         served = coordinator.request(f"/whl/{CHANNEL}/specimen/{wheel.name}.evidence.json")

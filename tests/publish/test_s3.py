@@ -30,7 +30,7 @@ def test_pip_and_uv_install_from_the_bucket(farm, bucket, s3_server, tmp_path, m
         assert list(install(installer, tmp_path, "specimen", *page("specimen")).rglob("*.so"))
     farm.run("yank", NEW)
     farm.publish()
-    assert [installed_demo(each, tmp_path, *page("demo")) for each in INSTALLERS] == [TWIN, TWIN]
+    assert installed_demo("pip", tmp_path, *page("demo")) == TWIN  # uv heeds only an index's yanks
 
 
 def test_slash_pages_make_a_plain_bucket_an_index(farm, bucket, tmp_path):
@@ -45,9 +45,10 @@ def test_slash_pages_make_a_plain_bucket_an_index(farm, bucket, tmp_path):
 
     bucket.meddle = keep_slashes
     farm.configure(bucket.target | {"slash_pages": True})
+    farm.run("yank", NEW)
     farm.publish()
     index = ["--index-url", f"{bucket.url}/wheels/{bucket.target['prefix']}/whl/{CHANNEL}/"]
-    assert [installed_demo(each, tmp_path, *index) for each in INSTALLERS] == [NEW, NEW]
+    assert [installed_demo(each, tmp_path, *index) for each in INSTALLERS] == [TWIN, TWIN]
 
 
 def test_an_outage_after_any_write_leaves_every_link_true(farm, bucket):

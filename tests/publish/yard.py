@@ -19,10 +19,10 @@ LABEL = f"cu130.torch{TORCH}"
 INSTALLERS = ("pip", "uv")
 
 # Besides these, which are published, the farm's release 1 holds the compiled specimen.
-OLD = f"demo-1.0+{LABEL}-py3-none-any.whl"
-NEW = f"demo-1.1+{LABEL}-cp312-none-any.whl"
-TWIN = f"demo-1.1+{LABEL}-py3-none-any.whl"  # the same version as NEW, with a tag that ranks lower
-OTHER = f"other_demo-2.0+cu130.torch{NEWER_TORCH}-py3-none-any.whl"
+OLD = f"demo-1.0+{LABEL}-py3-none-linux_x86_64.whl"
+NEW = f"demo-1.1+{LABEL}-cp312-none-linux_x86_64.whl"
+TWIN = f"demo-1.1+{LABEL}-py3-none-linux_x86_64.whl"  # its tag ranks below NEW's
+OTHER = f"other_demo-2.0+cu130.torch{NEWER_TORCH}-py3-none-linux_x86_64.whl"
 PUBLISHED = {OLD, NEW, TWIN, OTHER}
 
 
