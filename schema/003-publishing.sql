@@ -49,6 +49,13 @@ BEGIN
     UPDATE targets SET wanted = wanted + 1;
 END;
 
+-- A wheel that is already on offer may come to cover another cell.
+CREATE TRIGGER a_published_cell_queues_the_targets AFTER UPDATE OF state ON cells
+WHEN new.state = 'published' AND old.state != 'published' AND NOT new.reused
+BEGIN
+    UPDATE targets SET wanted = wanted + 1;
+END;
+
 -- Releases whose wheels wait for `promote`.
 CREATE TABLE holds (release INTEGER PRIMARY KEY REFERENCES releases ON DELETE CASCADE) STRICT;
 

@@ -50,7 +50,8 @@ static json_t *build_json(WyStore *store, const WyRelease *release, const WyCell
     WyEnvironment *environment = result ? result->environment : NULL;
     if (environment)
         g_hash_table_foreach_remove(environment->variables, is_private, cell->recipe.build.env);
-    return json_pack("{ss so so}", "cell", cell->name, "before",
+    g_autofree char *built_for = wy_target_id(cell->built_for ? cell->built_for : &cell->target);
+    return json_pack("{ss so so}", "cell", built_for, "before",
                      named_file(release, cell->recipe.build.before), "environment",
                      wy_record_to_json(&wy_environment_type, environment));
 }
@@ -68,12 +69,26 @@ static json_t *audit_json(WyStore *store, const WyWheel *wheel, const WyCell *ce
                      "waivers", waivers);
 }
 
-static json_t *smoke_json(const WyWheel *wheel)
+static void add_test(json_t *tests, const WyEvidence *evidence)
 {
-    json_t *smoke = wy_record_to_json(&wy_evidence_type, wheel->evidence);
-    json_object_del(smoke, "interpreter"); /* a path on the worker */
-    json_object_set_new(smoke, "passed", wy_json_string(wheel->smoked));
-    return smoke;
+    json_t *test = wy_record_to_json(&wy_evidence_type, evidence);
+    json_object_del(test, "interpreter"); /* a path on the worker */
+    json_array_append_new(tests, test);
+}
+
+/* A test for each Python that it serves. An older state folder kept only the latest. */
+static json_t *smoke_json(WyStore *store, const WyWheel *wheel, const GPtrArray *cells)
+{
+    json_t *tests = json_array();
+    g_autoptr(GPtrArray) pythons = wy_strings_new();
+    WY_EACH (const WyCell, cell, cells) {
+        g_autoptr(WyEvidence) evidence = wy_store_test(store, wheel->id, cell->target.python);
+        if (evidence && wy_strings_add_once(pythons, cell->target.python))
+            add_test(tests, evidence);
+    }
+    if (pythons->len == 0 && wheel->evidence)
+        add_test(tests, wheel->evidence);
+    return json_pack("{ss so}", "passed", wheel->smoked, "tests", tests);
 }
 
 char *wy_evidence_document(WyStore *store, int64_t id)
@@ -94,7 +109,7 @@ char *wy_evidence_document(WyStore *store, int64_t id)
                   "published", published, "origin", public_place(wheel->origin), "source",
                   built_here ? source_json(release) : json_null(), "build",
                   built_here ? build_json(store, release, cell) : json_null(), "audit",
-                  audit_json(store, wheel, cell), "smoke", smoke_json(wheel));
+                  audit_json(store, wheel, cell), "smoke", smoke_json(store, wheel, cells));
     char *text = json_dumps(json, JSON_INDENT(1) | JSON_SORT_KEYS);
     g_autofree char *lines = g_strconcat(text, "\n", NULL);
     free(text);

@@ -170,7 +170,9 @@ def test_the_evidence_tells_how_a_wheel_was_made_and_no_secret(farm, seed, tmp_p
     evidence = json.loads(text)
 
     sha256 = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    assert evidence["sha256"] == evidence["audit"]["passed"] == evidence["smoke"]["passed"] == sha256
+    assert (
+        evidence["sha256"] == evidence["audit"]["passed"] == evidence["smoke"]["passed"] == sha256
+    )
     patch = hashlib.sha256((seed.parent / "add.patch").read_bytes()).hexdigest()
     assert evidence["source"]["patches"] == [{"name": "add.patch", "sha256": patch}]
     assert evidence["source"]["commit"] == git(seed.parent / "package", "rev-parse", "HEAD")
@@ -179,7 +181,7 @@ def test_the_evidence_tells_how_a_wheel_was_made_and_no_secret(farm, seed, tmp_p
     assert environment["nvcc"].startswith("13.")
     assert environment["variables"]["SPECIMEN_MODE"] == "fast"
     assert evidence["audit"]["needs"]["gpu_code"]["cubin"] == ["8.0"]
-    assert evidence["smoke"]["imported"] == ["specimen"]
+    assert [test["imported"] for test in evidence["smoke"]["tests"]] == [["specimen"]]
     assert peers.SECRET not in text and '"/' not in text  # nor any path on the farm
 
     with serving(farm.state) as coordinator:

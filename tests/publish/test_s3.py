@@ -140,7 +140,9 @@ def test_a_pause_that_it_asks_for_outlasts_a_restart(farm, bucket):
     bucket.meddle = lambda *request: (503, {"Retry-After": "3600"}, slow_down)
     for _ in range(2):
         report = farm.publish(status=1)
-        assert report["state"] == "waiting" and report["next_attempt_at"] / 1000 > time.time() + 3000
+        assert (
+            report["state"] == "waiting" and report["next_attempt_at"] / 1000 > time.time() + 3000
+        )
     assert len(bucket.requests) == 1
 
 

@@ -5,7 +5,18 @@ import shutil
 import peers
 import pytest
 from support.farm import serving, wait_for
-from yard import INSTALLERS, LABEL, NEW, OLD, OTHER, PUBLISHED, TWIN, anchors, install, installed_demo
+from yard import (
+    INSTALLERS,
+    LABEL,
+    NEW,
+    OLD,
+    OTHER,
+    PUBLISHED,
+    TWIN,
+    anchors,
+    install,
+    installed_demo,
+)
 
 CREDENTIALS = {"user": peers.USER, "secret": peers.SECRET}
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "wheelyard/store/publication.h"
