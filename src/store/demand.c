@@ -29,7 +29,7 @@ static void demand_build(WyDemand *demand, const WyCell *cell)
     int64_t archs = build->gpu_archs->len ? build->gpu_archs->len : USUAL_ARCHS;
     demand->toolkit = g_strdup(build->toolkit);
     demand->glibc = g_strdup(build->glibc);
-    demand->family = family_of(cell);
+    demand->family = build->no_cache ? NULL : family_of(cell);
     demand->seconds = wy_target_has_cuda(&cell->target) ? archs * BUILD_S_PER_ARCH : CPU_BUILD_S;
     demand->memory = build->memory_per_job;
 }

@@ -3,8 +3,6 @@
 #include "db.h"
 #include "wheelyard/base/limits.h"
 
-const char *const wy_outcome_names[] = {"running", "passed", "failed", "lost", "cancelled", NULL};
-
 void wy_store_add_job(WyStore *store, int64_t release, int64_t cell, const WyDemand *demand)
 {
     wy_db_run(store, "add_job",
@@ -43,20 +41,6 @@ GPtrArray *wy_store_open_jobs(WyStore *store, int64_t after, int64_t release)
         json_pack("{sIsIsI}", "after", after, "release", release, "now", wy_store_now()),
         &wy_job_type);
 }
-
-static const WyField wy_attempt_report_fields[] = {
-    WY_FIELD(WyAttemptReport, id),
-    WY_FIELD(WyAttemptReport, cell),
-    WY_ENUM(WyAttemptReport, stage, wy_stage_names),
-    WY_FIELD(WyAttemptReport, worker),
-    WY_ENUM(WyAttemptReport, outcome, wy_outcome_names),
-    WY_FIELD(WyAttemptReport, started_at),
-    WY_FIELD(WyAttemptReport, finished_at),
-    WY_FIELD(WyAttemptReport, log_size),
-    WY_RECORD(WyAttemptReport, result, wy_result_type),
-    {0},
-};
-WY_DEFINE_RECORD(WyAttemptReport, wy_attempt_report);
 
 int64_t wy_store_last_attempt(WyStore *store)
 {

@@ -1,4 +1,5 @@
 server_sources += files(
+  'attempt_report.c',
   'catalog.c',
   'copy.c',
   'db.c',

@@ -149,8 +149,3 @@ int wy_offer_fit(const WyOffer *offer, const WyDemand *demand)
     bool memory = !offer->memory || offer->memory >= demand->memory;
     return 4 * gpu + 2 * glibc + memory;
 }
-
-bool wy_toolkit_is_on_index(const char *version)
-{
-    return wy_version_compare(version, "13") >= 0;
-}

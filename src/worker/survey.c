@@ -1,13 +1,17 @@
 /* What this machine can do. */
 #include "stages.h"
 
+#include "wheelyard/base/hash.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/usage.h"
 #include "wheelyard/stack/cuda.h"
 #include "wheelyard/stack/probe.h"
 #include "wheelyard/worker/agent.h"
 
+#include "workspace.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 static bool survey_python(WyWorkerConfig *config, WyOffer *offer, GError **error)
 {
@@ -107,10 +111,25 @@ static bool has_program(const char *name)
     return path;
 }
 
+static const char *setting(const WyWorkerConfig *config, const char *name)
+{
+    const char *value = g_hash_table_lookup(config->env, name);
+    return value ? value : g_getenv(name);
+}
+
+/* The same for every worker that shares it. A remote one's URL may hold a password. */
+static char *name_compile_cache(const WyWorkerConfig *config)
+{
+    const char *remote = setting(config, "CCACHE_REMOTE_STORAGE");
+    const char *folder = setting(config, "CCACHE_DIR");
+    g_autofree char *own = wy_system_cache_path("ccache");
+    return remote ? wy_hash_bytes(remote, strlen(remote))
+                  : g_strconcat(WY_ON_THIS_HOST, folder ? folder : own, NULL);
+}
+
 WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error)
 {
     g_autofree char *uv = wy_system_find_uv(error);
-    g_autofree char *compiles = wy_system_cache_path("ccache");
     g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
     g_autoptr(WyOffer) offer = wy_offer_new();
     offer->os = g_strdup(wy_system_os());
@@ -120,7 +139,7 @@ WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error)
     offer->has_conda = !config->python && has_program("micromamba");
     wy_strings_extend(offer->torch_sources, sources);
     if (!config->no_cache && has_program("ccache"))
-        offer->compile_cache = g_steal_pointer(&compiles);
+        offer->compile_cache = name_compile_cache(config);
     survey_hardware(offer);
     bool surveyed = uv && (!config->python || survey_python(config, offer, error)) &&
                     survey_toolkits(config, offer, error);

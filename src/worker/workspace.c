@@ -96,8 +96,8 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
     offer->instance = g_uuid_string_random();
     offer->image = g_strdup(config->image);
     offer->disk = wy_attempt_free_disk(workspace->folder);
-    if (offer->compile_cache)
-        wy_setf(&offer->compile_cache, "%s:%s", host, offer->compile_cache);
+    if (offer->compile_cache && g_str_has_prefix(offer->compile_cache, WY_ON_THIS_HOST))
+        wy_setf(&offer->compile_cache, "%s%s", host, offer->compile_cache);
     list_warm_cells(workspace);
     return g_steal_pointer(&workspace);
 }

@@ -5,6 +5,10 @@
 #include "wheelyard/worker/attempt.h"
 #include "wheelyard/worker/config.h"
 
+/* Starts the name of a compile cache whose host is yet to be put in front: a container's is not its
+ * own. */
+#define WY_ON_THIS_HOST ":"
+
 typedef struct WyContainer WyContainer;
 
 typedef struct {

@@ -73,5 +73,3 @@ char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand);
 /* How much the worker has of what the job would like but can do without; at most WY_BEST_FIT. */
 int wy_offer_fit(const WyOffer *offer, const WyDemand *demand);
 #define WY_BEST_FIT 7
-
-bool wy_toolkit_is_on_index(const char *version);
