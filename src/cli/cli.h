@@ -69,3 +69,11 @@ char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 /* The tables of commands, each ended by a row with no name. */
 extern const WyCliCommand wy_user_commands[], wy_release_commands[], wy_local_commands[],
     wy_publishing_commands[], wy_farm_commands[];
+
+typedef struct {
+    const char *heading;
+    const WyCliCommand *commands;
+} WyCliGroup;
+
+/* The tables that this program has, ended by a row with no heading. */
+extern const WyCliGroup wy_cli_groups[];

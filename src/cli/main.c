@@ -2,23 +2,12 @@
 
 #include "wheelyard/os/system.h"
 
-static const struct {
-    const char *heading;
-    const WyCliCommand *commands;
-} groups[] = {
-    {"Finding a wheel", wy_user_commands},
-    {"Making a release", wy_release_commands},
-    {"Building on this machine", wy_local_commands},
-    {"Publishing", wy_publishing_commands},
-    {"Running a farm", wy_farm_commands},
-};
-
 static void print_commands(FILE *out)
 {
     fputs("Usage: wheelyard COMMAND [OPTIONS]\n", out);
-    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
-        fprintf(out, "\n%s:\n", groups[i].heading);
-        for (const WyCliCommand *command = groups[i].commands; command->name; command++)
+    for (const WyCliGroup *group = wy_cli_groups; group->heading; group++) {
+        fprintf(out, "\n%s:\n", group->heading);
+        for (const WyCliCommand *command = group->commands; command->name; command++)
             if (command->summary)
                 fprintf(out, "  %-9s%s\n", command->name, command->summary);
     }
@@ -39,8 +28,8 @@ static int command_position(int argc, char **argv)
 static const WyCliCommand *find_command(const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = wy_strings_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
-        for (const WyCliCommand *command = groups[i].commands; command->name; command++) {
+    for (const WyCliGroup *group = wy_cli_groups; group->heading; group++)
+        for (const WyCliCommand *command = group->commands; command->name; command++) {
             if (g_str_equal(command->name, name))
                 return command;
             if (command->summary)

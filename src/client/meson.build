@@ -1,23 +1,16 @@
 # The client alone: the commands that read files or ask a coordinator, with no store behind them.
-client_sources = files(
-  'program.c',
-  '../cli/check.c',
-  '../cli/cli.c',
-  '../cli/client.c',
-  '../cli/doctor/doctor.c',
-  '../cli/grid.c',
-  '../cli/inspect.c',
-  '../cli/main.c',
-  '../cli/plan.c',
-  '../cli/progress.c',
-  '../cli/release.c',
-  '../cli/release_commands.c',
-  '../cli/stack.c',
-  '../cli/status.c',
-  '../cli/torch.c',
-  '../cli/torch_add.c',
-  '../cli/torch_diff.c',
-  '../cli/user_commands.c',
-  '../cli/which.c',
+client_sources = files('program.c')
+foreach name : ['change', 'check', 'cli', 'client', 'doctor/doctor', 'grid', 'init', 'inspect',
+                'main', 'plan', 'progress', 'release', 'release_commands', 'stack', 'status',
+                'submit', 'torch', 'torch_add', 'torch_diff', 'user_commands', 'which']
+  client_sources += files('../cli' / name + '.c')
+endforeach
+
+# What they share with the server: the shapes of its replies, and the packing of a source.
+client_sources += files(
+  '../http/status.c',
+  '../index/answer.c',
+  '../source/folder.c',
   '../source/registry.c',
+  '../store/reports.c',
 )

@@ -1,5 +1,6 @@
-/* What the client alone has in place of src/cli/groups.c and src/cli/client_state.c. */
+/* What the client alone has in place of the store, the coordinator and their commands. */
 #include "../cli/client_private.h"
+#include "../cli/release.h"
 
 const WyCliGroup wy_cli_groups[] = {
     {"Finding a wheel", wy_user_commands},
@@ -12,4 +13,11 @@ WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
     return wy_fail_null(error, WY_ERROR_INPUT,
                         "name a coordinator with --server URL or WHEELYARD_SERVER; only the Linux "
                         "program keeps a catalog in a state folder");
+}
+
+WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
+                              const void *context, GError **error)
+{
+    wy_error_set(error, WY_ERROR_INPUT, "this program builds nothing itself; give --server");
+    return WY_EXIT_ERROR;
 }
