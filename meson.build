@@ -70,7 +70,7 @@ worker = executable('wheelyard-worker', worker_main, dependencies: core, install
 
 # Windows has only the client. Linux links it too, which shows at once when it needs the server.
 executable(is_windows ? 'wheelyard' : 'wheelyard-client', client_sources,
-  dependencies: core, install: is_windows, build_by_default: is_windows)
+  dependencies: core, install: is_windows)
 if is_windows
   subdir_done()
 endif

@@ -66,6 +66,11 @@ void wy_cli_print_verdict(const WyVerdict *verdict);
 /* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
 
+/* WyRejection: the wheels in the state folder that load on one torch, but would not on the other.
+ */
+GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
+                              GError **error);
+
 /* The tables of commands, each ended by a row with no name. */
 extern const WyCliCommand wy_user_commands[], wy_release_commands[], wy_local_commands[],
     wy_publishing_commands[], wy_farm_commands[];

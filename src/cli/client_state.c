@@ -2,6 +2,7 @@
 #include "client_private.h"
 
 #include "wheelyard/coordinator/coordinator.h"
+#include "wheelyard/index/which.h"
 
 #include <string.h>
 
@@ -61,4 +62,12 @@ WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
     if (!client)
         g_propagate_error(error, g_steal_pointer(&problem));
     return client;
+}
+
+GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
+                              GError **error)
+{
+    g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
+    g_autoptr(GPtrArray) broken = store ? wy_which_would_break(store, cli->shelf, from, to) : NULL;
+    return broken && wy_store_check(store, error) ? g_steal_pointer(&broken) : NULL;
 }

@@ -9,6 +9,7 @@ cli_sources += files(
   'export.c',
   'farm_commands.c',
   'grid.c',
+  'groups.c',
   'import.c',
   'init.c',
   'inspect.c',

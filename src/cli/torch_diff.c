@@ -116,9 +116,8 @@ WyExitStatus wy_cli_torch_diff(WyCli *cli, const WyTorchOptions *options, GError
 {
     const WyProfile *a = find_profile(cli, wy_cli_argument(cli, 1), options->os, error);
     const WyProfile *b = a ? find_profile(cli, wy_cli_argument(cli, 2), options->os, error) : NULL;
-    g_autoptr(WyStore) store = b ? wy_store_open(cli->state, WY_STORE_READ, error) : NULL;
-    g_autoptr(GPtrArray) broken = store ? wy_which_would_break(store, cli->shelf, a, b) : NULL;
-    if (!broken || !wy_store_check(store, error))
+    g_autoptr(GPtrArray) broken = b ? wy_cli_would_break(cli, a, b, error) : NULL;
+    if (!broken)
         return WY_EXIT_ERROR;
 
     g_autoptr(Difference) difference = compare(a, b);

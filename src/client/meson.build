@@ -12,5 +12,6 @@ client_sources += files(
   '../index/answer.c',
   '../source/folder.c',
   '../source/registry.c',
+  '../store/attempt_report.c',
   '../store/reports.c',
 )

@@ -1,6 +1,7 @@
 /* What the client alone has in place of the store, the coordinator and their commands. */
 #include "../cli/client_private.h"
 #include "../cli/release.h"
+#include "wheelyard/index/which.h"
 
 const WyCliGroup wy_cli_groups[] = {
     {"Finding a wheel", wy_user_commands},
@@ -13,6 +14,12 @@ WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
     return wy_fail_null(error, WY_ERROR_INPUT,
                         "name a coordinator with --server URL or WHEELYARD_SERVER; only the Linux "
                         "program keeps a catalog in a state folder");
+}
+
+GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
+                              GError **error)
+{
+    return wy_record_list(&wy_rejection_type);
 }
 
 WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,

@@ -25,14 +25,15 @@ char *wy_platform_long_path(const char *path)
                                            : g_strconcat("\\\\?\\", whole, NULL);
 }
 
-wchar_t *wy_win32_path(const char *path)
+/* The manifest makes UTF-8 this program's code page, but only wide calls take long paths. */
+static wchar_t *wide_path(const char *path)
 {
     g_autofree char *valid = g_utf8_make_valid(path, -1);
     g_autofree char *whole = wy_platform_long_path(valid);
     return g_utf8_to_utf16(whole, -1, NULL, NULL, NULL);
 }
 
-bool wy_win32_fail(GError **error, const char *verb, const char *path)
+static bool fail(GError **error, const char *verb, const char *path)
 {
     DWORD code = GetLastError();
     g_autofree char *reason = g_win32_error_message((int)code);
@@ -41,9 +42,9 @@ bool wy_win32_fail(GError **error, const char *verb, const char *path)
                    path, g_strchomp(reason));
 }
 
-static HANDLE open_file(const char *path, DWORD creation)
+HANDLE wy_win32_open(const char *path, DWORD creation)
 {
-    g_autofree wchar_t *wide = wy_win32_path(path);
+    g_autofree wchar_t *wide = wide_path(path);
     return CreateFileW(wide, GENERIC_READ | GENERIC_WRITE, SHARE_ALL, NULL, creation,
                        FILE_ATTRIBUTE_NORMAL, NULL);
 }
@@ -55,14 +56,14 @@ struct WyLock {
 static WyLock *lock_file(const char *path, DWORD flags, GError **error)
 {
     g_autoptr(WyLock) lock = g_new(WyLock, 1);
-    lock->file = open_file(path, OPEN_ALWAYS);
+    lock->file = wy_win32_open(path, OPEN_ALWAYS);
     if (lock->file != INVALID_HANDLE_VALUE &&
         LockFileEx(lock->file, flags, 0, 1, 0, &(OVERLAPPED){0}))
         return g_steal_pointer(&lock);
     if (GetLastError() == ERROR_LOCK_VIOLATION)
         wy_error_set(error, WY_ERROR_BUSY, "another process holds %s", path);
     else
-        wy_win32_fail(error, "lock", path);
+        fail(error, "lock", path);
     return NULL;
 }
 
@@ -88,10 +89,10 @@ void wy_lock_release(WyLock *lock)
 
 static bool sync_file(const char *path, GError **error)
 {
-    HANDLE file = open_file(path, OPEN_EXISTING);
+    HANDLE file = wy_win32_open(path, OPEN_EXISTING);
     if (file == INVALID_HANDLE_VALUE)
-        return wy_win32_fail(error, "sync", path);
-    bool synced = FlushFileBuffers(file) || wy_win32_fail(error, "sync", path);
+        return fail(error, "sync", path);
+    bool synced = FlushFileBuffers(file) || fail(error, "sync", path);
     CloseHandle(file);
     return synced;
 }
@@ -99,7 +100,7 @@ static bool sync_file(const char *path, GError **error)
 /* A virus scanner opens each new file for a moment, and an open file cannot be renamed. */
 bool wy_file_commit(const char *from, const char *to, GError **error)
 {
-    g_autofree wchar_t *old = wy_win32_path(from), *new = wy_win32_path(to);
+    g_autofree wchar_t *old = wide_path(from), *new = wide_path(to);
     if (!sync_file(from, error))
         return false;
     for (int tries = 1; !MoveFileExW(old, new, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
@@ -107,7 +108,7 @@ bool wy_file_commit(const char *from, const char *to, GError **error)
         DWORD code = GetLastError();
         if (tries == RENAME_TRIES ||
             (code != ERROR_SHARING_VIOLATION && code != ERROR_ACCESS_DENIED))
-            return wy_win32_fail(error, "write", to);
+            return fail(error, "write", to);
         Sleep(RENAME_PAUSE_MS);
     }
     return true;
@@ -115,9 +116,9 @@ bool wy_file_commit(const char *from, const char *to, GError **error)
 
 bool wy_file_link(const char *existing, const char *name, GError **error)
 {
-    g_autofree wchar_t *old = wy_win32_path(existing), *new = wy_win32_path(name);
+    g_autofree wchar_t *old = wide_path(existing), *new = wide_path(name);
     DeleteFileW(new);
-    return CreateHardLinkW(new, old, NULL) || wy_win32_fail(error, "link", name);
+    return CreateHardLinkW(new, old, NULL) || fail(error, "link", name);
 }
 
 bool wy_file_symlink(const char *target, const char *name, GError **error)

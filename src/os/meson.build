@@ -15,8 +15,10 @@ posix_sources += files(
   'usage_posix.c',
 )
 win32_sources += files(
+  'bundle_win32.c',
   'file_win32.c',
   'process_win32.c',
   'script_win32.c',
   'system_win32.c',
+  'usage_win32.c',
 )

@@ -56,6 +56,16 @@ bool wy_system_prepare_to_build(GError **error)
     return true;
 }
 
+GPtrArray *wy_system_toolkit_places(void)
+{
+    GPtrArray *places = wy_strings_new();
+    g_autoptr(GPtrArray) names = wy_folder_list("/usr/local");
+    WY_EACH (const char, name, names)
+        if (g_str_has_prefix(name, "cuda"))
+            g_ptr_array_add(places, wy_path("/usr/local", name));
+    return places;
+}
+
 char *wy_system_venv_programs(const char *venv)
 {
     return wy_path(venv, "bin");

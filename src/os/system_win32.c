@@ -146,6 +146,18 @@ bool wy_system_prepare_to_build(GError **error)
     return true;
 }
 
+GPtrArray *wy_system_toolkit_places(void)
+{
+    GPtrArray *places = wy_strings_of(g_getenv("CUDA_PATH"));
+    const char *programs = g_getenv("PROGRAMFILES");
+    g_autofree char *parent =
+        wy_path(programs ? programs : "", "NVIDIA GPU Computing Toolkit", "CUDA");
+    g_autoptr(GPtrArray) names = wy_folder_list(parent);
+    WY_EACH (const char, name, names)
+        g_ptr_array_add(places, wy_path(parent, name));
+    return places;
+}
+
 char *wy_system_venv_programs(const char *venv)
 {
     return wy_path(venv, "Scripts");

@@ -30,6 +30,9 @@ char *wy_system_state_path(void);
 /* The uv program: beside this one on Windows, on PATH, or the one that scripts/setup installed. */
 char *wy_system_find_uv(GError **error);
 
+/* The folders where NVIDIA's installer has put toolkits, and the one that it made the default. */
+GPtrArray *wy_system_toolkit_places(void);
+
 /* The programs of a virtual environment, and its interpreter. */
 char *wy_system_venv_programs(const char *venv);
 char *wy_system_venv_python(const char *venv);
