@@ -2,6 +2,7 @@
 import { ago, api, keepFresh, path } from "./api.js";
 import { $, h, prose, show } from "./dom.js";
 import { bar, isBusy, legend } from "./progress.js";
+import { isDelivering, targetsCard } from "./targets.js";
 import { count } from "./words.js";
 
 const releaseRow = (release) =>
@@ -15,12 +16,13 @@ const projectRow = ({ project, version, wheels }) =>
   h("li", h("a", { href: path`project?name=${project}` }, project), h("span.hint", `${version} · ${count(wheels, "wheel")}`));
 
 keepFresh(async () => {
-  const { releases, projects } = await api("overview");
+  const [{ releases, projects }, { targets }] = await Promise.all([api("overview"), api("targets")]);
+  show($("targets"), targetsCard(targets));
   show($("releases"),
     releases.length > 0
       ? h("ul.card.rows.releases", releases.map(releaseRow))
       : h("p.card.waiting", prose("There is no release yet. `wheelyard submit MATRIX` starts one.")));
   show($("projects"), h("h2", "Packages"), h("ul.pairs", projects.map(projectRow)));
   $("projects").hidden = projects.length === 0;
-  return releases.some(isBusy);
+  return releases.some(isBusy) || isDelivering(targets);
 });

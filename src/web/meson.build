@@ -30,6 +30,7 @@ embedded_files += files(
   'release.html',
   'release.js',
   'style.css',
+  'targets.js',
   'wheel.html',
   'wheel.js',
   'words.js',

@@ -1,7 +1,7 @@
 // How far a release has come, from its count of cells in each state.
 import { badge, h } from "./dom.js";
 
-export const states = ["published", "failed", "cancelled", "running", "queued", "skipped"];
+export const states = ["published", "held", "failed", "cancelled", "running", "queued", "skipped"];
 export const isBusy = (tally) => tally.running + tally.queued > 0;
 
 export const tallyOf = (cells) =>

@@ -4,6 +4,7 @@ import { findCauses, shorten } from "./causes.js";
 import { $, badge, h, prose, show } from "./dom.js";
 import { describe, grid, neighbour } from "./grid.js";
 import { bar, legend, tallyOf } from "./progress.js";
+import { isDelivering, targetsCard } from "./targets.js";
 import { count, duration, roughly, stackName } from "./words.js";
 
 const blames = { torch: "torch's fault", farm: "the farm's fault" };
@@ -52,6 +53,8 @@ function heading() {
   return [
     h("h1", release.project),
     h("p.lead", `Release ${release.release} · `, release.revision && [h("code", release.revision.slice(0, 10)), " · "], "submitted ", ago(release.created_at)),
+    (release.held || tally.held > 0) && h("p.callout.held", prose(`This release is held. \`wheelyard promote ${release.release}\` publishes `),
+      h("a", { href: `held/${release.release}/` }, "the wheels that have passed"), "."),
     h("div.progress",
       h("strong", { role: "status" }, release.finished ? "Finished" : `${done} of ${work} done`, left),
       legend(tally)),
@@ -104,11 +107,12 @@ $("grid").addEventListener("keydown", (event) => {
 
 keepFresh(async () => {
   release = await api(path`releases/${release?.release ?? query.get("id") ?? "latest"}`);
+  const { targets } = await api("targets");
   causes = findCauses(release.cells);
   current ??= (release.cells.find((cell) => cell.state === "failed") ?? release.cells[0])?.id;
   show($("heading"), heading());
-  show($("causes"), Object.keys(titles).map(causeList));
+  show($("causes"), Object.keys(titles).map(causeList), targetsCard(targets));
   drawGrid();
   inspect($("inspector").dataset.cell);
-  return !release.finished;
+  return !release.finished || isDelivering(targets);
 });

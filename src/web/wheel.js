@@ -9,7 +9,8 @@ let reach;
 
 function heading(wheel) {
   const file = wheel.channel && `whl/${wheel.channel}${path`/${wheel.project}/${wheel.wheel}`}`;
-  const home = file ? ["in the channel ", h("a", { href: `whl/${wheel.channel}/` }, wheel.channel), " · ", h("a", { href: file }, "download")]
+  const home = file ? ["in the channel ", h("a", { href: `whl/${wheel.channel}/` }, wheel.channel), " · ", h("a", { href: file }, "download"),
+    " · ", h("a", { href: `${file}.evidence.json` }, "evidence as JSON")]
     : wheel.origin ? `imported from ${wheel.origin}` : "not published";
   return [
     h("p.crumbs", h("a", { href: path`project?name=${wheel.project}` }, wheel.project)),

@@ -7,7 +7,7 @@ typedef struct {
     int64_t release;
     char *project, *revision, *source_version;
     int64_t created_at;
-    int64_t queued, running, published, failed, cancelled, skipped; /* its cells, by state */
+    int64_t queued, running, published, held, failed, cancelled, skipped; /* its cells, by state */
 } WyReleaseTally;
 WY_DECLARE_RECORD(WyReleaseTally, wy_release_tally);
 
