@@ -56,7 +56,7 @@ static bool route_choices(WyCall *call, GError **error)
     g_autoptr(GPtrArray) projects = wy_store_offered_projects(call->store);
     g_autoptr(GPtrArray) targets = wy_choices_targets(call->store);
     wy_strings_sort(projects);
-    return wy_call_reply(call, wy_choices_json(projects, targets));
+    return wy_call_reply(call, wy_choices_json(call->store, projects, targets));
 }
 
 static bool route_cell(WyCall *call, GError **error)

@@ -37,6 +37,11 @@ GPtrArray *wy_store_published_targets(WyStore *store)
     return wy_db_records(store, "published_targets", NULL, &wy_target_type);
 }
 
+GPtrArray *wy_store_published_variants(WyStore *store, const char *project)
+{
+    return wy_db_strings(store, "published_variants", json_pack("{ss}", "project", project));
+}
+
 GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
                                   int64_t limit)
 {

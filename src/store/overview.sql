@@ -23,6 +23,10 @@ SELECT DISTINCT json_extract(target, '$.torch') AS torch, json_extract(target, '
        json_extract(target, '$.python') AS python, json_extract(target, '$.os') AS os
 FROM (SELECT DISTINCT target FROM wheels WHERE published_at IS NOT NULL) ORDER BY 1, 2, 3, 4;
 
+-- name: published_variants
+SELECT DISTINCT json_extract(target, '$.variant') AS variant FROM wheels
+WHERE project = :project AND published_at IS NOT NULL AND variant IS NOT NULL ORDER BY variant;
+
 -- name: search_wheels
 SELECT version, filename, sha256, size, published_at, yanked FROM wheels
 WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)

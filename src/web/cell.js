@@ -1,10 +1,11 @@
 // A cell: its stages, their logs, and what is known of its wheel.
 import { api, attempt, keepFresh, now, path, query, setTitle } from "./api.js";
+import { shorten } from "./causes.js";
 import { $, badge, bullets, facts, h, prose, show } from "./dom.js";
 import { evidenceCard, folded, manifestCard } from "./evidence.js";
 import { describe } from "./grid.js";
 import { openLog, readLog } from "./log.js";
-import { count, duration, sentence, stackName } from "./words.js";
+import { count, duration, sentence, size, stackName } from "./words.js";
 
 const stages = ["snapshot", "build", "stamp", "audit", "smoke"];
 const blames = {
@@ -22,7 +23,7 @@ const heading = () => [
   h("p.crumbs", h("a", { href: path`release?id=${release}` }, `${cell.project}, release ${release}`)),
   h("h1", stackName(cell), badge(cell.state, describe(cell))),
   h("p.lead.file", cell.sha256 ? h("a", { href: path`wheel?sha256=${cell.sha256}` }, cell.wheel) : cell.id),
-  cell.reason && h(`p.callout.${cell.state}`, h(cell.state === "failed" ? "span.file" : "span", prose(cell.reason)), " ", blames[cell.fault]),
+  cell.reason && h(`p.callout.${cell.state}`, h(cell.state === "failed" ? "span.file" : "span", prose(shorten(cell.reason))), " ", blames[cell.fault]),
   bullets([...(cell.reused ? ["an earlier release had already published this wheel"] : []), ...cell.notes].map(sentence)),
 ];
 
@@ -51,7 +52,11 @@ function buildCard() {
   const settings = Object.entries(variables).map((pair) => pair.join("="));
   return h("section.card",
     h("h2", "Build"),
-    facts([["Python", python], ["torch", torch], ["nvcc", nvcc], ["Compiler", compiler], ["glibc", glibc],
+    facts([
+      ["Built for", cell.built_for && h("a", { href: path`cell?release=${release}&id=${cell.built_for}` }, cell.built_for)],
+      ["Peak memory", cell.peak_memory > 0 && size(cell.peak_memory)],
+      ["Compiles", cell.compiles && `${cell.compiles.total}, of which ${cell.compiles.cache_hits} came from the cache`],
+      ["Python", python], ["torch", torch], ["nvcc", nvcc], ["Compiler", compiler], ["glibc", glibc],
       ["GPU targets", archs.join(", ")], ["Warnings", bullets(warnings)]]),
     folded(count(packages.length, "package"), packages),
     folded(count(settings.length, "variable"), settings));

@@ -15,7 +15,7 @@ function question(form) {
   const stack = { ...pasted.stack, notes: [] };
   for (const part of changed) delete stack[part === "gpu" ? "gpus" : part];
   const given = changed.filter((part) => form[part]).map((part) => [part, form[part]]);
-  return api(`${path`which/${form.project}`}?${new URLSearchParams(given)}`, { stack });
+  return api(`${path`which/${form.project}`}?${new URLSearchParams(given)}`, { stack, variant: form.variant || null });
 }
 
 function card(answer) {
@@ -63,7 +63,7 @@ async function read(text, projects) {
   show($("diagnosis"), diagnosis?.symptoms?.length > 0 && diagnosisCard(diagnosis));
   if (reply.stack) {
     const form = { project, ...formOf(reply.stack) };
-    writeForm(form);
+    writeForm({ ...form, variant: readForm().variant });
     pasted = { stack: reply.stack, form: readForm() };
     show($("understood"), `Understood: ${stackName(form)}`, bullets(reply.stack.notes.map(sentence)));
   } else {

@@ -25,7 +25,7 @@ export const capabilityOf = (gpu) =>
 
 // Each menu offers what exists beside the choices before it.
 export function writeForm(values) {
-  const { project, torch, python, gpu, driver = "", glibc = "" } = values;
+  const { project, variant, torch, python, gpu, driver = "", glibc = "" } = values;
   const os = values.os || (navigator.userAgent.includes("Windows") ? "windows" : "linux");
   const builds = buildsOf(torch, os);
   const usual = torch && builds.find(({ pypi }) => pypi)?.cuda;
@@ -35,6 +35,9 @@ export function writeForm(values) {
   const capabilities = choices.gpus.map((generation) => generation.capability);
 
   setMenu("project", choices.projects, project, undefined, choices.projects.length !== 1 && "choose…");
+  const variants = choices.projects.includes(form.project.value) ? choices.variants[form.project.value] : [];
+  setMenu("variant", variants, variants.includes(variant) && variant, undefined, "any");
+  form.variant.parentNode.hidden = variants.length === 0;
   setMenu("os", Object.keys(systems), os, system, null);
   setMenu("torch", distinct(buildsOf(null, os).map((one) => one.torch)).reverse(), torch);
   setMenu("cuda", distinct(builds.map((one) => one.cuda)), cuda, (value) =>
@@ -65,6 +68,7 @@ function changed({ target }) {
   const values = readForm();
   const exists = buildsOf(values.torch, values.os).some(({ cuda }) => cuda === values.cuda);
   if (["torch", "os"].includes(target.name)) writeForm({ ...values, cuda: exists ? values.cuda : "" });
+  if (target.name === "project") writeForm(values);
 }
 
 // `answer` is called now and after each change, and `pasted` with each new text.

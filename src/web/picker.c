@@ -71,15 +71,18 @@ static void add_fit(const WyWheel *wheel, const WyManifest *manifest, const WyMa
     if (!url)
         return;
 
-    /* Behind a wheel with the same floors, this one would never be the answer. */
+    /* Behind a wheel with the same floors and variant, this one would never be the answer. */
     json_t *floors = intern_floors(table, wheel, manifest);
-    for (size_t i = 0; i < json_array_size(table->fits); i++)
-        if (json_array_get(json_array_get(table->fits, i), 0) == floors)
+    json_t *variant = intern(table, wy_json_string(wheel->target->variant));
+    for (size_t i = 0; i < json_array_size(table->fits); i++) {
+        const json_t *ahead = json_array_get(table->fits, i);
+        if (json_array_get(ahead, 0) == floors && json_array_get(ahead, 1) == variant)
             return;
+    }
     json_t *file =
         json_pack("{ss ss ss}", "wheel", wheel->filename, "url", url, "sha256", wheel->sha256);
     json_t *answer = intern(table, answer_json(match));
-    json_array_append_new(table->fits, json_pack("[OOO]", floors, intern(table, file), answer));
+    json_array_append_new(table->fits, json_pack("[OOOO]", floors, variant, intern(table, file), answer));
 }
 
 static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
@@ -120,7 +123,7 @@ static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *
         json_object_set(fits, project, own);
     }
 
-    g_autoptr(json_t) json = json_pack("{so so sO}", "choices", wy_choices_json(covered, targets),
+    g_autoptr(json_t) json = json_pack("{so so sO}", "choices", wy_choices_json(store, covered, targets),
                                        "fits", fits, "values", values);
     g_autofree char *text = wy_json_text(json);
     return wy_replace(text, "<", "\\u003c"); /* so that no text can end its element */

@@ -30,7 +30,8 @@ function obstacles(floors, stack) {
 function lookUp(stack) {
   const answer = { project: stack.project, match: null, rejected: [] };
   for (const fit of table.fits[stack.project]?.[axes.map((axis) => stack[axis]).join(" ")] ?? []) {
-    const [floors, file, verdict] = fit.map((index) => table.values[index]);
+    const [floors, variant, file, verdict] = fit.map((index) => table.values[index]);
+    if (stack.variant && stack.variant !== variant) continue;
     const reasons = obstacles(floors, stack);
     if (reasons.length > 0) {
       answer.rejected.push({ wheel: file.wheel, reasons });
@@ -82,7 +83,7 @@ function pasted(text) {
   stack.cuda = text.match(/PyTorch version: \S+\+(rocm[\d.]+|xpu)/)?.[1] ?? stack.cuda?.replace("None", "cpu");
   stack.os = stack.os?.toLowerCase().replace(/^linux.+/, "linux-aarch64");
   if (stack.python && text.includes("free-threading")) stack.python += "t";
-  writeForm({ project: readForm().project, ...stack });
+  writeForm({ ...readForm(), ...stack });
   show($("understood"), `Understood: ${stackName(stack)}`);
   answer();
 }

@@ -65,7 +65,8 @@ function heading() {
 function inspect(id) {
   const cell = release.cells.find((one) => one.id === id);
   if (!cell) return;
-  const notes = [cell.worker && `on ${cell.worker}`, cell.seconds > 0 && duration(cell.seconds), cell.reused && "built by an earlier release"];
+  const notes = [cell.worker && `on ${cell.worker}`, cell.seconds > 0 && duration(cell.seconds), cell.reused && "built by an earlier release",
+    cell.built_for && "shares another cell's build"];
   $("inspector").dataset.cell = id;
   show($("inspector"),
     badge(cell.state, describe(cell)), " ", h("strong", stackName(cell)), notes.map((note) => note && ` · ${note}`),

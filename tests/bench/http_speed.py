@@ -35,7 +35,12 @@ ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+ht
 ACCEPT += "text/html; q=0.01"
 
 NGINX = """daemon off; worker_processes auto; user root; pid nginx.pid; events {{}}
-http {{ access_log off; sendfile on; tcp_nopush on; server {{ listen 127.0.0.1:{}; root {}; }} }}"""
+http {{
+  access_log off; sendfile on; tcp_nopush on;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+  scgi_temp_path .;
+  server {{ listen 127.0.0.1:{}; root {}; }}
+}}"""
 
 
 def publish(folder):

@@ -27,6 +27,9 @@ GPtrArray *wy_store_project_tallies(WyStore *store);
 /* Each WyTarget that a published wheel was made for. */
 GPtrArray *wy_store_published_targets(WyStore *store);
 
+/* The names of a project's published variants. */
+GPtrArray *wy_store_published_variants(WyStore *store, const char *project);
+
 /* The WyWheel on offer whose file names hold `text`, from the newest version down. */
 GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
                                   int64_t limit);

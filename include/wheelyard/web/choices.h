@@ -8,5 +8,5 @@
 /* Each WyTarget that torch shipped, or that a wheel was published for. */
 GPtrArray *wy_choices_targets(WyStore *store);
 
-/* The Choices of schema/openapi.yaml, which groups the targets by their build of torch. */
-json_t *wy_choices_json(const GPtrArray *projects, const GPtrArray *targets);
+/* The reply of /api/v1/choices, which groups the targets by their build of torch. */
+json_t *wy_choices_json(WyStore *store, const GPtrArray *projects, const GPtrArray *targets);
