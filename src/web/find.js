@@ -36,12 +36,13 @@ async function answer() {
   keepInAddress();
 }
 
-const diagnosisCard = ({ cause, candidates, symptoms, advice }) =>
+const diagnosisCard = ({ cause, candidates, symptoms, advice, project }, projects) =>
   h("section.card",
     h("h2", badge(cause === "unknown" ? "unknown" : "failed", cause), "What the error means"),
     symptoms.map(({ evidence, meaning }) => [h("pre", evidence), meaning && h("p", prose(sentence(meaning)), ".")]),
     cause === "unknown" && candidates.length > 0 && h("p", `The text does not decide between ${candidates.join(", ")}.`),
-    advice.split("\n").map((step) => h("p.advice", prose(step))));
+    advice.split("\n").map((step) => h("p.advice", prose(step))),
+    project && !projects.includes(project) && h("p", h("strong", `This farm has no wheel of ${project}.`)));
 
 function formOf(stack) {
   const arm = stack.os === "linux" && stack.arch === "aarch64";
@@ -60,7 +61,7 @@ async function read(text, projects) {
   if (text !== $("paste").value.trim()) return;
 
   pasted = { stack: {}, form: {} };
-  show($("diagnosis"), diagnosis?.symptoms?.length > 0 && diagnosisCard(diagnosis));
+  show($("diagnosis"), diagnosis?.symptoms?.length > 0 && diagnosisCard(diagnosis, projects));
   if (reply.stack) {
     const form = { project, ...formOf(reply.stack) };
     writeForm({ ...form, variant: readForm().variant });

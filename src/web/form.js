@@ -41,7 +41,7 @@ export function writeForm(values) {
   setMenu("os", Object.keys(systems), os, system, null);
   setMenu("torch", distinct(buildsOf(null, os).map((one) => one.torch)).reverse(), torch);
   setMenu("cuda", distinct(builds.map((one) => one.cuda)), cuda, (value) =>
-    value === usual ? `${build(value)} (PyPI's)` : build(value));
+    value === usual ? `${build(value)} (PyPI)` : build(value));
   setMenu("python", distinct(builds.flatMap((one) => one.pythons)).reverse(), python);
   setMenu("gpu", [...names, ...capabilities], gpu, (value) =>
     names.includes(value) ? `${value} (${capabilityOf(value)})` : `Compute capability ${value}`, "any");
