@@ -4,6 +4,7 @@ server_sources += files(
   'catalog.c',
   'channels.c',
   'farm.c',
+  'memo.c',
   'monitoring.c',
   'pages.c',
   'publishing.c',

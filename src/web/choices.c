@@ -45,7 +45,7 @@ json_t *wy_choices_json(WyStore *store, const GPtrArray *projects, const GPtrArr
         g_autoptr(GPtrArray) own = wy_store_published_variants(store, project);
         json_object_set_new(variants, project, wy_json_strings(own));
     }
-    return json_pack("{so so so so}", "projects", wy_json_strings(projects), "variants", variants, "builds",
-                     builds_json(targets), "gpus",
+    return json_pack("{so so so so}", "projects", wy_json_strings(projects), "variants", variants,
+                     "builds", builds_json(targets), "gpus",
                      wy_records_to_json(&wy_gpu_generation_type, wy_gpu_generations()));
 }

@@ -82,7 +82,8 @@ static void add_fit(const WyWheel *wheel, const WyManifest *manifest, const WyMa
     json_t *file =
         json_pack("{ss ss ss}", "wheel", wheel->filename, "url", url, "sha256", wheel->sha256);
     json_t *answer = intern(table, answer_json(match));
-    json_array_append_new(table->fits, json_pack("[OOOO]", floors, variant, intern(table, file), answer));
+    json_array_append_new(table->fits,
+                          json_pack("[OOOO]", floors, variant, intern(table, file), answer));
 }
 
 static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
@@ -123,8 +124,9 @@ static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *
         json_object_set(fits, project, own);
     }
 
-    g_autoptr(json_t) json = json_pack("{so so sO}", "choices", wy_choices_json(store, covered, targets),
-                                       "fits", fits, "values", values);
+    g_autoptr(json_t) json =
+        json_pack("{so so sO}", "choices", wy_choices_json(store, covered, targets), "fits", fits,
+                  "values", values);
     g_autofree char *text = wy_json_text(json);
     return wy_replace(text, "<", "\\u003c"); /* so that no text can end its element */
 }

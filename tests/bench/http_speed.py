@@ -70,7 +70,8 @@ def fetch(url):
 @contextlib.contextmanager
 def pypiserver(folder):
     """At its best: with its cache of hashes, a production server and no log."""
-    packages = ["pypiserver[cache]==2.4.3", "gunicorn==23.0.0"]
+    # A later watchdog reports each read as an event, upon which pypiserver hashes every wheel anew.
+    packages = ["pypiserver==2.4.3", "gunicorn==23.0.0", "watchdog==2.2.1"]
     python, port = make_environment(folder / f"env{time.time_ns()}", "3.12", *packages), free_port()
     app = f"pypiserver:app(roots=[{str(folder / 'wheels')!r}], backend_arg='cached-dir')"
     options = ["--workers=2", f"--bind=127.0.0.1:{port}", "--log-level=error"]
@@ -82,7 +83,9 @@ def pypiserver(folder):
 def nginx(folder):
     port = free_port()
     (folder / "nginx.conf").write_text(NGINX.format(port, folder / "wheels"))
-    with started(CACHE / "nginx/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "nginx.log"):
+    with started(
+        CACHE / "nginx/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "nginx.log"
+    ):
         yield f"http://127.0.0.1:{port}/{LARGE}"
 
 

@@ -11,6 +11,7 @@ from support.farm import SPECIMEN, Coordinator, serving, wait_for, write_matrix
 from support.programs import TORCH, wheelyard, wheelyard_json
 from support.wheels import download, make_wheel
 
+
 @dataclass
 class Farm:
     coordinator: Coordinator

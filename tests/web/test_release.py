@@ -44,6 +44,9 @@ def test_the_grid_and_the_log_follow_a_build_with_no_reload(page, farm, tmp_path
     expect(reader.locator("#log")).to_contain_text("waiting at the gate", timeout=600_000)
     reader.get_by_role("button", name="build").click()
     expect(reader.locator("#log")).not_to_contain_text("kernel.cu")
+    workers = page.context.new_page()
+    workers.goto(f"{farm.url}/workers")
+    expect(workers.locator(".workers > li", has_text="box")).to_contain_text(f"specimen {CELL}")
     gate.touch()
     expect(reader.locator("#log")).to_contain_text("kernel.cu", timeout=600_000)
 
@@ -79,7 +82,7 @@ def test_a_published_cell_shows_its_stages_manifest_and_evidence(page, farm, pub
     stages.nth(1).click()
     expect(page.locator("#log")).to_contain_text("kernel.cu")
 
-    for text in ["8.0, 9.0, 9.0+PTX", f"torch=={TORCH}", "no GPU has run it", "specimen/_C."]:
+    for text in ["8.0, 9.0, 9.0+PTX", f"torch=={TORCH}", "no GPU has run it", "Peak memory"]:
         expect(page.locator("#evidence")).to_contain_text(text)
     page.get_by_role("link", name=published["wheel"]).click()
     expect(page.locator("#heading")).to_contain_text(published["sha256"])
