@@ -257,9 +257,7 @@ static bool output_wheel(WyWork *work, const char *path, GError **error)
         wy_strings_add(result->warnings,
                        "the wheel is tagged abi3, but its binaries are tied to one "
                        "Python; each Python gets its own build and tag");
-    if (result->compiles && result->compiles->total == 0 &&
-        !(manifest && manifest->binaries->len == 0 &&
-          work->order->recipe.audit.gpu_code == WY_GPU_CODE_JIT))
+    if (result->compiles && result->compiles->total == 0)
         wy_strings_add(result->warnings,
                        "no compiler ran in the build: its setup.py may have downloaded a finished "
                        "wheel. Look for a variable that forces a build, and set it in build.env");

@@ -1,0 +1,4 @@
+unit_tests += {
+  'reach': files('reach.c'),
+  'redist': files('redist.c'),
+}

@@ -1,0 +1,48 @@
+import json
+from pathlib import Path
+
+import pytest
+from support.programs import TORCH, wheelyard_json
+
+KIT = Path(__file__).parent / "kit"
+
+
+class Yard:
+    """A state folder, and a matrix for the kit beside it."""
+
+    def __init__(self, folder):
+        self.folder, self.state, self.matrix = folder, folder / "state", folder / "matrix.yaml"
+
+    def write(self, traits="", axes=None, script=None, **sections):
+        build = sections.pop("build", {})
+        matrix = {
+            "name": "kit",
+            "source": {"path": str(KIT)},
+            "matrix": {"torch": TORCH, "cuda": "13.0", "python": "3.12", "os": "linux", **(axes or {})},
+            "build": {"gpu_archs": "8.0", **build, "env": {"TRAITS": traits, **build.get("env", {})}},
+            "audit": {"gpu_code": "jit"},
+            **sections,
+        }
+        if script:
+            (self.folder / "smoke.py").write_text(script)
+            matrix.setdefault("smoke", {})["script"] = "smoke.py"
+        self.matrix.write_text(json.dumps(matrix))
+
+    def ask(self, *argv, **options):
+        return wheelyard_json(*argv, "--state", self.state, **options)
+
+    def build(self, *flags, **options):
+        return self.ask("build", self.matrix, *flags, **options)["cells"]
+
+    def passed(self, stage):
+        """The cells of the latest release that passed this stage themselves."""
+        attempts = self.ask("logs")["attempts"]
+        return [a["cell"] for a in attempts if (a["stage"], a["outcome"]) == (stage, "passed")]
+
+    def path_of(self, cell):
+        return self.state / "wheels" / cell["channel"] / cell["wheel"]
+
+
+@pytest.fixture
+def yard(tmp_path):
+    return Yard(tmp_path)

@@ -1,0 +1,4 @@
+from . import built
+from ._C import value
+
+__all__ = ["built", "value"]

@@ -1,0 +1,127 @@
+"""The keys that real packages need, each through a real build."""
+
+import json
+import os
+import platform
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from support.programs import CACHE, TORCH, run, wheelyard
+from support.wheels import wheel_members
+
+PREBUILT = '''
+"""A backend that compiles nothing, like a setup.py that downloads its wheel."""
+import glob, shutil
+
+def build_wheel(folder, *rest):
+    return shutil.copy(*glob.glob("*.whl"), folder)
+'''
+
+
+def write_wheel(folder, files, name, version, **options):
+    folder.mkdir(exist_ok=True)
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as archive:
+        for path, content in wheel_members(files, name, version, **options).items():
+            archive.writestr(path, content)
+
+
+def test_custom_axes_reach_the_build_and_the_label(yard):
+    yard.write(
+        axes={"axes": {"head_dim": ["64", "128"]}},
+        build={"env": {"SIZE": "{head_dim}"}, "memory_per_job": "4096G"},
+        script="import kit, importlib.metadata as m\n"
+        "assert m.version('kit').endswith('.headdim' + kit.built.size)\n"
+        "assert kit.built.jobs == 1",
+    )
+    cells = yard.build()
+    assert [cell["wheel"].split("-cp312")[0] for cell in cells] == [
+        f"kit-1.0+cu130.torch{TORCH}.headdim{size}" for size in (64, 128)
+    ]
+    assert {cell["channel"] for cell in cells} == {f"cu130/torch{TORCH}"}
+
+    stack = ["--torch", TORCH, "--python", "3.12"]
+    assert "headdim128, headdim64" in yard.ask("which", "kit", *stack)["match"]["notes"][-1]
+    for cell in cells:
+        match = yard.ask("which", "kit", *stack, "--variant", cell["variant"])["match"]
+        assert (match["wheel"], match["verdict"]) == (cell["wheel"], "tested")
+    assert not yard.ask("which", "kit", *stack, "--variant", "headdim32", status=1)["match"]
+
+
+def test_a_package_of_the_farm_comes_from_the_channel_and_no_compiler_is_flagged(yard):
+    # The index has a far newer six, which must not be taken for the farm's.
+    source = yard.folder / "six"
+    write_wheel(source, {"six/__init__.py": b"ours = True\n"}, "six", "0.1")
+    (source / "prebuilt.py").write_text(PREBUILT)
+    (source / "pyproject.toml").write_text(
+        '[build-system]\nrequires = []\nbuild-backend = "prebuilt"\nbackend-path = ["."]\n'
+    )
+    yard.write(name="six", source={"path": str(source)})
+    [six] = yard.build()
+    assert six["compiles"]["total"] == 0
+    assert any(note.startswith("no compiler ran") for note in six["notes"])
+
+    yard.write(metadata={"requires": {"add": "six"}}, script="import six\nassert six.ours")
+    [kit] = yard.build()
+    assert not any(note.startswith("no compiler ran") for note in kit["notes"])
+
+
+def test_repair_bundles_an_outside_library_but_not_torch(yard):
+    outside = yard.folder / "outside"
+    outside.mkdir()
+    library = ["-shared", "-fPIC", "-Wl,-soname,liboutside.so", "-o", outside / "liboutside.so"]
+    run("cc", "-x", "c", "-", *library, input="int outside(void) { return 7; }")
+    env = {"OUTSIDE": str(outside), "LD_LIBRARY_PATH": str(outside)}
+    yard.write("OUTSIDE", build={"env": env, "repair": True}, script="import kit\nassert kit.value == 7")
+    [cell] = yard.build()
+    with zipfile.ZipFile(yard.path_of(cell)) as archive:
+        [bundled] = [name for name in archive.namelist() if name.startswith("kit.libs/lib")]
+    assert bundled.startswith("kit.libs/liboutside-") and "-manylinux_" in cell["wheel"]
+
+
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="the sysroot needs micromamba")
+@pytest.mark.skipif(platform.libc_ver()[1] == "2.28", reason="this system is the sysroot")
+def test_an_older_glibc_gets_a_sysroot(yard):
+    yard.write("NEW_CXX", build={"glibc": "2.28"}, script="import kit\nassert kit.value == 42")
+    [cell] = yard.build()
+    assert "manylinux_2_28_" in cell["wheel"]
+    with zipfile.ZipFile(yard.path_of(cell)) as archive:
+        [library] = [archive.extract(n, yard.folder) for n in archive.namelist() if n.endswith(".so")]
+    dynamic = run("readelf", "--dynamic", library).stdout
+    assert "libstdc++.so.6" in dynamic and "PATH" not in dynamic
+
+
+def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard):
+    yard.write(build={"torch_source": "patched"}, script="import our_patch")
+    [skipped] = yard.build(status=1)
+    assert skipped["state"] == "skipped" and "torch_sources" in skipped["reason"]
+
+    # A torch of 500 MB is not packed again for this: the wheel leads to an installed one.
+    sites = CACHE.glob(f"envs/torch{TORCH}-cu130-py3.12-linux-*/lib/*/site-packages")
+    files = {"real_torch.pth": os.fsencode(min(sites)), "our_patch.py": b""}
+    write_wheel(yard.folder / "torches", files, "torch", f"{TORCH}+patched")
+    config = yard.folder / "worker.yaml"
+    config.write_text(json.dumps({"torch_sources": {"patched": str(yard.folder / "torches")}}))
+    [cell] = yard.build("--config", config)
+    assert cell["id"] == f"torch{TORCH}.patched-cu130-py3.12-linux"
+    assert cell["channel"] == f"cu130/torch{TORCH}.patched"
+    assert cell["wheel"].startswith(f"kit-1.0+cu130.torch{TORCH}.patched-")
+    for leftover in CACHE.glob(f"envs/{cell['id']}-*"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+
+
+def test_a_compiler_that_the_toolkit_refuses_is_replaced(yard):
+    real = min(CACHE.glob("toolkits/cuda13.0-*/nvidia/cu13"))
+    toolkit, programs = yard.folder / "toolkit", yard.folder / "programs"
+    (toolkit / "include/crt").mkdir(parents=True)
+    (toolkit / "include/crt/host_config.h").write_text("#if __GNUC__ > 9\n#error\n#endif\n")
+    (toolkit / "bin").symlink_to(real / "bin")
+    programs.mkdir()
+    for name in ("gcc", "g++"):
+        Path(programs / f"{name}-9").symlink_to(shutil.which(name))
+
+    yard.write("BROKEN")
+    env = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"}
+    yard.build("--toolkit", toolkit, env=env, status=1)
+    assert "\ng++-9 " in wheelyard("logs", "--state", yard.state).stdout
