@@ -13,17 +13,6 @@ from pathlib import Path
 import torch
 
 
-def usable_cores() -> int:
-    """A container or a batch system may allow fewer than the machine has."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):
-        return cores
-    return min(cores, -(-quota // period))
-
-
 def main(answer: str) -> None:
     free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
     arch_flags = getattr(torch._C, "_cuda_getArchFlags", lambda: None)() or ""
@@ -35,7 +24,6 @@ def main(answer: str) -> None:
         "glibc": platform.libc_ver()[1] or None,
         "site": str(Path(torch.__file__).parent.parent),
         "gpu_archs": arch_flags.split(),
-        "cores": usable_cores(),
         "packages": sorted(
             {f"{each.metadata['Name']}=={each.version}" for each in metadata.distributions()},
             key=str.lower,

@@ -23,7 +23,10 @@ char *wy_status_tally(const WyStatus *status)
         else if (count)
             wy_strings_addf(parts, "%u %s", count, wy_cell_state_names[order[i]]);
     }
-    return parts->len ? wy_strings_join(parts, ", ") : g_strdup("no cells");
+    g_autofree char *counts = parts->len ? wy_strings_join(parts, ", ") : g_strdup("no cells");
+    int64_t minutes = (status->finish_at - g_get_real_time() / 1000) / 60000;
+    g_autofree char *left = minutes > 0 ? wy_text_duration(minutes * 60) : NULL;
+    return g_strconcat(counts, left ? "; about " : NULL, left, " to go", NULL);
 }
 
 static guint place_of(GPtrArray *labels, const char *label)
@@ -133,14 +136,21 @@ static void print_reasons(const WyStatus *status)
 {
     g_autoptr(GPtrArray) notes = wy_strings_new();
     const char *gap = "\n";
+    guint waiting = 0;
     WY_EACH (const WyCellReport, cell, status->cells) {
         WY_EACH (const char, note, cell->notes)
             wy_strings_add_once(notes, note);
+        waiting += cell->state == WY_CELL_QUEUED && !cell->reason;
         if (!cell->reason)
             continue;
         bool failed = cell->state == WY_CELL_FAILED;
         wy_cli_print("%s%s %s%s%s: %s\n", gap, wy_cell_state_names[cell->state], cell->id,
                      failed ? " at " : "", failed ? wy_stage_names[cell->stage] : "", cell->reason);
+        gap = "";
+    }
+    if (waiting) {
+        wy_cli_print("%s%u queued cell%s for a free worker\n", gap, waiting,
+                     waiting == 1 ? " waits" : "s wait");
         gap = "";
     }
     WY_EACH (const char, note, notes)

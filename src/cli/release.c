@@ -16,6 +16,7 @@ static const WyField wy_status_fields[] = {
     WY_FIELD(WyStatus, snapshot),
     WY_FIELD(WyStatus, revision),
     WY_FIELD(WyStatus, created_at),
+    WY_FIELD(WyStatus, finish_at),
     WY_FIELD(WyStatus, finished),
     WY_FIELD(WyStatus, held),
     WY_RECORDS(WyStatus, cells, wy_cell_report_type),

@@ -9,7 +9,7 @@
 typedef struct {
     int64_t release;
     char *project, *snapshot, *revision;
-    int64_t created_at;
+    int64_t created_at, finish_at; /* the latter is an estimate, or 0 */
     bool finished, held;
     GPtrArray *cells; /* WyCellReport */
 } WyStatus;
@@ -29,7 +29,7 @@ WyExitStatus wy_status_exit(const WyStatus *status);
 
 /* The grid and each cell's reason; or the JSON. */
 void wy_status_print(const WyCli *cli, const WyStatus *status);
-/* "2 published, 1 failed" */
+/* "2 published, 1 running; about 20m to go" */
 char *wy_status_tally(const WyStatus *status);
 /* Prints it, with install lines for one of its published wheels. */
 WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status,

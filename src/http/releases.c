@@ -1,7 +1,10 @@
 /* The routes of releases, attempts and logs. */
 #include "call.h"
 
+#include "wheelyard/store/measures.h"
 #include "wheelyard/store/publication.h"
+
+#include <inttypes.h>
 
 #define RELEASES_LISTED 100
 
@@ -36,6 +39,8 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
     json_object_set_new(json, "finished", json_boolean(finished));
     json_object_set_new(json, "held",
                         json_boolean(wy_publication_is_held(call->store, release->id)));
+    int64_t finish_at = finished ? 0 : wy_store_estimate(call->store, release->id);
+    json_object_set_new(json, "finish_at", finish_at ? json_integer(finish_at) : json_null());
     if (call->body)
         json_object_set_new(json, "changed", json_integer(changed));
     json_object_set_new(json, "cells", wy_records_to_json(&wy_cell_report_type, cells));
@@ -112,6 +117,10 @@ static bool change_cells(WyCall *call, bool cancel, GError **error)
         return wy_fail(error, WY_ERROR_INPUT,
                        "a retry cannot start from \"%s\"; give build, stamp, audit or smoke",
                        selection->from);
+    if (!cancel && release->expired)
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "release %" PRId64 " has been collected by gc; submit its matrix again",
+                       release->id);
     guint changed = cancel ? wy_pipeline_cancel(call->store, release->id, selection->cells,
                                                 "cancelled on request", call->cancelled_jobs)
                            : wy_pipeline_retry(call->store, release->id, selection->cells, from);

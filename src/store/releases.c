@@ -9,6 +9,7 @@ static const WyField wy_release_fields[] = {
     WY_FIELD(WyRelease, files),
     WY_FIELD(WyRelease, rebuild),
     WY_FIELD(WyRelease, attached),
+    WY_FIELD(WyRelease, expired),
     WY_FIELD(WyRelease, snapshot),
     WY_FIELD(WyRelease, revision),
     WY_FIELD(WyRelease, source_version),

@@ -9,11 +9,13 @@ SET snapshot = :snapshot, revision = :revision, source_version = :source_version
 WHERE id = :id;
 
 -- name: release
-SELECT id, project, source, files, rebuild, attached, snapshot, revision, source_version, created_at
+SELECT id, project, source, files, rebuild, attached, expired, snapshot, revision, source_version,
+       created_at
 FROM releases WHERE id = coalesce(nullif(:id, 0), (SELECT max(id) FROM releases));
 
 -- name: releases
-SELECT id, project, source, files, rebuild, attached, snapshot, revision, source_version, created_at
+SELECT id, project, source, files, rebuild, attached, expired, snapshot, revision, source_version,
+       created_at
 FROM releases ORDER BY id DESC LIMIT :limit;
 
 -- name: stranded_releases

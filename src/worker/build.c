@@ -7,6 +7,7 @@
 #include "wheelyard/os/script.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
+#include "wheelyard/os/usage.h"
 #include "wheelyard/stack/gpu.h"
 
 #include <glib/gstdio.h>
@@ -120,7 +121,7 @@ static bool use_toolkit(WyWork *work, const WyControl *control, const char *tool
     return true;
 }
 
-static int64_t compile_jobs(const WyWork *work, const WyControl *control)
+static int64_t compile_jobs(const WyWork *work)
 {
     const WyBuildSettings *build = &work->order->recipe.build;
     if (build->jobs)
@@ -128,14 +129,13 @@ static int64_t compile_jobs(const WyWork *work, const WyControl *control)
     uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
     int64_t memory = (int64_t)(limit ? MIN(limit, total) : total);
     int64_t fit = memory / (build->memory_per_job ? build->memory_per_job : DEFAULT_MEMORY_PER_JOB);
-    return MAX(MIN(fit, control->cores) / work->config->slots, 1);
+    return MAX(MIN(fit, wy_usage_cores()) / work->config->slots, 1);
 }
 
-static void set_variables(WyWork *work, const WyControl *control)
+static void set_variables(WyWork *work)
 {
     const WyOrder *order = work->order;
-    work->result->jobs =
-        MIN(compile_jobs(work, control), order->max_jobs ? order->max_jobs : G_MAXINT);
+    work->result->jobs = MIN(compile_jobs(work), order->max_jobs ? order->max_jobs : G_MAXINT);
     g_autofree char *jobs = g_strdup_printf("%" PRId64, work->result->jobs);
     wy_map_set(work->env, "MAX_JOBS", jobs);
     wy_map_set(work->env, "CMAKE_BUILD_PARALLEL_LEVEL", jobs);
@@ -176,7 +176,7 @@ static bool set_up_compilers(WyWork *work, const WyControl *control, GError **er
         !wy_compiler_choose(work, control, toolkit, error) ||
         !wy_host_compiler_prepare(work, toolkit, error))
         return false;
-    set_variables(work, control);
+    set_variables(work);
     record_environment(work, control);
     return wy_compiler_watch(work, toolkit, error);
 }

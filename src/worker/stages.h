@@ -52,7 +52,6 @@ typedef struct {
     char *torch, *cuda, *python, *interpreter, *glibc, *site;
     GPtrArray *gpu_archs, *packages;
     char *gpu, *capability; /* NULL with no GPU in sight */
-    int64_t cores;          /* those that the stage may use */
 } WyControl;
 WY_DECLARE_RECORD(WyControl, wy_control);
 

@@ -18,8 +18,18 @@ class Yard:
         matrix = {
             "name": "kit",
             "source": {"path": str(KIT)},
-            "matrix": {"torch": TORCH, "cuda": "13.0", "python": "3.12", "os": "linux", **(axes or {})},
-            "build": {"gpu_archs": "8.0", **build, "env": {"TRAITS": traits, **build.get("env", {})}},
+            "matrix": {
+                "torch": TORCH,
+                "cuda": "13.0",
+                "python": "3.12",
+                "os": "linux",
+                **(axes or {}),
+            },
+            "build": {
+                "gpu_archs": "8.0",
+                **build,
+                "env": {"TRAITS": traits, **build.get("env", {})},
+            },
             "audit": {"gpu_code": "jit"},
             **sections,
         }

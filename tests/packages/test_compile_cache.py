@@ -109,7 +109,9 @@ class Machine:
         for place in (self.source / "early", self.source / "late", self.system, self.compiler):
             place.mkdir(parents=True)
         (self.source / "kernel.cu").write_text(KERNEL)
-        (self.source / "plain.cpp").write_text('#include "host.h"\n#include <marker.h>\nint x = VALUE;\n')
+        (self.source / "plain.cpp").write_text(
+            '#include "host.h"\n#include <marker.h>\nint x = VALUE;\n'
+        )
         for name in ("first.h", "second.h", "host.h"):
             (self.source / "late" / name).write_text("#define VALUE 1\n")
         (self.system / "marker.h").write_text("\n")
@@ -139,7 +141,9 @@ class Machine:
         venv = min(CACHE.glob(f"envs/torch{torch}-cu130-py{python}-linux-*/bin")).parent
         question = {"toolkit": str(self.toolkit), "ccache": self.ccache, "cache": None}
         (root / "question").write_text(json.dumps(question))
-        run(venv / "bin/python", script, "prepare", root / "question", root / "answer", env=self.env)
+        run(
+            venv / "bin/python", script, "prepare", root / "question", root / "answer", env=self.env
+        )
         env = {**self.env, **json.loads((root / "answer").read_text())}
 
         [headers] = venv.glob("lib/*/site-packages/torch/include")

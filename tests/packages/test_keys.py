@@ -73,7 +73,9 @@ def test_repair_bundles_an_outside_library_but_not_torch(yard):
     library = ["-shared", "-fPIC", "-Wl,-soname,liboutside.so", "-o", outside / "liboutside.so"]
     run("cc", "-x", "c", "-", *library, input="int outside(void) { return 7; }")
     env = {"OUTSIDE": str(outside), "LD_LIBRARY_PATH": str(outside)}
-    yard.write("OUTSIDE", build={"env": env, "repair": True}, script="import kit\nassert kit.value == 7")
+    yard.write(
+        "OUTSIDE", build={"env": env, "repair": True}, script="import kit\nassert kit.value == 7"
+    )
     [cell] = yard.build()
     with zipfile.ZipFile(yard.path_of(cell)) as archive:
         [bundled] = [name for name in archive.namelist() if name.startswith("kit.libs/lib")]
@@ -87,7 +89,9 @@ def test_an_older_glibc_gets_a_sysroot(yard):
     [cell] = yard.build()
     assert "manylinux_2_28_" in cell["wheel"]
     with zipfile.ZipFile(yard.path_of(cell)) as archive:
-        [library] = [archive.extract(n, yard.folder) for n in archive.namelist() if n.endswith(".so")]
+        [library] = [
+            archive.extract(n, yard.folder) for n in archive.namelist() if n.endswith(".so")
+        ]
     dynamic = run("readelf", "--dynamic", library).stdout
     assert "libstdc++.so.6" in dynamic and "PATH" not in dynamic
 

@@ -89,7 +89,9 @@ def test_rules_and_includes_take_custom_axes(yard):
     yard.write(axes=axes, build={"env": {"SIZE": "{head_dim} {dtype}"}}, overrides=overrides)
     first, second = planned(yard.matrix)
     assert first == f"{CELL}-headdim64.dtypebf16"
-    settings = [json.loads(wheelyard("plan", yard.matrix, id).stdout)["build"] for id in (first, second)]
+    settings = [
+        json.loads(wheelyard("plan", yard.matrix, id).stdout)["build"] for id in (first, second)
+    ]
     assert [(s["env"]["SIZE"], s["jobs"]) for s in settings] == [("64 BF-16", 0), ("256 BF-16", 1)]
 
 
@@ -115,7 +117,12 @@ def test_retry_from_smoke_and_the_shell_of_a_failed_smoke_test(yard):
     yard.write(axes={"axes": {"case": "retry"}}, script=f"open({str(gate)!r})")
     [cell] = yard.build(status=1)
     shell = ["shell", cell["id"], "--state", yard.state, "-c"]
-    assert wheelyard(*shell, "python -c 'import importlib.metadata as m; print(m.version(\"kit\"))'").stdout == f"1.0+cu130.torch{TORCH}.caseretry\n"
+    assert (
+        wheelyard(
+            *shell, "python -c 'import importlib.metadata as m; print(m.version(\"kit\"))'"
+        ).stdout
+        == f"1.0+cu130.torch{TORCH}.caseretry\n"
+    )
 
     done = wheelyard("retry", "--from", "plan", "--state", yard.state, status=2)
     assert "give build, stamp, audit or smoke" in done.stderr

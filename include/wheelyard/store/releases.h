@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *files; /* each path that the matrix names, to its sha256 */
     bool rebuild;
     bool attached; /* it ends with the `wheelyard build` that made it */
+    bool expired;  /* gc has taken its source, its logs and its raw wheels */
     char *snapshot, *revision, *source_version;
     int64_t created_at;
 } WyRelease;

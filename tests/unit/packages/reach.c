@@ -74,7 +74,8 @@ static void test_torches(void)
     };
     const WyTarget built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(WyReach) reach = reach_of(PLAIN, "_C.so", cases[i].imports, NULL, cases[i].requires);
+        g_autoptr(WyReach) reach =
+            reach_of(PLAIN, "_C.so", cases[i].imports, NULL, cases[i].requires);
         const WyTarget other = {(char *)cases[i].torch, (char *)cases[i].cuda, "3.11", "linux"};
         g_assert_cmpint(wy_reach_covers(reach, PLAIN, &built, &other), ==, cases[i].covers);
     }

@@ -36,8 +36,10 @@ static void set_up(Site *s, const void *unused)
     s->site = g_strconcat("file://", s->folder, "/", NULL);
     s->toolkit = wy_path(s->folder, "toolkit");
     s->manifest = json_pack("{ss}", "release_date", "2022-10-03");
-    add_archive(s, "cuda_nvcc", (const char *[]){"LICENSE", "bin/nvcc", "include/crt/host_config.h", NULL});
-    add_archive(s, "cuda_cudart", (const char *[]){"LICENSE", "include/cuda.h", "lib/stubs/libcuda.so", NULL});
+    add_archive(s, "cuda_nvcc",
+                (const char *[]){"LICENSE", "bin/nvcc", "include/crt/host_config.h", NULL});
+    add_archive(s, "cuda_cudart",
+                (const char *[]){"LICENSE", "include/cuda.h", "lib/stubs/libcuda.so", NULL});
     add_archive(s, "libnpp", (const char *[]){"include/npp.h", NULL});
 }
 
