@@ -12,3 +12,5 @@ CREATE TABLE tests (
     evidence TEXT NOT NULL, -- JSON: WyEvidence
     PRIMARY KEY (wheel, python)
 ) STRICT;
+
+CREATE INDEX sibling_wheels ON wheels (project, version, channel, json_extract(target, '$.variant'));

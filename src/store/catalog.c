@@ -117,6 +117,14 @@ GPtrArray *wy_store_wheels_of_version(WyStore *store, const char *project, const
                          &wy_wheel_type);
 }
 
+GPtrArray *wy_store_siblings(WyStore *store, const WyWheel *wheel)
+{
+    json_t *parameters = texts("project", wheel->project, "version", wheel->version);
+    json_object_update_new(parameters,
+                           texts("channel", wheel->channel, "variant", wheel->target->variant));
+    return wy_db_records(store, "siblings", parameters, &wy_wheel_type);
+}
+
 void wy_store_add_test(WyStore *store, const WyWheel *wheel)
 {
     wy_db_run(store, "add_test",

@@ -27,6 +27,12 @@ SELECT * FROM wheels WHERE channel = :channel AND filename = :filename;
 -- name: wheels_of_version
 SELECT * FROM wheels WHERE project = :project AND version = :version ORDER BY id;
 
+-- name: siblings
+SELECT * FROM wheels INDEXED BY sibling_wheels
+WHERE project = :project AND version = :version AND channel = :channel
+  AND json_extract(target, '$.variant') IS :variant
+ORDER BY id;
+
 -- name: channels
 SELECT DISTINCT channel FROM wheels WHERE published_at IS NOT NULL ORDER BY channel;
 

@@ -154,13 +154,11 @@ void wy_route_start(WyStore *store, const WyRelease *release, WyCell *cell)
  */
 static int64_t next_build_number(WyStore *store, const WyWheel *wheel)
 {
-    g_autoptr(GPtrArray) others = wy_store_wheels_of_version(store, wheel->project, wheel->version);
+    g_autoptr(GPtrArray) others = wy_store_siblings(store, wheel);
     size_t python_tags = (size_t)(strrchr(wheel->tags, '-') + 1 - wheel->tags);
     int64_t number = 0;
     WY_EACH (const WyWheel, other, others)
-        if (wy_equal(other->channel, wheel->channel) &&
-            wy_equal(other->target->os, wheel->target->os) &&
-            wy_equal(other->target->variant, wheel->target->variant) &&
+        if (wy_equal(other->target->os, wheel->target->os) &&
             (wy_equal(other->target->python, wheel->target->python) ||
              strncmp(other->tags, wheel->tags, python_tags) == 0))
             number = MAX(number, other->build + 1);

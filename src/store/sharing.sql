@@ -7,14 +7,14 @@ SELECT * FROM cells WHERE id IN (
 ORDER BY built_by DESC;
 
 -- name: waiting_for_a_build
-SELECT * FROM cells
+SELECT * FROM cells INDEXED BY cells_by_share_key
 WHERE share_key = :share_key AND release = :release AND id != :id AND stage = 'build'
   AND state IN ('queued', 'running')
 ORDER BY id;
 
 -- name: let_down_by_a_loan
 -- Borrowers whose wheel has passed nowhere, although the lender's own has.
-SELECT cells.* FROM cells JOIN wheels ON wheels.id = wheel
+SELECT cells.* FROM cells INDEXED BY cells_by_build JOIN wheels ON wheels.id = wheel
 WHERE built_by = :built_by AND release = :release AND built_for IS NOT NULL
   AND state = 'failed' AND fault = 'package' AND smoked IS NULL
   AND EXISTS (SELECT 1 FROM cells AS lender JOIN wheels AS own ON own.id = lender.wheel

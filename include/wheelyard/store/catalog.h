@@ -50,6 +50,9 @@ WyWheel *wy_store_wheel_by_stamp_key(WyStore *store, const char *key);
 WyWheel *wy_store_wheel_in_channel(WyStore *store, const char *channel, const char *filename);
 GPtrArray *wy_store_wheels_of_version(WyStore *store, const char *project, const char *version);
 
+/* The wheels of its version, channel and variant: all that an installer could take in its place. */
+GPtrArray *wy_store_siblings(WyStore *store, const WyWheel *wheel);
+
 /* A wheel that serves several Pythons has evidence for each one that it passed on. */
 void wy_store_add_test(WyStore *store, const WyWheel *wheel);
 WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python);
