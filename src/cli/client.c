@@ -1,6 +1,7 @@
 #include "client_private.h"
 
 #include "wheelyard/base/hash.h"
+#include "wheelyard/wire/token.h"
 
 #include <string.h>
 
@@ -19,8 +20,10 @@ static GString *exchange(WyClient *client, WyHttpRequest request, const char *pa
 static GString *send_http(WyClient *client, WyHttpRequest request, unsigned *status, GError **error)
 {
     g_autofree char *url = g_strconcat(client->url, request.url, NULL);
+    g_autofree char *pin = g_str_has_prefix(url, "https:") ? wy_token_pin(client->token) : NULL;
     request.url = url;
-    request.token = request.method ? client->token : NULL;
+    request.token = client->token;
+    request.pin = pin;
     g_autoptr(WyHttpReply) reply = wy_http_send(&request, error);
     if (!reply)
         return NULL;

@@ -14,8 +14,20 @@
 
 #define CACHE_VARIABLE "WHEELYARD_CACHE"
 
+/* GLib's own handler would open a dialog, and wait for somebody to close it. */
+static void log_to_stderr(const char *domain, GLogLevelFlags level, const char *message,
+                          void *unused)
+{
+    if (level & (G_LOG_LEVEL_INFO | G_LOG_LEVEL_DEBUG))
+        return;
+    fprintf(stderr, "%s\n", message);
+    if (level & G_LOG_FLAG_FATAL)
+        TerminateProcess(GetCurrentProcess(), STATUS_STACK_BUFFER_OVERRUN); /* as abort() does */
+}
+
 void wy_system_init(void)
 {
+    g_log_set_default_handler(log_to_stderr, NULL);
     setlocale(LC_CTYPE, ".UTF-8");
     /* A console needs text mode to show UTF-8. A file or a pipe gets the bytes as they are. */
     for (int fd = 0; fd <= 2; fd++)
