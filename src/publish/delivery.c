@@ -102,19 +102,38 @@ static bool deliver_wheel(WyDelivery *d, const WyWheel *wheel, bool *whole, GErr
     return wy_parcel_deliver(d, &evidence, error);
 }
 
-static bool deliver_wheels(WyDelivery *d, GHashTable *urls, GError **error)
+static bool broke_off(const WyDelivery *d, const WyWheel *wheel)
+{
+    g_autofree char *path = wy_site_path(wheel, "");
+    const WyReceipt *receipt = g_hash_table_lookup(d->receipts, path);
+    return receipt && g_str_equal(receipt->mark, WY_MARK_SENDING);
+}
+
+static bool deliver_wheels(WyDelivery *d, const GPtrArray *wheels, GHashTable *urls, GError **error)
 {
     do {
         d->again = false;
-        WY_EACH (const WyWheel, wheel, d->wheels) {
+        WY_EACH (const WyWheel, wheel, wheels) {
             bool whole = false;
             if (!deliver_wheel(d, wheel, &whole, error))
                 return false;
             if (whole)
                 g_hash_table_replace(urls, wy_site_path(wheel, ""), g_strdup(""));
         }
+        wheels = d->wheels;
     } while (d->again);
-    return true;
+    return !d->carrier->is_site || wy_site_write(d, urls, error);
+}
+
+/* A wheel whose upload broke off last time may do so again, so it waits for all the rest (P4). */
+static bool deliver_in_turn(WyDelivery *d, GHashTable *urls, GError **error)
+{
+    g_autoptr(GPtrArray) first = g_ptr_array_new();
+    g_autoptr(GPtrArray) last = g_ptr_array_new();
+    WY_EACH (WyWheel, wheel, d->wheels)
+        g_ptr_array_add(broke_off(d, wheel) ? last : first, wheel);
+    return deliver_wheels(d, first, urls, error) &&
+           (last->len == 0 || deliver_wheels(d, last, urls, error));
 }
 
 /* With `wheels_at`, it is the other target's receipts that say what may be named. */
@@ -148,8 +167,7 @@ static bool run(WyDelivery *d, GError **error)
 
     return wy_delivery_read_secrets(d, error) &&
            (!d->carrier->is_site || wy_site_claim(d, error)) &&
-           (!has_wheels || deliver_wheels(d, urls, error)) &&
-           (!d->carrier->is_site || wy_site_write(d, urls, error));
+           (has_wheels ? deliver_in_turn(d, urls, error) : wy_site_write(d, urls, error));
 }
 
 bool wy_deliver(WyStore *store, const WyPublishTarget *target, const char *scratch,

@@ -163,7 +163,7 @@ static bool send(WyDelivery *d, WyListing *listing, WyParcel parcel, GError **er
 
     /* From here on, whatever has its name is ours to replace. */
     WyReceipt *claim = wy_receipt_new();
-    claim->mark = g_strdup("");
+    claim->mark = g_strdup(WY_MARK_SENDING);
     keep(d, &parcel, claim, false);
 
     const WyCopy *copy = NULL;

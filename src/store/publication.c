@@ -14,10 +14,18 @@ static void yank_if_replaced(WyStore *store, WyWheel *older, const WyWheel *newe
     wy_store_save_wheel(store, older);
 }
 
+static void link_under_its_name(WyStore *store, const WyWheel *wheel)
+{
+    g_autofree char *path = wy_store_wheel_path(store, wheel);
+    wy_store_link_blob(store, wheel->sha256, path);
+}
+
 static void publish(WyStore *store, WyCell *cell, WyWheel *wheel)
 {
-    if (!wheel->published_at)
+    if (!wheel->published_at) {
         wheel->published_at = wy_store_now();
+        link_under_its_name(store, wheel);
+    }
     wy_store_save_wheel(store, wheel);
 
     /* A held wheel may be promoted after its own rebuild, so either can be the older. */
@@ -36,13 +44,12 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
         wy_target_free(wheel->target);
         wheel->target = wy_record_copy(&wy_target_type, &cell->target);
         wy_take(&wheel->channel, wy_target_channel(&cell->target));
-        g_autofree char *path = wy_store_wheel_path(store, wheel);
-        wy_store_link_blob(store, wheel->sha256, path);
-    }
+        }
     if (wheel->published_at || !wy_publication_is_held(store, release->id)) {
         publish(store, cell, wheel);
         return;
     }
+    link_under_its_name(store, wheel);
     wy_store_save_wheel(store, wheel);
     wy_route_end(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
 }

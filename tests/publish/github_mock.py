@@ -87,6 +87,7 @@ class GitHub(Service):
                 self.trespasses += 1
                 return reply(403, {"message": "API rate limit exceeded"})
             self.ration -= 1
+            self.reset_at = int(time.time()) + (3600 if self.ration else 3)
             status, sent, content = self.route(method, parts.path, query, headers, body)
             limits = {"x-ratelimit-remaining": self.ration, "x-ratelimit-reset": self.reset_at}
             return status, {**limits, **sent}, content

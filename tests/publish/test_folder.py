@@ -101,6 +101,12 @@ def test_a_target_that_moves_or_narrows_is_caught_up(farm, site, tmp_path):
     assert crawl_site((tmp_path / "moved").as_uri()).keys() == {OTHER}
 
 
+def test_publish_leaves_the_targets_that_it_is_not_asked_for(farm, tmp_path):
+    farm.configure({"name": "a", "folder": "../a"}, {"name": "b", "folder": "../b"})
+    assert farm.publish("b")["name"] == "b"
+    assert (tmp_path / "b/index.html").exists() and not (tmp_path / "a").exists()
+
+
 def test_a_folder_that_cannot_be_written_holds_up_no_other(farm, tmp_path):
     (tmp_path / "mount").write_text("a file, where a folder should be")
     bad, good = tmp_path / "mount/site", tmp_path / "good"

@@ -102,7 +102,7 @@ def test_what_a_release_will_not_take_is_shown_and_holds_up_nothing(farm, github
 
 def test_both_kinds_of_rate_limit_are_obeyed(farm, github):
     """The fixture fails the test if a request comes too soon."""
-    github.ration, github.reset_at = 6, int(time.time()) + 4
+    github.ration = 6
     github.upload_faults = [lambda store, data: store(data)] * 8 + [lambda *_: github.pause(3)]
     farm.publish("--wait")
     assert_complete(farm, github)

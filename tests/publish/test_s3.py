@@ -126,6 +126,19 @@ def test_a_wheel_that_arrives_damaged_is_sent_again_before_it_is_named(farm, buc
     assert wheels_sent(bucket) == sorted([*PUBLISHED, OLD])
 
 
+def test_a_wheel_that_always_fails_holds_up_no_other_and_no_yank(farm, bucket):
+    def fail_on_one(method, path, body, forward):
+        is_it = method == "PUT" and urllib.parse.unquote(path).endswith(OLD)
+        return (502, {}, b"") if is_it else forward(body)
+
+    bucket.meddle = fail_on_one
+    farm.configure(bucket.target | {"attempts": 2})
+    farm.run("yank", NEW)
+    assert farm.publish(status=1)["pending"] == 1
+    named = crawl_site(bucket.site)
+    assert named.keys() == PUBLISHED - {OLD} and "data-yanked" in named[NEW]
+
+
 def test_a_listing_is_read_to_its_last_page(farm, bucket):
     farm.publish()
     peers.signed("PUT", f"{bucket.site}/whl/a/[1-1010]")

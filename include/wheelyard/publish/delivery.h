@@ -4,7 +4,7 @@
  *   P1  A page is written after every file that it names has arrived and been verified.
  *   P2  A delivery may stop anywhere, and be repeated: what is already there is not sent again.
  *   P3  Bytes that somebody else put under a wheel's name are never replaced (I2).
- *   P4  A file that the target will not take holds up no other.
+ *   P4  A wheel that the target refuses, or keeps failing on, holds up no other, and no yank.
  */
 #pragma once
 

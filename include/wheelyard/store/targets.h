@@ -6,11 +6,13 @@
 
 typedef struct {
     char *path;    /* the file's place in a static site, whatever the target calls it */
-    char *mark;    /* what was verified to be there; "" if it is ours, but in doubt */
+    char *mark;    /* what was verified to be there; WY_MARK_SENDING; or "" once it is in doubt */
     char *url;     /* where people fetch it, if it has arrived and that is known */
     char *problem; /* why the target will not take what `mark` stands for */
 } WyReceipt;
 WY_DECLARE_RECORD(WyReceipt, wy_receipt);
+
+#define WY_MARK_SENDING "sending"
 
 typedef enum {
     WY_SYNC_CURRENT,
