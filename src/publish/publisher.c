@@ -27,6 +27,7 @@ typedef struct {
     WyChild *child;
     int64_t changes, notes_offset;
     uint64_t began_at, heard_at;
+    int64_t quiet_until;
     char *problem;
 } Lane;
 
@@ -134,6 +135,7 @@ static bool take_notes(WyPublisher *p, Lane *lane)
         if (!note)
             continue;
         wy_store_note_delivery(p->store, lane->target->name, note);
+        lane->quiet_until = note->quiet_until;
         if (note->problem)
             wy_set(&lane->problem, note->problem);
         if (note->receipt && note->receipt->problem)
@@ -146,8 +148,9 @@ static bool take_notes(WyPublisher *p, Lane *lane)
 static void end_delivery(WyPublisher *p, Lane *lane)
 {
     const WyPublishTarget *target = lane->target;
+    const WyDeliveryNote last = {.quiet_until = lane->quiet_until, .problem = lane->problem};
     wy_store_begin(p->store);
-    wy_store_end_delivery(p->store, target->name, lane->changes, lane->problem,
+    wy_store_end_delivery(p->store, target->name, lane->changes, &last,
                           target->attempts ? target->attempts : DEFAULT_ATTEMPTS);
     commit(p->store);
     wy_log("target %s: %s", target->name, lane->problem ? lane->problem : "delivered");

@@ -105,9 +105,8 @@ static char *gist_of(const WyHttpReply *reply)
     if (wy_json_get_string(json, "message"))
         return g_strjoin(": ", wy_json_get_string(json, "message"),
                          words ? words : wy_json_get_string(detail, "code"), NULL);
-    g_autofree char *part =
-        wy_capture("(?s)<(?:Message|pre|body)>(.*?)</(?:Message|pre|body)>", body);
-    g_autofree char *bare = wy_substitute("<[^<>]*>", part ? part : body, " ");
+    g_autofree char *part = wy_capture("(?s)<(?:Message|pre)>(.*?)</", body);
+    g_autofree char *bare = wy_substitute("(?s)<head>.*?</head>|<[^<>]*>", part ? part : body, " ");
     return g_strstrip(wy_substitute("\\s+", bare, " "));
 }
 

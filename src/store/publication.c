@@ -29,7 +29,7 @@ static void publish(WyStore *store, WyCell *cell, WyWheel *wheel)
     wy_store_save_wheel(store, wheel);
 
     /* A held wheel may be promoted after its own rebuild, so either can be the older. */
-    g_autoptr(GPtrArray) others = wy_store_wheels_of_version(store, wheel->project, wheel->version);
+    g_autoptr(GPtrArray) others = wy_store_siblings(store, wheel);
     WY_EACH (WyWheel, other, others) {
         yank_if_replaced(store, other, wheel);
         yank_if_replaced(store, wheel, other);
@@ -44,7 +44,7 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
         wy_target_free(wheel->target);
         wheel->target = wy_record_copy(&wy_target_type, &cell->target);
         wy_take(&wheel->channel, wy_target_channel(&cell->target));
-        }
+    }
     if (wheel->published_at || !wy_publication_is_held(store, release->id)) {
         publish(store, cell, wheel);
         return;

@@ -96,12 +96,12 @@ void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNo
     wy_db_run(store, "queue_dependent_targets", about(name, NULL));
 }
 
-void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes, const char *problem,
-                           int64_t attempts)
+void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
+                           const WyDeliveryNote *last, int64_t attempts)
 {
-    wy_db_run(store, problem ? "fail_delivery" : "finish_delivery",
-              about(name, json_pack("{sI so sI}", "changes", changes, "problem",
-                                    wy_json_string(problem), "attempts", attempts)));
+    json_t *end = wy_record_to_json(&wy_delivery_note_type, last);
+    json_object_update_new(end, json_pack("{sI sI}", "changes", changes, "attempts", attempts));
+    wy_db_run(store, last->problem ? "fail_delivery" : "finish_delivery", about(name, end));
 }
 
 GHashTable *wy_store_receipts(WyStore *store, const char *name)

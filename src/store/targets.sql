@@ -45,18 +45,20 @@ WHERE name = :name AND done < wanted AND max(retry_at, quiet_until) <= :now;
 
 -- name: note_delivery
 UPDATE targets
-SET wheels = :wheels, pending = :pending, quiet_until = max(quiet_until, :quiet_until),
+SET wheels = :wheels, pending = :pending,
     failures = iif(:progress, 0, failures), problem = iif(:progress, NULL, problem)
 WHERE name = :name;
 
 -- name: finish_delivery
-UPDATE targets SET done = :changes, failures = 0, problem = NULL, retry_at = 0, synced_at = :now
+UPDATE targets SET done = :changes, failures = 0, problem = NULL, retry_at = 0,
+                   quiet_until = :quiet_until, synced_at = :now
 WHERE name = :name;
 
 -- name: fail_delivery
 -- The wait doubles from a second up to an hour.
 UPDATE targets SET done = iif(failures + 1 >= :attempts, :changes, done), failures = failures + 1,
-                   problem = :problem, retry_at = :now + 1000 * min(1 << min(failures, 12), 3600)
+                   problem = :problem, quiet_until = :quiet_until,
+                   retry_at = :now + 1000 * min(1 << min(failures, 12), 3600)
 WHERE name = :name;
 
 -- name: receipts

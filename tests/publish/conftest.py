@@ -1,5 +1,3 @@
-import os
-import pathlib
 import random
 import shutil
 
@@ -34,8 +32,6 @@ def make_demo(folder, kernels, filename, torch, size=0, code=b""):
 @pytest.fixture(scope="session")
 def seed(tmp_path_factory):
     """A state folder whose wheels all came through the real pipeline, with real torch and nvcc."""
-    if os.environ.get("PUB_SEED"):  # DEV
-        return pathlib.Path(os.environ["PUB_SEED"])  # DEV
     folder = tmp_path_factory.mktemp("seed")
     farm = Yard(folder / "state")
     commit_all(shutil.copytree(SPECIMEN, folder / "package"))

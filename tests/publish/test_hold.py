@@ -11,7 +11,7 @@ PAGE = f"/whl/{CHANNEL}/specimen/"
 STACK = ["--torch", TORCH, "--python", "3.12"]
 
 
-def test_a_held_wheel_is_only_for_its_maintainer_until_promoted(farm, tmp_path):
+def test_a_held_wheel_can_be_tried_but_is_not_offered_until_promoted(farm, tmp_path):
     (cell,) = farm.json("status", "1")["cells"]
     assert (cell["state"], cell["channel"]) == ("held", None)
     assert farm.json("which", "specimen", *STACK, status=1)["match"] is None

@@ -156,7 +156,7 @@ def test_a_pause_that_it_asks_for_outlasts_a_restart(farm, bucket):
         assert (
             report["state"] == "waiting" and report["next_attempt_at"] / 1000 > time.time() + 3000
         )
-    assert len(bucket.requests) == 1
+    assert len(bucket.requests) == 1 and "asks for a pause" in report["problem"]
 
 
 def test_attempts_are_bounded_until_something_changes(farm, bucket, tmp_path):

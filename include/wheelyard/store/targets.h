@@ -59,16 +59,18 @@ typedef struct {
     WyReceipt *receipt;
     bool progress; /* the receipt is for something new, so earlier failures are forgiven */
     int64_t wheels, pending;
-    int64_t quiet_until;
-    char *problem; /* why it ends here */
+
+    /* These count in its last note. */
+    int64_t quiet_until; /* the end of a rate limit */
+    char *problem;
 } WyDeliveryNote;
 WY_DECLARE_RECORD(WyDeliveryNote, wy_delivery_note);
 
 void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note);
 /* After a problem it backs off, and at the last of `attempts` in a row it gives these changes up.
  */
-void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes, const char *problem,
-                           int64_t attempts);
+void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
+                           const WyDeliveryNote *last, int64_t attempts);
 
 /* From path to WyReceipt. The name may be NULL, which has none. */
 GHashTable *wy_store_receipts(WyStore *store, const char *name);
