@@ -85,7 +85,7 @@ class Coordinator:
     def __init__(self, process, state):
         self.process, self.state = process, state
         address = json.loads(process.stdout.readline())
-        self.url, self.workers = address["http"], address["workers"]
+        self.url, self.https, self.workers = (address[key] for key in ("http", "https", "workers"))
         self.token = (state / "token").read_text().strip()
 
     def request(self, path, body=None, method=None, **headers):
@@ -102,13 +102,25 @@ class Coordinator:
         with reply:
             return reply.status, reply.headers, reply.read()
 
-    def worker(self, *options):
-        return started(BUILD / "wheelyard-worker", self.workers, *options)
+    def worker(self, *options, **settings):
+        return started(BUILD / "wheelyard-worker", self.workers, *options, **settings)
+
+    def run(self, *argv, **options):
+        return wheelyard_json(*argv, "--state", self.state, **options)
+
+    def new_token(self, name, role="worker"):
+        return self.run("token", "create", name, "--role", role)["token"]
+
+    def cells(self):
+        return self.run("status", status=None)["cells"]
+
+    def worker_states(self):
+        return {worker["name"]: worker["state"] for worker in self.run("workers")["workers"]}
 
 
 @contextlib.contextmanager
-def serving(state, workers="127.0.0.1:0"):
-    argv = ["serve", "--json", "--state", state, "--http", "127.0.0.1:0"]
+def serving(state, workers="127.0.0.1:0", options=(), **settings):
+    argv = ["serve", "--json", "--state", state, "--http", "127.0.0.1:0", *options]
     argv += ["--workers", workers] if workers else []
-    with started(BUILD / "wheelyard", *argv, stdout=subprocess.PIPE) as process:
+    with started(BUILD / "wheelyard", *argv, stdout=subprocess.PIPE, **settings) as process:
         yield Coordinator(process, Path(state))

@@ -1,0 +1,60 @@
+"""The real scheduler and store in a thousand unreliable farms; see tests/unit/farm."""
+
+import json
+import os
+import re
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.programs import BUILD, ROOT, run
+
+PROGRAM = "tests/unit/test_simulation"
+
+
+def simulate(program, first, count, status=0):
+    # In memory, where a commit's sync costs nothing.
+    seeds = {"FIRST_SEED": str(first), "SEEDS": str(count), "TMPDIR": "/dev/shm"}
+    return run(program, env={**os.environ, **seeds}, status=status)
+
+
+def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = pool.map(lambda first: simulate(BUILD / PROGRAM, first, 250), range(1, 1000, 250))
+        happened = {name for done in runs for name in re.findall(r"# (.+): \d+", done.stdout)}
+    assert happened >= {
+        *("worker killed", "connection cut", "late or repeated result", "restart", "failed commit"),
+        *("crash after a commit", "resume", "lose", "abandon", "quarantine", "pardon", "published"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "rule"),
+    [
+        ("sched.c", "entry && wy_equal(entry->job->worker, worker) ?", "entry ?", "counts once"),
+        ("sched.c", "result->fault == WY_FAULT_FARM && wy", "result->fault && wy", "farm's faults"),
+        ("sched.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
+        ("sched.c", "    lose_unheld(sched, name);", "", "slots"),
+        ("entry.c", "    (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);", "", "ends|why"),
+        ("entry.c", "job->attempt, job->worker);", "0, job->worker);", "acknowledged|one place"),
+        ("placement.c", "[stage] < worker->offer->slots", "[stage] <= worker->offer->slots", "slots"),
+        ("placement.c", "!worker->drained && ", "", "in service|says why"),
+    ],
+)
+def test_a_broken_scheduler_is_caught(tmp_path, file, right, wrong, rule):
+    source = ROOT / "src/sched" / file
+    assert source.read_text().count(right) == 1
+    (tmp_path / file).write_text(source.read_text().replace(right, wrong))
+
+    # The broken object comes before the library, so the linker takes it in place of the sound one.
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    compiler = next(c["command"] for c in commands if c["file"].endswith(f"src/sched/{file}"))
+    flags = shlex.split(compiler.partition(" -MD ")[0])
+    broken = ["-w", f"-I{source.parent}", "-o", tmp_path / "broken.o", "-c", tmp_path / file]
+    run(*flags, *broken, cwd=BUILD)
+    link = shlex.split(run("ninja", "-t", "commands", "-s", PROGRAM, cwd=BUILD).stdout)
+    at = link.index("-o")
+    run(*link[:at], "-o", tmp_path / "broken", tmp_path / "broken.o", *link[at + 2 :], cwd=BUILD)
+
+    complaint = simulate(tmp_path / "broken", 1, 200, status=1).stderr
+    assert re.search(f"broke the rule that .*({rule})", complaint), complaint
