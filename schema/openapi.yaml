@@ -22,6 +22,7 @@ paths:
       - {name: driver, in: query, schema: {type: string}}
       - {name: gpu, in: query, schema: {type: array, items: {type: string}}}
       - {name: profile, in: query, schema: {type: string}}
+      - {name: variant, in: query, schema: {type: string}}
     get:
       summary: The wheel that fits a stack
       responses:
@@ -155,6 +156,9 @@ paths:
                   additionalProperties: {type: string}
                   description: Each path that the matrix names, to the sha256 of its blob
                 rebuild: {type: boolean}
+                only: {<<: *strings, description: Patterns over ids; none means all}
+                no_cache: {type: boolean}
+                hold: {type: boolean, description: Publish nothing until it is promoted}
       responses:
         "201": &release
           description: The release with its cells
@@ -172,7 +176,7 @@ paths:
     post:
       summary: Stop unfinished cells
       security: *token
-      requestBody: &cells
+      requestBody:
         content:
           application/json:
             schema:
@@ -185,7 +189,14 @@ paths:
     post:
       summary: Queue failed and cancelled cells again
       security: *token
-      requestBody: *cells
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                cells: *strings
+                from: {enum: [build, stamp, audit, smoke], description: "Absent, where each stopped"}
       responses: {"200": *release}
 
   /releases/{release}/attempts:
@@ -251,6 +262,7 @@ paths:
                   projects: *strings
                   builds: {type: array, items: {type: object, required: [torch, cuda, os, pypi, pythons]}}
                   gpus: {type: array, items: {type: object, required: [capability, names]}}
+                  variants: {type: object, additionalProperties: *strings}
 
   /releases/{release}/cells/{cell}:
     parameters:
@@ -500,6 +512,12 @@ components:
               reason: *maybe
               wheel: *maybe
               sha256: *maybe
+              variant: *maybe
+              torch_source: *maybe
+              built_for: {<<: *maybe, description: The cell whose build it shares}
+              times: {type: [object, "null"], description: Milliseconds for each stage}
+              peak_memory: {type: integer}
+              compiles: {type: [object, "null"], description: "Their total, and cache_hits"}
     Targets:
       type: object
       required: [targets]

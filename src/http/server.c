@@ -1,6 +1,7 @@
 #include "reply.h"
 
 #include "access.h"
+#include "memo.h"
 #include "wheelyard/base/limits.h"
 #include "wheelyard/wire/link.h"
 #include "wheelyard/wire/token.h"
@@ -16,9 +17,11 @@ struct WyServer {
     const WyApi *api;
     char *owner; /* the hash of the owner's token */
     bool private, secure;
+    WyMemo *memo;
     struct MHD_Daemon *daemon;
     uv_poll_t poll;
     uv_timer_t timer;
+    uv_idle_t backlog; /* runs at each turn of the loop, while the library has work left */
     int pending; /* open handles, and uploads that another thread is checking */
 };
 
@@ -39,13 +42,24 @@ typedef struct {
 } Exchange;
 
 static void on_timer(uv_timer_t *timer);
+static void on_backlog(uv_idle_t *backlog);
 
 static void run(WyServer *server)
 {
     MHD_UNSIGNED_LONG_LONG wait_ms;
     MHD_run(server->daemon);
-    if (MHD_get_timeout(server->daemon, &wait_ms) == MHD_YES)
-        uv_timer_start(&server->timer, on_timer, MAX(wait_ms, 1), 0); /* 0 would starve the loop */
+    uv_idle_stop(&server->backlog);
+    if (MHD_get_timeout(server->daemon, &wait_ms) != MHD_YES)
+        return;
+    if (wait_ms == 0) /* a timer of 0 would starve the loop */
+        uv_idle_start(&server->backlog, on_backlog);
+    else
+        uv_timer_start(&server->timer, on_timer, wait_ms, 0);
+}
+
+static void on_backlog(uv_idle_t *backlog)
+{
+    run(backlog->data);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -63,6 +77,7 @@ static void release(WyServer *server)
     if (--server->pending > 0)
         return;
     MHD_stop_daemon(server->daemon);
+    wy_memo_free(server->memo);
     g_free(server->owner);
     g_free(server);
 }
@@ -149,6 +164,7 @@ static char *base_url_of(const WyServer *server, struct MHD_Connection *connecti
 static enum MHD_Result respond(Exchange *x, const char *method)
 {
     g_auto(WyResponse) response = {0};
+    const WyResponse *answer = &response;
     if (x->error) {
         wy_response_set_error(&response, x->error);
     } else if (x->sha256) {
@@ -158,9 +174,9 @@ static enum MHD_Result respond(Exchange *x, const char *method)
         const WyRequest request = {
             method,        x->target,    base_url,    wy_request_header(x->connection, "Accept"),
             x->authorised, x->body->str, x->body->len};
-        wy_api_handle(x->server->api, &request, &response);
+        answer = wy_memo_handle(x->server->memo, x->server->api, &request, &response);
     }
-    return wy_reply_send(x->connection, &response);
+    return wy_reply_send(x->connection, answer);
 }
 
 /* The library calls this for the headers, for each piece of the body, and at the body's end. */
@@ -222,6 +238,7 @@ WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const WyServerOptio
                                       MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
                                       MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
                                       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
+MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, /* without it, the library never uses sendfile() */
                                       MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon) {
         const char *why = g_strerror(errno);
@@ -232,14 +249,16 @@ WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const WyServerOptio
                 (struct sockaddr *)address, &(socklen_t){sizeof *address});
 
     server->api = api;
+    server->memo = wy_memo_new();
     server->owner = wy_token_hash(options->owner_token);
     server->private = options->private;
     server->secure = options->pem;
-    server->pending = 2;
+    server->pending = 3;
     uv_poll_init(loop, &server->poll,
                  MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(loop, &server->timer);
-    server->poll.data = server->timer.data = server;
+    uv_idle_init(loop, &server->backlog);
+    server->poll.data = server->timer.data = server->backlog.data = server;
     uv_poll_start(&server->poll, UV_READABLE, on_ready);
     return g_steal_pointer(&server);
 }
@@ -253,4 +272,5 @@ void wy_server_stop(WyServer *server)
 {
     uv_close((uv_handle_t *)&server->poll, on_closed);
     uv_close((uv_handle_t *)&server->timer, on_closed);
+    uv_close((uv_handle_t *)&server->backlog, on_closed);
 }

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -120,6 +121,7 @@ char *wy_environment_take_secret(const char *name)
 {
     /* /proc/PID/environ shows the memory that the process started with, set or not. */
     char *value = getenv(name);
+    prctl(PR_SET_DUMPABLE, 0);
     char *secret = g_strdup(value);
     if (value)
         explicit_bzero(value, strlen(value));

@@ -34,10 +34,8 @@ static GPtrArray *usual_toolkit_places(void)
     g_autofree char *nvcc = g_find_program_in_path("nvcc");
     if (nvcc)
         g_ptr_array_add(places, g_canonicalize_filename("../..", nvcc));
-    g_autoptr(GPtrArray) names = wy_folder_list("/usr/local");
-    WY_EACH (const char, name, names)
-        if (g_str_has_prefix(name, "cuda"))
-            g_ptr_array_add(places, wy_path("/usr/local", name));
+    g_autoptr(GPtrArray) installed = wy_system_toolkit_places();
+    wy_strings_extend(places, installed);
     return places;
 }
 

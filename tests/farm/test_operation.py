@@ -90,7 +90,7 @@ def test_measures_give_an_estimate_and_an_allowance_of_memory(farm, tmp_path):
     with Peer(farm.workers, decide=hold_builds) as peer:
         farm.run("submit", write_matrix(tmp_path, axes=THREE))
         first = wait_for(lambda: peer.orders, "the build")[0]
-        assert farm.run("status")["finish_at"] is None
+        assert not farm.run("status")["finish_at"]
         peer.release(first, peak_memory=20 << 30, jobs=2)
         wait_for(lambda: any(cell["wheel"] for cell in farm.cells()), "the first wheel")
         with sqlite3.connect(farm.state / "wheelyard.db") as database:

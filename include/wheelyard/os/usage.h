@@ -24,5 +24,5 @@ void wy_file_discard(const char *path, int64_t offset, int64_t size);
 /* "2.36"; NULL where the C library is not glibc. */
 char *wy_system_glibc(void);
 
-/* Removes a variable, leaving no trace for another process to read. Returns what it held. */
+/* Removes a variable, and closes this process's memory to the user's others. Returns its value. */
 char *wy_environment_take_secret(const char *name);

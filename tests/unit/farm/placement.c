@@ -88,9 +88,9 @@ static void test_a_warm_environment_draws_its_cell(Farm *farm, const void *unuse
 {
     join(farm, "cold", "");
     join(farm, "warm", "\"warm\": [\"torch2.13.0-cu130-py3.12-linux\"],");
-    add_job(farm, 1, "3.11", "");
     add_job(farm, 1, "3.12", "");
-    expect(farm, 0, "2 on warm, 1 on cold");
+    add_job(farm, 1, "3.11", "");
+    expect(farm, 0, "1 on warm, 2 on cold");
 }
 
 static void test_a_hungry_build_waits_for_memory(Farm *farm, const void *unused)

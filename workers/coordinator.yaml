@@ -1,0 +1,26 @@
+# A coordinator's settings. Put them in the state folder under this name, or give `serve --config`.
+# Every key is optional; see docs/operation.md.
+http: 127.0.0.1:8470 # pages, channels and the API
+https: 127.0.0.1:8472 # the same under the farm's own certificate, for maintainers
+workers: 127.0.0.1:8471 # 0.0.0.0:8471 takes workers from other machines
+host: farm.example.org # what `token create` and pools tell them to dial
+private: false # true: nobody reads or joins without a token
+
+gc: # applied every hour
+  keep: 30d
+  max_size: 500G
+
+pools: # workers on Slurm
+  - name: cpu
+    max_workers: 20
+    sbatch: [--partition=batch, --cpus-per-task=32, --mem=128G, --time=24:00:00]
+    setup: [module load gcc/13]
+    options: [--config, /shared/wheelyard/worker.yaml]
+    idle_exit: 2m
+  - name: gpu
+    max_workers: 1
+    sbatch: [--partition=gpu, --gres=gpu:1, --time=1:00:00]
+    options: [--smoke-only]
+
+# targets: # see docs/publishing.md
+#   - {name: site, folder: /srv/wheels, url: "https://wheels.example.org"}
