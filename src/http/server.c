@@ -22,7 +22,7 @@ struct WyServer {
     uv_poll_t poll;
     uv_timer_t timer;
     uv_idle_t backlog; /* runs at each turn of the loop, while the library has work left */
-    int pending; /* open handles, and uploads that another thread is checking */
+    int pending;       /* open handles, and uploads that another thread is checking */
 };
 
 /* One request, from its first line until its reply has gone. */
@@ -233,13 +233,13 @@ WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const WyServerOptio
         {MHD_OPTION_HTTPS_MEM_KEY, 0, (char *)options->pem},
         {MHD_OPTION_END},
     };
-    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, NULL, MHD_OPTION_SOCK_ADDR,
-                                      address, MHD_OPTION_URI_LOG_CALLBACK, on_first_line, server,
-                                      MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-                                      MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-                                      MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
-MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, /* without it, the library never uses sendfile() */
-                                      MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(
+        flags, 0, NULL, NULL, on_request, NULL, MHD_OPTION_SOCK_ADDR, address,
+        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, server, MHD_OPTION_NOTIFY_COMPLETED,
+        on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_SIGPIPE_HANDLED_BY_APP,
+        1, /* without it, the library never uses sendfile() */
+        MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!server->daemon) {
         const char *why = g_strerror(errno);
         g_autofree char *text = wy_address_format(address);

@@ -30,7 +30,9 @@ def cpu_seconds(pid):
 
 
 def metric(farm, name):
-    found = re.search(f"(?m)^wheelyard_{re.escape(name)} (\\d+)", farm.request("/metrics")[2].decode())
+    found = re.search(
+        f"(?m)^wheelyard_{re.escape(name)} (\\d+)", farm.request("/metrics")[2].decode()
+    )
     return int(found[1]) if found else 0
 
 

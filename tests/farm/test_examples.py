@@ -20,7 +20,10 @@ def test_the_example_settings_run_a_farm(tmp_path, namespace):
             farm = json.loads(run(*namespace, *state, "workers", "--json").stdout)
             return farm["workers"] and farm
 
-        assert [pool["name"] for pool in wait_for(joined, "the worker", 60)["pools"]] == ["cpu", "gpu"]
+        assert [pool["name"] for pool in wait_for(joined, "the worker", 60)["pools"]] == [
+            "cpu",
+            "gpu",
+        ]
 
 
 def test_a_mistake_in_the_settings_is_named(tmp_path):

@@ -43,7 +43,9 @@ def wait_at(gate):
 
 
 def attempts(state):
-    return [(a["stage"], a["outcome"]) for a in wheelyard_json("logs", "--state", state)["attempts"]]
+    return [
+        (a["stage"], a["outcome"]) for a in wheelyard_json("logs", "--state", state)["attempts"]
+    ]
 
 
 def assert_published_whole(farm):
@@ -103,7 +105,11 @@ def test_a_killed_worker_loses_its_build_but_not_its_result(tmp_path, installed)
         wire.open = True
         with started(*argv):
             assert_published_whole(farm)
-    assert attempts(farm.state)[1:4] == [("build", "lost"), ("build", "passed"), ("stamp", "passed")]
+    assert attempts(farm.state)[1:4] == [
+        ("build", "lost"),
+        ("build", "passed"),
+        ("stamp", "passed"),
+    ]
 
 
 def test_cuts_and_damage_cost_no_build(tmp_path, installed):
@@ -171,7 +177,9 @@ def test_the_coordinators_disk_fills(tmp_path, installed, small_disk):
 
 
 def test_a_workers_disk_fills(tmp_path, installed, small_disk):
-    (tmp_path / "fill.sh").write_text(f"test -e {tmp_path}/once && exit 7\ntouch {tmp_path}/once\ncat /dev/zero > big\n")
+    (tmp_path / "fill.sh").write_text(
+        f"test -e {tmp_path}/once && exit 7\ntouch {tmp_path}/once\ncat /dev/zero > big\n"
+    )
     matrix = write_matrix(tmp_path, build={"before": "fill.sh"})
     env = {**os.environ, "WHEELYARD_CACHE": str(small_disk("100m"))}
     with serving(tmp_path / "state") as farm, farm.worker(*installed, env=env):
@@ -204,7 +212,9 @@ def memory_limit():
     group.rmdir()
 
 
-def test_a_build_that_is_killed_for_memory_is_retried_with_fewer_jobs(tmp_path, installed, memory_limit):
+def test_a_build_that_is_killed_for_memory_is_retried_with_fewer_jobs(
+    tmp_path, installed, memory_limit
+):
     (tmp_path / "hog.py").write_text(
         "import os, subprocess, sys\n"
         "hog = 'import sys; b = b\"x\" * (900 << 20); print(flush=True); sys.stdin.read()'\n"
@@ -214,7 +224,10 @@ def test_a_build_that_is_killed_for_memory_is_retried_with_fewer_jobs(tmp_path, 
         "sys.exit(any([job.communicate() and job.returncode for job in jobs]))\n"
     )
     matrix = write_matrix(tmp_path, build={"before": "hog.py", "jobs": 2})
-    with serving(tmp_path / "state") as farm, started(*memory_limit, WORKER, farm.workers, *installed):
+    with (
+        serving(tmp_path / "state") as farm,
+        started(*memory_limit, WORKER, farm.workers, *installed),
+    ):
         farm.run("submit", matrix, "--wait")
         first, second = (a["result"] for a in farm.run("logs")["attempts"] if a["stage"] == "build")
     assert (first["out_of_memory"], first["jobs"], second["jobs"]) == (True, 2, 1)
@@ -262,4 +275,7 @@ def test_check_proves_a_box_or_says_why_not(installed, tmp_path):
     report = run(WORKER, "check", *installed).stdout
     assert f"compiled for 8.0 by nvcc 13.0" in report and "memory" in report
     (tmp_path / "worker.yaml").write_text("env: {CC: /bin/false, CXX: /bin/false}")
-    assert "FAILED" in run(WORKER, "check", *installed, "--config", tmp_path / "worker.yaml", status=1).stdout
+    assert (
+        "FAILED"
+        in run(WORKER, "check", *installed, "--config", tmp_path / "worker.yaml", status=1).stdout
+    )

@@ -104,7 +104,9 @@ def test_strangers_are_refused_while_the_farm_works(farm, tmp_path):
                 assert why in said if why else not said
 
         with tls_context().wrap_socket(connect(farm)) as member:
-            member.sendall(hello(good, name="big", smoke_only=True) + struct.pack(">II", 0, 5 << 20))
+            member.sendall(
+                hello(good, name="big", smoke_only=True) + struct.pack(">II", 0, 5 << 20)
+            )
             assert b"welcome" in last_words(member)
         assert [last_words(connection) for connection in [*silent, half_open]] == [b""] * 51
 
@@ -153,7 +155,9 @@ def test_a_maintainer_reaches_https_by_the_pin_in_the_token(farm, tmp_path):
 
 def test_a_worker_reports_the_gpus_that_it_may_use(tmp_path):
     fake = tmp_path / "nvidia-smi"
-    rows = "0, GPU-aa, NVIDIA T4, 7.5, 15360, 580.65.06\n1, GPU-bb, NVIDIA H100, 9.0, 81559, 580.65.06"
+    rows = (
+        "0, GPU-aa, NVIDIA T4, 7.5, 15360, 580.65.06\n1, GPU-bb, NVIDIA H100, 9.0, 81559, 580.65.06"
+    )
     fake.write_text(f"#!/bin/sh\necho '{rows}'\n")
     fake.chmod(0o755)
     env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "1"}

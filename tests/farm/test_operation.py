@@ -131,7 +131,9 @@ def test_gc_keeps_what_is_published_or_unfinished(farm, tmp_path):
     report = farm.run("gc", "--max-size", "1K", status=1)
     assert (report["releases"], report["over"]) == (1, True)
     kept = {blob.name for blob in (farm.state / "blobs").iterdir()}
-    assert all((cell["sha256"] in kept) == (cell["state"] == "published") for cell in cells.values())
+    assert all(
+        (cell["sha256"] in kept) == (cell["state"] == "published") for cell in cells.values()
+    )
     wait_for(lambda: not any((farm.state / "trash").iterdir()), "the trash to go", 60)
     assert "on a peer" not in wheelyard("logs", "1", "--state", farm.state).stdout
     assert "gc" in wheelyard("retry", "1", "--state", farm.state, status=2).stderr
@@ -187,5 +189,9 @@ def test_a_workers_gc_removes_the_least_recently_used_that_is_not_locked(tmp_pat
         fcntl.flock(lock, fcntl.LOCK_SH)
         env = {**os.environ, "WHEELYARD_CACHE": str(tmp_path)}
         said = run(BUILD / "wheelyard-worker", "gc", "--max-size", "1.5M", env=env).stdout
-    assert sorted(path.name for path in envs.iterdir() if path.is_dir()) == ["linked", "locked", "new"]
+    assert sorted(path.name for path in envs.iterdir() if path.is_dir()) == [
+        "linked",
+        "locked",
+        "new",
+    ]
     assert "the excess is in use" in said

@@ -35,9 +35,19 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
         ("sched.c", "result->fault == WY_FAULT_FARM && wy", "result->fault && wy", "farm's faults"),
         ("sched.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
         ("sched.c", "    lose_unheld(sched, name);", "", "slots"),
-        ("entry.c", "    (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);", "", "ends|why"),
+        (
+            "entry.c",
+            "    (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);",
+            "",
+            "ends|why",
+        ),
         ("entry.c", "job->attempt, job->worker);", "0, job->worker);", "acknowledged|one place"),
-        ("placement.c", "[stage] < worker->offer->slots", "[stage] <= worker->offer->slots", "slots"),
+        (
+            "placement.c",
+            "[stage] < worker->offer->slots",
+            "[stage] <= worker->offer->slots",
+            "slots",
+        ),
         ("placement.c", "!worker->drained && ", "", "in service|says why"),
     ],
 )

@@ -49,7 +49,12 @@ def main(folder, options):
             wait_for(lambda: len(farm.worker_states()) == 2, "the workers")
             offer = farm.run("workers", "drain", "gpu")["workers"][1]["offer"]
             card = offer["gpus"][0]
-            stack = offer["only"] or {"torch": TORCH, "cuda": "13.0", "python": "3.12", "os": "linux"}
+            stack = offer["only"] or {
+                "torch": TORCH,
+                "cuda": "13.0",
+                "python": "3.12",
+                "os": "linux",
+            }
 
             farm.run("submit", matrix(folder, stack, card["capability"], "required"))
             hold(farm, "gpu is drained")
@@ -63,9 +68,13 @@ def main(folder, options):
             farm.run("submit", matrix(folder, stack, other, "required"))
             hold(farm, "no worker has a GPU that can run the wheel")
             farm.run("cancel", status=None)
-            (cell,) = farm.run("submit", matrix(folder, stack, other, "optional"), "--wait")["cells"]
+            (cell,) = farm.run("submit", matrix(folder, stack, other, "optional"), "--wait")[
+                "cells"
+            ]
             assert evidence(farm, cell)["gpu"] is None
-            print(f"a wheel for {other} alone was published only when optional, and not as GPU-tested")
+            print(
+                f"a wheel for {other} alone was published only when optional, and not as GPU-tested"
+            )
 
 
 if __name__ == "__main__":

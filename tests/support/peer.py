@@ -66,8 +66,13 @@ class Peer:
     def build(self, order):
         tag = "cp" + order["target"]["python"].replace(".", "")
         tag, project = f"{tag}-{tag}-linux_x86_64", order["project"]
-        files = {f"{project}/_C.so": _module(), f"{project}/__init__.py": f"# {uuid.uuid4()}".encode()}
-        wheel = write_zip(io.BytesIO(), wheel_members(files, project, "0.3", tag).items()).getvalue()
+        files = {
+            f"{project}/_C.so": _module(),
+            f"{project}/__init__.py": f"# {uuid.uuid4()}".encode(),
+        }
+        wheel = write_zip(
+            io.BytesIO(), wheel_members(files, project, "0.3", tag).items()
+        ).getvalue()
         self.blobs[order["attempt"]] = wheel
         outputs = {":wheel": _sha256(wheel)}
         return {"wheel": f"{project}-0.3-{tag}.whl", "outputs": outputs, "profile": _profile()}

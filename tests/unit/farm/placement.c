@@ -44,10 +44,11 @@ static void expect(Farm *farm, int64_t after_ms, const char *expected)
 
 static void add_job(Farm *farm, int release, const char *python, const char *demand)
 {
-    g_autofree char *text = g_strdup_printf(
-        "{\"id\": %d, \"release\": %d, \"demand\": {\"stage\": \"build\", %s \"target\": {\"torch\":"
-        " \"2.13.0\", \"cuda\": \"13.0\", \"python\": \"%s\", \"os\": \"linux\"}}}",
-        (int)++farm->last_job, release, demand, python);
+    g_autofree char *text =
+        g_strdup_printf("{\"id\": %d, \"release\": %d, \"demand\": {\"stage\": \"build\", %s "
+                        "\"target\": {\"torch\":"
+                        " \"2.13.0\", \"cuda\": \"13.0\", \"python\": \"%s\", \"os\": \"linux\"}}}",
+                        (int)++farm->last_job, release, demand, python);
     g_autoptr(json_t) json = json_loads(text, 0, NULL);
     g_autoptr(WyJob) job = wy_record_from_json(&wy_job_type, json, NULL);
     tell(farm, (WyEvent){WY_EVENT_JOB, job});
@@ -56,7 +57,8 @@ static void add_job(Farm *farm, int release, const char *python, const char *dem
 static void join(Farm *farm, const char *name, const char *has)
 {
     g_autofree char *text = g_strdup_printf(
-        "{\"slots\": 1, %s \"name\": \"%s\", \"os\": \"linux\", \"toolkits\": [\"13.0\"]}", has, name);
+        "{\"slots\": 1, %s \"name\": \"%s\", \"os\": \"linux\", \"toolkits\": [\"13.0\"]}", has,
+        name);
     g_autoptr(json_t) json = json_loads(text, 0, NULL);
     g_autoptr(WyOffer) offer = wy_record_from_json(&wy_offer_type, json, NULL);
     tell(farm, (WyEvent){WY_EVENT_JOIN, .offer = offer});

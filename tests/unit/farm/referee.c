@@ -1,4 +1,5 @@
-/* The invariants, checked against a record of its own. I6 and I7 are not the scheduler's to keep. */
+/* The invariants, checked against a record of its own. I6 and I7 are not the scheduler's to keep.
+ */
 #include "simulation.h"
 
 #include "wheelyard/store/workers.h"
@@ -63,7 +64,8 @@ static void watch_start(World *world, const WyDecision *decision, Job *job)
 {
     const Machine *machine = world_machine(world, decision->worker);
     g_autoptr(WyJob) row = wy_store_job(world->ledger.store, job->id);
-    require(!job->leased && !job->ended && is_open(world, row), "a job runs in one place at a time");
+    require(!job->leased && !job->ended && is_open(world, row),
+            "a job runs in one place at a time");
     require(g_hash_table_insert(world->attempts, GINT_TO_POINTER(decision->attempt), job),
             "no attempt's number is used twice");
     require(machine->connected && !machine->drained && !machine->quarantined,

@@ -11,9 +11,9 @@
 typedef struct {
     WyOffer *offer;
     bool connected, drained, quarantined;
-    GPtrArray *work;  /* what it holds */
-    GQueue up, down;  /* messages on their way to, and from, the coordinator */
-    bool is_broken;   /* everything fails there, by the farm's fault */
+    GPtrArray *work; /* what it holds */
+    GQueue up, down; /* messages on their way to, and from, the coordinator */
+    bool is_broken;  /* everything fails there, by the farm's fault */
 } Machine;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* TLS between two buffers, and tokens. */
+#include "wheelyard/wire/tls.h"
 #include "wheelyard/base/file.h"
 #include "wheelyard/os/tree.h"
-#include "wheelyard/wire/tls.h"
 #include "wheelyard/wire/token.h"
 
 #include <string.h>

@@ -148,7 +148,8 @@ static void step(World *world, const WyEvent *event)
                                         "lose",  "abandon", "explain", "quarantine", "pardon"};
     WY_EACH (const WyDecision, decision, decisions) {
         count(names[decision->kind]);
-        Machine *to = decision->kind <= WY_DECIDE_DROP ? world_machine(world, decision->worker) : NULL;
+        Machine *to =
+            decision->kind <= WY_DECIDE_DROP ? world_machine(world, decision->worker) : NULL;
         if (!to || !to->connected)
             continue;
         Message *message = g_new(Message, 1);
@@ -176,8 +177,9 @@ static void join(World *world, Machine *machine)
     WY_EACH (const Work, work, machine->work)
         g_array_append_val(held, work->order->attempt);
     machine->connected = true;
-    step(world, &(WyEvent){WY_EVENT_JOIN, .offer = machine->offer, .held = held,
-                           .standing = wy_store_standing(world->ledger.store, machine->offer->name)});
+    step(world,
+         &(WyEvent){WY_EVENT_JOIN, .offer = machine->offer, .held = held,
+                    .standing = wy_store_standing(world->ledger.store, machine->offer->name)});
 }
 
 static void start(World *world)
@@ -209,8 +211,9 @@ static void obey(World *world, Machine *machine, Message *message)
     if (message->order) {
         bool is_long = message->order->stage == WY_STAGE_BUILD;
         Work *work = g_new(Work, 1);
-        *work = (Work){g_steal_pointer(&message->order), NULL,
-                       world->now + g_rand_int_range(world->dice, 1, is_long ? 300000 : 20000), true};
+        *work =
+            (Work){g_steal_pointer(&message->order), NULL,
+                   world->now + g_rand_int_range(world->dice, 1, is_long ? 300000 : 20000), true};
         g_ptr_array_add(machine->work, work);
     }
     WY_EACH (Work, work, machine->work)
@@ -355,7 +358,8 @@ void world_run(guint32 seed, GHashTable *totals)
     build_machines(&world);
     start(&world);
 
-    for (int turn = 0; turn < STORMY_TURNS + CALM_TURNS && !(world.calm && !is_busy(&world)); turn++) {
+    for (int turn = 0; turn < STORMY_TURNS + CALM_TURNS && !(world.calm && !is_busy(&world));
+         turn++) {
         world.calm = turn >= STORMY_TURNS;
         world.now += g_rand_int_range(dice, 1, chance(&world, 10) ? 200000 : 20000);
         meddle(&world, turn);
