@@ -11,23 +11,39 @@ const partNames = { gpu: "GPU", libstdcxx: "libstdc++" };
 
 const rejections = (rejected, summary) =>
   rejected.length > 0 &&
-  h("details", h("summary", summary), rejected.map(({ wheel, reasons }) => [h("p.file", wheel), bullets(reasons.map(sentence))]));
+  h(
+    "details",
+    h("summary", summary),
+    rejected.map(({ wheel, reasons }) => [h("p.file", wheel), bullets(reasons.map(sentence))]),
+  );
 
 // `file` is the wheel's name, perhaps as a link.
 export function hitCard({ match, rejected }, file) {
   const unchecked = match.unchecked.map((part) => partNames[part] ?? part).join(", ");
-  return h(`section.card.verdict.${match.verdict}`,
+  return h(
+    `section.card.verdict.${match.verdict}`,
     h("h2", badge(match.verdict), headlines[match.verdict]),
     h("p.file", file),
-    h("div.installers",
-      h("span", "pip"), command(match.install, "the line for pip"),
-      h("span", "uv"), command(match.install_uv, "the line for uv")),
-    bullets([...match.reasons, ...match.notes, ...(unchecked ? [`Not checked: ${unchecked}`] : [])].map(sentence)),
-    rejections(rejected, "Why not a newer wheel?"));
+    h(
+      "div.installers",
+      h("span", "pip"),
+      command(match.install, "the line for pip"),
+      h("span", "uv"),
+      command(match.install_uv, "the line for uv"),
+    ),
+    bullets(
+      [...match.reasons, ...match.notes, ...(unchecked ? [`Not checked: ${unchecked}`] : [])].map(
+        sentence,
+      ),
+    ),
+    rejections(rejected, "Why not a newer wheel?"),
+  );
 }
 
 export const missCard = ({ project, rejected }, ...advice) =>
-  h("section.card.verdict.incompatible",
+  h(
+    "section.card.verdict.incompatible",
     h("h2", badge("incompatible", "no wheel"), `No wheel of ${project} fits your stack`),
     advice,
-    rejections(rejected, "Why the nearest wheels do not fit"));
+    rejections(rejected, "Why the nearest wheels do not fit"),
+  );

@@ -12,7 +12,8 @@ let clockOffset = 0;
 export const now = () => Date.now() + clockOffset;
 
 // path`releases/${id}` escapes each value.
-export const path = (strings, ...values) => String.raw({ raw: strings }, ...values.map(encodeURIComponent));
+export const path = (strings, ...values) =>
+  String.raw({ raw: strings }, ...values.map(encodeURIComponent));
 
 export async function request(route, body) {
   const options = body && { method: "POST", body: JSON.stringify(body) };
@@ -43,7 +44,9 @@ export async function keepFresh(refresh) {
     const busy = await attempt(refresh);
     await new Promise((resolve) => setTimeout(resolve, busy ? 1500 : 5000));
     if (document.hidden)
-      await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+      await new Promise((resolve) =>
+        document.addEventListener("visibilitychange", resolve, { once: true }),
+      );
   }
 }
 

@@ -6,7 +6,8 @@ const folders = /(?:[A-Z]:)?[/\\]\S*[/\\](?:work[/\\]source|site-packages)[/\\]/
 const particulars = /(?<=\.cpython-|\.cp|-cp|python)3\.?\d+t?|(?<=torch ?)\d[\d.]*\d(?:\+\w+)?/g;
 
 export const shorten = (reason) => reason.replace(/^the build failed: /, "").replace(folders, "");
-const gist = ({ state, reason }) => (state === "failed" ? shorten(reason).replace(particulars, "*") : reason);
+const gist = ({ state, reason }) =>
+  state === "failed" ? shorten(reason).replace(particulars, "*") : reason;
 
 const letter = (index) =>
   (index >= 26 ? letter(Math.floor(index / 26) - 1) : "") + String.fromCharCode(65 + (index % 26));
@@ -23,7 +24,9 @@ const axisNames = {
 // What sets some cells apart from the others.
 function inCommon(some, all) {
   return Object.entries(axisNames).map(([axis, name]) => {
-    const [own, every] = [some, all].map((cells) => distinct(cells.map((cell) => cell[axis] ?? "")));
+    const [own, every] = [some, all].map((cells) =>
+      distinct(cells.map((cell) => cell[axis] ?? "")),
+    );
     return own.length < every.length && own.length <= 3 && name(own);
   });
 }
@@ -31,18 +34,22 @@ function inCommon(some, all) {
 // {cells, state, text, where, mark}, from the most common. A failure's mark is a letter.
 export function findCauses(all) {
   const explained = all.filter((cell) => cell.reason);
-  const groups = [...Map.groupBy(explained, (cell) => `${cell.state} ${cell.stage} ${gist(cell)}`).values()];
+  const groups = [
+    ...Map.groupBy(explained, (cell) => `${cell.state} ${cell.stage} ${gist(cell)}`).values(),
+  ];
   const planned = all.filter((cell) => cell.state !== "skipped");
   let failures = 0;
-  return groups.sort((a, b) => b.length - a.length).map((cells) => {
-    const { state, reason } = cells[0];
-    const alike = cells.every((cell) => shorten(cell.reason) === shorten(reason));
-    return {
-      cells,
-      state,
-      text: alike ? shorten(reason) : gist(cells[0]),
-      where: state === "skipped" ? [] : inCommon(cells, planned),
-      mark: state === "failed" && letter(failures++),
-    };
-  });
+  return groups
+    .sort((a, b) => b.length - a.length)
+    .map((cells) => {
+      const { state, reason } = cells[0];
+      const alike = cells.every((cell) => shorten(cell.reason) === shorten(reason));
+      return {
+        cells,
+        state,
+        text: alike ? shorten(reason) : gist(cells[0]),
+        where: state === "skipped" ? [] : inCommon(cells, planned),
+        mark: state === "failed" && letter(failures++),
+      };
+    });
 }

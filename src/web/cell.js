@@ -19,47 +19,99 @@ let chosen; // the attempt whose log the user asked for; until then, the newest
 
 const seconds = (one) => Math.max((one.finished_at || now()) - one.started_at, 0) / 1000;
 
+const lastResult = (key) => attempts.findLast(({ result }) => result?.[key])?.result[key];
+
 const heading = () => [
-  h("p.crumbs", h("a", { href: path`release?id=${release}` }, `${cell.project}, release ${release}`)),
+  h(
+    "p.crumbs",
+    h("a", { href: path`release?id=${release}` }, `${cell.project}, release ${release}`),
+  ),
   h("h1", stackName(cell), badge(cell.state, describe(cell))),
-  h("p.lead.file", cell.sha256 ? h("a", { href: path`wheel?sha256=${cell.sha256}` }, cell.wheel) : cell.id),
-  cell.reason && h(`p.callout.${cell.state}`, h(cell.state === "failed" ? "span.file" : "span", prose(shorten(cell.reason))), " ", blames[cell.fault]),
-  bullets([...(cell.reused ? ["an earlier release had already published this wheel"] : []), ...cell.notes].map(sentence)),
+  h(
+    "p.lead.file",
+    cell.sha256 ? h("a", { href: path`wheel?sha256=${cell.sha256}` }, cell.wheel) : cell.id,
+  ),
+  cell.reason &&
+    h(
+      `p.callout.${cell.state}`,
+      h(cell.state === "failed" ? "span.file" : "span", prose(shorten(cell.reason))),
+      " ",
+      blames[cell.fault],
+    ),
+  bullets(
+    [
+      ...(cell.reused ? ["an earlier release had already published this wheel"] : []),
+      ...cell.notes,
+    ].map(sentence),
+  ),
 ];
 
 function attemptRow(one, shown) {
   const longest = Math.max(...attempts.map(seconds), 0.001);
-  return h("li",
-    h(`button.${one.outcome}`, { type: "button", "data-attempt": one.id, "aria-pressed": String(one === shown) },
+  return h(
+    "li",
+    h(
+      `button.${one.outcome}`,
+      { type: "button", "data-attempt": one.id, "aria-pressed": String(one === shown) },
       h("strong", one.stage),
       h("span", duration(one.finished_at ? seconds(one) : Math.floor(seconds(one)))),
       h("span.hint", `${one.outcome} on ${one.worker}`),
-      h("span.share", { style: `width: ${((100 * seconds(one)) / longest).toFixed(1)}%;` })));
+      h("span.share", { style: `width: ${((100 * seconds(one)) / longest).toFixed(1)}%;` }),
+    ),
+  );
 }
 
 function stageRows(shown) {
   const busy = ["queued", "running"].includes(cell.state);
   const begun = attempts.at(-1)?.outcome === "running" ? 1 : 0;
   const ahead = busy ? stages.slice(Math.max(stages.indexOf(cell.stage), 0) + begun) : [];
-  return [attempts.map((one) => attemptRow(one, shown)), ahead.map((stage) => h("li", h("div.queued", h("strong", stage))))];
+  return [
+    attempts.map((one) => attemptRow(one, shown)),
+    ahead.map((stage) => h("li", h("div.queued", h("strong", stage)))),
+  ];
 }
 
 function buildCard() {
-  const environment = attempts.findLast(({ result }) => result?.environment)?.result.environment;
+  const environment = lastResult("environment");
   const warnings = [...new Set(attempts.flatMap(({ result }) => result?.warnings ?? []))];
   if (!environment && warnings.length === 0) return null;
-  const { python, torch, nvcc, compiler, glibc, gpu_archs: archs = [], packages = [], variables = {} } = environment ?? {};
+  const {
+    python,
+    torch,
+    nvcc,
+    compiler,
+    glibc,
+    gpu_archs: archs = [],
+    packages = [],
+    variables = {},
+  } = environment ?? {};
   const settings = Object.entries(variables).map((pair) => pair.join("="));
-  return h("section.card",
+  return h(
+    "section.card",
     h("h2", "Build"),
     facts([
-      ["Built for", cell.built_for && h("a", { href: path`cell?release=${release}&id=${cell.built_for}` }, cell.built_for)],
+      [
+        "Built for",
+        cell.built_for &&
+          h("a", { href: path`cell?release=${release}&id=${cell.built_for}` }, cell.built_for),
+      ],
       ["Peak memory", cell.peak_memory > 0 && size(cell.peak_memory)],
-      ["Compiles", cell.compiles && `${cell.compiles.total}, of which ${cell.compiles.cache_hits} came from the cache`],
-      ["Python", python], ["torch", torch], ["nvcc", nvcc], ["Compiler", compiler], ["glibc", glibc],
-      ["GPU targets", archs.join(", ")], ["Warnings", bullets(warnings)]]),
+      [
+        "Compiles",
+        cell.compiles &&
+          `${cell.compiles.total}, of which ${cell.compiles.cache_hits} came from the cache`,
+      ],
+      ["Python", python],
+      ["torch", torch],
+      ["nvcc", nvcc],
+      ["Compiler", compiler],
+      ["glibc", glibc],
+      ["GPU targets", archs.join(", ")],
+      ["Warnings", bullets(warnings)],
+    ]),
     folded(count(packages.length, "package"), packages),
-    folded(count(settings.length, "variable"), settings));
+    folded(count(settings.length, "variable"), settings),
+  );
 }
 
 async function drawWork() {
@@ -87,7 +139,13 @@ keepFresh(async () => {
     wheel = cell.sha256 && (await api(path`wheels/${cell.sha256}`));
   setTitle(`${cell.id}: ${describe(cell)}`);
   show($("heading"), heading());
-  show($("evidence"), buildCard(), wheel?.manifest && [manifestCard(wheel.manifest), evidenceCard(wheel.evidence)]);
+  // A wheel that several cells share holds the evidence of whichever was tested last.
+  const evidence = lastResult("evidence") ?? (cell.reused && wheel?.evidence);
+  show(
+    $("evidence"),
+    buildCard(),
+    wheel?.manifest && [manifestCard(wheel.manifest), evidenceCard(evidence)],
+  );
   await drawWork();
   return ["queued", "running"].includes(cell.state);
 });

@@ -2,8 +2,7 @@
 
 export const $ = (id) => document.getElementById(id);
 
-const nodes = (children) =>
-  children.flat(Infinity).filter((child) => child || child === 0);
+const nodes = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 // h("a.cell.failed", {href}, "text"). The attributes may be left out, and empty children are.
 export function h(selector, ...children) {
@@ -49,17 +48,29 @@ function update(old, fresh) {
 export const badge = (state, text = state) => h(`span.badge.${state}`, text);
 
 // Sentences from the server mark commands with backticks.
-export const prose = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
 
 export const bullets = (texts) =>
-  texts.length > 0 && h("ul", texts.map((text) => h("li", prose(text))));
+  texts.length > 0 &&
+  h(
+    "ul",
+    texts.map((text) => h("li", prose(text))),
+  );
 
 // A list of [name, value], less those with no value.
 export const facts = (pairs) =>
-  h("dl", pairs.map(([name, value]) => nodes([value]).length > 0 && [h("dt", name), h("dd", value)]));
+  h(
+    "dl",
+    pairs.map(([name, value]) => nodes([value]).length > 0 && [h("dt", name), h("dd", value)]),
+  );
 
 export const command = (text, name) =>
-  h("div.command", h("code", text), h("button", { type: "button", "data-copy": true, "aria-label": `Copy ${name}` }, "Copy"));
+  h(
+    "div.command",
+    h("code", text),
+    h("button", { type: "button", "data-copy": true, "aria-label": `Copy ${name}` }, "Copy"),
+  );
 
 // A farm is often plain HTTP, where navigator.clipboard does not exist.
 addEventListener("click", ({ target }) => {

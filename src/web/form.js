@@ -34,25 +34,47 @@ export function writeForm(values) {
   const names = choices.gpus.flatMap((generation) => generation.names).sort();
   const capabilities = choices.gpus.map((generation) => generation.capability);
 
-  setMenu("project", choices.projects, project, undefined, choices.projects.length !== 1 && "choose…");
-  const variants = choices.projects.includes(form.project.value) ? choices.variants[form.project.value] : [];
+  setMenu(
+    "project",
+    choices.projects,
+    project,
+    undefined,
+    choices.projects.length !== 1 && "choose…",
+  );
+  const variants = choices.projects.includes(form.project.value)
+    ? choices.variants[form.project.value]
+    : [];
   setMenu("variant", variants, variants.includes(variant) && variant, undefined, "any");
   form.variant.parentNode.hidden = variants.length === 0;
   setMenu("os", Object.keys(systems), os, system, null);
   setMenu("torch", distinct(buildsOf(null, os).map((one) => one.torch)).reverse(), torch);
   setMenu("cuda", distinct(builds.map((one) => one.cuda)), cuda, (value) =>
-    value === usual ? `${build(value)} (PyPI)` : build(value));
+    value === usual ? `${build(value)} (PyPI)` : build(value),
+  );
   setMenu("python", distinct(builds.flatMap((one) => one.pythons)).reverse(), python);
-  setMenu("gpu", [...names, ...capabilities], gpu, (value) =>
-    names.includes(value) ? `${value} (${capabilityOf(value)})` : `Compute capability ${value}`, "any");
+  setMenu(
+    "gpu",
+    [...names, ...capabilities],
+    gpu,
+    (value) =>
+      names.includes(value) ? `${value} (${capabilityOf(value)})` : `Compute capability ${value}`,
+    "any",
+  );
   form.driver.value = driver;
   form.glibc.value = glibc;
 }
 
 // What the user still has to do before there is an answer; or null.
 export function whatIsLacking() {
-  const names = { project: "the package", torch: "your torch", cuda: "its build", python: "your Python" };
-  const lacking = Object.keys(names).filter((part) => !form[part].value).map((part) => names[part]);
+  const names = {
+    project: "the package",
+    torch: "your torch",
+    cuda: "its build",
+    python: "your Python",
+  };
+  const lacking = Object.keys(names)
+    .filter((part) => !form[part].value)
+    .map((part) => names[part]);
   if (choices.projects.length === 0) return "No wheel has been published yet.";
   if (lacking.length > 0) return `Choose ${new Intl.ListFormat("en-GB").format(lacking)}.`;
   return form.querySelector(":invalid")?.title ?? null;
@@ -67,7 +89,8 @@ export function keepInAddress() {
 function changed({ target }) {
   const values = readForm();
   const exists = buildsOf(values.torch, values.os).some(({ cuda }) => cuda === values.cuda);
-  if (["torch", "os"].includes(target.name)) writeForm({ ...values, cuda: exists ? values.cuda : "" });
+  if (["torch", "os"].includes(target.name))
+    writeForm({ ...values, cuda: exists ? values.cuda : "" });
   if (target.name === "project") writeForm(values);
 }
 

@@ -16,42 +16,72 @@ function axis(cells, outer, inner) {
 }
 
 export const describe = (cell) =>
-  ({ failed: `failed at ${cell.stage}`, running: `running ${cell.stage}` })[cell.state] ?? cell.state;
+  ({ failed: `failed at ${cell.stage}`, running: `running ${cell.stage}` })[cell.state] ??
+  cell.state;
 
 // `render` gives the content of a cell's place.
 export function grid(cells, render) {
   const rows = axis(cells, torchOf, cudaOf).reverse();
   const columns = axis(cells, osOf, pythonOf);
-  const byPlace = Map.groupBy(cells, (cell) => [torchOf(cell), cudaOf(cell), cell.os, cell.python].join(" "));
-  const across = (make) => columns.map(([os, pythons]) => pythons.map((python, i) => make(os, python, i === 0 ? ".first" : "")));
+  const byPlace = Map.groupBy(cells, (cell) =>
+    [torchOf(cell), cudaOf(cell), cell.os, cell.python].join(" "),
+  );
+  const across = (make) =>
+    columns.map(([os, pythons]) =>
+      pythons.map((python, i) => make(os, python, i === 0 ? ".first" : "")),
+    );
   const roomy = columns.flatMap(([, pythons]) => pythons).length <= ROOMY_COLUMNS;
 
   const row = (torch, cudas) => (cuda, i) =>
-    h("tr",
+    h(
+      "tr",
       i === 0 && h("th.torch", { scope: "rowgroup", rowspan: cudas.length }, torch),
       h("th.cuda", { scope: "row" }, cuda),
-      across((os, python, edge) => h(`td${edge}`, byPlace.get([torch, cuda, os, python].join(" "))?.map(render))));
+      across((os, python, edge) =>
+        h(`td${edge}`, byPlace.get([torch, cuda, os, python].join(" "))?.map(render)),
+      ),
+    );
 
-  return h(`table.grid${roomy ? ".roomy" : ""}`,
-    h("thead",
-      h("tr", h("td.torch", { colspan: 2 }),
-        columns.map(([os, pythons]) => h("th.first", { scope: "colgroup", colspan: pythons.length }, system(os)))),
-      h("tr", h("th.torch", { scope: "col" }, "torch"), h("th.cuda", { scope: "col" }, "CUDA"),
-        across((os, python, edge) => h(`th${edge}`, { scope: "col" }, h("span.word", "Python "), python)))),
-    rows.map(([torch, cudas]) => h("tbody", cudas.map(row(torch, cudas)))));
+  return h(
+    `table.grid${roomy ? ".roomy" : ""}`,
+    h(
+      "thead",
+      h(
+        "tr",
+        h("td.torch", { colspan: 2 }),
+        columns.map(([os, pythons]) =>
+          h("th.first", { scope: "colgroup", colspan: pythons.length }, system(os)),
+        ),
+      ),
+      h(
+        "tr",
+        h("th.torch", { scope: "col" }, "torch"),
+        h("th.cuda", { scope: "col" }, "CUDA"),
+        across((os, python, edge) =>
+          h(`th${edge}`, { scope: "col" }, h("span.word", "Python "), python),
+        ),
+      ),
+    ),
+    rows.map(([torch, cudas]) => h("tbody", cudas.map(row(torch, cudas)))),
+  );
 }
 
 // The link that a key leads to from `link`, passing over places with no cell; or undefined.
 export function neighbour(link, key) {
-  const places = [...link.closest("table").querySelectorAll("tbody tr")].map((row) => [...row.querySelectorAll("td")]);
+  const places = [...link.closest("table").querySelectorAll("tbody tr")].map((row) => [
+    ...row.querySelectorAll("td"),
+  ]);
   const here = link.closest("td");
   const row = places.find((line) => line.includes(here));
   const column = places.map((line) => line[row.indexOf(here)]);
   const after = (line) => line.slice(line.indexOf(here) + 1);
   const ways = {
-    ArrowRight: after(row), ArrowLeft: after(row.toReversed()),
-    ArrowDown: after(column), ArrowUp: after(column.toReversed()),
-    Home: row, End: row.toReversed(),
+    ArrowRight: after(row),
+    ArrowLeft: after(row.toReversed()),
+    ArrowDown: after(column),
+    ArrowUp: after(column.toReversed()),
+    Home: row,
+    End: row.toReversed(),
   };
   return ways[key]?.find((place) => place.firstChild)?.firstChild;
 }

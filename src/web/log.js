@@ -6,12 +6,16 @@ import { count, size } from "./words.js";
 const BLOCK_LINES = 400; // the browser lays out only the blocks that are in sight
 const MATCHED_CHARS = 2000;
 const escapes = /\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)/g;
-const errorLine = new RegExp([
-  /(?:^|[:)] ?)\s*(?:fatal |catastrophic )?error(?: [A-Z]+\d+| #\d+)? ?:/, // compilers and installers
-  /^\s*(?:(?:nvcc|ptxas|nvlink) +(?:fatal|error)|ERROR\b|Killed$)/,
-  /^\s*[\w.]*(?:Error|Exception)(?::|$)/,
-  /undefined reference to|undefined symbol|cannot find -l|Segmentation fault/,
-].map((pattern) => pattern.source).join("|"));
+const errorLine = new RegExp(
+  [
+    /(?:^|[:)] ?)\s*(?:fatal |catastrophic )?error(?: [A-Z]+\d+| #\d+)? ?:/, // compilers and installers
+    /^\s*(?:(?:nvcc|ptxas|nvlink) +(?:fatal|error)|ERROR\b|Killed$)/,
+    /^\s*[\w.]*(?:Error|Exception)(?::|$)/,
+    /undefined reference to|undefined symbol|cannot find -l|Segmentation fault/,
+  ]
+    .map((pattern) => pattern.source)
+    .join("|"),
+);
 
 const view = $("log");
 let log; // {id, offset, decoder, rest, errors, place, opened}
@@ -36,15 +40,26 @@ function append(text, reason) {
   log.rest.textContent = lines.pop();
   for (let i = 0; i < lines.length; i += BLOCK_LINES) {
     const some = lines.slice(i, i + BLOCK_LINES);
-    const block = h("div.block", { style: `contain-intrinsic-height: auto ${some.length}lh;` }, some.map((line) => lineNode(line, reason)));
+    const block = h(
+      "div.block",
+      { style: `contain-intrinsic-height: auto ${some.length}lh;` },
+      some.map((line) => lineNode(line, reason)),
+    );
     block.normalize();
     log.rest.before(block);
   }
 }
 
 function describe() {
-  const errors = log.place < 0 ? count(log.errors.length, "error") : `error ${log.place + 1} of ${log.errors.length}`;
-  show($("log-status"), log.offset ? size(log.offset) : "empty", log.errors.length > 0 && ` · ${errors}`);
+  const errors =
+    log.place < 0
+      ? count(log.errors.length, "error")
+      : `error ${log.place + 1} of ${log.errors.length}`;
+  show(
+    $("log-status"),
+    log.offset ? size(log.offset) : "empty",
+    log.errors.length > 0 && ` · ${errors}`,
+  );
   $("next-error").hidden = log.errors.length === 0;
 }
 
@@ -55,7 +70,9 @@ function goToNextError() {
   mark.ariaCurrent = "true";
   mark.parentNode.classList.add("laid-out");
   // Twice, since the blocks that come into sight then take their true height.
-  const scroll = () => (view.scrollTop += mark.getBoundingClientRect().top - view.getBoundingClientRect().top - view.clientHeight / 4);
+  const scroll = () =>
+    (view.scrollTop +=
+      mark.getBoundingClientRect().top - view.getBoundingClientRect().top - view.clientHeight / 4);
   scroll();
   requestAnimationFrame(() => requestAnimationFrame(scroll));
   describe();

@@ -137,7 +137,7 @@ static char *script_text(void)
     g_autoptr(GString) all = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
         g_string_append(all, wy_site_file(modules[i])->data);
-    return wy_substitute("(?m)^import .*\\n|^export ", all->str, "");
+    return wy_substitute("(?m)^import [^;]*;\\n|^export ", all->str, "");
 }
 
 static char *policy_hash(const char *text)

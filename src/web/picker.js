@@ -1,7 +1,15 @@
 // "Find my wheel" with no coordinator. It judges nothing: picker.c has left it a table.
 import { hitCard, missCard } from "./answer.js";
 import { $, bullets, h, show } from "./dom.js";
-import { capabilityOf, keepInAddress, prompt, readForm, startForm, whatIsLacking, writeForm } from "./form.js";
+import {
+  capabilityOf,
+  keepInAddress,
+  prompt,
+  readForm,
+  startForm,
+  whatIsLacking,
+  writeForm,
+} from "./form.js";
 import { compareVersions, sentence, stackName } from "./words.js";
 
 const table = JSON.parse($("table").textContent);
@@ -19,12 +27,35 @@ const patterns = {
   driver: /(?:driver version: |, \d+\.\d, )(\d{3}[\d.]*)/,
 };
 
+const gpuFloor = ({ gpus }, { gpu }) =>
+  gpus.find(({ capability }) => capability === capabilityOf(gpu));
+
 function obstacles(floors, stack) {
-  const gpu = floors.gpus.find(({ capability }) => capability === capabilityOf(stack.gpu));
+  const gpu = gpuFloor(floors, stack);
   const lacks = (part, floor) =>
-    stack[part] && floor && compareVersions(stack[part], floor) < 0 &&
+    stack[part] &&
+    floor &&
+    compareVersions(stack[part], floor) < 0 &&
     `it needs ${part} ${floor} or newer, and the stack has ${stack[part]}`;
-  return [gpu?.obstacle, lacks("driver", (gpu ?? floors).driver), lacks("glibc", floors.glibc)].filter(Boolean);
+  return [
+    gpu?.obstacle,
+    lacks("driver", (gpu ?? floors).driver),
+    lacks("glibc", floors.glibc),
+  ].filter(Boolean);
+}
+
+function matchOf({ wheel, url: place, sha256 }, verdict, checked) {
+  // Of what a URL may hold, only these mean something to a shell between double quotes.
+  const absolute = new URL(place, location.href).href.replaceAll("$", "%24").replaceAll("!", "%21");
+  const url = `${absolute}#sha256=${sha256}`;
+  return {
+    ...verdict,
+    wheel,
+    url,
+    unchecked: verdict.unchecked.filter((part) => !checked[part]),
+    install: verdict.install.replace("{url}", url),
+    install_uv: verdict.install_uv.replace("{url}", url),
+  };
 }
 
 function lookUp(stack) {
@@ -37,11 +68,7 @@ function lookUp(stack) {
       answer.rejected.push({ wheel: file.wheel, reasons });
       continue;
     }
-    const url = `${new URL(file.url, location.href)}#sha256=${file.sha256}`;
-    const line = (text) => text.replace("{url}", () => url.replace(/[$!]/g, (sign) => (sign === "$" ? "%24" : "%21")));
-    const checked = (part) => (part === "gpu" ? floors.gpus.some(({ capability }) => capability === capabilityOf(stack.gpu)) : stack[part]);
-    const unchecked = verdict.unchecked.filter((part) => !checked(part));
-    answer.match = { ...file, ...verdict, url, unchecked, install: line(verdict.install), install_uv: line(verdict.install_uv) };
+    answer.match = matchOf(file, verdict, { ...stack, gpu: gpuFloor(floors, stack) });
     break;
   }
   return answer;
@@ -51,9 +78,13 @@ function lookUp(stack) {
 function alternatives(stack) {
   const trouble = (other) =>
     (other.cuda === stack.cuda ? 0 : other.cuda === "cpu" ? 50 : 3) +
-    4 * (other.torch !== stack.torch) + 6 * (other.python !== stack.python);
+    4 * (other.torch !== stack.torch) +
+    6 * (other.python !== stack.python);
   return Object.keys(table.fits[stack.project] ?? {})
-    .map((key) => ({ ...stack, ...Object.fromEntries(key.split(" ").map((value, i) => [axes[i], value])) }))
+    .map((key) => ({
+      ...stack,
+      ...Object.fromEntries(key.split(" ").map((value, i) => [axes[i], value])),
+    }))
     .filter((other) => other.os === stack.os && lookUp(other).match)
     .sort((a, b) => trouble(a) - trouble(b) || compareVersions(b.torch, a.torch))
     .slice(0, ALTERNATIVES);
@@ -63,12 +94,19 @@ function card(stack) {
   const answer = lookUp(stack);
   if (answer.match) return hitCard(answer, h("a", { href: answer.match.url }, answer.match.wheel));
   const others = alternatives(stack);
-  return missCard(answer,
+  return missCard(
+    answer,
     bullets((answer.rejected[0]?.reasons ?? []).map(sentence)),
     others.length > 0 && [
       h("p", "There are wheels for:"),
-      h("ul", others.map((other) => h("li", h("a", { href: `?${new URLSearchParams(other)}` }, stackName(other))))),
-    ]);
+      h(
+        "ul",
+        others.map((other) =>
+          h("li", h("a", { href: `?${new URLSearchParams(other)}` }, stackName(other))),
+        ),
+      ),
+    ],
+  );
 }
 
 function answer() {
@@ -78,9 +116,16 @@ function answer() {
 }
 
 function pasted(text) {
-  const stack = Object.fromEntries(Object.entries(patterns).map(([part, pattern]) => [part, text.match(pattern)?.[1]]));
-  if (!stack.torch) return show($("understood"), text && "This names no torch. Paste all that the line above prints.");
-  stack.cuda = text.match(/PyTorch version: \S+\+(rocm[\d.]+|xpu)/)?.[1] ?? stack.cuda?.replace("None", "cpu");
+  const stack = Object.fromEntries(
+    Object.entries(patterns).map(([part, pattern]) => [part, text.match(pattern)?.[1]]),
+  );
+  if (!stack.torch)
+    return show(
+      $("understood"),
+      text && "This names no torch. Paste all that the line above prints.",
+    );
+  stack.cuda =
+    text.match(/PyTorch version: \S+\+(rocm[\d.]+|xpu)/)?.[1] ?? stack.cuda?.replace("None", "cpu");
   stack.os = stack.os?.toLowerCase().replace(/^linux.+/, "linux-aarch64");
   if (stack.python && text.includes("free-threading")) stack.python += "t";
   writeForm({ ...readForm(), ...stack });

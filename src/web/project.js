@@ -6,26 +6,41 @@ import { size } from "./words.js";
 const project = query.get("name");
 
 const wheelRow = (wheel) =>
-  h("li",
+  h(
+    "li",
     h("a.file", { href: path`wheel?sha256=${wheel.sha256}` }, wheel.wheel),
-    h("span.hint",
+    h(
+      "span.hint",
       wheel.yanked !== null && [badge("cancelled", "yanked"), " "],
-      `${size(wheel.size)} · `, wheel.published_at ? ago(wheel.published_at) : "imported"));
+      `${size(wheel.size)} · `,
+      wheel.published_at ? ago(wheel.published_at) : "imported",
+    ),
+  );
 
 async function search() {
   const name = $("name").value;
   const { wheels, more } = await api(path`projects/${project}/wheels?name=${name.trim()}`);
   if (name !== $("name").value) return;
-  show($("wheels"),
+  show(
+    $("wheels"),
     [...Map.groupBy(wheels, (wheel) => wheel.version)].map(([version, own]) =>
-      h("section.card", h("h2", version), h("ul.pairs", own.map(wheelRow)))),
+      h("section.card", h("h2", version), h("ul.pairs", own.map(wheelRow))),
+    ),
     more && h("p.card.waiting", `These are the newest ${wheels.length}. Search for the others.`),
-    wheels.length === 0 && h("p.card.waiting", "There is no such wheel."));
+    wheels.length === 0 && h("p.card.waiting", "There is no such wheel."),
+  );
 }
 
 setTitle(project);
-show($("heading"),
+show(
+  $("heading"),
   h("h1", project),
-  h("p.lead", "Every wheel on offer. ", h("a", { href: path`find?project=${project}` }, "Find the one for your machine"), "."));
+  h(
+    "p.lead",
+    "Every wheel on offer. ",
+    h("a", { href: path`find?project=${project}` }, "Find the one for your machine"),
+    ".",
+  ),
+);
 $("name").addEventListener("input", () => attempt(search));
 attempt(search);

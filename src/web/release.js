@@ -8,7 +8,12 @@ import { isDelivering, targetsCard } from "./targets.js";
 import { count, duration, roughly, stackName } from "./words.js";
 
 const blames = { torch: "torch's fault", farm: "the farm's fault" };
-const titles = { failed: "Failures", queued: "Waiting", cancelled: "Cancelled", skipped: "Skipped" };
+const titles = {
+  failed: "Failures",
+  queued: "Waiting",
+  cancelled: "Cancelled",
+  skipped: "Skipped",
+};
 
 let release, causes;
 let current; // the id of the grid's one stop for the Tab key
@@ -19,20 +24,41 @@ const cellLink = (cell) => path`cell?release=${release.release}&id=${cell.id}`;
 function cellMark(cell, cause, dimmed) {
   const mark = cause?.mark;
   const label = `${stackName(cell)}: ${describe(cell)}${mark ? `, cause ${mark}` : ""}`;
-  return h(`a.cell.${cell.state}${dimmed ? ".dimmed" : ""}`,
-    { href: cellLink(cell), "data-cell": cell.id, "aria-label": label, tabindex: cell.id === current ? 0 : -1 },
+  return h(
+    `a.cell.${cell.state}${dimmed ? ".dimmed" : ""}`,
+    {
+      href: cellLink(cell),
+      "data-cell": cell.id,
+      "aria-label": label,
+      tabindex: cell.id === current ? 0 : -1,
+    },
     mark && h("b", mark),
-    h("span.word", ["running", "failed"].includes(cell.state) ? cell.stage : cell.state));
+    h("span.word", ["running", "failed"].includes(cell.state) ? cell.stage : cell.state),
+  );
 }
 
 function causeRow({ cells, state, text, where, mark }) {
   const [first] = cells;
-  const link = h("a", { href: cellLink(first) }, count(cells.length, "cell"), mark && ` at ${first.stage}`);
-  return h("li", { "data-cause": first.id },
+  const link = h(
+    "a",
+    { href: cellLink(first) },
+    count(cells.length, "cell"),
+    mark && ` at ${first.stage}`,
+  );
+  return h(
+    "li",
+    { "data-cause": first.id },
     h(`span.cell.${state}`, mark && h("b", mark)),
-    h("div",
+    h(
+      "div",
       h(mark ? "div.file" : "div", prose(text)),
-      h("div.hint", link, [blames[first.fault], ...where].map((part) => part && ` · ${part}`))));
+      h(
+        "div.hint",
+        link,
+        [blames[first.fault], ...where].map((part) => part && ` · ${part}`),
+      ),
+    ),
+  );
 }
 
 function causeList(state) {
@@ -48,16 +74,39 @@ function heading() {
   const tally = tallyOf(release.cells);
   const work = release.cells.length - tally.skipped;
   const done = work - tally.running - tally.queued;
-  const left = !release.finished && release.finish_at > now() && `, about ${roughly(release.finish_at - now())} left`;
-  setTitle(`${release.project}: ${done} of ${work}${tally.failed ? `, ${tally.failed} failed` : ""}`);
+  const left =
+    !release.finished &&
+    release.finish_at > now() &&
+    `, about ${roughly(release.finish_at - now())} left`;
+  setTitle(
+    `${release.project}: ${done} of ${work}${tally.failed ? `, ${tally.failed} failed` : ""}`,
+  );
   return [
     h("h1", release.project),
-    h("p.lead", `Release ${release.release} · `, release.revision && [h("code", release.revision.slice(0, 10)), " · "], "submitted ", ago(release.created_at)),
-    (release.held || tally.held > 0) && h("p.callout.held", prose(`This release is held. \`wheelyard promote ${release.release}\` publishes `),
-      h("a", { href: `held/${release.release}/` }, "the wheels that have passed"), "."),
-    h("div.progress",
-      h("strong", { role: "status" }, release.finished ? "Finished" : `${done} of ${work} done`, left),
-      legend(tally)),
+    h(
+      "p.lead",
+      `Release ${release.release} · `,
+      release.revision && [h("code", release.revision.slice(0, 10)), " · "],
+      "submitted ",
+      ago(release.created_at),
+    ),
+    (release.held || tally.held > 0) &&
+      h(
+        "p.callout.held",
+        prose(`This release is held. \`wheelyard promote ${release.release}\` publishes `),
+        h("a", { href: `held/${release.release}/` }, "the wheels that have passed"),
+        ".",
+      ),
+    h(
+      "div.progress",
+      h(
+        "strong",
+        { role: "status" },
+        release.finished ? "Finished" : `${done} of ${work} done`,
+        left,
+      ),
+      legend(tally),
+    ),
     bar(tally),
   ];
 }
@@ -65,20 +114,35 @@ function heading() {
 function inspect(id) {
   const cell = release.cells.find((one) => one.id === id);
   if (!cell) return;
-  const notes = [cell.worker && `on ${cell.worker}`, cell.seconds > 0 && duration(cell.seconds), cell.reused && "built by an earlier release",
-    cell.built_for && "shares another cell's build"];
+  const notes = [
+    cell.worker && `on ${cell.worker}`,
+    cell.seconds > 0 && duration(cell.seconds),
+    cell.reused && "built by an earlier release",
+    cell.built_for && "shares another cell's build",
+  ];
   $("inspector").dataset.cell = id;
-  show($("inspector"),
-    badge(cell.state, describe(cell)), " ", h("strong", stackName(cell)), notes.map((note) => note && ` · ${note}`),
-    h("span.detail", cell.reason ? shorten(cell.reason) : cell.wheel));
+  show(
+    $("inspector"),
+    badge(cell.state, describe(cell)),
+    " ",
+    h("strong", stackName(cell)),
+    notes.map((note) => note && ` · ${note}`),
+    h("span.detail", cell.reason ? shorten(cell.reason) : cell.wheel),
+  );
 }
 
 // Only a grid that is too wide scrolls by itself, since its headings then cannot follow the page.
-const fitGrid = () => $("grid").classList.toggle("scroll", $("grid").scrollWidth > $("grid").clientWidth);
+const fitGrid = () =>
+  $("grid").classList.toggle("scroll", $("grid").scrollWidth > $("grid").clientWidth);
 
 function drawGrid() {
   const causeOf = new Map(causes.flatMap((cause) => cause.cells.map((cell) => [cell.id, cause])));
-  const render = (cell) => cellMark(cell, causeOf.get(cell.id), stressed && causeOf.get(cell.id) !== causeOf.get(stressed));
+  const render = (cell) =>
+    cellMark(
+      cell,
+      causeOf.get(cell.id),
+      stressed && causeOf.get(cell.id) !== causeOf.get(stressed),
+    );
   show($("grid"), grid(release.cells, render));
   fitGrid();
 }
@@ -91,7 +155,8 @@ function stress({ type, target }) {
 }
 
 addEventListener("resize", fitGrid);
-for (const type of ["mouseover", "mouseout", "focusin", "focusout"]) $("causes").addEventListener(type, stress);
+for (const type of ["mouseover", "mouseout", "focusin", "focusout"])
+  $("causes").addEventListener(type, stress);
 $("grid").addEventListener("mouseover", ({ target }) => inspect(target.closest("a")?.dataset.cell));
 $("grid").addEventListener("focusin", ({ target }) => {
   if (!target.dataset.cell) return;

@@ -9,9 +9,18 @@ let reach;
 
 function heading(wheel) {
   const file = wheel.channel && `whl/${wheel.channel}${path`/${wheel.project}/${wheel.wheel}`}`;
-  const home = file ? ["in the channel ", h("a", { href: `whl/${wheel.channel}/` }, wheel.channel), " · ", h("a", { href: file }, "download"),
-    " · ", h("a", { href: `${file}.evidence.json` }, "evidence as JSON")]
-    : wheel.origin ? `imported from ${wheel.origin}` : "not published";
+  const home = file
+    ? [
+        "in the channel ",
+        h("a", { href: `whl/${wheel.channel}/` }, wheel.channel),
+        " · ",
+        h("a", { href: file }, "download"),
+        " · ",
+        h("a", { href: `${file}.evidence.json` }, "evidence as JSON"),
+      ]
+    : wheel.origin
+      ? `imported from ${wheel.origin}`
+      : "not published";
   return [
     h("p.crumbs", h("a", { href: path`project?name=${wheel.project}` }, wheel.project)),
     h("h1.name", wheel.wheel),
@@ -23,12 +32,26 @@ function heading(wheel) {
 function buildRow({ profile, official, torch, cuda, os, ruled_out: ruledOut, admitted, verdict }) {
   const kind = verdict?.verdict ?? (ruledOut && "incompatible");
   const several = reach.builds.some((other) => other.os !== os);
-  return h("details", { "data-profile": profile },
-    h("summary",
-      h("span", h("strong", torch), ` ${build(cuda)}`, several && ` · ${system(os)}`, !official && ` · own build ${profile.slice(0, 8)}`),
+  return h(
+    "details",
+    { "data-profile": profile },
+    h(
+      "summary",
+      h(
+        "span",
+        h("strong", torch),
+        ` ${build(cuda)}`,
+        several && ` · ${system(os)}`,
+        !official && ` · own build ${profile.slice(0, 8)}`,
+      ),
       !admitted && kind !== "incompatible" && h("span.hint", `but it pins torch${reach.torch_pin}`),
-      kind ? badge(kind) : badge("queued", "judging")),
-    verdict && [bullets([...verdict.reasons, ...verdict.notes].map(sentence)), folded(count(verdict.missing.length, "missing symbol"), verdict.missing)]);
+      kind ? badge(kind) : badge("queued", "judging"),
+    ),
+    verdict && [
+      bullets([...verdict.reasons, ...verdict.notes].map(sentence)),
+      folded(count(verdict.missing.length, "missing symbol"), verdict.missing),
+    ],
+  );
 }
 
 const drawBuilds = () => show($("builds"), reach.builds.map(buildRow));
@@ -40,15 +63,27 @@ async function judge(one) {
 
 function gpuTable(needs, generations) {
   if (!gpuCode(needs.gpu_code))
-    return h("p", "It has no GPU code, ", reach.floors.driver ? `but needs driver ${reach.floors.driver} or newer.` : "and needs no driver.");
+    return h(
+      "p",
+      "It has no GPU code, ",
+      reach.floors.driver
+        ? `but needs driver ${reach.floors.driver} or newer.`
+        : "and needs no driver.",
+    );
   const row = ({ capability, driver, obstacle }) => {
     const { names } = generations.find((one) => one.capability === capability);
-    return h("tr",
+    return h(
+      "tr",
       h("th", { scope: "row" }, capability),
       h("td.hint", names.join(", ")),
-      h("td.end", { title: obstacle }, obstacle
-        ? badge("incompatible", obstacle.startsWith("torch") ? "no code in torch" : "no code")
-        : badge("passed", driver ? `driver ≥ ${driver}` : "any driver")));
+      h(
+        "td.end",
+        { title: obstacle },
+        obstacle
+          ? badge("incompatible", obstacle.startsWith("torch") ? "no code in torch" : "no code")
+          : badge("passed", driver ? `driver ≥ ${driver}` : "any driver"),
+      ),
+    );
   };
   return [
     h("p.hint", `By compute capability. It holds code for ${gpuCode(needs.gpu_code)}.`),
@@ -57,10 +92,14 @@ function gpuTable(needs, generations) {
 }
 
 // The audit has stored which builds are ruled out, but not why: that is asked when a row opens.
-$("builds").addEventListener("toggle", ({ target }) => {
-  const one = reach.builds.find(({ profile }) => profile === target.dataset.profile);
-  if (one) attempt(() => judge(one));
-}, { capture: true });
+$("builds").addEventListener(
+  "toggle",
+  ({ target }) => {
+    const one = reach.builds.find(({ profile }) => profile === target.dataset.profile);
+    if (one) attempt(() => judge(one));
+  },
+  { capture: true },
+);
 
 attempt(async () => {
   const wheel = await api(route);

@@ -7,7 +7,13 @@ export const build = (cuda) => (cuda === "cpu" ? "CPU" : /^\d/.test(cuda) ? `CUD
 export const joined = (parts, separator = " · ") => parts.filter(Boolean).join(separator);
 
 export const stackName = ({ torch, torch_source: source, cuda, python, os, variant }) =>
-  joined([torch && joined(["torch", torch, source], " "), cuda && build(cuda), python && `Python ${python}`, os && system(os), variant]);
+  joined([
+    torch && joined(["torch", torch, source], " "),
+    cuda && build(cuda),
+    python && `Python ${python}`,
+    os && system(os),
+    variant,
+  ]);
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const sentence = (text) => text.replace(/^(?!torch)./, (first) => first.toUpperCase());
@@ -28,7 +34,9 @@ export function duration(seconds) {
 export function roughly(milliseconds) {
   const minutes = Math.max(Math.round(milliseconds / 60000), 1);
   if (minutes < 90) return `${minutes} min`;
-  return minutes < 36 * 60 ? `${Math.round(minutes / 60)} h` : count(Math.round(minutes / 1440), "day");
+  return minutes < 36 * 60
+    ? `${Math.round(minutes / 60)} h`
+    : count(Math.round(minutes / 1440), "day");
 }
 
 export function size(bytes) {

@@ -106,5 +106,11 @@ def test_collect_env_fills_the_form_and_a_change_keeps_the_rest(page, farm):
     choose(page, glibc="2.39")
     expect(page.locator("#answer h2")).to_contain_text("tested")
 
+    noise = "compiling one more of the many files, which takes a while\n" * 5000
+    page.locator("#paste").evaluate("(area, text) => area.value = text", noise + text)
+    page.locator("#paste").dispatch_event("input")
+    expect(page.locator("#understood")).to_contain_text("the start and the end")
+    expect(page.locator("#stack [name=torch]")).to_have_value(stack["torch"])
+
     page.locator("#paste").fill("help")
     expect(page.locator("#understood")).not_to_contain_text("Understood")
