@@ -3,21 +3,26 @@
 #include "candidate.h"
 #include "wheelyard/base/version.h"
 
-/* Candidates arrive from the newest version down, and the earlier of two equals stays ahead. */
+/* Within one version. The earlier of two equals stays ahead, as it does in `which`. */
 static void rank(GPtrArray *ranked, WyCandidate *candidate, const WyStack *stack)
 {
     int place = (int)ranked->len;
-    for (; place > 0; place--) {
-        const WyCandidate *ahead = ranked->pdata[place - 1];
-        if (wy_version_compare(candidate->wheel->version, ahead->wheel->version) < 0 ||
-            !wy_candidate_outranks(candidate, ahead, stack))
-            break;
-    }
+    while (place > 0 && wy_candidate_outranks(candidate, ranked->pdata[place - 1], stack))
+        place--;
     g_ptr_array_insert(ranked, place, candidate);
 }
 
+static void hand_over(GPtrArray *ranked, const WyQuestion *question, const WyFitVisitor *visitor)
+{
+    WY_EACH (const WyCandidate, candidate, ranked) {
+        g_autoptr(WyMatch) match = wy_candidate_match(candidate, question, "");
+        visitor->visit(candidate->wheel, candidate->manifest, match, visitor->context);
+    }
+    g_ptr_array_set_size(ranked, 0);
+}
+
 void wy_ranking_visit(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
-                      WyFitVisitor visit, void *context)
+                      const WyFitVisitor *visitor)
 {
     g_autoptr(GPtrArray) pins = wy_store_offered_pins(store, project);
     wy_keep_admitting(pins, wy_pin_admits, stack);
@@ -31,11 +36,14 @@ void wy_ranking_visit(WyStore *store, WyShelf *shelf, const char *project, const
     g_autoptr(GPtrArray) ranked = g_ptr_array_new_with_free_func(wy_candidate_free);
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(WyCandidate) candidate = wy_candidate_load(store, g_array_index(ids, int64_t, i));
-        if (candidate && wy_candidate_judge(candidate, &question, stack))
+        const WyCandidate *best = wy_list_at(ranked, 0);
+        if (!candidate)
+            break;
+        if (best && wy_version_compare(candidate->wheel->version, best->wheel->version) < 0)
+            hand_over(ranked, &question, visitor);
+        if (visitor->wants(candidate->wheel, candidate->manifest, visitor->context) &&
+            wy_candidate_judge(candidate, &question, stack))
             rank(ranked, g_steal_pointer(&candidate), stack);
     }
-    WY_EACH (const WyCandidate, candidate, ranked) {
-        g_autoptr(WyMatch) match = wy_candidate_match(candidate, &question, "");
-        visit(candidate->wheel, candidate->manifest, match, context);
-    }
+    hand_over(ranked, &question, visitor);
 }

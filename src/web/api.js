@@ -11,6 +11,8 @@ let clockOffset = 0;
 // The coordinator's time, since the browser's may be wrong.
 export const now = () => Date.now() + clockOffset;
 
+export const secondsSince = (time) => Math.max(Math.floor((now() - time) / 1000), 0);
+
 // path`releases/${id}` escapes each value.
 export const path = (strings, ...values) =>
   String.raw({ raw: strings }, ...values.map(encodeURIComponent));

@@ -1,5 +1,5 @@
 // A cell: its stages, their logs, and what is known of its wheel.
-import { api, attempt, keepFresh, now, path, query, setTitle } from "./api.js";
+import { api, attempt, keepFresh, path, query, secondsSince, setTitle } from "./api.js";
 import { shorten } from "./causes.js";
 import { $, badge, bullets, facts, h, prose, show } from "./dom.js";
 import { evidenceCard, folded, manifestCard } from "./evidence.js";
@@ -17,7 +17,8 @@ const [release, id] = [query.get("release"), query.get("id")];
 let cell, attempts, wheel;
 let chosen; // the attempt whose log the user asked for; until then, the newest
 
-const seconds = (one) => Math.max((one.finished_at || now()) - one.started_at, 0) / 1000;
+const seconds = (one) =>
+  one.finished_at ? (one.finished_at - one.started_at) / 1000 : secondsSince(one.started_at);
 
 const lastResult = (key) => attempts.findLast(({ result }) => result?.[key])?.result[key];
 
@@ -54,7 +55,7 @@ function attemptRow(one, shown) {
       `button.${one.outcome}`,
       { type: "button", "data-attempt": one.id, "aria-pressed": String(one === shown) },
       h("strong", one.stage),
-      h("span", duration(one.finished_at ? seconds(one) : Math.floor(seconds(one)))),
+      h("span", duration(seconds(one))),
       h("span.hint", `${one.outcome} on ${one.worker}`),
       h("span.share", { style: `width: ${((100 * seconds(one)) / longest).toFixed(1)}%;` }),
     ),

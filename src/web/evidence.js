@@ -1,4 +1,4 @@
-// What is known of a wheel: its manifest and its smoke test. The cell's page and its own share these.
+// What is known of a wheel: its manifest and its smoke test.
 import { bullets, facts, h } from "./dom.js";
 import { count, stackName } from "./words.js";
 

@@ -8,7 +8,7 @@ const MATCHED_CHARS = 2000;
 const escapes = /\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)/g;
 const errorLine = new RegExp(
   [
-    /(?:^|[:)] ?)\s*(?:fatal |catastrophic )?error(?: [A-Z]+\d+| #\d+)? ?:/, // compilers and installers
+    /(?:^|[:)] ?)\s*(?:fatal |catastrophic )?error(?: [A-Z]+\d+| #\d+)? ?:/,
     /^\s*(?:(?:nvcc|ptxas|nvlink) +(?:fatal|error)|ERROR\b|Killed$)/,
     /^\s*[\w.]*(?:Error|Exception)(?::|$)/,
     /undefined reference to|undefined symbol|cannot find -l|Segmentation fault/,
@@ -18,7 +18,7 @@ const errorLine = new RegExp(
 );
 
 const view = $("log");
-let log; // {id, offset, decoder, rest, errors, place, opened}
+let log; // {id, offset, decoder, rest, errors, place}
 
 export function openLog(id) {
   if (log?.id === id) return;

@@ -9,6 +9,8 @@
 #include "wheelyard/web/floors.h"
 #include "wheelyard/web/site.h"
 
+#include <string.h>
+
 /* Each after those that it imports. */
 static const char *const modules[] = {"dom.js", "words.js", "answer.js", "form.js", "picker.js"};
 
@@ -63,27 +65,34 @@ static json_t *answer_json(const WyMatch *match)
                      uv);
 }
 
+/* Behind a wheel with the same floors and variant, another would never be the answer. */
+static bool is_wanted(const WyWheel *wheel, const WyManifest *manifest, void *context)
+{
+    Table *table = context;
+    g_autofree char *url = wheel->published_at ? table->locate(wheel, table->context) : NULL;
+    for (size_t i = 0; url && i < json_array_size(table->fits); i++) {
+        const json_t *ahead = json_array_get(table->fits, i);
+        if (json_array_get(ahead, 0) == intern_floors(table, wheel, manifest) &&
+            json_array_get(ahead, 1) == intern(table, wy_json_string(wheel->target->variant)))
+            return false;
+    }
+    return url;
+}
+
 static void add_fit(const WyWheel *wheel, const WyManifest *manifest, const WyMatch *match,
                     void *context)
 {
     Table *table = context;
-    g_autofree char *url = wheel->published_at ? table->locate(wheel, table->context) : NULL;
-    if (!url)
+    if (!is_wanted(wheel, manifest, table))
         return;
-
-    /* Behind a wheel with the same floors and variant, this one would never be the answer. */
-    json_t *floors = intern_floors(table, wheel, manifest);
-    json_t *variant = intern(table, wy_json_string(wheel->target->variant));
-    for (size_t i = 0; i < json_array_size(table->fits); i++) {
-        const json_t *ahead = json_array_get(table->fits, i);
-        if (json_array_get(ahead, 0) == floors && json_array_get(ahead, 1) == variant)
-            return;
-    }
-    json_t *file =
-        json_pack("{ss ss ss}", "wheel", wheel->filename, "url", url, "sha256", wheel->sha256);
-    json_t *answer = intern(table, answer_json(match));
-    json_array_append_new(table->fits,
-                          json_pack("[OOOO]", floors, variant, intern(table, file), answer));
+    g_autofree char *url = table->locate(wheel, table->context);
+    json_t *fit = json_array();
+    json_array_append(fit, intern_floors(table, wheel, manifest));
+    json_array_append(fit, intern(table, wy_json_string(wheel->target->variant)));
+    json_array_append(fit, intern(table, json_pack("{ss ss ss}", "wheel", wheel->filename, "url",
+                                                   url, "sha256", wheel->sha256)));
+    json_array_append(fit, intern(table, answer_json(match)));
+    json_array_append_new(table->fits, fit);
 }
 
 static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
@@ -95,7 +104,8 @@ static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
         g_autoptr(json_t) fits = json_array();
         table->stack = stack;
         table->fits = fits;
-        wy_ranking_visit(store, table->shelf, project, stack, add_fit, table);
+        wy_ranking_visit(store, table->shelf, project, stack,
+                         &(WyFitVisitor){is_wanted, add_fit, table});
         g_autofree char *key =
             g_strjoin(" ", target->torch, target->cuda, target->python, target->os, NULL);
         if (json_array_size(fits) > 0)

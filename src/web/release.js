@@ -90,7 +90,7 @@ function heading() {
       "submitted ",
       ago(release.created_at),
     ),
-    (release.held || tally.held > 0) &&
+    release.held &&
       h(
         "p.callout.held",
         prose(`This release is held. \`wheelyard promote ${release.release}\` publishes `),

@@ -42,5 +42,6 @@ export function roughly(milliseconds) {
 export function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
   const value = bytes / 1024 ** power;
-  return `${value.toFixed(power && value < 10 ? 1 : 0)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+  const unit = ["B", "KiB", "MiB", "GiB", "TiB"][power];
+  return `${value.toFixed(power && value < 10 ? 1 : 0)} ${unit}`;
 }

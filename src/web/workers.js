@@ -1,5 +1,5 @@
 // The workers with what each is doing, and the queue with why each job waits.
-import { ago, api, keepFresh, now, path, setTitle } from "./api.js";
+import { ago, api, keepFresh, path, secondsSince, setTitle } from "./api.js";
 import { $, badge, h, prose, show } from "./dom.js";
 import { count, duration, joined, size, system } from "./words.js";
 
@@ -71,10 +71,7 @@ const workerRow = ({ name, state, reason, seen_at: seenAt, offer, attempts }) =>
           h(
             "li",
             jobLink(one),
-            h(
-              "span.hint",
-              `${one.stage} · ${duration(Math.max(Math.floor((now() - one.started_at) / 1000), 0))}`,
-            ),
+            h("span.hint", `${one.stage} · ${duration(secondsSince(one.started_at))}`),
           ),
         ),
       ),
