@@ -1,7 +1,7 @@
 # A worker's settings: wheelyard-worker --config worker.yaml. Every key is optional.
 coordinator: 127.0.0.1:8471
 name: builder
-slots: 1 # cells at once; they share the machine's cores and memory
+slots: 1 # builds at once, and as many smoke tests
 
 # Installed toolkits, which are used in place of fetched ones.
 # toolkits: [/opt/cuda-12.8]
@@ -27,3 +27,17 @@ slots: 1 # cells at once; they share the machine's cores and memory
 env:
   CC: gcc
   CXX: g++
+
+# What `wheelyard token create` printed, for a coordinator on another machine.
+# token_file: /etc/wheelyard/worker.token
+
+# Take no builds, as on a machine whose GPU is too dear to wait for a compiler.
+# smoke_only: true
+
+# Build and test inside a container. See docs/operation.md.
+# image: manylinux_2_28_x86_64
+# engine_options: [--memory=64g]
+
+# Keep the cache under this size, and exit after this long with no work.
+# max_cache: 100G
+# idle_exit: 10m
