@@ -35,10 +35,9 @@ static const WyKept *choose(const GPtrArray *all, const char *project, const cha
     if (!chosen)
         wy_error_set(
             error, WY_ERROR_NOT_FOUND,
-            "this machine keeps nothing of \"%s\". A worker keeps the last %d cells that "
-            "failed in their build or smoke test: run this on the one that `wheelyard logs` "
-            "names",
-            pattern, WY_MAX_KEPT);
+            "this machine keeps nothing of \"%s\". A worker keeps its latest failed cells: "
+                     "run this on the one that `wheelyard logs` names",
+                     pattern);
     return chosen;
 }
 
@@ -92,10 +91,11 @@ WyExitStatus wy_cli_shell(WyCli *cli, GError **error)
         wy_cli_print_json(json);
         return WY_EXIT_YES;
     }
+    const char *stage = wy_stage_names[kept->stage];
+    if (!command && kept->reason)
+        fprintf(stderr, "%s of %s failed at %s: %s\n", kept->cell, kept->project, stage, kept->reason);
     if (!command)
-        fprintf(stderr,
-                "%s of %s failed at %s: %s\nThis shell has that stage's Python, compilers and "
-                "variables, in %s\n",
-                kept->cell, kept->project, wy_stage_names[kept->stage], kept->reason, kept->folder);
+        fprintf(stderr, "This shell has the Python and the variables of its %s stage, in %s\n", stage,
+                kept->folder);
     return enter(kept, command, error);
 }

@@ -210,7 +210,8 @@ static bool run_before(WyWork *work, GError **error)
     g_autofree char *blob = wy_attempt_input(work->attempt, recipe->build.before);
     g_autofree char *ending = wy_capture("(\\.\\w+)$", recipe->build.before);
     g_autofree char *name = g_strconcat("before", ending, NULL);
-    g_autofree char *script = wy_work_path(work, name);
+    /* Not at the top, where a Python script would find the compilers' link to torch. */
+    g_autofree char *script = wy_path(work->attempt->folder, "tmp", name);
     g_autoptr(GString) text = wy_file_read(blob, WY_MAX_METADATA_BYTES, error);
     if (!text)
         return false;

@@ -74,8 +74,9 @@ void wy_kept_save(const WyOrder *order, const char *reason, const char *work, co
         return;
 
     g_autoptr(GPtrArray) all = wy_kept_list();
+    guint failures = 0, builds = 0;
     WY_EACH (const WyKept, old, all)
-        if (old_index >= WY_MAX_KEPT)
+        if (old->reason ? ++failures > WY_MAX_KEPT_FAILURES : ++builds > WY_MAX_KEPT_BUILDS)
             remove_entry(old->root);
 }
 

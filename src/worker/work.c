@@ -148,13 +148,14 @@ static GHashTable *uv_variables(void)
     return env;
 }
 
-/* Only what a maintainer can mend is worth a shell. */
-static void keep_if_failed(const WyWork *work, bool done)
+/* A fault of the farm's is tried again, and is not worth a shell. */
+static void keep_for_a_shell(const WyWork *work, bool done)
 {
     const char *root = work->attempt->folder;
-    if (done) {
+    WyFault fault = work->result->fault;
+    if (done && work->order->stage == WY_STAGE_SMOKE) {
         wy_kept_discard(work->order);
-    } else if (work->python && work->result->fault && work->result->fault != WY_FAULT_FARM) {
+    } else if (done || (work->python && fault && fault != WY_FAULT_FARM)) {
         wy_process_kill_descendants(uv_os_getpid());
         wy_kept_save(work->order, work->result->reason, root, work->source ? work->source : root,
                      work->env);
@@ -178,7 +179,7 @@ static bool run_stage(WyAttempt *attempt, GError **error)
     bool done = wy_venv_offer_farm_wheels(&work, error) &&
                 (attempt->order->stage == WY_STAGE_BUILD ? wy_work_build(&work, error)
                                                          : wy_work_smoke(&work, error));
-    keep_if_failed(&work, done);
+    keep_for_a_shell(&work, done);
     g_free(work.python);
     g_free(work.source);
     return done;

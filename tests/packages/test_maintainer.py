@@ -133,6 +133,14 @@ def test_retry_from_smoke_and_the_shell_of_a_failed_smoke_test(yard):
     assert "keeps nothing" in wheelyard(*shell, "true", status=2).stderr
 
 
+def test_a_cell_that_fails_its_audit_keeps_its_build(yard):
+    yard.write(axes={"axes": {"case": "audit"}}, audit={})
+    [cell] = yard.build(status=1)
+    assert cell["stage"] == "audit"
+    done = wheelyard("shell", cell["id"], "--state", yard.state, "-c", "ls build/lib*/kit")
+    assert "_C.cpython-312" in done.stdout
+
+
 def test_a_failed_build_can_be_mended_in_its_shell(yard):
     yard.write("BROKEN", axes={"axes": {"case": "shell"}})
     [cell] = yard.build(status=1)

@@ -1,15 +1,20 @@
-/* The folder and the variables of a stage that failed, kept on its worker for `wheelyard shell`. */
+/*
+ * The folder and the variables of a cell's last stage on a worker, kept for `wheelyard shell` until
+ * the cell passes its smoke test there. A build that passed is among them, since its audit may fail.
+ */
 #pragma once
 
 #include "wheelyard/os/system.h"
 #include "wheelyard/wire/order.h"
 
-#define WY_MAX_KEPT 16 /* the oldest go first */
+/* The oldest go first. */
+#define WY_MAX_KEPT_FAILURES 16
+#define WY_MAX_KEPT_BUILDS 4
 
 typedef struct {
     char *project, *cell;
     WyStage stage;
-    char *reason;
+    char *reason;    /* why the stage failed; NULL for a build that passed */
     int64_t kept_at; /* microseconds since 1970 */
     char *root;      /* the entry of the cache */
     char *folder;    /* where the stage ran its commands */
