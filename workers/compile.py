@@ -86,7 +86,7 @@ def nvcc_identity(nvcc: str, host: str) -> str:
     settings = dict(re.findall(r"^#\$ (\w+)=(.*)$", steps, re.M))
     helpers = [shutil.which(name, path=settings.get("PATH")) for name in NVCC_HELPERS]
     data = [*Path(settings.get("NVVMIR_LIBRARY_DIR", os.devnull)).glob("*.bc")]
-    data += Path(nvcc).resolve().parent.glob("nvcc.profile")
+    data += Path(nvcc).parent.glob("nvcc.profile")
     return digest([says(nvcc, "--version")], [nvcc, *helpers, *map(str, sorted(data))])
 
 
@@ -183,7 +183,8 @@ def prepare(question: dict[str, Any]) -> dict[str, str]:
     identities = {real: host_identity(real) for real in {*compilers.values()} if plan["ccache"]}
     if toolkit := question["toolkit"]:
         stand_in_for_toolkit(Path(toolkit))
-        compilers["nvcc"] = nvcc = os.path.join(toolkit, "bin", "nvcc")
+        # nvcc seeks its settings beside the name that it was run by, and conda-forge's is a link.
+        compilers["nvcc"] = nvcc = os.path.realpath(os.path.join(toolkit, "bin", "nvcc"))
         if plan["ccache"]:
             identities[nvcc] = nvcc_identity(nvcc, compilers.get("c++", "c++"))
         if os.environ.get("CUDA_HOME") == toolkit:

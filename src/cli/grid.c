@@ -124,7 +124,8 @@ static void print_next_steps(const WyStatus *status)
     if (failed)
         wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n", status->release,
                      failed->id);
-    if (failed && failed->stage >= WY_STAGE_BUILD && failed->fault != WY_FAULT_FARM && failed->times.build + failed->times.smoke > 0)
+    if (failed && failed->stage >= WY_STAGE_BUILD && failed->fault != WY_FAULT_FARM &&
+        failed->times.build + failed->times.smoke > 0)
         wy_cli_print("`wheelyard shell %s`, on its worker, opens what it left.\n", failed->id);
     if (held)
         wy_cli_print("\nHeld: try them from /held/%" PRId64

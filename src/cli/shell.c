@@ -36,8 +36,8 @@ static const WyKept *choose(const GPtrArray *all, const char *project, const cha
         wy_error_set(
             error, WY_ERROR_NOT_FOUND,
             "this machine keeps nothing of \"%s\". A worker keeps its latest failed cells: "
-                     "run this on the one that `wheelyard logs` names",
-                     pattern);
+            "run this on the one that `wheelyard logs` names",
+            pattern);
     return chosen;
 }
 
@@ -93,9 +93,10 @@ WyExitStatus wy_cli_shell(WyCli *cli, GError **error)
     }
     const char *stage = wy_stage_names[kept->stage];
     if (!command && kept->reason)
-        fprintf(stderr, "%s of %s failed at %s: %s\n", kept->cell, kept->project, stage, kept->reason);
+        fprintf(stderr, "%s of %s failed at %s: %s\n", kept->cell, kept->project, stage,
+                kept->reason);
     if (!command)
-        fprintf(stderr, "This shell has the Python and the variables of its %s stage, in %s\n", stage,
-                kept->folder);
+        fprintf(stderr, "This shell has the Python and the variables of its %s stage, in %s\n",
+                stage, kept->folder);
     return enter(kept, command, error);
 }

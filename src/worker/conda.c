@@ -45,11 +45,25 @@ static char *toolkit_root(const WyWork *work, const char *folder)
     return wy_path(folder, "targets", is_arm(work) ? "sbsa-linux" : "x86_64-linux");
 }
 
+/* Builds look for these beside nvcc, but conda-forge has them only at the top. */
+static bool link_programs(const char *root, GError **error)
+{
+    g_autoptr(GPtrArray) names = wy_strings_of("bin2c", "fatbinary", "nvlink", "ptxas");
+    WY_EACH (const char, name, names) {
+        g_autofree char *program = wy_path("..", "..", "..", "bin", name);
+        g_autofree char *link = wy_path(root, "bin", name);
+        if (!wy_file_symlink(program, link, error))
+            return false;
+    }
+    return true;
+}
+
 static bool fill_toolkit(WyWork *work, const char *folder, const GPtrArray *specs, GError **error)
 {
     g_autofree char *root = toolkit_root(work, folder);
     g_autofree char *lib64 = wy_path(root, "lib64");
-    return create(work, folder, specs, error) && wy_file_symlink("lib", lib64, error);
+    return create(work, folder, specs, error) && wy_file_symlink("lib", lib64, error) &&
+           link_programs(root, error);
 }
 
 char *wy_toolkit_from_conda(WyWork *work, const char *version, const GPtrArray *parts,

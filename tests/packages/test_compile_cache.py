@@ -215,6 +215,15 @@ def test_another_torch_compiles_again(machine):
     assert machine.compile("versioned.cpp", torch=NEWER_TORCH) == []
 
 
+def test_nvcc_may_be_a_link_as_it_is_on_conda_forge(machine, monkeypatch):
+    machine.compile("kernel.cu")
+    linked = machine.folder / "linked"
+    (linked / "bin").mkdir(parents=True)
+    (linked / "bin/nvcc").symlink_to(machine.toolkit / "bin/nvcc")
+    monkeypatch.setattr(machine, "toolkit", linked)
+    assert machine.compile("kernel.cu") == ["kernel.cu"]
+
+
 def test_it_builds_without_ccache(machine, monkeypatch):
     machine.compile("plain.cpp")
     monkeypatch.setattr(machine, "ccache", None)

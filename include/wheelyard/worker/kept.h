@@ -1,6 +1,7 @@
 /*
  * The folder and the variables of a cell's last stage on a worker, kept for `wheelyard shell` until
- * the cell passes its smoke test there. A build that passed is among them, since its audit may fail.
+ * the cell passes its smoke test there. A build that passed is among them, since its audit may
+ * fail.
  */
 #pragma once
 
