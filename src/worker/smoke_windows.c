@@ -1,6 +1,7 @@
 #include "smoke_windows.h"
 
 #include "wheelyard/binary/stub.h"
+#include "wheelyard/compat/checkup.h"
 #include "wheelyard/compat/loader.h"
 #include "wheelyard/stack/libraries.h"
 
@@ -44,4 +45,18 @@ void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest
     if (cause)
         wy_result_set_fault(work->result, WY_FAULT_PACKAGE, "%s failed: DLL load failed: %s", what,
                             cause);
+}
+
+void wy_windows_explain_control(WyWork *work)
+{
+    const char *reason = work->result->reason;
+    if (!reason || !wy_matches("WinError 126|DLL load failed", reason))
+        return;
+    g_autoptr(WyProbe) probe = wy_probe_run(work->python, work->env, NULL);
+    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    g_autoptr(WyCheckup) checkup = probe ? wy_checkup_run(probe, &probe->stack, shelf) : NULL;
+    const char *fault = checkup ? wy_list_at(checkup->torch_faults, 0) : NULL;
+    if (fault)
+        wy_result_set_fault(work->result, WY_FAULT_TORCH,
+                            "torch itself is broken here, not the wheel: %s", fault);
 }

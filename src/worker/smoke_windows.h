@@ -13,3 +13,6 @@ bool wy_windows_write_driver_stub(const GPtrArray *calls, const char *path, GErr
 
 /* If the step failed with error 126 or 127, makes the result's reason name what is missing. */
 void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel);
+
+/* The same after `import torch` has failed, which names only the DLL that it was loading. */
+void wy_windows_explain_control(WyWork *work);
