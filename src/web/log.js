@@ -82,6 +82,8 @@ function goToNextError() {
 export async function readLog({ id, log_size: end, outcome, result }) {
   const own = log;
   const following = view.scrollHeight - view.scrollTop - view.clientHeight < 40;
+  const openAtError = () =>
+    outcome === "failed" && own.errors.length > 0 && own.place < 0 && goToNextError();
   while (own.id === id && own.offset < end) {
     const from = own.offset;
     const bytes = await (await request(path`attempts/${id}/log?offset=${from}`)).arrayBuffer();
@@ -89,10 +91,11 @@ export async function readLog({ id, log_size: end, outcome, result }) {
     if (bytes.byteLength === 0) break;
     own.offset += bytes.byteLength;
     append(own.decoder.decode(bytes, { stream: true }), result?.reason);
+    openAtError();
   }
   if (outcome !== "running" && own.rest.textContent) append("\n", result?.reason);
-  if (outcome === "failed" && own.errors.length > 0 && own.place < 0) goToNextError();
-  else if (following && own.place < 0) view.scrollTop = view.scrollHeight;
+  openAtError();
+  if (following && own.place < 0) view.scrollTop = view.scrollHeight;
   describe();
 }
 

@@ -149,3 +149,24 @@ def test_800_cells_are_legible_and_the_arrow_keys_cross_them(page, tmp_path):
         expect(page.get_by_role("rowheader", name="2.13.0")).to_be_in_viewport()
         page.keyboard.press("Enter")
         expect(page.locator("h1")).to_contain_text("CUDA 12.8 · Python 3.12 · Windows")
+
+
+def test_one_fault_in_several_cells_is_one_cause(page, farm):
+    reasons = [
+        "the build failed: /cache/work/1/10-2385/work/source/a.cu:16:5: error: no",
+        r"the build failed: C:\cache\work\2\11-77aa\work\source\a.cu:16:5: error: no",
+        "the build failed: /cache/work/1/12-0001/work/source/a.cu:17:5: error: no",
+        "_C.cpython-311-x86_64.so has a symbol that torch 2.13.0+cu130 does not export: f()",
+        "_C.cpython-314t-x86_64.so has a symbol that torch 2.14.1+cpu does not export: f()",
+    ]
+    cell = {"state": "failed", "stage": "build", "cuda": "13.0"}
+    page.goto(farm.url)
+    causes = page.evaluate(
+        "async cells => (await import('./assets/causes.js')).findCauses(cells)",
+        [{**cell, "reason": reason} for reason in reasons],
+    )
+    assert [(cause["mark"], len(cause["cells"]), cause["text"]) for cause in causes] == [
+        ("A", 2, "a.cu:16:5: error: no"),
+        ("B", 2, "_C.cpython-*-x86_64.so has a symbol that torch * does not export: f()"),
+        ("C", 1, "a.cu:17:5: error: no"),
+    ]
