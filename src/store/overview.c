@@ -3,19 +3,12 @@
 #include "db.h"
 
 static const WyField wy_release_tally_fields[] = {
-    WY_FIELD(WyReleaseTally, release),
-    WY_FIELD(WyReleaseTally, project),
-    WY_FIELD(WyReleaseTally, revision),
-    WY_FIELD(WyReleaseTally, source_version),
-    WY_FIELD(WyReleaseTally, created_at),
-    WY_FIELD(WyReleaseTally, queued),
-    WY_FIELD(WyReleaseTally, running),
-    WY_FIELD(WyReleaseTally, published),
-    WY_FIELD(WyReleaseTally, held),
-    WY_FIELD(WyReleaseTally, failed),
-    WY_FIELD(WyReleaseTally, cancelled),
-    WY_FIELD(WyReleaseTally, skipped),
-    {0},
+    WY_FIELD(WyReleaseTally, release),   WY_FIELD(WyReleaseTally, project),
+    WY_FIELD(WyReleaseTally, revision),  WY_FIELD(WyReleaseTally, created_at),
+    WY_FIELD(WyReleaseTally, queued),    WY_FIELD(WyReleaseTally, running),
+    WY_FIELD(WyReleaseTally, published), WY_FIELD(WyReleaseTally, held),
+    WY_FIELD(WyReleaseTally, failed),    WY_FIELD(WyReleaseTally, cancelled),
+    WY_FIELD(WyReleaseTally, skipped),   {0},
 };
 WY_DEFINE_RECORD(WyReleaseTally, wy_release_tally);
 

@@ -1,12 +1,12 @@
 -- The statements of overview.c.
 
 -- name: release_tallies
-SELECT recent.id AS release, project, revision, source_version, created_at,
+SELECT recent.id AS release, project, revision, created_at,
        sum(state = 'queued') AS queued, sum(state = 'running') AS running,
        sum(state = 'published') AS published, sum(state = 'held') AS held,
        sum(state = 'failed') AS failed, sum(state = 'cancelled') AS cancelled,
        sum(state = 'skipped') AS skipped
-FROM (SELECT id, project, revision, source_version, created_at FROM releases
+FROM (SELECT id, project, revision, created_at FROM releases
       ORDER BY id DESC LIMIT :limit) AS recent
 LEFT JOIN cells ON cells.release = recent.id
 GROUP BY recent.id ORDER BY recent.id DESC;

@@ -1,5 +1,5 @@
 // An answer of `which`, as a card.
-import { badge, bullets, command, h } from "./dom.js";
+import { badge, bullets, command, h, prose } from "./dom.js";
 import { sentence } from "./words.js";
 
 const headlines = {
@@ -44,6 +44,8 @@ export const missCard = ({ project, rejected }, ...advice) =>
   h(
     "section.card.verdict.incompatible",
     h("h2", badge("incompatible", "no wheel"), `No wheel of ${project} fits your stack`),
+    rejected.length > 0 &&
+      h("p", prose(`The nearest fails because ${rejected[0].reasons.join("; ")}.`)),
     advice,
     rejections(rejected, "Why the nearest wheels do not fit"),
   );

@@ -21,6 +21,16 @@ const axisNames = {
   variant: (values) => joined(values, ", "),
 };
 
+// The first of the texts, with a star for each particular that another lacks.
+function commonText(texts) {
+  const all = texts.map((text) => text.match(particulars) ?? []);
+  let place = -1;
+  return texts[0].replace(particulars, (own) => {
+    place++;
+    return all.every((found) => found[place] === own) ? own : "*";
+  });
+}
+
 // What sets some cells apart from the others.
 function inCommon(some, all) {
   return Object.entries(axisNames).map(([axis, name]) => {
@@ -42,12 +52,11 @@ export function findCauses(all) {
   return groups
     .sort((a, b) => b.length - a.length)
     .map((cells) => {
-      const { state, reason } = cells[0];
-      const alike = cells.every((cell) => shorten(cell.reason) === shorten(reason));
+      const { state } = cells[0];
       return {
         cells,
         state,
-        text: alike ? shorten(reason) : gist(cells[0]),
+        text: commonText(cells.map((cell) => shorten(cell.reason))),
         where: state === "skipped" ? [] : inCommon(cells, planned),
         mark: state === "failed" && letter(failures++),
       };

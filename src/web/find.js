@@ -39,12 +39,7 @@ function card(answer) {
     answer,
     nearest?.advice &&
       h("p.advice", "The smallest change that gives you one: ", h("strong", nearest.advice), "."),
-    bullets([
-      ...(answer.rejected[0]?.reasons ?? []).map(
-        (reason) => `The nearest wheel fails because ${reason}`,
-      ),
-      ...notes.map(sentence),
-    ]),
+    bullets(notes.map(sentence)),
     row && [
       h("p", "Or ask the maintainer to add this to the matrix's ", h("code", "include"), ":"),
       command(row, "the matrix's row"),

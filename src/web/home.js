@@ -10,14 +10,13 @@ const releaseRow = (release) =>
     "li",
     h(
       "div",
+      h("a", { href: path`release?id=${release.release}` }, h("strong", release.project)),
       h(
-        "a",
-        { href: path`release?id=${release.release}` },
-        h("strong", release.project),
-        " ",
-        release.source_version,
+        "div.hint",
+        `Release ${release.release} · `,
+        release.revision && `${release.revision.slice(0, 10)} · `,
+        ago(release.created_at),
       ),
-      h("div.hint", `Release ${release.release} · `, ago(release.created_at)),
     ),
     h("div", bar(release), legend(release)),
   );

@@ -1,6 +1,6 @@
 // "Find my wheel" with no coordinator. It judges nothing: picker.c has left it a table.
 import { hitCard, missCard } from "./answer.js";
-import { $, bullets, h, show } from "./dom.js";
+import { $, h, show } from "./dom.js";
 import {
   capabilityOf,
   keepInAddress,
@@ -10,7 +10,7 @@ import {
   whatIsLacking,
   writeForm,
 } from "./form.js";
-import { compareVersions, sentence, stackName } from "./words.js";
+import { compareVersions, stackName } from "./words.js";
 
 const table = JSON.parse($("table").textContent);
 const axes = ["torch", "cuda", "python", "os"];
@@ -96,7 +96,6 @@ function card(stack) {
   const others = alternatives(stack);
   return missCard(
     answer,
-    bullets((answer.rejected[0]?.reasons ?? []).map(sentence)),
     others.length > 0 && [
       h("p", "There are wheels for:"),
       h(

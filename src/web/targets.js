@@ -36,7 +36,7 @@ function targetRow({
       state === "current" && synced > 0 && [" · ", ago(synced)],
       state === "waiting" && next > now() && ` · next try in ${roughly(next - now())}`,
     ),
-    problem && h("div", prose(problem)),
+    problem && h(`p.hint.callout.${state === "failed" ? "failed" : "unknown"}`, prose(problem)),
     refused.length > 0 &&
       h("details", h("summary", `${count(refused.length, "file")} refused`), bullets(refused)),
   );

@@ -9,6 +9,7 @@ import itertools
 import random
 import re
 import selectors
+import shutil
 import socket
 import statistics
 import subprocess
@@ -72,7 +73,8 @@ def pypiserver(folder):
     """At its best: with its cache of hashes, a production server and no log."""
     # A later watchdog reports each read as an event, upon which pypiserver hashes every wheel anew.
     packages = ["pypiserver==2.4.3", "gunicorn==23.0.0", "watchdog==2.2.1"]
-    python, port = make_environment(folder / f"env{time.time_ns()}", "3.12", *packages), free_port()
+    shutil.rmtree(folder / "env", ignore_errors=True)
+    python, port = make_environment(folder / "env", "3.12", *packages), free_port()
     app = f"pypiserver:app(roots=[{str(folder / 'wheels')!r}], backend_arg='cached-dir')"
     options = ["--workers=2", f"--bind=127.0.0.1:{port}", "--log-level=error"]
     with started(python, "-m", "gunicorn", *options, app, stdout=subprocess.DEVNULL):

@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t release;
-    char *project, *revision, *source_version;
+    char *project, *revision;
     int64_t created_at;
     int64_t queued, running, published, held, failed, cancelled, skipped; /* its cells, by state */
 } WyReleaseTally;
