@@ -3,7 +3,6 @@
 
 #include "wheelyard/os/tree.h"
 #include "wheelyard/publish/delivery.h"
-#include "wheelyard/store/catalog.h"
 
 #include <inttypes.h>
 
@@ -25,9 +24,11 @@ static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **e
     g_autoptr(GPtrArray) refused = wy_strings_new();
     Tally tally = {0, refused};
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
-    g_autoptr(GPtrArray) channels = store ? wy_store_channels(store) : NULL;
-    if (channels && channels->len == 0 && wy_store_check(store, error))
-        wy_error_set(error, WY_ERROR_NOT_FOUND, "%s has no published wheel to export", cli->state);
+    g_autoptr(GPtrArray) wheels = store ? wy_delivery_wheels(store, target) : NULL;
+    /* A slip of the hand would otherwise empty the pages of an earlier export. */
+    if (wheels && wheels->len == 0 && wy_store_check(store, error))
+        wy_error_set(error, WY_ERROR_NOT_FOUND, "%s has no published wheel%s", cli->state,
+                     target->projects->len || target->channels->len ? " that matches" : "");
     g_autoptr(WyScratch) scratch = *error ? NULL : wy_scratch_new(error);
     if (!scratch || !wy_deliver(store, target, scratch, count, &tally, error))
         return WY_EXIT_ERROR;
@@ -43,7 +44,7 @@ static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **e
                      "index.html, and the table for a README is coverage.md\n",
                      target->folder, tally.wheels, wy_plural(tally.wheels));
     }
-    return tally.wheels && refused->len == 0 ? WY_EXIT_YES : WY_EXIT_NO;
+    return refused->len ? WY_EXIT_NO : WY_EXIT_YES;
 }
 
 static void add_all(GPtrArray *list, GStrv words)

@@ -182,7 +182,9 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
         wy_error_set(error, WY_ERROR_INPUT, "%s%s names no \"targets\"; see docs/publishing.md",
                      config_path ? config_path : cli->state,
                      config_path ? "" : "/" WY_STATE_CONFIG);
-    g_autoptr(WyStore) store = *error ? NULL : wy_store_open(cli->state, WY_STORE_WRITE, error);
+    if (!config || *error)
+        return WY_EXIT_ERROR;
+    g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_WRITE, error);
     g_autoptr(WyPublisher) publisher = run->publisher =
         store ? wy_publisher_start(uv_default_loop(), store, config->targets, wy_system_program(),
                                    error)
@@ -191,7 +193,8 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
         return WY_EXIT_ERROR;
     if (cli->arguments->len)
         wy_publisher_restrict(publisher, cli->arguments);
-    g_autoptr(WyClient) client = run->client = wy_client_over(&(WyApi){store, cli->shelf});
+    g_autoptr(WyClient) client = wy_client_over(&(WyApi){store, cli->shelf});
+    run->client = client;
     return follow(run, error);
 }
 

@@ -39,7 +39,7 @@ static bool queue_targets(WyCall *call, GError **error)
     return show_targets(call, error);
 }
 
-static int64_t held_release(const WyCall *call, GError **error)
+static int64_t release_named(const WyCall *call, GError **error)
 {
     g_autoptr(WyRelease) release = wy_store_release(call->store, wy_call_number(call, 1));
     if (!release || wy_matches("^0+$", wy_call_capture(call, 1)))
@@ -50,7 +50,7 @@ static int64_t held_release(const WyCall *call, GError **error)
 
 static bool promote(WyCall *call, GError **error)
 {
-    int64_t release = held_release(call, error);
+    int64_t release = release_named(call, error);
     if (!release)
         return false;
     bool was_held = wy_publication_is_held(call->store, release);
@@ -62,7 +62,7 @@ static bool promote(WyCall *call, GError **error)
 /* A page for --find-links, from which a maintainer tries the wheels before promoting them. */
 static bool show_held(WyCall *call, GError **error)
 {
-    int64_t release = held_release(call, error);
+    int64_t release = release_named(call, error);
     if (!release)
         return false;
     const char *filename = wy_call_capture(call, 2);

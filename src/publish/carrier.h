@@ -121,11 +121,11 @@ bool wy_delivery_accept(const WyHttpReply *reply, const char *what, const char *
 /* The sha256 in the reply to a request with `digest`. Takes the reply, which may be NULL. */
 char *wy_delivery_digest(WyHttpReply *reply, GError **error);
 
-/* site.c. `urls` maps the path of each wheel that may be named to its URL, or to "" if it is there.
- */
+/* site.c */
 
 /* Refuses a place whose pages are somebody else's, and otherwise marks it as this farm's. */
 bool wy_site_claim(WyDelivery *d, GError **error);
+/* `urls` maps the path of each wheel that may be named to its URL, or to "" if the site has it. */
 bool wy_site_write(WyDelivery *d, GHashTable *urls, GError **error);
 /* "whl/CHANNEL/PROJECT/FILENAME" and a suffix. */
 char *wy_site_path(const WyWheel *wheel, const char *suffix);

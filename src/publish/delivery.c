@@ -27,8 +27,7 @@ static bool is_chosen(const GPtrArray *patterns, const char *name)
     return patterns->len == 0 || wy_strings_match(patterns, name);
 }
 
-/* Only what a channel shows is ever sent (I1). */
-static GPtrArray *wheels_for(WyStore *store, const WyPublishTarget *target)
+GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target)
 {
     g_autoptr(GPtrArray) wanted = wy_strings_new();
     WY_EACH (const char, pattern, target->projects)
@@ -180,7 +179,7 @@ bool wy_deliver(WyStore *store, const WyPublishTarget *target, const char *scrat
                             scratch,
                             .session = wy_http_session_new(),
                             .last_write_us = g_get_monotonic_time(),
-                            .wheels = wheels_for(store, target),
+                            .wheels = wy_delivery_wheels(store, target),
                             .receipts = wy_store_receipts(store, target->name),
                             .listings = wy_listings_new(),
                             .listener = listener,

@@ -34,7 +34,7 @@ static WyHttpReply *tell(WyDelivery *d, const char *method, const char *url, jso
 static json_t *json_of(const WyHttpReply *reply, const char *what, const char *refusals,
                        GError **error)
 {
-    if (!wy_delivery_accept(reply, what, refusals, error))
+    if (!reply || !wy_delivery_accept(reply, what, refusals, error))
         return NULL;
     json_t *json = wy_json_parse(reply->body->str, reply->body->len, NULL);
     return json ? json

@@ -13,6 +13,7 @@
 
 #define ORDER "order.json"
 #define NOTES "notes"
+#define LOG "log"
 #define DEFAULT_ATTEMPTS 40 /* with the store's back-off, more than a day */
 #define NOTES_PER_TICK_BYTES (128 * WY_KIB)
 #define LONGEST_REST_MS 10000
@@ -88,8 +89,12 @@ static void on_exited(const char *how, void *context)
 {
     Lane *lane = context;
     lane->child = NULL;
-    if (how && !lane->problem)
-        wy_setf(&lane->problem, "the delivery %s", how);
+    if (!how || lane->problem)
+        return;
+    g_autofree char *path = wy_path(lane->folder, LOG);
+    g_autoptr(GString) log = wy_file_read_part(path, 0, WY_MAX_REASON_CHARS, NULL);
+    g_autofree char *words = wy_text_one_line(log ? log->str : "");
+    wy_setf(&lane->problem, "the delivery %s%s%s", how, *words ? ": " : "", words);
 }
 
 /* The order may hold a secret, so its folder is closed to others. */
@@ -98,7 +103,7 @@ static void begin_delivery(WyPublisher *p, Lane *lane)
     lane->folder = wy_store_scratch_path(p->store);
     lane->began_at = lane->heard_at = uv_now(p->loop);
     g_autofree char *order = wy_path(lane->folder, ORDER);
-    g_autofree char *log = wy_path(lane->folder, "log");
+    g_autofree char *log = wy_path(lane->folder, LOG);
     g_autoptr(GPtrArray) argv = wy_strings_of(p->program, "deliver", lane->folder);
     g_autoptr(GError) error = NULL;
     if ((g_mkdir(lane->folder, 0700) == 0 || wy_fail_errno(&error, "make", lane->folder)) &&

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define DEFAULT_QUIET_S 60
-#define MAX_QUIET_S (24 * 3600)
+#define MAX_QUIET_S (INT64_C(24) * 3600)
 #define SHORTEST_SECRET 4 /* hiding a shorter one would only garble messages */
 
 /* Secrets are read for each delivery, so one that is renewed in its file needs no restart. */

@@ -37,7 +37,7 @@ static bool put(WyDelivery *d, const char *path, const char *content_type, const
 
 static bool check_owner(WyDelivery *d, const char *mark, GError **error)
 {
-    static const char *const pages[] = {WY_PICKER_FILE, COVERAGE_FILE, "whl/" PAGE};
+    static const char *const pages[] = {WY_PICKER_FILE, COVERAGE_FILE, ("whl/" PAGE)};
     g_autofree char *sha256 = wy_hash_bytes(mark, strlen(mark));
     const WyCopy *found = NULL;
     if (!wy_parcel_find(d, &(WyParcel){OWNER_FILE}, &found, error))

@@ -42,7 +42,9 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
     /* pypiserver sends those who ask for a project that it lacks on to PyPI. We do not follow. */
     g_autoptr(WyHttpReply) page =
         ask(d, (WyHttpRequest){"GET", listing->name, .accept = "text/html"}, error);
-    if (page && (page->status == 404 || page->status == 302 || page->status == 303))
+    if (!page)
+        return false;
+    if (page->status == 404 || page->status == 302 || page->status == 303)
         return true;
     if (!wy_delivery_accept(page, "read the project's page", "", error))
         return false;

@@ -148,7 +148,8 @@ def test_export_replaces_nobody_elses_pages_unasked(farm, tmp_path, theirs):
     assert farm.json("export", tmp_path / "out", "--overwrite")["wheels"] == len(PUBLISHED)
 
 
-def test_export_from_the_wrong_state_makes_nothing(tmp_path):
+def test_an_export_of_nothing_writes_nothing(farm, tmp_path):
+    assert "that matches" in farm.run("export", tmp_path / "out", "--project", "x", status=2).stderr
     assert "no published wheel" in wheelyard("export", tmp_path / "out", status=2).stderr
     assert not (tmp_path / "out").exists()
 

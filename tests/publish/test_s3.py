@@ -1,5 +1,7 @@
 """The S3 target, against a real server. Faults come from a relay in front of it."""
 
+import os
+import signal
 import threading
 import time
 import urllib.parse
@@ -113,6 +115,20 @@ def test_a_coordinator_killed_in_an_upload_resumes(farm, bucket):
     with serving(farm.state):
         farm.wait_until_current()
     assert sorted(crawl_site(bucket.site)) == wheels_sent(bucket) and len(wheels_sent(bucket)) == 5
+
+
+def test_a_delivery_that_dies_is_tried_again(farm, bucket):
+    def kill_at_the_second_wheel(method, path, body, forward):
+        answer = forward(body)
+        if len(wheels_sent(bucket)) == 2:
+            bucket.mend()
+            (child,) = processes_naming(farm.state / "tmp")
+            os.kill(child, signal.SIGKILL)
+        return answer
+
+    bucket.meddle = kill_at_the_second_wheel
+    farm.publish()
+    assert crawl_site(bucket.site).keys() == PUBLISHED and wheels_sent(bucket) == sorted(PUBLISHED)
 
 
 def test_a_wheel_that_arrives_damaged_is_sent_again_before_it_is_named(farm, bucket):

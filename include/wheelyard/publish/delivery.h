@@ -11,6 +11,9 @@
 #include "wheelyard/publish/target.h"
 #include "wheelyard/store/targets.h"
 
+/* The wheels that are meant for a target. Only what a channel shows ever is (I1). */
+GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target);
+
 typedef void (*WyDeliveryListener)(const WyDeliveryNote *note, void *context);
 
 /*

@@ -1,10 +1,11 @@
 /* A place that wheels are sent to, as the configuration names it. See docs/publishing.md. */
 #pragma once
 
+#include "wheelyard/base/limits.h"
 #include "wheelyard/base/yaml.h"
 
 #define WY_MAX_PUBLISH_TARGETS 64
-#define WY_MAX_SECRET_BYTES (64 * 1024)
+#define WY_MAX_SECRET_BYTES (64 * WY_KIB)
 
 /* Numbers are 0, and text is NULL, where the configuration is silent. */
 typedef struct {
