@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support.programs import TORCH, wheelyard_json
+from support.programs import CACHE, TORCH, wheelyard_json
 
 KIT = Path(__file__).parent / "kit"
 
@@ -51,6 +51,21 @@ class Yard:
 
     def path_of(self, cell):
         return self.state / "wheels" / cell["channel"] / cell["wheel"]
+
+
+@pytest.fixture
+def cached(tmp_path):
+    """Finds something that a build leaves in the cache, running one if none has."""
+
+    def find(pattern):
+        if not any(CACHE.glob(pattern)):
+            (tmp_path / "first").mkdir()
+            first = Yard(tmp_path / "first")
+            first.write()
+            first.build()
+        return min(CACHE.glob(pattern))
+
+    return find
 
 
 @pytest.fixture

@@ -96,14 +96,14 @@ def test_an_older_glibc_gets_a_sysroot(yard):
     assert "libstdc++.so.6" in dynamic and "PATH" not in dynamic
 
 
-def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard):
+def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard, cached):
     yard.write(build={"torch_source": "patched"}, script="import our_patch")
     [skipped] = yard.build(status=1)
     assert skipped["state"] == "skipped" and "torch_sources" in skipped["reason"]
 
     # A torch of 500 MB is not packed again for this: the wheel leads to an installed one.
-    sites = CACHE.glob(f"envs/torch{TORCH}-cu130-py3.12-linux-*/lib/*/site-packages")
-    files = {"real_torch.pth": os.fsencode(min(sites)), "our_patch.py": b""}
+    torch = cached(f"envs/torch{TORCH}-cu130-py3.12-linux-*/lib/*/site-packages/torch")
+    files = {"real_torch.pth": os.fsencode(torch.parent), "our_patch.py": b""}
     write_wheel(yard.folder / "torches", files, "torch", f"{TORCH}+patched")
     config = yard.folder / "worker.yaml"
     config.write_text(json.dumps({"torch_sources": {"patched": str(yard.folder / "torches")}}))
@@ -115,8 +115,8 @@ def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard):
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
 
 
-def test_a_compiler_that_the_toolkit_refuses_is_replaced(yard):
-    real = min(CACHE.glob("toolkits/cuda13.0-*/nvidia/cu13"))
+def test_a_compiler_that_the_toolkit_refuses_is_replaced(yard, cached):
+    real = cached("toolkits/cuda13.0-*/nvidia/cu13")
     toolkit, programs = yard.folder / "toolkit", yard.folder / "programs"
     (toolkit / "include/crt").mkdir(parents=True)
     (toolkit / "include/crt/host_config.h").write_text("#if __GNUC__ > 9\n#error\n#endif\n")
