@@ -79,7 +79,7 @@ def wheel(question: dict[str, Any]) -> dict[str, str]:
 
 
 def repair(question: dict[str, Any]) -> dict[str, str]:
-    """Bundles what the wheel needs, but for what torch, its NVIDIA packages and the driver bring."""
+    """Bundles what the wheel needs, but for what comes with torch or the driver."""
     site, python, folder = Path(question["site"]), question["python"], question["folder"]
     windows = sys.platform == "win32"
     places = [site / "torch/lib", *site.glob("nvidia/*/lib"), *site.glob("nvidia/*/bin")]

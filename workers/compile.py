@@ -12,6 +12,7 @@ compiler read. Its usual mode would judge by one pass of nvcc, and miss a change
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import json
 import os
@@ -70,7 +71,7 @@ def digest(texts: list[str], files: list[str | None]) -> str:
     summary = hashlib.blake2b(json.dumps(texts).encode(), digest_size=20)
     for path in filter(None, files):
         with open(path, "rb") as file:
-            while piece := file.read(1 << 20):
+            for piece in iter(functools.partial(file.read, 1 << 20), b""):
                 summary.update(piece)
     return summary.hexdigest()
 
@@ -126,10 +127,11 @@ def stand_in_for_host(compilers: dict[str, str]) -> dict[str, str]:
     for variable, usual in (("CC", ["gcc", "cc"]), ("CXX", ["g++", "c++"])):
         words = shlex.split(os.environ.get(variable) or usual[0 if shutil.which(usual[0]) else 1])
         command, *options = [word for word in words if not word.endswith("ccache")] or usual[:1]
-        if real := find_compiler(command):
+        real = find_compiler(command)
+        if real:
             name = os.path.basename(command)
             compilers.update(dict.fromkeys([*usual, name], real))
-            variables[variable] = shlex.join([name, *options])
+            variables[variable] = " ".join(map(shlex.quote, [name, *options]))
     (ROOT / "bin").mkdir()
     for name in compilers:
         write_stand_in(ROOT / "bin" / name)
@@ -181,7 +183,8 @@ def prepare(question: dict[str, Any]) -> dict[str, str]:
     variables = stand_in_for_host(compilers)
     plan = {**question, "compilers": compilers, "places": link_environment()}
     identities = {real: host_identity(real) for real in {*compilers.values()} if plan["ccache"]}
-    if toolkit := question["toolkit"]:
+    toolkit = question["toolkit"]
+    if toolkit:
         stand_in_for_toolkit(Path(toolkit))
         # nvcc seeks its settings beside the name that it was run by, and conda-forge's is a link.
         compilers["nvcc"] = nvcc = os.path.realpath(os.path.join(toolkit, "bin", "nvcc"))

@@ -1,6 +1,7 @@
 /* The start of an attempt's child on a worker, and how its stages run things. */
 #include "stages.h"
 
+#include "smoke_windows.h"
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/compat/failure.h"
@@ -90,6 +91,8 @@ WyControl *wy_work_control(WyWork *work, GError **error)
     const WyStep step = {"torch itself is broken here, not the wheel: `import torch`",
                          WY_FAULT_TORCH, .timeout_s = CONTROL_TIMEOUT_S};
     g_autoptr(json_t) answer = wy_work_ask(work, &step, "control", "describe", NULL, error);
+    if (!answer)
+        wy_windows_explain_control(work);
     g_autoptr(WyControl) control =
         answer ? wy_record_from_json(&wy_control_type, answer, error) : NULL;
     if (!control)

@@ -20,7 +20,6 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from pathlib import Path
 
 import yaml
 from support.programs import BUILD, CACHE, ROOT, TORCH, UV, make_environment, run, wheelyard_json
@@ -193,9 +192,8 @@ class Bench:
             if {peer, "wheelyard"} <= totals.keys():
                 print(f"{peer} / wheelyard: {totals[peer] / totals['wheelyard']:.2f}")
         if bare and {"python.h", "wheelyard"} <= totals.keys():
-            print(
-                f"wheelyard / limit: {totals['wheelyard'] / (bare['cpu_s'] + totals['python.h']):.2f}"
-            )
+            limit = bare["cpu_s"] + totals["python.h"]
+            print(f"wheelyard / limit: {totals['wheelyard'] / limit:.2f}")
         if bare and rebuild:
             added = rebuild["cpu_s"] - rebuild["stages"]["smoke"]
             print(f"wheelyard adds less than {added / bare['cpu_s']:.1%} to one bare build")

@@ -67,6 +67,20 @@ def test_a_package_of_the_farm_comes_from_the_channel_and_no_compiler_is_flagged
     assert not any(note.startswith("no compiler ran") for note in kit["notes"])
 
 
+def test_before_may_edit_torch_and_sees_the_components_that_were_asked_for(yard, cached):
+    (yard.folder / "before.py").write_text(
+        "import importlib.util, os, pathlib\n"
+        "assert pathlib.Path(os.environ['CUDA_HOME'], 'include/nvrtc.h').exists()\n"
+        "with open(importlib.util.find_spec('torch').origin, 'a') as file:\n"
+        "    file.write('edited_by_before = True')\n"
+    )
+    build = {"before": "before.py", "cuda_components": ["nvrtc"]}
+    yard.write(build=build, script="import torch\nassert not hasattr(torch, 'edited_by_before')")
+    yard.build()
+    torch = cached(f"envs/torch{TORCH}-cu130-py3.12-linux-*/lib/*/site-packages/torch")
+    assert "edited_by_before" not in (torch / "__init__.py").read_text()
+
+
 def test_repair_bundles_an_outside_library_but_not_torch(yard):
     outside = yard.folder / "outside"
     outside.mkdir()
