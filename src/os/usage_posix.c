@@ -1,10 +1,9 @@
 #include "wheelyard/os/usage.h"
 
 #include "wheelyard/base/file.h"
-#include "wheelyard/base/text.h"
+#include "wheelyard/os/process.h"
 
 #include <fcntl.h>
-#include <gnu/libc-version.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -112,9 +111,12 @@ void wy_file_discard(const char *path, int64_t offset, int64_t size)
     close(fd);
 }
 
+/* Not this process's own, which in a container has been brought from outside. */
 char *wy_system_glibc(void)
 {
-    return g_strdup(gnu_get_libc_version());
+    g_autoptr(GPtrArray) argv = wy_strings_of("getconf", "GNU_LIBC_VERSION");
+    g_autofree char *said = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+    return said ? wy_capture("^glibc (\\d+\\.\\d+)", said) : NULL;
 }
 
 char *wy_environment_take_secret(const char *name)

@@ -125,9 +125,11 @@ static Share *share_of(WySched *sched, int64_t release)
 
 void wy_entry_add(WySched *sched, const WyJob *job)
 {
+    WyTarget stack = job->demand.target;
+    stack.variant = NULL;
     Entry *entry = g_new(Entry, 1);
     *entry = (Entry){wy_record_copy(&wy_job_type, job),
-                     job->demand.target.torch ? wy_target_id(&job->demand.target) : g_strdup(""),
+                     stack.torch ? wy_target_id(&stack) : g_strdup(""),
                      share_of(sched, job->release), .started_at = sched->now - job->ran_ms};
     entry->share->entries++;
     entry->share->running[job->demand.stage] += job->leased;

@@ -37,7 +37,7 @@ def metric(farm, name):
 
 
 async def drive(farm, matrix, cells):
-    smoked, joined, token = asyncio.Semaphore(0), asyncio.Semaphore(0), farm.new_token("crowd")
+    smoked, token = asyncio.Semaphore(0), farm.new_token("crowd")
 
     def decide(order):
         if order["stage"] == "smoke":
@@ -48,9 +48,9 @@ async def drive(farm, matrix, cells):
     for number in range(WORKERS):
         name = f"worker-{number}"
         peer = Peer(farm.workers, token, decide, name=name, compile_cache=name)
-        tasks.append(asyncio.create_task(peer.run(joined.release)))
-    for _ in range(WORKERS):
-        await joined.acquire()
+        joined = asyncio.Event()
+        tasks.append(asyncio.create_task(peer.run(joined.set)))
+        await joined.wait()
 
     before, start = cpu_seconds(farm.process.pid), time.monotonic()
     await asyncio.to_thread(farm.run, "submit", matrix)

@@ -19,7 +19,7 @@ def namespace():
     try:
         run("ip", "-n", name, "link", "set", "lo", "up")
         run("ip", "-n", name, "address", "add", "192.0.2.1/32", "dev", "lo")
-        yield ["ip", "netns", "exec", name]
+        yield ["nsenter", f"--net=/run/netns/{name}"]
     finally:
         run("ip", "netns", "delete", name)
 

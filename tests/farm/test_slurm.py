@@ -37,19 +37,19 @@ def cluster(tmp_path_factory, namespace):
     folder = tmp_path_factory.mktemp("slurm")
     host = socket.gethostname().partition(".")[0]
     (folder / "slurm.conf").write_text(SETTINGS.format(host=host, folder=folder))
+    (folder / "spool").mkdir()
     (folder / "munge.key").write_bytes(os.urandom(128))
     (folder / "munge.key").chmod(0o400)
     node = [*namespace, "env", f"SLURM_CONF={folder}/slurm.conf"]
     files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
-    quiet = {"stderr": subprocess.DEVNULL}
 
     with contextlib.ExitStack() as daemons:
         munge = ["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files]
-        daemons.enter_context(started(*node, *munge, **quiet))
+        daemons.enter_context(started(*node, *munge))
         wait_for((folder / "munge.socket").exists, "munge", 60)
-        daemons.enter_context(started(*node, "slurmctld", "-D", **quiet))
-        daemons.enter_context(started(*node, "slurmd", "-D", **quiet))
-        wait_for(lambda: "idle" in run(*node, "sinfo", status=None).stdout, "the node", 120)
+        daemons.enter_context(started(*node, "slurmctld", "-D"))
+        daemons.enter_context(started(*node, "slurmd", "-D"))
+        wait_for(lambda: "idle" in run(*node, "sinfo", status=None).stdout, "the node", 60)
         yield node
         run(*node, "scancel", "--me")
         wait_for(lambda: not jobs(node), "the jobs to end", 120)
