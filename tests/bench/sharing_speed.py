@@ -1,8 +1,10 @@
 """CPU time of a real package over five Pythons: wheelyard, loops of `pip wheel`, and the limit.
 
-Run it from the checkout as `PYTHONPATH=tests python3 tests/bench/sharing_speed.py PACKAGE [LEG...]`.
+  source scripts/environment; PYTHONPATH=tests python3 tests/bench/sharing_speed.py PACKAGE [LEG...]
+
 A leg is one build of one loop, such as `pip/3.12`; `pip` alone means all five. Each leg's result is
 kept in the cache, so a later run goes on where this one stopped. With no leg it only reports.
+Pythons 3.10 to 3.14 must be on PATH, or among pyenv's.
 
   pip        `pip wheel` of a fresh tree, without build isolation
   ccache     the same with ccache on PATH, which torch's builder then puts before both compilers
