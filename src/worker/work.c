@@ -79,9 +79,17 @@ json_t *wy_work_ask(WyWork *work, const WyStep *step, const char *name, const ch
 }
 
 static const WyField wy_control_fields[] = {
-    WY_FIELD(WyControl, torch),       WY_FIELD(WyControl, cuda),     WY_FIELD(WyControl, python),
-    WY_FIELD(WyControl, interpreter), WY_FIELD(WyControl, glibc),    WY_FIELD(WyControl, site),
-    WY_FIELD(WyControl, gpu_archs),   WY_FIELD(WyControl, packages), WY_FIELD(WyControl, gpu),
+    WY_FIELD(WyControl, torch),
+    WY_FIELD(WyControl, cuda),
+    WY_FIELD(WyControl, python),
+    WY_FIELD(WyControl, interpreter),
+    WY_FIELD(WyControl, glibc),
+    WY_FIELD(WyControl, site),
+    WY_FIELD(WyControl, gpu_archs),
+    WY_FIELD(WyControl, packages),
+    WY_FIELD(WyControl, gpu),
+    WY_FIELD(WyControl, capability),
+    {0},
 };
 WY_DEFINE_RECORD(WyControl, wy_control);
 
