@@ -10,6 +10,7 @@ import socket
 import subprocess
 import threading
 import urllib.parse
+from pathlib import Path
 
 import pytest
 from support.farm import wait_for
@@ -75,6 +76,7 @@ def nginx(folder, root):
     return server(folder, f"http://127.0.0.1:{port}", program, "-c", folder / "nginx.conf")
 
 
+@contextlib.contextmanager
 def seaweedfs(folder):
     """Anybody may read; only USER may list and write."""
     keys = [{"accessKey": USER, "secretKey": SECRET}]
@@ -89,7 +91,7 @@ def seaweedfs(folder):
         for kind in ("", ".grpc")
     ]
     ports = free_ports(len(flags))
-    return server(
+    with server(
         folder,
         f"http://127.0.0.1:{ports[0]}",
         *(need(CACHE / "seaweedfs/bin/weed"), "server", "-dir=.", "-master.telemetry=false"),
@@ -97,7 +99,11 @@ def seaweedfs(folder):
         *("-s3", "-s3.config=identities.json", "-s3.port.iceberg=0"),
         *("-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
         *(f"{flag}={port}" for flag, port in zip(flags, ports, strict=True)),
-    )
+    ) as url:
+        yield url
+    for port in ports:  # it has no option to put these elsewhere
+        for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+            leftover.unlink()
 
 
 def signed(method, *urls, body=""):
