@@ -117,6 +117,16 @@ class Bench:
         path.write_text(json.dumps({**self.matrix, "matrix": axes, "build": build, "smoke": smoke}))
         return path
 
+    def warmed(self, loop, python):
+        """A copy of what the loop's last leg left, so that a leg cut short warms no later try."""
+        folder, place = self.folder / f"{loop}-{python}.kept", PYTHONS.index(python)
+        before = ("wheelyard", python) if loop == "rebuild" else (loop, PYTHONS[place - 1])
+        shutil.rmtree(folder, ignore_errors=True)
+        if place or loop == "rebuild":
+            assert self.result(*before), f"run {'/'.join(before)} first"
+            shutil.copytree(self.folder / f"{'-'.join(before)}.kept", folder)
+        return folder
+
     def pip_wheel(self, loop, python, log, path="", **variables):
         program = interpreter(python)
         env = {
@@ -147,11 +157,12 @@ class Bench:
         ]
         return {"cpu_s": cpu_seconds(["bash", "-e", notes], log), "files": files}
 
-    def wheelyard(self, python, log, *options):
+    def wheelyard(self, loop, python, log, *options):
         interpreter(python)  # so that uv has this torch, as it has for the other loops
-        state = self.folder / "state"
+        kept = self.warmed(loop, python)
+        state = kept / "state"
         matrix = self.write_matrix("matrix", PYTHONS[: PYTHONS.index(python) + 1])
-        env = {**os.environ, "CCACHE_DIR": str(self.folder / "wheelyard-ccache")}
+        env = {**os.environ, "CCACHE_DIR": str(kept / "ccache")}
         argv = [BUILD / "wheelyard", "build", matrix, "--state", state, *options]
         total = cpu_seconds(argv, log, env=env)
         attempts = wheelyard_json("logs", "--state", state)["attempts"]
@@ -165,10 +176,10 @@ class Bench:
         log = self.folder / f"{loop}-{python}.log"
         legs = {
             "pip": lambda: self.pip_wheel(loop, python, log, TORCH_NO_COMPILER_WRAPPER="1"),
-            "ccache": lambda: self.pip_wheel(loop, python, log, CCACHE_DIR=str(self.folder / loop)),
-            "wheelyard": lambda: self.wheelyard(python, log),
+            "ccache": lambda: self.pip_wheel(loop, python, log, CCACHE_DIR=str(self.warmed(loop, python))),
+            "wheelyard": lambda: self.wheelyard(loop, python, log),
             "python.h": lambda: self.python_h(python, log),
-            "rebuild": lambda: self.wheelyard(python, log, "--rebuild"),
+            "rebuild": lambda: self.wheelyard(loop, python, log, "--rebuild"),
         }
         if not self.result(loop, python):
             log.with_suffix(".json").write_text(json.dumps(legs[loop]()))

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from support.farm import write_matrix
 from support.programs import CACHE, TORCH, run, wheelyard
 from support.wheels import wheel_members
 
@@ -18,6 +19,18 @@ import glob, shutil
 def build_wheel(folder, *rest):
     return shutil.copy(*glob.glob("*.whl"), folder)
 '''
+
+
+CLAIM_A_GPU = """
+import sys
+
+if any(word.endswith("wheelyard_control.py") for word in sys.orig_argv):
+    import torch
+
+    torch.cuda.is_available = lambda: True
+    torch.cuda.get_device_name = lambda: "NVIDIA A10"
+    torch.cuda.get_device_capability = lambda: (8, 6)
+"""
 
 
 def write_wheel(folder, files, name, version, **options):
@@ -79,6 +92,15 @@ def test_before_may_edit_torch_and_sees_the_components_that_were_asked_for(yard,
     yard.build()
     torch = cached(f"envs/torch{TORCH}-cu130-py3.12-linux-*/lib/*/site-packages/torch")
     assert "edited_by_before" not in (torch / "__init__.py").read_text()
+
+
+def test_a_gpu_that_the_wheel_has_code_for_stays_visible_to_its_smoke_test(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(CLAIM_A_GPU)
+    (tmp_path / "smoke.py").write_text("import os\nassert 'CUDA_VISIBLE_DEVICES' not in os.environ")
+    config = tmp_path / "worker.yaml"
+    config.write_text(json.dumps({"env": {"PYTHONPATH": str(tmp_path)}}))
+    env = {name: value for name, value in os.environ.items() if name != "CUDA_VISIBLE_DEVICES"}
+    wheelyard("build", write_matrix(tmp_path, smoke={"script": "smoke.py"}), "--config", config, env=env)
 
 
 def test_repair_bundles_an_outside_library_but_not_torch(yard):
