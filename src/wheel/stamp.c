@@ -81,7 +81,7 @@ void wy_stamp_add_glibc(WyWheelName *name, const char *glibc)
     if (!earned || wy_version_compare(glibc, earned) <= 0)
         return;
     g_autofree char *number = wy_replace(glibc, ".", "_");
-    g_autofree char *tag = wy_substitute("\\d+_\\d+", name->platform, number);
+    g_autofree char *tag = wy_substitute("(?<=^manylinux_)\\d+_\\d+", name->platform, number);
     wy_setf(&name->platform, "%s.%s", name->platform, tag);
 }
 

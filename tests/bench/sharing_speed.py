@@ -176,7 +176,9 @@ class Bench:
         log = self.folder / f"{loop}-{python}.log"
         legs = {
             "pip": lambda: self.pip_wheel(loop, python, log, TORCH_NO_COMPILER_WRAPPER="1"),
-            "ccache": lambda: self.pip_wheel(loop, python, log, CCACHE_DIR=str(self.warmed(loop, python))),
+            "ccache": lambda: self.pip_wheel(
+                loop, python, log, CCACHE_DIR=str(self.warmed(loop, python))
+            ),
             "wheelyard": lambda: self.wheelyard(loop, python, log),
             "python.h": lambda: self.python_h(python, log),
             "rebuild": lambda: self.wheelyard(loop, python, log, "--rebuild"),

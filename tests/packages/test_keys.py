@@ -100,7 +100,9 @@ def test_a_gpu_that_the_wheel_has_code_for_stays_visible_to_its_smoke_test(tmp_p
     config = tmp_path / "worker.yaml"
     config.write_text(json.dumps({"env": {"PYTHONPATH": str(tmp_path)}}))
     env = {name: value for name, value in os.environ.items() if name != "CUDA_VISIBLE_DEVICES"}
-    wheelyard("build", write_matrix(tmp_path, smoke={"script": "smoke.py"}), "--config", config, env=env)
+    wheelyard(
+        "build", write_matrix(tmp_path, smoke={"script": "smoke.py"}), "--config", config, env=env
+    )
 
 
 def test_repair_bundles_an_outside_library_but_not_torch(yard):
@@ -123,7 +125,7 @@ def test_repair_bundles_an_outside_library_but_not_torch(yard):
 def test_an_older_glibc_gets_a_sysroot(yard):
     yard.write("NEW_CXX", build={"glibc": "2.28"}, script="import kit\nassert kit.value == 42")
     [cell] = yard.build()
-    assert "manylinux_2_28_" in cell["wheel"]
+    assert cell["wheel"].endswith(f"manylinux_2_28_{platform.machine()}.whl")
     with zipfile.ZipFile(yard.path_of(cell)) as archive:
         [library] = [
             archive.extract(n, yard.folder) for n in archive.namelist() if n.endswith(".so")
