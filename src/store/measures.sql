@@ -32,7 +32,9 @@ WITH usual AS MATERIALIZED (
          LEFT JOIN usual AS cold ON (cold.stage, cold.cpu, cold.warm) = (work.stage, work.cpu, 0)
     WHERE open
 )
-SELECT iif(count(*) = count(seconds),
+SELECT iif(count(*) = count(seconds) AND NOT EXISTS (
+               SELECT 1 FROM cells
+               WHERE release = :release AND state = 'queued' AND reason LIKE 'no worker %'),
            :now + 1000 * (max(max(seconds), total(seconds) / max(1.0, slots))
                           + max(stage != 'smoke') * after), NULL)
 FROM remaining,

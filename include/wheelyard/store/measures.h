@@ -16,7 +16,7 @@ WyMeasure *wy_store_measure_of(WyStore *store, const char *project, WyStage stag
                                const WyTarget *target);
 
 /*
- * When the release should finish, in milliseconds since 1970. It is 0 if nothing is left, if no
- * worker is in service, or until one cell of the project has been built.
+ * When the release should finish, in milliseconds since 1970. It is 0 if nothing is left, if some
+ * cell has no worker that can run it, or until one cell of the project has been built.
  */
 int64_t wy_store_estimate(WyStore *store, int64_t release);
