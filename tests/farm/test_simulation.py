@@ -39,7 +39,7 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "entry.c",
             "    (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);",
             "",
-            "ends|why",
+            "running attempt",
         ),
         ("entry.c", "job->attempt, job->worker);", "0, job->worker);", "acknowledged|one place"),
         (
