@@ -12,6 +12,7 @@
 /* Besides "..": a drive or a stream, the other separator, and the devices that every folder has. */
 const WyArchiveRules wy_platform_archives = {
     .bad_names = "(?i)^/|[:\\\\]|(^|/)(\\.\\.[. ]*|con|prn|aux|nul|(com|lpt)\\d)(/|$)",
+    .complaint = "leaves its folder, or has a name that Windows forbids",
     .read_options = "tar:hdrcharset=UTF-8",
     .write_options = "gnutar:hdrcharset=UTF-8",
 };

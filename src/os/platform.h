@@ -26,6 +26,7 @@ char *wy_platform_long_path(const char *path);
 
 typedef struct {
     const char *bad_names; /* a pattern for names that would leave the folder, or name no file */
+    const char *complaint; /* about such a name */
     const char *read_options, *write_options; /* for libarchive */
     bool links;                               /* anybody may make a symbolic link */
 } WyArchiveRules;

@@ -11,20 +11,23 @@
 /* libuv takes a Windows junction for a link, and removes a file that is marked read-only. */
 static void remove_entry(const char *path)
 {
-    uv_fs_t request;
-    bool is_folder = uv_fs_lstat(NULL, &request, path, NULL) == 0 &&
-                     (request.statbuf.st_mode & S_IFMT) == S_IFDIR;
-    uv_fs_req_cleanup(&request);
-    if (is_folder) {
-        g_chmod(path, 0700);
-        g_autoptr(GPtrArray) names = wy_folder_list(path);
-        WY_EACH (const char, name, names) {
-            g_autofree char *child = wy_path(path, name);
-            remove_entry(child);
-        }
+    uv_fs_t unlinking, looking;
+    bool is_gone = uv_fs_unlink(NULL, &unlinking, path, NULL) == 0;
+    uv_fs_req_cleanup(&unlinking);
+    if (is_gone)
+        return;
+    bool is_folder = uv_fs_lstat(NULL, &looking, path, NULL) == 0 && (looking.statbuf.st_mode & S_IFMT) == S_IFDIR;
+    uv_fs_req_cleanup(&looking);
+    if (!is_folder)
+        return;
+
+    g_chmod(path, 0700);
+    g_autoptr(GPtrArray) names = wy_folder_list(path);
+    WY_EACH (const char, name, names) {
+        g_autofree char *child = wy_path(path, name);
+        remove_entry(child);
     }
-    (is_folder ? uv_fs_rmdir : uv_fs_unlink)(NULL, &request, path, NULL);
-    uv_fs_req_cleanup(&request);
+    g_rmdir(path);
 }
 
 void wy_tree_remove(const char *path)

@@ -14,8 +14,8 @@ typedef struct {
 static char *place_under(const char *root, const char *name, GError **error)
 {
     if (!name || wy_matches(wy_platform_archives.bad_names, name))
-        return wy_fail_null(error, WY_ERROR_INPUT, "the archive's member \"%s\" leaves its folder",
-                            name ? name : "");
+        return wy_fail_null(error, WY_ERROR_INPUT, "the archive's member \"%s\" %s",
+                            name ? name : "", wy_platform_archives.complaint);
     return wy_path(root, name);
 }
 
