@@ -125,6 +125,11 @@ def package(question: dict[str, Any]) -> dict[str, Any]:
 
 def binary(question: dict[str, Any]) -> dict[str, Any]:
     """Loads it as a module if it is one, and otherwise as a library."""
+    if sys.platform == "win32" and hasattr(os, "add_dll_directory"):
+        # A DLL has no RPATH: its package registers the folders, and delvewheel names them *.libs.
+        folders = [*question.get("dll_folders", []), *SITE.glob("*.libs")]
+        for folder in filter(os.path.isdir, folders):
+            os.add_dll_directory(folder)
     path = str(SITE / question["binary"])
     name = question["binary"].split(".")[0].replace("/", ".")
     if hasattr(ctypes.CDLL(path), "PyInit_" + name.rpartition(".")[2]):
@@ -170,6 +175,7 @@ def main(action: str, question_path: str, answer_path: str) -> None:
         raise
     added = set(mapped_libraries()) - before
     check_origins(added)
+    answer["dll_folders"] = watch.folders if watch else []
     answer["loaded"] = [path.relative_to(SITE).as_posix() for path in added if SITE in path.parents]
     Path(answer_path).write_text(json.dumps(answer), encoding="utf-8")
 

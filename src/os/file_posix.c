@@ -7,7 +7,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-const WyArchiveRules wy_platform_archives = {.bad_names = "^/|(^|/)\\.\\.(/|$)", .complaint = "leaves its folder", .links = true,};
+const WyArchiveRules wy_platform_archives = {
+    .bad_names = "^/|(^|/)\\.\\.(/|$)",
+    .complaint = "leaves its folder",
+    .links = true,
+};
 
 char *wy_platform_long_path(const char *path)
 {

@@ -37,8 +37,6 @@ void wy_system_init(void)
 
     /* Children inherit this. A dialog about a missing DLL would hold a build until its timeout. */
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
-    /* Otherwise a git.exe or python.exe in the folder of a build would be run for the real one. */
-    g_setenv("NoDefaultCurrentDirectoryInExePath", "1", true);
 }
 
 const char *wy_system_os(void)

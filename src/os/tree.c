@@ -16,7 +16,8 @@ static void remove_entry(const char *path)
     uv_fs_req_cleanup(&unlinking);
     if (is_gone)
         return;
-    bool is_folder = uv_fs_lstat(NULL, &looking, path, NULL) == 0 && (looking.statbuf.st_mode & S_IFMT) == S_IFDIR;
+    bool is_folder = uv_fs_lstat(NULL, &looking, path, NULL) == 0 &&
+                     (looking.statbuf.st_mode & S_IFMT) == S_IFDIR;
     uv_fs_req_cleanup(&looking);
     if (!is_folder)
         return;

@@ -152,6 +152,8 @@ static bool import_package(Smoke *smoke, GError **error)
     g_autofree char *names = wy_strings_join(evidence->imported, ", ");
     g_autofree char *what = g_strdup_printf("`import %s`", names);
     g_autoptr(json_t) answer = act(smoke, "package", what, error);
+    if (answer)
+        json_object_set(smoke->question, "dll_folders", json_object_get(answer, "dll_folders"));
     return answer;
 }
 
@@ -159,8 +161,10 @@ static bool is_needed_by_another(const WyManifest *manifest, const WyBinary *bin
 {
     g_autofree char *name = wy_binary_name(binary);
     WY_EACH (const WyBinary, other, manifest->binaries)
-        if (other != binary && wy_strings_has(other->needed, name))
-            return true;
+        WY_EACH (const char, needed, other->needed)
+            if (other != binary &&
+                (binary->format == WY_BINARY_PE ? g_ascii_strcasecmp : strcmp)(needed, name) == 0)
+                return true;
     return false;
 }
 
