@@ -167,6 +167,7 @@ void wy_coordinator_stop(WyCoordinator *c)
     if (c->publisher)
         wy_publisher_stop(c->publisher);
     wy_tasks_stop(c);
+    wy_uploads_stop(c);
     wy_pools_stop(c);
     wy_peers_stop(c);
     wy_doors_close(c);

@@ -36,7 +36,9 @@ struct WyCoordinator {
     GQueue strangers;    /* those that have yet to say hello, oldest first */
     GHashTable *peers;   /* those that have been welcomed, by name */
     GHashTable *uploads; /* results whose outputs are on their way, by attempt */
-    GHashTable *tasks;   /* its own attempts, by number */
+    GQueue upload_line;  /* those whose next step is due */
+    uv_idle_t upload_turns;
+    GHashTable *tasks; /* its own attempts, by number */
     GPtrArray *pools;
 };
 
@@ -63,6 +65,7 @@ void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt,
                       const WyResult *result);
 void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem);
 void wy_uploads_tick(WyCoordinator *c);
+void wy_uploads_stop(WyCoordinator *c);
 void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt);
 
 /* Its own attempts. */

@@ -9,6 +9,7 @@
 
 #define MAX_DAMAGED 3
 #define PAUSE_MS 5000
+#define TURN_NS UINT64_C(20000000)
 
 typedef struct {
     WyCoordinator *c;
@@ -19,6 +20,8 @@ typedef struct {
 
     int damaged;        /* how often an output has come with the wrong hash */
     uint64_t resume_at; /* after this side could not store it; else 0 */
+
+    GList *place; /* in the line for its next step */
 
     /* While `checking`, another thread has `sha256`, `path` and `error`. */
     bool checking;
@@ -39,16 +42,25 @@ static void upload_free(void *pointer)
     g_free(upload);
 }
 
+static void leave_line(Upload *upload)
+{
+    if (upload->place)
+        g_queue_delete_link(&upload->c->upload_line, g_steal_pointer(&upload->place));
+}
+
 void wy_uploads_init(WyCoordinator *c)
 {
+    uv_idle_init(c->loop, &c->upload_turns);
+    c->upload_turns.data = c;
     c->uploads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, upload_free);
 }
 
 void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt)
 {
-    const Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
+    Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
     if (!upload || !wy_equal(upload->worker, worker))
         return;
+    leave_line(upload);
     WyLink *link = wy_peers_link(c, worker);
     if (link)
         wy_link_forget(link, attempt);
@@ -64,6 +76,7 @@ static void finish(Upload *upload, const char *problem)
         wy_result_set_fault(result, WY_FAULT_FARM, "%s", problem);
     if (upload->path)
         g_remove(upload->path);
+    leave_line(upload);
     g_hash_table_steal(upload->c->uploads, &upload->attempt);
     wy_coordinator_step(upload->c, &(WyEvent){WY_EVENT_RESULT, .worker = upload->worker,
                                               .attempt = upload->attempt, .result = result});
@@ -86,7 +99,6 @@ static bool is_wanted(const Upload *upload, const char *name, const char *sha256
 static void pull_next(Upload *upload)
 {
     g_autoptr(GPtrArray) names = wy_map_keys(upload->result->outputs);
-    upload->resume_at = 0;
     WY_EACH (const char, name, names) {
         const char *sha256 = g_hash_table_lookup(upload->result->outputs, name);
         if (!is_wanted(upload, name, sha256))
@@ -102,6 +114,38 @@ static void pull_next(Upload *upload)
     finish(upload, NULL);
 }
 
+/* Each result costs a commit, and hundreds can come at once. The sockets get their turn between. */
+static void take_turn(uv_idle_t *turns)
+{
+    WyCoordinator *c = turns->data;
+    for (uint64_t end = uv_hrtime() + TURN_NS; c->upload_line.length && uv_hrtime() < end;) {
+        Upload *upload = g_queue_peek_head(&c->upload_line);
+        leave_line(upload);
+        if (!upload->checking)
+            pull_next(upload);
+    }
+    if (c->upload_line.length == 0)
+        uv_idle_stop(turns);
+}
+
+static void join_line(Upload *upload)
+{
+    WyCoordinator *c = upload->c;
+    upload->resume_at = 0;
+    if (upload->place || c->stopped)
+        return;
+    g_queue_push_tail(&c->upload_line, upload);
+    upload->place = c->upload_line.tail;
+    uv_idle_start(&c->upload_turns, take_turn);
+}
+
+void wy_uploads_stop(WyCoordinator *c)
+{
+    while (c->upload_line.length)
+        leave_line(g_queue_peek_head(&c->upload_line));
+    uv_close((uv_handle_t *)&c->upload_turns, NULL);
+}
+
 void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, const WyResult *result)
 {
     Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
@@ -114,8 +158,7 @@ void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, con
                                 result->reason ? result->reason : "no reason given");
         g_hash_table_insert(c->uploads, &upload->attempt, upload);
     }
-    if (!upload->checking)
-        pull_next(upload);
+    join_line(upload);
 }
 
 /* An output may have taken hours, so it is given up only if the worker's own copy is no good. */
@@ -134,18 +177,11 @@ static void on_problem(Upload *upload, const GError *problem)
 
 void wy_uploads_tick(WyCoordinator *c)
 {
-    g_autoptr(GArray) due = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GList) all = g_hash_table_get_values(c->uploads);
     for (const GList *each = all; each; each = each->next) {
-        const Upload *upload = each->data;
+        Upload *upload = each->data;
         if (upload->resume_at && upload->resume_at <= uv_now(c->loop))
-            g_array_append_val(due, upload->attempt);
-    }
-    /* One that finishes may end others. */
-    for (guint i = 0; i < due->len; i++) {
-        Upload *upload = g_hash_table_lookup(c->uploads, &g_array_index(due, int64_t, i));
-        if (upload)
-            pull_next(upload);
+            join_line(upload);
     }
 }
 
@@ -165,7 +201,7 @@ static void on_checked(uv_work_t *work, int status)
     else if (error)
         on_problem(upload, error);
     else
-        pull_next(upload);
+        join_line(upload);
 }
 
 void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem)

@@ -72,7 +72,8 @@ static bool copy_the_rest(const char *from, const WyStore *copy, GError **error)
 static bool fill(const char *from, const char *folder, GError **error)
 {
     g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);
-    g_autoptr(WyLock) lock = wy_store_lock_files(from, true, NULL); /* none on a read-only disk */
+    /* There is none to be had on a read-only disk, and no gc either. */
+    G_GNUC_UNUSED g_autoptr(WyLock) lock = wy_store_lock_files(from, true, NULL);
     g_autoptr(WyStore) original = wy_store_open(from, WY_STORE_READ, error);
     if (!original || !wy_folder_make(folder, error))
         return false;

@@ -71,8 +71,8 @@ static void on_closed(void *context, const char *why)
     }
     /* At random, or a farm's workers would all come back in the same instant. */
     wy_log("no connection to the coordinator: %s; trying again", why);
-    uv_timer_start(&agent->retry, dial, (uint64_t)(agent->retry_ms * g_random_double_range(0.5, 1)),
-                   0);
+    uv_timer_start(&agent->retry, dial,
+                   agent->retry_ms * (uint64_t)g_random_int_range(50, 100) / 100, 0);
     agent->retry_ms = MIN(agent->retry_ms * 2, LAST_RETRY_MS);
 }
 

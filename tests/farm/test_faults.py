@@ -273,7 +273,7 @@ def test_a_build_that_goes_silent_is_killed_and_its_long_log_keeps_both_ends(tmp
 
 def test_check_proves_a_box_or_says_why_not(installed, tmp_path):
     report = run(WORKER, "check", *installed).stdout
-    assert f"compiled for 8.0 by nvcc 13.0" in report and "memory" in report
+    assert "compiled for 8.0 by nvcc 13.0" in report and "memory" in report
     (tmp_path / "worker.yaml").write_text("env: {CC: /bin/false, CXX: /bin/false}")
     assert (
         "FAILED"

@@ -44,37 +44,36 @@ def hold(farm, why):
 def main(folder, options):
     print(run(BUILD / "wheelyard-worker", "check", *options).stdout)
     blind = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
-    with serving(folder / "state") as farm, farm.worker("--name", "cpu", *options, env=blind):
-        with farm.worker("--name", "gpu", "--smoke-only", *options):
-            wait_for(lambda: len(farm.worker_states()) == 2, "the workers")
-            offer = farm.run("workers", "drain", "gpu")["workers"][1]["offer"]
-            card = offer["gpus"][0]
-            stack = offer["only"] or {
-                "torch": TORCH,
-                "cuda": "13.0",
-                "python": "3.12",
-                "os": "linux",
-            }
+    with (
+        serving(folder / "state") as farm,
+        farm.worker("--name", "cpu", *options, env=blind),
+        farm.worker("--name", "gpu", "--smoke-only", *options),
+    ):
+        wait_for(lambda: len(farm.worker_states()) == 2, "the workers")
+        offer = farm.run("workers", "drain", "gpu")["workers"][1]["offer"]
+        card = offer["gpus"][0]
+        stack = offer["only"] or {
+            "torch": TORCH,
+            "cuda": "13.0",
+            "python": "3.12",
+            "os": "linux",
+        }
 
-            farm.run("submit", matrix(folder, stack, card["capability"], "required"))
-            hold(farm, "gpu is drained")
-            farm.run("workers", "resume", "gpu")
-            passed = evidence(farm, farm.run("status", "--wait")["cells"][0])
-            assert passed["gpu"] and passed["driver"] == offer["driver"], passed
-            print(f"built without a GPU, and run on {passed['gpu']} with driver {passed['driver']}")
+        farm.run("submit", matrix(folder, stack, card["capability"], "required"))
+        hold(farm, "gpu is drained")
+        farm.run("workers", "resume", "gpu")
+        passed = evidence(farm, farm.run("status", "--wait")["cells"][0])
+        assert passed["gpu"] and passed["driver"] == offer["driver"], passed
+        print(f"built without a GPU, and run on {passed['gpu']} with driver {passed['driver']}")
 
-            # Code for one major version never runs on another.
-            other = "9.0" if card["capability"].startswith("8.") else "8.0"
-            farm.run("submit", matrix(folder, stack, other, "required"))
-            hold(farm, "no worker has a GPU that can run the wheel")
-            farm.run("cancel", status=None)
-            (cell,) = farm.run("submit", matrix(folder, stack, other, "optional"), "--wait")[
-                "cells"
-            ]
-            assert evidence(farm, cell)["gpu"] is None
-            print(
-                f"a wheel for {other} alone was published only when optional, and not as GPU-tested"
-            )
+        # Code for one major version never runs on another.
+        other = "9.0" if card["capability"].startswith("8.") else "8.0"
+        farm.run("submit", matrix(folder, stack, other, "required"))
+        hold(farm, "no worker has a GPU that can run the wheel")
+        farm.run("cancel", status=None)
+        (cell,) = farm.run("submit", matrix(folder, stack, other, "optional"), "--wait")["cells"]
+        assert evidence(farm, cell)["gpu"] is None
+        print(f"a wheel for {other} alone was published only when optional, and not as GPU-tested")
 
 
 if __name__ == "__main__":
