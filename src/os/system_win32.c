@@ -34,6 +34,7 @@ void wy_system_init(void)
         if (uv_guess_handle(fd) != UV_TTY)
             _setmode(fd, _O_BINARY);
     setvbuf(stderr, NULL, _IONBF, 0);
+    g_setenv("PYTHONIOENCODING", "utf-8", true); /* to a pipe, Python would write in a code page */
 
     /* Children inherit this. A dialog about a missing DLL would hold a build until its timeout. */
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
