@@ -33,7 +33,9 @@ static WyLock *vacate(const char *root)
 
 static void remove_entry(const char *root)
 {
-    g_autoptr(WyLock) lock = vacate(root);
+    WyLock *lock = vacate(root);
+    if (lock)
+        wy_lock_release(lock);
 }
 
 void wy_kept_discard(const WyOrder *order)
