@@ -5,9 +5,11 @@
 #include "wheelyard/store/workers.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 #define TICK_MS 250
 #define GC_MS UINT64_C(3600000)
+#define TRIM_MS 10000
 #define LOCAL_SLOTS 4
 
 /* Mends what the last coordinator left. If that was a `build`, nobody waits for its release. */
@@ -69,6 +71,11 @@ static void on_tick(uv_timer_t *tick)
     if (c->config->gc && !c->attached && uv_now(c->loop) >= c->next_gc) {
         c->next_gc = uv_now(c->loop) + GC_MS;
         collect(c);
+    }
+    /* Starting a child costs in proportion to the heap, which a large release leaves half empty. */
+    if (uv_now(c->loop) >= c->next_trim) {
+        c->next_trim = uv_now(c->loop) + TRIM_MS;
+        malloc_trim(0);
     }
     wy_publisher_tick(c->publisher);
     wy_uploads_tick(c);

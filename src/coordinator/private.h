@@ -25,7 +25,7 @@ struct WyCoordinator {
 
     uv_timer_t tick;
     uv_prepare_t turn;
-    uint64_t next_gc, busy_ns;
+    uint64_t next_gc, next_trim, busy_ns;
 
     WyServer *server, *secure_server;
     WyIdentity *identity;
