@@ -1,4 +1,4 @@
-# Its libraries import nothing of Python, so one build for each torch serves every Python.
+# Every file of it reads Python.h, through torch/torch.h, so its Pythons share no compiles.
 name: torch-scatter
 source:
   sdist: torch-scatter==2.1.2
