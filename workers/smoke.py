@@ -129,7 +129,7 @@ def binary(question: dict[str, Any]) -> dict[str, Any]:
         # A DLL has no RPATH: its package registers the folders, and delvewheel names them *.libs.
         folders = [*question.get("dll_folders", []), *SITE.glob("*.libs")]
         for folder in filter(os.path.isdir, folders):
-            os.add_dll_directory(folder)
+            os.add_dll_directory(str(folder))
     path = str(SITE / question["binary"])
     name = question["binary"].split(".")[0].replace("/", ".")
     if hasattr(ctypes.CDLL(path), "PyInit_" + name.rpartition(".")[2]):
