@@ -62,13 +62,15 @@ def test_the_coordinator_is_killed_at_every_stage(tmp_path, installed):
     wheelyard("submit", matrix, "--state", state)
 
     env = {**os.environ, "WHEELYARD_WORKER_TOKEN": token}
-    with started(WORKER, address, *installed, env=env):
+    with started(WORKER, address, *installed, env=env, stderr=subprocess.PIPE) as worker:
         for stage in ["snapshot", "build", "stamp", "audit", "smoke", "publish"]:
             with serving(state, address, stderr=subprocess.PIPE) as farm:
                 moment = ": passed" if stage == "publish" else f": {stage} specimen"
                 next(line for line in farm.process.stderr if moment in line)
                 if stage == "build":
                     wait_at(gate)
+                if stage == "smoke":  # the coordinator logs an order before it sends it
+                    next(line for line in worker.stderr if moment in line)
                 farm.process.kill()
             gate.touch() if stage == "build" else None
             (cell,) = wheelyard_json("status", "--state", state)["cells"]
