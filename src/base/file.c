@@ -38,6 +38,12 @@ bool wy_file_stream(const char *path, WySink sink, void *context, GError **error
     return !ferror(file) || wy_fail_errno(error, "read", path);
 }
 
+bool wy_file_copy(const char *from, const char *to, GError **error)
+{
+    g_autoptr(FILE) copy = wy_file_open(to, "wb", error);
+    return copy && wy_file_stream(from, wy_file_sink, copy, error);
+}
+
 typedef struct {
     const char *path;
     int64_t limit;

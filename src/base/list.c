@@ -22,11 +22,16 @@ GPtrArray *wy_strings_new(void)
     return g_ptr_array_new_with_free_func(g_free);
 }
 
+void wy_strings_add_all(GPtrArray *list, const char *const *strv)
+{
+    for (; strv && *strv; strv++)
+        wy_strings_add(list, *strv);
+}
+
 GPtrArray *wy_strings_from(const char *const *strv)
 {
     GPtrArray *list = wy_strings_new();
-    for (; strv && *strv; strv++)
-        wy_strings_add(list, *strv);
+    wy_strings_add_all(list, strv);
     return list;
 }
 

@@ -23,9 +23,7 @@ static bool copy_into_store(WyClient *client, const char *path, const char *sha2
     if (wy_store_has_blob(store, sha256))
         return true;
     g_autofree char *scratch = wy_store_scratch_path(store);
-    g_autoptr(FILE) copy = wy_file_open(scratch, "wb", error);
-    return copy && wy_file_stream(path, wy_file_sink, copy, error) &&
-           wy_store_admit_blob(store, scratch, sha256, error);
+    return wy_file_copy(path, scratch, error) && wy_store_admit_blob(store, scratch, sha256, error);
 }
 
 static void close_store(WyClient *client)

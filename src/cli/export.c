@@ -47,12 +47,6 @@ static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **e
     return refused->len ? WY_EXIT_NO : WY_EXIT_YES;
 }
 
-static void add_all(GPtrArray *list, GStrv words)
-{
-    for (; words && *words; words++)
-        wy_strings_add(list, *words);
-}
-
 WyExitStatus wy_cli_export(WyCli *cli, GError **error)
 {
     g_auto(GStrv) projects = NULL;
@@ -76,7 +70,7 @@ WyExitStatus wy_cli_export(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     target->folder = g_canonicalize_filename(wy_cli_argument(cli, 0), NULL);
     target->overwrite = overwrite;
-    add_all(target->projects, projects);
-    add_all(target->channels, channels);
+    wy_strings_add_all(target->projects, (const char *const *)projects);
+    wy_strings_add_all(target->channels, (const char *const *)channels);
     return export(cli, target, error);
 }

@@ -126,8 +126,7 @@ WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmi
     g_autoptr(WySubmission) submission = wy_submission_new();
     submission->file = g_strdup(path);
     submission->folder = g_path_get_dirname(absolute);
-    for (char **choice = flags->only; choice && *choice; choice++)
-        wy_strings_add(submission->only, *choice);
+    wy_strings_add_all(submission->only, (const char *const *)flags->only);
     submission->rebuild = flags->rebuild;
     submission->hold = flags->hold;
     submission->no_cache = flags->no_cache;

@@ -15,13 +15,12 @@
 /* Mends what the last coordinator left. If that was a `build`, nobody waits for its release. */
 static bool take_over(WyStore *store, GError **error)
 {
-    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(int64_t));
     wy_store_begin(store);
     wy_store_worker_left(store, NULL);
     g_autoptr(GArray) releases = wy_store_stranded_releases(store);
     for (guint i = 0; i < releases->len; i++)
         wy_pipeline_cancel(store, g_array_index(releases, int64_t, i), NULL,
-                           "its build was interrupted", jobs);
+                           "its build was interrupted");
     return wy_store_commit(store, error);
 }
 
@@ -54,7 +53,7 @@ static void collect(WyCoordinator *c)
     take_out_trash(c);
 }
 
-static void on_changed(void *context, const GArray *cancelled_jobs)
+static void on_changed(void *context)
 {
     WyCoordinator *c = context;
     wy_coordinator_step(c, NULL);

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#define USUAL_MEMORY_PER_JOB (3 * WY_GIB)
-
 static void halt(WyCoordinator *c, const GError *error)
 {
     bool first = !c->halted;
@@ -33,7 +31,7 @@ static void heed_measured_memory(WyCoordinator *c, WyOrder *order)
         return;
     g_autoptr(WyMeasure) last =
         wy_store_measure_of(c->store, order->project, order->stage, &order->target);
-    if (last && last->memory > USUAL_MEMORY_PER_JOB)
+    if (last && last->memory > WY_DEFAULT_MEMORY_PER_JOB)
         *allowance = last->memory;
 }
 
@@ -67,7 +65,8 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
                                    .offset = wy_store_log_size(c->store, attempt)});
         break;
     case WY_DECIDE_DROP:
-        wy_tasks_drop(c, wy_equal(decision->worker, WY_LOCAL_WORKER) ? attempt : 0);
+        if (wy_equal(decision->worker, WY_LOCAL_WORKER))
+            wy_tasks_drop(c, attempt);
         wy_uploads_forget(c, decision->worker, attempt);
         wy_peers_send(c, decision->worker, &(WyMessage){WY_MESSAGE_DROP, .attempt = attempt});
         break;

@@ -125,13 +125,15 @@ static void on_hello(Peer *peer, const WyMessage *hello)
 
 void wy_peers_review(WyCoordinator *c)
 {
+    if (c->attached)
+        return;
     g_autoptr(GPtrArray) names = wy_map_keys(c->peers);
     WY_EACH (const char, name, names) {
         Peer *peer = g_hash_table_lookup(c->peers, name);
         g_autoptr(WyGrant) grant =
             peer->token_hash ? wy_store_grant(c->store, peer->token_hash) : NULL;
         WyStanding standing = wy_store_standing(c->store, name);
-        if (c->attached || !wy_coordinator_check(c))
+        if (!wy_coordinator_check(c))
             return;
         if ((peer->leaving = peer->token_hash && !grant))
             refuse(peer, "the token has been revoked", true);

@@ -102,15 +102,14 @@ static bool run(WyCall *call, GError **error)
     if (!wy_store_commit(call->store, error))
         return false;
     if (route->effect == WY_CHANGES && call->api->changed)
-        call->api->changed(call->api->context, call->cancelled_jobs);
+        call->api->changed(call->api->context);
     return true;
 }
 
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response)
 {
-    g_autoptr(GArray) cancelled = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GError) error = NULL;
-    WyCall call = {api, api->store, request, response, .cancelled_jobs = cancelled};
+    WyCall call = {api, api->store, request, response};
     *response = (WyResponse){200};
     if (!run(&call, &error)) {
         g_assert(error);

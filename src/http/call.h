@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wheelyard/http/api.h"
+#include "wheelyard/store/releases.h"
 
 typedef struct {
     const WyApi *api;
@@ -11,7 +12,6 @@ typedef struct {
     GPtrArray *captures; /* the groups of the route's pattern */
     GPtrArray *query;    /* each parameter's name, then its value */
     json_t *body;        /* an object, for a route that changes things */
-    GArray *cancelled_jobs;
 } WyCall;
 
 /* A route runs inside one transaction. Returning false, with an error unless the store has failed,
@@ -20,6 +20,8 @@ typedef bool (*WyRoute)(WyCall *call, GError **error);
 
 const char *wy_call_capture(const WyCall *call, guint group);
 int64_t wy_call_number(const WyCall *call, guint group);
+/* The release that the first group names, which is a WY_RELEASE. */
+WyRelease *wy_call_release(const WyCall *call, GError **error);
 /* The first value of a parameter, or NULL. */
 const char *wy_call_query(const WyCall *call, const char *name);
 /* Takes the JSON, and returns true. */

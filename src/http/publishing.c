@@ -39,37 +39,28 @@ static bool queue_targets(WyCall *call, GError **error)
     return show_targets(call, error);
 }
 
-static int64_t release_named(const WyCall *call, GError **error)
-{
-    g_autoptr(WyRelease) release = wy_store_release(call->store, wy_call_number(call, 1));
-    if (!release || wy_matches("^0+$", wy_call_capture(call, 1)))
-        return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no release %s",
-                       wy_call_capture(call, 1));
-    return release->id;
-}
-
 static bool promote(WyCall *call, GError **error)
 {
-    int64_t release = release_named(call, error);
+    g_autoptr(WyRelease) release = wy_call_release(call, error);
     if (!release)
         return false;
-    bool was_held = wy_publication_is_held(call->store, release);
-    int promoted = (int)wy_publication_promote(call->store, release);
-    return wy_call_reply(call, json_pack("{sI sb si}", "release", release, "was_held", was_held,
+    bool was_held = wy_publication_is_held(call->store, release->id);
+    int promoted = (int)wy_publication_promote(call->store, release->id);
+    return wy_call_reply(call, json_pack("{sI sb si}", "release", release->id, "was_held", was_held,
                                          "promoted", promoted));
 }
 
 /* A page for --find-links, from which a maintainer tries the wheels before promoting them. */
 static bool show_held(WyCall *call, GError **error)
 {
-    int64_t release = release_named(call, error);
+    g_autoptr(WyRelease) release = wy_call_release(call, error);
     if (!release)
         return false;
     const char *filename = wy_call_capture(call, 2);
     WyResponse *response = call->response;
-    g_autoptr(GPtrArray) wheels = wy_publication_held_wheels(call->store, release);
+    g_autoptr(GPtrArray) wheels = wy_publication_held_wheels(call->store, release->id);
     if (!*filename) {
-        g_autofree char *title = g_strdup_printf("Held in release %" PRId64, release);
+        g_autofree char *title = g_strdup_printf("Held in release %" PRId64, release->id);
         response->content_type = wy_simple_content_type(WY_SIMPLE_HTML);
         response->body = wy_simple_project(title, wheels, WY_SIMPLE_HTML);
         return true;

@@ -8,7 +8,7 @@
 
 #define RELEASES_LISTED 100
 
-static WyRelease *release_of(WyCall *call, GError **error)
+WyRelease *wy_call_release(const WyCall *call, GError **error)
 {
     const char *name = wy_call_capture(call, 1);
     bool latest = g_str_equal(name, "latest");
@@ -58,13 +58,13 @@ static bool route_releases(WyCall *call, GError **error)
 
 static bool route_release(WyCall *call, GError **error)
 {
-    g_autoptr(WyRelease) release = release_of(call, error);
+    g_autoptr(WyRelease) release = wy_call_release(call, error);
     return release && reply_with_cells(call, release, 0);
 }
 
 static bool route_attempts(WyCall *call, GError **error)
 {
-    g_autoptr(WyRelease) release = release_of(call, error);
+    g_autoptr(WyRelease) release = wy_call_release(call, error);
     if (!release)
         return false;
     g_autoptr(GPtrArray) attempts =
@@ -109,7 +109,7 @@ WY_DEFINE_RECORD(Selection, cell_selection);
 static bool change_cells(WyCall *call, bool cancel, GError **error)
 {
     g_autoptr(Selection) selection = wy_record_from_json(&cell_selection_type, call->body, error);
-    g_autoptr(WyRelease) release = selection ? release_of(call, error) : NULL;
+    g_autoptr(WyRelease) release = selection ? wy_call_release(call, error) : NULL;
     if (!release)
         return false;
     int from = selection->from ? wy_enum_find(wy_stage_names, selection->from) : WY_STAGE_PLAN;
@@ -122,7 +122,7 @@ static bool change_cells(WyCall *call, bool cancel, GError **error)
                        "release %" PRId64 " has been collected by gc; submit its matrix again",
                        release->id);
     guint changed = cancel ? wy_pipeline_cancel(call->store, release->id, selection->cells,
-                                                "cancelled on request", call->cancelled_jobs)
+                                                "cancelled on request")
                            : wy_pipeline_retry(call->store, release->id, selection->cells, from);
     return reply_with_cells(call, release, changed);
 }

@@ -77,8 +77,7 @@ static bool copy(Unpacker *unpacker, const char *from, const char *to, GError **
         return false;
     if (!wy_file_is_folder(from)) {
         g_autofree char *folder = g_path_get_dirname(to);
-        g_autoptr(FILE) file = wy_folder_make(folder, error) ? wy_file_open(to, "wb", error) : NULL;
-        return file && wy_file_stream(from, wy_file_sink, file, error);
+        return wy_folder_make(folder, error) && wy_file_copy(from, to, error);
     }
     g_autoptr(GPtrArray) names = wy_folder_list(from);
     WY_EACH (const char, name, names) {

@@ -41,8 +41,7 @@ static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GErr
     g_autofree char *file = wy_path(d->place, parcel->path);
     g_autofree char *hidden = g_strconcat(".", wy_parcel_name(parcel), ".part", NULL);
     g_autofree char *part = wy_path(folder, hidden);
-    g_autoptr(FILE) copy = wy_folder_make(folder, error) ? wy_file_open(part, "wb", error) : NULL;
-    if (!copy || !wy_file_stream(parcel->file, wy_file_sink, copy, error) ||
+    if (!wy_folder_make(folder, error) || !wy_file_copy(parcel->file, part, error) ||
         !wy_file_commit(part, file, error)) {
         g_remove(part);
         return false;

@@ -125,11 +125,10 @@ static Share *share_of(WySched *sched, int64_t release)
 
 void wy_entry_add(WySched *sched, const WyJob *job)
 {
-    WyTarget stack = job->demand.target;
-    stack.variant = NULL;
+    const WyTarget *target = &job->demand.target;
     Entry *entry = g_new(Entry, 1);
     *entry = (Entry){wy_record_copy(&wy_job_type, job),
-                     stack.torch ? wy_target_id(&stack) : g_strdup(""),
+                     target->torch ? wy_target_stack_id(target) : g_strdup(""),
                      share_of(sched, job->release), .started_at = sched->now - job->ran_ms};
     entry->share->entries++;
     entry->share->running[job->demand.stage] += job->leased;

@@ -27,7 +27,7 @@ typedef struct {
 /* A job is in its share's queue exactly when it is not leased. */
 typedef struct {
     WyJob *job;
-    char *cell; /* its target's id, less the variant: the name of its environment */
+    char *cell; /* wy_target_stack_id() */
     Share *share;
     Family *family;
 

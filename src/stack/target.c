@@ -22,6 +22,13 @@ char *wy_target_id(const WyTarget *target)
     return g_strdup_printf("torch%s-%s-py%s-%s", torch, cuda, target->python, rest);
 }
 
+char *wy_target_stack_id(const WyTarget *target)
+{
+    WyTarget stack = *target;
+    stack.variant = NULL;
+    return wy_target_id(&stack);
+}
+
 bool wy_cell_id_matches(const char *pattern, const char *id)
 {
     g_autofree char *loose = g_strdup_printf("*-%s-*", pattern);

@@ -21,9 +21,8 @@ static bool copy_file(const WyStore *copy, const char *from, const char *to, con
 {
     g_autofree char *scratch = wy_store_scratch_path(copy);
     g_autofree char *folder = g_path_get_dirname(to);
-    g_autoptr(FILE) file = wy_file_open(scratch, "wb", error);
     GStatBuf status = {0};
-    if (!file || !wy_file_stream(from, wy_file_sink, file, error))
+    if (!wy_file_copy(from, scratch, error))
         return false;
     g_stat(from, &status);
     g_chmod(scratch, status.st_mode);

@@ -112,17 +112,15 @@ static bool is_chosen(const WyCell *cell, const GPtrArray *patterns)
     return !patterns || patterns->len == 0 || wy_strings_match(patterns, cell->name);
 }
 
-static void close_job_of(WyStore *store, int64_t release, int64_t cell, GArray *jobs)
+static void close_job_of(WyStore *store, int64_t release, int64_t cell)
 {
     int64_t job = wy_store_open_job_of(store, release, cell);
-    if (!job)
-        return;
-    wy_store_close_job(store, job);
-    g_array_append_val(jobs, job);
+    if (job)
+        wy_store_close_job(store, job);
 }
 
 guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patterns,
-                         const char *reason, GArray *jobs)
+                         const char *reason)
 {
     guint cancelled = 0, left = 0;
     g_autoptr(GPtrArray) cells = wy_store_cells(store, release);
@@ -133,13 +131,13 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
             left++;
             continue;
         }
-        close_job_of(store, release, cell->id, jobs);
+        close_job_of(store, release, cell->id);
         wy_route_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
         wy_store_save_cell(store, cell);
         cancelled++;
     }
     if (left == 0)
-        close_job_of(store, release, 0, jobs);
+        close_job_of(store, release, 0);
     return cancelled;
 }
 

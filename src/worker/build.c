@@ -13,7 +13,6 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 
-#define DEFAULT_MEMORY_PER_JOB (3 * WY_GIB)
 #define QUESTION_TIMEOUT_S 300
 
 /* The environment. */
@@ -34,9 +33,7 @@ static bool fill_environment(WyWork *work, const char *folder, const GPtrArray *
 
 static char *cached_python(WyWork *work, const GPtrArray *requirements, GError **error)
 {
-    WyTarget stack = work->order->target;
-    stack.variant = NULL;
-    g_autofree char *id = wy_target_id(&stack);
+    g_autofree char *id = wy_target_stack_id(&work->order->target);
     g_autofree char *origin = wy_venv_origin(work);
     const WyCacheEntry entry = {"envs",           id,     requirements,
                                 fill_environment, origin, &work->result->environment->reused};
@@ -128,7 +125,8 @@ static int64_t compile_jobs(const WyWork *work)
         return build->jobs;
     uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
     int64_t memory = (int64_t)(limit ? MIN(limit, total) : total);
-    int64_t fit = memory / (build->memory_per_job ? build->memory_per_job : DEFAULT_MEMORY_PER_JOB);
+    int64_t fit =
+        memory / (build->memory_per_job ? build->memory_per_job : WY_DEFAULT_MEMORY_PER_JOB);
     return MAX(MIN(fit, wy_usage_cores()) / work->config->slots, 1);
 }
 

@@ -83,8 +83,7 @@ WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError *
         wy_set(&config->torch_index, flags->torch_index);
     if (flags->image)
         wy_set(&config->image, flags->image);
-    for (char **toolkit = flags->toolkits; toolkit && *toolkit; toolkit++)
-        wy_strings_add(config->toolkits, *toolkit);
+    wy_strings_add_all(config->toolkits, (const char *const *)flags->toolkits);
     config->slots = flags->slots ? flags->slots : MAX(config->slots, 1);
     return g_steal_pointer(&config);
 }

@@ -21,6 +21,9 @@ bool wy_file_sink(const void *data, size_t size, void *file, GError **error);
 /* Feeds a file to a sink. The path "-" is standard input, here and in wy_file_read(). */
 bool wy_file_stream(const char *path, WySink sink, void *context, GError **error);
 
+/* Only the bytes, and neither synced nor in one step: wy_file_commit() adds those. */
+bool wy_file_copy(const char *from, const char *to, GError **error);
+
 /* A whole file, refused once it is past `limit` bytes. */
 GString *wy_file_read(const char *path, int64_t limit, GError **error);
 

@@ -27,6 +27,7 @@ GPtrArray *wy_strings_split(const char *text, const char *separators);
 void wy_strings_add(GPtrArray *list, const char *text);
 void wy_strings_addf(GPtrArray *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool wy_strings_add_once(GPtrArray *list, const char *text);
+void wy_strings_add_all(GPtrArray *list, const char *const *strv); /* which may be NULL */
 void wy_strings_extend(GPtrArray *list, const GPtrArray *more);
 
 bool wy_strings_has(const GPtrArray *list, const char *text);

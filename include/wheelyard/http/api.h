@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     WyStore *store;
     WyShelf *shelf;
-    /* Told of each committed change, with the ids of the jobs that it cancelled. May be NULL. */
-    void (*changed)(void *context, const GArray *cancelled_jobs);
+    /* Told of each committed change. May be NULL. */
+    void (*changed)(void *context);
     void *context;
     const WyLive *live; /* NULL with no coordinator */
 } WyApi;

@@ -1,7 +1,10 @@
 /* The parts of a matrix that say where the source is, and how a cell is built and tested. */
 #pragma once
 
+#include "wheelyard/base/limits.h"
 #include "wheelyard/wheel/stamp.h"
+
+#define WY_DEFAULT_MEMORY_PER_JOB (3 * WY_GIB)
 
 typedef struct {
     char *git, *path, *sdist; /* exactly one */

@@ -17,6 +17,8 @@ WY_DECLARE_RECORD(WyTarget, wy_target);
 /* "torch2.13.0-cu130-py3.12-linux", or in full "torch2.13.0.nightly-cu130-py3.12-linux-headdim64"
  */
 char *wy_target_id(const WyTarget *target);
+/* Its id less the variant, by which a worker and the scheduler both know its environment. */
+char *wy_target_stack_id(const WyTarget *target);
 /* "cu130.torch2.13.0" and its variant: the local label of its wheel's version. */
 char *wy_target_label(const WyTarget *target);
 /* Whether a pattern with * and ? matches a whole id, or whole parts of one, as "py3.12" does. */

@@ -28,10 +28,10 @@ int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *
 
 /*
  * These take the cells whose ids match any of `patterns`, or all if there is none, and count those
- * that they changed. Cancelling adds the jobs that it closed to `jobs`, an array of int64_t.
+ * that they changed.
  */
 guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patterns,
-                         const char *reason, GArray *jobs);
+                         const char *reason);
 
 /*
  * Goes on from where each cell stopped, if `from` is WY_STAGE_PLAN. With a later stage, it takes

@@ -309,12 +309,11 @@ static void meddle(World *world, int turn)
 {
     WyStore *store = world->ledger.store;
     g_autoptr(GPtrArray) some = wy_strings_of(chance(world, 50) ? "*" : "*py3.12*");
-    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(int64_t));
     wy_store_begin(store);
     if (turn == 0 || mishap(world, 1, "another release"))
         submit(world);
     else if (mishap(world, 1, "cancel"))
-        wy_pipeline_cancel(store, 1, some, "cancelled", jobs);
+        wy_pipeline_cancel(store, 1, some, "cancelled");
     else if (mishap(world, 2, "retry by hand"))
         wy_pipeline_retry(store, 1, some, WY_STAGE_PLAN);
     require(wy_store_commit(store, NULL), "the store takes every request");
