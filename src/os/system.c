@@ -34,10 +34,14 @@ char *wy_system_find_uv(GError **error)
     g_autofree char *tools = wy_system_cache_path("tools");
     g_autofree char *programs = wy_system_venv_programs(tools);
     g_autofree char *installed = wy_path(programs, "uv");
+    g_autofree char *shipped =
+        g_canonicalize_filename("../../libexec/wheelyard/uv", wy_system_program());
     char *uv = g_find_program_in_path("uv");
+    uv = uv ? uv : g_find_program_in_path(shipped);
     uv = uv ? uv : g_find_program_in_path(installed);
     if (!uv)
-        wy_error_set(error, WY_ERROR_FAILED, "uv is not installed; put it on PATH");
+        wy_error_set(error, WY_ERROR_FAILED,
+                     "uv is not installed; put it on PATH, for example with `pipx install uv`");
     return uv;
 }
 

@@ -27,7 +27,10 @@ char *wy_system_cache_path(const char *name);
 /* The default state folder: WHEELYARD_STATE, or else likewise. */
 char *wy_system_state_path(void);
 
-/* The uv program: beside this one on Windows, on PATH, or the one that scripts/setup installed. */
+/*
+ * The uv program: beside this one on Windows, on PATH, installed with this one in
+ * libexec/wheelyard, or the one that scripts/setup put in the cache.
+ */
 char *wy_system_find_uv(GError **error);
 
 /* The folders where NVIDIA's installer has put toolkits, and the one that it made the default. */
