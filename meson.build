@@ -51,11 +51,11 @@ subdir('data')
 subdir('schema')
 subdir('workers')
 
+python = find_program('python3')
 embedded = custom_target('embedded',
   input: embedded_files,
   output: 'embedded_files.c',
-  command: [find_program('python3'), files('src/base/embed.py'), '@OUTPUT@',
-            meson.current_source_dir(), '@INPUT@'])
+  command: [python, files('src/base/embed.py'), '@OUTPUT@', meson.current_source_dir(), '@INPUT@'])
 
 core = declare_dependency(
   link_with: static_library('wheelyard-core', core_sources, embedded,
@@ -87,4 +87,7 @@ server = declare_dependency(
 
 wheelyard = executable('wheelyard', cli_sources, dependencies: server, install: true)
 
-subdir('tests')
+subdir('packaging')
+if get_option('tests')
+  subdir('tests')
+endif
