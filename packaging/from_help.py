@@ -77,7 +77,9 @@ def man_options(command: Command) -> list[str]:
     lines = []
     for option in command.options:
         if option.long != "--help":
-            names = ", ".join(rf"\fB{roff(name)}\fR" for name in (option.short, option.long) if name)
+            names = ", ".join(
+                rf"\fB{roff(name)}\fR" for name in (option.short, option.long) if name
+            )
             value = rf" \fI{roff(option.value)}\fR" if option.value else ""
             lines += [".TP", names + value, roff(option.meaning)]
     return lines

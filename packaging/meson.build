@@ -28,7 +28,8 @@ install_data('sysusers.conf', rename: 'wheelyard.conf', install_dir: 'lib/sysuse
 
 install_data('../workers/coordinator.yaml', '../workers/worker.yaml',
   install_dir: shared / 'workers')
-install_data('../schema/openapi.yaml',
+install_data('../schema/coordinator.schema.json', '../schema/matrix.schema.json',
+  '../schema/worker.schema.json', '../schema/openapi.yaml',
   install_dir: shared / 'schema')
 install_subdir('../matrices', install_dir: shared)
 install_data('../README.md', '../LICENSE', '../NOTICE', install_dir: manual)

@@ -1,6 +1,6 @@
 /* `wheelyard build`: the coordinator and a worker in one process, joined by a pair of sockets. */
+#include "commands.h"
 #include "release.h"
-#include "release_commands.h"
 
 #include "targets.h"
 #include "wheelyard/coordinator/coordinator.h"
@@ -135,7 +135,7 @@ static WyStatus *submit_attached(WyCli *cli, WyClient *client, const void *flags
     return wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), flags, true, error);
 }
 
-static WyExitStatus run_build(WyCli *cli, GError **error)
+WyExitStatus wy_cli_build(WyCli *cli, GError **error)
 {
     g_auto(WySubmitFlags) flags = {0};
     g_auto(WyWorkerFlags) worker = {0};
@@ -161,28 +161,3 @@ static WyExitStatus run_build(WyCli *cli, GError **error)
     fprintf(stderr, "A coordinator serves %s, so its workers will build this.\n", cli->state);
     return wy_cli_submit_and_show(cli, &flags, true, error);
 }
-
-/* The child of an attempt, which `build` starts for its worker's stages and for its coordinator's.
- */
-static WyExitStatus run_attempt(WyCli *cli, GError **error)
-{
-    if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
-        return WY_EXIT_ERROR;
-    const char *folder = wy_cli_argument(cli, 0);
-    g_autofree char *path = wy_path(folder, "order.json");
-    g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, path, error);
-    if (!order)
-        return WY_EXIT_ERROR;
-    int status = wy_stage_is_remote(order->stage) ? wy_agent_attempt(folder)
-                                                  : wy_coordinator_attempt(folder);
-    return status ? WY_EXIT_FAILED : WY_EXIT_YES;
-}
-
-const WyCliCommand wy_local_commands[] = {
-    {"build", run_build, "MATRIX", "Build, test and publish a matrix on this machine",
-     "wheelyard build matrices/quickstart.yaml --only py3.12"},
-    {"shell", wy_cli_shell, "CELL", "Open the kept environment of a cell that failed here",
-     "wheelyard shell torch2.13.0-cu130-py3.12-linux"},
-    {"attempt", run_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
-    {0},
-};

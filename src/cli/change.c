@@ -1,6 +1,6 @@
 /* `cancel` and `retry`. */
+#include "commands.h"
 #include "release.h"
-#include "release_commands.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "user_commands.h"
+#include "commands.h"
 
 #define MISSING_SHOWN 10
 

@@ -81,6 +81,12 @@ void wy_cli_print_json(const json_t *json)
     fputc('\n', stdout);
 }
 
+char *wy_cli_time(int64_t ms)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ms / 1000);
+    return time ? g_date_time_format(time, "%F %R") : g_strdup("-");
+}
+
 GPtrArray *wy_cli_table_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);

@@ -15,12 +15,13 @@ typedef enum {
 #define WY_EXIT_ERROR WY_EXIT_FAILED
 
 typedef struct WyCli WyCli;
+typedef WyExitStatus WyCliRun(WyCli *cli, GError **error);
 
 typedef struct {
     const char *name;
-    WyExitStatus (*run)(WyCli *cli, GError **error);
+    WyCliRun *run;
     const char *arguments;
-    const char *summary; /* NULL hides it from the list */
+    const char *summary;
     const char *example;
 } WyCliCommand;
 
@@ -48,6 +49,8 @@ const char *wy_cli_argument(const WyCli *cli, guint index);
 /* Both write to standard output. wy_cli_print() keeps control codes from reaching a terminal. */
 void wy_cli_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void wy_cli_print_json(const json_t *json);
+/* "2026-03-14 09:26" in local time, from milliseconds since the epoch. */
+char *wy_cli_time(int64_t ms);
 /* Rows of strings, in aligned columns. */
 GPtrArray *wy_cli_table_new(void);
 #define wy_cli_table_add(table, ...) g_ptr_array_add(table, wy_strings_of(__VA_ARGS__))
@@ -66,19 +69,6 @@ void wy_cli_print_verdict(const WyVerdict *verdict);
 /* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
 
-/* WyRejection: the wheels in the state folder that load on one torch, but would not on the other.
- */
+/* WyRejection: the catalog's wheels that load on one torch, but would not on the other. */
 GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
                               GError **error);
-
-/* The tables of commands, each ended by a row with no name. */
-extern const WyCliCommand wy_user_commands[], wy_release_commands[], wy_local_commands[],
-    wy_publishing_commands[], wy_farm_commands[];
-
-typedef struct {
-    const char *heading;
-    const WyCliCommand *commands;
-} WyCliGroup;
-
-/* The tables that this program has, ended by a row with no heading. */
-extern const WyCliGroup wy_cli_groups[];

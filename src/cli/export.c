@@ -1,5 +1,5 @@
 /* `export`: one delivery to a folder, with no configuration and no receipts. */
-#include "publishing_commands.h"
+#include "commands.h"
 
 #include "wheelyard/os/tree.h"
 #include "wheelyard/publish/delivery.h"

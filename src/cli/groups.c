@@ -1,10 +1,60 @@
-#include "cli.h"
+/* The rest of the commands, and the order in which the help lists them all. */
+#include "commands.h"
+
+static const WyCliCommand local_commands[] = {
+    {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
+     "wheelyard build matrix.yaml --only py3.12"},
+    {"shell", wy_cli_shell, "CELL", "Open the kept environment of a cell that failed here",
+     "wheelyard shell torch2.13.0-cu130-py3.12-linux"},
+    {0},
+};
+
+static const WyCliCommand publishing_commands[] = {
+    {"promote", wy_cli_promote, "[RELEASE]", "Publish the wheels of a held release",
+     "wheelyard promote 3"},
+    {"targets", wy_cli_targets, "", "Show how far each publish target is", "wheelyard targets"},
+    {"publish", wy_cli_publish, "[TARGET...]", "Bring the publish targets up to date now",
+     "wheelyard publish bucket --verify"},
+    {"export", wy_cli_export, "FOLDER", "Write the channels and a picker page as a static site",
+     "wheelyard export site --url https://example.org/wheels"},
+    {"yank", wy_cli_yank, "WHEEL", "Withdraw a wheel from installers and from `which`",
+     "wheelyard yank fused_ops-1.2.0+cpu.torch2.13.0-cp312-cp312-win_amd64.whl --reason 'wrong "
+     "sums'"},
+    {"import", wy_cli_import, "FILE|FOLDER|URL...", "Catalog other people's wheels",
+     "wheelyard import https://example.org/simple/ --project fused-ops --only '*cp312*'"},
+    {0},
+};
+
+static const WyCliCommand farm_commands[] = {
+    {"serve", wy_cli_serve, "", "Run a coordinator, with its channels",
+     "wheelyard serve --http 127.0.0.1:8470 --workers 0.0.0.0:8471"},
+    {"token", wy_cli_token, "create NAME | list | revoke NAME",
+     "Let a worker join, or a person change or read the farm", "wheelyard token create big-box"},
+    {"workers", wy_cli_workers, "[drain | resume | forget NAME...]",
+     "List the workers and the queue, or take workers out of service",
+     "wheelyard workers drain big-box --wait"},
+    {"gc", wy_cli_gc, "", "Remove old releases' logs, sources and raw wheels",
+     "wheelyard gc --keep 30d --max-size 500G"},
+    {"backup", wy_cli_backup, "FOLDER", "Copy the state folder, even while it is in use",
+     "wheelyard backup /backups/wheelyard-monday"},
+    {"restore", wy_cli_restore, "FOLDER", "Check a backup, and make the state folder from it",
+     "wheelyard restore /backups/wheelyard-monday --state /var/lib/wheelyard"},
+    {0},
+};
+
+static const WyCliCommand child_commands[] = {
+    {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
+    {"deliver", wy_cli_deliver, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
+    {"survey", wy_cli_survey, "FOLDER", NULL, "it is started by `build --image`"},
+    {0},
+};
 
 const WyCliGroup wy_cli_groups[] = {
     {"Finding a wheel", wy_user_commands},
     {"Making a release", wy_release_commands},
-    {"Building on this machine", wy_local_commands},
-    {"Publishing", wy_publishing_commands},
-    {"Running a farm", wy_farm_commands},
+    {"Building on this machine", local_commands},
+    {"Publishing", publishing_commands},
+    {"Running a farm", farm_commands},
+    {NULL, child_commands},
     {0},
 };

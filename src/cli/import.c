@@ -1,8 +1,7 @@
-/* `import` and `yank`: changes to the catalog. */
-#include "publishing_commands.h"
-#include "release.h"
+/* `import`: other people's wheels, into the catalog. */
+#include "client.h"
+#include "commands.h"
 
-#include "targets.h"
 #include "wheelyard/base/hash.h"
 #include "wheelyard/index/import.h"
 #include "wheelyard/os/tree.h"
@@ -219,33 +218,4 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
         fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",
                 cli->state);
     return client ? import_all(cli, client, files, &o, error) : WY_EXIT_ERROR;
-}
-
-WyExitStatus wy_cli_yank(WyCli *cli, GError **error)
-{
-    g_autofree char *reason = NULL;
-    gboolean undo = false;
-    const GOptionEntry options[] = {
-        {"reason", 0, 0, G_OPTION_ARG_STRING, &reason, "What installers tell their users", "TEXT"},
-        {"undo", 0, 0, G_OPTION_ARG_NONE, &undo, "Offer it again"},
-        {0},
-    };
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error)
-                                     ? wy_client_open(cli, WY_STORE_WRITE, error)
-                                     : NULL;
-    if (!client)
-        return WY_EXIT_ERROR;
-    g_autofree char *wheel = g_path_get_basename(wy_cli_argument(cli, 0));
-    g_autoptr(json_t) reply =
-        wy_client_post(client,
-                       json_pack("{so so sb}", "wheel", wy_json_string(wheel), "reason",
-                                 wy_json_string(reason), "undo", undo),
-                       error, "/yank");
-    if (reply && cli->json)
-        wy_cli_print_json(reply);
-    else if (reply)
-        wy_cli_print("%s %s\n", undo ? "Restored" : "Yanked", wheel);
-    if (reply && !wy_client_is_served(client))
-        wy_cli_targets_check(client);
-    return reply ? WY_EXIT_YES : WY_EXIT_ERROR;
 }

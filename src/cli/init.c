@@ -1,6 +1,8 @@
-#include "release_commands.h"
+#include "commands.h"
 
+#include "release.h"
 #include "wheelyard/matrix/starter.h"
+#include "wheelyard/stack/releases.h"
 
 /* The way from one folder to another. Both are absolute. */
 static char *relative_path(const char *from, const char *to)
@@ -16,6 +18,28 @@ static char *relative_path(const char *from, const char *to)
     for (guint i = shared; i < up->len; i++)
         g_ptr_array_insert(down, 0, g_strdup(".."));
     return down->len ? wy_strings_join(down, "/") : g_strdup(".");
+}
+
+/* The one cell to try first: of the newest torch, with the Python that most of its users have. */
+static char *first_cell(const char *path)
+{
+    g_autoptr(WyMatrix) matrix = wy_matrix_load(path, NULL);
+    g_autoptr(GPtrArray) plan = matrix ? wy_cli_plan_only(matrix, NULL, NULL) : NULL;
+    const char *id = NULL;
+    if (plan)
+        WY_EACH (const WyPlannedCell, cell, plan)
+            if (!cell->skipped && (!id || wy_equal(cell->target.python,
+                                                   wy_releases_usual_python(cell->target.torch))))
+                id = cell->id;
+    return g_strdup(id);
+}
+
+static void print_next_step(const char *path)
+{
+    g_autofree char *word = wy_text_shell_word(path);
+    g_autofree char *cell = first_cell(path);
+    wy_cli_print("Wrote %s. Look it over, then try one cell:\n  wheelyard build %s --only %s\n",
+                 path, word, cell ? cell : "CELL");
 }
 
 WyExitStatus wy_cli_init(WyCli *cli, GError **error)
@@ -46,15 +70,12 @@ WyExitStatus wy_cli_init(WyCli *cli, GError **error)
     if (!text || (to_file && !wy_file_write(output, text, -1, error)))
         return WY_EXIT_ERROR;
 
-    g_autofree char *word = wy_text_shell_word(output);
     g_autoptr(json_t) json = json_pack("{so so}", "file", wy_json_string(to_file ? output : NULL),
                                        "matrix", wy_json_string(text));
     if (cli->json)
         wy_cli_print_json(json);
     else if (to_file)
-        wy_cli_print(
-            "Wrote %s. Look it over, then try one cell:\n  wheelyard build %s --only py3.12\n",
-            output, word);
+        print_next_step(output);
     else
         wy_cli_print("%s", text);
     return WY_EXIT_YES;

@@ -1,4 +1,4 @@
-#include "user_commands.h"
+#include "commands.h"
 
 static void sum_gpu_code(WyGpuCode *all, const WyManifest *manifest)
 {

@@ -1,6 +1,8 @@
-#include "cli.h"
+#include "commands.h"
 
 #include "wheelyard/os/system.h"
+
+#include <errno.h>
 
 static void print_commands(FILE *out)
 {
@@ -8,8 +10,7 @@ static void print_commands(FILE *out)
     for (const WyCliGroup *group = wy_cli_groups; group->heading; group++) {
         fprintf(out, "\n%s:\n", group->heading);
         for (const WyCliCommand *command = group->commands; command->name; command++)
-            if (command->summary)
-                fprintf(out, "  %-9s%s\n", command->name, command->summary);
+            fprintf(out, "  %-9s%s\n", command->name, command->summary);
     }
     fputs("\n`wheelyard COMMAND --help` gives its options and an example.\n"
           "Exit status: 0 yes, 1 no or unknown, 2 bad input, 3 could not be carried out.\n",
@@ -28,11 +29,11 @@ static int command_position(int argc, char **argv)
 static const WyCliCommand *find_command(const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = wy_strings_new();
-    for (const WyCliGroup *group = wy_cli_groups; group->heading; group++)
+    for (const WyCliGroup *group = wy_cli_groups; group->commands; group++)
         for (const WyCliCommand *command = group->commands; command->name; command++) {
             if (g_str_equal(command->name, name))
                 return command;
-            if (command->summary)
+            if (group->heading)
                 wy_strings_add(names, command->name);
         }
     g_autofree char *mend = wy_text_suggest(name, names);
@@ -82,6 +83,8 @@ int main(int argc, char **argv)
         print_commands(stderr);
         return WY_EXIT_BAD_INPUT;
     }
+    if (g_str_equal(argv[position], "help") && position + 1 < argc)
+        argv[position++] = "--help";
     if (wy_matches("^(-h|--help|help)$", argv[position])) {
         print_commands(stdout);
         return WY_EXIT_YES;
@@ -93,6 +96,8 @@ int main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     WyExitStatus status = run(argc, argv, position, &error);
+    if (!error && fflush(stdout) != 0 && errno != EPIPE)
+        wy_error_set_errno(&error, "write", "the output");
     return (int)(error ? report(error, g_strv_contains((const char *const *)argv, "--json"))
                        : status);
 }

@@ -1,4 +1,4 @@
-#include "release_commands.h"
+#include "commands.h"
 
 #include "release.h"
 

@@ -1,11 +1,7 @@
 #include "release.h"
 
-#include "wheelyard/base/limits.h"
 #include "wheelyard/index/which.h"
-#include "wheelyard/matrix/matrix.h"
 #include "wheelyard/os/system.h"
-#include "wheelyard/os/tree.h"
-#include "wheelyard/source/snapshot.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -30,19 +26,52 @@ WyStatus *wy_status_from_reply(json_t *reply, GError **error)
     return owned ? wy_record_from_json(&wy_status_type, owned, error) : NULL;
 }
 
-WyStatus *wy_status_fetch(WyClient *client, const char *release, GError **error)
+const char *wy_cli_release(const char *given, GError **error)
 {
-    if (release && !wy_matches("^(\\d{1,18}|latest)$", release))
+    if (given && !wy_matches("^(\\d{1,18}|latest)\\z", given))
         return wy_fail_null(error, WY_ERROR_INPUT,
-                            "\"%s\" is not a release; give its number, or latest", release);
-    return wy_status_from_reply(
-        wy_client_get(client, error, "/releases/%s", release ? release : "latest"), error);
+                            "\"%s\" is not a release; give its number, or latest", given);
+    return given ? given : "latest";
+}
+
+WyStatus *wy_status_fetch(WyClient *client, const char *given, GError **error)
+{
+    const char *release = wy_cli_release(given, error);
+    return release
+               ? wy_status_from_reply(wy_client_get(client, error, "/releases/%s", release), error)
+               : NULL;
 }
 
 WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **error)
 {
     return wy_status_from_reply(wy_client_get(client, error, "/releases/%" PRId64, status->release),
                                 error);
+}
+
+static bool names_a_cell(const GPtrArray *patterns, const WyStatus *status)
+{
+    WY_EACH (const WyCellReport, cell, status->cells)
+        if (wy_strings_match(patterns, cell->id))
+            return true;
+    return false;
+}
+
+/* The API takes patterns over whole ids. A word that is none may be a part of an id, as py3.12. */
+static bool add_patterns(GPtrArray *patterns, const char *word, const WyStatus *status,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) own = wy_strings_of(word);
+    if (!names_a_cell(own, status)) {
+        wy_strings_addf(own, "%s-*", word);
+        wy_strings_addf(own, "*-%s-*", word);
+        wy_strings_addf(own, "*-%s", word);
+    }
+    wy_strings_extend(patterns, own);
+    return names_a_cell(own, status) ||
+           wy_fail(error, WY_ERROR_NOT_FOUND,
+                   "release %" PRId64
+                   " has no cell \"%s\"; give an id, a part of one such as py3.12, or a pattern",
+                   status->release, word);
 }
 
 WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error)
@@ -54,17 +83,11 @@ WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error)
     g_autoptr(WyStatus) status = wy_status_fetch(client, release, error);
     if (!status)
         return NULL;
-    WY_EACH (const char, pattern, cli->arguments) {
-        bool found = false;
-        WY_EACH (const WyCellReport, cell, status->cells)
-            found |= g_pattern_match_simple(pattern, cell->id);
-        if (!found)
-            return wy_fail_null(
-                error, WY_ERROR_NOT_FOUND,
-                "release %" PRId64
-                " has no cell \"%s\"; give a whole id, or a pattern such as \"*py3.12*\"",
-                status->release, pattern);
-    }
+    g_autoptr(GPtrArray) words = cli->arguments;
+    cli->arguments = wy_strings_new();
+    WY_EACH (const char, word, words)
+        if (!add_patterns(cli->arguments, word, status, error))
+            return NULL;
     return g_steal_pointer(&status);
 }
 
@@ -91,70 +114,6 @@ WyExitStatus wy_status_exit(const WyStatus *status)
     }
     return hopeful ? WY_EXIT_YES : WY_EXIT_NO;
 }
-
-/* Submitting. */
-
-/* The matrix and its smoke scripts stay out of its folder's snapshot, so mending them builds
- * nothing. */
-static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char *matrix_path,
-                           const char *folder, GError **error)
-{
-    g_autofree char *beside = g_path_get_dirname(matrix_path);
-    g_autoptr(GPtrArray) leave_out = wy_strings_of(matrix_path);
-    WY_EACH (const char, script, wy_matrix_smoke_scripts(matrix))
-        if (!strchr(script, '/'))
-            g_ptr_array_add(leave_out, wy_path(beside, script));
-
-    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
-    g_autofree char *archive = scratch ? wy_path(scratch, "source.tar") : NULL;
-    if (archive && !wy_file_is_folder(folder))
-        return wy_fail_null(error, WY_ERROR_NOT_FOUND, "there is no folder %s", folder);
-    return archive && wy_snapshot_pack_folder(folder, archive, leave_out, error)
-               ? wy_client_upload(client, archive, error)
-               : NULL;
-}
-
-WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
-                               bool attached, GError **error)
-{
-    g_autoptr(GString) text = wy_file_read(path, WY_MAX_YAML_BYTES, error);
-    g_autoptr(WyMatrix) matrix = text ? wy_matrix_parse(path, text->str, text->len, error) : NULL;
-    if (!matrix)
-        return NULL;
-
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autoptr(WySubmission) submission = wy_submission_new();
-    submission->file = g_strdup(path);
-    submission->folder = g_path_get_dirname(absolute);
-    wy_strings_add_all(submission->only, (const char *const *)flags->only);
-    submission->rebuild = flags->rebuild;
-    submission->hold = flags->hold;
-    submission->no_cache = flags->no_cache;
-    submission->attached = attached;
-    /* libyaml has read it, so it is UTF-8 or else UTF-16 behind a byte order mark. */
-    submission->matrix =
-        g_utf8_validate_len(text->str, text->len, NULL)
-            ? g_strdup(text->str)
-            : g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
-
-    WY_EACH (const char, name, wy_matrix_paths(matrix)) {
-        g_autofree char *file = g_canonicalize_filename(name, submission->folder);
-        char *sha256 = wy_equal(name, wy_matrix_source(matrix)->path)
-                           ? upload_folder(client, matrix, absolute, file, error)
-                           : wy_client_upload(client, file, error);
-        if (!sha256) {
-            g_prefix_error(error, "%s names \"%s\": ", path, name);
-            return NULL;
-        }
-        g_hash_table_replace(submission->files, g_strdup(name), sha256);
-    }
-    return wy_status_from_reply(wy_client_post(client,
-                                               wy_record_to_json(&wy_submission_type, submission),
-                                               error, "/releases"),
-                                error);
-}
-
-/* The install lines. */
 
 static WyAnswer *which_for(WyClient *client, const char *project, const WyCellReport *cell)
 {

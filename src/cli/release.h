@@ -17,11 +17,13 @@ WY_DECLARE_RECORD(WyStatus, wy_status);
 
 /* Takes a reply of the API, which may be NULL after an error. */
 WyStatus *wy_status_from_reply(json_t *reply, GError **error);
-/* `release` is a number, "latest", or NULL for the latest. */
-WyStatus *wy_status_fetch(WyClient *client, const char *release, GError **error);
+/* `given` is a number, "latest", or NULL for the latest. The first gives it as routes take it. */
+const char *wy_cli_release(const char *given, GError **error);
+WyStatus *wy_status_fetch(WyClient *client, const char *given, GError **error);
 WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **error);
 
-/* Takes the release from the front of the arguments, if it is there, and leaves the cells. */
+/* Takes the release from the front of the arguments, if it is there, and turns the rest into
+ * patterns over the ids of its cells. */
 WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error);
 
 /* Yes if something was published, and nothing failed or was cancelled. */

@@ -1,4 +1,4 @@
-#include "farm_commands.h"
+#include "commands.h"
 
 #include "wheelyard/base/log.h"
 #include "wheelyard/coordinator/coordinator.h"

@@ -1,6 +1,6 @@
 /* `shell`: the folder and the variables of a stage that failed on this machine. */
+#include "commands.h"
 #include "release.h"
-#include "release_commands.h"
 
 #include "wheelyard/base/version.h"
 #include "wheelyard/worker/kept.h"

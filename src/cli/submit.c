@@ -1,6 +1,10 @@
 /* `submit`, and what `build` shares with it. */
+#include "commands.h"
 #include "release.h"
-#include "release_commands.h"
+
+#include "wheelyard/base/limits.h"
+#include "wheelyard/os/tree.h"
+#include "wheelyard/source/snapshot.h"
 
 #include <string.h>
 
@@ -19,6 +23,66 @@ void wy_submit_flags_entries(WySubmitFlags *flags, GOptionEntry entries[WY_SUBMI
 void wy_submit_flags_clear(WySubmitFlags *flags)
 {
     g_strfreev(flags->only);
+}
+
+/* The matrix and its smoke scripts stay out of its folder's snapshot, so mending them builds
+ * nothing. */
+static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char *matrix_path,
+                           const char *folder, GError **error)
+{
+    g_autofree char *beside = g_path_get_dirname(matrix_path);
+    g_autoptr(GPtrArray) leave_out = wy_strings_of(matrix_path);
+    WY_EACH (const char, script, wy_matrix_smoke_scripts(matrix))
+        if (!strchr(script, '/'))
+            g_ptr_array_add(leave_out, wy_path(beside, script));
+
+    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
+    g_autofree char *archive = scratch ? wy_path(scratch, "source.tar") : NULL;
+    if (archive && !wy_file_is_folder(folder))
+        return wy_fail_null(error, WY_ERROR_NOT_FOUND, "there is no folder %s", folder);
+    return archive && wy_snapshot_pack_folder(folder, archive, leave_out, error)
+               ? wy_client_upload(client, archive, error)
+               : NULL;
+}
+
+WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
+                               bool attached, GError **error)
+{
+    g_autoptr(GString) text = wy_file_read(path, WY_MAX_YAML_BYTES, error);
+    g_autoptr(WyMatrix) matrix = text ? wy_matrix_parse(path, text->str, text->len, error) : NULL;
+    if (!matrix)
+        return NULL;
+
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autoptr(WySubmission) submission = wy_submission_new();
+    submission->file = g_strdup(path);
+    submission->folder = g_path_get_dirname(absolute);
+    wy_strings_add_all(submission->only, (const char *const *)flags->only);
+    submission->rebuild = flags->rebuild;
+    submission->hold = flags->hold;
+    submission->no_cache = flags->no_cache;
+    submission->attached = attached;
+    /* libyaml has read it, so it is UTF-8 or else UTF-16 behind a byte order mark. */
+    submission->matrix =
+        g_utf8_validate_len(text->str, text->len, NULL)
+            ? g_strdup(text->str)
+            : g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
+
+    WY_EACH (const char, name, wy_matrix_paths(matrix)) {
+        g_autofree char *file = g_canonicalize_filename(name, submission->folder);
+        char *sha256 = wy_equal(name, wy_matrix_source(matrix)->path)
+                           ? upload_folder(client, matrix, absolute, file, error)
+                           : wy_client_upload(client, file, error);
+        if (!sha256) {
+            g_prefix_error(error, "%s names \"%s\": ", path, name);
+            return NULL;
+        }
+        g_hash_table_replace(submission->files, g_strdup(name), sha256);
+    }
+    return wy_status_from_reply(wy_client_post(client,
+                                               wy_record_to_json(&wy_submission_type, submission),
+                                               error, "/releases"),
+                                error);
 }
 
 WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait,

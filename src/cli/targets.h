@@ -3,6 +3,13 @@
 
 #include "client.h"
 
+/* WyTargetReport: those with these names, or all if there are none. */
+GPtrArray *wy_cli_targets_fetch(WyClient *client, const GPtrArray *names, GError **error);
+/* Those who are patient also sit out a long back-off, or a rate limit. */
+bool wy_cli_targets_any_busy(const GPtrArray *reports, bool patient);
+/* Yes if every one is current. */
+WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports);
+
 /* Whether a delivery runs, or is about to be tried again, so that it is worth waiting for. */
 bool wy_cli_targets_are_busy(WyClient *client);
 

@@ -1,5 +1,5 @@
 #include "client.h"
-#include "farm_commands.h"
+#include "commands.h"
 
 #include "wheelyard/store/tokens.h"
 #include "wheelyard/store/workers.h"
@@ -41,27 +41,18 @@ static bool create(const WyCli *cli, WyClient *client, const char *role_name, GE
     return true;
 }
 
-static bool print_list(const WyCli *cli, json_t *answer)
+static void print_list(const json_t *reply)
 {
-    g_autoptr(json_t) reply = answer;
-    if (!reply || cli->json) {
-        if (reply)
-            wy_cli_print_json(reply);
-        return reply;
-    }
     g_autoptr(GPtrArray) table = wy_cli_table_new();
     wy_cli_table_add(table, "NAME", "ROLE", "CREATED");
     const json_t *tokens = json_object_get(reply, "tokens");
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
-        g_autoptr(GDateTime) time =
-            g_date_time_new_from_unix_local(wy_json_get_int(token, "created_at") / 1000);
-        g_autofree char *day = g_date_time_format(time, "%F %R");
+        g_autofree char *when = wy_cli_time(wy_json_get_int(token, "created_at"));
         wy_cli_table_add(table, wy_json_get_string(token, "name"),
-                         wy_json_get_string(token, "role"), day);
+                         wy_json_get_string(token, "role"), when);
     }
     wy_cli_print_table(table);
-    return true;
 }
 
 WyExitStatus wy_cli_token(WyCli *cli, GError **error)
@@ -81,10 +72,19 @@ WyExitStatus wy_cli_token(WyCli *cli, GError **error)
         wy_error_set(error, WY_ERROR_INPUT, "a token's name is " WY_NAME_RULE);
 
     g_autoptr(WyClient) client = *error ? NULL : wy_client_open(cli, WY_STORE_WRITE, error);
-    bool done = client && (g_str_equal(action, "create")
-                               ? create(cli, client, role, error)
-                               : print_list(cli, name ? wy_client_post(client, json_object(), error,
-                                                                       "/tokens/%s/revoke", name)
-                                                      : wy_client_get(client, error, "/tokens")));
-    return done ? WY_EXIT_YES : WY_EXIT_ERROR;
+    if (!client)
+        return WY_EXIT_ERROR;
+    if (g_str_equal(action, "create"))
+        return create(cli, client, role, error) ? WY_EXIT_YES : WY_EXIT_ERROR;
+
+    g_autoptr(json_t) reply =
+        name ? wy_client_post(client, json_object(), error, "/tokens/%s/revoke", name)
+             : wy_client_get(client, error, "/tokens");
+    if (!reply)
+        return WY_EXIT_ERROR;
+    if (cli->json)
+        wy_cli_print_json(reply);
+    else
+        print_list(reply);
+    return WY_EXIT_YES;
 }

@@ -1,5 +1,5 @@
 #include "torch.h"
-#include "user_commands.h"
+#include "commands.h"
 
 #include "wheelyard/base/version.h"
 

@@ -1,5 +1,5 @@
 #include "client.h"
-#include "farm_commands.h"
+#include "commands.h"
 
 #include "wheelyard/store/workers.h"
 

@@ -1,8 +1,8 @@
 # The client alone: the commands that read files or ask a coordinator, with no store behind them.
 client_sources = files('program.c')
-foreach name : ['change', 'check', 'cli', 'client', 'doctor/doctor', 'grid', 'init', 'inspect',
-                'main', 'plan', 'progress', 'release', 'release_commands', 'stack', 'status',
-                'submit', 'torch', 'torch_add', 'torch_diff', 'user_commands', 'which']
+foreach name : ['change', 'check', 'cli', 'client', 'commands', 'doctor/doctor', 'grid', 'init',
+                'inspect', 'install', 'logs', 'main', 'plan', 'progress', 'release', 'stack',
+                'status', 'submit', 'torch', 'torch_add', 'torch_diff', 'which']
   client_sources += files('../cli' / name + '.c')
 endforeach
 

@@ -1,5 +1,6 @@
 /* What the client alone has in place of the store, the coordinator and their commands. */
 #include "../cli/client_private.h"
+#include "../cli/commands.h"
 #include "../cli/release.h"
 #include "wheelyard/index/which.h"
 

@@ -1,6 +1,6 @@
 /* `doctor` reads a pasted error, an environment, or both. */
+#include "../commands.h"
 #include "../stack.h"
-#include "../user_commands.h"
 
 #include "wheelyard/base/limits.h"
 #include "wheelyard/compat/checkup.h"
