@@ -1,4 +1,5 @@
 # A worker's settings: wheelyard-worker --config worker.yaml. Every key is optional.
+# A relative path starts from the worker's current folder, and ~/ from its home.
 coordinator: 127.0.0.1:8471
 name: builder
 slots: 1 # builds at once, and as many smoke tests

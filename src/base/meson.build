@@ -7,6 +7,7 @@ core_sources += files(
   'list.c',
   'log.c',
   'record.c',
+  'saved.c',
   'text.c',
   'version.c',
   'yaml_parse.c',

@@ -6,6 +6,10 @@
 
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+#define MEND_NO_BREAK_SPACES                                                                       \
+    "the file has no-break spaces, as text from a page may; type plain spaces instead"
+
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
@@ -60,10 +64,12 @@ static const char *syntax_mend(const Parser *p, size_t line_index)
         return "save the file as UTF-8 text";
     if (g_str_has_prefix(line, "```"))
         return "remove the lines of ``` that came with it from a page";
-    if (strstr(text, "\u00a0"))
-        return "the file has no-break spaces, as text from a page may; type plain spaces instead";
-    if (wy_matches("^ *\t", line))
+    if (strstr(text, NO_BREAK_SPACE))
+        return MEND_NO_BREAK_SPACES;
+    if (wy_matches("^[ -]*\t", line))
         return "indent with spaces, not tabs";
+    if (wy_matches("\"[^\"]*\\\\", line))
+        return "put a path with backslashes in single quotes, or write it with /";
     if (wy_matches("[:,[-] *[>!*@%`]\\S", line))
         return "put quotes around a value that starts with a sign, as in \">=2.6\"";
     return "check the indentation, brackets and quotes here and just above";
@@ -144,6 +150,8 @@ static bool parse_map(Parser *p, WyYaml *map, int depth, GError **error)
             return false;
         if (!key->text)
             return wy_yaml_fail(key, error, "a key must be plain text; put quotes around it");
+        if (g_str_has_prefix(key->text, NO_BREAK_SPACE))
+            return wy_yaml_fail(key, error, MEND_NO_BREAK_SPACES);
         g_autoptr(WyYaml) value = parse_node(p, depth + 1, error);
         if (!value || !weigh(map, key, error) || !weigh(map, value, error))
             return false;

@@ -139,7 +139,8 @@ static bool read_bool(const WyYaml *node, const WyField *field, bool *out, GErro
 static bool read_enum(const WyYaml *node, const WyField *field, int *out, GError **error)
 {
     /* A program that rewrites YAML 1.1 turns a bare `off` into `false`. */
-    int value = wy_enum_find(field->names, wy_equal(node->text, "false") ? "off" : node->text);
+    bool is_off = wy_matches("(?i)^(false|no)$", node->text);
+    int value = wy_enum_find(field->names, is_off ? "off" : node->text);
     if (value < 0) {
         g_autoptr(GPtrArray) choices = wy_strings_from(field->names);
         g_autofree char *mend = wy_text_suggest(node->text, choices);

@@ -64,14 +64,16 @@ static void plan_grid(Planning *planning, const WyGrid *grid, bool included)
                                   included);
 }
 
-/* "python=3.12,torch=2.13" is the rule {python: "3.12", torch: "2.13"}. */
+/* "python=3.12,torch>=2.6,torch<2.9" is the rule {python: "3.12", torch: ">=2.6,<2.9"}. */
 static WyRule *rule_of_choice(const WyMatrix *matrix, const char *choice, GError **error)
 {
     g_autoptr(json_t) map = json_object();
     g_auto(GStrv) terms = g_regex_split(wy_regex("\\s*,\\s*(?=[A-Za-z][\\w-]*[=<>!])"), choice, 0);
     for (char **term = terms; *term; term++) {
         g_autoptr(GPtrArray) parts = wy_captures("(?s)^([\\w-]*)=*(.*)", *term);
-        json_object_set_new(map, parts->pdata[1], wy_json_string(parts->pdata[2]));
+        const char *axis = parts->pdata[1], *earlier = wy_json_get_string(map, axis);
+        g_autofree char *condition = g_strjoin(",", parts->pdata[2], earlier, NULL);
+        json_object_set_new(map, axis, wy_json_string(condition));
     }
     g_autofree char *text = wy_json_text(map);
     g_autoptr(WyYaml) node = wy_yaml_parse("--only", text, strlen(text), error);

@@ -137,6 +137,11 @@ static const WyField smoke_fields[] = {
 };
 static const WyRecordType smoke_type = {sizeof(WySmokeSettings), smoke_fields};
 
+bool wy_package_is_stray(const char *name)
+{
+    return wy_matches("^(tests?|benchmarks?|examples?|docs)$", name);
+}
+
 static const WyField wy_recipe_fields[] = {
     WY_STRUCT(WyRecipe, build, build_type),
     WY_STRUCT(WyRecipe, metadata, wy_metadata_edit_type),

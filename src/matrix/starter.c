@@ -2,6 +2,7 @@
 
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/base/limits.h"
+#include "wheelyard/base/saved.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/profile/shelf.h"
 #include "wheelyard/stack/releases.h"
@@ -32,7 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Project, project_clear)
 static GString *text_of(const char *folder, const char *name)
 {
     g_autofree char *path = wy_path(folder, name);
-    GString *text = wy_file_read(path, MAX_FILE_BYTES, NULL);
+    GString *text = wy_saved_text_read(path, name, MAX_FILE_BYTES, NULL);
     return text ? text : g_string_new(NULL);
 }
 

@@ -26,6 +26,14 @@ static const WyField wy_order_fields[] = {
 };
 WY_DEFINE_RECORD(WyOrder, wy_order);
 
+int64_t wy_order_compile_jobs(const WyOrder *order, int64_t cores, int64_t memory, int64_t slots)
+{
+    const WyBuildSettings *build = &order->recipe.build;
+    int64_t each = build->memory_per_job ? build->memory_per_job : WY_DEFAULT_MEMORY_PER_JOB;
+    int64_t jobs = build->jobs ? build->jobs : MAX(MIN(memory / each, cores) / slots, 1);
+    return order->max_jobs ? MIN(jobs, order->max_jobs) : jobs;
+}
+
 static const WyField wy_environment_fields[] = {
     WY_FIELD(WyEnvironment, python),   WY_FIELD(WyEnvironment, torch),
     WY_FIELD(WyEnvironment, nvcc),     WY_FIELD(WyEnvironment, compiler),

@@ -4,8 +4,6 @@
 #include "wheelyard/base/log.h"
 #include "wheelyard/wire/token.h"
 
-#include <inttypes.h>
-
 #define TICK_MS 200
 #define FIRST_RETRY_MS 250
 #define LAST_RETRY_MS 10000
@@ -136,7 +134,7 @@ static void prune(WyAgent *agent)
     const WyWorkspace *workspace = agent->holdings.workspace;
     g_autofree char *log = wy_system_cache_path("gc.log");
     g_autoptr(GPtrArray) argv = wy_strings_of(workspace->program, "gc");
-    wy_strings_addf(argv, "--max-size=%" PRId64 "M", workspace->config->max_cache / WY_MIB + 1);
+    wy_strings_addf(argv, "--max-size=%.9fG", (double)workspace->config->max_cache / WY_GIB);
     remove(log);
     agent->pruning = wy_child_spawn(agent->holdings.loop, argv, log, on_pruned, agent, NULL);
 }
@@ -169,10 +167,9 @@ static void on_tick(uv_timer_t *tick)
 
 WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *program, GError **error)
 {
-    g_autofree char *stem = g_strcanon(g_strdup(!config->coordinator ? "build"
-                                                : config->name       ? config->name
-                                                                     : "w"),
-                                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+    const char *name = config->name ? config->name : "w";
+    g_autofree char *stem =
+        wy_substitute("[^A-Za-z0-9-]", config->coordinator ? name : "build", "_");
     WyWorkspace *workspace = wy_workspace_open(config, program, stem, error);
     if (!workspace)
         return NULL;

@@ -3,6 +3,7 @@
 #include "provision.h"
 
 #include "wheelyard/base/limits.h"
+#include "wheelyard/base/saved.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/os/script.h"
 #include "wheelyard/os/system.h"
@@ -10,10 +11,7 @@
 #include "wheelyard/os/usage.h"
 #include "wheelyard/stack/gpu.h"
 
-#include <glib/gstdio.h>
 #include <inttypes.h>
-
-#define QUESTION_TIMEOUT_S 300
 
 /* The environment. */
 
@@ -45,7 +43,7 @@ static char *cached_python(WyWork *work, const GPtrArray *requirements, GError *
 static bool add_unmet(WyWork *work, GPtrArray *requirements, GError **error)
 {
     const WyStep step = {"reading pyproject.toml", WY_FAULT_PACKAGE, work->source,
-                         QUESTION_TIMEOUT_S};
+                         WY_ASK_TIMEOUT_S};
     g_autoptr(json_t) question =
         json_pack("{so}", "requires", wy_json_strings(work->order->recipe.build.requires));
     g_autoptr(json_t) unmet = wy_work_ask(work, &step, "build", "unmet", question, error);
@@ -118,22 +116,11 @@ static bool use_toolkit(WyWork *work, const WyControl *control, const char *tool
     return true;
 }
 
-static int64_t compile_jobs(const WyWork *work)
-{
-    const WyBuildSettings *build = &work->order->recipe.build;
-    if (build->jobs)
-        return build->jobs;
-    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
-    int64_t memory = (int64_t)(limit ? MIN(limit, total) : total);
-    int64_t fit =
-        memory / (build->memory_per_job ? build->memory_per_job : WY_DEFAULT_MEMORY_PER_JOB);
-    return MAX(MIN(fit, wy_usage_cores()) / work->config->slots, 1);
-}
-
 static void set_variables(WyWork *work)
 {
     const WyOrder *order = work->order;
-    work->result->jobs = MIN(compile_jobs(work), order->max_jobs ? order->max_jobs : G_MAXINT);
+    work->result->jobs = wy_order_compile_jobs(order, wy_usage_cores(), wy_worker_usable_memory(),
+                                               work->config->slots);
     g_autofree char *jobs = g_strdup_printf("%" PRId64, work->result->jobs);
     wy_map_set(work->env, "MAX_JOBS", jobs);
     wy_map_set(work->env, "CMAKE_BUILD_PARALLEL_LEVEL", jobs);
@@ -190,7 +177,7 @@ static bool output_profile(WyWork *work, const WyControl *control, GError **erro
     g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
     WyDraft *draft = wy_book_extract(profile);
     g_ptr_array_add(drafts, draft);
-    draft->profile->official = !work->config->python && !work->order->target.torch_source;
+    draft->profile->official = wy_work_has_official_torch(work);
     wy_setf(&draft->profile->name, "%s-%.8s", profile->name, profile->key);
     work->result->profile = g_strdup(profile->key);
 
@@ -199,29 +186,38 @@ static bool output_profile(WyWork *work, const WyControl *control, GError **erro
            wy_attempt_output(work->attempt, WY_BLOB_PROFILE, path, error);
 }
 
+/* Copies a script into the form that its interpreter takes, however an editor saved it. */
+static bool copy_script(const char *blob, const char *name, const char *script, GError **error)
+{
+    if (g_str_has_suffix(script, ".ps1")) /* PowerShell goes by the byte order mark */
+        return wy_file_copy(blob, script, error);
+    g_autoptr(GString) text = wy_saved_text_read(blob, name, WY_MAX_METADATA_BYTES, error);
+    if (!text)
+        return false;
+    if (!wy_matches("\\.(bat|cmd)$", script)) /* bash takes a carriage return for part of a word */
+        g_string_replace(text, "\r\n", "\n", 0);
+    return wy_file_write(script, text->str, (gssize)text->len, error);
+}
+
 static bool run_before(WyWork *work, GError **error)
 {
     const WyRecipe *recipe = &work->order->recipe;
-    if (!recipe->build.before)
+    const char *name = recipe->build.before;
+    if (!name)
         return true;
-    wy_attempt_say("running %s", recipe->build.before);
-    g_autofree char *blob = wy_attempt_input(work->attempt, recipe->build.before);
-    g_autofree char *ending = wy_capture("(\\.\\w+)$", recipe->build.before);
-    g_autofree char *name = g_strconcat("before", ending, NULL);
+    wy_attempt_say("running %s", name);
+    g_autofree char *blob = wy_attempt_input(work->attempt, name);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *ending = wy_capture("(\\.\\w+)$", lower);
+    g_autofree char *file = g_strconcat("before", ending, NULL);
     /* Not at the top, where a Python script would find the compilers' link to torch. */
-    g_autofree char *script = wy_path(work->attempt->folder, "tmp", name);
-    g_autoptr(GString) text = wy_file_read(blob, WY_MAX_METADATA_BYTES, error);
-    if (!text)
-        return false;
-    /* bash takes a carriage return for part of a word. */
-    if (!wy_matches("(?i)\\.(bat|cmd)$", name))
-        g_string_replace(text, "\r\n", "\n", 0);
+    g_autofree char *script = wy_path(work->attempt->folder, "tmp", file);
 
     g_autoptr(GPtrArray) argv = wy_script_command(script, work->python);
     const WyStep step = {"build.before", WY_FAULT_PACKAGE, work->source,
                          wy_recipe_build_timeout(recipe)};
-    return wy_file_write(script, text->str, (gssize)text->len, error) &&
-           wy_work_run(work, &step, argv, error) && wy_compiler_look_again(work, error);
+    return copy_script(blob, name, script, error) && wy_work_run(work, &step, argv, error) &&
+           wy_compiler_look_again(work, error);
 }
 
 /* Returns the wheel's path. */

@@ -37,7 +37,7 @@ static bool choose_target(WyTarget *target, const WyOffer *offer, const char *ce
         return true;
     }
     g_autoptr(GPtrArray) parts =
-        wy_captures("^torch([\\d.]+)(?:-(cu\\d+))?(?:-py([\\d.]+t?))?(?:-.+)?$",
+        wy_captures("^torch([\\d.]+)(?:-(cu\\d+))?(?:-py([\\d.]+t?))?(?:-(?:linux|win).*)?$",
                     cell ? cell : "torch" USUAL_TORCH);
     if (!parts)
         return wy_fail(error, WY_ERROR_INPUT,
@@ -62,13 +62,11 @@ static bool write_source(const WyWorkspace *workspace, const char *folder, WyOrd
     g_autofree char *setup = wy_path(tree, "setup.py");
     g_autofree char *kernel = wy_path(tree, "kernel.cu");
     g_autofree char *archive = g_strconcat(folder, ".tar", NULL);
-    g_autofree char *sha256 =
-        wy_folder_make(tree, error) &&
-                wy_file_write(setup, wy_embedded("workers/check_setup.py")->data, -1, error) &&
-                wy_file_write(kernel, wy_embedded("workers/check_kernel.cu")->data, -1, error) &&
-                wy_tree_pack(tree, archive, NULL, NULL, error)
-            ? wy_hash_file(archive, error)
-            : NULL;
+    bool packed = wy_folder_make(tree, error) &&
+                  wy_file_write(setup, wy_embedded("workers/check_setup.py")->data, -1, error) &&
+                  wy_file_write(kernel, wy_embedded("workers/check_kernel.cu")->data, -1, error) &&
+                  wy_tree_pack(tree, archive, NULL, NULL, error);
+    g_autofree char *sha256 = packed ? wy_hash_file(archive, error) : NULL;
     if (!sha256)
         return false;
     g_autofree char *blob = wy_path(folder, WY_WORKER_BLOBS, sha256);

@@ -22,8 +22,7 @@ static int number_in(const char *pattern, const char *text)
 /* The toolkit's own header is what refuses a compiler. */
 static int newest_gcc_for(const char *toolkit)
 {
-    g_autofree char *path = toolkit ? wy_path(toolkit, "include", "crt", "host_config.h") : NULL;
-    g_autoptr(GString) header = path ? wy_file_read(path, WY_MAX_METADATA_BYTES, NULL) : NULL;
+    g_autoptr(GString) header = toolkit ? wy_toolkit_host_config(toolkit, NULL) : NULL;
     int newest = number_in("#if __GNUC__ > (\\d{1,3})\\b", header ? header->str : NULL);
     return newest ? newest : G_MAXINT;
 }
@@ -33,7 +32,7 @@ static int present_gcc(const WyWork *work)
 {
     g_autoptr(GPtrArray) argv = wy_strings_of("sh", "-c", "${CXX:-c++} -v 2>&1");
     g_autofree char *banner =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = 60}, NULL);
+        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
     return number_in("(?m)^gcc version (\\d{1,3})\\b", banner);
 }
 
@@ -89,7 +88,7 @@ bool wy_compiler_choose(WyWork *work, const WyControl *control, const char *tool
 
 bool wy_compiler_watch(WyWork *work, const char *toolkit, GError **error)
 {
-    if (wy_equal(work->order->target.os, "windows"))
+    if (wy_work_is_windows(work))
         return true;
     bool wanted = !work->config->no_cache && !work->order->recipe.build.no_cache;
     g_autofree char *ccache = wanted ? g_find_program_in_path("ccache") : NULL;
@@ -101,13 +100,10 @@ bool wy_compiler_watch(WyWork *work, const char *toolkit, GError **error)
     g_autoptr(json_t) question =
         json_pack("{so so so}", "toolkit", wy_json_string(toolkit), "ccache",
                   wy_json_string(ccache), "cache", wy_json_string(folder));
-    g_autoptr(json_t) variables = wy_work_ask(work, &step, "compile", "prepare", question, error);
-    const char *name;
-    json_t *value;
-    json_object_foreach (variables, name, value)
-        wy_map_set(work->env, name, json_string_value(value));
-    work->result->compiles = variables ? wy_compiles_new() : NULL;
-    return variables;
+    if (!wy_work_ask_for_variables(work, &step, "compile", "prepare", question, error))
+        return false;
+    work->result->compiles = wy_compiles_new();
+    return true;
 }
 
 bool wy_compiler_look_again(WyWork *work, GError **error)

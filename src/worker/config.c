@@ -1,21 +1,28 @@
 #include "wheelyard/worker/config.h"
 
+#include "wheelyard/base/file.h"
 #include "wheelyard/base/yaml.h"
 
 #include <string.h>
+
+/* No shell has seen a path in a file. */
+static char *expand_home(const char *path, GError **error)
+{
+    return g_str_has_prefix(path, "~/") ? wy_path(g_get_home_dir(), path + 2) : g_strdup(path);
+}
 
 static const WyField wy_worker_config_fields[] = {
     WY_FIELD(WyWorkerConfig, coordinator),
     WY_FIELD(WyWorkerConfig, name),
     WY_FIELD(WyWorkerConfig, slots),
-    WY_FIELD(WyWorkerConfig, python),
-    WY_FIELD(WyWorkerConfig, toolkits),
+    WY_FIELD_WITH(WyWorkerConfig, python, .parse = expand_home),
+    WY_FIELD_WITH(WyWorkerConfig, toolkits, .parse = expand_home),
     WY_FIELD(WyWorkerConfig, torch_index),
     WY_FIELD_WITH(WyWorkerConfig, torch_sources, .parse = wy_parse_torch_source),
     WY_FIELD(WyWorkerConfig, cuda_redist),
     WY_FIELD(WyWorkerConfig, no_cache),
     WY_FIELD(WyWorkerConfig, env),
-    WY_FIELD(WyWorkerConfig, token_file),
+    WY_FIELD_WITH(WyWorkerConfig, token_file, .parse = expand_home),
     WY_FIELD(WyWorkerConfig, smoke_only),
     WY_FIELD(WyWorkerConfig, image),
     WY_FIELD(WyWorkerConfig, engine),
@@ -56,6 +63,22 @@ void wy_worker_flags_clear(WyWorkerFlags *flags)
     g_strfreev(flags->toolkits);
 }
 
+/* Attempts and containers run in folders of their own. */
+static void make_folders_absolute(WyWorkerConfig *config)
+{
+    WY_EACH (const char, folder, config->toolkits)
+        wy_take((char **)&config->toolkits->pdata[folder_index],
+                g_canonicalize_filename(folder, NULL));
+    g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
+    WY_EACH (const char, name, sources) {
+        g_autofree char *place =
+            expand_home(g_hash_table_lookup(config->torch_sources, name), NULL);
+        if (!strstr(place, "://"))
+            g_hash_table_replace(config->torch_sources, g_strdup(name),
+                                 g_canonicalize_filename(place, NULL));
+    }
+}
+
 WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError **error)
 {
     g_autoptr(WyWorkerConfig) config = wy_worker_config_new();
@@ -65,14 +88,6 @@ WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError *
         return NULL;
     if (flags->slots < 0)
         return wy_fail_null(error, WY_ERROR_INPUT, "--slots must be 1 or more");
-
-    g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
-    WY_EACH (const char, name, sources) {
-        const char *place = g_hash_table_lookup(config->torch_sources, name);
-        if (!strstr(place, "://"))
-            g_hash_table_replace(config->torch_sources, g_strdup(name),
-                                 g_canonicalize_filename(place, NULL));
-    }
 
     config->no_cache |= flags->no_cache != 0;
     if (flags->name)
@@ -85,5 +100,6 @@ WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError *
         wy_set(&config->image, flags->image);
     wy_strings_add_all(config->toolkits, (const char *const *)flags->toolkits);
     config->slots = flags->slots ? flags->slots : MAX(config->slots, 1);
+    make_folders_absolute(config);
     return g_steal_pointer(&config);
 }

@@ -35,14 +35,27 @@ static char *cache_of(const char *image)
     return wy_path(images, name);
 }
 
+/* What is no folder here may be one in the image, or a URL. */
+static void show_folder(WyContainer *container, const char *folder)
+{
+    g_autofree char *option = g_strdup_printf("--volume=%s:%s:ro", folder, folder);
+    if (wy_file_is_folder(folder))
+        wy_strings_add_once(container->options, option);
+}
+
 static void add_mounts(WyContainer *container, const WyWorkerConfig *config)
 {
     /* One mount holds the attempt, the environments and uv's cache, so that files can be linked. */
     g_autofree char *cache = wy_system_cache_path("");
     wy_strings_addf(container->options, "--volume=%s:%s", cache, cache);
     WY_EACH (const char, toolkit, config->toolkits)
-        if (wy_file_is_folder(toolkit))
-            wy_strings_addf(container->options, "--volume=%s:%s:ro", toolkit, toolkit);
+        show_folder(container, toolkit);
+    g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
+    WY_EACH (const char, name, sources) {
+        const char *place = g_hash_table_lookup(config->torch_sources, name);
+        g_autofree char *above_variants = wy_substitute("/[^/]*\\{variant\\}.*", place, "");
+        show_folder(container, above_variants);
+    }
 }
 
 static void add_variables(WyContainer *container)

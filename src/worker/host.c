@@ -1,14 +1,11 @@
 #include "host.h"
 
-#include "wheelyard/base/limits.h"
 #include "wheelyard/worker/msvc.h"
-
-#define ASK_TIMEOUT_S 300
 
 static void name_compiler(WyWork *work, const GPtrArray *argv)
 {
     g_autofree char *banner =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = ASK_TIMEOUT_S}, NULL);
+        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
     wy_take(&work->result->environment->compiler, banner ? wy_capture("^(.+)", banner) : NULL);
 }
 
@@ -25,7 +22,7 @@ static GPtrArray *find_toolsets(const WyWork *work, GError **error)
     g_autoptr(GPtrArray) argv =
         wy_strings_of(vswhere, "-products", "*", "-prerelease", "-format", "json", "-utf8");
     g_autofree char *listed =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = ASK_TIMEOUT_S}, error);
+        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = WY_ASK_TIMEOUT_S}, error);
     return listed ? wy_msvc_toolsets(listed, error) : NULL;
 }
 
@@ -35,15 +32,10 @@ static bool enter(WyWork *work, const WyToolset *toolset, GError **error)
     g_autofree char *script =
         wy_path(toolset->installation, "VC", "Auxiliary", "Build", "vcvarsall.bat");
     g_autoptr(json_t) question = json_pack("{ssss}", "script", script, "toolset", toolset->version);
-    const WyStep step = {"entering Visual Studio", WY_FAULT_FARM, .timeout_s = ASK_TIMEOUT_S};
-    g_autoptr(json_t) variables = wy_work_ask(work, &step, "vcvars", "enter", question, error);
-    if (!variables)
+    const WyStep step = {"entering Visual Studio", WY_FAULT_FARM, .timeout_s = WY_ASK_TIMEOUT_S};
+    if (!wy_work_ask_for_variables(work, &step, "vcvars", "enter", question, error))
         return false;
 
-    const char *name;
-    const json_t *value;
-    json_object_foreach (variables, name, value)
-        wy_map_set(work->env, name, json_string_value(value));
     /* Otherwise setuptools enters the newest toolset over this one, and torch's builder refuses. */
     wy_map_set(work->env, "DISTUTILS_USE_SDK", "1");
     wy_map_set(work->env, "VSLANG", "1033"); /* errors in English, which we can explain */
@@ -54,9 +46,8 @@ static bool enter(WyWork *work, const WyToolset *toolset, GError **error)
 
 static bool prepare_msvc(WyWork *work, const char *toolkit, GError **error)
 {
-    g_autofree char *header = toolkit ? wy_path(toolkit, "include", "crt", "host_config.h") : NULL;
-    g_autoptr(GString) host_config = header ? wy_file_read(header, WY_MIB, error) : NULL;
-    g_autoptr(GPtrArray) toolsets = !header || host_config ? find_toolsets(work, error) : NULL;
+    g_autoptr(GString) host_config = toolkit ? wy_toolkit_host_config(toolkit, error) : NULL;
+    g_autoptr(GPtrArray) toolsets = !toolkit || host_config ? find_toolsets(work, error) : NULL;
     const WyToolset *toolset =
         toolsets ? wy_msvc_choose(toolsets, host_config ? host_config->str : NULL, error) : NULL;
     if (toolkit)
@@ -66,7 +57,7 @@ static bool prepare_msvc(WyWork *work, const char *toolkit, GError **error)
 
 bool wy_host_compiler_prepare(WyWork *work, const char *toolkit, GError **error)
 {
-    if (!wy_equal(work->order->target.os, "windows")) {
+    if (!wy_work_is_windows(work)) {
         g_autoptr(GPtrArray) argv = wy_strings_of("sh", "-c", "${CXX:-c++} --version");
         name_compiler(work, argv);
         return true;

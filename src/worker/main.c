@@ -1,4 +1,5 @@
 #include "wheelyard/base/log.h"
+#include "wheelyard/base/saved.h"
 #include "wheelyard/os/signals.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/usage.h"
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 
 #define TOKEN_VARIABLE "WHEELYARD_WORKER_TOKEN"
+#define MAX_TOKEN_FILE_BYTES WY_MIB
 
 static const char summary[] =
     "Build and test cells for the coordinator at HOST:PORT (" WY_DEFAULT_WORKER_ADDRESS ").\n"
@@ -61,16 +63,19 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
 static bool read_token(const WyWorkerConfig *config, char **token, GError **error)
 {
     g_autofree char *text = wy_environment_take_secret(TOKEN_VARIABLE);
+    const char *path = config->token_file;
     g_autoptr(GString) file =
-        config->token_file ? wy_file_read(config->token_file, 4 * WY_KIB, error) : NULL;
-    if (config->token_file && !file)
+        path ? wy_saved_text_read(path, path, MAX_TOKEN_FILE_BYTES, error) : NULL;
+    if (path && !file)
         return false;
     if (!file && !(text && *text))
         return true;
     *token = wy_capture("(wy_[\\w.-]+)", file ? file->str : text);
     g_autofree char *pin = wy_token_pin(*token);
-    return pin || wy_fail(error, WY_ERROR_INPUT,
-                          "that is not a worker's token; `wheelyard token create NAME` makes one");
+    return pin ||
+           wy_fail(error, WY_ERROR_INPUT,
+                   "what %s holds is not a worker's token; `wheelyard token create NAME` makes one",
+                   path ? path : TOKEN_VARIABLE);
 }
 
 typedef struct {

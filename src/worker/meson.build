@@ -8,6 +8,7 @@ core_sources += files(
   'conda.c',
   'config.c',
   'container.c',
+  'driver_stub.c',
   'holding.c',
   'host.c',
   'kept.c',

@@ -3,11 +3,6 @@
 
 #include "wheelyard/os/system.h"
 
-static bool is_windows(const WyWork *work)
-{
-    return wy_equal(work->order->target.os, "windows");
-}
-
 static bool fill_tools(WyWork *work, const char *folder, const GPtrArray *requirements,
                        GError **error)
 {
@@ -24,8 +19,9 @@ static char *provide_tools(WyWork *work, GError **error)
 {
     if (work->config->python)
         return g_strdup(work->python);
-    g_autoptr(GPtrArray) tools = is_windows(work) ? wy_strings_of("delvewheel")
-                                                  : wy_strings_of("auditwheel>=6.4", "patchelf");
+    g_autoptr(GPtrArray) tools = wy_work_is_windows(work)
+                                     ? wy_strings_of("delvewheel")
+                                     : wy_strings_of("auditwheel>=6.4", "patchelf");
     g_autofree char *label = g_strconcat("repair-py", work->order->target.python, NULL);
     g_autofree char *folder =
         wy_work_cached(work, &(WyCacheEntry){"envs", label, tools, fill_tools}, error);

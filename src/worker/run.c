@@ -94,8 +94,9 @@ WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *f
                    .watch.data = run,
                    .silence_s = build->silence ? build->silence : DEFAULT_SILENCE_S,
                    .memory_kills = wy_usage_memory_kills()};
+    const WyOffer *offer = workspace->offer;
     if (order->stage == WY_STAGE_BUILD)
-        run->jobs = build->jobs ? build->jobs : workspace->offer->cores;
+        run->jobs = wy_order_compile_jobs(order, offer->cores, offer->memory, offer->slots);
     uv_timer_init(loop, &run->watch);
 
     g_autoptr(GPtrArray) argv =

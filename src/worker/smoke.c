@@ -2,6 +2,7 @@
 #include "stages.h"
 
 #include "smoke_windows.h"
+#include "wheelyard/base/saved.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/stack/gpu.h"
 #include "wheelyard/stack/libraries.h"
@@ -14,7 +15,7 @@ typedef struct {
     const WyManifest *manifest;
     WyEvidence *evidence;
     json_t *question; /* what every action of workers/smoke.py is told */
-    bool gpu, windows;
+    bool gpu;
 } Smoke;
 
 static bool make_environment(WyWork *work, GError **error)
@@ -25,11 +26,10 @@ static bool make_environment(WyWork *work, GError **error)
     bool made = work->config->python ? wy_venv_overlay(work, folder, error)
                                      : wy_venv_make(work, folder, none, WY_VENV_LINKED, error);
     wy_work_use_python(work, python);
-    if (wy_equal(work->order->target.os, "windows"))
+    if (wy_work_is_windows(work))
         wy_windows_hide_toolkits(work);
 
-    /* Kernels that are compiled at run time are neither found in, nor left in, the worker's home.
-     */
+    /* Kernels compiled at run time are neither found in, nor left in, the worker's home. */
     const char *temporary = g_hash_table_lookup(work->env, "TMPDIR");
     wy_map_set(work->env, "TRITON_CACHE_DIR", temporary);
     wy_map_set(work->env, "XDG_CACHE_HOME", temporary);
@@ -73,7 +73,7 @@ static bool choose_gpu(Smoke *smoke, const WyControl *control)
 
 static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **error)
 {
-    const char *driver = smoke->windows ? WY_WINDOWS_DRIVER : "libcuda.so.1";
+    const char *driver = wy_driver_name(smoke->work);
     g_autoptr(GPtrArray) calls = wy_strings_new();
     bool needed = false;
     WY_EACH (const WyBinary, binary, smoke->manifest->binaries) {
@@ -91,8 +91,7 @@ static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **er
     json_object_set_new(smoke->question, "stub", wy_json_string(stub));
     wy_strings_add(smoke->evidence->waivers,
                    "it was loaded with a stub in place of the NVIDIA driver");
-    return (smoke->windows ? wy_windows_write_driver_stub : wy_driver_stub_write)(calls, stub,
-                                                                                  error);
+    return wy_driver_stub_write(smoke->work, calls, stub, error);
 }
 
 /* Runs one action in a process of its own, and notes which of the wheel's binaries it loaded. */
@@ -102,7 +101,7 @@ static json_t *act(Smoke *smoke, const char *action, const char *what, GError **
     const WyStep step = {what, WY_FAULT_PACKAGE,
                          .timeout_s = wy_recipe_smoke_timeout(&smoke->work->order->recipe)};
     json_t *answer = wy_work_ask(smoke->work, &step, "smoke", action, smoke->question, error);
-    if (!answer && smoke->windows)
+    if (!answer && wy_work_is_windows(smoke->work))
         wy_windows_explain_failure(smoke->work, what, smoke->manifest);
     const json_t *loaded = json_object_get(answer, "loaded");
     for (size_t i = 0; i < json_array_size(loaded); i++)
@@ -123,8 +122,7 @@ static const WyBinary *top_level_binary(const WyManifest *manifest, const char *
 static void choose_default_imports(GPtrArray *imports, const WyManifest *manifest)
 {
     WY_EACH (const char, name, manifest->top_level)
-        if (!top_level_binary(manifest, name) &&
-            !wy_matches("^(tests?|benchmarks?|examples?|docs)$", name))
+        if (!top_level_binary(manifest, name) && !wy_package_is_stray(name))
             wy_strings_add(imports, name);
     if (imports->len)
         return;
@@ -168,8 +166,7 @@ static bool is_needed_by_another(const WyManifest *manifest, const WyBinary *bin
     return false;
 }
 
-/* Each after torch alone: _cpu and _cuda twins register the same operators, and abort if they meet.
- */
+/* Each after torch alone: _cpu and _cuda twins register the same operators, and abort together. */
 static bool load_the_rest(Smoke *smoke, GError **error)
 {
     WyEvidence *evidence = smoke->evidence;
@@ -191,12 +188,19 @@ static bool load_the_rest(Smoke *smoke, GError **error)
     return true;
 }
 
+static json_t *act_script(Smoke *smoke, const char *name, GError **error)
+{
+    /* Of UTF-16, Python would say only that it has null bytes. */
+    g_autofree char *script = wy_attempt_input(smoke->work->attempt, name);
+    g_autoptr(GString) text = wy_saved_text_read(script, name, WY_MAX_METADATA_BYTES, error);
+    json_object_set_new(smoke->question, "script", wy_json_string(script));
+    return text ? act(smoke, "script", name, error) : NULL;
+}
+
 static bool run_script(Smoke *smoke, const WyControl *control, GError **error)
 {
     const char *name = smoke->settings->script;
-    g_autofree char *script = name ? wy_attempt_input(smoke->work->attempt, name) : NULL;
-    json_object_set_new(smoke->question, "script", wy_json_string(script));
-    g_autoptr(json_t) answer = name ? act(smoke, "script", name, error) : NULL;
+    g_autoptr(json_t) answer = name ? act_script(smoke, name, error) : NULL;
     if (name && !answer)
         return false;
 
@@ -234,7 +238,7 @@ static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GE
     WyEvidence *evidence = wy_evidence_new();
     wy_record_assign(&wy_target_type, &evidence->target, &work->order->target);
     evidence->profile = g_strdup(profile->key);
-    evidence->official = !work->config->python && !work->order->target.torch_source;
+    evidence->official = wy_work_has_official_torch(work);
     evidence->interpreter = g_strdup(control->interpreter);
     wy_strings_extend(evidence->skip_load, recipe->smoke.skip_load);
     if (recipe->audit.gpu_code == WY_GPU_CODE_JIT)
@@ -258,9 +262,7 @@ bool wy_work_smoke(WyWork *work, GError **error)
         return false;
 
     g_autoptr(json_t) question = json_object();
-    Smoke smoke = {work,     &work->order->recipe.smoke,
-                   manifest, evidence,
-                   question, .windows = wy_equal(work->order->target.os, "windows")};
+    Smoke smoke = {work, &work->order->recipe.smoke, manifest, evidence, question};
     if (!choose_gpu(&smoke, control) || !install_wheel(&smoke, wheel, error) ||
         !lend_driver_stub(&smoke, control, error) || !exercise(&smoke, control, error))
         return false;

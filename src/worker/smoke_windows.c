@@ -1,6 +1,5 @@
 #include "smoke_windows.h"
 
-#include "wheelyard/binary/stub.h"
 #include "wheelyard/compat/checkup.h"
 #include "wheelyard/compat/loader.h"
 #include "wheelyard/stack/libraries.h"
@@ -28,13 +27,6 @@ void wy_windows_hide_toolkits(WyWork *work)
         if (wy_matches("(?i)\\\\system32\\\\?$", folder) || !is_of_toolkit(folder))
             wy_strings_add(kept, folder);
     g_hash_table_replace(work->env, g_strdup("PATH"), wy_strings_join(kept, ";"));
-}
-
-bool wy_windows_write_driver_stub(const GPtrArray *calls, const char *path, GError **error)
-{
-    enum { CUDA_ERROR_STUB_LIBRARY = 34 };
-    g_autoptr(GString) dll = wy_stub_dll(WY_WINDOWS_DRIVER, calls, CUDA_ERROR_STUB_LIBRARY);
-    return wy_file_write(path, dll->str, (gssize)dll->len, error);
 }
 
 void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel)

@@ -3,13 +3,8 @@
 
 #include "stages.h"
 
-#define WY_WINDOWS_DRIVER "nvcuda.dll"
-
 /* Python seeks no DLL along PATH or in CUDA_PATH, but torch and many packages do. */
 void wy_windows_hide_toolkits(WyWork *work);
-
-/* Like wy_driver_stub_write(). */
-bool wy_windows_write_driver_stub(const GPtrArray *calls, const char *path, GError **error);
 
 /* If the step failed with error 126 or 127, makes the result's reason name what is missing. */
 void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel);

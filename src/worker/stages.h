@@ -8,6 +8,9 @@
 #define WY_WORKER_BLOBS "blobs"
 #define WY_WORKER_CONFIG "config.json"
 
+/* For a program that is only asked a question, such as its version. */
+#define WY_ASK_TIMEOUT_S 300
+
 typedef struct {
     WyAttempt *attempt;
     const WyOrder *order;
@@ -26,6 +29,10 @@ typedef struct {
 
 bool wy_work_build(WyWork *work, GError **error);
 bool wy_work_smoke(WyWork *work, GError **error);
+
+bool wy_work_is_windows(const WyWork *work);
+/* Whether its torch is a release that the worker fetches, not an installed or a named one. */
+bool wy_work_has_official_torch(const WyWork *work);
 
 /* A path in the attempt's scratch space. */
 char *wy_work_path(const WyWork *work, const char *name);
@@ -46,6 +53,10 @@ bool wy_work_run(WyWork *work, const WyStep *step, const GPtrArray *argv, GError
 /* The same for an action of workers/NAME.py. Its answer, which is JSON, is then returned. */
 json_t *wy_work_ask(WyWork *work, const WyStep *step, const char *name, const char *action,
                     const json_t *question, GError **error);
+
+/* The same for an action that answers with variables, which join the stage's. */
+bool wy_work_ask_for_variables(WyWork *work, const WyStep *step, const char *name,
+                               const char *action, const json_t *question, GError **error);
 
 /* What `import torch` found. A failure is torch's, and so is a torch that is not the cell's. */
 typedef struct {
@@ -83,6 +94,16 @@ char *wy_toolkit_provide(WyWork *work, GError **error);
 char *wy_toolkit_version(const char *folder);
 /* What a toolkit's nvcc prints for one option; NULL if it does not work. */
 char *wy_toolkit_ask(const char *folder, const char *option);
+/* Its crt/host_config.h, which says what host compilers it takes. */
+GString *wy_toolkit_host_config(const char *folder, GError **error);
 
-/* Compiles a libcuda.so.1 in which each of these calls only says that it is a stub. */
-bool wy_driver_stub_write(const GPtrArray *calls, const char *path, GError **error);
+/* The driver. */
+
+/* Its file name on the cell's OS. */
+const char *wy_driver_name(const WyWork *work);
+/* Writes a library of that name, in which each of these calls only says that it is a stub. */
+bool wy_driver_stub_write(const WyWork *work, const GPtrArray *calls, const char *path,
+                          GError **error);
+
+/* The bytes of memory that this process may use: the machine's, or its control group's. */
+int64_t wy_worker_usable_memory(void);

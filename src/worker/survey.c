@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NVIDIA_SMI_TIMEOUT_S 60
+
 static bool survey_python(WyWorkerConfig *config, WyOffer *offer, GError **error)
 {
     g_autoptr(WyProbe) probe = wy_probe_run(config->python, NULL, error);
@@ -41,14 +43,12 @@ static GPtrArray *usual_toolkit_places(void)
 
 static bool survey_toolkits(WyWorkerConfig *config, WyOffer *offer, GError **error)
 {
-    WY_EACH (char, folder, config->toolkits) {
+    WY_EACH (const char, folder, config->toolkits) {
         g_autofree char *version = wy_toolkit_version(folder);
         if (!version)
             return wy_fail(error, WY_ERROR_INPUT,
                            "%s is no CUDA toolkit: it has no working bin/nvcc", folder);
         wy_strings_add(offer->toolkits, version);
-        wy_take((char **)&config->toolkits->pdata[folder_index],
-                g_canonicalize_filename(folder, NULL));
     }
 
     /* What the index can provide comes from there, so that builds do not vary with the machine. */
@@ -70,7 +70,8 @@ static void survey_gpus(WyOffer *offer)
     g_autoptr(GPtrArray) argv =
         wy_strings_of("nvidia-smi", "--format=csv,noheader,nounits",
                       "--query-gpu=index,uuid,name,compute_cap,memory.total,driver_version");
-    g_autofree char *table = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+    g_autofree char *table =
+        wy_command_output(&(WyCommand){argv, .timeout_s = NVIDIA_SMI_TIMEOUT_S}, NULL);
     g_autoptr(GPtrArray) rows = wy_strings_split(table ? table : "", "\n");
     g_autoptr(GPtrArray) wanted = wy_strings_split(visible ? visible : "*", ",");
     WY_EACH (const char, id, wanted)
@@ -88,6 +89,12 @@ static void survey_gpus(WyOffer *offer)
         }
 }
 
+int64_t wy_worker_usable_memory(void)
+{
+    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
+    return (int64_t)(limit ? MIN(limit, total) : total);
+}
+
 static void survey_hardware(WyOffer *offer)
 {
     uv_cpu_info_t *cpus;
@@ -96,8 +103,7 @@ static void survey_hardware(WyOffer *offer)
         offer->cpu = count ? g_strdup(cpus->model) : NULL;
         uv_free_cpu_info(cpus, count);
     }
-    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
-    offer->memory = (int64_t)(limit ? MIN(limit, total) : total);
+    offer->memory = wy_worker_usable_memory();
     offer->cores = wy_usage_cores();
     offer->glibc = wy_system_glibc();
     survey_gpus(offer);

@@ -9,7 +9,7 @@ char *wy_toolkit_ask(const char *folder, const char *option)
 {
     g_autofree char *nvcc = wy_path(folder, "bin", "nvcc");
     g_autoptr(GPtrArray) argv = wy_strings_of(nvcc, option);
-    return wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+    return wy_command_output(&(WyCommand){argv, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
 }
 
 char *wy_toolkit_version(const char *folder)
@@ -18,22 +18,10 @@ char *wy_toolkit_version(const char *folder)
     return banner ? wy_capture("release (\\d+\\.\\d+)", banner) : NULL;
 }
 
-bool wy_driver_stub_write(const GPtrArray *calls, const char *path, GError **error)
+GString *wy_toolkit_host_config(const char *folder, GError **error)
 {
-    enum { CUDA_ERROR_STUB_LIBRARY = 34 };
-    g_autoptr(GString) source = g_string_new(NULL);
-    WY_EACH (const char, call, calls)
-        if (wy_matches("^\\w+$", call))
-            g_string_append_printf(source, "int %s(void) { return %d; }\n", call,
-                                   CUDA_ERROR_STUB_LIBRARY);
-
-    g_autofree char *source_path = g_strconcat(path, ".c", NULL);
-    g_autoptr(GPtrArray) argv = wy_strings_of("cc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1",
-                                              "-o", path, source_path);
-    g_autofree char *output = wy_file_write(source_path, source->str, -1, error)
-                                  ? wy_command_output(&(WyCommand){argv}, error)
-                                  : NULL;
-    return output;
+    g_autofree char *path = wy_path(folder, "include", "crt", "host_config.h");
+    return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
 }
 
 static bool fill_from_redist(WyWork *work, const char *folder, const GPtrArray *requirements,

@@ -5,7 +5,7 @@
 #include "wheelyard/os/system.h"
 
 /* The packages hold no stub of the driver, which `-lcuda` needs. */
-static bool add_driver_stub(const char *root, GError **error)
+static bool add_driver_stub(const WyWork *work, const char *root, GError **error)
 {
     g_autofree char *header_path = wy_path(root, "include", "cuda.h");
     g_autofree char *stubs = wy_path(root, "lib", "stubs");
@@ -23,11 +23,10 @@ static bool add_driver_stub(const char *root, GError **error)
         wy_strings_addf(calls, "%s_ptsz", name);
     }
     wy_strings_sort(calls);
-    return wy_driver_stub_write(calls, stub, error);
+    return wy_driver_stub_write(work, calls, stub, error);
 }
 
-/* They have libcudart.so.13 but no libcudart.so for the linker, and lib where builds expect lib64.
- */
+/* They have libcudart.so.13 but no libcudart.so, and lib where builds expect lib64. */
 static bool add_linker_names(const char *root, GError **error)
 {
     g_autofree char *lib = wy_path(root, "lib");
@@ -62,8 +61,8 @@ static bool fill_toolkit(WyWork *work, const char *folder, const GPtrArray *requ
         return false;
     g_autofree char *root = packaged_root(folder);
     /* Those for Windows have the import libraries that a build wants. */
-    return wy_equal(work->order->target.os, "windows") ||
-           (add_linker_names(root, error) && add_driver_stub(root, error));
+    return wy_work_is_windows(work) ||
+           (add_linker_names(root, error) && add_driver_stub(work, root, error));
 }
 
 char *wy_toolkit_from_index(WyWork *work, const char *version, const GPtrArray *parts,

@@ -13,6 +13,16 @@
 
 #define CONTROL_TIMEOUT_S 600
 
+bool wy_work_is_windows(const WyWork *work)
+{
+    return wy_equal(work->order->target.os, "windows");
+}
+
+bool wy_work_has_official_torch(const WyWork *work)
+{
+    return !work->config->python && !work->order->target.torch_source;
+}
+
 char *wy_work_path(const WyWork *work, const char *name)
 {
     return wy_path(work->attempt->folder, name);
@@ -78,6 +88,17 @@ json_t *wy_work_ask(WyWork *work, const WyStep *step, const char *name, const ch
     return answer;
 }
 
+bool wy_work_ask_for_variables(WyWork *work, const WyStep *step, const char *name,
+                               const char *action, const json_t *question, GError **error)
+{
+    g_autoptr(json_t) variables = wy_work_ask(work, step, name, action, question, error);
+    const char *variable;
+    const json_t *value;
+    json_object_foreach (variables, variable, value)
+        wy_map_set(work->env, variable, json_string_value(value));
+    return variables;
+}
+
 static const WyField wy_control_fields[] = {
     WY_FIELD(WyControl, torch),
     WY_FIELD(WyControl, cuda),
@@ -126,7 +147,7 @@ static GHashTable *stage_variables(const WyWorkerConfig *config, GHashTable *own
     g_autoptr(GPtrArray) names = wy_map_keys(own);
     WY_EACH (const char, name, names)
         if (wy_system_needs_variable(name) ||
-            wy_matches("^(CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|"
+            wy_matches("^(CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|XDG_CACHE_HOME|"
                        "CCACHE_(DIR|MAXSIZE|REMOTE_STORAGE)|SSL_CERT_(FILE|DIR)|"
                        "(?i:(https?|no)_proxy))$",
                        name) ||

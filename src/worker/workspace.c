@@ -89,7 +89,6 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
         return NULL;
 
     const char *host = g_get_host_name();
-    config = workspace->config;
     offer->name = config->name  ? g_strdup(config->name)
                   : number == 1 ? g_strdup(host)
                                 : g_strdup_printf("%s-%d", host, number);

@@ -5,8 +5,7 @@
 #include "wheelyard/worker/attempt.h"
 #include "wheelyard/worker/config.h"
 
-/* Starts the name of a compile cache whose host is yet to be put in front: a container's is not its
- * own. */
+/* Starts a compile cache's name until the host's is put in front, which a container cannot do. */
 #define WY_ON_THIS_HOST ":"
 
 typedef struct WyContainer WyContainer;

@@ -53,6 +53,10 @@ typedef struct {
     int64_t timeout;
 } WySmokeSettings;
 
+/* Whether a top-level package, such as `tests`, got into its wheel by accident, and is not tried.
+ */
+bool wy_package_is_stray(const char *name);
+
 /* One cell's settings, with the overrides applied. */
 typedef struct {
     WyBuildSettings build;

@@ -17,8 +17,7 @@ typedef struct {
     const char *json;   /* a body, or */
     const char *upload; /* the path of one */
 
-    /* Or a multipart body: names and values in turn. With `upload`, the last pair is that file's.
-     */
+    /* Or a multipart body: names and values in turn, of which the last pair is `upload`'s. */
     const GPtrArray *form;
     const GPtrArray *headers;    /* "Name: value" */
     const char *user, *password; /* sent as they are or, */

@@ -44,6 +44,9 @@ typedef struct {
 } WyOrder;
 WY_DECLARE_RECORD(WyOrder, wy_order);
 
+/* How many compilers a build runs at once, on a machine whose `slots` share this much. */
+int64_t wy_order_compile_jobs(const WyOrder *order, int64_t cores, int64_t memory, int64_t slots);
+
 /* Whose fault a failure is. Only the farm's are tried again. */
 typedef enum { WY_FAULT_NONE, WY_FAULT_PACKAGE, WY_FAULT_TORCH, WY_FAULT_FARM } WyFault;
 extern const char *const wy_fault_names[];

@@ -1,7 +1,6 @@
 /*
  * The folder and the variables of a cell's last stage on a worker, kept for `wheelyard shell` until
- * the cell passes its smoke test there. A build that passed is among them, since its audit may
- * fail.
+ * the cell passes its smoke test there. That includes a build that passed: its audit may yet fail.
  */
 #pragma once
 
