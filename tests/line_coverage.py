@@ -22,4 +22,6 @@ for (path, _), was_run in sorted(ran.items()):
         lines[name] += 1
         covered[name] += was_run
 for name in sorted(lines, key=lambda name: name == "in all"):
-    print(f"{name:12} {covered[name]:6} of {lines[name]:6} lines  {covered[name] / lines[name]:6.1%}")
+    print(
+        f"{name:12} {covered[name]:6} of {lines[name]:6} lines  {covered[name] / lines[name]:6.1%}"
+    )

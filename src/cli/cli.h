@@ -72,3 +72,6 @@ char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 /* WyRejection: the catalog's wheels that load on one torch, but would not on the other. */
 GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
                               GError **error);
+
+/* For a command that writes in the state folder without its store: refuses a newer version's. */
+bool wy_cli_check_state(const WyCli *cli, GError **error);

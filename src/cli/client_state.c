@@ -62,6 +62,12 @@ WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
     return client;
 }
 
+bool wy_cli_check_state(const WyCli *cli, GError **error)
+{
+    g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
+    return store;
+}
+
 GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
                               GError **error)
 {

@@ -3,6 +3,7 @@
 
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/compat/failure.h"
+#include "wheelyard/matrix/recipe.h"
 #include "wheelyard/os/process.h"
 #include "wheelyard/os/system.h"
 
@@ -45,7 +46,7 @@ static char *try_import(const WyProbe *probe, const WyMatch *match)
     g_autoptr(GPtrArray) argv =
         wy_strings_of(probe->interpreter, "-c", wy_embedded("workers/verify.py")->data);
     WY_EACH (const char, module, match->imports)
-        if (!wy_matches("^(tests?|benchmarks?|examples?|docs|lib.*)$", module) ||
+        if (!(wy_package_is_stray(module) || g_str_has_prefix(module, "lib")) ||
             match->imports->len == 1)
             wy_strings_add(argv, module);
     g_autoptr(GError) error = NULL;

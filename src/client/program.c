@@ -17,6 +17,11 @@ WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
                         "program keeps a catalog in a state folder");
 }
 
+bool wy_cli_check_state(const WyCli *cli, GError **error)
+{
+    return true;
+}
+
 GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
                               GError **error)
 {

@@ -11,7 +11,9 @@ from support.settings import KINDS, loader_complaint, schema, schema_complaints
 
 # What an example may leave out, when it shows only some sections.
 REST_OF_A_MATRIX = {"name": "name: fused-ops\n", "source": "source: {path: .}\n"}
-CALL = re.compile(r"(?:^|(?<=[\s/`]))(wheelyard(?:-worker)?) +([^\n`|&;#]*)", re.M)
+CALL = re.compile(
+    r"(?:^|[`|&;]|=\S*|sudo -u \S+) *(?:\S*/)?(wheelyard(?:-worker)?) +([^\n`|&;#]*)", re.M
+)
 
 
 def yaml_examples():
@@ -40,7 +42,7 @@ def assert_is_known(call):
         assert options <= options_of(program, *command), call
 
 
-@pytest.mark.parametrize("text", yaml_examples())
+@pytest.mark.parametrize("text", list(yaml_examples()))
 def test_a_yaml_example_suits_its_loader_and_its_schema(tmp_path, text):
     document = yaml.safe_load(text)
     if isinstance(document, list):
