@@ -3,5 +3,6 @@ embedded_files += files(
   '002-farm.sql',
   '003-publishing.sql',
   '004-sharing.sql',
+  '005-failures.sql',
   'openapi.yaml',
 )

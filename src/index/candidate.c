@@ -113,11 +113,9 @@ static void check_variant(WyCandidate *candidate, const char *asked)
                      own ? own : "the plain one", asked);
 }
 
-static void choose_evidence(WyWheel *wheel, WyStore *store, const WyStack *stack)
+static void choose_evidence(WyWheel *wheel, WyStore *store, const char *python)
 {
-    g_autofree char *python =
-        wheel->evidence && stack->python ? wy_python_minor(stack->python) : NULL;
-    WyEvidence *there = python && !wy_equal(python, wheel->evidence->target.python)
+    WyEvidence *there = wheel->evidence && !wy_equal(python, wheel->evidence->target.python)
                             ? wy_store_test(store, wheel->id, python)
                             : NULL;
     if (there) {
@@ -126,9 +124,38 @@ static void choose_evidence(WyWheel *wheel, WyStore *store, const WyStack *stack
     }
 }
 
+static bool has_passed_there(const WyWheel *wheel, const WyFailedTest *failure)
+{
+    const WyTarget *passed = wheel->evidence ? &wheel->evidence->target : NULL;
+    return passed && wy_equal(passed->python, failure->python) &&
+           wy_equal(passed->torch, failure->torch) && wy_equal(passed->cuda, failure->cuda);
+}
+
+/*
+ * A wheel of our own failed beside the torch that it is for, which leaves the Python to blame. An
+ * imported one may have been tried beside the wrong torch.
+ */
+static void check_tests(WyCandidate *candidate, WyStore *store, const WyStack *stack)
+{
+    WyWheel *wheel = candidate->wheel;
+    g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
+    if (!python)
+        return;
+    choose_evidence(wheel, store, python);
+
+    g_autoptr(GPtrArray) failures = wy_store_failed_tests(store, wheel->id, python);
+    WY_EACH (const WyFailedTest, failure, failures) {
+        bool same_torch =
+            wy_equal(failure->torch, stack->torch) && wy_equal(failure->cuda, stack->cuda);
+        if ((same_torch || !wheel->origin) && !has_passed_there(wheel, failure))
+            add_obstacle(candidate->obstacles, wheel->published_at ? "python" : NULL, NULL,
+                         "it failed its smoke test on Python %s with torch %s: %s", python,
+                         failure->torch, failure->reason);
+    }
+}
+
 static void check_verdict(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
-    choose_evidence(candidate->wheel, question->store, stack);
     wy_verdict_free(candidate->verdict);
     candidate->verdict =
         wy_verdict_judge(candidate->manifest, stack, candidate->wheel->evidence, question->shelf);
@@ -143,6 +170,7 @@ bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, cons
     g_clear_pointer(&candidate->verdict, wy_verdict_free);
     check_declared(candidate, stack);
     check_variant(candidate, question->variant);
+    check_tests(candidate, question->store, stack);
     if (candidate->obstacles->len == 0)
         check_verdict(candidate, question, stack);
 

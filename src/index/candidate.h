@@ -35,6 +35,9 @@ bool wy_pin_admits(const char *pin, const WyStack *stack);
 void wy_keep_admitting(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
                        const WyStack *stack);
 
+/* The ids of the wheels that its tags, its pins and the audit leave, from the newest version. */
+GArray *wy_question_shortlist(const WyQuestion *question);
+
 /* Both fit the stack, and are of one version. */
 bool wy_candidate_outranks(const WyCandidate *a, const WyCandidate *b, const WyStack *stack);
 

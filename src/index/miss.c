@@ -132,14 +132,21 @@ static void mend_torch(WyStack *stack, const WyCandidate *candidate)
     stack->foreign = false;
 }
 
+/* The one that its tags name or, if they are not what is in the way, the one that it passed on. */
+static char *python_for(const WyWheel *wheel, const WyStack *stack)
+{
+    if (wheel->target && wy_tags_admit(wheel->tags, &(WyStack){.python = stack->python}))
+        return g_strdup(wheel->target->python);
+    g_autofree char *tag = wy_substitute("^\\w\\w(3\\d+)\\S*?-\\w*?(t?)-.*", wheel->tags, "\\1\\2");
+    return wy_parse_python(tag, NULL);
+}
+
 static void mend(WyStack *stack, const WyCandidate *candidate)
 {
     if (is_hindered_by(candidate, "torch") || is_hindered_by(candidate, "cuda"))
         mend_torch(stack, candidate);
     if (is_hindered_by(candidate, "python")) {
-        g_autofree char *tag =
-            wy_substitute("^\\w\\w(3\\d+)\\S*?-\\w*?(t?)-.*", candidate->wheel->tags, "\\1\\2");
-        wy_take(&stack->python, wy_parse_python(tag, NULL));
+        wy_take(&stack->python, python_for(candidate->wheel, stack));
         wy_set(&stack->profile, NULL);
     }
     WY_EACH (const WyFinding, obstacle, candidate->obstacles)

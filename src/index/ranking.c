@@ -32,7 +32,7 @@ void wy_ranking_visit(WyStore *store, WyShelf *shelf, const char *project, const
     wy_keep_admitting(tags, wy_tags_admit, stack);
 
     const WyQuestion question = {store, shelf, project, stack, tags, pins};
-    g_autoptr(GArray) ids = wy_store_offered(store, &(WyOfferFilter){project, tags, pins});
+    g_autoptr(GArray) ids = wy_question_shortlist(&question);
     g_autoptr(GPtrArray) ranked = g_ptr_array_new_with_free_func(wy_candidate_free);
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(WyCandidate) candidate = wy_candidate_load(store, g_array_index(ids, int64_t, i));

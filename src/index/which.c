@@ -6,8 +6,7 @@
 
 #define REJECTED_BESIDE_A_MATCH 5
 
-/* Among wheels that load, what speaks for one: GPU code, and a label that names the stack's builds.
- */
+/* Of wheels that load, GPU code speaks for one, and then a label that names the stack's builds. */
 static int kinship(const WyCandidate *candidate, const WyStack *stack)
 {
     const WyNeeds *needs = &candidate->manifest->needs;
@@ -48,11 +47,16 @@ static char *mark_of(const WyQuestion *question)
     return profile ? wy_catalog_mark(profile) : NULL;
 }
 
-static WyCandidate *find_best(const WyQuestion *question, GPtrArray *rejected, GPtrArray *variants)
+GArray *wy_question_shortlist(const WyQuestion *question)
 {
     g_autofree char *mark = mark_of(question);
-    g_autoptr(GArray) ids = wy_store_offered(
+    return wy_store_offered(
         question->store, &(WyOfferFilter){question->project, question->tags, question->pins, mark});
+}
+
+static WyCandidate *find_best(const WyQuestion *question, GPtrArray *rejected, GPtrArray *variants)
+{
+    g_autoptr(GArray) ids = wy_question_shortlist(question);
     g_autoptr(WyCandidate) best = NULL;
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(WyCandidate) candidate =

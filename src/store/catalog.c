@@ -29,6 +29,15 @@ static const WyField wy_wheel_fields[] = {
 };
 WY_DEFINE_RECORD(WyWheel, wy_wheel);
 
+static const WyField wy_failed_test_fields[] = {
+    WY_FIELD(WyFailedTest, torch),
+    WY_FIELD(WyFailedTest, cuda),
+    WY_FIELD(WyFailedTest, python),
+    WY_FIELD(WyFailedTest, reason),
+    {0},
+};
+WY_DEFINE_RECORD(WyFailedTest, wy_failed_test);
+
 void wy_wheel_set_name(WyWheel *wheel, const WyWheelName *name)
 {
     wy_set(&wheel->project, name->project);
@@ -137,6 +146,22 @@ WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python)
     g_autofree char *text =
         wy_db_string(store, "test", json_pack("{sI ss}", "wheel", wheel, "python", python));
     return text ? wy_record_from_text(&wy_evidence_type, text, NULL) : NULL;
+}
+
+void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyTarget *target,
+                              const char *reason)
+{
+    json_t *row = wy_record_to_json(&wy_target_type, target);
+    json_object_update_new(row,
+                           json_pack("{sI so}", "wheel", wheel, "reason", wy_json_string(reason)));
+    wy_db_run(store, "add_failed_test", row);
+}
+
+GPtrArray *wy_store_failed_tests(WyStore *store, int64_t wheel, const char *python)
+{
+    return wy_db_records(store, "failed_tests",
+                         json_pack("{sI ss}", "wheel", wheel, "python", python),
+                         &wy_failed_test_type);
 }
 
 static WyManifest *read_manifest(WyStore *store, const char *query, int64_t wheel)

@@ -73,6 +73,13 @@ VALUES (:wheel, coalesce(:python, ''), :evidence);
 -- name: test
 SELECT evidence FROM tests WHERE wheel = :wheel AND python = :python;
 
+-- name: add_failed_test
+INSERT OR REPLACE INTO failed_tests (wheel, python, torch, cuda, reason)
+VALUES (:wheel, :python, :torch, :cuda, :reason);
+
+-- name: failed_tests
+SELECT torch, cuda, python, reason FROM failed_tests WHERE wheel = :wheel AND python = :python;
+
 -- name: set_manifest
 INSERT OR REPLACE INTO manifests (wheel, outline, manifest) VALUES (:wheel, :outline, :manifest);
 

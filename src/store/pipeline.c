@@ -288,6 +288,8 @@ static void take_failure(const Subject *s, const WyResult *result)
 {
     if (result->fault && s->wheel && s->job->demand.stage == WY_STAGE_AUDIT)
         keep_manifest(s, result);
+    if (result->fault == WY_FAULT_PACKAGE && s->wheel && s->job->demand.stage == WY_STAGE_SMOKE)
+        wy_store_add_failed_test(s->store, s->wheel->id, &s->cell->target, result->reason);
     if (s->wheel && s->wheel->published_at)
         wy_strings_add_once(
             s->cell->notes,

@@ -1,6 +1,7 @@
 """A worker that only speaks the protocol, for the faults and the crowds that real ones cannot give.
 
-It builds nothing. Its wheels are real files, which the coordinator really stamps and audits.
+It builds nothing. Its wheels are real files, which the coordinator really stamps and audits. With
+ABI3 in the matrix's `build.env`, a wheel serves every later Python too.
 """
 
 import asyncio
@@ -55,6 +56,12 @@ def _sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
+def fail_smoke_on(python):
+    """A `decide` for a Peer."""
+    fault = {"fault": "package", "reason": "the script failed"}
+    return lambda o: fault if (o["stage"], o["target"]["python"]) == ("smoke", python) else {}
+
+
 class Peer:
     """`decide(order)` may return a result's keys, to replace the usual; or None to hold it."""
 
@@ -65,7 +72,8 @@ class Peer:
 
     def build(self, order):
         tag = "cp" + order["target"]["python"].replace(".", "")
-        tag, project = f"{tag}-{tag}-linux_x86_64", order["project"]
+        abi3 = "ABI3" in order["recipe"]["build"]["env"]
+        tag, project = f"{tag}-{'abi3' if abi3 else tag}-linux_x86_64", order["project"]
         files = {
             f"{project}/_C.so": _module(),
             f"{project}/__init__.py": f"# {uuid.uuid4()}".encode(),
@@ -75,7 +83,8 @@ class Peer:
         ).getvalue()
         self.blobs[order["attempt"]] = wheel
         outputs = {":wheel": _sha256(wheel)}
-        return {"wheel": f"{project}-0.3-{tag}.whl", "outputs": outputs, "profile": _profile()}
+        result = {"wheel": f"{project}-0.3-{tag}.whl", "outputs": outputs, "profile": _profile()}
+        return result | ({"reach": {"python": "newer", "torch": "one"}} if abi3 else {})
 
     def smoke(self, order):
         gpu = {"gpu": self.offer["gpus"][0]["name"]} if self.offer.get("gpus") else {}

@@ -45,9 +45,10 @@ typedef struct {
 WY_DECLARE_RECORD(WyAnswer, wy_answer);
 
 /*
- * Drops yanked wheels and those whose tags or torch pin exclude the stack, and ranks what is not
- * incompatible by version, verdict and build tag. A published wheel's URL starts with `base_url`
- * or, if that is NULL, names its file in the state folder.
+ * Drops yanked wheels, those whose tags or torch pin exclude the stack and those that failed their
+ * smoke test on it, and ranks what is not incompatible by version, verdict and build tag. A
+ * published wheel's URL starts with `base_url` or, if that is NULL, names its file in the state
+ * folder.
  */
 WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
                    const char *base_url);

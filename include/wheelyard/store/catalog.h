@@ -57,6 +57,19 @@ GPtrArray *wy_store_siblings(WyStore *store, const WyWheel *wheel);
 void wy_store_add_test(WyStore *store, const WyWheel *wheel);
 WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python);
 
+
+/* A smoke test that a wheel failed by its own fault. */
+typedef struct {
+    char *torch, *cuda, *python;
+    char *reason;
+} WyFailedTest;
+WY_DECLARE_RECORD(WyFailedTest, wy_failed_test);
+
+void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyTarget *target,
+                              const char *reason);
+/* Those on one Python, even if a later test has passed there. */
+GPtrArray *wy_store_failed_tests(WyStore *store, int64_t wheel, const char *python);
+
 WyManifest *wy_store_manifest(WyStore *store, int64_t wheel);
 /* The manifest less its binaries, which is far quicker to read. */
 WyManifest *wy_store_outline(WyStore *store, int64_t wheel);
