@@ -53,12 +53,13 @@ static void collect(WyCoordinator *c)
     take_out_trash(c);
 }
 
-static void on_changed(void *context)
+static void on_changed(void *context, const WyApiChange *change)
 {
     WyCoordinator *c = context;
     wy_coordinator_step(c, NULL);
-    wy_peers_review(c);
-    take_out_trash(c);
+    wy_peers_review(c, change);
+    if (change->trash)
+        take_out_trash(c);
 }
 
 static void on_tick(uv_timer_t *tick)

@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 
 #define BACKLOG 1024
+#define MAX_OPEN_FILES 65536
+#define MAX_TOKEN_FILE_BYTES 4096
 
 static const WyField wy_coordinator_address_fields[] = {
     WY_FIELD(WyCoordinatorAddress, http),
@@ -15,12 +17,11 @@ static const WyField wy_coordinator_address_fields[] = {
 };
 WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
 
-/* Whoever can read the state folder owns the farm, and the commands there use this by themselves.
- */
+/* Whoever can read the state folder owns the farm, and commands there use this by themselves. */
 static char *owner_token(const char *state, GError **error)
 {
     g_autofree char *path = wy_path(state, WY_STATE_TOKEN);
-    g_autoptr(GString) kept = wy_file_read(path, 4096, NULL);
+    g_autoptr(GString) kept = wy_file_read(path, MAX_TOKEN_FILE_BYTES, NULL);
     if (kept && *g_strstrip(kept->str))
         return g_strdup(kept->str);
 
@@ -66,7 +67,7 @@ static bool open_to_workers(WyCoordinator *c, GError **error)
     /* Each worker is a file descriptor, and the usual allowance is 1,024. */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 65536));
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, MAX_OPEN_FILES));
     setrlimit(RLIMIT_NOFILE, &files);
 
     g_autofree char *path = wy_path(c->options.state, WY_STATE_IDENTITY);

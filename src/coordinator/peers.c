@@ -15,7 +15,7 @@ typedef struct {
 
     /* Once it has been welcomed. */
     char *name, *instance;
-    char *token_hash; /* NULL if it needed none */
+    char *grant; /* the name of its token; NULL if it needed none */
     bool leaving;
 } Peer;
 
@@ -94,8 +94,8 @@ static void welcome(Peer *peer, const WyMessage *hello)
 static void on_hello(Peer *peer, const WyMessage *hello)
 {
     WyCoordinator *c = peer->c;
-    peer->token_hash = hello->token ? wy_token_hash(hello->token) : NULL;
-    g_autoptr(WyGrant) grant = hello->token ? wy_store_grant(c->store, peer->token_hash) : NULL;
+    g_autofree char *hash = hello->token ? wy_token_hash(hello->token) : NULL;
+    g_autoptr(WyGrant) grant = hash ? wy_store_grant(c->store, hash) : NULL;
     if (!wy_coordinator_check(c))
         return;
     const char *why = objection_to_token(peer, hello, grant);
@@ -119,28 +119,30 @@ static void on_hello(Peer *peer, const WyMessage *hello)
         wy_set(&namesake->name, NULL);
         wy_link_close(namesake->link, "the worker has connected again");
     }
+    peer->grant = g_strdup(grant ? grant->name : NULL);
     wy_pools_joined(c, grant ? grant->pool : NULL, hello->offer);
     welcome(peer, hello);
 }
 
-void wy_peers_review(WyCoordinator *c)
+static void dismiss_if_granted(void *name, void *pointer, void *grant)
 {
-    if (c->attached)
+    Peer *peer = pointer;
+    if (!wy_equal(peer->grant, grant))
         return;
-    g_autoptr(GPtrArray) names = wy_map_keys(c->peers);
-    WY_EACH (const char, name, names) {
-        Peer *peer = g_hash_table_lookup(c->peers, name);
-        g_autoptr(WyGrant) grant =
-            peer->token_hash ? wy_store_grant(c->store, peer->token_hash) : NULL;
-        WyStanding standing = wy_store_standing(c->store, name);
-        if (!wy_coordinator_check(c))
-            return;
-        if ((peer->leaving = peer->token_hash && !grant))
-            refuse(peer, "the token has been revoked", true);
-        else
-            wy_coordinator_step(
-                c, &(WyEvent){WY_EVENT_STANDING, .worker = name, .standing = standing});
-    }
+    peer->leaving = true;
+    refuse(peer, "the token has been revoked", true);
+}
+
+void wy_peers_review(WyCoordinator *c, const WyApiChange *change)
+{
+    if (change->revoked)
+        g_hash_table_foreach(c->peers, dismiss_if_granted, (char *)change->revoked);
+    if (!change->worker || c->attached || !wy_peers_link(c, change->worker))
+        return;
+    WyStanding standing = wy_store_standing(c->store, change->worker);
+    if (wy_coordinator_check(c))
+        wy_coordinator_step(
+            c, &(WyEvent){WY_EVENT_STANDING, .worker = change->worker, .standing = standing});
 }
 
 /* At work. */
@@ -202,7 +204,7 @@ static void on_closed(void *context, const char *why)
     }
     g_free(peer->name);
     g_free(peer->instance);
-    g_free(peer->token_hash);
+    g_free(peer->grant);
 }
 
 WyLink *wy_peers_new_link(WyCoordinator *c)

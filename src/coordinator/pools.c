@@ -170,8 +170,7 @@ static void on_cancelled(const char *how, void *pool)
     went_well(pool, "scancel", how);
 }
 
-/* Until one of its workers has joined, nobody knows what they can do: one is started to find out.
- */
+/* Until one of its workers has joined, nobody knows what they can do: one starts, to find out. */
 static int64_t workers_wanted(const Pool *pool)
 {
     int64_t slots = pool->offer ? pool->offer->slots : 1;

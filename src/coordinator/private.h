@@ -1,3 +1,4 @@
+/* What the coordinator's files share. */
 #pragma once
 
 #include "wheelyard/coordinator/coordinator.h"
@@ -55,8 +56,8 @@ void wy_doors_close(WyCoordinator *c);
 WyLink *wy_peers_new_link(WyCoordinator *c);
 void wy_peers_send(WyCoordinator *c, const char *worker, const WyMessage *message);
 WyLink *wy_peers_link(const WyCoordinator *c, const char *worker);
-/* Acts on tokens that have been revoked, and workers that have been drained or resumed. */
-void wy_peers_review(WyCoordinator *c);
+/* Acts on the token that has been revoked, or the worker that has been drained or resumed. */
+void wy_peers_review(WyCoordinator *c, const WyApiChange *change);
 void wy_peers_stop(WyCoordinator *c);
 
 /* A worker's result counts once each of its outputs is a blob (I3). */

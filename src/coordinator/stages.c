@@ -4,13 +4,6 @@
 #include "wheelyard/compat/audit.h"
 #include "wheelyard/source/snapshot.h"
 
-/* Attempts run in a folder of the scratch folder, which is in the state folder. */
-static char *state_path(const char *attempt_folder, const char *name)
-{
-    g_autofree char *relative = wy_path("..", "..", name);
-    return g_canonicalize_filename(relative, attempt_folder);
-}
-
 static char *beside_blobs(const WyAttempt *attempt, const char *name)
 {
     g_autofree char *state = g_path_get_dirname(attempt->blobs);
@@ -96,6 +89,7 @@ static bool run_stage(WyAttempt *attempt, GError **error)
 
 int wy_coordinator_attempt(const char *folder)
 {
-    g_autofree char *blobs = state_path(folder, WY_STATE_BLOBS);
+    /* The folder is in the scratch folder, which is in the state folder. */
+    g_autofree char *blobs = g_canonicalize_filename("../../" WY_STATE_BLOBS, folder);
     return wy_attempt_main(folder, blobs, run_stage);
 }

@@ -94,8 +94,7 @@ static bool is_wanted(const Upload *upload, const char *name, const char *sha256
            !wy_store_has_blob(upload->c->store, sha256) && !(profile && wy_file_exists(profile));
 }
 
-/* If the worker is away, this stops here. It sends its result again, and the parts are still there.
- */
+/* If the worker is away, this stops here. It will send its result again, and the parts stay. */
 static void pull_next(Upload *upload)
 {
     g_autoptr(GPtrArray) names = wy_map_keys(upload->result->outputs);

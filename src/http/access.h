@@ -7,6 +7,5 @@ typedef struct {
     bool read, change;
 } WyAccess;
 
-/* `header` is the Authorization header, or NULL. `owner` is the hash of the state folder's token.
- */
+/* `header` is Authorization's value, or NULL. `owner` is the hash of the state folder's token. */
 WyAccess wy_access_of(WyStore *store, const char *header, const char *owner);

@@ -82,7 +82,7 @@ static bool run(WyCall *call, GError **error)
     const WyRouteRow *route = find_route(call, error);
     if (!route)
         return false;
-    if (route->effect == WY_CHANGES && !request->authorised)
+    if (route->effect != WY_READS && !request->authorised)
         return wy_fail(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
     if (g_str_equal(route->method, "POST")) {
         call->body = request->body_size ? wy_json_parse(request->body, request->body_size, error)
@@ -102,7 +102,7 @@ static bool run(WyCall *call, GError **error)
     if (!wy_store_commit(call->store, error))
         return false;
     if (route->effect == WY_CHANGES && call->api->changed)
-        call->api->changed(call->api->context);
+        call->api->changed(call->api->context, &call->change);
     return true;
 }
 

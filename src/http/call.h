@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wheelyard/http/api.h"
+#include "wheelyard/store/catalog.h"
 #include "wheelyard/store/releases.h"
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     WyResponse *response;
     GPtrArray *captures; /* the groups of the route's pattern */
     GPtrArray *query;    /* each parameter's name, then its value */
-    json_t *body;        /* an object, for a route that changes things */
+    json_t *body;        /* an object, for a POST */
+    WyApiChange change;  /* for the route to fill in */
 } WyCall;
 
 /* A route runs inside one transaction. Returning false, with an error unless the store has failed,
@@ -26,11 +28,13 @@ WyRelease *wy_call_release(const WyCall *call, GError **error);
 const char *wy_call_query(const WyCall *call, const char *name);
 /* Takes the JSON, and returns true. */
 bool wy_call_reply(WyCall *call, json_t *json);
+/* Replies with the wheel's bytes, or with its METADATA, and returns true. */
+bool wy_call_send_wheel(WyCall *call, const WyWheel *wheel, bool metadata);
 
 typedef struct {
     const char *method, *pattern;
     WyRoute run;
-    enum { WY_READS, WY_CHANGES } effect; /* a change needs a maintainer's token */
+    enum { WY_READS, WY_READS_SECRETS, WY_CHANGES } effect; /* the last two need a maintainer */
 } WyRouteRow;
 
 /* Parts of patterns. */

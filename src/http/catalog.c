@@ -27,8 +27,7 @@ static WyStack *stack_of_query(const WyCall *call, GError **error)
     return g_steal_pointer(&stack);
 }
 
-/* A probed stack has more than flags can say, so it comes as a record; its parts are still checked.
- */
+/* A probed stack has more than flags can say, so it comes as a record. */
 static WyStack *stack_of_body(const WyCall *call, GError **error)
 {
     const json_t *json = json_object_get(call->body, "stack");

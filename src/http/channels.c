@@ -4,6 +4,7 @@
 #include "wheelyard/base/hash.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/index/simple.h"
+#include "wheelyard/publish/evidence.h"
 
 #include <string.h>
 
@@ -76,13 +77,8 @@ static bool route_project(WyCall *call, GError **error)
     return reply_with_page(call, wy_simple_project, project, wheels);
 }
 
-static bool route_file(WyCall *call, GError **error)
+bool wy_call_send_wheel(WyCall *call, const WyWheel *wheel, bool metadata)
 {
-    g_autoptr(WyWheel) wheel =
-        wy_store_wheel_in_channel(call->store, wy_call_capture(call, 1), wy_call_capture(call, 3));
-    if (!wheel || !wheel->published_at || !g_str_equal(wheel->project, wy_call_capture(call, 2)))
-        return wy_fail(error, WY_ERROR_NOT_FOUND, "the channel has no such file");
-    bool metadata = *wy_call_capture(call, 4);
     WyResponse *response = call->response;
     response->content_type = metadata ? "text/plain; charset=utf-8" : "application/octet-stream";
     response->etag = g_strdup(metadata ? wheel->metadata : wheel->sha256);
@@ -90,11 +86,28 @@ static bool route_file(WyCall *call, GError **error)
     return true;
 }
 
+/* A wheel, or what lies beside it. */
+static bool route_file(WyCall *call, GError **error)
+{
+    g_autoptr(WyWheel) wheel =
+        wy_store_wheel_in_channel(call->store, wy_call_capture(call, 1), wy_call_capture(call, 3));
+    if (!wheel || !wheel->published_at || !g_str_equal(wheel->project, wy_call_capture(call, 2)))
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "the channel has no such file");
+    const char *suffix = wy_call_capture(call, 4);
+    if (!g_str_equal(suffix, WY_EVIDENCE_SUFFIX))
+        return wy_call_send_wheel(call, wheel, *suffix);
+
+    g_autofree char *text = wy_evidence_document(call->store, wheel->id);
+    call->response->content_type = "application/json";
+    call->response->body = g_string_new(text);
+    return text;
+}
+
 #define CHANNEL "^/whl/([\\w.]+/torch[\\w.]+)"
 
 const WyRouteRow wy_channel_routes[] = {
     {"GET", CHANNEL WY_PROJECT "/$", route_project},
-    {"GET", CHANNEL WY_PROJECT "/([^/]+\\.whl)(\\.metadata)?$", route_file},
+    {"GET", CHANNEL WY_PROJECT "/([^/]+\\.whl)(\\.metadata|\\.evidence\\.json)?$", route_file},
     {"GET", CHANNEL "/$", route_channel},
     {"GET", "^/whl/(?:([\\w.]+)/)?$", route_channels},
     {"GET", "^/whl(?:/[\\w.-]+){0,3}$", route_add_slash},

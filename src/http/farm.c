@@ -30,6 +30,7 @@ static bool route_change_worker(WyCall *call, GError **error)
 {
     const char *name = wy_call_capture(call, 1), *action = wy_call_capture(call, 2);
     bool forget = g_str_equal(action, "forget");
+    call->change.worker = name;
     if (!call->api->live)
         wy_store_worker_left(call->store, NULL);
     if (forget ? wy_store_forget_worker(call->store, name)
@@ -46,8 +47,7 @@ static bool route_tokens(WyCall *call, GError **error)
                          json_pack("{so}", "tokens", wy_records_to_json(&wy_grant_type, grants)));
 }
 
-/* Over HTTPS a pin would shut out a proxy's certificate, so people's tokens have one only for ours.
- */
+/* A pin would shut out a proxy's certificate, so people's tokens have one only for our HTTPS. */
 static bool route_create_token(WyCall *call, GError **error)
 {
     const WyLive *live = call->api->live;
@@ -71,7 +71,7 @@ static bool route_create_token(WyCall *call, GError **error)
 
 static bool route_revoke_token(WyCall *call, GError **error)
 {
-    const char *name = wy_call_capture(call, 1);
+    const char *name = call->change.revoked = wy_call_capture(call, 1);
     return wy_store_revoke_token(call->store, name)
                ? route_tokens(call, error)
                : wy_fail(error, WY_ERROR_NOT_FOUND, "no token is called %s", name);
@@ -87,7 +87,8 @@ static bool route_gc(WyCall *call, GError **error)
         return wy_fail(error, WY_ERROR_INPUT, "keep or max_size is out of range");
     wy_store_rollback(call->store);
     g_autoptr(WyGcReport) report = wy_store_gc(call->store, limits, error);
-    if (!call->api->live)
+    call->change.trash = call->api->live;
+    if (!call->change.trash)
         wy_store_empty_trash(call->store);
     wy_store_begin(call->store);
     return report && wy_call_reply(call, wy_record_to_json(&wy_gc_report_type, report));
@@ -98,7 +99,7 @@ static bool route_gc(WyCall *call, GError **error)
 const WyRouteRow wy_farm_routes[] = {
     {"GET", WY_V1 "/workers$", route_workers},
     {"POST", WY_V1 "/workers" NAME "/(drain|resume|forget)$", route_change_worker, WY_CHANGES},
-    {"GET", WY_V1 "/tokens$", route_tokens, WY_CHANGES},
+    {"GET", WY_V1 "/tokens$", route_tokens, WY_READS_SECRETS},
     {"POST", WY_V1 "/tokens$", route_create_token, WY_CHANGES},
     {"POST", WY_V1 "/tokens" NAME "/revoke$", route_revoke_token, WY_CHANGES},
     {"POST", WY_V1 "/gc$", route_gc, WY_CHANGES},

@@ -1,5 +1,4 @@
-/* The pages for a browser, and the reads behind them. None takes more than one whole verdict (I7).
- */
+/* The pages for a browser, and the reads behind them. None needs more than one whole verdict. */
 #include "call.h"
 
 #include "wheelyard/base/hash.h"

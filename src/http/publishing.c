@@ -1,8 +1,7 @@
-/* The routes of publish targets, of held releases, and of the evidence beside a wheel. */
+/* The routes of publish targets and of held releases. */
 #include "call.h"
 
 #include "wheelyard/index/simple.h"
-#include "wheelyard/publish/evidence.h"
 #include "wheelyard/store/publication.h"
 #include "wheelyard/store/targets.h"
 
@@ -66,27 +65,9 @@ static bool show_held(WyCall *call, GError **error)
         return true;
     }
     WY_EACH (const WyWheel, wheel, wheels)
-        if (g_str_equal(wheel->filename, filename)) {
-            response->content_type = "application/octet-stream";
-            response->etag = g_strdup(*wy_call_capture(call, 3) ? wheel->metadata : wheel->sha256);
-            response->file = wy_store_blob_path(call->store, response->etag);
-            return true;
-        }
+        if (g_str_equal(wheel->filename, filename))
+            return wy_call_send_wheel(call, wheel, *wy_call_capture(call, 3));
     return wy_fail(error, WY_ERROR_NOT_FOUND, "the release holds no such wheel");
-}
-
-static bool show_evidence(WyCall *call, GError **error)
-{
-    g_autoptr(WyWheel) wheel =
-        wy_store_wheel_in_channel(call->store, wy_call_capture(call, 1), wy_call_capture(call, 3));
-    bool shown =
-        wheel && wheel->published_at && g_str_equal(wheel->project, wy_call_capture(call, 2));
-    g_autofree char *text = shown ? wy_evidence_document(call->store, wheel->id) : NULL;
-    if (!text)
-        return wy_fail(error, WY_ERROR_NOT_FOUND, "the channel has no such file");
-    call->response->content_type = "application/json";
-    call->response->body = g_string_new(text);
-    return true;
 }
 
 const WyRouteRow wy_publishing_routes[] = {
@@ -94,7 +75,5 @@ const WyRouteRow wy_publishing_routes[] = {
     {"POST", WY_V1 "/publish$", queue_targets, WY_CHANGES},
     {"POST", WY_V1 WY_RELEASE "/promote$", promote, WY_CHANGES},
     {"GET", "^/held/(\\d{1,18}|latest)/(?:([^/]+\\.whl)(\\.metadata)?)?$", show_held},
-    {"GET", "^/whl/([\\w.-]+/[\\w.-]+)" WY_PROJECT "/([^/]+\\.whl)" WY_EVIDENCE_SUFFIX "$",
-     show_evidence},
     {0},
 };

@@ -10,7 +10,7 @@ import time
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from support.farm import CELL, by_id, serving, stages_run, wait_for, write_matrix
-from support.peer import Peer
+from support.peer import Peer, fail_smoke_on
 from support.programs import BUILD, TORCH, run, wheelyard
 
 THREE = {"python": ["3.11", "3.12", "3.13"]}
@@ -86,6 +86,25 @@ def test_a_drained_worker_finishes_and_takes_no_more_even_after_a_restart(tmp_pa
         farm.run("workers", "forget", "peer", status=2)
 
 
+def test_a_change_reviews_only_the_workers_that_it_is_about(farm, tmp_path):
+    shared, own = farm.new_token("shared"), farm.new_token("own")
+    with (
+        Peer(farm.workers, shared, name="a") as a,
+        Peer(farm.workers, shared, name="b") as b,
+        Peer(farm.workers, own, name="c") as c,
+    ):
+        # Behind the coordinator's back, so that only a look at c's rows would show it.
+        with sqlite3.connect(farm.state / "wheelyard.db") as database:
+            database.execute("UPDATE workers SET drained = 1 WHERE name = 'c'")
+            database.execute("DELETE FROM tokens WHERE name = 'own'")
+        farm.run("workers", "drain", "a")
+        farm.run("token", "revoke", "shared")
+        wait_for(lambda: a.refusal and b.refusal, "both to be sent away", 60)
+        farm.run("submit", write_matrix(tmp_path))
+        wait_for(lambda: c.orders, "c to be given the build", 60)
+    assert (a.refusal, b.refusal, c.refusal) == (*["the token has been revoked"] * 2, None)
+
+
 def test_measures_give_an_estimate_and_an_allowance_of_memory(farm, tmp_path):
     with Peer(farm.workers, decide=hold_builds) as peer:
         farm.run("submit", write_matrix(tmp_path, axes=THREE))
@@ -113,12 +132,8 @@ def test_health_and_metrics(farm, tmp_path):
 
 
 def test_gc_keeps_what_is_published_or_unfinished(farm, tmp_path):
-    def fail_one(order):
-        fails = (order["stage"], order["target"]["python"]) == ("smoke", "3.11")
-        return {"fault": "package", "reason": "no"} if fails else {}
-
     matrix = write_matrix(tmp_path, axes=THREE)
-    with Peer(farm.workers, decide=fail_one):
+    with Peer(farm.workers, decide=fail_smoke_on("3.11")):
         cells = by_id(farm.run("submit", matrix, "--wait", status=1))
     (tmp_path / "other").mkdir()
     (tmp_path / "other/setup.py").write_text("# unfinished")
@@ -142,6 +157,40 @@ def test_gc_keeps_what_is_published_or_unfinished(farm, tmp_path):
         farm.run("status", "2", "--wait")
         farm.run("submit", matrix, "--wait")
     assert stages_run(farm.state).count("build") == 1
+
+
+def test_a_coordinator_collects_by_itself_only_with_the_setting(tmp_path):
+    state = tmp_path / "state"
+    with serving(state) as farm, Peer(farm.workers):
+        (cell,) = farm.run("submit", write_matrix(tmp_path), "--wait")["cells"]
+    age_blobs(state)
+    snapshot = state / "blobs" / farm.run("status")["snapshot"]
+    with sqlite3.connect(state / "wheelyard.db") as database:
+        database.execute("UPDATE releases SET created_at = 1")
+
+    def tick_once():
+        """A target's first delivery starts in a tick, after that tick's gc."""
+        with serving(state) as again:
+            wait_for(lambda: again.run_plain("targets", status=None).returncode == 0, "a tick", 60)
+
+    (state / "coordinator.yaml").write_text("targets: [{name: site, folder: ../site}]\n")
+    tick_once()
+    assert snapshot.exists()
+
+    with open(state / "coordinator.yaml", "a") as config:
+        config.write("gc: {keep: 30d}\n")
+    tick_once()
+    assert not snapshot.exists() and not any((state / "trash").iterdir())
+    assert (state / "blobs" / cell["sha256"]).exists()
+
+
+def test_a_backup_is_restored_from_a_read_only_disk(farm, tmp_path, small_disk):
+    farm.new_token("box")
+    disk = small_disk("10m")
+    farm.run("backup", disk / "backup")
+    run("mount", "-o", "remount,ro", disk)
+    wheelyard("restore", disk / "backup")
+    assert "box" in wheelyard("token", "list").stdout
 
 
 def test_a_backup_made_during_a_release_restores_and_finishes_it(tmp_path):

@@ -22,11 +22,18 @@ typedef struct {
     int64_t refused, longest_stall_ms;
 } WyLive;
 
+/* What a request has changed that needs more than a look at the store's jobs. */
+typedef struct {
+    const char *worker;  /* the name of one that was drained or resumed, or NULL */
+    const char *revoked; /* the name of a token, or NULL */
+    bool trash;          /* gc has left some, for wy_store_empty_trash() */
+} WyApiChange;
+
 typedef struct {
     WyStore *store;
     WyShelf *shelf;
     /* Told of each committed change. May be NULL. */
-    void (*changed)(void *context);
+    void (*changed)(void *context, const WyApiChange *change);
     void *context;
     const WyLive *live; /* NULL with no coordinator */
 } WyApi;
