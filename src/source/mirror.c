@@ -18,6 +18,17 @@ struct WyMirror {
     bool asked_for_credentials;
 };
 
+/*
+ * LeakSanitizer asks for this by name. libgit2 1.5 loses PCRE2's match data whenever a pattern does
+ * not match, as when a new remote searches git's settings for "insteadOf". A GRegex or GMatchInfo
+ * that we lose is still reported, since GLib allocates those.
+ */
+const char *__lsan_default_suppressions(void); // NOLINT
+const char *__lsan_default_suppressions(void)  // NOLINT
+{
+    return "leak:libpcre2-8.so\n";
+}
+
 bool wy_git_failed(GError **error, const char *what, const char *url)
 {
     const git_error *last = git_error_last();
