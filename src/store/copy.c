@@ -14,8 +14,7 @@ WyLock *wy_store_lock_files(const char *folder, bool wait, GError **error)
     return wy_lock_take(path, wait, error);
 }
 
-/* Through the scratch folder, so that a file is whole and synced by the time that it has its name.
- */
+/* Through the scratch folder, so that a file is whole and synced before it has its name. */
 static bool copy_file(const WyStore *copy, const char *from, const char *to, const char *sha256,
                       GError **error)
 {
@@ -38,8 +37,7 @@ static bool copy_blobs(const char *from, WyStore *copy, GError **error)
     WY_EACH (const char, sha256, needed) {
         g_autofree char *source = wy_path(from, WY_STATE_BLOBS, sha256);
         g_autofree char *blob = wy_store_blob_path(copy, sha256);
-        /* The raw wheel of a cell that was reused may have expired with the release that made it.
-         */
+        /* A reused cell's raw wheel may have expired with the release that made it. */
         if (wy_file_exists(source) && !copy_file(copy, source, blob, sha256, error))
             return false;
     }
@@ -71,11 +69,11 @@ static bool copy_the_rest(const char *from, const WyStore *copy, GError **error)
 static bool fill(const char *from, const char *folder, GError **error)
 {
     g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);
-    /* There is none to be had on a read-only disk, and no gc either. */
-    G_GNUC_UNUSED g_autoptr(WyLock) lock = wy_store_lock_files(from, true, NULL);
-    g_autoptr(WyStore) original = wy_store_open(from, WY_STORE_READ, error);
+    g_autoptr(WyStore) original = wy_store_open(from, WY_STORE_COPY, error);
     if (!original || !wy_folder_make(folder, error))
         return false;
+    /* There is none to be had on a read-only disk, and no gc either. */
+    G_GNUC_UNUSED g_autoptr(WyLock) lock = wy_store_lock_files(from, true, NULL);
     wy_db_run(original, "copy_database", json_pack("{so}", "path", wy_json_string(database)));
     g_autoptr(WyStore) copy =
         wy_store_check(original, error) ? wy_store_open(folder, WY_STORE_WRITE, error) : NULL;
@@ -84,6 +82,8 @@ static bool fill(const char *from, const char *folder, GError **error)
 
     /* The original goes on to use the next numbers, and its workers must not report them here. */
     wy_db_run(copy, "become_another_farm", NULL);
+    /* With a write-ahead log it could not be read from a read-only disk. A writer starts one. */
+    wy_db_execute(copy, "PRAGMA journal_mode = DELETE");
     return copy_blobs(from, copy, error) && copy_the_rest(from, copy, error);
 }
 

@@ -99,14 +99,9 @@ WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell)
     return wy_db_record(store, "earlier_cell", keys, &wy_cell_type);
 }
 
-static json_t *cell_parameters(int64_t release, const char *name)
-{
-    return json_pack("{sIsosI}", "release", release, "name", wy_json_string(name), "now",
-                     wy_store_now());
-}
-
 GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name)
 {
-    return wy_db_records(store, "cell_reports", cell_parameters(release, name),
-                         &wy_cell_report_type);
+    json_t *parameters = json_pack("{sIsosI}", "release", release, "name", wy_json_string(name),
+                                   "now", wy_store_now());
+    return wy_db_records(store, "cell_reports", parameters, &wy_cell_report_type);
 }

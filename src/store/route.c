@@ -22,8 +22,7 @@ void wy_route_to(WyStore *store, WyCell *cell, WyStage stage)
     wy_store_add_job(store, cell->release, cell->id, demand);
 }
 
-/* Drops what is unset, so that a setting which a later version adds leaves old keys as they were.
- */
+/* Drops what is unset, so that a later version's new setting leaves old keys as they were. */
 static void prune(json_t *object)
 {
     const char *key;
@@ -49,8 +48,7 @@ static char *key_of(json_t *parts)
     return wy_hash_bytes(text, strlen(text));
 }
 
-/* A script counts by its content. Limits on time and memory change no result, so they do not count.
- */
+/* A script counts by its content. Limits on time and memory change no result, so they do not. */
 static json_t *settings_of(const json_t *recipe, const char *section, const char *script,
                            const WyRelease *release)
 {

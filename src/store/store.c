@@ -54,19 +54,27 @@ static int keep_number(void *number, int columns, char **values, char **names)
     return 0;
 }
 
-static bool read_format(WyStore *store, guint newest, guint *format, GError **error)
+static bool read_format(WyStore *store, guint *format, GError **error)
 {
-    if (sqlite3_exec(store->db, "PRAGMA user_version", keep_number, format, NULL) != SQLITE_OK)
-        return wy_fail(error, WY_ERROR_FAILED, "cannot read the database in %s: %s", store->folder,
-                       sqlite3_errmsg(store->db));
-    return *format <= newest || wy_fail(error, WY_ERROR_FAILED,
-                                        "%s was written by a newer wheelyard (format %u; this one "
-                                        "knows %u); upgrade this one",
-                                        store->folder, *format, newest);
+    return sqlite3_exec(store->db, "PRAGMA user_version", keep_number, format, NULL) == SQLITE_OK ||
+           wy_fail(error, WY_ERROR_FAILED, "cannot read the database in %s: %s", store->folder,
+                   sqlite3_errmsg(store->db));
 }
 
+static bool is_known(const char *folder, guint format, const GPtrArray *scripts, GError **error)
+{
+    return format <= scripts->len ||
+           wy_fail(error, WY_ERROR_FAILED,
+                   "%s was written by a newer wheelyard (format %u; this one knows %u); upgrade "
+                   "this one",
+                   folder, format, scripts->len);
+}
+
+/* The checkpoint brings the new format into the main file, for an older version's glance. */
 static bool migrate(WyStore *store, const GPtrArray *scripts, guint format, GError **error)
 {
+    if (format == scripts->len)
+        return true;
     for (; format < scripts->len; format++) {
         g_autofree char *mark = g_strdup_printf("PRAGMA user_version = %u", format + 1);
         wy_store_begin(store);
@@ -75,7 +83,8 @@ static bool migrate(WyStore *store, const GPtrArray *scripts, guint format, GErr
         if (!wy_store_commit(store, error))
             return false;
     }
-    return true;
+    wy_db_execute(store, "PRAGMA wal_checkpoint(FULL)");
+    return wy_store_check(store, error);
 }
 
 /* Opening. */
@@ -109,6 +118,21 @@ static bool connect_to(WyStore *store, const char *path, int flags, GError **err
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
     sqlite3_create_collation(store->db, "pep440", SQLITE_UTF8, NULL, compare_versions);
     return true;
+}
+
+/*
+ * Even a reader makes files beside the database. This makes none, since it heeds neither locks nor
+ * the write-ahead log, so it may also give too low a format.
+ */
+static guint glance_at_format(const char *folder, const char *path)
+{
+    g_autoptr(WyStore) store = store_new(folder);
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, false);
+    g_autofree char *uri = g_strconcat("file:", escaped, "?immutable=1", NULL);
+    guint format = 0;
+    if (connect_to(store, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL))
+        read_format(store, &format, NULL);
+    return format;
 }
 
 /* The scratch folder is emptied, so a folder that holds somebody's other files is never taken. */
@@ -148,8 +172,9 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
     guint format = 0;
     if (!claim_folder(store, error) ||
         !connect_to(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error) ||
-        !read_format(store, scripts->len, &format, error))
+        !read_format(store, &format, error) || !is_known(folder, format, scripts, error))
         return NULL;
+
     wy_db_execute(store,
                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
     bool ready = wy_store_check(store, error) && migrate(store, scripts, format, error) &&
@@ -161,6 +186,8 @@ WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
 {
     g_autofree char *path = wy_path(folder, WY_STATE_DATABASE);
     g_autoptr(GPtrArray) scripts = migrations();
+    if (!is_known(folder, glance_at_format(folder, path), scripts, error))
+        return NULL;
     if (access == WY_STORE_WRITE)
         return open_to_write(folder, path, scripts, error);
 
@@ -168,9 +195,9 @@ WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
     bool exists = wy_file_exists(path);
     guint format = 0;
     if (exists && (!connect_to(store, path, SQLITE_OPEN_READONLY, error) ||
-                   !read_format(store, scripts->len, &format, error)))
+                   !read_format(store, &format, error) || !is_known(folder, format, scripts, error)))
         return NULL;
-    if (format == scripts->len)
+    if (format == scripts->len || (exists && access == WY_STORE_COPY))
         return g_steal_pointer(&store);
     if (format > 0)
         return open_to_write(folder, path, scripts, error);

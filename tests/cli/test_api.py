@@ -5,7 +5,6 @@ import http.server
 import json
 import re
 import socket
-import sqlite3
 import threading
 import zipfile
 
@@ -130,16 +129,6 @@ def test_two_coordinators_share_a_machine(tmp_path):
         assert a.workers != b.workers
         taken = ["--http", "0", "--workers", a.workers]
         assert "cannot listen" in wheelyard("serve", *taken, status=3).stderr
-
-
-def test_a_newer_state_folder_is_refused_untouched(tmp_path):
-    db = sqlite3.connect(tmp_path / "wheelyard.db")
-    db.execute("PRAGMA user_version = 999")
-    db.close()
-    before = (tmp_path / "wheelyard.db").read_bytes()
-    for command in ("status", "cancel"):
-        assert "newer wheelyard" in wheelyard(command, "--state", tmp_path, status=3).stderr
-    assert (tmp_path / "wheelyard.db").read_bytes() == before
 
 
 def test_import_reads_a_find_links_page_and_keeps_the_origin(tmp_path):

@@ -39,8 +39,7 @@ int64_t wy_store_last_attempt(WyStore *store);
 void wy_store_add_attempt(WyStore *store, int64_t id, int64_t job, const char *worker);
 void wy_store_set_outcome(WyStore *store, int64_t attempt, WyOutcome outcome,
                           const WyResult *result);
-/* A release's attempts. With a name, those behind that cell: the snapshot and a reused build too.
- */
+/* A release's attempts. With a name, those behind that cell: its snapshot and reused build too. */
 GPtrArray *wy_store_attempts(WyStore *store, int64_t release, const char *name);
 
 int64_t wy_store_log_size(WyStore *store, int64_t attempt);

@@ -16,7 +16,7 @@ typedef struct {
 } WyRelease;
 WY_DECLARE_RECORD(WyRelease, wy_release);
 
-/* These set the record's id. */
+/* This sets the record's id, as wy_store_add_cell() does. */
 void wy_store_add_release(WyStore *store, WyRelease *release, const char *matrix);
 void wy_store_save_release(WyStore *store, const WyRelease *release);
 /* With id 0, the latest. */

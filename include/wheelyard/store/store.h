@@ -18,6 +18,7 @@ typedef struct WyStore WyStore;
 typedef enum {
     WY_STORE_READ,  /* beside any writer. A folder that does not exist reads as empty */
     WY_STORE_WRITE, /* makes and migrates the folder; WY_ERROR_BUSY if it has a writer */
+    WY_STORE_COPY,  /* reads without migrating an older format, so it is good only for a copy */
 } WyStoreAccess;
 
 /* A folder that a newer wheelyard wrote is refused untouched. */
@@ -31,8 +32,7 @@ bool wy_store_commit(WyStore *store, GError **error);
 void wy_store_rollback(WyStore *store);
 /* Reports, and forgets, the first failure. */
 bool wy_store_check(WyStore *store, GError **error);
-/* Makes the transaction fail, for something that went wrong outside the database. Takes the error.
- */
+/* Makes the transaction fail, for what went wrong outside the database. Takes the error. */
 void wy_store_fail(WyStore *store, GError *error);
 
 /* What tells this state folder from every other. */

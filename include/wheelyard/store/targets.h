@@ -67,8 +67,7 @@ typedef struct {
 WY_DECLARE_RECORD(WyDeliveryNote, wy_delivery_note);
 
 void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note);
-/* After a problem it backs off, and at the last of `attempts` in a row it gives these changes up.
- */
+/* After a problem it backs off, and after `attempts` in a row it gives these changes up. */
 void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
                            const WyDeliveryNote *last, int64_t attempts);
 
