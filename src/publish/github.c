@@ -8,6 +8,7 @@
 #define DEFAULT_API "https://api.github.com"
 #define DEFAULT_TAG "{project}-{version}-{cuda}-torch{torch}"
 #define MAX_ASSETS 1000
+#define MAX_LISTING_PAGES 1000
 #define MAX_LABEL_CHARS 255
 
 static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, const char *content_type,
@@ -91,7 +92,7 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
     g_autofree char *assets = g_strdup_printf("/%" G_GINT64_FORMAT "/assets?per_page=100",
                                               wy_json_get_int(release, "id"));
     wy_take(&url, releases_url(d, assets, ""));
-    for (int page = 0; page < MAX_ASSETS && url; page++) {
+    for (int page = 0; page < MAX_LISTING_PAGES && url; page++) {
         g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, NULL, error);
         g_autoptr(json_t) some = json_of(reply, "list the release", "", error);
         if (!some)

@@ -67,8 +67,7 @@ bool wy_site_claim(WyDelivery *d, GError **error)
            put(d, OWNER_FILE, TEXT, mark, error);
 }
 
-/* Takes the page. A bucket that is no web site finds a folder's page only under the folder's key.
- */
+/* Takes the page. A bucket that is no web site finds it only under the folder's own key. */
 static bool put_page(WyDelivery *d, const char *folder, GString *page, GError **error)
 {
     g_autoptr(GString) owned = page;

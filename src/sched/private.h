@@ -99,8 +99,7 @@ void wy_place_all(WySched *sched);
 
 void wy_family_join(WySched *sched, Entry *entry);
 void wy_family_leave(WySched *sched, Entry *entry);
-/* The job has been given its holder; or its attempt has ended, with a result that counts or NULL.
- */
+/* The job has got its holder; or its attempt has ended, with a result that counts or NULL. */
 void wy_family_started(WySched *sched, Entry *entry);
 void wy_family_ended(WySched *sched, Entry *entry, const Worker *worker, const WyResult *result);
 /* Frees the families whose wait is over, or whose cache has no worker left. */

@@ -9,8 +9,7 @@ static bool holds(const char *folder, const char *name)
     return wy_file_exists(path);
 }
 
-/* An earlier build's objects would pass for fresh, and everything here changes without the source.
- */
+/* An earlier build's objects would pass for fresh, and all of this changes without the source. */
 static bool is_litter(const char *root, const char *relative, const void *leave_out)
 {
     g_autofree char *path = wy_path(root, relative);

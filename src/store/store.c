@@ -194,8 +194,9 @@ WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
     g_autoptr(WyStore) store = store_new(folder);
     bool exists = wy_file_exists(path);
     guint format = 0;
-    if (exists && (!connect_to(store, path, SQLITE_OPEN_READONLY, error) ||
-                   !read_format(store, &format, error) || !is_known(folder, format, scripts, error)))
+    if (exists &&
+        (!connect_to(store, path, SQLITE_OPEN_READONLY, error) ||
+         !read_format(store, &format, error) || !is_known(folder, format, scripts, error)))
         return NULL;
     if (format == scripts->len || (exists && access == WY_STORE_COPY))
         return g_steal_pointer(&store);

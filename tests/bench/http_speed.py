@@ -17,12 +17,12 @@ import sys
 import tempfile
 import threading
 import time
-import urllib.request
 from pathlib import Path
 
 from support.binaries import elf_library, fatbin_of
 from support.farm import serving, started, wait_for
-from support.programs import BUILD, CACHE, TORCH, make_environment, run, wheelyard
+from support.programs import BUILD, TORCH, make_environment, run, wheelyard
+from support.servers import fetch, free_ports, nginx
 from support.wheels import make_wheel
 
 WHEELS, LARGE_BYTES = 12, 64 << 20
@@ -34,14 +34,6 @@ LARGE = f"demo-1.0-{TAG}.whl"
 # What pip sends. pypiserver has only HTML, and answers with that.
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html; q=0.1, "
 ACCEPT += "text/html; q=0.01"
-
-NGINX = """daemon off; worker_processes auto; user root; pid nginx.pid; events {{}}
-http {{
-  access_log off; sendfile on; tcp_nopush on;
-  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
-  scgi_temp_path .;
-  server {{ listen 127.0.0.1:{}; root {}; }}
-}}"""
 
 
 def publish(folder):
@@ -57,38 +49,17 @@ def publish(folder):
             wheelyard("status", release, "--wait", *state)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def fetch(url):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with contextlib.suppress(OSError), opener.open(url) as reply:
-        return reply.read()
-
-
 @contextlib.contextmanager
 def pypiserver(folder):
     """At its best: with its cache of hashes, a production server and no log."""
     # A later watchdog reports each read as an event, upon which pypiserver hashes every wheel anew.
     packages = ["pypiserver==2.4.3", "gunicorn==23.0.0", "watchdog==2.2.1"]
     shutil.rmtree(folder / "env", ignore_errors=True)
-    python, port = make_environment(folder / "env", "3.12", *packages), free_port()
+    python, (port,) = make_environment(folder / "env", "3.12", *packages), free_ports(1)
     app = f"pypiserver:app(roots=[{str(folder / 'wheels')!r}], backend_arg='cached-dir')"
     options = ["--workers=2", f"--bind=127.0.0.1:{port}", "--log-level=error"]
     with started(python, "-m", "gunicorn", *options, app, stdout=subprocess.DEVNULL):
         yield f"http://127.0.0.1:{port}/simple/demo/"
-
-
-@contextlib.contextmanager
-def nginx(folder):
-    port = free_port()
-    (folder / "nginx.conf").write_text(NGINX.format(port, folder / "wheels"))
-    with started(
-        CACHE / "nginx/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "nginx.log"
-    ):
-        yield f"http://127.0.0.1:{port}/{LARGE}"
 
 
 @contextlib.contextmanager
@@ -141,14 +112,15 @@ def measure(folder):
     with (
         serving(folder / "state") as coordinator,
         pypiserver(folder) as their_page,
-        nginx(folder) as their_file,
+        nginx(folder / "nginx", folder / "wheels", "worker_processes auto; user root;") as site,
         tapped_worker(coordinator) as beats,
     ):
         page, file = coordinator.url + CHANNEL, coordinator.url + CHANNEL + LARGE
+        their_file = f"{site}/{LARGE}"
         for url in (page, their_page):
-            text = wait_for(lambda url=url: fetch(url), url, seconds=60)
+            text = wait_for(lambda url=url: fetch(url)[2], url, seconds=60)
             assert text.count(b"#sha256=") == WHEELS
-        assert fetch(file) == fetch(their_file) == (folder / "wheels" / LARGE).read_bytes()
+        assert fetch(file)[2] == fetch(their_file)[2] == (folder / "wheels" / LARGE).read_bytes()
 
         start = time.monotonic()
         for form, accept in {"JSON": ACCEPT, "HTML": "text/html"}.items():

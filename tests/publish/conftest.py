@@ -44,11 +44,11 @@ def seed(tmp_path_factory):
     test = ["--test", "--python", "3.12", "--cuda", "13.0", "--skip-load", "*/kernels.so"]
 
     with serving(farm.state) as coordinator, coordinator.worker():
-        farm.run("submit", matrix, "--hold", "--wait")
+        farm.run_plain("submit", matrix, "--hold", "--wait")
         (library,) = unpack(farm.wheel("specimen-*"), folder / "specimen").rglob("*.so")
         for demo in demos:
-            farm.run("import", make_demo(folder, library.read_bytes(), *demo), *test)
-            farm.run("status", "--wait", status=0 if demo[0] in PUBLISHED else 1)
+            farm.run_plain("import", make_demo(folder, library.read_bytes(), *demo), *test)
+            farm.run_plain("status", "--wait", status=0 if demo[0] in PUBLISHED else 1)
     return farm.state
 
 

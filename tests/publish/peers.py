@@ -6,74 +6,14 @@ import hashlib
 import http.client
 import http.server
 import json
-import socket
-import subprocess
 import threading
-import urllib.parse
 from pathlib import Path
 
-import pytest
-from support.farm import wait_for
 from support.programs import CACHE, run
+from support.servers import fetch, free_ports, need, server
 
 PEERS = CACHE / "publish-peers/bin"
 USER, SECRET = "farm", "correct-horse-battery"
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
-        for each in sockets:
-            each.bind(("127.0.0.1", 0))
-        return [each.getsockname()[1] for each in sockets]
-
-
-def fetch(url, method="GET", body=None, headers=None):
-    """The status, the headers and the body; status 0 if nothing listens."""
-    parts = urllib.parse.urlsplit(url)
-    assert parts.hostname == "127.0.0.1", url
-    with contextlib.closing(http.client.HTTPConnection(parts.netloc, timeout=60)) as connection:
-        try:
-            path = parts.path + (f"?{parts.query}" if parts.query else "")
-            connection.request(method, path, body, headers or {})
-            reply = connection.getresponse()
-        except ConnectionError:
-            return 0, {}, b""
-        return reply.status, reply.headers, reply.read()
-
-
-def need(program):
-    if not program.exists():
-        pytest.skip(f"{program.name} is not installed; run scripts/setup --tests")
-    return program
-
-
-@contextlib.contextmanager
-def server(folder, url, *argv):
-    folder.mkdir(exist_ok=True)
-    with open(folder / "log", "w") as log:
-        process = subprocess.Popen([str(word) for word in argv], stdout=log, stderr=log, cwd=folder)
-    try:
-        wait_for(lambda: process.poll() is not None or fetch(url)[0], f"{argv[0]} to listen", 120)
-        assert process.poll() is None, (folder / "log").read_text()
-        yield url
-    finally:
-        process.kill()
-        process.wait()
-
-
-def nginx(folder, root):
-    (port,) = free_ports(1)
-    folder.mkdir()
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    temporary = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}}\n"
-        f"http {{ access_log off; {temporary} types {{ text/html html; }}\n"
-        f"  server {{ listen 127.0.0.1:{port}; root {root}; }} }}\n"
-    )
-    program = need(CACHE / "nginx/usr/sbin/nginx")
-    return server(folder, f"http://127.0.0.1:{port}", program, "-c", folder / "nginx.conf")
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import peers
 import pytest
 from support.farm import CELL, git, serving, wait_for
 from support.programs import NEWER_TORCH, TORCH, make_environment, run, wheelyard
+from support.servers import nginx
 from yard import (
     CHANNEL,
     INSTALLERS,
@@ -36,8 +37,8 @@ def stamps(folder):
 
 def test_pip_and_uv_install_a_cuda_extension_from_behind_nginx(farm, site, tmp_path):
     python = make_environment(tmp_path / "env", "3.12", f"torch=={TORCH}")
-    with serving(farm.state), peers.nginx(tmp_path / "nginx", site) as url:
-        farm.run("promote", "1")
+    with serving(farm.state), nginx(tmp_path / "nginx", site) as url:
+        farm.run_plain("promote", "1")
         farm.wait_until_current()
         assert len(crawl_site(url)) == farm.report()["wheels"] == len(PUBLISHED) + 1
         for installer in INSTALLERS:
@@ -48,17 +49,17 @@ def test_pip_and_uv_install_a_cuda_extension_from_behind_nginx(farm, site, tmp_p
 
 
 def test_a_yank_reaches_installers_by_itself(farm, site, tmp_path):
-    with serving(farm.state), peers.nginx(tmp_path / "nginx", site) as url:
+    with serving(farm.state), nginx(tmp_path / "nginx", site) as url:
         index = ["--index-url", f"{url}/whl/{CHANNEL}/"]
-        farm.run("yank", NEW, "--reason", 'wrong <b>"sums"</b>')
-        farm.run("yank", TWIN)
+        farm.run_plain("yank", NEW, "--reason", 'wrong <b>"sums"</b>')
+        farm.run_plain("yank", TWIN)
         farm.wait_until_current()
         assert crawl_site(url)[NEW]["data-yanked"] == 'wrong <b>"sums"</b>'
         assert [installed_demo(each, tmp_path, *index) for each in INSTALLERS] == [OLD, OLD]
         assert installed_demo("uv", tmp_path, *index, requirement=f"demo==1.1+{LABEL}") == NEW
         assert "demo 1.1" not in (site / "coverage.md").read_text()
 
-        farm.run("yank", NEW, "--undo")
+        farm.run_plain("yank", NEW, "--undo")
         farm.wait_until_current()
         assert installed_demo("uv", tmp_path, *index) == NEW
 
@@ -75,7 +76,7 @@ def test_nothing_is_written_twice(farm, site):
     before = stamps(site)
     farm.publish()
     farm.publish("--verify")
-    farm.run("export", site)
+    farm.run_plain("export", site)
     assert stamps(site) == before
 
 
@@ -114,7 +115,7 @@ def test_a_folder_that_cannot_be_written_holds_up_no_other(farm, tmp_path):
     with serving(farm.state):
         wait_for(lambda: (good / "index.html").exists() and farm.report()["problem"], "both", 120)
         assert (farm.report()["state"], farm.report()["pending"]) == ("waiting", len(PUBLISHED))
-        assert "cannot make the folder" in farm.run("targets", status=1).stdout
+        assert "cannot make the folder" in farm.run_plain("targets", status=1).stdout
         (tmp_path / "mount").unlink()
         farm.wait_until_current()
     assert crawl_site(bad.as_uri()).keys() == PUBLISHED
@@ -143,13 +144,16 @@ def test_other_bytes_are_never_named(farm, site, whose):
 def test_export_replaces_nobody_elses_pages_unasked(farm, tmp_path, theirs):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / theirs).write_text("mine")
-    assert "--overwrite" in farm.run("export", tmp_path / "out", status=2).stderr
+    assert "--overwrite" in farm.run_plain("export", tmp_path / "out", status=2).stderr
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine"]
-    assert farm.json("export", tmp_path / "out", "--overwrite")["wheels"] == len(PUBLISHED)
+    assert farm.run("export", tmp_path / "out", "--overwrite")["wheels"] == len(PUBLISHED)
 
 
 def test_an_export_of_nothing_writes_nothing(farm, tmp_path):
-    assert "that matches" in farm.run("export", tmp_path / "out", "--project", "x", status=2).stderr
+    assert (
+        "that matches"
+        in farm.run_plain("export", tmp_path / "out", "--project", "x", status=2).stderr
+    )
     assert "no published wheel" in wheelyard("export", tmp_path / "out", status=2).stderr
     assert not (tmp_path / "out").exists()
 
@@ -157,21 +161,21 @@ def test_an_export_of_nothing_writes_nothing(farm, tmp_path):
 def test_export_has_a_picker_and_a_table_for_a_readme(farm, tmp_path):
     out = tmp_path / "out"
     with serving(farm.state):
-        farm.run("export", out, "--project", "*demo")
+        farm.run_plain("export", out, "--project", "*demo")
     assert OTHER in (out / "index.html").read_text()
     assert installed_demo("pip", tmp_path, "--index-url", (out / "whl" / CHANNEL).as_uri()) == NEW
     table = "### {}\n\n| torch | CUDA | Python on linux |\n|---|---|---|\n| {} | 13.0 | 3.12 |\n"
     rows = [("demo 1.1", TORCH), ("demo 1.0", TORCH), ("other-demo 2.0", NEWER_TORCH)]
     assert (out / "coverage.md").read_text() == "\n".join(table.format(*row) for row in rows)
 
-    farm.run("export", out, "--url", "https://example.org/w/")
+    farm.run_plain("export", out, "--url", "https://example.org/w/")
     link = f"[3.12](https://example.org/w/whl/{CHANNEL}/demo/{OLD.replace('+', '%2B')})"
     assert link in (out / "coverage.md").read_text()
 
 
 def test_the_evidence_tells_how_a_wheel_was_made_and_no_secret(farm, seed, tmp_path):
-    farm.run("promote", "1")
-    farm.run("export", tmp_path / "out")
+    farm.run_plain("promote", "1")
+    farm.run_plain("export", tmp_path / "out")
     (wheel,) = (tmp_path / "out").rglob("specimen-*.whl")
     text = wheel.with_name(wheel.name + ".evidence.json").read_text()
     evidence = json.loads(text)

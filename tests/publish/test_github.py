@@ -4,11 +4,11 @@ import json
 import subprocess
 import time
 
-import peers
 import pytest
 from github_mock import reply
 from support.farm import serving, started, wait_for
 from support.programs import BUILD, NEWER_TORCH, TORCH
+from support.servers import nginx
 from yard import CHANNEL, INSTALLERS, NEW, OLD, PUBLISHED, TWIN, crawl_site, installed_demo
 
 SUFFIXES = ("", ".metadata", ".evidence.json")
@@ -127,10 +127,10 @@ def test_writes_keep_to_a_pace(farm, github):
 
 def test_a_yank_is_a_label(farm, github):
     with serving(farm.state):
-        farm.run("yank", OLD, "--reason", "wrong sums")
+        farm.run_plain("yank", OLD, "--reason", "wrong sums")
         farm.wait_until_current()
         assert github.named()[OLD]["label"] == f"YANKED {OLD}: wrong sums"
-        farm.run("yank", OLD, "--undo")
+        farm.run_plain("yank", OLD, "--undo")
         farm.wait_until_current()
     assert github.named()[OLD]["label"] == ""
     assert_complete(farm, github)
@@ -140,7 +140,7 @@ def test_pages_name_the_assets_once_they_are_there(farm, github, tmp_path):
     site = tmp_path / "pages"
     farm.configure(github.target, {"name": "pages", "folder": str(site), "wheels_at": "hub"})
     github.upload_faults = [lambda store, data: store(data)] * 4 + [bad_gateway] * 100
-    with serving(farm.state), peers.nginx(tmp_path / "nginx", site) as url:
+    with serving(farm.state), nginx(tmp_path / "nginx", site) as url:
         wait_for(lambda: farm.report()["failures"] > 1 and crawl_site(url), "failures", 120)
         assert crawl_site(url).keys() == {OLD}
         github.upload_faults = []
@@ -149,7 +149,7 @@ def test_pages_name_the_assets_once_they_are_there(farm, github, tmp_path):
         assert github.url in (site / "coverage.md").read_text()
 
         index = ["--index-url", f"{url}/whl/{CHANNEL}/"]
-        farm.run("yank", NEW)
+        farm.run_plain("yank", NEW)
         farm.wait_until_current()
         assert [installed_demo(each, tmp_path, *index) for each in INSTALLERS] == [TWIN, TWIN]
 

@@ -12,9 +12,9 @@ STACK = ["--torch", TORCH, "--python", "3.12"]
 
 
 def test_a_held_wheel_can_be_tried_but_is_not_offered_until_promoted(farm, tmp_path):
-    (cell,) = farm.json("status", "1")["cells"]
+    (cell,) = farm.run("status", "1")["cells"]
     assert (cell["state"], cell["channel"]) == ("held", None)
-    assert farm.json("which", "specimen", *STACK, status=1)["match"] is None
+    assert farm.run("which", "specimen", *STACK, status=1)["match"] is None
 
     with serving(farm.state) as coordinator:
         for path in ("", cell["wheel"], cell["wheel"] + ".evidence.json"):
@@ -24,22 +24,22 @@ def test_a_held_wheel_can_be_tried_but_is_not_offered_until_promoted(farm, tmp_p
             assert list(install(installer, tmp_path, "specimen", *held).rglob("*.so"))
         assert coordinator.request("/api/v1/releases/1/promote", {})[0] == 401
 
-        assert farm.json("promote", "1") == {"release": 1, "was_held": True, "promoted": 1}
-        assert farm.json("promote", "1") == {"release": 1, "was_held": False, "promoted": 0}
+        assert farm.run("promote", "1") == {"release": 1, "was_held": True, "promoted": 1}
+        assert farm.run("promote", "1") == {"release": 1, "was_held": False, "promoted": 0}
         assert coordinator.request(PAGE + cell["wheel"])[0] == 200
-    assert farm.json("status", "1")["cells"][0]["state"] == "published"
-    assert farm.json("which", "specimen", *STACK)["match"]["sha256"] == cell["sha256"]
+    assert farm.run("status", "1")["cells"][0]["state"] == "published"
+    assert farm.run("which", "specimen", *STACK)["match"]["sha256"] == cell["sha256"]
 
 
 def test_a_cancel_rejects_a_held_wheel(farm):
-    farm.run("cancel", "1")
-    assert farm.json("promote", "1")["promoted"] == 0
-    assert farm.json("which", "specimen", *STACK, status=1)["match"] is None
+    farm.run_plain("cancel", "1")
+    assert farm.run("promote", "1")["promoted"] == 0
+    assert farm.run("which", "specimen", *STACK, status=1)["match"] is None
 
 
 @pytest.mark.parametrize("release", ["0", "99", "one", "1/cancel?"])
 def test_only_a_release_can_be_promoted(farm, release):
-    assert "release" in farm.run("promote", release, status=2).stderr
+    assert "release" in farm.run_plain("promote", release, status=2).stderr
 
 
 def test_build_waits_for_its_targets_and_names_those_that_fail(farm, seed, tmp_path):
@@ -49,7 +49,7 @@ def test_build_waits_for_its_targets_and_names_those_that_fail(farm, seed, tmp_p
     bad = {"name": "bad", "folder": str(tmp_path / "mount/site"), "attempts": 1}
     farm.configure({"name": "site", "folder": str(site)}, bad)
 
-    done = farm.run("build", seed.parent / "matrix.yaml", "--json", status=1)
+    done = farm.run_plain("build", seed.parent / "matrix.yaml", "--json", status=1)
     (cell,) = json.loads(done.stdout)["cells"]
     assert cell["state"] == "published" and "build" not in stages_run(farm.state)
     assert crawl_site(site.as_uri()).keys() == {*PUBLISHED, cell["wheel"]}
@@ -57,5 +57,5 @@ def test_build_waits_for_its_targets_and_names_those_that_fail(farm, seed, tmp_p
     assert "target site" not in done.stderr
 
     (tmp_path / "mount").unlink()
-    farm.run("build", seed.parent / "matrix.yaml")
+    farm.run_plain("build", seed.parent / "matrix.yaml")
     assert crawl_site((tmp_path / "mount/site").as_uri()).keys() == {*PUBLISHED, cell["wheel"]}

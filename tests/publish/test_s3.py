@@ -18,10 +18,10 @@ def wheels_sent(relay):
 
 def test_pip_and_uv_install_from_the_bucket(farm, bucket, s3_server, tmp_path, monkeypatch):
     monkeypatch.setenv("KEY_ID", peers.USER)
-    (tmp_path / "key").write_text(peers.SECRET + "\n")
+    (tmp_path / "key").write_text(f"\ufeff{peers.SECRET}\r\n")
     direct = {"s3": f"{s3_server}/wheels/", "user": "env:KEY_ID", "secret": "file:../key"}
     farm.configure(bucket.target | direct)
-    farm.run("promote", "1")
+    farm.run_plain("promote", "1")
     farm.publish()
     assert crawl_site(bucket.site).keys() > PUBLISHED
 
@@ -30,7 +30,7 @@ def test_pip_and_uv_install_from_the_bucket(farm, bucket, s3_server, tmp_path, m
 
     for installer in INSTALLERS:
         assert list(install(installer, tmp_path, "specimen", *page("specimen")).rglob("*.so"))
-    farm.run("yank", NEW)
+    farm.run_plain("yank", NEW)
     farm.publish()
     assert installed_demo("pip", tmp_path, *page("demo")) == TWIN  # uv heeds only an index's yanks
 
@@ -47,7 +47,7 @@ def test_slash_pages_make_a_plain_bucket_an_index(farm, bucket, tmp_path):
 
     bucket.meddle = keep_slashes
     farm.configure(bucket.target | {"slash_pages": True})
-    farm.run("yank", NEW)
+    farm.run_plain("yank", NEW)
     farm.publish()
     index = ["--index-url", f"{bucket.url}/wheels/{bucket.target['prefix']}/whl/{CHANNEL}/"]
     assert [installed_demo(each, tmp_path, *index) for each in INSTALLERS] == [TWIN, TWIN]
@@ -66,7 +66,7 @@ def test_an_outage_after_any_write_leaves_every_link_true(farm, bucket):
 
     bucket.meddle = crawl_after_each
     farm.publish()
-    farm.run("promote", "1")
+    farm.run_plain("promote", "1")
     farm.publish()
     assert broken == []
     assert len(states) == len(bucket.writes()) and (states[0], states[-1]) == (0, 5)
@@ -101,7 +101,7 @@ def test_a_coordinator_killed_in_an_upload_resumes(farm, bucket):
 
     bucket.meddle = hang_on_the_metadata
     with serving(farm.state) as first:
-        farm.run("promote", "1")
+        farm.run_plain("promote", "1")
         assert arrived.wait(120)
         assert first.request(f"/whl/{CHANNEL}/specimen/")[0] == 200  # the loop is not held up
         (child,) = processes_naming(farm.state / "tmp")
@@ -149,7 +149,7 @@ def test_a_wheel_that_always_fails_holds_up_no_other_and_no_yank(farm, bucket):
 
     bucket.meddle = fail_on_one
     farm.configure(bucket.target | {"attempts": 2})
-    farm.run("yank", NEW)
+    farm.run_plain("yank", NEW)
     assert farm.publish(status=1)["pending"] == 1
     named = crawl_site(bucket.site)
     assert named.keys() == PUBLISHED - {OLD} and "data-yanked" in named[NEW]
@@ -184,6 +184,6 @@ def test_attempts_are_bounded_until_something_changes(farm, bucket, tmp_path):
         assert "403 (check its credentials" in farm.report()["problem"]
         assert len(bucket.requests) == 2
         key.write_text(peers.SECRET)
-        farm.run("yank", OLD)
+        farm.run_plain("yank", OLD)
         farm.wait_until_current()
     assert "data-yanked" in crawl_site(bucket.site)[OLD]

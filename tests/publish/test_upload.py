@@ -39,7 +39,7 @@ def devpi(tmp_path_factory):
 
 
 def test_pip_and_uv_install_from_pypiserver(farm, pypiserver, tmp_path):
-    farm.run("promote", "1")
+    farm.run_plain("promote", "1")
     farm.publish()
     for installer in INSTALLERS:
         assert list(install(installer, tmp_path, "specimen", *pypiserver.index).rglob("*.so"))
@@ -50,11 +50,11 @@ def test_pip_and_uv_install_from_pypiserver(farm, pypiserver, tmp_path):
 def test_a_yank_removes_one_wheel_of_a_version(farm, pypiserver, tmp_path):
     farm.publish()
     for yanked in (NEW, TWIN):
-        assert "target team is not up to date" in farm.run("yank", yanked).stderr
+        assert "target team is not up to date" in farm.run_plain("yank", yanked).stderr
         farm.publish()
         assert pypiserver.holds() == PUBLISHED - {yanked}
         assert {installed_demo("uv", tmp_path, *pypiserver.index), yanked} == {NEW, TWIN}
-        farm.run("yank", yanked, "--undo")
+        farm.run_plain("yank", yanked, "--undo")
         farm.publish()
         assert pypiserver.holds() == PUBLISHED
 
@@ -64,7 +64,7 @@ def test_nobody_elses_file_is_replaced_or_removed(farm, pypiserver):
     for name in (OLD, sdist):
         (pypiserver.packages / name).write_bytes(b"theirs")
     farm.publish(status=1)
-    farm.run("yank", NEW)
+    farm.run_plain("yank", NEW)
     other_bytes, kept = farm.publish(status=1)["refused"]
     assert other_bytes.startswith(f"{OLD}: other bytes") and sdist in kept
     assert pypiserver.holds() == {*PUBLISHED, sdist}
@@ -109,10 +109,10 @@ def test_devpi_takes_a_channel_in_each_index_and_a_yank(farm, devpi, tmp_path):
     assert [installed_demo(each, tmp_path, *where) for each in INSTALLERS] == [NEW, NEW]
     assert dict(anchors(f"{indexes[1]}/+simple/other-demo/")).keys() >= {OTHER}
 
-    farm.run("yank", NEW)
+    farm.run_plain("yank", NEW)
     farm.publish()
     assert installed_demo("uv", tmp_path, *where) == TWIN
-    farm.run("yank", NEW, "--undo")
+    farm.run_plain("yank", NEW, "--undo")
     farm.publish()
     assert installed_demo("uv", tmp_path, *where) == NEW
 
@@ -122,7 +122,7 @@ def test_devpi_keeps_what_a_base_or_a_fixed_index_holds(farm, devpi):
     above = peers.devpi_make(f"{devpi}/above", bases=[f"{peers.USER}/base"], volatile=True)
     farm.configure({"name": "team", "devpi": base, **CREDENTIALS})
     farm.publish()
-    farm.run("yank", OLD)
+    farm.run_plain("yank", OLD)
     assert "not volatile" in farm.publish(status=1)["refused"][0]
 
     farm.configure({"name": "team", "devpi": above, **CREDENTIALS})

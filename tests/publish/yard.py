@@ -10,9 +10,9 @@ import tempfile
 import urllib.parse
 from pathlib import Path
 
-from peers import fetch
-from support.farm import wait_for
-from support.programs import NEWER_TORCH, TORCH, UV, find_python, run, wheelyard, wheelyard_json
+from support.farm import StateFolder, wait_for
+from support.programs import NEWER_TORCH, TORCH, UV, find_python, run
+from support.servers import fetch
 
 CHANNEL, NEWER_CHANNEL = f"cu130/torch{TORCH}", f"cu130/torch{NEWER_TORCH}"
 LABEL = f"cu130.torch{TORCH}"
@@ -26,28 +26,19 @@ OTHER = f"other_demo-2.0+cu130.torch{NEWER_TORCH}-py3-none-linux_x86_64.whl"
 PUBLISHED = {OLD, NEW, TWIN, OTHER}
 
 
-class Yard:
-    def __init__(self, state):
-        self.state = state
-
+class Yard(StateFolder):
     def configure(self, *targets):
         (self.state / "coordinator.yaml").write_text(json.dumps({"targets": targets}, indent=1))
 
-    def run(self, *argv, **options):
-        return wheelyard(*argv, "--state", self.state, **options)
-
-    def json(self, *argv, **options):
-        return wheelyard_json(*argv, "--state", self.state, **options)
-
     def publish(self, *argv, status=0):
         """Returns the first target's report."""
-        return self.json("publish", *argv, status=status)["targets"][0]
+        return self.run("publish", *argv, status=status)["targets"][0]
 
     def report(self):
-        return self.json("targets", status=None)["targets"][0]
+        return self.run("targets", status=None)["targets"][0]
 
     def wait_until_current(self):
-        wait_for(lambda: self.run("targets", status=None).returncode == 0, "the targets", 120)
+        wait_for(lambda: self.run_plain("targets", status=None).returncode == 0, "the targets", 120)
 
     def wheel(self, name):
         (path,) = self.state.glob(f"wheels/*/*/{name}")

@@ -8,7 +8,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from support.programs import BUILD, ROOT, TORCH, run, wheelyard_json
+from support.programs import BUILD, ROOT, TORCH, run, wheelyard, wheelyard_json
 
 SPECIMEN = ROOT / "tests/e2e/specimen"
 CELL = f"torch{TORCH}-cu130-py3.12-linux"
@@ -81,9 +81,25 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
         return None
 
 
-class Coordinator:
+class StateFolder:
+    """Runs commands on a state folder, with or without a coordinator there."""
+
+    def __init__(self, state):
+        self.state = state
+
+    def run(self, *argv, **options):
+        """Gives the JSON reply."""
+        return wheelyard_json(*argv, "--state", self.state, **options)
+
+    def run_plain(self, *argv, **options):
+        """Gives the finished process, with what it said to a person."""
+        return wheelyard(*argv, "--state", self.state, **options)
+
+
+class Coordinator(StateFolder):
     def __init__(self, process, state):
-        self.process, self.state = process, state
+        super().__init__(state)
+        self.process = process
         address = json.loads(process.stdout.readline())
         self.url, self.https, self.workers = (address[key] for key in ("http", "https", "workers"))
         self.token = (state / "token").read_text().strip()
@@ -104,9 +120,6 @@ class Coordinator:
 
     def worker(self, *options, **settings):
         return started(BUILD / "wheelyard-worker", self.workers, *options, **settings)
-
-    def run(self, *argv, **options):
-        return wheelyard_json(*argv, "--state", self.state, **options)
 
     def new_token(self, name, role="worker"):
         return self.run("token", "create", name, "--role", role)["token"]

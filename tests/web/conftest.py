@@ -8,7 +8,7 @@ import pytest
 from support.binaries import elf_library, fatbin_of
 from support.browser import MARKUP, chromium, watched_page
 from support.farm import SPECIMEN, Coordinator, serving, wait_for, write_matrix
-from support.programs import TORCH, wheelyard, wheelyard_json
+from support.programs import TORCH
 from support.wheels import download, make_wheel
 
 
@@ -22,7 +22,8 @@ class Farm:
         return self.coordinator.url
 
     def ask(self, *argv, **options):
-        return wheelyard_json(*argv, "--state", self.coordinator.state, status=None, **options)
+        """The reply, whether it is a yes or a no."""
+        return self.coordinator.run(*argv, status=None, **options)
 
     def submit(self, name, **sections):
         (self.folder / name).mkdir(exist_ok=True)
@@ -95,7 +96,7 @@ def fallback(farm):
 
 @pytest.fixture(scope="session")
 def site(farm, published, fallback):
-    wheelyard("export", farm.folder / "site", "--state", farm.coordinator.state)
+    farm.coordinator.run("export", farm.folder / "site")
     return farm.folder / "site"
 
 
@@ -113,5 +114,5 @@ def marked(farm):
     tag = "cp312-cp312-linux_x86_64"
     path = make_wheel(farm.folder, {"marked/<b>.so": library}, "marked", "1.0", tag, [MARKUP])
     (entry,) = farm.ask("import", path)["wheels"]
-    wheelyard("yank", path.name, "--reason", MARKUP, "--state", farm.coordinator.state)
+    farm.coordinator.run("yank", path.name, "--reason", MARKUP)
     return entry

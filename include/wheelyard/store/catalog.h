@@ -57,7 +57,6 @@ GPtrArray *wy_store_siblings(WyStore *store, const WyWheel *wheel);
 void wy_store_add_test(WyStore *store, const WyWheel *wheel);
 WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python);
 
-
 /* A smoke test that a wheel failed by its own fault. */
 typedef struct {
     char *torch, *cuda, *python;

@@ -1,5 +1,4 @@
-/* The least that a machine needs for a wheel, drawn from the verdict on a machine that has nothing.
- */
+/* The least that a machine needs for a wheel, from the verdict on a machine that has nothing. */
 #pragma once
 
 #include "wheelyard/compat/verdict.h"
