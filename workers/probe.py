@@ -58,7 +58,7 @@ def findable_libraries() -> list[str]:
     if Path(sys.prefix, "conda-meta").is_dir():
         folders.append(os.path.join(sys.prefix, "lib"))
     for folder in filter(os.path.isdir, folders):
-        names += [name for name in os.listdir(folder) if ".so" in name]
+        names += [path.name for path in Path(folder).glob("*.so*")]
     return sorted(set(names))
 
 

@@ -1,6 +1,7 @@
 #include "wheelyard/base/file.h"
 
 #include "wheelyard/base/limits.h"
+#include "wheelyard/base/text.h"
 #include "wheelyard/base/list.h"
 
 #include <glib/gstdio.h>
@@ -53,10 +54,11 @@ typedef struct {
 static bool collect(const void *data, size_t size, void *context, GError **error)
 {
     Reading *reading = context;
-    if ((int64_t)(reading->content->len + size) > reading->limit)
-        return wy_fail(error, WY_ERROR_INPUT, "%s is larger than the limit of %d MiB",
-                       g_str_equal(reading->path, "-") ? "the input" : reading->path,
-                       (int)(reading->limit / WY_MIB));
+    if ((int64_t)(reading->content->len + size) > reading->limit) {
+        g_autofree char *limit = wy_text_size(reading->limit);
+        return wy_fail(error, WY_ERROR_INPUT, "%s is larger than the limit of %s",
+                       g_str_equal(reading->path, "-") ? "the input" : reading->path, limit);
+    }
     g_string_append_len(reading->content, data, (gssize)size);
     return true;
 }

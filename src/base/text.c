@@ -35,6 +35,48 @@ char *wy_replace(const char *text, const char *find, const char *replacement)
     return g_string_free(result, false);
 }
 
+#define WORD_BYTES "0-9A-Z_a-z"
+#define WORD "[" WORD_BYTES "]"
+/* Neither inside a word nor outside one. Unlike a choice of two, this lets PCRE skip ahead. */
+#define WORD_EDGE "(?<!" WORD "(?=" WORD "))(?<!(?<!" WORD ")(?!" WORD "))"
+
+static void append_escape(GString *pattern, char letter, bool in_class)
+{
+    const char *bytes = letter == 'w'   ? WORD_BYTES
+                        : letter == 'W' ? "\\x00-/:-@\\[-^`{-\\xff"
+                        : letter == 's' ? "\\t-\\r\\x20"
+                        : letter == 'S' ? "\\x00-\\x08\\x0e-\\x1f!-\\xff"
+                                        : NULL;
+    if (bytes)
+        g_string_append_printf(pattern, in_class ? "%s" : "[%s]", bytes);
+    else if (letter == 'b' && !in_class)
+        g_string_append(pattern, WORD_EDGE);
+    else
+        g_string_append_printf(pattern, "\\%c", letter);
+}
+
+/*
+ * GLib has no way to turn off Unicode's classes, by which raw bytes count as Latin-1: the second
+ * byte of "à" is a space, and both bytes of "ê" are letters. So the classes are spelled out.
+ */
+static char *keep_to_ascii(const char *pattern)
+{
+    GString *plain = g_string_new(NULL);
+    const char *members = NULL; /* of the [class] that is open; the first may be a "]" */
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            append_escape(plain, *++at, members);
+            continue;
+        }
+        if (*at == '[' && !members)
+            members = at + 1 + (at[1] == '^');
+        else if (*at == ']' && at != members)
+            members = NULL;
+        g_string_append_c(plain, *at);
+    }
+    return g_string_free(plain, false);
+}
+
 GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFlags flags)
 {
     if (!*cache)
@@ -43,7 +85,8 @@ GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFl
     GRegex *regex = g_hash_table_lookup(*cache, pattern);
     if (!regex) {
         GError *error = NULL;
-        if (!(regex = g_regex_new(pattern, flags | G_REGEX_RAW | G_REGEX_NEWLINE_LF, 0, &error)))
+        g_autofree char *ascii = keep_to_ascii(pattern);
+        if (!(regex = g_regex_new(ascii, flags | G_REGEX_RAW | G_REGEX_NEWLINE_LF, 0, &error)))
             g_error("%s", error->message);
         g_hash_table_insert(*cache, g_strdup(pattern), regex);
     }
@@ -151,7 +194,7 @@ char *wy_text_one_line(const char *text)
 
 char *wy_text_redact(const char *text)
 {
-    return wy_substitute("://[^/@\\s]*@", text, "://");
+    return wy_substitute("://[^/\\s]*@", text, "://");
 }
 
 char *wy_text_shell_word(const char *text)
@@ -212,6 +255,12 @@ bool wy_text_parse_size(const char *text, int64_t *bytes, GError **error)
         size *= 1024;
     *bytes = (int64_t)size;
     return true;
+}
+
+char *wy_text_size(int64_t bytes)
+{
+    g_autofree char *text = g_format_size_full((guint64)bytes, G_FORMAT_SIZE_IEC_UNITS);
+    return wy_substitute("(?:\\.0)?(?: |\u00A0)", text, " ");
 }
 
 const char *wy_plural(int64_t count)

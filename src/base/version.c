@@ -203,6 +203,11 @@ typedef struct {
     bool wildcard;
 } Clause;
 
+static bool is_prerelease(const WyVersion *version)
+{
+    return version->pre_kind || version->dev >= 0;
+}
+
 static bool parse_clause(const char *text, Clause *clause)
 {
     clause->op = ARBITRARY;
@@ -216,21 +221,34 @@ static bool parse_clause(const char *text, Clause *clause)
     g_autofree char *bound = g_strndup(rest, strlen(rest) - (clause->wildcard ? 2 : 0));
     if (!wy_version_parse(bound, &clause->bound))
         return false;
-    if (clause->op > UNEQUAL && (clause->wildcard || *clause->bound.local))
+    const WyVersion *parsed = &clause->bound;
+    if (clause->op > UNEQUAL && (clause->wildcard || *parsed->local))
         return false;
-    return clause->op != COMPATIBLE || clause->bound.parts >= 2;
+    if (clause->wildcard && (is_prerelease(parsed) || parsed->post >= 0 || *parsed->local))
+        return false;
+    return clause->op != COMPATIBLE || parsed->parts >= 2;
 }
 
-static bool is_prerelease(const WyVersion *version)
+/* "<2.2" leaves out the pre-releases of 2.2, of which 2.2.dev0 is the first. */
+static bool is_below(const WyVersion *version, WyVersion bound)
 {
-    return version->pre_kind || version->dev >= 0;
+    if (!is_prerelease(&bound))
+        bound.dev = 0;
+    return compare_public(version, &bound) < 0;
+}
+
+/* ">2.2" leaves out the post-releases of 2.2. */
+static bool is_above(WyVersion version, const WyVersion *bound)
+{
+    if (version.post >= 0 && bound->post < 0)
+        version.post = version.dev = -1;
+    return compare_public(&version, bound) > 0;
 }
 
 static bool clause_admits(const Clause *clause, const WyVersion *version)
 {
     const WyVersion *bound = &clause->bound;
     int order = compare_public(version, bound);
-    bool same_release = compare_release(version, bound, WY_VERSION_PARTS) == 0;
     bool equal = clause->wildcard
                      ? compare_release(version, bound, bound->parts) == 0
                      : order == 0 && (!*bound->local || g_str_equal(bound->local, version->local));
@@ -248,9 +266,9 @@ static bool clause_admits(const Clause *clause, const WyVersion *version)
     case AT_LEAST:
         return order >= 0;
     case BELOW:
-        return order < 0 && !(same_release && is_prerelease(version) && !is_prerelease(bound));
+        return is_below(version, *bound);
     case ABOVE:
-        return order > 0 && !(same_release && version->post >= 0 && bound->post < 0);
+        return is_above(*version, bound);
     }
     g_assert_not_reached();
 }

@@ -174,3 +174,26 @@ GPtrArray *wy_binary_imports(const WyBinary *binary)
     wy_strings_sort(names);
     return names;
 }
+
+char *wy_binary_origin_folder(const WyBinary *binary, const char *rpath)
+{
+    g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
+    g_autofree char *origin = g_path_get_dirname(binary->path);
+    return rest ? g_strconcat(origin, rest, NULL) : NULL;
+}
+
+const WyBinary *wy_binaries_find(const GPtrArray *binaries, const char *name)
+{
+    WY_EACH (const WyBinary, binary, binaries)
+        if (wy_binary_goes_by(binary, name))
+            return binary;
+    return NULL;
+}
+
+bool wy_binaries_export(const GPtrArray *binaries, const char *symbol)
+{
+    WY_EACH (const WyBinary, binary, binaries)
+        if (wy_binary_exports(binary, symbol))
+            return true;
+    return false;
+}

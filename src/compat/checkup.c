@@ -23,11 +23,9 @@ WY_DEFINE_RECORD(WyCheckup, wy_checkup);
 /* A verdict trusts no path out of the wheel, but here the files can be seen. */
 static void add_libraries_on_rpath(WyStack *stack, const char *site, const WyBinary *binary)
 {
-    g_autofree char *file = wy_path(site, binary->path);
-    g_autofree char *origin = g_path_get_dirname(file);
     WY_EACH (const char, rpath, binary->rpath) {
-        g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
-        g_autofree char *folder = rest ? g_strconcat(origin, rest, NULL) : g_strdup(rpath);
+        g_autofree char *relative = wy_binary_origin_folder(binary, rpath);
+        g_autofree char *folder = relative ? wy_path(site, relative) : g_strdup(rpath);
         WY_EACH (const char, needed, binary->needed) {
             g_autofree char *path = wy_path(folder, needed);
             if (g_path_is_absolute(path) && wy_file_exists(path))

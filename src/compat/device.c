@@ -79,7 +79,7 @@ static void judge_gpu(WyJudge *judge, const WyGpu *gpu)
     if (wy_gpu_fit(own, gpu->capability))
         note_binaries_without(judge, gpu);
 
-    bool by_table = !judge->profile && !stack->foreign && !wy_stack_is_prerelease(stack);
+    bool by_table = !judge->profile && wy_stack_is_official(stack);
     g_autoptr(WyGpuCode) listed =
         by_table ? wy_releases_gpu_code(stack->torch, stack->cuda, wy_stack_platform(stack)) : NULL;
     judge_code(judge, judge->profile ? &judge->profile->gpu_code : listed, gpu, judge->torch);

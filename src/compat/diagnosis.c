@@ -41,15 +41,6 @@ WyCause wy_causes_decide(WyCauses causes)
     return WY_CAUSE_UNKNOWN;
 }
 
-GPtrArray *wy_causes_names(WyCauses causes)
-{
-    GPtrArray *names = wy_strings_new();
-    for (WyCause cause = WY_CAUSE_UNKNOWN + 1; cause < WY_CAUSE_COUNT; cause++)
-        if (causes & WY_CAUSES(cause))
-            wy_strings_add(names, wy_cause_names[cause]);
-    return names;
-}
-
 /* From the start of the hit's own traceback, as far as a line's limit reaches. */
 static char *traceback_before(const char *text, const WyHit *hit)
 {
@@ -203,8 +194,11 @@ bool wy_diagnosis_wants_wheel(const WyDiagnosis *diagnosis)
 
 static json_t *report_causes(WyCauses causes)
 {
-    g_autoptr(GPtrArray) names = wy_causes_names(causes);
-    return wy_json_strings(names);
+    json_t *names = json_array();
+    for (WyCause cause = WY_CAUSE_UNKNOWN + 1; cause < WY_CAUSE_COUNT; cause++)
+        if (causes & WY_CAUSES(cause))
+            json_array_append_new(names, json_string(wy_cause_names[cause]));
+    return names;
 }
 
 static json_t *report_stack(const WyStack *stack)

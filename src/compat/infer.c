@@ -10,11 +10,6 @@
 
 #define SITE "-packages[/\\\\]{1,2}"
 
-static bool is_rocm(const char *cuda)
-{
-    return cuda && g_str_has_prefix(cuda, "rocm");
-}
-
 char *wy_clue_binary(const WyClue *clue)
 {
     return wy_paste_last(clue->traceback, "(?<!\\S)(\\S{1,1000}+)(?<=:)\\s{0,40}\\z");
@@ -142,7 +137,7 @@ void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
         symptom->causes = CAUSE(CUDA_VERSION) | CAUSE(TORCH_NOT_IMPORTED);
     } else if (kind == WY_LIBRARY_DRIVER) {
         wy_setf(&symptom->meaning, "%s, which comes with NVIDIA's driver", symptom->meaning);
-        symptom->causes = is_rocm(cuda) ? CAUSE(ROCM_TORCH) : symptom->causes | CAUSE(DRIVER);
+        symptom->causes = wy_cuda_is_rocm(cuda) ? CAUSE(ROCM_TORCH) : symptom->causes | CAUSE(DRIVER);
     } else if (kind == WY_LIBRARY_PYTHON) {
         symptom->causes |= CAUSE(WHEEL_TAG);
     } else if (kind == WY_LIBRARY_DESKTOP) {
@@ -159,11 +154,11 @@ void wy_infer_from_stack(WySymptom *symptom, const WyStack *stack)
         symptom->causes = (symptom->causes & ~CAUSE(TORCH_VERSION)) | CAUSE(TORCH_PRERELEASE);
 
     WyCauses ruled_out = 0;
-    if (stack->torch && !wy_stack_is_prerelease(stack) && !stack->foreign)
+    if (stack->torch && wy_stack_is_official(stack))
         ruled_out |= CAUSE(TORCH_PRERELEASE);
     if (stack->cuda && !wy_equal(stack->cuda, "cpu"))
         ruled_out |= CAUSE(CPU_TORCH);
-    if (stack->cuda && !is_rocm(stack->cuda))
+    if (stack->cuda && !wy_cuda_is_rocm(stack->cuda))
         ruled_out |= CAUSE(ROCM_TORCH);
     if (stack->cuda && !wy_cuda_is_version(stack->cuda))
         ruled_out |= CAUSE(CUDA_VERSION);
@@ -239,7 +234,7 @@ void wy_infer_from_build(WySymptom *symptom, const WyClue *clue)
     WyCauses found = 0;
     if (stack->cuda && !wy_cuda_is_version(stack->cuda) &&
         (build->cuda || wy_module_needs_cuda(symptom->module))) {
-        found = is_rocm(stack->cuda) ? CAUSE(ROCM_TORCH) : CAUSE(CPU_TORCH);
+        found = wy_cuda_is_rocm(stack->cuda) ? CAUSE(ROCM_TORCH) : CAUSE(CPU_TORCH);
         wy_set(&wanted, "CUDA");
     } else if (stack->torch && build->torch &&
                (!wy_version_same_prefix(stack->torch, build->torch, 2) ||

@@ -199,7 +199,7 @@ static WyStringAbi string_abi_of_torch(const WyClue *clue, const WyProfile *near
                     "(True|False)");
     if (stated)
         return wy_equal(stated, "True") ? WY_STRING_ABI_CXX11 : WY_STRING_ABI_OLD;
-    if (!stack->torch || stack->foreign || wy_stack_is_prerelease(stack))
+    if (!stack->torch || !wy_stack_is_official(stack))
         return WY_STRING_ABI_NONE;
     if (wy_version_compare(stack->torch, "2.6") < 0)
         return WY_STRING_ABI_OLD;
@@ -224,8 +224,7 @@ static WyCauses causes_of_torch_symbol(const WyHistory *history, const WyProfile
     const WyStack *stack = clue->stack;
     const char *symbol = history->symbol;
     WyCauses either = CAUSE(TORCH_VERSION) | CAUSE(STRING_ABI);
-    if (stack->cuda && !wy_cuda_is_version(stack->cuda) && wy_symbol_is_cuda(symbol) &&
-        wy_matches("4cuda|@cuda@", symbol))
+    if (stack->cuda && !wy_cuda_is_version(stack->cuda) && wy_matches("4cuda|@cuda@", symbol))
         return wy_equal(stack->cuda, "cpu") ? CAUSE(CPU_TORCH) : CAUSE(ROCM_TORCH);
 
     bool exported = nearest && wy_profile_exports(nearest, symbol, NULL), twin = has_twin(history);

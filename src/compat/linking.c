@@ -119,7 +119,7 @@ static void note_stray_members(WyJudge *judge, const WyScope *scope)
 {
     WY_EACH (const WyBinary, binary, scope->members)
         WY_EACH (const char, needed, binary->needed) {
-            const WyBinary *member = wy_scope_member(scope, needed);
+            const WyBinary *member = wy_binaries_find(scope->members, needed);
             if (!member || judge->windows || wy_origin_leads_to(scope->members, member->path))
                 continue;
             g_autofree char *detail = blame_rpath(binary);
@@ -143,7 +143,7 @@ static Lookup sibling_build_lookup(const WyJudge *judge, const char *symbol)
 static Lookup lookup_pe(const WyJudge *judge, const WyScope *scope, const WyImports *group,
                         const char *symbol)
 {
-    const WyBinary *member = wy_scope_member(scope, group->library);
+    const WyBinary *member = wy_binaries_find(scope->members, group->library);
     if (member)
         return wy_binary_exports(member, symbol) ? FOUND : MISSING;
 
@@ -175,18 +175,10 @@ static bool may_be_unseen(const WyScope *scope, const char *symbol)
     return scope->absent->len > 0 && (!is_torch || wy_symbol_is_cuda(symbol));
 }
 
-static bool any_exports(const GPtrArray *binaries, const char *symbol)
-{
-    WY_EACH (const WyBinary, binary, binaries)
-        if (wy_binary_exports(binary, symbol))
-            return true;
-    return false;
-}
-
 static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImports *group,
                          const char *symbol)
 {
-    if (wy_symbol_is_python(symbol) || any_exports(scope->members, symbol) ||
+    if (wy_symbol_is_python(symbol) || wy_binaries_export(scope->members, symbol) ||
         (judge->profile && wy_profile_exports(judge->profile, symbol, scope->torch)))
         return FOUND;
     if (!judge->profile && wy_symbol_is_torch(symbol))
@@ -198,13 +190,13 @@ static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImp
         (may_be_unseen(scope, symbol) || !system || wy_profile_exports(system, symbol, NULL) ||
          g_str_equal(symbol, "_ZSt21ios_base_library_initv")))
         return FOUND;
-    return any_exports(judge->manifest->binaries, symbol) ? ONLY_IN_SIBLING_BINARY : MISSING;
+    return wy_binaries_export(judge->manifest->binaries, symbol) ? ONLY_IN_SIBLING_BINARY : MISSING;
 }
 
 /* The versions that the group's library defines; NULL if it is not ours to judge. */
 static const GPtrArray *versions_of(const WyJudge *judge, const WyScope *scope, const char *name)
 {
-    const WyBinary *member = wy_scope_member(scope, name);
+    const WyBinary *member = wy_binaries_find(scope->members, name);
     guint index = 0;
     const WyLibrary *library =
         judge->profile ? wy_profile_library(judge->profile, name, &index) : NULL;

@@ -6,14 +6,6 @@
 
 #include <string.h>
 
-const WyBinary *wy_scope_member(const WyScope *scope, const char *name)
-{
-    WY_EACH (const WyBinary, member, scope->members)
-        if (wy_binary_goes_by(member, name))
-            return member;
-    return NULL;
-}
-
 bool wy_scope_lacks(const WyScope *scope, const char *name)
 {
     WY_EACH (const WyAbsence, absence, scope->absent)
@@ -35,17 +27,22 @@ static void reach(WyScope *scope, const WyProfile *profile, const char *name)
         reach(scope, profile, needed);
 }
 
-/* The folders under site-packages, each as "/a/b", that $ORIGIN paths lead to. */
+/* The one spelling of a path under site-packages, as "/a/b" on any system. */
+static char *rooted(const char *relative)
+{
+    g_autofree char *path = g_strconcat("/", relative, NULL);
+    return g_strdelimit(g_canonicalize_filename(path, "/"), G_DIR_SEPARATOR_S, '/');
+}
+
+/* The folders that $ORIGIN paths lead to, each rooted. */
 static GPtrArray *origin_folders(const GPtrArray *binaries)
 {
     GPtrArray *folders = wy_strings_new();
     WY_EACH (const WyBinary, member, binaries)
         WY_EACH (const char, rpath, member->rpath) {
-            g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
-            if (!rest)
-                continue;
-            g_autofree char *path = g_strconcat("/", member->path, "/..", rest, NULL);
-            g_ptr_array_add(folders, g_canonicalize_filename(path, "/"));
+            g_autofree char *folder = wy_binary_origin_folder(member, rpath);
+            if (folder)
+                g_ptr_array_add(folders, rooted(folder));
         }
     return folders;
 }
@@ -53,8 +50,8 @@ static GPtrArray *origin_folders(const GPtrArray *binaries)
 bool wy_origin_leads_to(const GPtrArray *binaries, const char *file)
 {
     g_autoptr(GPtrArray) folders = origin_folders(binaries);
-    g_autofree char *path = g_strconcat("/", file, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *relative = g_path_get_dirname(file);
+    g_autofree char *folder = rooted(relative);
     return wy_strings_has(folders, folder);
 }
 
@@ -127,7 +124,7 @@ static bool unprofiled_torch_may_bring(const char *cuda, const char *library)
         return !cuda ||
                (wy_cuda_is_version(cuda) && (!major || wy_version_same_prefix(major, cuda, 1)));
     case WY_LIBRARY_TORCH_ROCM:
-        return !cuda || g_str_has_prefix(cuda, "rocm");
+        return !cuda || wy_cuda_is_rocm(cuda);
     default:
         return wy_matches("^(lib)?([gi]omp|mkl_|amdhip|hip|roc|MIOpen|uv\\.|zlibwapi)", library);
     }
@@ -140,6 +137,11 @@ static bool was_renamed(const WyBinary *binary, const char *name)
            wy_matches("[.-][0-9a-f]{8}\\.so[.\\d]*$", binary->path);
 }
 
+static bool is_native(const WyJudge *judge, const WyBinary *binary)
+{
+    return (binary->format == WY_BINARY_PE) == judge->windows;
+}
+
 /*
  * One that is off every search path counts too, because the package may load it first. On Linux
  * that works only through its soname.
@@ -148,7 +150,7 @@ static const WyBinary *find_bundled(const WyJudge *judge, const char *name)
 {
     const GPtrArray *binaries = judge->manifest->binaries;
     WY_EACH (const WyBinary, binary, binaries)
-        if (wy_binary_goes_by(binary, name) && !was_renamed(binary, name) &&
+        if (is_native(judge, binary) && wy_binary_goes_by(binary, name) && !was_renamed(binary, name) &&
             (judge->windows || wy_equal(binary->soname, name) ||
              wy_origin_leads_to(binaries, binary->path)))
             return binary;
@@ -161,7 +163,7 @@ static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary
     g_autofree char *name = judge->windows ? g_ascii_strdown(needed, -1) : g_strdup(needed);
     const WyProfile *profile = judge->profile;
     const WyLibrary *library = profile ? wy_profile_library(profile, name, NULL) : NULL;
-    const WyBinary *bundled = wy_scope_member(scope, name);
+    const WyBinary *bundled = wy_binaries_find(scope->members, name);
     bundled = bundled ? bundled : find_bundled(judge, name);
 
     if (library && (library->loaded || (!bundled && library->path &&
@@ -232,7 +234,7 @@ GPtrArray *wy_scopes_gather(const WyJudge *judge)
     /* The second pass is for libraries that need each other in a ring. */
     for (int pass = 0; pass < 2; pass++)
         WY_EACH (const WyBinary, binary, manifest->binaries) {
-            bool loadable = !binary->program && (binary->format == WY_BINARY_PE) == judge->windows;
+            bool loadable = !binary->program && is_native(judge, binary);
             if (loadable && (pass ? !is_covered(scopes, binary) : !wy_is_needed(manifest, binary)))
                 g_ptr_array_add(scopes, scope_new(judge, binary));
         }

@@ -19,8 +19,6 @@ typedef struct {
 /* A scope for each library of the wheel that no other one needs. */
 GPtrArray *wy_scopes_gather(const WyJudge *judge);
 
-/* The member that goes by this name, or NULL. */
-const WyBinary *wy_scope_member(const WyScope *scope, const char *name);
 bool wy_scope_lacks(const WyScope *scope, const char *name);
 
 /* Whether another library of the wheel needs this one. */

@@ -154,7 +154,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
     const WyNeeds *needs = &judge->manifest->needs;
     const WyStack *stack = judge->stack;
     WyStringAbi abi = judge->profile ? judge->profile->string_abi : WY_STRING_ABI_NONE;
-    if (!judge->profile && !stack->foreign && !wy_stack_is_prerelease(stack))
+    if (!judge->profile && wy_stack_is_official(stack))
         abi = wy_releases_string_abi(stack->torch, stack->cuda, platform);
     if (abi && needs->passes_strings && needs->string_abi != abi)
         wy_judge_find(judge, WY_FINDING_PROOF, WY_CAUSE_STRING_ABI, "torch",
@@ -248,9 +248,7 @@ WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *given,
 
     /* A shallow copy, completed with what follows from the parts that were given. */
     WyStack stack = *given;
-    stack.notes = verdict->notes;
-    wy_stack_assume_pypi(&stack, platform);
-    G_GNUC_UNUSED g_autofree char *assumed = given->cuda ? NULL : stack.cuda; /* to be freed */
+    stack.cuda = (char *)wy_stack_likely_cuda(given, platform, verdict->notes);
     WyJudge judge = {manifest,
                      &stack,
                      evidence,
@@ -287,7 +285,7 @@ WyCause wy_cause_of_absent_library(const char *library, const char *cuda)
         return kind == WY_LIBRARY_TORCH ? WY_CAUSE_TORCH_VERSION : WY_CAUSE_LIBRARY_PATH;
     if (wy_equal(cuda, "cpu"))
         return WY_CAUSE_CPU_TORCH;
-    if (cuda && g_str_has_prefix(cuda, "rocm"))
+    if (wy_cuda_is_rocm(cuda))
         return WY_CAUSE_ROCM_TORCH;
     return kind == WY_LIBRARY_NVIDIA ? WY_CAUSE_CUDA_VERSION : WY_CAUSE_TORCH_VERSION;
 }

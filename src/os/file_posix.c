@@ -85,3 +85,12 @@ bool wy_file_symlink(const char *target, const char *name, GError **error)
     unlink(name);
     return symlink(target, name) == 0 || wy_fail_errno(error, "link", name);
 }
+
+void wy_file_discard(const char *path, int64_t offset, int64_t size)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+    close(fd);
+}

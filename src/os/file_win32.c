@@ -4,6 +4,7 @@
 #include "win32.h"
 
 #include <string.h>
+#include <winioctl.h>
 
 #define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 #define RENAME_TRIES 20
@@ -126,4 +127,16 @@ bool wy_file_symlink(const char *target, const char *name, GError **error)
 {
     return wy_fail(error, WY_ERROR_FAILED, "cannot link %s: on Windows that takes a privilege",
                    name);
+}
+
+void wy_file_discard(const char *path, int64_t offset, int64_t size)
+{
+    FILE_ZERO_DATA_INFORMATION range = {{.QuadPart = offset}, {.QuadPart = offset + size}};
+    DWORD unused;
+    HANDLE file = wy_win32_open(path, OPEN_EXISTING);
+    if (file == INVALID_HANDLE_VALUE)
+        return;
+    if (DeviceIoControl(file, FSCTL_SET_SPARSE, NULL, 0, NULL, 0, &unused, NULL))
+        DeviceIoControl(file, FSCTL_SET_ZERO_DATA, &range, sizeof range, NULL, 0, &unused, NULL);
+    CloseHandle(file);
 }

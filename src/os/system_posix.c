@@ -3,10 +3,14 @@
 #include "platform.h"
 #include "wheelyard/base/file.h"
 #include "wheelyard/base/text.h"
+#include "wheelyard/os/process.h"
 
 #include <locale.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 void wy_system_init(void)
@@ -86,4 +90,24 @@ bool wy_system_terminal(int *columns, int *rows)
     *columns = size.ws_col ? size.ws_col : 80;
     *rows = size.ws_row ? size.ws_row : 24;
     return true;
+}
+
+/* Not this process's own, which in a container has been brought from outside. */
+char *wy_system_glibc(void)
+{
+    g_autoptr(GPtrArray) argv = wy_strings_of("getconf", "GNU_LIBC_VERSION");
+    g_autofree char *said = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+    return said ? wy_capture("^glibc (\\d+\\.\\d+)", said) : NULL;
+}
+
+char *wy_environment_take_secret(const char *name)
+{
+    /* /proc/PID/environ shows the memory that the process started with, set or not. */
+    char *value = getenv(name);
+    prctl(PR_SET_DUMPABLE, 0);
+    char *secret = g_strdup(value);
+    if (value)
+        explicit_bzero(value, strlen(value));
+    g_unsetenv(name);
+    return secret;
 }

@@ -77,12 +77,11 @@ char *wy_platform_state_folder(void)
     return wy_path(g_get_user_data_dir(), "wheelyard", "state");
 }
 
-/* Paths for builds. cl and ninja stop at 260 characters, and nvcc at the first that is not ASCII.
- */
+/* Paths for builds. cl and ninja stop at 260 characters, and nvcc at any that is not ASCII. */
 
 static bool is_plain(const char *path)
 {
-    return wy_matches("^[\\w:\\\\.~-]+$", path) && g_str_is_ascii(path);
+    return wy_matches("^[\\w:\\\\.~-]+$", path);
 }
 
 static char *user_sid(void)
@@ -195,4 +194,16 @@ bool wy_system_terminal(int *columns, int *rows)
     *columns = screen.srWindow.Right - screen.srWindow.Left + 1;
     *rows = screen.srWindow.Bottom - screen.srWindow.Top + 1;
     return true;
+}
+
+char *wy_system_glibc(void)
+{
+    return NULL;
+}
+
+char *wy_environment_take_secret(const char *name)
+{
+    char *secret = g_strdup(g_getenv(name));
+    g_unsetenv(name);
+    return secret;
 }

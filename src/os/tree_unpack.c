@@ -68,8 +68,7 @@ static bool unpack_entry(Unpacker *unpacker, Entry *entry, GError **error)
     return status == ARCHIVE_EOF || wy_tree_archive_failed(reader, WY_ERROR_INPUT, error);
 }
 
-/* Links, where they cannot be made, become copies. One that leads nowhere or in a circle is left
- * out. */
+/* Where links cannot be made they become copies, unless they lead nowhere or in a circle. */
 
 static bool copy(Unpacker *unpacker, const char *from, const char *to, GError **error)
 {

@@ -1,14 +1,11 @@
 #include "wheelyard/os/usage.h"
 
 #include "wheelyard/base/file.h"
-#include "wheelyard/os/process.h"
+#include "wheelyard/base/text.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -100,33 +97,4 @@ int wy_usage_cores(void)
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                : (int)g_get_num_processors();
-}
-
-void wy_file_discard(const char *path, int64_t offset, int64_t size)
-{
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
-    close(fd);
-}
-
-/* Not this process's own, which in a container has been brought from outside. */
-char *wy_system_glibc(void)
-{
-    g_autoptr(GPtrArray) argv = wy_strings_of("getconf", "GNU_LIBC_VERSION");
-    g_autofree char *said = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
-    return said ? wy_capture("^glibc (\\d+\\.\\d+)", said) : NULL;
-}
-
-char *wy_environment_take_secret(const char *name)
-{
-    /* /proc/PID/environ shows the memory that the process started with, set or not. */
-    char *value = getenv(name);
-    prctl(PR_SET_DUMPABLE, 0);
-    char *secret = g_strdup(value);
-    if (value)
-        explicit_bzero(value, strlen(value));
-    g_unsetenv(name);
-    return secret;
 }

@@ -8,6 +8,5 @@
 /* Opens a file to read and write, keeping nobody else from it. */
 HANDLE wy_win32_open(const char *path, DWORD creation);
 
-/* The Job Object that holds a process and its descendants, made if need be; the caller closes it.
- */
+/* The Job Object of a process and its descendants, made if need be. The caller closes it. */
 HANDLE wy_win32_job(int pid);

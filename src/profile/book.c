@@ -238,11 +238,7 @@ GPtrArray *wy_profile_exports_from(const WyProfile *profile, const char *prefix)
 
 WyDraft *wy_book_extract(const WyProfile *profile)
 {
-    WyDraft *draft = g_new(WyDraft, 1);
-    draft->profile = wy_record_copy(&wy_profile_type, profile);
-    draft->exports = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    while (draft->exports->len < profile->libraries->len)
-        g_ptr_array_add(draft->exports, wy_strings_new());
+    WyDraft *draft = wy_draft_of(wy_record_copy(&wy_profile_type, profile));
 
     for (Walk walk = walk_near(profile->book, ""); walk_next(&walk);)
         for (int library; (library = walk_exporter(&walk, profile)) >= 0;)

@@ -44,11 +44,12 @@ static void add_nvidia_packages(Survey *survey)
 /* conda keeps most libraries in the environment's own lib folder, and reaches them by RPATH. */
 static void add_needed(Survey *survey, const WyBinary *binary, const char *needed)
 {
-    g_autofree char *origin = g_path_get_dirname(binary->path);
     g_autoptr(GPtrArray) folders = wy_strings_of("../..");
-    WY_EACH (const char, rpath, binary->rpath)
-        if (g_str_has_prefix(rpath, "$ORIGIN"))
-            g_ptr_array_add(folders, wy_replace(rpath, "$ORIGIN", origin));
+    WY_EACH (const char, rpath, binary->rpath) {
+        char *folder = wy_binary_origin_folder(binary, rpath);
+        if (folder)
+            g_ptr_array_add(folders, folder);
+    }
     WY_EACH (const char, folder, folders) {
         g_autofree char *path = g_strjoin("/", folder, needed, NULL);
         if (!g_hash_table_contains(survey->names, needed))

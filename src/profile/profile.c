@@ -61,11 +61,13 @@ void wy_draft_free(void *pointer)
     g_free(draft);
 }
 
-static WyDraft *draft_new(void)
+WyDraft *wy_draft_of(WyProfile *profile)
 {
     WyDraft *draft = g_new(WyDraft, 1);
-    draft->profile = wy_profile_new();
+    draft->profile = profile;
     draft->exports = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    while (draft->exports->len < profile->libraries->len)
+        g_ptr_array_add(draft->exports, wy_strings_new());
     return draft;
 }
 
@@ -177,7 +179,7 @@ static void describe_core(WyProfile *profile, const WyBinary *c10)
 
 WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error)
 {
-    g_autoptr(WyDraft) draft = draft_new();
+    g_autoptr(WyDraft) draft = wy_draft_of(wy_profile_new());
     WyProfile *profile = draft->profile;
     if (!wy_probe_parse_version(files->version_py, &profile->torch, &profile->cuda))
         return wy_fail_null(error, WY_ERROR_INPUT, "torch/version.py gives no version");
@@ -208,7 +210,7 @@ WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error)
 
 WyDraft *wy_draft_read_system(const GPtrArray *paths, GError **error)
 {
-    g_autoptr(WyDraft) draft = draft_new();
+    g_autoptr(WyDraft) draft = wy_draft_of(wy_profile_new());
     draft->profile->name = g_strdup("system");
     draft->profile->key = g_strdup("system");
     WY_EACH (const char, path, paths) {

@@ -143,7 +143,8 @@ static void add_fingerprint(WyHash *hash, const char *folder, int depth)
     }
 }
 
-char *wy_shelf_survey_path(const char *site, GError **error)
+/* The book in the cache that holds the profile of an installed torch, written if need be. */
+static char *survey_book(const char *site, GError **error)
 {
     static const struct {
         const char *folder;
@@ -169,7 +170,7 @@ char *wy_shelf_survey_path(const char *site, GError **error)
 
 const WyProfile *wy_shelf_survey(WyShelf *shelf, const char *site, GError **error)
 {
-    g_autofree char *path = wy_shelf_survey_path(site, error);
+    g_autofree char *path = survey_book(site, error);
     wy_shelf_profiles(shelf);
     return path ? take_in(shelf, path, error) : NULL;
 }

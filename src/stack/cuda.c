@@ -154,7 +154,6 @@ char *wy_cuda_library_major(const char *name)
     const WyCudaLibrary *library = wy_cuda_library(name);
     if (!library || !library->follows_cuda)
         return NULL;
-    /* libcudart.so.11.0, cudart64_110.dll, nvrtc64_120_0.dll, cublas64_12.dll, nvJitLink_120_0.dll
-     */
+    /* libcudart.so.11.0, cudart64_110.dll, cublas64_12.dll, nvJitLink_120_0.dll */
     return wy_capture("(?i)(?:\\.so\\.|64_|link_)(1\\d|[89])", name);
 }

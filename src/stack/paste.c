@@ -146,12 +146,15 @@ static void read_gpus(WyStack *stack, const char *text)
                          *wy_hit_group(hit, 2) ? wy_hit_group(hit, 2) : NULL);
 
     g_autofree char *stated = wy_paste_first(text, wy_pattern_of_capability);
-    g_autofree char *capability = stated ? wy_gpu_capability(stated) : NULL;
-    WyGpu *first = wy_list_at(stack->gpus, 0);
-    if (capability && !first)
-        wy_stack_add_gpu(stack, capability, capability);
-    else if (first && !first->capability)
-        first->capability = g_steal_pointer(&capability);
+    g_autoptr(GPtrArray) numbers = wy_strings_split(stated ? stated : "", ";");
+    WY_EACH (const char, number, numbers) {
+        g_autofree char *capability = wy_gpu_capability(number);
+        WyGpu *named = wy_list_at(stack->gpus, number_index);
+        if (capability && !named)
+            wy_stack_add_gpu(stack, capability, capability);
+        else if (named && !named->capability)
+            named->capability = g_steal_pointer(&capability);
+    }
 
     WY_EACH (const WyGpu, gpu, stack->gpus)
         if (!gpu->capability)

@@ -11,6 +11,7 @@
 #define LABEL "[\\w.]{0,60}\\w"
 #define VERSION "(" RELEASE ")" END "(?:\\+(?!cuda|py)(" LABEL "))?"
 #define PYTHON "(3\\.\\d{1,2}(?:\\.\\d{1,2})?)" END
+#define PYTHON_TAG "3([7-9]|1\\d)t?(?![\\w/\\\\-]|\\.\\w)"
 #define CUDA "((?:1\\d|[7-9])\\.\\d)(?!\\d)"
 #define DRIVER "([3-9]\\d\\d(?:\\.\\d{1,3}){1,2}|[3-9]\\d\\d(?![.\\w]))"
 #define GLIBC "(2\\.\\d{1,2})(?!\\d)"
@@ -84,10 +85,13 @@ const WyFactRule wy_fact_rules[] = {
     /* Prose, and the forms that issues are filed on. */
     {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS VERSION},
     {WY_FACT_TORCH,   WY_SAID, "PyTorch version" COLON VERSION},
-    {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")(?:(?: \\(| ?\\+ ?| (?:built )?with )cuda ?|[ (_+-]{1,3}cu)(\\d\\d\\.?\\d)"},
+    {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")(?:(?: \\(| ?\\+ ?| (?:built )?with )cu(?:da ?)?|[ ,(_+-]{1,3}cu)(\\d\\d\\.?\\d)"},
     {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")[ (+]{1,3}(cpu)\\b(?!:)"},
     {WY_FACT_BUILD,   WY_SAID, "(?i)" TORCH "(?:[ _-]cuda(?: build)?)" IS CUDA},
+    {WY_FACT_BUILD,   WY_SAID, "(?i)" WORD "cuda" IS "(cu\\d{3})(?!\\w)"},
     {WY_FACT_PYTHON,  WY_SAID, "(?i)" WORD "c?python3?" IS PYTHON},
+    {WY_FACT_PYTHON,  WY_SAID, "(?i)" WORD "python(?:" IS "(?:py|cp))?" PYTHON_TAG, "3."},
+    {WY_FACT_PYTHON,  WY_SAID, "(?i)" TORCH IS RELEASE "(?:[ ,+]{1,2}(?:cu\\d{3}|cpu))?[ ,]{1,2}(?:py|cp)" PYTHON_TAG, "3."},
     {WY_FACT_OS,      WY_SAID, "(?i)" WORD DISTRIBUTION "(?![a-z])|GNU/Linux", "linux"},
     {WY_FACT_OS,      WY_SAID, WORD "(?:Windows|(?i:win(?:dows)? ?(?:1[01]|32|64)|(?:on|os:) windows))\\b", "windows"},
     {WY_FACT_OS,      WY_SAID, "(?i)" WORD "(?:mac ?os|macbook)", "macos"},
@@ -137,17 +141,20 @@ const char wy_pattern_of_gpu[] =
     "|^(" BRAND "[\\w -]{1,60})(?=, \\d{1,2}\\.\\d(?:,|$))"
     "|(?<![\\w./\\\\@-])(?:\\d ?x ?)?((?:"
         "(?:" BRAND "){0,3}(?:" CONSUMER "|" SERVER "|" JETSON ")"
-        "|(?:" BRAND "){1,3}(?:[A-Z]\\d{1,4}[A-Z]?|" MODEL "|[89]\\d0MX?)"
-        "|(?<=GPU: )" MODEL "|" MODEL "(?= ?(?i:ti|super|gpu)\\b)|" AMD
+        "|(?:" BRAND "){1,3}(?:[A-Z]\\d{1,4}[A-Z]?|(?i:" SERVER ")|" MODEL "|[89]\\d0MX?)"
+        "|(?i:(?<=GPU: )(?:" MODEL "|" SERVER "))|" MODEL "(?= ?(?i:ti|super|gpu)\\b)|" AMD
     ")" TRIM "{0,5})(?![\\w/\\\\]| ?\\.\\.\\.))"
     "(?|, (\\d{1,2}\\.\\d)(?=,|$)|.{0,40}?(?:arch=|apability:? )(\\d{1,2}\\.\\d)|)";
 
+#define CAPABILITY "(?:sm_\\d{2,3}|\\d{1,2}\\.\\d)"
 const char wy_pattern_of_capability[] =
-    "(?i)(?:with CUDA capability|compute[ _]cap(?:ability)?[ :=]{1,30}(?!of)|gpu\\.compute_capability:)"
-    " {0,40}(sm_\\d{2,3}|\\d{1,2}\\.\\d)(?! or|\\+|\\d)";
+    "(?i)(?:with CUDA capability|compute[ _]cap(?:ability)?[ :=]{1,30}(?!of)|gpu\\.compute_capability:"
+    "|" WORD "gpu[ :=]{1,30}(?=sm_))"
+    " {0,40}(" CAPABILITY "(?:;" CAPABILITY "){0,15})(?! or|\\+|\\d)";
 
 const char wy_pattern_of_container[] = "(?:nvidia/pytorch:|NVIDIA Release |NGC (?:[Pp]y[Tt]orch )?(?:container )?)2\\d\\.[01]\\d";
 
 const char wy_pattern_of_free_threading[] =
-    "free-threading build|(?:python3\\.1\\d|Python 3\\.1\\d(?:\\.\\d)?|\\.cpython-31\\d|\\.cp31\\d)t\\b";
+    "free-threading build|(?:python3\\.1\\d|Python 3\\.1\\d(?:\\.\\d)?|\\.cpython-31\\d|\\.cp31\\d"
+    "|(?i:python" IS "(?:py|cp)31\\d))[tT]\\b";
 /* clang-format on */

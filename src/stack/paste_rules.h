@@ -39,6 +39,7 @@ extern const char wy_pattern_of_files[];
 extern const char wy_pattern_of_hearsay[];
 /* A GPU's name; group 2 is its compute capability, if that follows. */
 extern const char wy_pattern_of_gpu[];
+/* A compute capability, or several between semicolons. */
 extern const char wy_pattern_of_capability[];
 /* One of NVIDIA's images, whose torch is a snapshot. */
 extern const char wy_pattern_of_container[];

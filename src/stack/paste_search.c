@@ -1,5 +1,4 @@
-/* Patterns over a whole paste. One pass for each pattern costs far less than a call for each line.
- */
+/* Patterns over a whole paste: a pass for each costs far less than a call for each line. */
 #include "wheelyard/stack/paste.h"
 
 #include "wheelyard/base/limits.h"

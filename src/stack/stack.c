@@ -84,7 +84,7 @@ static bool set_os(WyStack *stack, const char *text, GError **error)
     return true;
 }
 
-static bool set_gpu(WyStack *stack, const char *text, GError **error)
+static bool add_named_gpu(WyStack *stack, const char *text, GError **error)
 {
     g_autofree char *capability = wy_gpu_capability(text);
     if (!capability)
@@ -95,6 +95,37 @@ static bool set_gpu(WyStack *stack, const char *text, GError **error)
             text);
     wy_stack_add_gpu(stack, text, capability);
     return true;
+}
+
+/* Commas and spaces may be within one name, as in "A100 80" or "A100, 40960 MiB". */
+static GPtrArray *split_gpus(const char *text)
+{
+    g_autoptr(GPtrArray) words = wy_strings_split(text, ";\n, \t");
+    g_autofree char *arch = words->len ? wy_parse_gpu_arch(words->pdata[0], NULL) : NULL;
+    g_autoptr(GPtrArray) names = arch ? g_ptr_array_ref(words) : wy_strings_split(text, ";\n,");
+    WY_EACH (const char, name, names) {
+        g_autofree char *capability = wy_gpu_capability(name);
+        if (!capability)
+            return wy_strings_split(text, ";\n");
+    }
+    return names->len ? g_steal_pointer(&names) : wy_strings_of(text);
+}
+
+static bool set_gpus(WyStack *stack, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) names = split_gpus(text);
+    WY_EACH (const char, name, names)
+        if (!add_named_gpu(stack, name, error))
+            return false;
+    return true;
+}
+
+/* With its patch number, if the text has one. */
+static char *parse_python(const char *text, GError **error)
+{
+    g_autofree char *minor = wy_parse_python(text, error);
+    g_autofree char *patch = wy_capture("3\\.\\d+(\\.\\d{1,3})", text);
+    return minor && patch ? wy_substitute("^[\\d.]+\\K", minor, patch) : g_steal_pointer(&minor);
 }
 
 static char *parse_dotted(const char *pattern, const char *text, const char *what, GError **error)
@@ -113,30 +144,29 @@ static bool set_parsed(char **field, char *value)
 
 bool wy_stack_set(WyStack *stack, const char *part, const char *text, GError **error)
 {
+    g_autofree char *value = g_strstrip(g_strdup(text));
     if (wy_equal(part, "torch"))
-        return set_torch(stack, text, error);
+        return set_torch(stack, value, error);
     if (wy_equal(part, "cuda"))
-        return set_cuda(stack, text, error);
+        return set_cuda(stack, value, error);
     if (wy_equal(part, "os"))
-        return set_os(stack, text, error);
+        return set_os(stack, value, error);
     if (wy_equal(part, "gpu"))
-        return set_gpu(stack, text, error);
-    if (wy_equal(part, "python")) {
-        char *exact = wy_capture("^(3\\.\\d{1,2}\\.\\d{1,3}t?)$", text);
-        return set_parsed(&stack->python, exact ? exact : wy_parse_python(text, error));
-    }
+        return set_gpus(stack, value, error);
+    if (wy_equal(part, "python"))
+        return set_parsed(&stack->python, parse_python(value, error));
     if (wy_equal(part, "glibc"))
-        return set_parsed(&stack->glibc, wy_parse_glibc(text, error));
+        return set_parsed(&stack->glibc, wy_parse_glibc(value, error));
     if (wy_equal(part, "libstdcxx"))
         return set_parsed(&stack->libstdcxx,
-                          parse_dotted("^(?:GLIBCXX_)?(3\\.4\\.\\d{1,3})$", text,
+                          parse_dotted("^(?i:GLIBCXX[_ ])?(3\\.4\\.\\d{1,3})$", value,
                                        "a GLIBCXX version, such as 3.4.30", error));
     if (wy_equal(part, "driver"))
         return set_parsed(&stack->driver,
-                          parse_dotted("^[Rr]?(\\d{3,4}(?:\\.\\d{1,3}){0,2})$", text,
+                          parse_dotted("^[Rr]?(\\d{3,4}(?:\\.\\d{1,3}){0,2})$", value,
                                        "a driver version, such as 550.54.14", error));
     g_assert(wy_equal(part, "profile"));
-    return set_parsed(&stack->profile, g_strdup(text));
+    return set_parsed(&stack->profile, g_strdup(value));
 }
 
 void wy_stack_add_gpu(WyStack *stack, const char *name, const char *capability)
@@ -160,10 +190,11 @@ bool wy_stack_is_empty(const WyStack *stack)
 
 void wy_stack_overlay(WyStack *stack, const WyStack *more)
 {
-    if (more->torch || more->cuda || more->foreign) {
+    if (more->torch || more->cuda || more->foreign)
         wy_set(&stack->profile, NULL);
+    /* conda's torch stays conda's when only its build is added. */
+    if (more->torch || more->foreign)
         stack->foreign = more->foreign;
-    }
     for (const WyField *field = wy_stack_fields; field->name; field++)
         if (field->kind == WY_FIELD_STRING && WY_FIELD_IN(char *, more, field))
             wy_set(&WY_FIELD_IN(char *, stack, field), WY_FIELD_IN(char *, more, field));
@@ -175,17 +206,22 @@ void wy_stack_overlay(WyStack *stack, const WyStack *more)
     wy_strings_extend(stack->notes, more->notes);
 }
 
+const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray *notes)
+{
+    if (!stack->torch || stack->cuda || !wy_stack_is_official(stack))
+        return stack->cuda;
+    const char *platform = stack->os ? wy_stack_platform(stack) : os;
+    const char *cuda = wy_releases_pypi_cuda(stack->torch, platform);
+    g_autofree char *variant = wy_cuda_variant(cuda);
+    if (variant)
+        wy_strings_addf(notes, "torch's build was not given, so PyPI's for %s is assumed: %s",
+                        platform, variant);
+    return cuda;
+}
+
 void wy_stack_assume_pypi(WyStack *stack, const char *os)
 {
-    if (!stack->torch || stack->cuda || stack->foreign || wy_stack_is_prerelease(stack))
-        return;
-    const char *platform = stack->os ? wy_stack_platform(stack) : os;
-    wy_set(&stack->cuda, wy_releases_pypi_cuda(stack->torch, platform));
-    g_autofree char *variant = wy_cuda_variant(stack->cuda);
-    if (variant)
-        wy_strings_addf(stack->notes,
-                        "torch's build was not given, so PyPI's for %s is assumed: %s", platform,
-                        variant);
+    wy_set(&stack->cuda, wy_stack_likely_cuda(stack, os, stack->notes));
 }
 
 WyStack *wy_stack_of_target(const WyTarget *target)
@@ -210,6 +246,11 @@ bool wy_stack_is_prerelease(const WyStack *stack)
     if (!wy_version_parse(stack->torch, &version))
         return stack->foreign; /* a container that was named without its torch */
     return version.pre_kind || version.dev >= 0;
+}
+
+bool wy_stack_is_official(const WyStack *stack)
+{
+    return !stack->foreign && !wy_stack_is_prerelease(stack);
 }
 
 char *wy_stack_describe_torch(const WyStack *stack)

@@ -70,6 +70,11 @@ bool wy_cuda_is_version(const char *cuda)
     return cuda && g_ascii_isdigit(*cuda);
 }
 
+bool wy_cuda_is_rocm(const char *cuda)
+{
+    return cuda && g_str_has_prefix(cuda, "rocm");
+}
+
 char *wy_cuda_variant(const char *cuda)
 {
     if (!wy_cuda_is_version(cuda))
@@ -120,7 +125,7 @@ char *wy_parse_python(const char *text, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_autoptr(GPtrArray) parts =
-        wy_captures("^(?:c?python|py|cp)?[ -]?3\\.?([1-9]\\d?)(?:\\.\\d+)?(t?)$", lower);
+        wy_captures("^(?:c?python|py|cp)?[ -]?3\\.?([1-9]\\d?)(?:\\.\\d+(?:(?:a|b|rc)\\d+)?)?(t?)$", lower);
     if (!parts)
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "\"%s\" is not a Python version; write it as 3.12, or 3.14t", text);
@@ -133,11 +138,11 @@ char *wy_parse_python(const char *text, GError **error)
 
 char *wy_parse_os(const char *text, GError **error)
 {
-    if (wy_matches("(?i)^linux([-_](x86[-_]64|amd64|x64|64))?$", text))
+    if (wy_matches("(?i)^linux([-_ ](x86[-_]64|amd64|x64|64))?$", text))
         return g_strdup("linux");
-    if (wy_matches("(?i)^linux[-_](aarch64|arm64)$", text))
+    if (wy_matches("(?i)^linux[-_ ](aarch64|arm64)$", text))
         return g_strdup("linux-aarch64");
-    if (wy_matches("(?i)^win(dows|32)?([-_]?(x86[-_]64|amd64|x64|64))?$", text))
+    if (wy_matches("(?i)^win(dows|32)?([-_ ]?(x86[-_]64|amd64|x64|64|1[01]))?$", text))
         return g_strdup("windows");
 
     g_autoptr(GPtrArray) choices = wy_strings_of("linux", "linux-aarch64", "windows");

@@ -156,7 +156,8 @@ static int64_t unpack_piece(Unpacker *u)
     return (int64_t)(sizeof u->out - u->state.avail_out);
 }
 
-bool wy_archive_stream(WyArchive *archive, const WyMember *member, WySink sink, void *context,
+/* Feeds a member's bytes to a sink, and checks their size and CRC. */
+static bool stream_member(WyArchive *archive, const WyMember *member, WySink sink, void *context,
                        GError **error)
 {
     g_autoptr(zip_file_t) file = zip_fopen_index(archive->zip, member->index, ZIP_FL_COMPRESSED);
@@ -189,12 +190,16 @@ static bool append(const void *data, size_t size, void *text, GError **error)
 GString *wy_archive_read(WyArchive *archive, const char *name, GError **error)
 {
     const WyMember *member = g_hash_table_lookup(archive->by_name, name);
-    if (!member || member->size > WY_MAX_METADATA_BYTES) {
-        refuse(archive, error, "%s is %s", name, member ? "larger than 32 MiB" : "missing");
+    if (!member) {
+        refuse(archive, error, "%s is missing", name);
+        return NULL;
+    }
+    if (member->size > WY_MAX_METADATA_BYTES) {
+        refuse(archive, error, "%s is larger than %d MiB", name, (int)(WY_MAX_METADATA_BYTES / WY_MIB));
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    return wy_archive_stream(archive, member, append, text, error) ? g_steal_pointer(&text) : NULL;
+    return stream_member(archive, member, append, text, error) ? g_steal_pointer(&text) : NULL;
 }
 
 GString *wy_archive_read_info(WyArchive *archive, const char *name, GError **error)
@@ -238,7 +243,7 @@ static bool scan_member(WyArchive *archive, const WyMember *member, GPtrArray *b
 {
     g_autoptr(WyHash) hash = wy_hash_new();
     Scan scan = {member, hash};
-    bool streamed = wy_archive_stream(archive, member, scan_piece, &scan, error);
+    bool streamed = stream_member(archive, member, scan_piece, &scan, error);
     g_autoptr(FILE) copy = scan.copy;
     if (!streamed)
         return false;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* 2000-01-02, so that stamping the same wheel twice gives the same bytes. */
-#define FIXED_TIME 946771200
+/* 2000-01-02 as a zip file spells it, so that a stamp gives the same bytes in any time zone. */
+#define FIXED_DATE ((2000 - 1980) << 9 | 1 << 5 | 2)
 #define PLAIN_FILE (0100644U << 16)
 
 struct WyArchiveWriter {
@@ -40,7 +40,7 @@ static zip_int64_t add_source(WyArchiveWriter *writer, const char *name, zip_sou
         zip_source_free(source);
         return -1;
     }
-    return zip_file_set_mtime(writer->zip, (zip_uint64_t)index, FIXED_TIME, 0) == 0 ? index : -1;
+    return zip_file_set_dostime(writer->zip, (zip_uint64_t)index, 0, FIXED_DATE, 0) == 0 ? index : -1;
 }
 
 bool wy_archive_writer_copy(WyArchiveWriter *writer, WyArchive *from, const WyMember *member,

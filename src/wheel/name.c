@@ -72,9 +72,8 @@ bool wy_tag_admits_python(const char *tag, const char *python)
     if (!is_cpython && !g_str_has_prefix(tag, "py3"))
         return false;
 
-    char *abi;
-    long built_for =
-        g_ascii_isdigit(tag[3]) ? strtol(tag + 3, &abi, 10) : (abi = (char *)tag + 3, 0);
+    char *abi = (char *)tag + strlen("cp3");
+    long built_for = g_ascii_isdigit(*abi) ? strtol(abi, &abi, 10) : 0;
     long minor = strtol(python + strlen("3."), NULL, 10);
     bool free_threaded = g_str_has_suffix(python, "t");
     if (g_str_has_prefix(abi, "-abi3t-"))

@@ -24,14 +24,6 @@ static const WyField wy_needs_fields[] = {
 };
 WY_DEFINE_RECORD(WyNeeds, wy_needs);
 
-static bool is_own_export(const GPtrArray *binaries, const char *symbol)
-{
-    WY_EACH (const WyBinary, binary, binaries)
-        if (wy_binary_exports(binary, symbol))
-            return true;
-    return false;
-}
-
 static void add_import(WyNeeds *needs, const char *symbol, GPtrArray *shims)
 {
     if (wy_symbol_is_shim(symbol))
@@ -96,7 +88,7 @@ void wy_needs_sum(WyNeeds *needs, const GPtrArray *binaries)
         add_binary(needs, binary);
         WY_EACH (const WyImports, group, binary->import_groups)
             WY_EACH (const char, symbol, group->names)
-                if (wy_imports_are_required(group) && !is_own_export(binaries, symbol))
+                if (wy_imports_are_required(group) && !wy_binaries_export(binaries, symbol))
                     add_import(needs, symbol, shims);
     }
     if (needs->torch_abi == WY_TORCH_ABI_NONE && shims->len > 0) {

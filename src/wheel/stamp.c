@@ -46,14 +46,6 @@ WyWheelName *wy_stamp_label(const char *raw_filename, const WyTarget *target, GE
     return name;
 }
 
-static bool is_bundled(const WyManifest *manifest, const char *library)
-{
-    WY_EACH (const WyBinary, binary, manifest->binaries)
-        if (wy_binary_goes_by(binary, library))
-            return true;
-    return false;
-}
-
 char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
 {
     if (wy_equal(target->os, "windows"))
@@ -65,7 +57,7 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
     WY_EACH (const WyBinary, binary, manifest->binaries) {
         wy_library_raise_floors(binary, &glibc, &libstdcxx);
         WY_EACH (const char, needed, binary->needed)
-            portable &= wy_library_kind(needed) != WY_LIBRARY_OTHER || is_bundled(manifest, needed);
+            portable &= wy_library_kind(needed) != WY_LIBRARY_OTHER || wy_binaries_find(manifest->binaries, needed);
     }
 
     const char *arch = wy_equal(target->os, "linux-aarch64") ? "aarch64" : "x86_64";

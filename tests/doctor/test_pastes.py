@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import textwrap
 import tomllib
 from pathlib import Path
@@ -42,6 +43,8 @@ VARIANTS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "tabs": lambda text: re.sub(" {2,}", "\t", text),
+    "accented-paths": lambda text: re.sub(r"[/\\](home|Users|envs)[/\\]+", r"\g<0>voilà Åsa é", text),
     "windows-1252": lambda text: text.encode("cp1252", errors="replace"),
     "no-break-spaces": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
     "html": lambda text: html.escape(text).replace("\n", "<br>"),
@@ -68,7 +71,7 @@ VARIANTS = {
 
 
 def diagnose(folder, text, *options):
-    path = folder / "paste.txt"
+    path = folder / "collé ici.txt"
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     done = wheelyard("doctor", path, "--json", *options, status=None)
     report = json.loads(done.stdout)

@@ -3,7 +3,9 @@ unit_tests = {
   'protocols': files('protocols.c'),
   'sched': files('sched.c'),
   'store': files('store.c'),
+  'text': files('text.c'),
   'version': files('version.c'),
+  'version_properties': files('version_properties.c'),
   'which': files('which.c'),
 }
 foreach folder : ['binaries', 'doctor', 'farm', 'packages', 'publish', 'web', 'windows']

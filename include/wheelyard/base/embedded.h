@@ -12,5 +12,7 @@ typedef struct {
 /* In the order of meson.build, ended by a row with no name. */
 extern const WyEmbedded wy_embedded_files[];
 
-/* Aborts if the build embedded no such file. */
+/* NULL if the build embedded no such file. */
+const WyEmbedded *wy_embedded_find(const char *name);
+/* The same for a file that has to be there: without it, this aborts. */
 const WyEmbedded *wy_embedded(const char *name);

@@ -16,7 +16,10 @@ void wy_take(char **field, char *text);
 
 char *wy_replace(const char *text, const char *find, const char *replacement);
 
-/* Patterns are PCRE over bytes, and are compiled once. A bad pattern aborts. Main thread only. */
+/*
+ * Patterns are PCRE over bytes, in which \w, \s and \b know only ASCII. They are compiled once, and
+ * a bad one aborts. Main thread only.
+ */
 GRegex *wy_regex(const char *pattern);
 /* The same with other flags, for which the caller keeps a cache that starts as NULL. */
 GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFlags flags);
@@ -46,8 +49,9 @@ char *wy_text_shell_line(const GPtrArray *words);
 bool wy_text_parse_duration(const char *text, int64_t *seconds, GError **error);
 char *wy_text_duration(int64_t seconds);
 
-/* "512M", "8 GB" or "2.5GiB" as bytes; every unit is a power of 1024. */
+/* "512M", "8 GB" or "2.5GiB" as bytes, and back as "2.5 GiB"; every unit is a power of 1024. */
 bool wy_text_parse_size(const char *text, int64_t *bytes, GError **error);
+char *wy_text_size(int64_t bytes);
 
 /* "s" unless the count is one. */
 const char *wy_plural(int64_t count);

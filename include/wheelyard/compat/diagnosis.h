@@ -65,7 +65,6 @@ json_t *wy_diagnosis_report(const WyDiagnosis *diagnosis);
 
 /* The cause, if the set holds just one and that one can be proven; otherwise WY_CAUSE_UNKNOWN. */
 WyCause wy_causes_decide(WyCauses causes);
-GPtrArray *wy_causes_names(WyCauses causes);
 
 /* One sentence: which releases export the symbol, and what the user's has in its place. */
 char *wy_history_describe(const WyHistory *history);

@@ -34,8 +34,7 @@ char *wy_exit_describe(const WyExit *exit);
 /* The trimmed standard output of a command that must succeed. The error quotes its last words. */
 char *wy_command_output(const WyCommand *command, GError **error);
 
-/* This process's environment, as a map. On Windows, which ignores their case, names are in
- * capitals. */
+/* This process's environment, as a map. Windows ignores case, so there names are in capitals. */
 GHashTable *wy_environment_current(void);
 
 /* A child on an event loop, in a session of its own, with its output appended to a file. */
@@ -53,6 +52,5 @@ void wy_child_kill(WyChild *child);
 /* For the program that wy_child_spawn() runs: if the parent dies, end with every descendant. */
 void wy_process_follow_parent(void);
 
-/* Kills everything that the process started. If it is our child, it runs no more, and is to be
- * killed. */
+/* Kills everything that the process started. A child of ours is frozen, for the caller to kill. */
 void wy_process_kill_descendants(int pid);

@@ -3,6 +3,5 @@
 
 #include "wheelyard/base/list.h"
 
-/* .py runs in `python`; on Windows, .bat and .cmd in cmd and .ps1 in PowerShell; the rest in bash.
- */
+/* .py runs in `python`, and the rest in bash; but Windows runs .bat, .cmd and .ps1 itself. */
 GPtrArray *wy_script_command(const char *path, const char *python);

@@ -8,9 +8,13 @@ void wy_system_init(void);
 
 /* This machine as a cell names it: "linux", "linux-aarch64" or "windows". */
 const char *wy_system_os(void);
+/* "2.36"; NULL where the C library is not glibc. */
+char *wy_system_glibc(void);
 
 /* Whether the system's own programs rely on this variable, so that every child must have it. */
 bool wy_system_needs_variable(const char *name);
+/* Removes a variable, and closes this process's memory to the user's others. Returns its value. */
+char *wy_environment_take_secret(const char *name);
 
 /* Makes this process, and those that it starts, keep their temporary files in the folder. */
 void wy_system_use_temporary(const char *folder);
@@ -62,3 +66,5 @@ bool wy_file_commit(const char *from, const char *to, GError **error);
 /* Give a file a second name, replacing whatever had it. */
 bool wy_file_link(const char *existing, const char *name, GError **error);
 bool wy_file_symlink(const char *target, const char *name, GError **error);
+/* Frees the disk under a part of a file, which then reads as zeros. It may do nothing. */
+void wy_file_discard(const char *path, int64_t offset, int64_t size);

@@ -18,11 +18,4 @@ int64_t wy_usage_memory_kills(void);
 /* The processors that this process may run on. */
 int wy_usage_cores(void);
 
-/* Frees the disk under a part of a file, which then reads as zeros. It may do nothing. */
-void wy_file_discard(const char *path, int64_t offset, int64_t size);
 
-/* "2.36"; NULL where the C library is not glibc. */
-char *wy_system_glibc(void);
-
-/* Removes a variable, and closes this process's memory to the user's others. Returns its value. */
-char *wy_environment_take_secret(const char *name);

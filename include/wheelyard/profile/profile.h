@@ -42,6 +42,8 @@ typedef struct {
     GPtrArray *exports; /* a sorted strings list for each of profile->libraries */
 } WyDraft;
 
+/* Takes the profile. Each of its libraries starts with no exports. */
+WyDraft *wy_draft_of(WyProfile *profile);
 void wy_draft_free(void *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyDraft, wy_draft_free)
 

@@ -26,8 +26,6 @@ bool wy_shelf_add(WyShelf *shelf, WyDraft *draft, GError **error);
 
 /* The profile of an installed torch, while the shelf is open. It is read once, and cached. */
 const WyProfile *wy_shelf_survey(WyShelf *shelf, const char *site, GError **error);
-/* The book in the cache that holds it. */
-char *wy_shelf_survey_path(const char *site, GError **error);
 
 /* By name, by key or by the start of a key. */
 const WyProfile *wy_shelf_named(WyShelf *shelf, const char *name);

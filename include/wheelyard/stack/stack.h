@@ -34,7 +34,10 @@ WY_DECLARE_RECORD(WyStack, wy_stack);
 /* The parts that wy_stack_set() takes, which are also the flags and the query parameters. */
 extern const char *const wy_stack_parts[];
 
-/* Sets a part from what a person typed. "gpu" adds one; a torch such as 2.4.0+cu121 sets cuda. */
+/*
+ * Sets a part from what a person typed. A torch such as 2.4.0+cu121 sets cuda too. "gpu" adds one,
+ * or each of a list such as "8.0;9.0".
+ */
 bool wy_stack_set(WyStack *stack, const char *part, const char *text, GError **error);
 void wy_stack_add_gpu(WyStack *stack, const char *name, const char *capability);
 
@@ -46,7 +49,12 @@ bool wy_stack_is_empty(const WyStack *stack);
 /* Takes every part that `more` knows. */
 void wy_stack_overlay(WyStack *stack, const WyStack *more);
 
-/* A release of torch with no build given means PyPI's, for `os` if the stack has none. Notes it. */
+/*
+ * The build of its torch, or NULL. A release with no build given means PyPI's, for `os` if the stack
+ * has none, and adds a sentence to `notes`.
+ */
+const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray *notes);
+/* Makes that the stack's build, and puts the sentence in its own notes. */
 void wy_stack_assume_pypi(WyStack *stack, const char *os);
 
 WyStack *wy_stack_of_target(const WyTarget *target);
@@ -54,6 +62,8 @@ WyStack *wy_stack_of_target(const WyTarget *target);
 const char *wy_stack_platform(const WyStack *stack);
 /* Whether its torch is a nightly, a container's or a source build. */
 bool wy_stack_is_prerelease(const WyStack *stack);
+/* Whether its torch is, for all that is known, PyTorch's own wheel of a release. */
+bool wy_stack_is_official(const WyStack *stack);
 
 /* "torch 2.13.0+cu130", or "torch" if it is unknown. */
 char *wy_stack_describe_torch(const WyStack *stack);

@@ -14,8 +14,7 @@ typedef struct {
 } WyTarget;
 WY_DECLARE_RECORD(WyTarget, wy_target);
 
-/* "torch2.13.0-cu130-py3.12-linux", or in full "torch2.13.0.nightly-cu130-py3.12-linux-headdim64"
- */
+/* "torch2.13.0-cu130-py3.12-linux"; in full, "torch2.13.0.nightly-cu130-py3.12-linux-headdim64". */
 char *wy_target_id(const WyTarget *target);
 /* Its id less the variant, by which a worker and the scheduler both know its environment. */
 char *wy_target_stack_id(const WyTarget *target);
@@ -32,6 +31,7 @@ bool wy_target_has_cuda(const WyTarget *target);
 
 /* Whether the text is a CUDA version, rather than NULL, "cpu" or "rocm6.2". */
 bool wy_cuda_is_version(const char *cuda);
+bool wy_cuda_is_rocm(const char *cuda);
 /* "12.8" gives "cu128"; anything else is kept. */
 char *wy_cuda_variant(const char *cuda);
 /* "3.14.2t" gives "3.14t". */

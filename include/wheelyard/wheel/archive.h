@@ -22,10 +22,7 @@ const GPtrArray *wy_archive_members(const WyArchive *archive);
 /* The name of its one .dist-info folder. */
 const char *wy_archive_dist_info(const WyArchive *archive);
 
-/* Feeds a member's bytes to a sink, and checks their size and CRC. */
-bool wy_archive_stream(WyArchive *archive, const WyMember *member, WySink sink, void *context,
-                       GError **error);
-/* A small member, whole. */
+/* A member of up to WY_MAX_METADATA_BYTES, whole, with its size and CRC checked. */
 GString *wy_archive_read(WyArchive *archive, const char *name, GError **error);
 /* The same for a file of the .dist-info folder, such as "METADATA". */
 GString *wy_archive_read_info(WyArchive *archive, const char *name, GError **error);

@@ -1,6 +1,7 @@
 unit_tests += {
   'book': files('book.c'),
   'names': files('names.c'),
+  'stamp': files('stamp.c'),
   'verdict': files('verdict.c'),
 }
 

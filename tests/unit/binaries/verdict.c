@@ -80,11 +80,19 @@ static void test_libraries_in_a_ring(void)
     g_assert_cmpint(judge(ring, "{'torch': '2.13.0'}", NULL), ==, WY_INCOMPATIBLE);
 }
 
+static void test_a_dll_that_is_elf_meets_no_need(void)
+{
+    const char *binaries = BINARY("a/_C.pyd", "'b.dll'", ", 'format': 'pe'") "," BINARY(
+        "a/b.dll", "", IMPORTS("'f'"));
+    g_assert_cmpint(judge(binaries, "{'torch': '2.13.0'}", NULL), ==, WY_INCOMPATIBLE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdict/evidence", test_evidence);
     g_test_add_func("/verdict/optional-binaries", test_optional_binaries);
     g_test_add_func("/verdict/ring", test_libraries_in_a_ring);
+    g_test_add_func("/verdict/dll-that-is-elf", test_a_dll_that_is_elf_meets_no_need);
     return g_test_run();
 }

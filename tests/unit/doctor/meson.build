@@ -1,4 +1,5 @@
 unit_tests += {
   'failure': files('failure.c'),
+  'flags': files('flags.c'),
   'paste': files('paste.c'),
 }

@@ -63,6 +63,17 @@ static const Example examples[] = {
      .note = "also as linux"},
     {"unclear-gpu", "an RTX 6000", "GPU RTX 6000", .note = "does not settle"},
     {"capability-alone", "My card has compute capability 8.6.", "GPU 8.6"},
+    {"capabilities", "compute capability: 8.0;9.0", "GPU 8.0, GPU 9.0"},
+    {"tags", "torch 2.4.0, python py311, cuda cu121, GPU sm_90",
+     "torch 2.4.0+cu121, Python 3.11, GPU 9.0"},
+    {"tags-in-a-row", "torch 2.4.0 cu121 py311", "torch 2.4.0+cu121, Python 3.11"},
+    {"tags-of-a-wheel", "built for torch 2.4.0 cu121 py311 on Linux", "linux"},
+    {"tabs-and-capitals", "TORCH:\t2.9.0+CU128\r\nPYTHON:\tCP313T\r\nos:\twindows\r\ngpu:\ta100\r\n",
+     "torch 2.9.0+cu128, Python 3.13t, windows, a100 (8.0)"},
+    {"lower-case", "pytorch 2.4.0 with cu121, python311, nvidia h100",
+     "torch 2.4.0+cu121, Python 3.11, nvidia h100 (9.0)"},
+    {"prose-without-spaces", "我在Windows上使用torch2.4.0和RTX4090显卡",
+     "torch 2.4.0, windows, RTX4090 (8.9)"},
 };
 
 static void test_example(const void *data)
