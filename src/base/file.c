@@ -1,8 +1,8 @@
 #include "wheelyard/base/file.h"
 
 #include "wheelyard/base/limits.h"
-#include "wheelyard/base/text.h"
 #include "wheelyard/base/list.h"
+#include "wheelyard/base/text.h"
 
 #include <glib/gstdio.h>
 

@@ -137,7 +137,8 @@ void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
         symptom->causes = CAUSE(CUDA_VERSION) | CAUSE(TORCH_NOT_IMPORTED);
     } else if (kind == WY_LIBRARY_DRIVER) {
         wy_setf(&symptom->meaning, "%s, which comes with NVIDIA's driver", symptom->meaning);
-        symptom->causes = wy_cuda_is_rocm(cuda) ? CAUSE(ROCM_TORCH) : symptom->causes | CAUSE(DRIVER);
+        symptom->causes =
+            wy_cuda_is_rocm(cuda) ? CAUSE(ROCM_TORCH) : symptom->causes | CAUSE(DRIVER);
     } else if (kind == WY_LIBRARY_PYTHON) {
         symptom->causes |= CAUSE(WHEEL_TAG);
     } else if (kind == WY_LIBRARY_DESKTOP) {

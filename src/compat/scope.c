@@ -150,7 +150,8 @@ static const WyBinary *find_bundled(const WyJudge *judge, const char *name)
 {
     const GPtrArray *binaries = judge->manifest->binaries;
     WY_EACH (const WyBinary, binary, binaries)
-        if (is_native(judge, binary) && wy_binary_goes_by(binary, name) && !was_renamed(binary, name) &&
+        if (is_native(judge, binary) && wy_binary_goes_by(binary, name) &&
+            !was_renamed(binary, name) &&
             (judge->windows || wy_equal(binary->soname, name) ||
              wy_origin_leads_to(binaries, binary->path)))
             return binary;

@@ -124,8 +124,8 @@ char *wy_parse_cuda(const char *text, GError **error)
 char *wy_parse_python(const char *text, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    g_autoptr(GPtrArray) parts =
-        wy_captures("^(?:c?python|py|cp)?[ -]?3\\.?([1-9]\\d?)(?:\\.\\d+(?:(?:a|b|rc)\\d+)?)?(t?)$", lower);
+    g_autoptr(GPtrArray) parts = wy_captures(
+        "^(?:c?python|py|cp)?[ -]?3\\.?([1-9]\\d?)(?:\\.\\d+(?:(?:a|b|rc)\\d+)?)?(t?)$", lower);
     if (!parts)
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "\"%s\" is not a Python version; write it as 3.12, or 3.14t", text);

@@ -158,7 +158,7 @@ static int64_t unpack_piece(Unpacker *u)
 
 /* Feeds a member's bytes to a sink, and checks their size and CRC. */
 static bool stream_member(WyArchive *archive, const WyMember *member, WySink sink, void *context,
-                       GError **error)
+                          GError **error)
 {
     g_autoptr(zip_file_t) file = zip_fopen_index(archive->zip, member->index, ZIP_FL_COMPRESSED);
     if (!file)
@@ -195,7 +195,8 @@ GString *wy_archive_read(WyArchive *archive, const char *name, GError **error)
         return NULL;
     }
     if (member->size > WY_MAX_METADATA_BYTES) {
-        refuse(archive, error, "%s is larger than %d MiB", name, (int)(WY_MAX_METADATA_BYTES / WY_MIB));
+        refuse(archive, error, "%s is larger than %d MiB", name,
+               (int)(WY_MAX_METADATA_BYTES / WY_MIB));
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);

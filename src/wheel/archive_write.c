@@ -40,7 +40,8 @@ static zip_int64_t add_source(WyArchiveWriter *writer, const char *name, zip_sou
         zip_source_free(source);
         return -1;
     }
-    return zip_file_set_dostime(writer->zip, (zip_uint64_t)index, 0, FIXED_DATE, 0) == 0 ? index : -1;
+    return zip_file_set_dostime(writer->zip, (zip_uint64_t)index, 0, FIXED_DATE, 0) == 0 ? index
+                                                                                         : -1;
 }
 
 bool wy_archive_writer_copy(WyArchiveWriter *writer, WyArchive *from, const WyMember *member,

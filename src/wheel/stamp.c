@@ -57,7 +57,8 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
     WY_EACH (const WyBinary, binary, manifest->binaries) {
         wy_library_raise_floors(binary, &glibc, &libstdcxx);
         WY_EACH (const char, needed, binary->needed)
-            portable &= wy_library_kind(needed) != WY_LIBRARY_OTHER || wy_binaries_find(manifest->binaries, needed);
+            portable &= wy_library_kind(needed) != WY_LIBRARY_OTHER ||
+                        wy_binaries_find(manifest->binaries, needed);
     }
 
     const char *arch = wy_equal(target->os, "linux-aarch64") ? "aarch64" : "x86_64";

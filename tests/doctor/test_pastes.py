@@ -44,7 +44,9 @@ VARIANTS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "tabs": lambda text: re.sub(" {2,}", "\t", text),
-    "accented-paths": lambda text: re.sub(r"[/\\](home|Users|envs)[/\\]+", r"\g<0>voilà Åsa é", text),
+    "accented-paths": lambda text: re.sub(
+        r"[/\\](home|Users|envs)[/\\]+", r"\g<0>voilà Åsa é", text
+    ),
     "windows-1252": lambda text: text.encode("cp1252", errors="replace"),
     "no-break-spaces": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
     "html": lambda text: html.escape(text).replace("\n", "<br>"),

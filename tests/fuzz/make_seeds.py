@@ -55,12 +55,55 @@ def wheel_seeds(folder):
     yield "zipped", make_wheel(folder, files, tag=TAG, requires=requires).read_bytes()
 
 
+def frame_seeds():
+    target = {"torch": "2.13.0", "cuda": "13.0", "python": "3.12", "os": "linux"}
+    card = {"name": "A10", "capability": "8.6", "memory": 1 << 34}
+    offer = {"name": "w", "os": "linux", "glibc": "2.36", "slots": 2, "gpus": [card]}
+    offer |= {"toolkits": ["13.0"], "fetches_toolkits": True, "only": target, "disk": 1 << 40}
+    recipe = {"build": {"gpu_archs": ["8.0"], "env": {"A": "é"}}, "smoke": {"gpu": "required"}}
+    order = {"stage": "build", "target": target, "recipe": recipe, "inputs": {":source": "0" * 64}}
+    evidence = {"target": target, "official": True, "gpu": "A10", "skip_load": ["*_cpu.so"]}
+    result = {"fault": "none", "reach": {"python": "newer"}, "evidence": evidence}
+    messages = {
+        "hello": {"protocol": 2, "offer": offer, "held": ["7"]},
+        "start": {"attempt": 7, "order": order},
+        "result": {"attempt": 7, "result": result},
+    }
+    for kind, fields in messages.items():
+        yield kind, json.dumps({"type": kind, **fields}).encode()
+
+    chunk = json.dumps({"type": "chunk", "sha256": "0" * 64, "offset": 5, "size": 8}).encode()
+    frames = [(chunk, b"a\0b"), (b"{}", b"")]
+    yield "stream", b"".join(struct.pack(">2I", len(a), len(b)) + a + b for a, b in frames)
+
+
+def paste_seeds():
+    site = "/home/zoë/lib/python3.10/site-packages"
+    pastes = {
+        "flag": "2.4.0+cu121",
+        "symbol": f'Traceback (most recent call last):\n  File "{site}/ops/a.py"\n'
+        f"ImportError: {site}/ops/_C.so: undefined symbol: _ZN3c104cuda9\nSetDeviceEi\n"
+        "torch 2.3.0+cu121\nops 1.0+cu118torch2.2\n",
+        "library": "[rank0]: \x1b[31mOSError\x1b[0m: libcudart.so.11.0: cannot open shared object"
+        " file\npytorch  2.3.0  py3.12_cuda12.1_cudnn8.9.2_0\ngpu: sm_80;sm_90\n",
+        "report": "> PyTorch version: 2.13.0+cu130\n> Is debug build: False\n"
+        "> GPU 0: NVIDIA H100 80GB HBM3\n> Nvidia driver version: 470.86\n"
+        "> RuntimeError: no kernel image is available\n",
+    }
+    for name, text in pastes.items():
+        yield name, text.encode()
+    windows = "ImportError: DLL load failed while importing _C: 找不到指定的程序。\r\n"
+    yield "powershell", windows.encode("utf-16")
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         corpora = {
             "book": book_seeds(Path(scratch)),
             "elf": elf_seeds(),
             "fatbin": [("two-containers", FATBIN)],
+            "frame": frame_seeds(),
+            "paste": paste_seeds(),
             "pe": pe_seeds(),
             "wheel": wheel_seeds(Path(scratch)),
         }

@@ -43,6 +43,22 @@ void fuzz_judge(const WyManifest *manifest)
     wy_audit(stored, &terms, shelf, sentences, sentences);
 }
 
+void fuzz_judge_stack(const WyStack *stack, const WyEvidence *evidence)
+{
+    g_autofree char *json = wy_replace(
+        "{'filename': 'a.whl', 'tags': ['cp312-cp312-linux_x86_64'], 'requires': ['torch==2.13.0'],"
+        " 'binaries': [{'path': 'a/_C.so', 'machine': 'x86_64',"
+        " 'needed': ['libc10.so', 'libcudart.so.13'],"
+        " 'import_groups': [{'names': ['_ZN3c104cuda9SetDeviceEab', 'cuTensorMapEncodeTiled']}],"
+        " 'gpu_code': {'cubin': ['8.0'], 'ptx': ['8.0'], 'ptx_version': '9.0'}}]}",
+        "'", "\"");
+    g_autoptr(WyManifest) manifest = wy_record_from_text(&wy_manifest_type, json, NULL);
+    wy_needs_sum(&manifest->needs, manifest->binaries);
+    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, evidence, shelf);
+    g_assert_cmpuint(verdict->reasons->len, >, 0);
+}
+
 void fuzz_binary(const uint8_t *data, size_t size, const char *magic, const char *name)
 {
     if (size < strlen(magic) || memcmp(data, magic, strlen(magic)) != 0)

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Each is run by libFuzzer, or by replay.c over its corpus. */
 #pragma once
 
-#include "wheelyard/wheel/manifest.h"
+#include "wheelyard/compat/verdict.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -16,6 +16,9 @@ GPtrArray *fuzz_split(const uint8_t *data, size_t size);
 
 /* Takes a manifest through JSON, a verdict and the audit. */
 void fuzz_judge(const WyManifest *manifest);
+
+/* Judges an ordinary CUDA extension on the stack. `evidence` may be NULL. */
+void fuzz_judge_stack(const WyStack *stack, const WyEvidence *evidence);
 
 /* Reads a binary, if the bytes start with `magic`, and judges it. */
 void fuzz_binary(const uint8_t *data, size_t size, const char *magic, const char *name);

@@ -68,7 +68,8 @@ bool wy_binary_goes_by(const WyBinary *binary, const char *name);
 bool wy_binary_exports(const WyBinary *binary, const char *symbol);
 /* Every imported name, sorted. */
 GPtrArray *wy_binary_imports(const WyBinary *binary);
-/* Where an entry of its RPATH leads, relative as its `path` is; NULL unless it starts at $ORIGIN. */
+/* Where an entry of its RPATH leads, relative as its `path` is; NULL unless it starts at $ORIGIN.
+ */
 char *wy_binary_origin_folder(const WyBinary *binary, const char *rpath);
 
 /* Of a list of WyBinary: the first that goes by the name, or NULL; whether any has the export. */

@@ -17,5 +17,3 @@ int64_t wy_usage_memory_kills(void);
 
 /* The processors that this process may run on. */
 int wy_usage_cores(void);
-
-

@@ -50,8 +50,8 @@ bool wy_stack_is_empty(const WyStack *stack);
 void wy_stack_overlay(WyStack *stack, const WyStack *more);
 
 /*
- * The build of its torch, or NULL. A release with no build given means PyPI's, for `os` if the stack
- * has none, and adds a sentence to `notes`.
+ * The build of its torch, or NULL. A release with no build given means PyPI's, for `os` if the
+ * stack has none, and adds a sentence to `notes`.
  */
 const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray *notes);
 /* Makes that the stack's build, and puts the sentence in its own notes. */

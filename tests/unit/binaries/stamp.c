@@ -72,7 +72,8 @@ static char *write_raw(const char *path, GRand *random)
             project, version, PICK(random, requires));
     add_member(&draft, name, text);
     wy_setf(&name, "%s.dist-info/WHEEL", stem);
-    add_member(&draft, name, "Wheel-Version: 1.0\nBuild: 7\nTag: py2-none-any\nTag: py3-none-any\n");
+    add_member(&draft, name,
+               "Wheel-Version: 1.0\nBuild: 7\nTag: py2-none-any\nTag: py3-none-any\n");
     wy_setf(&name, "%s.dist-info/RECORD", stem);
     add_member(&draft, name, record->str);
     g_assert_true(wy_archive_writer_finish(writer, NULL));
@@ -120,12 +121,12 @@ static void assert_agrees_with_name(const char *stamped, const WyWheelName *name
 
     g_autoptr(WyArchive) archive = wy_archive_open(stamped, NULL);
     g_autoptr(GString) metadata = wy_archive_read_info(archive, "METADATA", NULL);
-    g_assert_true(wy_matches("License: one\r?\n two\n(?s).*\n\nVersion: is prose here\r?\n$",
-                             metadata->str));
+    g_assert_true(
+        wy_matches("License: one\r?\n two\n(?s).*\n\nVersion: is prose here\r?\n$", metadata->str));
     g_autoptr(GString) wheel = wy_archive_read_info(archive, "WHEEL", NULL);
-    g_autofree char *expected = g_strdup_printf(
-        "Wheel-Version: 1.0\n%sTag: py2-none-%s\nTag: py3-none-%s\n\n",
-        name->build ? "Build: 2\n" : "", name->platform, name->platform);
+    g_autofree char *expected =
+        g_strdup_printf("Wheel-Version: 1.0\n%sTag: py2-none-%s\nTag: py3-none-%s\n\n",
+                        name->build ? "Build: 2\n" : "", name->platform, name->platform);
     g_assert_cmpstr(wheel->str, ==, expected);
 }
 

@@ -82,8 +82,8 @@ static void test_libraries_in_a_ring(void)
 
 static void test_a_dll_that_is_elf_meets_no_need(void)
 {
-    const char *binaries = BINARY("a/_C.pyd", "'b.dll'", ", 'format': 'pe'") "," BINARY(
-        "a/b.dll", "", IMPORTS("'f'"));
+    const char *binaries =
+        BINARY("a/_C.pyd", "'b.dll'", ", 'format': 'pe'") "," BINARY("a/b.dll", "", IMPORTS("'f'"));
     g_assert_cmpint(judge(binaries, "{'torch': '2.13.0'}", NULL), ==, WY_INCOMPATIBLE);
 }
 
