@@ -92,6 +92,8 @@ static WyDraft *from_version(const char *version, const WyTorchOptions *options,
 
 WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError **error)
 {
+    if (!wy_cli_check_state(cli, error))
+        return WY_EXIT_ERROR;
     const char *source = wy_cli_argument(cli, 1);
     bool is_version = wy_matches("^v?\\d+\\.\\d", source) && !wy_file_exists(source);
     g_autoptr(WyDraft) draft = is_version                 ? from_version(source, options, error)
