@@ -1,9 +1,13 @@
 #include "wheelyard/source/snapshot.h"
 
+#include "wheelyard/base/limits.h"
+#include "wheelyard/base/saved.h"
 #include "wheelyard/os/tree.h"
 #include "wheelyard/source/git.h"
 #include "wheelyard/source/registry.h"
 #include "wheelyard/wire/http.h"
+
+#define MAX_PATCH_BYTES (256 * WY_MIB)
 
 static bool from_git(WyAttempt *attempt, const char *mirrors, const char *tree, GError **error)
 {
@@ -52,7 +56,12 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
                         GError **error)
 {
     wy_attempt_say("applying %s", name);
-    g_autofree char *patch = wy_attempt_input(attempt, name);
+    /* Behind a byte order mark, patch would miss the first header. */
+    g_autofree char *saved = wy_attempt_input(attempt, name);
+    g_autofree char *patch = wy_path(attempt->folder, "patch");
+    g_autoptr(GString) text = wy_saved_text_read(saved, name, MAX_PATCH_BYTES, error);
+    if (!text || !wy_file_write(patch, text->str, -1, error))
+        return false;
     g_autoptr(GPtrArray) argv =
         wy_strings_of("patch", "--strip=1", "--batch", "--forward", "--fuzz=0",
                       "--no-backup-if-mismatch", "--input", patch);

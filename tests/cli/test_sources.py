@@ -137,6 +137,12 @@ def test_submodules_nest(tmp_path, package, snapshot):
 def test_patches_apply_or_say_why_not(tmp_path, package, snapshot):
     (tmp_path / "fix.patch").write_bytes(PATCH.replace("\n", "\r\n").encode())
     assert snapshot(path=package.name, patches=["fix.patch"])[1] == {"setup.py": "patched\n"}
+    (tmp_path / "wide.patch").write_text(PATCH, "utf-16")
+    assert "as UTF-16 does; save it as UTF-8" in snapshot(path=package.name, patches="wide.patch")
+    (package / "old.txt").write_text("old\n")
+    removal = "--- a/old.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n"
+    (tmp_path / "marked.patch").write_text(removal, "utf-8-sig")
+    assert snapshot(path=package.name, patches="marked.patch")[1] == {"setup.py": "one\n"}
     (package / "setup.py").write_text("other\n")
     assert "fix.patch does not apply" in snapshot(path=package.name, patches="fix.patch")
 
