@@ -498,6 +498,7 @@ components:
         release: {type: integer}
         created_at: {type: integer, description: Milliseconds since 1970}
         finished: {type: boolean}
+        held: {type: boolean, description: Its wheels wait to be promoted}
         finish_at: {type: [integer, "null"], description: When it is expected to finish}
         changed: {type: integer, description: How many cells a cancel or a retry changed}
         cells:

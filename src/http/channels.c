@@ -98,9 +98,11 @@ static bool route_file(WyCall *call, GError **error)
         return wy_call_send_wheel(call, wheel, *suffix);
 
     g_autofree char *text = wy_evidence_document(call->store, wheel->id);
+    if (!text)
+        return wy_fail(error, WY_ERROR_FAILED, "the wheel's evidence cannot be read");
     call->response->content_type = "application/json";
     call->response->body = g_string_new(text);
-    return text;
+    return true;
 }
 
 #define CHANNEL "^/whl/([\\w.]+/torch[\\w.]+)"

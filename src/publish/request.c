@@ -16,7 +16,8 @@ static bool read_secret(const char *key, const char *source, char **value, GErro
         return true;
     g_autofree char *variable = wy_capture("^env:\\s*(.*)", source);
     g_autofree char *path = wy_capture("^file:(.*)", source);
-    g_autoptr(GString) file = path ? wy_saved_text_read(path, path, WY_MAX_SECRET_BYTES, error) : NULL;
+    g_autoptr(GString) file =
+        path ? wy_saved_text_read(path, path, WY_MAX_SECRET_BYTES, error) : NULL;
     const char *text = variable ? g_getenv(variable) : path ? (file ? file->str : NULL) : source;
     if (!text)
         return variable && wy_fail(error, WY_ERROR_INPUT,
