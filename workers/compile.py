@@ -192,6 +192,9 @@ def prepare(question: dict[str, Any]) -> dict[str, str]:
             identities[nvcc] = nvcc_identity(nvcc, compilers.get("c++", "c++"))
         if os.environ.get("CUDA_HOME") == toolkit:
             variables["CUDA_HOME"] = str(ROOT / "cuda")
+            if shlex.quote(str(ROOT)) != str(ROOT):
+                # Older torches leave nvcc's path unquoted in their ninja files. PATH leads to it.
+                variables["PYTORCH_NVCC"] = os.environ.get("PYTORCH_NVCC", "nvcc")
     PLAN.write_text(json.dumps({**plan, "identities": identities}))
     note_headers({})
 
@@ -232,6 +235,14 @@ def same_for_every_python(arguments: list[str], places: dict[str, str]) -> list[
         is_output = result and result[-1] in OUTPUT_OPTIONS
         result.append(match[1] + settled(match[2]) if match and not is_output else word)
     return [SPELLINGS.get(word, word) for word in result]
+
+
+def with_escaped_target(arguments: list[str]) -> list[str]:
+    """nvcc leaves a space in its rule's target bare, and ccache then keeps nothing."""
+    output = arguments[arguments.index("-o") + 1] if "-o" in arguments[:-1] else ""
+    if " " not in output or "-MT" in arguments:
+        return arguments
+    return [*arguments, "-MT", output.replace(" ", "\\ ")]
 
 
 def through_ccache(plan: dict[str, Any], argv: list[str], host: str, scratch: str) -> list[str]:
@@ -282,6 +293,7 @@ def launch(name: str, arguments: list[str]) -> int:
     ]
     with tempfile.TemporaryDirectory() as scratch:
         if plan["ccache"] and makes_object and os.path.isfile(host):
+            argv = with_escaped_target(argv) if name == "nvcc" else argv
             argv = through_ccache(plan, argv, host, scratch)
         return run_and_note(argv, sources[0], scratch)
 

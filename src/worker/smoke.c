@@ -188,19 +188,12 @@ static bool load_the_rest(Smoke *smoke, GError **error)
     return true;
 }
 
-static json_t *act_script(Smoke *smoke, const char *name, GError **error)
-{
-    /* Of UTF-16, Python would say only that it has null bytes. */
-    g_autofree char *script = wy_attempt_input(smoke->work->attempt, name);
-    g_autoptr(GString) text = wy_saved_text_read(script, name, WY_MAX_METADATA_BYTES, error);
-    json_object_set_new(smoke->question, "script", wy_json_string(script));
-    return text ? act(smoke, "script", name, error) : NULL;
-}
-
 static bool run_script(Smoke *smoke, const WyControl *control, GError **error)
 {
     const char *name = smoke->settings->script;
-    g_autoptr(json_t) answer = name ? act_script(smoke, name, error) : NULL;
+    g_autofree char *script = name ? wy_attempt_input(smoke->work->attempt, name) : NULL;
+    json_object_set_new(smoke->question, "script", wy_json_string(script));
+    g_autoptr(json_t) answer = name ? act(smoke, "script", name, error) : NULL;
     if (name && !answer)
         return false;
 
@@ -246,8 +239,20 @@ static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GE
     return evidence;
 }
 
+/* Of UTF-16, Python would say only that it has null bytes. */
+static bool check_script(const WyWork *work, const char *name, GError **error)
+{
+    g_autofree char *script = wy_attempt_input(work->attempt, name);
+    g_autoptr(GString) text = wy_saved_text_read(script, name, WY_MAX_METADATA_BYTES, error);
+    return text;
+}
+
 bool wy_work_smoke(WyWork *work, GError **error)
 {
+    const WySmokeSettings *settings = &work->order->recipe.smoke;
+    if (settings->script && !check_script(work, settings->script, error))
+        return false;
+
     g_autofree char *blob = wy_attempt_input(work->attempt, WY_BLOB_WHEEL);
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(work->order->wheel, error);
     g_autofree char *wheel = wy_work_path(work, work->order->wheel);
@@ -262,7 +267,7 @@ bool wy_work_smoke(WyWork *work, GError **error)
         return false;
 
     g_autoptr(json_t) question = json_object();
-    Smoke smoke = {work, &work->order->recipe.smoke, manifest, evidence, question};
+    Smoke smoke = {work, settings, manifest, evidence, question};
     if (!choose_gpu(&smoke, control) || !install_wheel(&smoke, wheel, error) ||
         !lend_driver_stub(&smoke, control, error) || !exercise(&smoke, control, error))
         return false;

@@ -100,6 +100,20 @@ def test_a_file_as_people_save_it(write, text, encoding):
     assert ids(write(text, encoding)) == ["torch2.13.0-cu130-py3.12-linux"]
 
 
+@pytest.mark.parametrize(
+    "archs", ["[8.0, '9.0']", "8.0;9.0", '"8.0 9.0"', "8.0, 9.0", "[sm_80, SM_90]", "[80, sm90]"]
+)
+def test_settings_as_people_type_them(write, archs):
+    axes = "matrix:\n  torch: 2.5.1\n  cuda:\tcu121\t# a tab\n  python: py311; cp311\n  os: linux\n"
+    rest = f"Build:\n  GPU-Archs: {archs}\n  before: ci\\été.sh\nsmoke: {{gpu: No, import: demo}}"
+    recipe = wheelyard_json("plan", write(HEAD + axes + rest), "torch2.5.1-cu121-py3.11-linux")
+    assert (recipe["build"]["gpu_archs"], recipe["build"]["before"]) == (
+        ["8.0", "9.0"],
+        "ci/été.sh",
+    )
+    assert (recipe["smoke"]["gpu"], recipe["smoke"]["import"]) == ("off", ["demo"])
+
+
 BOMB = "".join(f"x-{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12))
 WIDE = {"torch": "3.{}.0", "cuda": "2{}.0", "python": "3.{}"}
 MANY = ", ".join(
@@ -113,6 +127,8 @@ ERRORS = [
     (HEAD + "matrix:\n\ttorch: 2.13.0", "indent with spaces, not tabs"),
     (f"```yaml\n{HEAD}{AXES}```", "remove the lines of ```"),
     ("name:\u00a0demo\nsource: {path: .}\n" + AXES, "no-break spaces"),
+    ("name: demo\nsource:\n\u00a0\u00a0path: .\n" + AXES, "3:1: the file has no-break spaces"),
+    ('name: demo\nsource: {path: "C:\\Users\\me"}\n' + AXES, "backslashes in single quotes"),
     (HEAD + AXES.replace("3.12", "3.1"), 'write "3.10" in quotes'),
     (HEAD + AXES.replace(", os: linux", ""), '3:9: the key "os" is missing'),
     (HEAD + AXES.replace("linux", "[]"), '"os" is empty'),

@@ -3,13 +3,16 @@
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 from support.farm import (
     CELL,
+    SPECIMEN,
     by_id,
     processes_naming,
     serving,
@@ -155,14 +158,37 @@ def test_an_interrupted_build_leaves_no_child_and_resumes(tmp_path, how):
     assert [cell["state"] for cell in first] == ["published", "cancelled"]
 
 
-def test_a_mended_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(tmp_path):
-    state, script = tmp_path / "state", tmp_path / "smoke.py"
-    matrix = write_matrix(tmp_path, smoke={"script": "smoke.py"})
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A new user, whose state, cache and work folders are all under an awkward name."""
+    home = tmp_path / "Zoë d'Arc"
+    home.mkdir()
+    # uv keeps its settings, its Pythons and what it has downloaded.
+    monkeypatch.setenv("UV_CACHE_DIR", run(UV, "cache", "dir").stdout.strip())
+    monkeypatch.setenv("UV_PYTHON_INSTALL_DIR", run(UV, "python", "dir").stdout.strip())
+    for name, usual in ("XDG_CONFIG_HOME", ".config"), ("PYENV_ROOT", ".pyenv"):
+        monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / usual)))
+    monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + os.path.dirname(UV))
+    for name in ("WHEELYARD_CACHE", "XDG_CACHE_HOME", "CCACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(home))
+    yield home
+    shutil.rmtree(home / ".cache", ignore_errors=True)
+
+
+def test_a_mended_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(home):
+    project = shutil.copytree(SPECIMEN, home / "mes projets/spécimen un").parent
+    state, script = home / "état civil", project / "smoke.py"
+    matrix = write_matrix(project, source={"path": "spécimen un"}, smoke={"script": "smoke.py"})
     script.write_text("assert 1 + 1 == 3, 'the sums are off'\n")
     (cell,) = wheelyard_json("build", matrix, "--state", state, status=1)["cells"]
     assert cell["reason"] == "smoke.py failed: AssertionError: the sums are off"
 
-    script.write_text("import specimen\n")
+    script.write_text("import specimen\n", "utf-16")
+    (cell,) = wheelyard_json("build", matrix, "--state", state, status=1)["cells"]
+    assert cell["reason"] == "smoke.py holds NUL bytes, as UTF-16 does; save it as UTF-8"
+
+    script.write_text("import specimen\n", "utf-8-sig", newline="\r\n")
     (first,) = wheelyard_json("build", matrix, "--state", state)["cells"]
     assert stages_run(state) == ["snapshot", "audit", "smoke"]
     assert (first["state"], first["sha256"]) == ("published", cell["sha256"])
@@ -171,6 +197,9 @@ def test_a_mended_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(tmp_path):
     assert second["wheel"] == first["wheel"].replace("-cp312-cp312", "-1-cp312-cp312")
     build = wheelyard_json("logs", "--state", state)["attempts"][1]
     assert build["result"]["environment"]["reused"]
+    assert build["result"]["environment"]["variables"]["CUDA_HOME"].startswith(f"{home}/.cache/")
+    assert second["compiles"] == {"total": 2, "cache_hits": 2}
+    assert "] nvcc -" in build["log"], "older torches would not quote its path"
     answer = wheelyard_json("which", "specimen", "--torch", TORCH, "--state", state)
     assert answer["match"]["wheel"] == second["wheel"]
 

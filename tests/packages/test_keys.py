@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.farm import write_matrix
+from support.farm import processes_naming, write_matrix
 from support.programs import CACHE, TORCH, run, wheelyard
 from support.wheels import wheel_members
 
@@ -92,6 +92,19 @@ def test_before_may_edit_torch_and_sees_the_components_that_were_asked_for(yard,
     yard.build()
     torch = cached(f"envs/torch{TORCH}-cu130-py3.12-linux-*/lib/*/site-packages/torch")
     assert "edited_by_before" not in (torch / "__init__.py").read_text()
+
+
+def test_the_timeout_ends_a_script_that_keeps_talking_and_all_that_it_started(yard, cached):
+    python = cached(f"envs/torch{TORCH}-cu130-py3.12-linux-*/bin/python")
+    toolkit = cached("toolkits/cuda13.0-*/nvidia/cu13")
+    mark = yard.folder / "daemon"
+    script = f"#!/bin/bash\nsetsid sh -c ': > {mark}; sleep 999; :' &\n"
+    script += "while :; do echo busy; sleep 0.2; done\n"
+    (yard.folder / "talk é.sh").write_text(script, "utf-8-sig", newline="\r\n")  # as on Windows
+    yard.write(build={"before": "talk é.sh", "timeout": "5s"})
+    [cell] = yard.build("--python", python, "--toolkit", toolkit, status=1)
+    assert (cell["fault"], cell["reason"]) == ("package", "build.before timed out after 5s")
+    assert mark.exists() and not processes_naming(mark)
 
 
 def test_a_gpu_that_the_wheel_has_code_for_stays_visible_to_its_smoke_test(tmp_path):

@@ -15,6 +15,8 @@ def planned(matrix, *flags):
 
 def test_init_writes_a_matrix_that_plans(tmp_path):
     project = shutil.copytree(ROOT / "matrices/saxpy", tmp_path / "saxpy")
+    named_first = '[project]\r\nname = "yard-saxpy"\r\n'
+    (project / "pyproject.toml").write_text(named_first, "utf-8-sig")
     wheelyard("init", project)
     matrix = yaml.load((project / "matrix.yaml").read_text(), yaml.BaseLoader)
     assert (matrix["name"], matrix["source"]) == ("yard-saxpy", {"path": "."})
@@ -57,6 +59,7 @@ def test_init_reads_setup_py_without_running_it(tmp_path):
         (["python=3.12,torch=2.13"], 2),
         (["torch>=2.14,size=2"], 2),
         (["python=3.11,3.12"], 8),
+        (["torch>=2.14,torch<3"], 4),
     ],
 )
 def test_only_picks_cells(yard, choices, count):
