@@ -9,8 +9,8 @@
 
 static void print_report(const WyGcReport *report)
 {
-    g_autofree char *freed = g_format_size_full((guint64)report->freed, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *size = g_format_size_full((guint64)report->size, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *freed = wy_text_size(report->freed);
+    g_autofree char *size = wy_text_size(report->size);
     wy_cli_print("%" PRId64 " release%s expired, and %s was freed. The state holds %s.\n",
                  report->releases, wy_plural(report->releases), freed, size);
     if (report->over)

@@ -1,17 +1,22 @@
-"""The quick start, and what users then do with its wheels."""
+"""The README's commands as they are printed there, and what users then do with the wheels."""
 
 import hashlib
 import json
 import os
 import re
 import shlex
+import socket
 import sqlite3
+import subprocess
 import tomllib
 import urllib.parse
+import urllib.request
 
 import pytest
-from support.farm import serving, stages_run
+from support.farm import serving, stages_run, started
+from support.manual import blocks
 from support.programs import (
+    BUILD,
     NEWER_TORCH,
     ROOT,
     TORCH,
@@ -25,6 +30,9 @@ from support.programs import (
 MATRIX = ROOT / "matrices/quickstart.yaml"
 PAGE = f"/whl/cu130/torch{TORCH}/yard-saxpy/"
 JSON = "application/vnd.pypi.simple.v1+json"
+RUN, TEST, *USES, SERVE = (
+    line for _, text in blocks(ROOT / "README.md", "sh") for line in text.splitlines()
+)
 USE = """
 import torch, yard_saxpy
 x = torch.tensor([1.0, 2.0, 3.0])
@@ -38,9 +46,19 @@ def assert_works(python, torch):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    state = tmp_path_factory.mktemp("quick start é") / "state"
-    return state, wheelyard("build", MATRIX, "--state", state, "--slots", "2")
+def clone(tmp_path_factory):
+    """Options that run a command as if in a clone, with its own state and the programs under test."""
+    folder = tmp_path_factory.mktemp("quick start é")
+    (folder / "build").symlink_to(BUILD)
+    for name in ("matrices", "scripts", "tests"):
+        (folder / name).symlink_to(ROOT / name)
+    kept = {k: v for k, v in os.environ.items() if k not in ("WHEELYARD_STATE", "WHEELYARD_SERVER")}
+    return {"cwd": folder, "env": {**kept, "XDG_STATE_HOME": str(folder)}}
+
+
+@pytest.fixture(scope="module")
+def built(clone):
+    return clone["cwd"] / "wheelyard", run("bash", "-c", RUN, **clone)
 
 
 @pytest.fixture
@@ -64,6 +82,29 @@ def test_it_publishes_four_wheels(state):
         assert re.fullmatch(name, cell["wheel"])
         wheel = state / "wheels" / cell["channel"] / cell["wheel"]
         assert hashlib.sha256(wheel.read_bytes()).hexdigest() == cell["sha256"]
+
+
+def test_the_readmes_other_commands_work(built, clone):
+    assert TEST.split()[0] in (ROOT / ".ci/run").read_text().split()
+    which, export, check, doctor, init = (run("bash", "-c", use, **clone).stdout for use in USES)
+    assert ".whl: tested" in which
+    assert "site holds 4 wheels" in export
+    assert re.search(rf"^{TORCH}\S+ +links", check, re.M) and "incompatible" in check
+    assert "Cause: torch-version-mismatch" in doctor
+    next_step = shlex.split(init.splitlines()[-1])
+    assert next_step[:2] == ["wheelyard", "build"]
+    assert len(wheelyard_json("plan", *next_step[2:], **clone)["cells"]) == 1
+
+
+def test_the_readmes_server_serves(built, clone):
+    with socket.socket() as probe:
+        if probe.connect_ex(("127.0.0.1", 8470)) == 0:
+            pytest.skip("another program has port 8470")
+    with started("bash", "-c", f"exec {SERVE}", stdout=subprocess.PIPE, **clone) as server:
+        assert "http://127.0.0.1:8470/" in server.stdout.readline()
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://127.0.0.1:8470{PAGE}") as page:
+            assert page.read().count(b"#sha256=") == 2
 
 
 def test_the_last_line_works_as_printed(built, tmp_path):

@@ -1,0 +1,41 @@
+"""What every command has in common."""
+
+import subprocess
+
+import pytest
+from support.farm import write_matrix
+from support.programs import BUILD, TORCH, wheelyard, wheelyard_json
+
+
+@pytest.fixture
+def queued(tmp_path):
+    axes = {"python": ["3.11", "3.13", "3.13t"], "torch": "2.10.0", "cuda": ["cpu", "12.8"]}
+    wheelyard("submit", write_matrix(tmp_path, axes=axes))
+
+
+@pytest.mark.parametrize(
+    ("word", "count"),
+    [
+        ("py3.13", 2),
+        ("cpu", 3),
+        ("torch2.10.0", 6),
+        ("linux", 6),
+        ("cu128-py3.11", 1),
+        ("torch2.10.0-cpu-py3.13t-linux", 1),
+        ("*py3.13*", 4),
+    ],
+)
+def test_a_cell_is_named_by_its_id_a_part_or_a_pattern(queued, word, count):
+    assert wheelyard_json("cancel", word)["changed"] == count
+
+
+@pytest.mark.parametrize("word", ["py3.1", f"torch{TORCH}", "py"])
+def test_half_a_part_names_no_cell(queued, word):
+    assert f'release 1 has no cell "{word}"' in wheelyard("cancel", word, status=2).stderr
+
+
+def test_output_that_cannot_be_written_is_an_error(tmp_path):
+    with open("/dev/full", "w") as full:
+        argv = [BUILD / "wheelyard", "plan", write_matrix(tmp_path), "--json"]
+        done = subprocess.run(argv, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, "No space left" in done.stderr) == (3, True)
