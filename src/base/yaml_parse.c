@@ -202,11 +202,9 @@ static WyYaml *parse_alias(const Parser *p, int depth, GError **error)
     const char *name = (const char *)p->event.data.alias.anchor;
     g_autoptr(WyYaml) place = node_new(p, WY_YAML_NULL, p->event.start_mark);
     WyYaml *node = g_hash_table_lookup(p->anchors, name);
-    if (!node) {
-        wy_yaml_error(place, error, "*%s has no finished &%s above it; define it first", name,
-                      name);
-        return NULL;
-    }
+    if (!node)
+        return wy_yaml_fail_null(place, error, "*%s has no finished &%s above it; define it first",
+                                 name, name);
     return check_depth(place, depth + node->height, error) ? g_rc_box_acquire(node) : NULL;
 }
 
@@ -249,10 +247,8 @@ static WyYaml *parse_stream(Parser *p, GError **error)
             return NULL;
         if (document->kind == WY_YAML_NULL)
             continue;
-        if (root->kind != WY_YAML_NULL) {
-            wy_yaml_error(document, error, "a second document; keep one to a file");
-            return NULL;
-        }
+        if (root->kind != WY_YAML_NULL)
+            return wy_yaml_fail_null(document, error, "a second document; keep one to a file");
         wy_yaml_unref(root);
         root = g_steal_pointer(&document);
     }

@@ -90,17 +90,15 @@ WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error)
         named += parts->len;
     for (int axis = 0; axis < AXES; axis++) {
         const WyYaml *given = wy_yaml_get(node, rule_fields[axis].name);
-        if (given && rule->conditions[axis]->len == 0) {
-            wy_yaml_error(given, error, "\"%s\" has no value; give one, or remove the key",
-                          rule_fields[axis].name);
-            return NULL;
-        }
+        if (given && rule->conditions[axis]->len == 0)
+            return wy_yaml_fail_null(given, error,
+                                     "\"%s\" has no value; give one, or remove the key",
+                                     rule_fields[axis].name);
         named += given != NULL;
     }
-    if (named == 0) {
-        wy_yaml_error(node, error, "this rule names no axis; give torch, cuda, python or os");
-        return NULL;
-    }
+    if (named == 0)
+        return wy_yaml_fail_null(node, error,
+                                 "this rule names no axis; give torch, cuda, python or os");
     return g_steal_pointer(&rule);
 }
 

@@ -36,10 +36,9 @@ WyVariantAxes *wy_variant_axes_read(const WyYaml *node, GError **error)
     g_autoptr(WyVariantAxes) axes = g_new0(WyVariantAxes, 1);
     axes->names = wy_strings_new();
     axes->values = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    if (node && node->kind != WY_YAML_MAP) {
-        wy_yaml_error(node, error, "\"axes\" must be a map, as in {head_dim: [64, 128]}");
-        return NULL;
-    }
+    if (node && node->kind != WY_YAML_MAP)
+        return wy_yaml_fail_null(node, error,
+                                 "\"axes\" must be a map, as in {head_dim: [64, 128]}");
     for (guint i = 0; node && i < node->keys->len; i++)
         if (!add_axis(axes, node->keys->pdata[i], error))
             return NULL;
@@ -91,10 +90,9 @@ GPtrArray *wy_variant_parts(WyVariantAxes *axes, const WyYaml *map, GError **err
         const WyYaml *given = wy_yaml_get(map, name);
         GPtrArray *parts = wy_strings_new();
         g_ptr_array_add(lists, parts);
-        if (given && wy_yaml_count(given) == 0) {
-            wy_yaml_error(given, error, "\"%s\" is empty; give at least one value", name);
-            return NULL;
-        }
+        if (given && wy_yaml_count(given) == 0)
+            return wy_yaml_fail_null(given, error, "\"%s\" is empty; give at least one value",
+                                     name);
         for (guint i = 0; i < wy_yaml_count(given); i++)
             if (!add_part(parts, name, values, wy_yaml_item(given, i), error))
                 return NULL;

@@ -14,8 +14,8 @@
 
 static void describe(const WyOffer *offer)
 {
-    g_autofree char *memory = g_format_size_full((guint64)offer->memory, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *disk = g_format_size_full((guint64)offer->disk, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *memory = wy_text_size(offer->memory);
+    g_autofree char *disk = wy_text_size(offer->disk);
     g_autofree char *toolkits = wy_strings_join(offer->toolkits, ", ");
     printf("system    %s%s%s\n", offer->os, offer->glibc ? ", glibc " : "",
            offer->glibc ? offer->glibc : "");

@@ -2,7 +2,6 @@
 #include "wheelyard/base/saved.h"
 #include "wheelyard/os/signals.h"
 #include "wheelyard/os/system.h"
-#include "wheelyard/os/usage.h"
 #include "wheelyard/wire/token.h"
 #include "wheelyard/worker/agent.h"
 #include "wheelyard/worker/upkeep.h"

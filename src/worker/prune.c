@@ -127,6 +127,6 @@ void wy_worker_prune(int64_t limit)
     }
     int64_t size = measure(uv_cache, seen);
     kept += size && (full || kept + size > limit) && clean_uv_cache(uv_cache) ? 0 : size;
-    g_autofree char *amount = g_format_size_full((guint64)kept, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *amount = wy_text_size(kept);
     printf("the cache holds %s%s\n", amount, kept > limit ? "; the excess is in use" : "");
 }

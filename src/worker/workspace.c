@@ -2,7 +2,6 @@
 
 #include "stages.h"
 #include "wheelyard/os/tree.h"
-#include "wheelyard/os/usage.h"
 
 #include <glib/gstdio.h>
 

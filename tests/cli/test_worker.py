@@ -46,9 +46,25 @@ def test_max_cache_removes_what_was_least_recently_used(tmp_path, env):
         farm.worker("--config", tmp_path / "worker.yaml", env=env),
     ):
         wait_for(lambda: log.exists() and log.read_text(), "the pruning", seconds=60)
-    assert log.read_text() == f"removed {old}\nthe cache holds 600.0\u00a0GiB\n"
+    assert log.read_text() == f"removed {old}\nthe cache holds 600 GiB\n"
     assert (new.exists(), old.exists()) == (True, False)
     (new / "sparse").unlink()
+
+
+def test_a_container_is_shown_the_folders_that_the_settings_name(tmp_path, env):
+    """The engine here only notes its arguments. tests/farm runs a real one."""
+    for name in ("cuda", "torches"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "engine").write_text("#!/bin/sh\nprintf '%s\\n' \"$@\" > arguments\nexit 1\n")
+    (tmp_path / "engine").chmod(0o755)
+    (tmp_path / "worker.yaml").write_text(
+        "image: any\nengine: ./engine\ntoolkits: cuda\n"
+        "torch_sources: {ours: 'torches/{variant}', nightly: 'https://example.org/{variant}'}\n"
+    )
+    argv = [BUILD / "wheelyard-worker", "check", "--config", "worker.yaml"]
+    assert "cannot work in the image" in run(*argv, env=env, cwd=tmp_path, status=3).stderr
+    shown = [line for line in (tmp_path / "arguments").read_text().splitlines() if ":ro" in line]
+    assert shown == [f"--volume={tmp_path / n}:{tmp_path / n}:ro" for n in ("cuda", "torches")]
 
 
 @pytest.mark.parametrize("cell", ["torch2.13.0-cpu-py3.12", "torch2.13.0-cu12.8", "2.13.0"])

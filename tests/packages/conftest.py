@@ -2,16 +2,18 @@ import json
 from pathlib import Path
 
 import pytest
-from support.programs import CACHE, TORCH, wheelyard_json
+from support.farm import StateFolder
+from support.programs import CACHE, TORCH
 
 KIT = Path(__file__).parent / "kit"
 
 
-class Yard:
+class Yard(StateFolder):
     """A state folder, and a matrix for the kit beside it."""
 
     def __init__(self, folder):
-        self.folder, self.state, self.matrix = folder, folder / "state", folder / "matrix.yaml"
+        super().__init__(folder / "state")
+        self.folder, self.matrix = folder, folder / "matrix.yaml"
 
     def write(self, traits="", axes=None, script=None, **sections):
         build = sections.pop("build", {})
@@ -38,15 +40,12 @@ class Yard:
             matrix.setdefault("smoke", {})["script"] = "smoke.py"
         self.matrix.write_text(json.dumps(matrix))
 
-    def ask(self, *argv, **options):
-        return wheelyard_json(*argv, "--state", self.state, **options)
-
     def build(self, *flags, **options):
-        return self.ask("build", self.matrix, *flags, **options)["cells"]
+        return self.run("build", self.matrix, *flags, **options)["cells"]
 
     def passed(self, stage):
         """The cells of the latest release that passed this stage themselves."""
-        attempts = self.ask("logs")["attempts"]
+        attempts = self.run("logs")["attempts"]
         return [a["cell"] for a in attempts if (a["stage"], a["outcome"]) == (stage, "passed")]
 
     def path_of(self, cell):

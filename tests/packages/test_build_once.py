@@ -26,7 +26,7 @@ def test_an_abi3_wheel_on_the_stable_abi_is_built_once_and_tested_everywhere(yar
 
     for torch in BOTH_TORCHES:
         for python, verdict in {"3.11": "tested", "3.12": "tested", "3.13": "links"}.items():
-            match = yard.ask("which", "kit", "--torch", torch, "--python", python)["match"]
+            match = yard.run("which", "kit", "--torch", torch, "--python", python)["match"]
             assert (match["verdict"], f"torch{torch}" in match["wheel"]) == (verdict, True)
 
 

@@ -55,11 +55,11 @@ def test_custom_axes_reach_the_build_and_the_label(yard):
     assert {cell["channel"] for cell in cells} == {f"cu130/torch{TORCH}"}
 
     stack = ["--torch", TORCH, "--python", "3.12"]
-    assert "headdim128, headdim64" in yard.ask("which", "kit", *stack)["match"]["notes"][-1]
+    assert "headdim128, headdim64" in yard.run("which", "kit", *stack)["match"]["notes"][-1]
     for cell in cells:
-        match = yard.ask("which", "kit", *stack, "--variant", cell["variant"])["match"]
+        match = yard.run("which", "kit", *stack, "--variant", cell["variant"])["match"]
         assert (match["wheel"], match["verdict"]) == (cell["wheel"], "tested")
-    assert not yard.ask("which", "kit", *stack, "--variant", "headdim32", status=1)["match"]
+    assert not yard.run("which", "kit", *stack, "--variant", "headdim32", status=1)["match"]
 
 
 def test_a_package_of_the_farm_comes_from_the_channel_and_no_compiler_is_flagged(yard):

@@ -68,7 +68,7 @@ def test_only_picks_cells(yard, choices, count):
     flags = [word for choice in choices for word in ("--only", choice)]
     ids = planned(yard.matrix, *flags)
     assert len(ids) == count
-    assert [cell["id"] for cell in yard.ask("submit", yard.matrix, *flags)["cells"]] == ids
+    assert [cell["id"] for cell in yard.run("submit", yard.matrix, *flags)["cells"]] == ids
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_retry_from_smoke_and_the_shell_of_a_failed_smoke_test(yard):
     done = wheelyard("retry", "--from", "plan", "--state", yard.state, status=2)
     assert "give build, stamp, audit or smoke" in done.stderr
     gate.touch()
-    [mended] = yard.ask("retry", "--from", "smoke")["cells"]
+    [mended] = yard.run("retry", "--from", "smoke")["cells"]
     assert (mended["state"], mended["sha256"]) == ("published", cell["sha256"])
     assert stages_run(yard.state) == ["snapshot", "build", "stamp", "audit", "smoke", "smoke"]
     assert "keeps nothing" in wheelyard(*shell, "true", status=2).stderr

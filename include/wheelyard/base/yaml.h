@@ -34,6 +34,7 @@ const WyYaml *wy_yaml_item(const WyYaml *list, guint index);
 
 void wy_yaml_error(const WyYaml *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 #define wy_yaml_fail(...) (wy_yaml_error(__VA_ARGS__), false)
+#define wy_yaml_fail_null(...) (wy_yaml_error(__VA_ARGS__), NULL)
 
 /*
  * Reads a map over what a record already holds: maps merge, and everything else replaces. Keys

@@ -1,10 +1,8 @@
-/*
- * Random matrices, against an oracle that sees an axis as a set of small numbers and a rule as a
- * mask over it. A failure names its seed: FIRST_SEED=23 SEEDS=1 plays it again.
- */
+/* Random matrices, against an oracle that sees an axis as small numbers and a rule as a mask. */
+#include "../seeds.h"
 #include "wheelyard/matrix/matrix.h"
 
-#define USUAL_SEEDS 300
+#define SEEDS 300
 #define MOST_VALUES 5
 #define MOST_RULES 3
 
@@ -239,21 +237,19 @@ static GPtrArray *planned_lines(const char *text)
     return lines;
 }
 
-static void expect_same(guint32 seed, const char *text, const GPtrArray *got,
-                        const GPtrArray *wanted)
+static void expect_same(const char *text, const GPtrArray *got, const GPtrArray *wanted)
 {
-    for (guint i = 0; i < MAX(got->len, wanted->len); i++)
+    for (guint i = 0; i < MAX(got->len, wanted->len); i++) {
         if (!wy_equal(wy_list_at(got, i), wy_list_at(wanted, i)))
-            g_error("seed %u: cell %u is \"%s\", not \"%s\", in\n%s", seed, i,
-                    i < got->len ? (char *)got->pdata[i] : "",
-                    i < wanted->len ? (char *)wanted->pdata[i] : "", text);
+            g_printerr("%s", text);
+        g_assert_cmpstr(wy_list_at(got, i), ==, wy_list_at(wanted, i));
+    }
 }
 
-/* Returns the plan, sorted. Only the order of each axis's values depends on `order_seed`. */
-static GPtrArray *play(guint32 seed, guint32 order_seed)
+/* Returns the plan, sorted. Only the order of each axis's values depends on `order`. */
+static GPtrArray *check_matrix(guint32 seed, GRand *order)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(GRand) order = g_rand_new_with_seed(order_seed);
     g_autoptr(GString) text = g_string_new(NULL);
     Model model = {random, order, text};
     write_matrix(&model);
@@ -262,30 +258,22 @@ static GPtrArray *play(guint32 seed, guint32 order_seed)
     for (int i = 0; i < model.grids; i++)
         expand(&model, &model.grid[i], (Cell){0}, 0, wanted);
     GPtrArray *got = planned_lines(text->str);
-    expect_same(seed, text->str, got, wanted);
+    expect_same(text->str, got, wanted);
     wy_strings_sort(got);
     return got;
 }
 
-static guint32 setting(const char *variable, guint32 usual)
+static void the_plan_is_the_oracles_in_any_order(GRand *random)
 {
-    const char *text = g_getenv(variable);
-    return text ? (guint32)g_ascii_strtoull(text, NULL, 10) : usual;
-}
-
-static void test_random_matrices(void)
-{
-    guint32 first = setting("FIRST_SEED", 1), count = setting("SEEDS", USUAL_SEEDS);
-    for (guint32 seed = first; seed < first + count; seed++) {
-        g_autoptr(GPtrArray) one = play(seed, seed);
-        g_autoptr(GPtrArray) other = play(seed, ~seed);
-        expect_same(seed, "another order of its axes' values", other, one);
-    }
+    guint32 seed = g_rand_int(random);
+    g_autoptr(GPtrArray) one = check_matrix(seed, random);
+    g_autoptr(GPtrArray) other = check_matrix(seed, random);
+    expect_same("the order of an axis's values matters\n", other, one);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/expansion/random-matrices", test_random_matrices);
+    add_property("/expansion/oracle", the_plan_is_the_oracles_in_any_order, SEEDS);
     return g_test_run();
 }
