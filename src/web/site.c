@@ -5,10 +5,7 @@
 const WyEmbedded *wy_site_file(const char *name)
 {
     g_autofree char *path = g_strconcat("src/web/", name, NULL);
-    for (const WyEmbedded *file = wy_embedded_files; file->name; file++)
-        if (g_str_equal(file->name, path))
-            return file;
-    return NULL;
+    return wy_embedded_find(path);
 }
 
 GString *wy_site_page(const char *name)

@@ -133,7 +133,7 @@ def test_a_newer_state_folder_is_refused_untouched(unpack, tmp_path):
     readers += [f"which specimen --torch {TORCH}", "token list", "backup copy"]
     writers = ["submit matrix.yaml", "build matrix.yaml", "cancel", "retry", "promote", "publish"]
     writers += [f"import {wheel.name}", f"yank {wheel.name}", "token create a", "workers drain a"]
-    writers += ["gc", "serve --http 127.0.0.1:0 --workers 127.0.0.1:0"]
+    writers += [f"torch add {wheel.name}", "gc", "serve --http 127.0.0.1:0 --workers 127.0.0.1:0"]
     for command in readers + writers:
         assert "by a newer wheelyard" in newer.run_plain(*command.split(), status=3).stderr, command
         assert contents(newer.state) == before, command
