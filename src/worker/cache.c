@@ -7,6 +7,7 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
+#include <utime.h>
 
 static char *folder_of(const WyWork *work, const WyCacheEntry *entry, const char *listed)
 {

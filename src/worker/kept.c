@@ -3,6 +3,7 @@
 #include "wheelyard/os/tree.h"
 
 #include <glib/gstdio.h>
+#include <utime.h>
 
 #define DESCRIPTION "kept.json"
 

@@ -241,7 +241,7 @@ static void expect_same(const char *text, const GPtrArray *got, const GPtrArray 
 {
     for (guint i = 0; i < MAX(got->len, wanted->len); i++) {
         if (!wy_equal(wy_list_at(got, i), wy_list_at(wanted, i)))
-            g_printerr("%s", text);
+            g_printerr("%s:\n%s", g_test_get_path(), text);
         g_assert_cmpstr(wy_list_at(got, i), ==, wy_list_at(wanted, i));
     }
 }
