@@ -39,7 +39,8 @@ static void read_flags(const char *text)
         g_autoptr(GError) error = NULL;
         bool taken = wy_stack_set(stack, *part, line, &error);
         g_assert_true(taken == !error);
-        g_assert_true(taken == !wy_stack_is_empty(stack) || wy_equal(*part, "gpu"));
+        g_assert_true(taken == !wy_stack_is_empty(stack) ||
+                      wy_equal(*part, "gpu")); /* a part of a list */
         if (taken)
             fuzz_judge_stack(stack, NULL);
     }

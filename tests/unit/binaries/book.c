@@ -12,9 +12,7 @@ static char *symbol_name(int number)
 
 static WyDraft *random_draft(GRand *rand, int number)
 {
-    WyDraft *draft = g_new(WyDraft, 1);
-    *draft = (WyDraft){wy_profile_new(),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
+    WyDraft *draft = wy_draft_of(wy_profile_new());
     draft->profile->key = g_strdup_printf("key%d", number);
     draft->profile->name = g_strdup_printf("name%d", number);
     for (int i = 0; i < LIBRARIES; i++) {

@@ -90,6 +90,8 @@ static void test_gpu_names(void)
         {"4090", "8.9"},
         {"Tesla T4", "7.5"},
         {"Quadro RTX 6000", "7.5"},
+        {"Quadro RTX A6000", "8.6"},
+        {"Quadro RTX 6000 Ada", "8.9"},
         {"RTX 6000 Ada Generation", "8.9"},
         {"RTX PRO 6000 Blackwell", "12.0"},
         {"RTX 6000"},
