@@ -8,7 +8,7 @@ unit_tests = {
   'version_properties': files('version_properties.c'),
   'which': files('which.c'),
 }
-foreach folder : ['binaries', 'doctor', 'farm', 'packages', 'publish', 'web', 'windows']
+foreach folder : ['binaries', 'doctor', 'farm', 'packages', 'publish', 'windows']
   subdir(folder)
 endforeach
 

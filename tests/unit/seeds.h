@@ -14,11 +14,11 @@ typedef struct {
 static inline void run_trial(const void *data)
 {
     const Trial *trial = data;
+    g_test_message("seed %u", trial->seed); /* a failed assertion does not name its test */
     g_autoptr(GRand) random = g_rand_new_with_seed(trial->seed);
     trial->property(random);
 }
 
-/* The seed is a part of the test's name, which a failure prints. */
 static inline void add_property(const char *name, void (*property)(GRand *random), guint32 seeds)
 {
     for (guint32 seed = 0; seed < seeds; seed++) {
