@@ -3,6 +3,8 @@
 
 #include "wheelyard/base/error.h"
 
+#include <stdint.h>
+
 /* Prepares a program: call it first in main(). */
 void wy_system_init(void);
 
