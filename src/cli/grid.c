@@ -1,8 +1,6 @@
 /* A release as a grid: torch and CUDA down the side, Python and OS along the top. */
 #include "release.h"
 
-#include "wheelyard/base/limits.h"
-
 #include <inttypes.h>
 
 char *wy_status_tally(const WyStatus *status)
@@ -100,9 +98,7 @@ static void print_costs(const WyStatus *status)
         GPtrArray *row = wy_strings_of(cell->id);
         for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
             g_ptr_array_add(row, time_of(stages[i]));
-        g_ptr_array_add(row, cell->peak_memory
-                                 ? g_strdup_printf("%.1f GiB", (double)cell->peak_memory / WY_GIB)
-                                 : g_strdup("-"));
+        g_ptr_array_add(row, cell->peak_memory ? wy_text_size(cell->peak_memory) : g_strdup("-"));
         g_ptr_array_add(row, sharing_of(cell));
         g_ptr_array_add(table, row);
     }

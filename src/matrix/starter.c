@@ -167,6 +167,20 @@ static char *choose_pythons(const char *range, char *torch, const char *cuda)
                         : g_strdup(wy_releases_usual_python(torch));
 }
 
+/* Those that setup.py reads, and that nothing else here sets. Some turn its extension on. */
+static char *other_variables(const char *setup)
+{
+    g_autoptr(GPtrArray) names =
+        wy_capture_all("(?:environ(?:\\.get\\(|\\[)|getenv\\()\\s*" QUOTED("\\w+"), setup);
+    g_autoptr(GPtrArray) others = wy_strings_new();
+    WY_EACH (const char, name, names)
+        if (!wy_matches(
+                "FORCE_BUILD$|^(CC|CXX|CUDA_HOME|FORCE_CUDA|MAX_JOBS|PATH|TORCH_CUDA_ARCH_LIST)$",
+                name))
+            wy_strings_add_once(others, name);
+    return wy_strings_join(others, ", ");
+}
+
 static char *build_advice(const char *setup)
 {
     GString *lines = g_string_new(NULL);
@@ -180,6 +194,10 @@ static char *build_advice(const char *setup)
     WY_EACH (const char, name, switches)
         g_string_append_printf(lines, "    %s: \"%s\"\n", name,
                                wy_matches("FORCE_BUILD.*[\"']TRUE[\"']", setup) ? "TRUE" : "1");
+    g_autofree char *others = other_variables(setup);
+    if (*others)
+        g_string_append_printf(lines, "  # setup.py also reads these, which `env` can set: %s\n",
+                               others);
     return g_string_free(lines, false);
 }
 

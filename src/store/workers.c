@@ -36,7 +36,9 @@ WY_DEFINE_RECORD(WyCount, wy_count);
 
 bool wy_name_is_valid(const char *name)
 {
-    return name && wy_matches("^[\\w.@-]{1,128}\\z", name);
+    /* Not wy_matches(), which knows only ASCII's letters. */
+    return name && g_utf8_validate(name, -1, NULL) &&
+           g_regex_match_simple("^[\\p{L}\\p{N}_.@-]{1,128}\\z", name, 0, 0);
 }
 
 void wy_store_worker_joined(WyStore *store, const WyOffer *offer)

@@ -253,9 +253,12 @@ static bool output_wheel(WyWork *work, const char *path, GError **error)
                        "the wheel is tagged abi3, but its binaries are tied to one "
                        "Python; each Python gets its own build and tag");
     if (result->compiles && result->compiles->total == 0)
-        wy_strings_add(result->warnings,
-                       "no compiler ran in the build: its setup.py may have downloaded a finished "
-                       "wheel. Look for a variable that forces a build, and set it in build.env");
+        wy_strings_addf(result->warnings,
+                        "no compiler ran in the build%s. Look for a variable that forces a build, "
+                        "and set it in build.env",
+                        manifest && manifest->binaries->len == 0
+                            ? ", and the wheel has no binary"
+                            : ": its setup.py may have downloaded a finished wheel");
     return wy_attempt_output(work->attempt, WY_BLOB_WHEEL, path, error);
 }
 

@@ -133,7 +133,15 @@ static bool create(WyWork *work, const char *folder, const char *python, GError 
 {
     g_autoptr(GPtrArray) arguments =
         wy_strings_of("venv", "--no-project", "--python", python, folder);
-    return wy_work_uv(work, arguments, WY_FAULT_FARM, error);
+    if (wy_work_uv(work, arguments, WY_FAULT_FARM, error))
+        return true;
+    const char *complaint = work->result->reason;
+    if (complaint && wy_matches("No interpreter found|Failed to download", complaint))
+        wy_result_set_fault(work->result, WY_FAULT_FARM,
+                            "this worker has no Python %s, and uv could not download it; install "
+                            "it, or set UV_PYTHON_INSTALL_MIRROR",
+                            work->order->target.python);
+    return false;
 }
 
 bool wy_venv_make(WyWork *work, const char *folder, const GPtrArray *requirements,

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support.farm import write_matrix
+from support.farm import serving, write_matrix
 from support.programs import BUILD, TORCH, wheelyard, wheelyard_json
 
 
@@ -39,3 +39,16 @@ def test_output_that_cannot_be_written_is_an_error(tmp_path):
         argv = [BUILD / "wheelyard", "plan", write_matrix(tmp_path), "--json"]
         done = subprocess.run(argv, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, "No space left" in done.stderr) == (3, True)
+
+
+@pytest.mark.parametrize("name", ["büro", "josé@lab", "服务器-2"])
+def test_a_name_may_have_the_letters_of_any_script(tmp_path, name):
+    with serving(tmp_path / "state") as farm:
+        farm.new_token(name)
+        assert name in [token["name"] for token in farm.run("token", "list")["tokens"]]
+        assert name not in [token["name"] for token in farm.run("token", "revoke", name)["tokens"]]
+
+
+@pytest.mark.parametrize("name", ["a b", "a/b", "a\u202eb", "x" * 129])
+def test_a_name_has_nothing_else(name):
+    assert "a token's name is" in wheelyard("token", "create", name, status=2).stderr

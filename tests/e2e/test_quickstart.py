@@ -47,7 +47,7 @@ def assert_works(python, torch):
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
-    """Options that run a command as if in a clone, with its own state and the programs under test."""
+    """Options that run a command as if in a clone, with its own state and the programs in BUILD."""
     folder = tmp_path_factory.mktemp("quick start é")
     (folder / "build").symlink_to(BUILD)
     for name in ("matrices", "scripts", "tests"):

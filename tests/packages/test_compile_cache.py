@@ -50,7 +50,7 @@ def test_each_cell_shows_what_it_cost(cold):
         assert all(cell["times"][stage] > 0 for stage in ("build", "stamp", "audit", "smoke"))
         assert 100 << 20 < cell["peak_memory"] < 16 << 30
     [row] = [line for line in cold.table.splitlines() if line.startswith(CELL)]
-    assert "GiB" in row and row.endswith("1 of 2")
+    assert "iB" in row and row.endswith("1 of 2")
 
 
 def test_an_unchanged_matrix_compiles_nothing(cold):

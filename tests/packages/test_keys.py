@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -73,7 +74,7 @@ def test_a_package_of_the_farm_comes_from_the_channel_and_no_compiler_is_flagged
     yard.write(name="six", source={"path": str(source)})
     [six] = yard.build()
     assert six["compiles"]["total"] == 0
-    assert any(note.startswith("no compiler ran") for note in six["notes"])
+    assert any(re.match("no compiler ran.*has no binary", note) for note in six["notes"])
 
     yard.write(metadata={"requires": {"add": "six"}}, script="import six\nassert six.ours")
     [kit] = yard.build()

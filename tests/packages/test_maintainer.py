@@ -35,6 +35,7 @@ def test_init_reads_setup_py_without_running_it(tmp_path):
         'raise SystemExit("it was run")\n'
         'PACKAGE = "Fused_Ops"\n'
         'FORCE = os.getenv("FUSED_FORCE_BUILD", "FALSE") == "TRUE"\n'
+        'if os.environ.get("FUSED_KERNELS") or os.environ["CC"] or os.getenv( "DEBUG"): pass\n'
         'setup(ext_modules=[CppExtension(name="fused._C")], name=PACKAGE,\n'
         '      python_requires=">=3.12,<3.14", install_requires=["torch>=2.9,<2.11"])\n'
     )
@@ -42,6 +43,7 @@ def test_init_reads_setup_py_without_running_it(tmp_path):
     matrix = yaml.load((tmp_path / "m.yaml").read_text(), yaml.BaseLoader)
     assert (matrix["name"], matrix["source"]["path"]) == ("fused-ops", "odd: name")
     assert matrix["build"] == {"env": {"FUSED_FORCE_BUILD": "TRUE"}}
+    assert "`env` can set: FUSED_KERNELS, DEBUG\n" in (tmp_path / "m.yaml").read_text()
     assert planned(tmp_path / "m.yaml") == [
         f"torch{torch}-cpu-py{python}-linux"
         for torch in ("2.9.1", "2.10.0")
