@@ -94,7 +94,7 @@ static bool route_gc(WyCall *call, GError **error)
     return report && wy_call_reply(call, wy_record_to_json(&wy_gc_report_type, report));
 }
 
-#define NAME "/([\\w.@-]+)"
+#define NAME "/([^/]+)"
 
 const WyRouteRow wy_farm_routes[] = {
     {"GET", WY_V1 "/workers$", route_workers},

@@ -8,9 +8,16 @@
 #define DESCRIPTION "kept.json"
 
 static const WyField wy_kept_fields[] = {
-    WY_FIELD(WyKept, project), WY_FIELD(WyKept, cell),    WY_ENUM(WyKept, stage, wy_stage_names),
-    WY_FIELD(WyKept, reason),  WY_FIELD(WyKept, kept_at), WY_FIELD(WyKept, root),
-    WY_FIELD(WyKept, folder),  WY_FIELD(WyKept, env),     {0},
+    WY_FIELD(WyKept, project),
+    WY_FIELD(WyKept, cell),
+    WY_ENUM(WyKept, stage, wy_stage_names),
+    WY_FIELD(WyKept, reason),
+    WY_FIELD(WyKept, kept_at),
+    WY_FIELD(WyKept, root),
+    WY_FIELD(WyKept, folder),
+    WY_FIELD(WyKept, env),
+    WY_FIELD(WyKept, has_copy),
+    {0},
 };
 WY_DEFINE_RECORD(WyKept, wy_kept);
 
@@ -55,6 +62,7 @@ static WyKept *describe(const WyOrder *order, const char *reason, const char *wo
     kept->stage = order->stage;
     kept->reason = g_strdup(reason);
     kept->kept_at = g_get_real_time();
+    kept->has_copy = order->stage == WY_STAGE_BUILD && order->recipe.build.before;
     kept->root = root_of(order);
     kept->folder = wy_replace(folder, work, kept->root);
     g_autoptr(GPtrArray) names = wy_map_keys(env);
@@ -77,9 +85,10 @@ void wy_kept_save(const WyOrder *order, const char *reason, const char *work, co
         return;
 
     g_autoptr(GPtrArray) all = wy_kept_list();
-    guint failures = 0, builds = 0;
+    guint failures = 0, builds = 0, copies = 0;
     WY_EACH (const WyKept, old, all)
-        if (old->reason ? ++failures > WY_MAX_KEPT_FAILURES : ++builds > WY_MAX_KEPT_BUILDS)
+        if ((old->has_copy && ++copies > WY_MAX_KEPT_COPIES) ||
+            (old->reason ? ++failures > WY_MAX_KEPT_FAILURES : ++builds > WY_MAX_KEPT_BUILDS))
             remove_entry(old->root);
 }
 

@@ -136,7 +136,7 @@ static bool create(WyWork *work, const char *folder, const char *python, GError 
     if (wy_work_uv(work, arguments, WY_FAULT_FARM, error))
         return true;
     const char *complaint = work->result->reason;
-    if (complaint && wy_matches("No interpreter found|Failed to download", complaint))
+    if (complaint && wy_matches("No interpreter found|Failed to (download|inspect)", complaint))
         wy_result_set_fault(work->result, WY_FAULT_FARM,
                             "this worker has no Python %s, and uv could not download it; install "
                             "it, or set UV_PYTHON_INSTALL_MIRROR",

@@ -52,3 +52,11 @@ def test_a_name_may_have_the_letters_of_any_script(tmp_path, name):
 @pytest.mark.parametrize("name", ["a b", "a/b", "a\u202eb", "x" * 129])
 def test_a_name_has_nothing_else(name):
     assert "a token's name is" in wheelyard("token", "create", name, status=2).stderr
+
+
+def test_bytes_that_are_no_text_name_nobody(tmp_path):
+    with serving(tmp_path / "state") as farm:
+        for path in ("tokens/%FF%0A/revoke", "workers/%FF%0A/drain"):
+            reply = farm.request(f"/api/v1/{path}", {}, Authorization=f"Bearer {farm.token}")
+            assert reply[0] == 404
+        assert farm.request("/healthz")[0] in (200, 503)

@@ -229,7 +229,7 @@ def test_a_build_that_pypi_lacks_comes_from_the_configured_index(tmp_path):
 def test_a_python_that_cannot_be_had_is_named_with_the_mend(tmp_path):
     env = {**os.environ, "WHEELYARD_CACHE": str(tmp_path / "cache"), "UV_PYTHON_DOWNLOADS": "never"}
     env["PATH"] += os.pathsep + os.path.dirname(UV)
-    matrix = write_matrix(tmp_path, axes={"python": "3.99"})
+    matrix = write_matrix(tmp_path, axes={"torch": "2.99.0", "python": "3.99"})
     (cell,) = wheelyard_json("build", matrix, env=env, status=1)["cells"]
     assert cell["fault"] == "farm"
     assert cell["reason"].startswith("this worker has no Python 3.99, and uv could not download it")

@@ -10,6 +10,7 @@
 /* The oldest go first. */
 #define WY_MAX_KEPT_FAILURES 16
 #define WY_MAX_KEPT_BUILDS 4
+#define WY_MAX_KEPT_COPIES 2 /* of either kind, with a copy of torch where others have links */
 
 typedef struct {
     char *project, *cell;
@@ -19,6 +20,7 @@ typedef struct {
     char *root;      /* the entry of the cache */
     char *folder;    /* where the stage ran its commands */
     GHashTable *env;
+    bool has_copy;
 } WyKept;
 WY_DECLARE_RECORD(WyKept, wy_kept);
 
