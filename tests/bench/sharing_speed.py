@@ -19,6 +19,7 @@ import os
 import resource
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tarfile
@@ -202,16 +203,18 @@ class Bench:
                 shown.append(f"in all {totals[loop]:.0f} s")
             print(f"{loop:10}", "   ".join(shown))
 
-        bare, rebuild = self.result("pip", PYTHONS[0]), self.result("rebuild", PYTHONS[0])
+        # Every `pip wheel` is one full build, and their mean is steadier than any one of them.
+        builds = [leg["cpu_s"] for python in PYTHONS if (leg := self.result("pip", python))]
+        bare, rebuild = builds and statistics.mean(builds), self.result("rebuild", PYTHONS[0])
         for peer in ("pip", "ccache"):
             if {peer, "wheelyard"} <= totals.keys():
                 print(f"{peer} / wheelyard: {totals[peer] / totals['wheelyard']:.2f}")
         if bare and {"python.h", "wheelyard"} <= totals.keys():
-            limit = bare["cpu_s"] + totals["python.h"]
+            limit = bare + totals["python.h"]
             print(f"wheelyard / limit: {totals['wheelyard'] / limit:.2f}")
         if bare and rebuild:
             added = rebuild["cpu_s"] - rebuild["stages"]["smoke"]
-            print(f"wheelyard adds less than {added / bare['cpu_s']:.1%} to one bare build")
+            print(f"wheelyard adds less than {added / bare:.1%} to one bare build")
 
 
 if __name__ == "__main__":
