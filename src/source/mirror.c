@@ -4,6 +4,7 @@
 #include "wheelyard/base/hash.h"
 #include "wheelyard/os/process.h"
 #include "wheelyard/os/system.h"
+#include "wheelyard/wire/http.h"
 
 #include <string.h>
 
@@ -47,6 +48,8 @@ WyMirror *wy_mirror_open(const char *mirrors, const char *url, GError **error)
 
     g_autoptr(WyMirror) mirror = g_new0(WyMirror, 1);
     git_libgit2_init();
+    if (wy_http_authorities())
+        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, wy_http_authorities(), NULL);
     mirror->url = g_strdup(url);
     if (!wy_folder_make(mirrors, error) || !(mirror->lock = wy_lock_take(lock_path, true, error)))
         return NULL;

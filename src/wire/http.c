@@ -36,6 +36,12 @@ static size_t on_data(char *data, size_t one, size_t size, void *context)
     return receiver->sink(data, size, receiver->context, &receiver->error) ? size : 0;
 }
 
+const char *wy_http_authorities(void)
+{
+    const char *file = g_getenv("SSL_CERT_FILE");
+    return file && wy_file_exists(file) ? file : NULL;
+}
+
 static bool perform(CURL *curl, const char *url, Receiver *receiver, GError **error)
 {
     char detail[CURL_ERROR_SIZE] = "";
@@ -52,6 +58,8 @@ static bool perform(CURL *curl, const char *url, Receiver *receiver, GError **er
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, receiver);
     if (wy_matches("^http://(localhost|127\\.[\\d.]+|\\[::1\\])[:/]", url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    if (wy_http_authorities())
+        curl_easy_setopt(curl, CURLOPT_CAINFO, wy_http_authorities());
 
     g_autofree char *shown = wy_text_redact(url);
     if (!wy_url_is_remote(url) && !g_str_has_prefix(url, "file://"))

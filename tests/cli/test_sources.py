@@ -4,13 +4,14 @@ import base64
 import http.server
 import io
 import shutil
+import ssl
 import subprocess
 import tarfile
 import threading
 
 import pytest
 from support.farm import commit_all, git, write_matrix
-from support.programs import wheelyard, wheelyard_json
+from support.programs import run, wheelyard, wheelyard_json
 
 PATCH = "--- a/setup.py\n+++ b/setup.py\n@@ -1 +1 @@\n-one\n+patched\n"
 
@@ -165,3 +166,22 @@ def test_an_sdist_cannot_leave_its_folder(tmp_path, snapshot):
 
 def test_a_subdir_must_hold_a_project(package, snapshot):
     assert "no pyproject.toml or setup.py in src" in snapshot(path=package.name, subdir="src")
+
+
+@pytest.mark.parametrize("kind", ["sdist", "git"])
+def test_ssl_cert_file_names_an_authority(tmp_path, snapshot, monkeypatch, kind):
+    """The server has nothing, and says so only to a client that trusts it."""
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
+    run("openssl", *request.split(), "-keyout", key, "-out", certificate)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    monkeypatch.setenv("no_proxy", "localhost")
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        source = {kind: f"https://localhost:{server.server_port}/demo-1.0.tar.gz"}
+        assert "certificate" in snapshot(**source)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert ": 501" in snapshot(**source)
+        server.shutdown()

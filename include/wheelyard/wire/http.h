@@ -49,3 +49,6 @@ bool wy_url_is_remote(const char *text);
 char *wy_url_filename(const char *url);
 /* The hash in a "#sha256=" fragment, or NULL. */
 char *wy_url_sha256(const char *url);
+
+/* The file of certificate authorities that SSL_CERT_FILE names, as for uv; or NULL. */
+const char *wy_http_authorities(void);
