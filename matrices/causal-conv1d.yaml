@@ -2,6 +2,7 @@
 name: causal-conv1d
 source:
   sdist: causal-conv1d==1.7.0
+  patches: [causal-conv1d-archs.patch]
 matrix:
   torch: [2.13.0, 2.14.1]
   cuda: [13.0]
@@ -9,7 +10,6 @@ matrix:
   os: [linux]
 build:
   gpu_archs: [8.0, 9.0+PTX]
-  before: causal-conv1d-archs.sh
   env:
     # Otherwise its setup.py downloads a finished wheel instead of compiling.
     CAUSAL_CONV1D_FORCE_BUILD: "TRUE"

@@ -4,6 +4,7 @@
 
 A leg is one build of one loop, such as `pip/3.12`; `pip` alone means all five. Each leg's result is
 kept in the cache, so a later run goes on where this one stopped. With no leg it only reports.
+Start the loops side by side, one command each, so that a machine whose speed drifts favours none.
 Pythons 3.10 to 3.14 must be on PATH, or among pyenv's.
 
   pip        `pip wheel` of a fresh tree, without build isolation
@@ -14,6 +15,7 @@ Pythons 3.10 to 3.14 must be on PATH, or among pyenv's.
   rebuild    the first Python again, with every compile in the cache: all but the compilers' work
 """
 
+import fcntl
 import json
 import os
 import resource
@@ -87,20 +89,27 @@ class Bench:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.matrix = yaml.load((ROOT / f"matrices/{package}.yaml").read_text(), yaml.BaseLoader)
         self.build = self.matrix.setdefault("build", {})
-        if "before" in self.build:
-            self.build["before"] = str(ROOT / "matrices" / self.build["before"])
+        source = self.matrix["source"]
+        source["patches"] = [str(ROOT / "matrices" / name) for name in source.get("patches", [])]
+
+    def prepare(self):
+        """Fetches what the loops share. One does it, and those started beside it wait."""
+        with (self.folder.parent / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            toolkit()
+            for python in PYTHONS:
+                interpreter(python)
+            self.snapshot = self.take_snapshot()
 
     def fresh_tree(self, loop):
-        """The source as wheelyard's snapshot has it, after the matrix's own script."""
+        """The source as wheelyard's snapshot has it, with the matrix's patches."""
         folder = self.folder / f"{loop}-tree"
         shutil.rmtree(folder, ignore_errors=True)
-        with tarfile.open(self.snapshot()) as archive:
+        with tarfile.open(self.snapshot) as archive:
             archive.extractall(folder)
-        if "before" in self.build:
-            run("bash", self.build["before"], cwd=folder)
         return folder
 
-    def snapshot(self):
+    def take_snapshot(self):
         """No worker has Windows here, so this release ends once it has its snapshot."""
         state = self.folder / "snapshot"
         matrix = self.write_matrix("snapshot", PYTHONS[:1], system="windows")
@@ -159,7 +168,6 @@ class Bench:
         return {"cpu_s": cpu_seconds(["bash", "-e", notes], log), "files": files}
 
     def wheelyard(self, loop, python, log, *options):
-        interpreter(python)  # so that uv has this torch, as it has for the other loops
         kept = self.warmed(loop, python)
         state = kept / "state"
         matrix = self.write_matrix("matrix", PYTHONS[: PYTHONS.index(python) + 1])
@@ -219,6 +227,8 @@ class Bench:
 
 if __name__ == "__main__":
     bench = Bench(sys.argv[1])
+    if sys.argv[2:]:
+        bench.prepare()
     for leg in sys.argv[2:]:
         loop, _, python = leg.partition("/")
         for each in [python] if python else LOOPS[loop]:
