@@ -31,6 +31,14 @@ from support.programs import BUILD, CACHE, ROOT, TORCH, UV, make_environment, ru
 
 PYTHONS = ["3.12", "3.11", "3.13", "3.10", "3.14"]
 ARCHS = {"causal-conv1d": ["7.5", "8.0", "8.7", "9.0"], "torch-scatter": ["8.0"]}
+# The last release before each backward kernel got a deterministic twin, which halves the loops'
+# hours. It has less to share than the matrix's release, so it is the harder case for wheelyard.
+SOURCES = {
+    "causal-conv1d": {
+        "sdist": "causal-conv1d==1.5.3.post1",
+        "patches": [str(ROOT / "tests/bench/causal-conv1d-archs.patch")],
+    }
+}
 LOOPS = {
     "pip": PYTHONS,
     "ccache": PYTHONS,
@@ -89,8 +97,7 @@ class Bench:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.matrix = yaml.load((ROOT / f"matrices/{package}.yaml").read_text(), yaml.BaseLoader)
         self.build = self.matrix.setdefault("build", {})
-        source = self.matrix["source"]
-        source["patches"] = [str(ROOT / "matrices" / name) for name in source.get("patches", [])]
+        self.matrix["source"] = SOURCES.get(package, self.matrix["source"])
 
     def prepare(self):
         """Fetches what the loops share. One does it, and those started beside it wait."""
@@ -102,7 +109,7 @@ class Bench:
             self.snapshot = self.take_snapshot()
 
     def fresh_tree(self, loop):
-        """The source as wheelyard's snapshot has it, with the matrix's patches."""
+        """The source as wheelyard's snapshot has it, with its patches."""
         folder = self.folder / f"{loop}-tree"
         shutil.rmtree(folder, ignore_errors=True)
         with tarfile.open(self.snapshot) as archive:
