@@ -2,6 +2,7 @@
 
   source scripts/environment; PYTHONPATH=tests python3 tests/bench/sharing_speed.py PACKAGE [LEG...]
 
+PACKAGE is causal-conv1d, causal-conv1d-1.5.3 or torch-scatter.
 A leg is one build of one loop, such as `pip/3.12`; `pip` alone means all five. Each leg's result is
 kept in the cache, so a later run goes on where this one stopped. With no leg it only reports.
 Start the loops side by side, one command each, so that a machine whose speed drifts favours none.
@@ -33,11 +34,14 @@ PYTHONS = ["3.12", "3.11", "3.13", "3.10", "3.14"]
 ARCHS = {"causal-conv1d": ["7.5", "8.0", "8.7", "9.0"], "torch-scatter": ["8.0"]}
 # The last release before each backward kernel got a deterministic twin, which halves the loops'
 # hours. It has less to share than the matrix's release, so it is the harder case for wheelyard.
-SOURCES = {
-    "causal-conv1d": {
-        "sdist": "causal-conv1d==1.5.3.post1",
-        "patches": [str(ROOT / "tests/bench/causal-conv1d-archs.patch")],
-    }
+EARLIER = {
+    "causal-conv1d-1.5.3": (
+        "causal-conv1d",
+        {
+            "sdist": "causal-conv1d==1.5.3.post1",
+            "patches": [str(ROOT / "tests/bench/causal-conv1d-archs.patch")],
+        },
+    )
 }
 LOOPS = {
     "pip": PYTHONS,
@@ -92,12 +96,14 @@ def toolkit():
 
 
 class Bench:
-    def __init__(self, package):
-        self.package, self.folder = package, CACHE / "bench" / package
+    def __init__(self, name):
+        package, source = EARLIER.get(name, (name, None))
+        self.package, self.folder = package, CACHE / "bench" / name
         self.folder.mkdir(parents=True, exist_ok=True)
         self.matrix = yaml.load((ROOT / f"matrices/{package}.yaml").read_text(), yaml.BaseLoader)
         self.build = self.matrix.setdefault("build", {})
-        self.matrix["source"] = SOURCES.get(package, self.matrix["source"])
+        source = self.matrix["source"] = source or self.matrix["source"]
+        source["patches"] = [str(ROOT / "matrices" / path) for path in source.get("patches", [])]
 
     def prepare(self):
         """Fetches what the loops share. One does it, and those started beside it wait."""
