@@ -109,6 +109,8 @@ export function startForm(all, answer, pasted) {
     pause = setTimeout(() => pasted($("paste").value.trim()), 250);
   });
   answer();
+  // Text can be pasted, or restored by the browser, before the choices arrive.
+  if ($("paste").value) $("paste").dispatchEvent(new Event("input"));
 }
 
 export const prompt = (text) => h("p.card.waiting", text);
