@@ -80,6 +80,17 @@ def test_the_probe_of_a_windows_machine_with_a_gpu_is_read(page, finder):
         expect(page.locator(f"#stack [name={part}]")).to_have_value(value)
 
 
+def test_a_paste_made_before_the_menus_arrive_is_read(page, farm):
+    held = []
+    page.route("**/choices", lambda route: held.append(route))
+    page.goto(f"{farm.url}/find?project=specimen")
+    page.locator("#paste").fill("PyTorch version: 2.9.1+cu128")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    expect(page.locator("#stack [name=torch]")).to_have_value("2.9.1")
+
+
 def test_a_pasted_error_is_explained_and_names_its_package(page, farm):
     page.goto(f"{farm.url}/find")
     page.locator("#paste").fill(
