@@ -32,8 +32,8 @@ from support.programs import BUILD, CACHE, ROOT, TORCH, UV, make_environment, ru
 
 PYTHONS = ["3.12", "3.11", "3.13", "3.10", "3.14"]
 ARCHS = {"causal-conv1d": ["7.5", "8.0", "8.7", "9.0"], "torch-scatter": ["8.0"]}
-# The last release before each backward kernel got a deterministic twin, which halves the loops'
-# hours. It has less to share than the matrix's release, so it is the harder case for wheelyard.
+# The last release before each backward kernel got a deterministic twin, which lengthens every
+# build. It has less to share than the matrix's release, so it is the harder case for wheelyard.
 EARLIER = {
     "causal-conv1d-1.5.3": (
         "causal-conv1d",
@@ -212,6 +212,9 @@ class Bench:
         path = self.folder / f"{loop}-{python}.json"
         return json.loads(path.read_text()) if path.exists() else None
 
+    def total(self, loop, pythons):
+        return sum(self.result(loop, python)["cpu_s"] for python in pythons)
+
     def report(self):
         totals = {}
         for loop, pythons in LOOPS.items():
@@ -220,7 +223,7 @@ class Bench:
                 f"{p}: {leg['cpu_s']:.0f}" if leg else f"{p}: not run" for p, leg in legs.items()
             ]
             if all(legs.values()):
-                totals[loop] = sum(leg["cpu_s"] for leg in legs.values())
+                totals[loop] = self.total(loop, pythons)
                 shown.append(f"in all {totals[loop]:.0f} s")
             print(f"{loop:10}", "   ".join(shown))
 
@@ -228,8 +231,12 @@ class Bench:
         builds = [leg["cpu_s"] for python in PYTHONS if (leg := self.result("pip", python))]
         bare, rebuild = builds and statistics.mean(builds), self.result("rebuild", PYTHONS[0])
         for peer in ("pip", "ccache"):
-            if {peer, "wheelyard"} <= totals.keys():
-                print(f"{peer} / wheelyard: {totals[peer] / totals['wheelyard']:.2f}")
+            both = [p for p in PYTHONS if self.result(peer, p) and self.result("wheelyard", p)]
+            if both:
+                ratio = self.total(peer, both) / self.total("wheelyard", both)
+                print(
+                    f"{peer} / wheelyard, over {len(both)} of {len(PYTHONS)} Pythons: {ratio:.2f}"
+                )
         if bare and {"python.h", "wheelyard"} <= totals.keys():
             limit = bare + totals["python.h"]
             print(f"wheelyard / limit: {totals['wheelyard'] / limit:.2f}")
