@@ -227,9 +227,6 @@ class Bench:
                 shown.append(f"in all {totals[loop]:.0f} s")
             print(f"{loop:10}", "   ".join(shown))
 
-        # Every `pip wheel` is one full build, and their mean is steadier than any one of them.
-        builds = [leg["cpu_s"] for python in PYTHONS if (leg := self.result("pip", python))]
-        bare, rebuild = builds and statistics.mean(builds), self.result("rebuild", PYTHONS[0])
         for peer in ("pip", "ccache"):
             both = [p for p in PYTHONS if self.result(peer, p) and self.result("wheelyard", p)]
             if both:
@@ -237,12 +234,20 @@ class Bench:
                 print(
                     f"{peer} / wheelyard, over {len(both)} of {len(PYTHONS)} Pythons: {ratio:.2f}"
                 )
-        if bare and {"python.h", "wheelyard"} <= totals.keys():
-            limit = bare + totals["python.h"]
-            print(f"wheelyard / limit: {totals['wheelyard'] / limit:.2f}")
-        if bare and rebuild:
-            added = rebuild["cpu_s"] - rebuild["stages"]["smoke"]
-            print(f"wheelyard adds less than {added / bare:.1%} to one bare build")
+        if self.result("pip", PYTHONS[0]):
+            self.report_against_one_build(totals)
+
+    def report_against_one_build(self, totals):
+        """Every `pip wheel` is one full build, but only the first ran beside wheelyard's own."""
+        builds = [leg["cpu_s"] for python in PYTHONS if (leg := self.result("pip", python))]
+        if {"python.h", "wheelyard"} <= totals.keys():
+            for which, bare in {"first": builds[0], "mean": statistics.mean(builds)}.items():
+                ratio = totals["wheelyard"] / (bare + totals["python.h"])
+                print(f"wheelyard / limit, with the {which} `pip wheel`: {ratio:.2f}")
+        for loop, cache in {"wheelyard": "an empty", "rebuild": "a full"}.items():
+            if leg := self.result(loop, PYTHONS[0]):
+                share = (leg["cpu_s"] - leg["stages"]["smoke"]) / builds[0]
+                print(f"a cell before its smoke test / `pip wheel`, {cache} cache: {share:.3f}")
 
 
 if __name__ == "__main__":
