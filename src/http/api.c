@@ -44,6 +44,23 @@ bool wy_call_reply(WyCall *call, json_t *json)
     return true;
 }
 
+bool wy_call_reply_with_list(WyCall *call, json_t *json, const char *key, const WyRecordType *type,
+                             const GPtrArray *records)
+{
+    const char *comma = json_object_size(json) ? "," : "";
+    wy_response_set_json(call->response, json);
+    GString *text = call->response->body;
+    g_string_truncate(text, text->len - strlen("}\n"));
+    g_string_append_printf(text, "%s\"%s\":[", comma, key);
+    WY_EACH (const void, record, records) {
+        g_autofree char *item = wy_record_to_text(type, record);
+        g_string_append(text, record_index ? "," : "");
+        g_string_append(text, item);
+    }
+    g_string_append(text, "]}\n");
+    return true;
+}
+
 static GPtrArray *parse_query(const char *query, GError **error)
 {
     g_autoptr(GPtrArray) pairs = wy_strings_new();

@@ -28,6 +28,9 @@ WyRelease *wy_call_release(const WyCall *call, GError **error);
 const char *wy_call_query(const WyCall *call, const char *name);
 /* Takes the JSON, and returns true. */
 bool wy_call_reply(WyCall *call, json_t *json);
+/* The same, with a list of records under `key`. A long one takes a tenth of the memory this way. */
+bool wy_call_reply_with_list(WyCall *call, json_t *json, const char *key, const WyRecordType *type,
+                             const GPtrArray *records);
 /* Replies with the wheel's bytes, or with its METADATA, and returns true. */
 bool wy_call_send_wheel(WyCall *call, const WyWheel *wheel, bool metadata);
 
