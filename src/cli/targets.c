@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define POLL_US 100000
+
 static GPtrArray *fetch(WyClient *client, GError **error)
 {
     g_autoptr(json_t) reply = wy_client_get(client, error, "/targets");
@@ -56,23 +58,46 @@ static char *describe(const WyTargetReport *report)
     return g_string_free(text, false);
 }
 
-bool wy_cli_targets_check(WyClient *client)
+/* Says whether every target is current or, with `lenient`, at least on its way there. */
+static bool tell_of_laggards(WyClient *client, bool lenient)
 {
-    bool current = true;
-    g_autoptr(GPtrArray) reports = fetch(client, NULL);
-    for (guint i = 0; reports && i < reports->len; i++) {
-        const WyTargetReport *report = reports->pdata[i];
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) reports = fetch(client, &error);
+    if (!reports) {
+        fprintf(stderr, "The targets may not be up to date: %s\n", error->message);
+        return false;
+    }
+    bool current = true, well = true;
+    WY_EACH (const WyTargetReport, report, reports) {
         if (report->state == WY_SYNC_CURRENT)
             continue;
         g_autofree char *why = describe(report);
         fprintf(stderr, "The target %s is not up to date%s%s\n", report->name, *why ? ": " : ".",
                 why);
         current = false;
+        well &= lenient && report->state == WY_SYNC_PENDING;
     }
     if (!current)
-        fputs("`wheelyard publish` delivers what is left, and so does a running coordinator.\n",
+        fputs("Its users still get what it had. `wheelyard publish` delivers what is left, and "
+              "`wheelyard targets` shows how far that is.\n",
               stderr);
-    return current;
+    return well;
+}
+
+bool wy_cli_targets_check(WyClient *client)
+{
+    return tell_of_laggards(client, false);
+}
+
+bool wy_cli_targets_confirm(WyClient *client, WyOfferChange change)
+{
+    static const int patience_s[] = {
+        [WY_AFTER_RELEASE] = 60, [WY_AFTER_PROMOTE] = 10, [WY_AFTER_YANK] = 30};
+    bool served = wy_client_is_served(client);
+    int64_t deadline = g_get_monotonic_time() + patience_s[change] * G_TIME_SPAN_SECOND;
+    while (served && g_get_monotonic_time() < deadline && wy_cli_targets_are_busy(client))
+        g_usleep(POLL_US);
+    return tell_of_laggards(client, !served || change != WY_AFTER_YANK);
 }
 
 WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports)
