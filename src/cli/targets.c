@@ -49,7 +49,7 @@ bool wy_cli_targets_are_busy(WyClient *client)
 static char *describe(const WyTargetReport *report)
 {
     GString *text = g_string_new(report->problem);
-    int64_t wait_s = (report->next_attempt_at - wy_store_now() + 999) / 1000;
+    int64_t wait_s = (report->next_attempt_at - g_get_real_time() / 1000 + 999) / 1000;
     g_autofree char *wait = wait_s > 0 ? wy_text_duration(wait_s) : NULL;
     if (wait)
         g_string_append_printf(text, "%snext attempt in %s", text->len ? "; " : "", wait);
