@@ -9,6 +9,7 @@
 #include "wheelyard/wire/http.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
     char *project, *torch, *cuda, *python;
@@ -108,13 +109,21 @@ static bool prepare_test(WyClient *client, WyImport *import, const char *path, c
     return sha256;
 }
 
+/* Whether the catalog has the promised hash from this very URL, so that it need not be fetched. */
+static bool is_known(WyClient *client, const WyRemoteFile *file)
+{
+    g_autoptr(json_t) known = wy_url_is_remote(file->url) && wy_hash_is_valid(file->sha256)
+                                  ? wy_client_get(client, NULL, "/wheels/%s", file->sha256)
+                                  : NULL;
+    g_autofree char *origin = wy_url_without_user(file->url);
+    return wy_equal(wy_json_get_string(known, "wheel"), file->filename) &&
+           wy_equal(wy_json_get_string(known, "origin"), origin);
+}
+
 static json_t *import_one(WyClient *client, const WyRemoteFile *file, const Options *options,
                           GError **error)
 {
-    g_autoptr(json_t) known = file->sha256 && !options->test
-                                  ? wy_client_get(client, NULL, "/wheels/%s", file->sha256)
-                                  : NULL;
-    if (known)
+    if (!options->test && is_known(client, file))
         return json_pack("{ss ss sb}", "wheel", file->filename, "sha256", file->sha256, "new",
                          false);
 
@@ -124,14 +133,26 @@ static json_t *import_one(WyClient *client, const WyRemoteFile *file, const Opti
     g_autofree char *path = g_filename_from_uri(file->url, NULL, NULL);
     if (!path) {
         path = wy_path(scratch, "download.whl");
-        g_autofree char *sha256 = wy_http_download(file->url, path, file->sha256, error);
+        g_autofree char *sha256 = wy_http_download(file->url, path, NULL, error);
         if (!sha256)
             return NULL;
     }
     g_autoptr(WyImport) import = wy_import_read(path, file->filename, file->url, error);
-    if (!import || (options->test && !prepare_test(client, import, path, scratch, options, error)))
+    if (!import || !wy_http_verify(file->url, path, import->sha256, file->sha256, error) ||
+        (options->test && !prepare_test(client, import, path, scratch, options, error)))
         return NULL;
     return wy_client_post(client, wy_record_to_json(&wy_import_type, import), error, "/wheels");
+}
+
+static void warn_of_queries(const GPtrArray *files)
+{
+    WY_EACH (const WyRemoteFile, file, files)
+        if (strchr(file->url, '?')) {
+            fputs("A URL's query may hold a token, so only maintainers are given it. If others "
+                  "cannot fetch a wheel without it, put the wheel in a channel with --test.\n",
+                  stderr);
+            return;
+        }
 }
 
 static void print_import(const json_t *entry)
@@ -213,6 +234,8 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
     WY_EACH (const char, source, cli->arguments)
         if (!add_source(files, source, o.project, error))
             return WY_EXIT_ERROR;
+    if (!o.test)
+        warn_of_queries(files);
     g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
     if (client && o.test && !wy_client_is_served(client))
         fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",

@@ -112,26 +112,39 @@ static void print_difference(const WyProfile *a, const WyProfile *b, const Diffe
     print_symbols("added", difference->added, all);
 }
 
+static void print_broken(const GPtrArray *broken)
+{
+    wy_cli_print("%u wheel%s of the catalog would break\n", broken->len, wy_plural(broken->len));
+    WY_EACH (const WyRejection, wheel, broken)
+        wy_cli_print("  %s: %s\n", wheel->wheel, (char *)wheel->reasons->pdata[0]);
+}
+
 WyExitStatus wy_cli_torch_diff(WyCli *cli, const WyTorchOptions *options, GError **error)
 {
     const WyProfile *a = find_profile(cli, wy_cli_argument(cli, 1), options->os, error);
     const WyProfile *b = a ? find_profile(cli, wy_cli_argument(cli, 2), options->os, error) : NULL;
-    g_autoptr(GPtrArray) broken = b ? wy_cli_would_break(cli, a, b, error) : NULL;
-    if (!broken)
+    if (!b)
         return WY_EXIT_ERROR;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GPtrArray) broken = wy_cli_would_break(cli, a, b, &problem);
+    if (!broken && !g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return WY_EXIT_ERROR;
+    }
 
     g_autoptr(Difference) difference = compare(a, b);
     if (cli->json) {
         g_autoptr(json_t) json = json_pack("{ssss}", "from", a->name, "to", b->name);
         json_object_update_new(json, wy_record_to_json(&torch_difference_type, difference));
-        json_object_set_new(json, "breaks", wy_records_to_json(&wy_rejection_type, broken));
+        json_object_set_new(json, "breaks",
+                            broken ? wy_records_to_json(&wy_rejection_type, broken) : json_null());
         wy_cli_print_json(json);
-    } else {
-        print_difference(a, b, difference, options->symbols);
-        wy_cli_print("%u wheel%s of the catalog would break\n", broken->len,
-                     wy_plural(broken->len));
-        WY_EACH (const WyRejection, wheel, broken)
-            wy_cli_print("  %s: %s\n", wheel->wheel, (char *)wheel->reasons->pdata[0]);
+        return WY_EXIT_YES;
     }
+    print_difference(a, b, difference, options->symbols);
+    if (broken)
+        print_broken(broken);
+    else
+        wy_cli_print("note: %s\n", problem->message);
     return WY_EXIT_YES;
 }

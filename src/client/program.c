@@ -2,7 +2,6 @@
 #include "../cli/client_private.h"
 #include "../cli/commands.h"
 #include "../cli/release.h"
-#include "wheelyard/index/which.h"
 
 const WyCliGroup wy_cli_groups[] = {
     {"Finding a wheel", wy_user_commands},
@@ -25,7 +24,9 @@ bool wy_cli_check_state(const WyCli *cli, GError **error)
 GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
                               GError **error)
 {
-    return wy_record_list(&wy_rejection_type);
+    return wy_fail_null(error, WY_ERROR_NOT_FOUND,
+                        "this program has no catalog; to see which wheels would break, run this "
+                        "command on the coordinator's machine");
 }
 
 WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,

@@ -27,7 +27,7 @@ WyImport *wy_import_read(const char *path, const char *filename, const char *ori
         !(import->sha256 = wy_hash_file(path, error)))
         return NULL;
     wy_manifest_trim(import->manifest);
-    import->origin = wy_text_redact(origin);
+    import->origin = wy_url_without_user(origin);
     import->size = wy_file_size(path);
     g_autoptr(GPtrArray) marks = wy_catalog_ruled_out(import->manifest);
     wy_strings_extend(import->ruled_out, marks);
@@ -65,6 +65,7 @@ bool wy_import_add(WyStore *store, const WyImport *import, bool *is_new, int64_t
     if (!name)
         return false;
 
+    g_autofree char *origin = wy_url_without_user(import->origin);
     g_autoptr(WyWheel) wheel = wy_store_wheel_by_sha256(store, import->sha256);
     if ((*is_new = !wheel)) {
         wheel = wy_wheel_new();
@@ -72,13 +73,18 @@ bool wy_import_add(WyStore *store, const WyImport *import, bool *is_new, int64_t
         wheel->filename = g_strdup(import->manifest->filename);
         wheel->sha256 = g_strdup(import->sha256);
         wheel->size = import->size;
-        wheel->origin = g_strdup(import->origin);
+        wheel->origin = g_strdup(origin);
         wy_store_add_wheel(store, wheel);
     }
+    /* A name holds the version and the tags, and the catalog has one row for a hash. */
+    if (!g_str_equal(wheel->filename, import->manifest->filename))
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "the catalog already has these bytes as %s, and keeps one name for them",
+                       wheel->filename);
     if (!wheel->origin)
         return true; /* it is one of our own */
 
-    wy_set(&wheel->origin, import->origin);
+    wy_set(&wheel->origin, origin);
     if (import->test && !wheel->metadata)
         wheel->metadata = g_strdup(import->metadata);
     g_ptr_array_set_size(wheel->ruled_out, 0);
@@ -91,7 +97,19 @@ bool wy_import_add(WyStore *store, const WyImport *import, bool *is_new, int64_t
 
 /* Pages. */
 
-static void add_link(GPtrArray *files, const char *page, const char *href, const char *sha256,
+/* A JSON page's hashes, as wy_url_hash() gives a fragment's. */
+static char *promised_hash(json_t *hashes)
+{
+    g_autoptr(GString) fragment = g_string_new("#");
+    const char *name;
+    json_t *digest;
+    json_object_foreach (hashes, name, digest)
+        if (json_is_string(digest))
+            g_string_append_printf(fragment, "&%s=%s", name, json_string_value(digest));
+    return wy_url_hash(fragment->str);
+}
+
+static void add_link(GPtrArray *files, const char *page, const char *href, json_t *hashes,
                      const char *project)
 {
     g_autofree char *url =
@@ -105,8 +123,9 @@ static void add_link(GPtrArray *files, const char *page, const char *href, const
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(file->filename, NULL);
     if (!name || (project && !g_str_equal(name->project, project)))
         return;
-    if (wy_hash_is_valid(sha256))
-        wy_set(&file->sha256, sha256);
+    char *hash = promised_hash(hashes);
+    if (hash)
+        wy_take(&file->sha256, hash);
     g_ptr_array_add(files, g_steal_pointer(&file));
 }
 
@@ -119,7 +138,7 @@ static void read_json_page(GPtrArray *files, const WyHttpReply *page, const char
                      *yanked = json_object_get(entry, "yanked");
         if (!yanked || json_is_false(yanked))
             add_link(files, page->url, wy_json_get_string(entry, "url"),
-                     wy_json_get_string(json_object_get(entry, "hashes"), "sha256"), project);
+                     json_object_get(entry, "hashes"), project);
     }
 }
 
@@ -144,7 +163,7 @@ static GPtrArray *read_page(const char *url, const char *project, GError **error
     g_autoptr(WyHttpReply) page = wy_http_send(&request, error);
     if (!page)
         return NULL;
-    g_autofree char *shown = wy_text_redact(url);
+    g_autofree char *shown = wy_url_public(url);
     if (page->status != 200)
         return wy_fail_null(error, page->status == 404 ? WY_ERROR_NOT_FOUND : WY_ERROR_FAILED,
                             "%s answers with status %ld", shown, page->status);
@@ -157,8 +176,9 @@ GPtrArray *wy_import_links(const char *url, const char *project, GError **error)
 {
     g_autofree char *normal = project ? wy_project_normalise(project) : NULL;
     /* An index's root can be huge, so its project page is tried first. */
-    g_autofree char *below =
-        normal ? g_strconcat(url, g_str_has_suffix(url, "/") ? "" : "/", normal, "/", NULL) : NULL;
+    const char *query = url + strcspn(url, "?");
+    g_autofree char *root = wy_substitute("/?(\\?.*)?$", url, "");
+    g_autofree char *below = normal ? g_strconcat(root, "/", normal, "/", query, NULL) : NULL;
     g_autoptr(GPtrArray) files = below ? read_page(below, normal, NULL) : NULL;
     return files && files->len ? g_steal_pointer(&files) : read_page(url, normal, error);
 }

@@ -107,6 +107,7 @@ static json_t *file_json(const WyWheel *wheel, const char *url)
                      time, "yanked", yanked);
 }
 
+/* Told of metadata by its older attribute, pip 23.0 refuses a name that is spelled with "_". */
 static void add_file_link(GString *links, const WyWheel *wheel, const char *url)
 {
     g_autofree char *href = g_strconcat(url, "#sha256=", wheel->sha256, NULL);
@@ -115,7 +116,6 @@ static void add_file_link(GString *links, const WyWheel *wheel, const char *url)
         {"href", href},
         {"data-requires-python", wheel->requires_python},
         {"data-core-metadata", metadata},
-        {"data-dist-info-metadata", metadata},
         {"data-yanked", wheel->yanked},
     };
     add_link(links, wheel->filename, attributes, G_N_ELEMENTS(attributes));

@@ -5,6 +5,7 @@
 #include "wheelyard/base/limits.h"
 
 #include <curl/curl.h>
+#include <openssl/evp.h>
 #include <string.h>
 
 #define CONNECT_TIMEOUT_S 30L
@@ -17,6 +18,7 @@
 typedef struct curl_slist Headers;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_mime, curl_mime_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Headers, curl_slist_free_all)
 
 typedef struct {
@@ -61,7 +63,7 @@ static bool perform(CURL *curl, const char *url, Receiver *receiver, GError **er
     if (wy_http_authorities())
         curl_easy_setopt(curl, CURLOPT_CAINFO, wy_http_authorities());
 
-    g_autofree char *shown = wy_text_redact(url);
+    g_autofree char *shown = wy_url_public(url);
     if (!wy_url_is_remote(url) && !g_str_has_prefix(url, "file://"))
         return wy_fail(error, WY_ERROR_INPUT, "\"%s\" must start with http:// or https://", shown);
     CURLcode code = curl_easy_perform(curl);
@@ -252,25 +254,75 @@ static bool save(const void *data, size_t size, void *context, GError **error)
     return wy_file_sink(data, size, download->file, error);
 }
 
-char *wy_http_download(const char *url, const char *path, const char *expected, GError **error)
+static bool add_to_digest(const void *data, size_t size, void *digest, GError **error)
+{
+    EVP_DigestUpdate(digest, data, size);
+    return true;
+}
+
+static char *digest_file(const char *path, const char *algorithm, GError **error)
+{
+    g_autoptr(EVP_MD_CTX) digest = EVP_MD_CTX_new();
+    if (!EVP_DigestInit(digest, EVP_get_digestbyname(algorithm)))
+        return wy_fail_null(error, WY_ERROR_FAILED, "this OpenSSL cannot check the hash %s",
+                            algorithm);
+    if (!wy_file_stream(path, add_to_digest, digest, error))
+        return NULL;
+    unsigned char bytes[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    EVP_DigestFinal(digest, bytes, &size);
+    GString *hex = g_string_new(NULL);
+    for (unsigned i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", bytes[i]);
+    return g_string_free(hex, false);
+}
+
+bool wy_http_verify(const char *url, const char *path, const char *sha256, const char *expected,
+                    GError **error)
+{
+    if (!expected)
+        return true;
+    g_autofree char *other = wy_capture("^(\\w+)=", expected);
+    const char *promised = other ? expected + strlen(other) + 1 : expected;
+    g_autofree char *actual = other ? digest_file(path, other, error) : g_strdup(sha256);
+    g_autofree char *shown = wy_url_public(url);
+    return actual && (g_ascii_strcasecmp(actual, promised) == 0 ||
+                      wy_fail(error, WY_ERROR_FAILED, "%s has the %s %s, not the promised %s",
+                              shown, other ? other : "sha256", actual, promised));
+}
+
+static char *fetch(const WyHttpRequest *request, const char *path, GError **error)
 {
     g_autoptr(FILE) file = wy_file_open(path, "wb", error);
-    if (!file)
+    g_autoptr(Headers) headers = headers_of(request);
+    g_autoptr(CURL) curl = curl_easy_init();
+    if (!file || !set_trust(curl, request, error))
         return NULL;
     g_autoptr(WyHash) hash = wy_hash_new();
-    g_autoptr(CURL) curl = curl_easy_init();
+    Receiver receiver = {save, &(Download){file, hash}, WY_MAX_BLOB_BYTES};
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    if (!perform(curl, url, &(Receiver){save, &(Download){file, hash}, WY_MAX_BLOB_BYTES}, error))
-        return NULL;
-
-    g_autofree char *sha256 = wy_hash_hex(hash);
-    g_autofree char *shown = wy_text_redact(url);
-    if (expected && !g_str_equal(expected, sha256))
-        return wy_fail_null(error, WY_ERROR_FAILED, "%s has the sha256 %s, not the promised %s",
-                            shown, sha256, expected);
-    return g_steal_pointer(&sha256);
+    bool whole = perform(curl, request->url, &receiver, error) &&
+                 (fflush(file) == 0 || wy_fail_errno(error, "write", path));
+    return whole ? wy_hash_hex(hash) : NULL;
 }
+
+char *wy_http_save(const WyHttpRequest *request, const char *path, const char *expected,
+                   GError **error)
+{
+    g_autofree char *sha256 = fetch(request, path, error);
+    return sha256 && wy_http_verify(request->url, path, sha256, expected, error)
+               ? g_steal_pointer(&sha256)
+               : NULL;
+}
+
+char *wy_http_download(const char *url, const char *path, const char *expected, GError **error)
+{
+    return wy_http_save(&(WyHttpRequest){.url = url}, path, expected, error);
+}
+
+/* URLs. */
 
 bool wy_url_is_remote(const char *text)
 {
@@ -285,7 +337,27 @@ char *wy_url_filename(const char *url)
     return name ? name : g_strdup("");
 }
 
+char *wy_url_without_user(const char *url)
+{
+    return wy_substitute("^(\\w+://)[^/]*@", url, "\\1");
+}
+
+char *wy_url_public(const char *url)
+{
+    char *bare = wy_url_without_user(url);
+    bare[strcspn(bare, "?#")] = '\0';
+    return bare;
+}
+
+char *wy_url_hash(const char *url)
+{
+    const char *fragment = strchr(url, '#');
+    g_autofree char *lower = g_ascii_strdown(fragment ? fragment : "", -1);
+    char *sha256 = wy_capture("[#&]sha256=([^&]*)", lower);
+    return sha256 ? sha256 : wy_capture("[#&]((?:md5|sha1|sha224|sha384|sha512)=[^&]*)", lower);
+}
+
 char *wy_url_sha256(const char *url)
 {
-    return wy_capture("#sha256=([0-9a-f]{64})$", url);
+    return wy_url_hash(url);
 }

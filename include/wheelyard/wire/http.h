@@ -41,13 +41,29 @@ WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error);
 void wy_http_reply_free(WyHttpReply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyHttpReply, wy_http_reply_free)
 
-/* Saves a URL as a file and returns its sha256, which must be `expected` unless that is NULL. */
+/*
+ * Saves the reply to a GET as a file, and returns its sha256. Unless `expected` is NULL, the file
+ * must have that hash, which is as wy_url_hash() gives it.
+ */
+char *wy_http_save(const WyHttpRequest *request, const char *path, const char *expected,
+                   GError **error);
+/* The same for a URL that needs no token. */
 char *wy_http_download(const char *url, const char *path, const char *expected, GError **error);
+/* The same check for the bytes of `url`, which are at `path` already and have this sha256. */
+bool wy_http_verify(const char *url, const char *path, const char *sha256, const char *expected,
+                    GError **error);
 
 bool wy_url_is_remote(const char *text);
 /* The last part of a URL's path, decoded. */
 char *wy_url_filename(const char *url);
-/* The hash in a "#sha256=" fragment, or NULL. */
+char *wy_url_without_user(const char *url);
+/* What anyone may be shown of a URL: no user or password, and no query, which may be a token. */
+char *wy_url_public(const char *url);
+/*
+ * The hash that a URL's fragment promises, in lower case: a sha256 alone, or "NAME=DIGEST" for
+ * another algorithm; or NULL. A malformed one is given too, so that no file passes for it.
+ */
+char *wy_url_hash(const char *url);
 char *wy_url_sha256(const char *url);
 
 /* The file of certificate authorities that SSL_CERT_FILE names, as for uv; or NULL. */
