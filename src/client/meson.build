@@ -2,7 +2,7 @@
 client_sources = files('program.c')
 foreach name : ['change', 'check', 'cli', 'client', 'commands', 'doctor/doctor', 'grid', 'init',
                 'inspect', 'install', 'logs', 'main', 'plan', 'progress', 'release', 'stack',
-                'status', 'submit', 'torch', 'torch_add', 'torch_diff', 'which']
+                'status', 'submit', 'targets', 'torch', 'torch_add', 'torch_diff', 'which']
   client_sources += files('../cli' / name + '.c')
 endforeach
 
@@ -14,4 +14,5 @@ client_sources += files(
   '../source/registry.c',
   '../store/attempt_report.c',
   '../store/reports.c',
+  '../store/target_report.c',
 )

@@ -4,6 +4,7 @@ import { badge, bullets, h, prose } from "./dom.js";
 import { count, roughly } from "./words.js";
 
 const looks = {
+  paused: "unknown",
   current: "published",
   pending: "running",
   waiting: "queued",
