@@ -79,6 +79,8 @@ static char *keep_to_ascii(const char *pattern)
 
 GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFlags flags)
 {
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (!*cache)
         *cache = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -194,7 +196,9 @@ char *wy_text_one_line(const char *text)
 
 char *wy_text_redact(const char *text)
 {
-    return wy_substitute("://[^/\\s]*@", text, "://");
+    g_autofree char *no_user = wy_substitute("://[^/\\s]*@", text, "://");
+    /* Punctuation at the end of a query belongs to the sentence around it. */
+    return wy_substitute("(://[^?\\s\"<>]*)\\?(?:[^\\s\"<>]*[^\\s\"<>'`):;,.])?", no_user, "\\1");
 }
 
 char *wy_text_shell_word(const char *text)

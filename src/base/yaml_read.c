@@ -236,7 +236,7 @@ bool wy_yaml_read(const WyYaml *map, const WyRecordType *type, void *record,
     return true;
 }
 
-void *wy_yaml_read_embedded(const char *name, const WyRecordType *type)
+static void *read_embedded(const char *name, const WyRecordType *type)
 {
     const WyEmbedded *file = wy_embedded(name);
     GError *error = NULL;
@@ -245,4 +245,16 @@ void *wy_yaml_read_embedded(const char *name, const WyRecordType *type)
     if (!root || !wy_yaml_read(root, type, record, NULL, &error))
         g_error("%s", error->message);
     return record;
+}
+
+const void *wy_yaml_read_embedded(const char *name, const WyRecordType *type)
+{
+    static GRecMutex lock; /* checking one table's values may need another table */
+    static GHashTable *by_type;
+    g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&lock);
+    if (!by_type)
+        by_type = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(by_type, type))
+        g_hash_table_insert(by_type, (void *)type, read_embedded(name, type));
+    return g_hash_table_lookup(by_type, type);
 }

@@ -18,7 +18,7 @@ char *wy_replace(const char *text, const char *find, const char *replacement);
 
 /*
  * Patterns are PCRE over bytes, in which \w, \s and \b know only ASCII. They are compiled once, and
- * a bad one aborts. Main thread only.
+ * a bad one aborts. Any thread may use them.
  */
 GRegex *wy_regex(const char *pattern);
 /* The same with other flags, for which the caller keeps a cache that starts as NULL. */
@@ -38,7 +38,7 @@ char *wy_text_suggest(const char *word, const GPtrArray *choices);
 /* Valid UTF-8 on one line with no control codes, cut to WY_MAX_REASON_CHARS. */
 char *wy_text_one_line(const char *text);
 
-/* The text with no user name or password in any URL, fit for a message or a log. */
+/* The text with no user name, password or query in any URL, fit for a message or a log. */
 char *wy_text_redact(const char *text);
 
 /* One shell word: quoted only if it has to be. */
