@@ -4,5 +4,6 @@ embedded_files += files(
   '003-publishing.sql',
   '004-sharing.sql',
   '005-failures.sql',
+  '006-safeguards.sql',
   'openapi.yaml',
 )
