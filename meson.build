@@ -46,8 +46,11 @@ foreach folder : ['base', 'os', 'binary', 'stack', 'profile', 'wheel', 'compat',
                   'worker', 'source', 'sched', 'store', 'index', 'web', 'publish', 'http',
                   'coordinator', 'cli', 'client']
   subdir('src' / folder)
+  if folder == 'compat'
+    subdir('data')
+    verdict_inputs = core_sources + embedded_files
+  endif
 endforeach
-subdir('data')
 subdir('schema')
 subdir('workers')
 
@@ -56,9 +59,13 @@ embedded = custom_target('embedded',
   input: embedded_files,
   output: 'embedded_files.c',
   command: [python, files('src/base/embed.py'), '@OUTPUT@', meson.current_source_dir(), '@INPUT@'])
+rules_id = custom_target('rules-id',
+  input: verdict_inputs,
+  output: 'rules_id.c',
+  command: [python, files('src/base/rules_id.py'), '@OUTPUT@', '@INPUT@'])
 
 core = declare_dependency(
-  link_with: static_library('wheelyard-core', core_sources, embedded,
+  link_with: static_library('wheelyard-core', core_sources, embedded, rules_id,
     is_windows ? win32_sources : posix_sources,
     include_directories: headers, dependencies: core_libraries),
   sources: is_windows ? import('windows').compile_resources('src/os/program.rc',
