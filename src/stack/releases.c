@@ -9,21 +9,23 @@
 
 typedef struct {
     char *minor, *pypi, *pypi_aarch64;
-    GPtrArray *patches, *python, *cuda, *cuda_linux, *cuda_aarch64, *unsure, *old_abi;
+    GPtrArray *patches, *python, *python_linux, *cuda, *cuda_linux, *cuda_aarch64;
+    GPtrArray *unsure, *not_on_pypi, *unlabelled, *old_abi;
     bool open;
 } Minor;
 WY_DECLARE_RECORD(Minor, torch_minor);
 
 static const WyField torch_minor_fields[] = {
-    WY_FIELD(Minor, minor), WY_FIELD(Minor, pypi),    WY_FIELD(Minor, pypi_aarch64),
-    WY_FIELD(Minor, open),  WORDS(Minor, patches),    WORDS(Minor, python),
-    WORDS(Minor, cuda),     WORDS(Minor, cuda_linux), WORDS(Minor, cuda_aarch64),
-    WORDS(Minor, unsure),   WORDS(Minor, old_abi),    {0},
+    WY_FIELD(Minor, minor),     WY_FIELD(Minor, pypi),    WY_FIELD(Minor, pypi_aarch64),
+    WY_FIELD(Minor, open),      WORDS(Minor, patches),    WORDS(Minor, python),
+    WORDS(Minor, cuda),         WORDS(Minor, cuda_linux), WORDS(Minor, cuda_aarch64),
+    WORDS(Minor, python_linux), WORDS(Minor, unsure),     WORDS(Minor, not_on_pypi),
+    WORDS(Minor, unlabelled),   WORDS(Minor, old_abi),    {0},
 };
 WY_DEFINE_RECORD(Minor, torch_minor);
 
 typedef struct {
-    char *torch, *cuda;
+    char *torch, *cuda, *os;
     GPtrArray *cubin;
 } GpuRow;
 WY_DECLARE_RECORD(GpuRow, torch_gpu_row);
@@ -31,6 +33,7 @@ WY_DECLARE_RECORD(GpuRow, torch_gpu_row);
 static const WyField torch_gpu_row_fields[] = {
     WY_FIELD(GpuRow, torch),
     WY_FIELD(GpuRow, cuda),
+    WY_FIELD(GpuRow, os),
     WORDS(GpuRow, cubin),
     {0},
 };
@@ -48,10 +51,7 @@ static const Tables *tables(void)
         {0},
     };
     static const WyRecordType type = {sizeof(Tables), fields};
-    static const Tables *loaded;
-    if (!loaded)
-        loaded = wy_yaml_read_embedded("data/torch.yaml", &type);
-    return loaded;
+    return wy_yaml_read_embedded("data/torch.yaml", &type);
 }
 
 static const Minor *find_minor(const char *torch)
@@ -87,19 +87,52 @@ const char *wy_releases_pypi_cuda(const char *torch, const char *os)
     return minor->pypi_aarch64 ? minor->pypi_aarch64 : "cpu";
 }
 
+/* An entry is a part of a cell's id, alone or followed by "-" and the cell's OS or torch. */
+static bool lists(const GPtrArray *entries, const char *part, const WyTarget *target)
+{
+    g_autofree char *on_os = g_strjoin("-", part, target->os, NULL);
+    g_autofree char *of_torch = g_strjoin("-", part, target->torch, NULL);
+    return wy_strings_match(entries, part) || wy_strings_match(entries, on_os) ||
+           wy_strings_match(entries, of_torch);
+}
+
+bool wy_releases_is_on_pypi(const WyTarget *target)
+{
+    const Minor *minor = find_minor(target->torch);
+    return wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda) &&
+           !(minor && target->python && wy_strings_has(minor->not_on_pypi, target->python));
+}
+
+char *wy_releases_torch_index(const char *cuda)
+{
+    g_autofree char *variant = wy_cuda_variant(cuda);
+    return g_strconcat("https://download.pytorch.org/whl/", variant, NULL);
+}
+
+char *wy_releases_index_version(const WyTarget *target)
+{
+    const Minor *minor = find_minor(target->torch);
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    return minor && lists(minor->unlabelled, variant, target)
+               ? g_strdup(target->torch)
+               : g_strjoin("+", target->torch, variant, NULL);
+}
+
 GPtrArray *wy_releases_uv_arguments(const WyTarget *target, const char *index)
 {
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
-    g_autofree char *plain = g_strconcat("torch==", target->torch, NULL);
-    if (wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda))
-        return wy_strings_of(plain);
-    if (!index)
-        return wy_strings_of(plain, "--torch-backend", variant);
+    bool on_pypi = wy_releases_is_on_pypi(target);
+    g_autofree char *version =
+        on_pypi ? g_strdup(target->torch) : wy_releases_index_version(target);
+    g_autofree char *requirement = g_strconcat("torch==", version, NULL);
+    if (on_pypi)
+        return wy_strings_of(requirement);
 
-    /* Such an index also carries stale copies of other packages, so all indexes are pooled. */
-    g_autofree char *url = wy_replace(index, "{variant}", variant);
-    g_autofree char *labelled = g_strconcat(plain, "+", variant, NULL);
-    return wy_strings_of(labelled, "--index", url, "--index-strategy", "unsafe-best-match");
+    /* By its URL, since uv's --torch-backend knows only the builds that are older than that uv.
+     * Such an index also carries stale copies of other packages, so all indexes are pooled. */
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    g_autofree char *url =
+        index ? wy_replace(index, "{variant}", variant) : wy_releases_torch_index(target->cuda);
+    return wy_strings_of(requirement, "--index", url, "--index-strategy", "unsafe-best-match");
 }
 
 WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const char *os)
@@ -115,19 +148,13 @@ WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char 
     if (wy_equal(os, "linux-aarch64") || !find_minor(torch))
         return NULL;
     WY_EACH (const GpuRow, row, tables()->gpu_code)
-        if (wy_specifier_admits(row->torch, torch) && wy_specifier_admits(row->cuda, cuda)) {
+        if (wy_specifier_admits(row->torch, torch) && wy_specifier_admits(row->cuda, cuda) &&
+            (!row->os || wy_equal(row->os, os))) {
             WyGpuCode *code = wy_gpu_code_new();
             wy_strings_extend(code->cubin, row->cubin);
             return code;
         }
     return NULL;
-}
-
-/* An entry of `unsure` is a part of a cell's id, alone or followed by "-" and a qualifier. */
-static bool is_unsure(const Minor *minor, const char *part, const char *qualifier)
-{
-    g_autofree char *qualified = g_strdup_printf("%s-%s", part, qualifier);
-    return wy_strings_match(minor->unsure, part) || wy_strings_match(minor->unsure, qualified);
 }
 
 static WyShipped check_release(const Minor *minor, const WyTarget *target, char **why)
@@ -170,7 +197,7 @@ static WyShipped check_cuda(const Minor *minor, const WyTarget *target, char **w
         return WY_SHIPPED;
 
     g_autofree char *variant = wy_cuda_variant(target->cuda);
-    if (is_unsure(minor, variant, target->os)) {
+    if (lists(minor->unsure, variant, target)) {
         wy_setf(why, "the release tables do not confirm a CUDA %s build of torch %s", target->cuda,
                 target->torch);
         return WY_MAYBE_SHIPPED;
@@ -183,19 +210,30 @@ static WyShipped check_cuda(const Minor *minor, const WyTarget *target, char **w
     return WY_NEVER_SHIPPED;
 }
 
+static GPtrArray *pythons_of(const Minor *minor, const char *os)
+{
+    GPtrArray *pythons = wy_strings_new();
+    wy_strings_extend(pythons, minor->python);
+    if (wy_equal(os, "linux"))
+        wy_strings_extend(pythons, minor->python_linux);
+    return pythons;
+}
+
 static WyShipped check_python(const Minor *minor, const WyTarget *target, char **why)
 {
-    if (wy_strings_has(minor->python, target->python))
+    g_autoptr(GPtrArray) pythons = pythons_of(minor, target->os);
+    if (wy_strings_has(pythons, target->python))
         return WY_SHIPPED;
     g_autofree char *part = g_strconcat("py", target->python, NULL);
-    if (is_unsure(minor, part, target->torch)) {
+    if (lists(minor->unsure, part, target)) {
         wy_setf(why, "the release tables do not confirm torch %s for Python %s", target->torch,
                 target->python);
         return WY_MAYBE_SHIPPED;
     }
-    g_autofree char *known = wy_strings_join(minor->python, ", ");
-    wy_setf(why, "torch %s has no build for Python %s (it has %s)", target->torch, target->python,
-            known);
+    bool on_linux = wy_strings_has(minor->python_linux, target->python);
+    g_autofree char *known = wy_strings_join(pythons, ", ");
+    wy_setf(why, "torch %s has no build for Python %s%s%s (it has %s)", target->torch,
+            target->python, on_linux ? " on " : "", on_linux ? target->os : "", known);
     return WY_NEVER_SHIPPED;
 }
 
@@ -221,8 +259,9 @@ static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, cha
     g_autoptr(GPtrArray) builds = wy_strings_of("cpu");
     wy_strings_extend(builds, minor->cuda);
     wy_strings_extend(builds, minor->cuda_linux);
+    g_autoptr(GPtrArray) pythons = pythons_of(minor, os);
     WY_EACH (char, cuda, builds)
-        WY_EACH (char, python, minor->python) {
+        WY_EACH (char, python, pythons) {
             const WyTarget target = {torch, cuda, python, os};
             g_autofree char *why = NULL;
             if (wy_releases_check(&target, &why) != WY_NEVER_SHIPPED)

@@ -26,6 +26,14 @@ const char *wy_releases_usual_python(const char *torch);
 /* The build that PyPI serves: "13.0" or "cpu". NULL if the tables lack the release. */
 const char *wy_releases_pypi_cuda(const char *torch, const char *os);
 
+/* Whether PyPI serves the target's torch. Its Python may be NULL. */
+bool wy_releases_is_on_pypi(const WyTarget *target);
+
+/* The URL of PyTorch's index for "12.8" or "cpu". */
+char *wy_releases_torch_index(const char *cuda);
+/* The version of the target's torch there: "2.8.0+cu128", though a few builds have no label. */
+char *wy_releases_index_version(const WyTarget *target);
+
 /*
  * The words that make `uv pip` take the target's torch: from uv's own index if that has the build,
  * as PyPI may; else from `index`, in which {variant} stands for cu128 or cpu; else from PyTorch's.
