@@ -95,3 +95,37 @@ SELECT releases.id,
            max(created_at, ifnull(max(ifnull(finished_at, started_at)), 0))) AS ended
 FROM releases LEFT JOIN jobs ON release = releases.id LEFT JOIN attempts ON job = jobs.id
 WHERE NOT expired GROUP BY releases.id;
+
+-- Which wheel installers choose.
+
+-- Of two releases of one version, the one that was last submitted, promoted or retried wins.
+ALTER TABLE releases ADD COLUMN precedence INTEGER NOT NULL DEFAULT 0;
+UPDATE releases SET precedence = id;
+CREATE INDEX releases_by_precedence ON releases (precedence);
+CREATE INDEX releases_by_project ON releases (project);
+
+-- Which build a wheel was stamped from, so that a failed test counts against its other stamps too.
+ALTER TABLE wheels ADD COLUMN share_key TEXT;
+ALTER TABLE wheels ADD COLUMN built_by INTEGER;
+UPDATE wheels SET share_key = cells.share_key, built_by = cells.built_by
+FROM cells WHERE cells.wheel = wheels.id;
+CREATE INDEX wheels_by_share_key ON wheels (share_key, channel);
+
+-- The reason with which the farm itself last yanked it. Any other in `yanked` is a person's.
+ALTER TABLE wheels ADD COLUMN auto_yanked TEXT;
+UPDATE wheels SET auto_yanked = yanked WHERE yanked GLOB 'replaced by *.whl';
+
+-- Dependencies from the same farm.
+
+-- The wheels that a cell's build and its smoke test were given. JSON: file name to sha256.
+ALTER TABLE cells ADD COLUMN build_dependencies TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE cells ADD COLUMN smoke_dependencies TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE cells ADD COLUMN requires TEXT NOT NULL DEFAULT '[]'; -- JSON: what its job needs
+CREATE INDEX unfinished_cells ON cells (release, name) WHERE state IN ('queued', 'running');
+
+-- Queued cells that wait for another cell, and have no job meanwhile.
+CREATE TABLE waits (
+    cell    INTEGER PRIMARY KEY REFERENCES cells ON DELETE CASCADE,
+    awaited INTEGER REFERENCES cells ON DELETE SET NULL -- NULL once the wait is over
+) STRICT;
+CREATE INDEX waits_by_awaited ON waits (awaited);
