@@ -5,12 +5,20 @@
 
 #include <string.h>
 
+#define STATUS_BUSY 503 /* the coordinator has done nothing, so the request may be sent again */
+#define BUSY_TRIES 30
+
 static GString *exchange(WyClient *client, WyHttpRequest request, const char *path, GError **error)
 {
     g_autofree char *target = g_strconcat("/api/v1", path, NULL);
     unsigned status;
     request.url = target;
     g_autoptr(GString) body = client->transport->send(client, request, &status, error);
+    for (int tries = 1; body && status == STATUS_BUSY && tries < BUSY_TRIES; tries++) {
+        g_string_free(body, true);
+        g_usleep(G_USEC_PER_SEC);
+        body = client->transport->send(client, request, &status, error);
+    }
     if (!body || status < 300)
         return g_steal_pointer(&body);
     wy_response_to_error(status, body, error);
@@ -20,7 +28,12 @@ static GString *exchange(WyClient *client, WyHttpRequest request, const char *pa
 static GString *send_http(WyClient *client, WyHttpRequest request, unsigned *status, GError **error)
 {
     g_autofree char *url = g_strconcat(client->url, request.url, NULL);
-    g_autofree char *pin = g_str_has_prefix(url, "https:") ? wy_token_pin(client->token) : NULL;
+    g_autofree char *pin = wy_token_pin(client->token);
+    if (pin && !wy_matches("(?i)^https://", url))
+        return wy_fail_null(error, WY_ERROR_INPUT,
+                            "this token is for the coordinator's HTTPS port, and is not sent in "
+                            "clear text; give the https:// address that `wheelyard token create` "
+                            "printed");
     request.url = url;
     request.token = client->token;
     request.pin = pin;
@@ -51,8 +64,9 @@ WyClient *wy_client_over_http(const char *url, const char *token)
     WyClient *client = g_new0(WyClient, 1);
     g_autofree char *bare = wy_substitute("/+$", url, "");
     client->transport = &http;
-    client->url = g_strconcat(strstr(bare, "://") ? "" : "http://", bare, NULL);
     client->token = token && *token ? g_strstrip(g_strdup(token)) : NULL;
+    g_autofree char *pin = wy_token_pin(client->token);
+    client->url = g_strconcat(strstr(bare, "://") ? "" : pin ? "https://" : "http://", bare, NULL);
     return client;
 }
 

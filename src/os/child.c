@@ -38,7 +38,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     close_child(child);
 }
 
-WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_path,
+WyChild *wy_child_start(uv_loop_t *loop, const WyCommand *command, const char *log_path,
                         WyChildExited exited, void *context, GError **error)
 {
     g_autoptr(FILE) log = wy_file_open(log_path, "ab", error);
@@ -50,9 +50,8 @@ WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_
     child->context = context;
     uv_pipe_init(loop, &child->lifeline, 0);
 
-    g_autofree char **args = g_new0(char *, argv->len + 1);
-    WY_EACH (char, word, argv)
-        args[word_index] = word;
+    g_auto(GStrv) args = wy_command_argv(command->argv);
+    g_auto(GStrv) env = wy_command_environ(command);
     uv_stdio_container_t stdio[] = {
         {.flags = UV_CREATE_PIPE | UV_READABLE_PIPE,
          .data.stream = (uv_stream_t *)&child->lifeline},
@@ -63,6 +62,7 @@ WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_
         .exit_cb = on_process_exit,
         .file = args[0],
         .args = args,
+        .env = env,
         .flags = wy_platform_child_flags,
         .stdio_count = G_N_ELEMENTS(stdio),
         .stdio = stdio,
@@ -76,6 +76,12 @@ WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_
     child->family = wy_family_found(&child->process);
     child->process.data = child;
     return child;
+}
+
+WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_path,
+                        WyChildExited exited, void *context, GError **error)
+{
+    return wy_child_start(loop, &(WyCommand){argv}, log_path, exited, context, error);
 }
 
 void wy_child_kill(WyChild *child)

@@ -82,7 +82,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     uv_timer_start(&run->timer, on_timer, run->open_pipes ? DRAIN_MS : 0, 0);
 }
 
-static GStrv to_argv(const GPtrArray *words)
+GStrv wy_command_argv(const GPtrArray *words)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     WY_EACH (const char, word, words)
@@ -90,13 +90,15 @@ static GStrv to_argv(const GPtrArray *words)
     return g_strv_builder_end(argv);
 }
 
-static GStrv to_environ(GHashTable *env)
+GStrv wy_command_environ(const WyCommand *command)
 {
+    g_autoptr(GHashTable) env =
+        command->env ? g_hash_table_ref(command->env) : wy_environment_current();
     g_autoptr(GPtrArray) names = wy_map_keys(env);
     g_autoptr(GPtrArray) pairs = wy_strings_new();
     WY_EACH (const char, name, names)
         wy_strings_addf(pairs, "%s=%s", name, (char *)g_hash_table_lookup(env, name));
-    return to_argv(pairs);
+    return wy_command_argv(pairs);
 }
 
 static int start(uv_loop_t *loop, Run *run)
@@ -114,8 +116,8 @@ static int start(uv_loop_t *loop, Run *run)
     uv_pipe_open(&run->out, out[0]);
     uv_pipe_open(&run->err, err[0]);
 
-    g_auto(GStrv) argv = to_argv(command->argv);
-    g_auto(GStrv) env = command->env ? to_environ(command->env) : NULL;
+    g_auto(GStrv) argv = wy_command_argv(command->argv);
+    g_auto(GStrv) env = wy_command_environ(command);
     uv_stdio_container_t stdio[] = {
         {.flags = UV_IGNORE},
         {.flags = UV_INHERIT_FD, .data.fd = out[1]},
@@ -225,13 +227,4 @@ char *wy_command_output(const WyCommand *command, GError **error)
     g_autofree char *words = wy_text_one_line(complaint);
     return wy_fail_null(error, WY_ERROR_FAILED, "%s %s%s%s", program, how, *words ? ": " : "",
                         words);
-}
-
-GHashTable *wy_environment_current(void)
-{
-    GHashTable *env = wy_map_new();
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++)
-        g_hash_table_replace(env, wy_platform_variable_name(*name), g_strdup(g_getenv(*name)));
-    return env;
 }

@@ -1,6 +1,7 @@
 core_sources += files(
   'child.c',
   'command.c',
+  'environment.c',
   'signals.c',
   'system.c',
   'tree.c',

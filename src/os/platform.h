@@ -3,7 +3,11 @@
 
 #include "wheelyard/os/process.h"
 
-/* How wy_child_spawn() sets its child apart, so that Ctrl-C does not reach it. */
+/* A command's words and variables, as libuv takes them. */
+GStrv wy_command_argv(const GPtrArray *words);
+GStrv wy_command_environ(const WyCommand *command);
+
+/* How wy_child_start() sets its child apart, so that Ctrl-C does not reach it. */
 extern const unsigned wy_platform_child_flags;
 
 /* What lets wy_process_kill_descendants() find those of a child; held until the child is done. */

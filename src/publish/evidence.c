@@ -1,6 +1,7 @@
 #include "wheelyard/publish/evidence.h"
 
 #include "wheelyard/store/publication.h"
+#include "wheelyard/wire/secrets.h"
 
 #include <stdlib.h>
 
@@ -35,21 +36,12 @@ static json_t *source_json(const WyRelease *release)
                      release->snapshot, "patches", patches);
 }
 
-/* A worker's own variables are its own business, unless they shape the binaries. */
-static gboolean is_private(void *name, void *value, void *matrix_variables)
-{
-    return wy_matches("(?i)token|secret|passw|credential|(^|_)(key|auth)(_|$)", name) ||
-           !(g_hash_table_contains(matrix_variables, name) ||
-             wy_matches("^(CC|CXX|MAX_JOBS|\\w*FLAGS|TORCH_CUDA_ARCH_LIST|SETUPTOOLS_SCM_\\w+)$",
-                        name));
-}
-
 static json_t *build_json(WyStore *store, const WyRelease *release, const WyCell *cell)
 {
     g_autoptr(WyResult) result = wy_publication_build_result(store, cell);
     WyEnvironment *environment = result ? result->environment : NULL;
     if (environment)
-        g_hash_table_foreach_remove(environment->variables, is_private, cell->recipe.build.env);
+        wy_secrets_drop_variables(environment->variables, cell->recipe.build.env);
     g_autofree char *built_for = wy_target_id(cell->built_for ? cell->built_for : &cell->target);
     return json_pack("{ss so so}", "cell", built_for, "before",
                      named_file(release, cell->recipe.build.before), "environment",

@@ -5,6 +5,7 @@ core_sources += files(
   'link.c',
   'offer.c',
   'order.c',
+  'secrets.c',
   'tls.c',
   'token.c',
 )

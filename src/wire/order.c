@@ -1,5 +1,9 @@
 #include "wheelyard/wire/order.h"
 
+#include "wheelyard/wire/secrets.h"
+
+#include <string.h>
+
 const char *const wy_stage_names[] = {"plan",  "snapshot", "build",   "stamp",
                                       "audit", "smoke",    "publish", NULL};
 const char *const wy_fault_names[] = {"none", "package", "torch", "farm", NULL};
@@ -77,6 +81,7 @@ void wy_result_set_fault(WyResult *result, WyFault fault, const char *format, ..
     g_autofree char *reason = g_strdup_vprintf(format, args);
     va_end(args);
     g_autofree char *redacted = wy_text_redact(reason);
+    wy_secrets_mask(NULL, redacted, strlen(redacted));
     result->fault = fault;
     wy_take(&result->reason, wy_text_one_line(redacted));
 }

@@ -1,14 +1,14 @@
 /* Child processes. Whatever is stopped here is stopped with everything that it started. */
 #pragma once
 
-#include "wheelyard/base/text.h"
+#include "wheelyard/os/environment.h"
 
 #include <uv.h>
 
 /* A command that is run to its end. The caller waits, so this is not for an event loop. */
 typedef struct {
     const GPtrArray *argv;
-    GHashTable *env;    /* the whole environment; NULL inherits this process's */
+    GHashTable *env;    /* the whole environment; NULL is wy_environment_current() */
     const char *folder; /* NULL stays here */
     int64_t timeout_s;  /* 0 waits for ever */
     bool echo;          /* show the command and its output on standard error */
@@ -34,22 +34,21 @@ char *wy_exit_describe(const WyExit *exit);
 /* The trimmed standard output of a command that must succeed. The error quotes its last words. */
 char *wy_command_output(const WyCommand *command, GError **error);
 
-/* This process's environment, as a map. Windows ignores case, so there names are in capitals. */
-GHashTable *wy_environment_current(void);
-
 /* A child on an event loop, in a session of its own, with its output appended to a file. */
 typedef struct WyChild WyChild;
 
 /* `how` is NULL after a clean exit. The child is freed once this returns. */
 typedef void (*WyChildExited)(const char *how, void *context);
 
-/* Fails at once, or calls back exactly once. */
+/* Takes a command's words and variables. Fails at once, or calls back exactly once. */
+WyChild *wy_child_start(uv_loop_t *loop, const WyCommand *command, const char *log_path,
+                        WyChildExited exited, void *context, GError **error);
 WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_path,
                         WyChildExited exited, void *context, GError **error);
 /* The callback still follows. */
 void wy_child_kill(WyChild *child);
 
-/* For the program that wy_child_spawn() runs: if the parent dies, end with every descendant. */
+/* For the program that wy_child_start() runs: if the parent dies, end with every descendant. */
 void wy_process_follow_parent(void);
 
 /* Kills everything that the process started. A child of ours is frozen, for the caller to kill. */

@@ -48,3 +48,11 @@ void wy_store_append_log(WyStore *store, int64_t attempt, int64_t offset, const 
                          size_t size);
 /* About a megabyte from `offset` on; empty at the end. */
 GString *wy_store_read_log(WyStore *store, int64_t attempt, int64_t offset);
+
+/* Secrets. A worker has masked its own; those of the matrix are kept for maintainers to see. */
+
+/* Masks an attempt's reason and warnings, which are public, before they are stored. */
+void wy_store_mask_result(WyStore *store, int64_t attempt, WyResult *result);
+/* Leaves in reports, or gives of a log, what somebody who is no maintainer may see. */
+void wy_store_make_attempts_public(WyStore *store, GPtrArray *reports);
+GString *wy_store_read_public_log(WyStore *store, int64_t attempt, int64_t offset, GError **error);
