@@ -1,8 +1,8 @@
-project('wheelyard', 'c',
+project('wheelyard', ['c', 'cpp'],
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=0.61',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
 is_windows = host_machine.system() == 'windows'
@@ -31,6 +31,7 @@ core_libraries = [
   dependency('libuv', version: '>=1.43'),
   dependency('libzip'),
   dependency('libzstd'),
+  dependency('tomlplusplus', include_type: 'system'),
   dependency('yaml-0.1'),
   cc.find_library('iberty'),
 ]

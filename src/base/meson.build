@@ -9,6 +9,7 @@ core_sources += files(
   'record.c',
   'saved.c',
   'text.c',
+  'toml.cpp',
   'version.c',
   'yaml_parse.c',
   'yaml_read.c',

@@ -3,6 +3,7 @@
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/base/limits.h"
 #include "wheelyard/base/saved.h"
+#include "wheelyard/base/toml.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/profile/shelf.h"
 #include "wheelyard/stack/releases.h"
@@ -15,7 +16,8 @@
 #define QUOTED(pattern) "[\"'](" pattern ")[\"']"
 
 typedef struct {
-    GString *pyproject, *setup, *config;
+    json_t *pyproject; /* NULL if there is no such file */
+    GString *setup, *config;
     bool has_kernels;
     GPtrArray *operators;
     int files;
@@ -23,7 +25,7 @@ typedef struct {
 
 static void project_clear(Project *project)
 {
-    g_string_free(project->pyproject, true);
+    json_decref(project->pyproject);
     g_string_free(project->setup, true);
     g_string_free(project->config, true);
     g_ptr_array_unref(project->operators);
@@ -35,6 +37,20 @@ static GString *text_of(const char *folder, const char *name)
     g_autofree char *path = wy_path(folder, name);
     GString *text = wy_saved_text_read(path, name, MAX_FILE_BYTES, NULL);
     return text ? text : g_string_new(NULL);
+}
+
+static bool read_pyproject(Project *project, const char *folder, GError **error)
+{
+    g_autofree char *path = wy_path(folder, "pyproject.toml");
+    if (!wy_file_exists(path))
+        return true;
+    g_autoptr(GString) text = wy_saved_text_read(path, path, MAX_FILE_BYTES, error);
+    return text && (project->pyproject = wy_toml_parse(path, text->str, error));
+}
+
+static const json_t *pyproject_value(const Project *project, const char *table, const char *key)
+{
+    return json_object_get(json_object_get(project->pyproject, table), key);
 }
 
 static void find_operators(Project *project, const char *code)
@@ -96,8 +112,7 @@ static char *name_of(const Project *project, const char *folder, GError **error)
 {
     g_autoptr(GString) info = text_of(folder, "PKG-INFO");
     g_autofree char *name =
-        wy_capture("(?m)^\\[project\\].*\\n(?:(?!\\[).*\\n)*?name\\s*=\\s*" QUOTED("[^\"']+"),
-                   project->pyproject->str);
+        g_strdup(json_string_value(pyproject_value(project, "project", "name")));
     name = name ? name : wy_capture("(?m)^Name: *(\\S+)", info->str);
     name = name ? name : setup_keyword(project->setup->str, "name");
     name = name ? name : wy_capture("(?m)^name *= *(\\S+)", project->config->str);
@@ -116,16 +131,30 @@ static char *specifier_or_any(char *found)
 static char *python_range(const Project *project)
 {
     char *range =
-        wy_capture("(?m)^requires-python\\s*=\\s*" QUOTED("[^\"']+"), project->pyproject->str);
+        g_strdup(json_string_value(pyproject_value(project, "project", "requires-python")));
     range = range ? range : setup_keyword(project->setup->str, "python_requires");
     return specifier_or_any(
         range ? range : wy_capture("(?m)^python_requires *= *(.+)", project->config->str));
 }
 
+static void add_torch_ranges(GPtrArray *ranges, const json_t *requirements)
+{
+    for (size_t i = 0; i < json_array_size(requirements); i++) {
+        const char *text = json_string_value(json_array_get(requirements, i));
+        g_autoptr(WyRequirement) requirement = text ? wy_requirement_parse(text) : NULL;
+        if (requirement && g_str_equal(requirement->name, "torch") && *requirement->specifier)
+            wy_strings_add(ranges, requirement->specifier);
+    }
+}
+
 static char *torch_range(const Project *project)
 {
-    g_autofree char *both = g_strconcat(project->pyproject->str, project->setup->str, NULL);
-    return specifier_or_any(wy_capture("[\"']torch *([<>=~!][^\"';]+)", both));
+    g_autoptr(GPtrArray) ranges = wy_strings_new();
+    add_torch_ranges(ranges, pyproject_value(project, "project", "dependencies"));
+    add_torch_ranges(ranges, pyproject_value(project, "build-system", "requires"));
+    return specifier_or_any(ranges->len
+                                ? g_strdup(ranges->pdata[0])
+                                : wy_capture("[\"']torch *([<>=~!][^\"';]+)", project->setup->str));
 }
 
 /* The newest minors that PyPI serves with one CUDA, so that a plain worker can build them all. */
@@ -203,9 +232,12 @@ static char *build_advice(const char *setup)
 
 char *wy_starter_matrix(const char *folder, const char *path, GError **error)
 {
-    g_auto(Project) project = {text_of(folder, "pyproject.toml"), text_of(folder, "setup.py"),
-                               text_of(folder, "setup.cfg"), .operators = wy_strings_new()};
-    if (project.pyproject->len + project.setup->len == 0)
+    g_auto(Project) project = {.setup = text_of(folder, "setup.py"),
+                               .config = text_of(folder, "setup.cfg"),
+                               .operators = wy_strings_new()};
+    if (!read_pyproject(&project, folder, error))
+        return NULL;
+    if (!project.pyproject && project.setup->len == 0)
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "%s has no setup.py or pyproject.toml; name the project's folder",
                             folder);

@@ -1,6 +1,8 @@
 #include "wheelyard/source/registry.h"
 
+#include "wheelyard/base/toml.h"
 #include "wheelyard/base/version.h"
+#include "wheelyard/os/environment.h"
 #include "wheelyard/os/process.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
@@ -24,8 +26,40 @@ WyRemoteFile *wy_remote_file_at(const char *url)
 {
     WyRemoteFile *file = wy_remote_file_new();
     *file =
-        (WyRemoteFile){wy_url_filename(url), g_strndup(url, strcspn(url, "#")), wy_url_sha256(url)};
+        (WyRemoteFile){wy_url_filename(url), g_strndup(url, strcspn(url, "#")), wy_url_hash(url)};
     return file;
+}
+
+/* `entry` is an sdist, an archive or a wheel of a lock that was made in `folder`, or NULL. */
+static void add_locked_file(GPtrArray *files, const json_t *entry, const char *folder)
+{
+    const char *url = wy_json_get_string(entry, "url"), *path = wy_json_get_string(entry, "path");
+    if (!url && !path)
+        return;
+    g_autofree char *absolute = url ? NULL : g_canonicalize_filename(path, folder);
+    WyRemoteFile *file = wy_remote_file_new();
+    file->url = url ? g_strdup(url) : g_filename_to_uri(absolute, NULL, NULL);
+    file->filename = wy_url_filename(file->url);
+    file->sha256 = g_strdup(wy_json_get_string(json_object_get(entry, "hashes"), "sha256"));
+    g_ptr_array_add(files, file);
+}
+
+static GPtrArray *files_of_lock(const char *text, const char *folder, GError **error)
+{
+    g_autoptr(json_t) lock = wy_toml_parse("uv's lock", text, error);
+    if (!lock)
+        return NULL;
+    GPtrArray *files = wy_record_list(&wy_remote_file_type);
+    const json_t *packages = json_object_get(lock, "packages");
+    for (size_t i = 0; i < json_array_size(packages); i++) {
+        const json_t *package = json_array_get(packages, i);
+        const json_t *wheels = json_object_get(package, "wheels");
+        add_locked_file(files, json_object_get(package, "sdist"), folder);
+        add_locked_file(files, json_object_get(package, "archive"), folder);
+        for (size_t j = 0; j < json_array_size(wheels); j++)
+            add_locked_file(files, json_array_get(wheels, j), folder);
+    }
+    return files;
 }
 
 /* Every file in the lock (PEP 751) that uv resolves for the first of `arguments`. */
@@ -45,28 +79,16 @@ static GPtrArray *resolve(const GPtrArray *arguments, const char *settings, GErr
         wy_strings_of(uv, "pip", "compile", "--quiet", "--format", "pylock.toml", input);
     for (guint i = 1; i < arguments->len; i++)
         wy_strings_add(argv, arguments->pdata[i]);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_UV);
     g_autofree char *lock = wy_command_output(
-        &(WyCommand){argv, .folder = folder, .timeout_s = LOOKUP_TIMEOUT_S}, error);
+        &(WyCommand){argv, .env = env, .folder = folder, .timeout_s = LOOKUP_TIMEOUT_S}, error);
     if (!lock) {
         if (error && strstr((*error)->message, "No solution found"))
             (*error)->code = WY_ERROR_NOT_FOUND;
         return NULL;
     }
 
-    GPtrArray *files = wy_record_list(&wy_remote_file_type);
-    g_autoptr(GPtrArray) entries = wy_capture_all("\\b((?:url|path) = \"[^}\n]*)", lock);
-    WY_EACH (const char, entry, entries) {
-        WyRemoteFile *file = wy_remote_file_new();
-        file->url = wy_capture("\"([^\"]*)\"", entry);
-        if (g_str_has_prefix(entry, "path")) {
-            g_autofree char *path = g_canonicalize_filename(file->url, folder);
-            wy_take(&file->url, g_filename_to_uri(path, NULL, NULL));
-        }
-        file->filename = wy_url_filename(file->url);
-        file->sha256 = wy_capture("sha256 = \"([0-9a-f]{64})\"", entry);
-        g_ptr_array_add(files, file);
-    }
-    return files;
+    return files_of_lock(lock, folder, error);
 }
 
 WyRemoteFile *wy_registry_sdist(const char *requirement, GError **error)
