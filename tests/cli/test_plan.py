@@ -47,6 +47,13 @@ def test_the_tables_skip_what_torch_never_shipped(write):
         ("2.8.1, cuda: cpu, python: 3.12, os: linux", "skipped", "never released"),
         ("2.9, cuda: 12.9, python: 3.12, os: windows", "skipped", "no CUDA 12.9 build for windows"),
         ("2.9, cuda: cpu, python: 3.9, os: linux", "skipped", "no build for Python 3.9"),
+        ("2.5, cuda: 12.4, python: 3.13, os: linux", "cells", "py3.13-linux"),
+        ("2.5, cuda: 12.4, python: 3.13, os: windows", "skipped", "Python 3.13 on windows"),
+        ("2.6, cuda: cpu, python: 3.13t, os: linux-aarch64", "skipped", "3.13t on linux-aarch64"),
+        ("1.13, cuda: cpu, python: 3.11, os: windows", "skipped", "Python 3.11 on windows"),
+        ("2.9, cuda: 12.9, python: 3.12, os: linux-aarch64", "cells", "do not confirm"),
+        ("2.13, cuda: 12.9, python: 3.12, os: linux-aarch64", "cells", "do not confirm"),
+        ("2.15, cuda: 13.4, python: 3.12, os: windows", "cells", "do not confirm"),
     ],
 )
 def test_each_cell_gets_its_reason(write, cell, list_name, words):

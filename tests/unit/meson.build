@@ -4,6 +4,7 @@ unit_tests = {
   'sched': files('sched.c'),
   'store': files('store.c'),
   'text': files('text.c'),
+  'torch_versions': files('torch_versions.c'),
   'version': files('version.c'),
   'version_properties': files('version_properties.c'),
   'which': files('which.c'),
