@@ -7,6 +7,7 @@ embedded_files += files(
   'probe.py',
   'smoke.py',
   'sysroot.py',
+  'uv_site.py',
   'vcvars.py',
   'verify.py',
 )

@@ -3,6 +3,8 @@
 
 #include "wheelyard/coordinator/coordinator.h"
 #include "wheelyard/index/which.h"
+#include "wheelyard/os/socket.h"
+#include "wheelyard/wire/link.h"
 
 #include <string.h>
 
@@ -37,15 +39,38 @@ WyClient *wy_client_over(const WyApi *api)
     return g_memdup2(&(WyClient){&in_process, .api = *api}, sizeof(WyClient));
 }
 
+/*
+ * A coordinator that was killed leaves its address behind, and any user may then listen there. For
+ * the same reason "localhost" is spelled out: another user may have the port at its other address.
+ */
+static char *trusted_url(const char *url, const char *address_path)
+{
+    g_autoptr(GPtrArray) parts = wy_captures("^http://(.+)(:\\d+)$", url);
+    if (!parts)
+        return NULL;
+    g_autoptr(GPtrArray) hosts = g_str_equal(parts->pdata[1], "localhost")
+                                     ? wy_strings_of("127.0.0.1", "[::1]")
+                                     : wy_strings_of(parts->pdata[1]);
+    WY_EACH (const char, host, hosts) {
+        struct sockaddr_storage address;
+        g_autofree char *place = g_strconcat(host, parts->pdata[2], NULL);
+        if (wy_address_parse(place, &address, NULL) &&
+            wy_socket_listener_owns(&address, address_path))
+            return g_strconcat("http://", place, NULL);
+    }
+    return NULL;
+}
+
 static WyClient *over_running_coordinator(const char *state)
 {
     g_autofree char *address_path = wy_path(state, WY_STATE_ADDRESS);
     g_autofree char *token_path = wy_path(state, WY_STATE_TOKEN);
     g_autoptr(WyCoordinatorAddress) address =
         wy_record_load(&wy_coordinator_address_type, address_path, NULL);
+    g_autofree char *url =
+        address && address->http ? trusted_url(address->http, address_path) : NULL;
     g_autoptr(GString) token = wy_file_read(token_path, 4096, NULL);
-    return address && address->http ? wy_client_over_http(address->http, token ? token->str : NULL)
-                                    : NULL;
+    return url ? wy_client_over_http(url, token ? token->str : NULL) : NULL;
 }
 
 WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)

@@ -50,10 +50,15 @@ static const char *objection_to_token(const Peer *peer, const WyMessage *hello,
                                       const WyGrant *grant)
 {
     const WyCoordinator *c = peer->c;
+    if (c->attached && !hello->token)
+        return NULL;
+    if (!hello->token && (!c->on_loopback || c->config->private))
+        return "it needs a token; `wheelyard token create NAME` makes one";
     if (!hello->token)
-        return c->attached || (c->on_loopback && !c->config->private)
+        return wy_link_peer_is_own(peer->link)
                    ? NULL
-                   : "it needs a token; `wheelyard token create NAME` makes one";
+                   : "it runs as another user than the coordinator, so it needs a token; "
+                     "`wheelyard token create NAME` makes one";
     if (!wy_link_is_encrypted(peer->link))
         return "a token is taken only over TLS";
     if (!grant)

@@ -9,6 +9,7 @@
 #include "wheelyard/os/process.h"
 #include "wheelyard/store/tokens.h"
 #include "wheelyard/store/workers.h"
+#include "wheelyard/wire/secrets.h"
 
 #include <inttypes.h>
 
@@ -46,10 +47,29 @@ static uint64_t poll_ms(const Pool *pool)
     return (uint64_t)(pool->config->poll ? pool->config->poll : POLL_S) * 1000;
 }
 
+/* A pool's trouble is public, and bash quotes the line that failed. */
+static void mask_settings(const WyPoolConfig *config, GString *text)
+{
+    g_autofree char *setup = wy_strings_join(config->setup, "\n");
+    g_autofree char *options = wy_strings_join(config->sbatch, "\n");
+    g_autofree char *all = g_strjoin("\n", setup, options, NULL);
+    g_autoptr(GPtrArray) values =
+        wy_capture_all("\\b[A-Z_][A-Z\\d_]*=(\"[^\"]*\"|'[^']*'|\\S+)", all);
+    g_autoptr(GPtrArray) secrets = wy_capture_all("(wy_[\\w.-]{32,})", text->str);
+    WY_EACH (const char, value, values)
+        wy_secrets_add(secrets, NULL, value);
+    wy_secrets_mask(secrets, text->str, text->len);
+}
+
 static void note_trouble(Pool *pool, const char *what, const char *path)
 {
-    g_autoptr(GString) said = wy_file_read_part(
-        path, MAX(wy_file_size(path) - WY_MAX_REASON_CHARS / 2, 0), WY_MAX_REASON_CHARS, NULL);
+    const int64_t shown = WY_MAX_REASON_CHARS / 2, read = shown + WY_MAX_SECRET_PIECE_BYTES;
+    g_autoptr(GString) said =
+        wy_file_read_part(path, MAX(wy_file_size(path) - read, 0), read, NULL);
+    if (said) {
+        mask_settings(pool->config, said);
+        g_string_erase(said, 0, MAX((gssize)said->len - shown, 0));
+    }
     g_autofree char *text = g_strjoin(": ", what, said && said->len ? said->str : NULL, NULL);
     wy_take(&pool->report->trouble, wy_text_one_line(text));
     wy_log("pool %s: %s", pool->config->name, pool->report->trouble);
@@ -63,7 +83,11 @@ static void run(Pool *pool, const GPtrArray *argv, WyChildExited exited)
     g_autoptr(GError) error = NULL;
     remove(pool->output);
     pool->deadline = uv_now(pool->c->loop) + COMMAND_TIMEOUT_MS;
-    if (!(pool->child = wy_child_spawn(pool->c->loop, argv, pool->output, exited, pool, &error)))
+    /* sbatch hands all of its variables on to the job. */
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SLURM);
+    pool->child =
+        wy_child_start(pool->c->loop, &(WyCommand){argv, env}, pool->output, exited, pool, &error);
+    if (!pool->child)
         note_trouble(pool, error->message, pool->output);
 }
 
@@ -102,7 +126,8 @@ static char *script_for(const Pool *pool, const char *worker, const char *token)
     /* The token is in no argument or variable that Slurm shows, and Slurm's copy of this goes. */
     g_autofree char *setup = wy_strings_join(config->setup, "\n");
     g_autofree char *command = wy_text_shell_line(argv);
-    return g_strdup_printf("#!/bin/bash\nset -e\nrm -f -- \"$0\" 2>/dev/null || true\n%s\n"
+    return g_strdup_printf("#!/bin/bash\nset -e\nrm -f -- \"$0\" 2>/dev/null || true\n"
+                           "unset SLURM_JWT\n%s\n"
                            "WHEELYARD_WORKER_TOKEN=%s exec %s\n",
                            setup, token, command);
 }

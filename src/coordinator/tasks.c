@@ -33,7 +33,8 @@ void wy_tasks_init(WyCoordinator *c)
 static void keep_log(Task *task, bool finished)
 {
     while (wy_coordinator_check(task->c)) {
-        g_autoptr(GString) piece = wy_attempt_read_log(task->folder, task->log_offset, finished);
+        g_autoptr(GString) piece =
+            wy_attempt_read_log(task->folder, task->log_offset, finished, NULL);
         if (piece->len == 0)
             return;
         wy_store_append_log(task->c->store, task->attempt, task->log_offset, piece->str,
@@ -51,10 +52,18 @@ static void on_exited(const char *how, void *context)
         keep_log(task, true);
         g_autoptr(WyResult) result =
             wy_attempt_result(task->folder, task->error ? task->error->message : how);
+        wy_store_mask_result(task->c->store, task->attempt, result);
         wy_coordinator_step(task->c, &(WyEvent){WY_EVENT_RESULT, .worker = WY_LOCAL_WORKER,
                                                 .attempt = task->attempt, .result = result});
     }
     task_free(task);
+}
+
+static unsigned purpose_of(const WyOrder *order)
+{
+    if (order->stage != WY_STAGE_SNAPSHOT || order->source.path)
+        return WY_FOR_SELF;
+    return WY_FOR_SELF | (order->source.git ? WY_FOR_GIT : WY_FOR_UV);
 }
 
 /* A failure to start is reported at the next tick, not from inside the step that asked for it. */
@@ -64,9 +73,12 @@ void wy_tasks_start(WyCoordinator *c, const WyOrder *order)
     *task = (Task){c, order->attempt, .folder = wy_store_scratch_path(c->store),
                    .deadline = uv_now(c->loop) + TASK_TIMEOUT_MS};
     g_hash_table_insert(c->tasks, &task->attempt, task);
+    g_autofree char *log = wy_path(task->folder, "log");
+    g_autoptr(GPtrArray) argv = wy_strings_of(c->options.program, "attempt", task->folder);
+    g_autoptr(GHashTable) env = wy_environment_for(purpose_of(order));
     if (wy_attempt_prepare(task->folder, order, &task->error))
-        task->child = wy_attempt_spawn(c->loop, c->options.program, task->folder, on_exited, task,
-                                       &task->error);
+        task->child =
+            wy_child_start(c->loop, &(WyCommand){argv, env}, log, on_exited, task, &task->error);
 }
 
 void wy_tasks_tick(WyCoordinator *c)

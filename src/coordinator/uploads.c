@@ -152,9 +152,10 @@ void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, con
         upload = g_new(Upload, 1);
         *upload = (Upload){c, attempt, g_strdup(worker), wy_record_copy(&wy_result_type, result),
                            .work.data = upload};
+        wy_store_mask_result(c->store, attempt, upload->result);
         if (result->fault)
             wy_result_set_fault(upload->result, result->fault, "%s",
-                                result->reason ? result->reason : "no reason given");
+                                result->reason ? upload->result->reason : "no reason given");
         g_hash_table_insert(c->uploads, &upload->attempt, upload);
     }
     join_line(upload);

@@ -12,6 +12,7 @@ posix_sources += files(
   'file_posix.c',
   'process_posix.c',
   'script_posix.c',
+  'socket_posix.c',
   'system_posix.c',
   'usage_posix.c',
 )
@@ -20,6 +21,7 @@ win32_sources += files(
   'file_win32.c',
   'process_win32.c',
   'script_win32.c',
+  'socket_win32.c',
   'system_win32.c',
   'usage_win32.c',
 )

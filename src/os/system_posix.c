@@ -96,7 +96,8 @@ bool wy_system_terminal(int *columns, int *rows)
 char *wy_system_glibc(void)
 {
     g_autoptr(GPtrArray) argv = wy_strings_of("getconf", "GNU_LIBC_VERSION");
-    g_autofree char *said = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SYSTEM);
+    g_autofree char *said = wy_command_output(&(WyCommand){argv, env, .timeout_s = 60}, NULL);
     return said ? wy_capture("^glibc (\\d+\\.\\d+)", said) : NULL;
 }
 

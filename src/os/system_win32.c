@@ -84,17 +84,20 @@ static bool is_plain(const char *path)
     return wy_matches("^[\\w:\\\\.~-]+$", path);
 }
 
-static char *user_sid(void)
+char *wy_win32_user(HANDLE process)
 {
     union {
         TOKEN_USER user;
         char room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
     } token;
     DWORD size;
-    char *text;
-    if (!GetTokenInformation(GetCurrentProcessToken(), TokenUser, &token, sizeof token, &size) ||
-        !ConvertSidToStringSidA(token.user.User.Sid, &text))
-        g_error("cannot tell who the user is");
+    HANDLE handle;
+    char *text = NULL;
+    if (!OpenProcessToken(process, TOKEN_QUERY, &handle))
+        return NULL;
+    if (GetTokenInformation(handle, TokenUser, &token, sizeof token, &size))
+        ConvertSidToStringSidA(token.user.User.Sid, &text);
+    CloseHandle(handle);
     char *sid = g_strdup(text);
     LocalFree(text);
     return sid;
@@ -116,7 +119,9 @@ static bool is_owned_by(const char *folder, const char *sid)
 /* Every user may write to a folder at the top of a drive, unless it is made to say otherwise. */
 static char *make_folder_on_drive(GError **error)
 {
-    g_autofree char *sid = user_sid();
+    g_autofree char *sid = wy_win32_user(GetCurrentProcess());
+    if (!sid)
+        return wy_fail_null(error, WY_ERROR_FAILED, "cannot tell who the user is");
     g_autofree char *hash = wy_hash_bytes(sid, strlen(sid));
     const char *drive = g_getenv("SYSTEMDRIVE");
     g_autofree char *folder = g_strdup_printf("%s\\wy-%.4s", drive ? drive : "C:", hash);

@@ -10,3 +10,6 @@ HANDLE wy_win32_open(const char *path, DWORD creation);
 
 /* The Job Object of a process and its descendants, made if need be. The caller closes it. */
 HANDLE wy_win32_job(int pid);
+
+/* The SID of a process's user, as text; NULL if this one may not ask. */
+char *wy_win32_user(HANDLE process);

@@ -9,6 +9,13 @@
 #include <string.h>
 
 #define DEFAULT_BRANCH "refs/wheelyard/HEAD"
+#define HELPER_REFUSED                                                                             \
+    "it is private or does not exist, and git's credential helper on the coordinator does not "    \
+    "open it"
+/* Before 1.11, libssh2 signs with SHA-1 for an RSA key, which GitHub and OpenSSH refuse. */
+#define SSH_REFUSED                                                                                \
+    "it is private or does not exist, and no key in the coordinator's ssh-agent opens it. An RSA " \
+    "key may be refused here though it works with git; add an Ed25519 key"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
 
@@ -71,9 +78,11 @@ void wy_mirror_close(WyMirror *mirror)
 
 static int from_credential_helper(git_credential **credential, const char *url)
 {
+    g_autofree char *place = wy_text_redact(url); /* anybody can read a command line */
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_GIT);
     g_autoptr(GPtrArray) argv = wy_strings_of(
-        "sh", "-c", "printf 'url=%s\\n' \"$0\" | GIT_TERMINAL_PROMPT=0 git credential fill", url);
-    g_autofree char *answer = wy_command_output(&(WyCommand){argv, .timeout_s = 60}, NULL);
+        "sh", "-c", "printf 'url=%s\\n' \"$0\" | GIT_TERMINAL_PROMPT=0 git credential fill", place);
+    g_autofree char *answer = wy_command_output(&(WyCommand){argv, env, .timeout_s = 60}, NULL);
     g_autofree char *user = answer ? wy_capture("(?m)^username=(.*)", answer) : NULL;
     g_autofree char *password = answer ? wy_capture("(?m)^password=(.*)", answer) : NULL;
     return user && password ? git_credential_userpass_plaintext_new(credential, user, password)
@@ -95,8 +104,7 @@ static int on_credentials(git_credential **credential, const char *url, const ch
     mirror->asked_for_credentials = true;
     if (status != 0)
         git_error_set_str(GIT_ERROR_CALLBACK,
-                          "it is private or does not exist, and neither ssh-agent nor git's "
-                          "credential helper on the coordinator opens it");
+                          kinds & GIT_CREDENTIAL_SSH_KEY ? SSH_REFUSED : HELPER_REFUSED);
     return status;
 }
 

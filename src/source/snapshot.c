@@ -65,8 +65,8 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
     g_autoptr(GPtrArray) argv =
         wy_strings_of("patch", "--strip=1", "--batch", "--forward", "--fuzz=0",
                       "--no-backup-if-mismatch", "--input", patch);
-    g_autoptr(WyExit) exit =
-        wy_command_run(&(WyCommand){argv, .folder = tree, .echo = true}, error);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SYSTEM);
+    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv, env, tree, .echo = true}, error);
     if (!exit || wy_exit_ok(exit))
         return exit;
     g_autofree char *why =

@@ -2,6 +2,7 @@
 
 #include "wheelyard/base/hash.h"
 #include "wheelyard/base/limits.h"
+#include "wheelyard/os/socket.h"
 
 #define HEARTBEAT_MS 5000
 #define MISSED_HEARTBEATS 9
@@ -315,6 +316,11 @@ void wy_link_connect(WyLink *link, const struct sockaddr *address, const char *p
 bool wy_link_is_encrypted(const WyLink *link)
 {
     return link->tls;
+}
+
+bool wy_link_peer_is_own(const WyLink *link)
+{
+    return wy_socket_peer_is_own(&link->socket);
 }
 
 void wy_link_trust(WyLink *link)

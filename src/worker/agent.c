@@ -23,10 +23,20 @@ struct WyAgent {
 
 /* The connection. */
 
+/* A token's pin has proved the coordinator, and the one of a `build` is this process. */
+static bool is_trusted(const WyAgent *agent)
+{
+    return agent->dial.token || !agent->dial.done || wy_link_peer_is_own(agent->holdings.link);
+}
+
 static void on_message(void *context, const WyMessage *message)
 {
     WyAgent *agent = context;
-    if (message->type == WY_MESSAGE_WELCOME) {
+    if (message->type == WY_MESSAGE_WELCOME && !is_trusted(agent)) {
+        wy_set(&agent->refusal, "another user listens on that port, and its orders would run as "
+                                "this one; to work for it, give a token");
+        wy_link_close(agent->holdings.link, agent->refusal);
+    } else if (message->type == WY_MESSAGE_WELCOME) {
         wy_holdings_set_farm(&agent->holdings, message->farm);
         agent->retry_ms = FIRST_RETRY_MS;
         agent->welcomed = true;
@@ -35,7 +45,7 @@ static void on_message(void *context, const WyMessage *message)
         const char *why = message->text ? message->text : "refused";
         wy_set(&agent->refusal, message->final ? why : NULL);
         wy_link_close(agent->holdings.link, why);
-    } else {
+    } else if (agent->welcomed) {
         wy_holdings_obey(&agent->holdings, message);
     }
 }
@@ -84,6 +94,7 @@ static void say_hello(WyAgent *agent)
 {
     const WyHoldings *holdings = &agent->holdings;
     g_autoptr(GPtrArray) held = wy_holdings_numbers(holdings);
+    wy_workspace_list_warm(holdings->workspace);
     wy_link_send(holdings->link,
                  &(WyMessage){WY_MESSAGE_HELLO, WY_PROTOCOL_VERSION, .farm = holdings->farm,
                               .token = (char *)agent->dial.token,
@@ -118,7 +129,10 @@ static void look_at_disk(WyAgent *agent)
     int64_t disk = wy_attempt_free_disk(agent->holdings.workspace->folder);
     bool matters = (disk < WY_MIN_DISK_BYTES) != (offer->disk < WY_MIN_DISK_BYTES) ||
                    ABS(disk - offer->disk) > offer->disk / 8;
-    if (!matters || !agent->welcomed)
+    if (!agent->welcomed)
+        return;
+    matters |= wy_workspace_list_warm(agent->holdings.workspace);
+    if (!matters)
         return;
     offer->disk = disk;
     wy_link_send(agent->holdings.link, &(WyMessage){WY_MESSAGE_OFFER, .offer = offer});
@@ -136,7 +150,9 @@ static void prune(WyAgent *agent)
     g_autoptr(GPtrArray) argv = wy_strings_of(workspace->program, "gc");
     wy_strings_addf(argv, "--max-size=%.9fG", (double)workspace->config->max_cache / WY_GIB);
     remove(log);
-    agent->pruning = wy_child_spawn(agent->holdings.loop, argv, log, on_pruned, agent, NULL);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF);
+    agent->pruning =
+        wy_child_start(agent->holdings.loop, &(WyCommand){argv, env}, log, on_pruned, agent, NULL);
 }
 
 static bool is_due(uint64_t *next, uint64_t now, uint64_t period)

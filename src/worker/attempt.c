@@ -5,6 +5,7 @@
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
 #include "wheelyard/os/usage.h"
+#include "wheelyard/wire/secrets.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,30 +21,35 @@ bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error
     return wy_folder_make(folder, error) && wy_record_save(&wy_order_type, order, path, error);
 }
 
-WyChild *wy_attempt_spawn(uv_loop_t *loop, const char *program, const char *folder,
-                          WyChildExited exited, void *context, GError **error)
-{
-    g_autofree char *log = wy_path(folder, "log");
-    g_autoptr(GPtrArray) argv = wy_strings_of(program, "attempt", folder);
-    return wy_child_spawn(loop, argv, log, exited, context, error);
-}
-
 static GString *read_or_nothing(const char *path, int64_t offset, int64_t size)
 {
     GString *part = size > 0 ? wy_file_read_part(path, offset, size, NULL) : NULL;
     return part ? part : g_string_new(NULL);
 }
 
-GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished)
+/* A secret may lie across either end of the part. */
+static GString *read_masked(const char *path, int64_t offset, int64_t size,
+                            const GPtrArray *secrets)
+{
+    int64_t before = MIN(offset, WY_MAX_SECRET_PIECE_BYTES);
+    GString *part = read_or_nothing(path, offset - before,
+                                    size > 0 ? before + size + WY_MAX_SECRET_PIECE_BYTES : 0);
+    wy_secrets_mask(secrets, part->str, part->len);
+    g_string_erase(part, 0, MIN(before, (gssize)part->len));
+    return g_string_truncate(part, (gsize)MAX(size, 0));
+}
+
+GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished,
+                             const GPtrArray *secrets)
 {
     g_autofree char *path = wy_path(folder, "log");
     int64_t size = wy_file_size(path);
     if (offset != WY_MAX_LOG_HEAD_BYTES || !finished)
-        return read_or_nothing(path, offset,
-                               MIN(LOG_PIECE_BYTES, MIN(size, WY_MAX_LOG_HEAD_BYTES) - offset));
+        return read_masked(
+            path, offset, MIN(LOG_PIECE_BYTES, MIN(size, WY_MAX_LOG_HEAD_BYTES) - offset), secrets);
 
     int64_t start = MAX(offset, size - WY_MAX_LOG_TAIL_BYTES);
-    GString *tail = read_or_nothing(path, start, size - start);
+    GString *tail = read_masked(path, start, size - start, secrets);
     g_autofree char *gap = g_strdup_printf("\n[%" PRId64 " bytes left out]\n", start - offset);
     return start > offset ? g_string_prepend(tail, gap) : tail;
 }

@@ -77,6 +77,7 @@ static bool write_source(const WyWorkspace *workspace, const char *folder, WyOrd
 
 typedef struct {
     const char *folder;
+    const GPtrArray *secrets;
     uv_timer_t echo;
     int64_t offset;
     WyResult *result;
@@ -85,7 +86,8 @@ typedef struct {
 static void echo(uv_timer_t *timer)
 {
     Trial *trial = timer->data;
-    g_autoptr(GString) piece = wy_attempt_read_log(trial->folder, trial->offset, trial->result);
+    g_autoptr(GString) piece =
+        wy_attempt_read_log(trial->folder, trial->offset, trial->result, trial->secrets);
     trial->offset += (int64_t)fwrite(piece->str, 1, piece->len, stderr);
     if (trial->result && piece->len == 0)
         uv_close((uv_handle_t *)timer, NULL);
@@ -100,7 +102,7 @@ static WyResult *build(const WyWorkspace *workspace, const char *folder, WyOrder
                        GError **error)
 {
     uv_loop_t *loop = uv_default_loop();
-    Trial trial = {folder, .echo.data = &trial};
+    Trial trial = {folder, workspace->secrets, .echo.data = &trial};
     if (!write_source(workspace, folder, order, error) ||
         !wy_run_start(loop, workspace, folder, order, on_ended, &trial, error))
         return NULL;

@@ -35,8 +35,9 @@ static bool create(WyWork *work, const char *folder, const GPtrArray *specs, GEr
         wy_strings_of("micromamba", "create", "--yes", "--quiet", "--prefix", folder,
                       "--override-channels", "--channel", "conda-forge");
     wy_strings_extend(argv, specs);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_CONDA);
     g_autofree char *output = wy_command_output(
-        &(WyCommand){argv, work->uv_env, work->attempt->folder, MICROMAMBA_TIMEOUT_S, true}, error);
+        &(WyCommand){argv, env, work->attempt->folder, MICROMAMBA_TIMEOUT_S, true}, error);
     return output;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "workspace.h"
 
+#include "variables.h"
 #include "wheelyard/base/hash.h"
 #include "wheelyard/os/bundle.h"
 
@@ -69,7 +70,7 @@ static void add_variables(WyContainer *container)
     g_autoptr(GHashTable) own = wy_environment_current();
     g_autoptr(GPtrArray) names = wy_map_keys(own);
     WY_EACH (const char, name, names)
-        if (wy_matches("^(UV_\\w*(INDEX|MIRROR)\\w*|(?i:(https?|no)_proxy))$", name))
+        if (wy_matches(WY_CONTAINER_VARIABLES, name))
             wy_strings_addf(container->options, "--env=%s", name);
 }
 

@@ -24,7 +24,8 @@ static bool compile(const char *soname, const GPtrArray *calls, const char *path
 
     g_autoptr(GPtrArray) argv = wy_strings_of("cc", "-shared", "-fPIC", "-o", path, source_path);
     wy_strings_addf(argv, "-Wl,-soname,%s", soname);
-    g_autofree char *output = wy_command_output(&(WyCommand){argv}, error);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_LOADER);
+    g_autofree char *output = wy_command_output(&(WyCommand){argv, env}, error);
     return output;
 }
 

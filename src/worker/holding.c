@@ -97,7 +97,8 @@ static void report(Holding *holding)
     int64_t attempt = holding->order->attempt;
     while (link && holding->known && !holding->reported && !wy_link_is_congested(link)) {
         g_autoptr(GString) piece =
-            wy_attempt_read_log(holding->folder, holding->log_offset, holding->result);
+            wy_attempt_read_log(holding->folder, holding->log_offset, holding->result,
+                                holding->owner->workspace->secrets);
         if (piece->len == 0) {
             holding->reported = holding->result;
             if (holding->result)
@@ -263,6 +264,7 @@ static bool recover(WyHoldings *holdings, const char *folder)
         (holdings->farm && !wy_equal(holdings->farm, farm->str)))
         return false;
     wy_set(&holdings->farm, farm->str);
+    wy_workspace_mask(holdings->workspace, result);
     add(holdings, g_steal_pointer(&order), g_strdup(folder))->result = g_steal_pointer(&result);
     return true;
 }

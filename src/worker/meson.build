@@ -22,6 +22,8 @@ core_sources += files(
   'survey.c',
   'toolkit.c',
   'toolkit_index.c',
+  'uv.c',
+  'variables.c',
   'venv.c',
   'work.c',
   'workspace.c',

@@ -102,7 +102,8 @@ static bool clean_uv_cache(const char *folder)
 {
     g_autofree char *uv = wy_system_find_uv(NULL);
     g_autoptr(GPtrArray) argv = wy_strings_of(uv, "cache", "clean", "--cache-dir", folder);
-    g_autofree char *said = uv ? wy_command_output(&(WyCommand){argv}, NULL) : NULL;
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SYSTEM);
+    g_autofree char *said = uv ? wy_command_output(&(WyCommand){argv, env}, NULL) : NULL;
     if (said)
         printf("removed %s\n", folder);
     return said;

@@ -1,5 +1,6 @@
 #include "workspace.h"
 
+#include "variables.h"
 #include "wheelyard/os/usage.h"
 
 #define WATCH_MS 1000
@@ -59,12 +60,14 @@ static void on_exited(const char *how, void *context)
     run->result = wy_attempt_result(run->folder, how);
     if (how)
         explain_death(run, run->result);
+    wy_workspace_mask(run->workspace, run->result);
 
     /* The child was only the engine's client, and a container may outlive that. */
     g_autoptr(GPtrArray) argv =
         how && container ? wy_container_removal(container, run->name) : NULL;
     g_autofree char *log = wy_path(run->folder, "removal.log");
-    if (!argv || !wy_child_spawn(run->watch.loop, argv, log, on_gone, run, NULL))
+    g_autoptr(GHashTable) env = wy_variables_of_attempt(run->workspace->config);
+    if (!argv || !wy_child_start(run->watch.loop, &(WyCommand){argv, env}, log, on_gone, run, NULL))
         on_gone(NULL, run);
 }
 
@@ -103,7 +106,9 @@ WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *f
         workspace->container
             ? wy_container_command(workspace->container, run->name, "attempt", folder)
             : wy_strings_of(workspace->program, "attempt", folder);
-    if (!(run->child = wy_child_spawn(loop, argv, run->log, on_exited, run, error))) {
+    g_autoptr(GHashTable) env = wy_variables_of_attempt(workspace->config);
+    run->child = wy_child_start(loop, &(WyCommand){argv, env}, run->log, on_exited, run, error);
+    if (!run->child) {
         uv_close((uv_handle_t *)&run->watch, on_closed);
         return NULL;
     }

@@ -17,7 +17,6 @@ typedef struct {
     WyResult *result;
     const WyWorkerConfig *config;
     const char *uv;
-    GHashTable *uv_env; /* the worker's own variables, which hold uv's settings */
 
     /* The Python that the stage runs, and the few variables that it sees. */
     char *python;

@@ -8,6 +8,7 @@
 #include "wheelyard/stack/probe.h"
 #include "wheelyard/worker/agent.h"
 
+#include "variables.h"
 #include "workspace.h"
 
 #include <stdlib.h>
@@ -17,7 +18,8 @@
 
 static bool survey_python(WyWorkerConfig *config, WyOffer *offer, GError **error)
 {
-    g_autoptr(WyProbe) probe = wy_probe_run(config->python, NULL, error);
+    g_autoptr(GHashTable) env = wy_variables_of_stage(config);
+    g_autoptr(WyProbe) probe = wy_probe_run(config->python, env, error);
     if (!probe)
         return false;
     if (!probe->torch_site)
@@ -63,15 +65,26 @@ static bool survey_toolkits(WyWorkerConfig *config, WyOffer *offer, GError **err
     return true;
 }
 
-/* nvidia-smi lists every GPU, even those that CUDA_VISIBLE_DEVICES hides from a smoke test. */
-static void survey_gpus(WyOffer *offer)
+static const char *setting(const WyWorkerConfig *config, const char *name)
 {
-    const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+    const char *value = g_hash_table_lookup(config->env, name);
+    return value ? value : g_getenv(name);
+}
+
+/*
+ * nvidia-smi lists every GPU, even those that CUDA_VISIBLE_DEVICES hides from a smoke test. CUDA
+ * numbers them in another order, fastest first, so a test is told those on offer by their UUIDs.
+ */
+static void survey_gpus(WyWorkerConfig *config, WyOffer *offer)
+{
+    const char *visible = setting(config, "CUDA_VISIBLE_DEVICES");
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_LOADER);
+    g_autoptr(GPtrArray) uuids = wy_strings_new();
     g_autoptr(GPtrArray) argv =
         wy_strings_of("nvidia-smi", "--format=csv,noheader,nounits",
                       "--query-gpu=index,uuid,name,compute_cap,memory.total,driver_version");
     g_autofree char *table =
-        wy_command_output(&(WyCommand){argv, .timeout_s = NVIDIA_SMI_TIMEOUT_S}, NULL);
+        wy_command_output(&(WyCommand){argv, env, .timeout_s = NVIDIA_SMI_TIMEOUT_S}, NULL);
     g_autoptr(GPtrArray) rows = wy_strings_split(table ? table : "", "\n");
     g_autoptr(GPtrArray) wanted = wy_strings_split(visible ? visible : "*", ",");
     WY_EACH (const char, id, wanted)
@@ -86,7 +99,11 @@ static void survey_gpus(WyOffer *offer)
                             g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
             g_ptr_array_add(offer->gpus, gpu);
             wy_set(&offer->driver, cells->pdata[5]);
+            wy_strings_add_once(uuids, g_str_has_prefix(id, "MIG-") ? id : cells->pdata[1]);
         }
+    if (uuids->len)
+        g_hash_table_replace(config->env, g_strdup("CUDA_VISIBLE_DEVICES"),
+                             wy_strings_join(uuids, ","));
 }
 
 int64_t wy_worker_usable_memory(void)
@@ -106,7 +123,6 @@ static void survey_hardware(WyOffer *offer)
     offer->memory = wy_worker_usable_memory();
     offer->cores = wy_usage_cores();
     offer->glibc = wy_system_glibc();
-    survey_gpus(offer);
 }
 
 static bool has_program(const char *name)
@@ -115,20 +131,15 @@ static bool has_program(const char *name)
     return path;
 }
 
-static const char *setting(const WyWorkerConfig *config, const char *name)
-{
-    const char *value = g_hash_table_lookup(config->env, name);
-    return value ? value : g_getenv(name);
-}
-
 /* The same for every worker that shares it. A remote one's URL may hold a password. */
 static char *name_compile_cache(const WyWorkerConfig *config)
 {
     const char *remote = setting(config, "CCACHE_REMOTE_STORAGE");
     const char *folder = setting(config, "CCACHE_DIR");
     g_autofree char *own = wy_system_cache_path("ccache");
-    return remote ? wy_hash_bytes(remote, strlen(remote))
-                  : g_strconcat(WY_ON_THIS_HOST, folder ? folder : own, NULL);
+    g_autofree char *place = remote ? wy_substitute("://[^/\\s]*@|\\|\\S*", remote, "") : NULL;
+    return place ? wy_hash_bytes(place, strlen(place))
+                 : g_strconcat(WY_ON_THIS_HOST, folder ? folder : own, NULL);
 }
 
 WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error)
@@ -145,6 +156,7 @@ WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error)
     if (!config->no_cache && has_program("ccache"))
         offer->compile_cache = name_compile_cache(config);
     survey_hardware(offer);
+    survey_gpus(config, offer);
     bool surveyed = uv && (!config->python || survey_python(config, offer, error)) &&
                     survey_toolkits(config, offer, error);
     return surveyed ? g_steal_pointer(&offer) : NULL;

@@ -9,7 +9,8 @@ char *wy_toolkit_ask(const char *folder, const char *option)
 {
     g_autofree char *nvcc = wy_path(folder, "bin", "nvcc");
     g_autoptr(GPtrArray) argv = wy_strings_of(nvcc, option);
-    return wy_command_output(&(WyCommand){argv, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_LOADER);
+    return wy_command_output(&(WyCommand){argv, env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
 }
 
 char *wy_toolkit_version(const char *folder)

@@ -1,6 +1,7 @@
 /* Python environments, made by uv. */
 #include "provision.h"
 
+#include "wheelyard/base/version.h"
 #include "wheelyard/os/system.h"
 #include "wheelyard/os/tree.h"
 #include "wheelyard/stack/probe.h"
@@ -10,29 +11,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define UV_TIMEOUT_S (INT64_C(2) * 3600)
 #define FARM_WHEELS "farm"
 #define FARM_PINS "farm.txt"
-
-bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError **error)
-{
-    g_autoptr(GPtrArray) argv = wy_strings_of(work->uv, "--color", "never", "--no-progress");
-    if (work->config->python)
-        wy_strings_add(argv, "--offline");
-    wy_strings_extend(argv, arguments);
-    g_autoptr(WyExit) exit = wy_command_run(
-        &(WyCommand){argv, work->uv_env, work->attempt->folder, UV_TIMEOUT_S, true}, error);
-    if (!exit || wy_exit_ok(exit))
-        return exit;
-
-    g_autofree char *how = wy_exit_describe(exit);
-    g_autofree char *complaint = wy_capture("(?ms)(?:^error:|\xc3\x97) (.*)", exit->log->str);
-    bool is_unmet =
-        wy_matches("No solution found|Failed to (build|parse)|not compatible", exit->log->str);
-    return wy_result_fail(work->result, is_unmet ? fault : WY_FAULT_FARM, "uv %s: %s",
-                          complaint ? "could not make the environment" : "failed",
-                          complaint ? complaint : how);
-}
 
 /* The pins keep a newer release on the index from being taken in their place. */
 bool wy_venv_offer_farm_wheels(WyWork *work, GError **error)
@@ -67,6 +47,13 @@ static char *torch_place(const WyWork *work)
     return place ? wy_replace(place, "{variant}", variant) : NULL;
 }
 
+/* From 3.14 on, uv takes a bare version to mean a free-threaded build as well. */
+static char *python_request(const char *python)
+{
+    bool is_ambiguous = !g_str_has_suffix(python, "t") && wy_version_compare(python, "3.14") >= 0;
+    return g_strconcat(python, is_ambiguous ? "+gil" : NULL, NULL);
+}
+
 char *wy_venv_origin(const WyWork *work)
 {
     g_autoptr(GPtrArray) parts = wy_strings_new();
@@ -74,6 +61,10 @@ char *wy_venv_origin(const WyWork *work)
     WY_EACH (const char, input, inputs)
         if (g_str_has_prefix(input, WY_BLOB_FARM_WHEEL))
             wy_strings_add(parts, g_hash_table_lookup(work->order->inputs, input));
+
+    g_autofree char *request = python_request(work->order->target.python);
+    if (!g_str_equal(request, work->order->target.python))
+        wy_strings_add(parts, request);
 
     /* A torch that is patched again often keeps its version. */
     g_autofree char *place = torch_place(work);
@@ -102,9 +93,10 @@ static GPtrArray *torch_arguments(const WyWork *work, bool alone)
     g_autofree char *torch = g_strconcat("torch==", work->order->target.torch, NULL);
     bool is_index = strstr(place, "://");
     if (alone)
-        return is_index ? wy_strings_of(torch, "--no-deps", "--no-config", "--index", place,
-                                        "--default-index", place)
-                        : wy_strings_of(torch, "--no-deps", "--no-index", "--find-links", place);
+        return is_index ? wy_strings_of(torch, "--no-deps", "--refresh-package=torch",
+                                        "--no-config", "--index", place, "--default-index", place)
+                        : wy_strings_of(torch, "--no-deps", "--refresh-package=torch", "--no-index",
+                                        "--find-links", place);
     return is_index
                ? wy_strings_of(torch, "--index", place, "--index-strategy", "unsafe-best-match")
                : wy_strings_of(torch, "--find-links", place);
@@ -150,12 +142,13 @@ bool wy_venv_make(WyWork *work, const char *folder, const GPtrArray *requirement
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) none = wy_strings_new();
     const WyTarget *target = &work->order->target;
+    g_autofree char *request = python_request(target->python);
     if (target->torch_source &&
         !g_hash_table_contains(work->config->torch_sources, target->torch_source))
         return wy_fail(error, WY_ERROR_FAILED, "this worker has no torch source named %s",
                        target->torch_source);
     /* torch goes in first, so that a torch that cannot be had is not blamed on the package. */
-    return create(work, folder, target->python, error) &&
+    return create(work, folder, request, error) &&
            (!target->torch_source || install(work, python, NULL, files, WY_FAULT_TORCH, error)) &&
            install(work, python, none, files, WY_FAULT_TORCH, error) &&
            (!requirements->len ||

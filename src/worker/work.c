@@ -2,6 +2,7 @@
 #include "stages.h"
 
 #include "smoke_windows.h"
+#include "variables.h"
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/compat/failure.h"
@@ -140,46 +141,6 @@ WyControl *wy_work_control(WyWork *work, GError **error)
     return NULL;
 }
 
-/* A build sees only these of the worker's variables, so no secret and no stray search path. */
-static GHashTable *stage_variables(const WyWorkerConfig *config, GHashTable *own)
-{
-    GHashTable *env = wy_map_new();
-    g_autoptr(GPtrArray) names = wy_map_keys(own);
-    WY_EACH (const char, name, names)
-        if (wy_system_needs_variable(name) ||
-            wy_matches("^(CC|CXX|(CUDA|NVIDIA)_VISIBLE_DEVICES|XDG_CACHE_HOME|"
-                       "CCACHE_(DIR|MAXSIZE|REMOTE_STORAGE)|SSL_CERT_(FILE|DIR)|"
-                       "(?i:(https?|no)_proxy))$",
-                       name) ||
-            (config->python && wy_matches("^(LD_LIBRARY_PATH|PYTHONPATH|CONDA_PREFIX)$", name)))
-            wy_map_set(env, name, g_hash_table_lookup(own, name));
-    wy_map_set(env, "LC_ALL", "C.UTF-8");
-    wy_map_set(env, "PYTHONIOENCODING", "utf-8");
-    if (!config->python)
-        wy_map_set(env, "PYTHONNOUSERSITE", "1");
-
-    g_autoptr(GPtrArray) extra = wy_map_keys(config->env);
-    WY_EACH (const char, name, extra)
-        wy_map_set(env, name, g_hash_table_lookup(config->env, name));
-    return env;
-}
-
-/* uv looks for Pythons on PATH, where pyenv shows only the selected one. */
-static GHashTable *uv_variables(void)
-{
-    GHashTable *env = wy_environment_current();
-    g_hash_table_remove(env, "VIRTUAL_ENV");
-    const char *root = g_getenv("PYENV_ROOT");
-    g_autofree char *versions =
-        root ? wy_path(root, "versions") : wy_path(g_get_home_dir(), ".pyenv", "versions");
-    g_autoptr(GPtrArray) names = wy_folder_list(versions);
-    g_autoptr(GPtrArray) path = wy_strings_of(g_getenv("PATH"));
-    WY_EACH (const char, name, names)
-        g_ptr_array_add(path, wy_path(versions, name, "bin"));
-    g_hash_table_replace(env, g_strdup("PATH"), wy_strings_join(path, G_SEARCHPATH_SEPARATOR_S));
-    return env;
-}
-
 /* A fault of the farm's is tried again, and is not worth a shell. */
 static void keep_for_a_shell(const WyWork *work, bool done)
 {
@@ -202,12 +163,9 @@ static bool run_stage(WyAttempt *attempt, GError **error)
     if (!uv)
         return false;
 
-    g_autoptr(GHashTable) own = wy_environment_current();
-    g_autoptr(GHashTable) uv_env = uv_variables();
-    g_autoptr(GHashTable) env = stage_variables(config, own);
+    g_autoptr(GHashTable) env = wy_variables_of_stage(config);
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)wy_lock_release);
-    WyWork work = {attempt, attempt->order, attempt->result, config,
-                   uv,      uv_env,         .env = env,      .held = held};
+    WyWork work = {attempt, attempt->order, attempt->result, config, uv, .env = env, .held = held};
     bool done = wy_venv_offer_farm_wheels(&work, error) &&
                 (attempt->order->stage == WY_STAGE_BUILD ? wy_work_build(&work, error)
                                                          : wy_work_smoke(&work, error));

@@ -1,9 +1,12 @@
 #include "workspace.h"
 
 #include "stages.h"
+#include "variables.h"
 #include "wheelyard/os/tree.h"
+#include "wheelyard/wire/secrets.h"
 
 #include <glib/gstdio.h>
+#include <string.h>
 
 /* The first survey may have to pull the image. */
 #define SURVEY_TIMEOUT_S 3600
@@ -25,7 +28,11 @@ static int claim_folder(WyWorkspace *workspace, const char *stem, GError **error
             return 0;
         }
     }
-    return wy_folder_make(workspace->folder, error) ? number : 0;
+    /* Orders, settings and logs there hold secrets. */
+    bool made = wy_folder_make(workspace->folder, error) &&
+                (g_chmod(workspace->folder, 0700) == 0 ||
+                 wy_fail_errno(error, "keep others out of", workspace->folder));
+    return made ? number : 0;
 }
 
 static char *programs_folder(const WyWorkspace *workspace)
@@ -44,8 +51,9 @@ static WyOffer *survey_container(WyWorkspace *workspace, GError **error)
 
     g_autofree char *name = g_uuid_string_random();
     g_autoptr(GPtrArray) argv = wy_container_command(workspace->container, name, "survey", folder);
+    g_autoptr(GHashTable) env = wy_variables_of_attempt(workspace->config);
     g_autofree char *said =
-        wy_command_output(&(WyCommand){argv, .timeout_s = SURVEY_TIMEOUT_S}, error);
+        wy_command_output(&(WyCommand){argv, env, .timeout_s = SURVEY_TIMEOUT_S}, error);
     g_autoptr(WyWorkerConfig) found =
         said ? wy_record_load(&wy_worker_config_type, config_path, error) : NULL;
     if (!found) {
@@ -57,28 +65,46 @@ static WyOffer *survey_container(WyWorkspace *workspace, GError **error)
 }
 
 /* An environment's folder is named by its cell, and then by a hash of what else is in it. */
-static void list_warm_cells(const WyWorkspace *workspace)
+bool wy_workspace_list_warm(const WyWorkspace *workspace)
 {
     g_autofree char *envs = workspace->container
                                 ? wy_path(wy_container_cache(workspace->container), "envs")
                                 : wy_system_cache_path("envs");
     g_autoptr(GPtrArray) names = wy_folder_list(envs);
+    GPtrArray *warm = workspace->offer->warm;
+    g_autofree char *before = wy_strings_join(warm, " ");
+    g_ptr_array_set_size(warm, 0);
     WY_EACH (const char, name, names) {
         g_autofree char *cell = wy_capture("^(torch.+)-[0-9a-f]+$", name);
         if (cell)
-            wy_strings_add_once(workspace->offer->warm, cell);
+            wy_strings_add_once(warm, cell);
     }
+    g_autofree char *after = wy_strings_join(warm, " ");
+    return !g_str_equal(before, after);
+}
+
+static void mask_value(void *name, void *value, void *secrets)
+{
+    wy_secrets_mask(secrets, value, strlen(value));
+}
+
+void wy_workspace_mask(const WyWorkspace *workspace, WyResult *result)
+{
+    wy_secrets_mask_result(workspace->secrets, result);
+    if (result->environment)
+        g_hash_table_foreach(result->environment->variables, mask_value, workspace->secrets);
 }
 
 WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
                                GError **error)
 {
-    /* Everything that a worker starts inherits its variables. */
+    /* A build could read its worker's variables in /proc. */
     g_free(wy_environment_take_secret("WHEELYARD_TOKEN"));
     g_clear_pointer(&config->token_file, g_free);
 
     g_autoptr(WyWorkspace) workspace = g_new(WyWorkspace, 1);
-    *workspace = (WyWorkspace){config, .program = g_strdup(program)};
+    *workspace = (WyWorkspace){config, .program = g_strdup(program),
+                               .secrets = wy_variables_secrets(config)};
     int number = claim_folder(workspace, stem, error);
     if (!number)
         return NULL;
@@ -96,7 +122,7 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
     offer->disk = wy_attempt_free_disk(workspace->folder);
     if (offer->compile_cache && g_str_has_prefix(offer->compile_cache, WY_ON_THIS_HOST))
         wy_setf(&offer->compile_cache, "%s%s", host, offer->compile_cache);
-    list_warm_cells(workspace);
+    wy_workspace_list_warm(workspace);
     return g_steal_pointer(&workspace);
 }
 
@@ -111,6 +137,7 @@ void wy_workspace_close(WyWorkspace *workspace)
     g_clear_pointer(&workspace->container, wy_container_free);
     wy_worker_config_free(workspace->config);
     wy_offer_free(workspace->offer);
+    g_ptr_array_unref(workspace->secrets);
     g_free(workspace->program);
     g_free(workspace->folder);
     g_free(workspace);

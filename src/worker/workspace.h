@@ -14,6 +14,7 @@ typedef struct {
     WyWorkerConfig *config;
     WyOffer *offer;
     char *program, *folder;
+    GPtrArray *secrets; /* the worker's own, which never leave it */
     WyLock *lock;
     WyContainer *container; /* NULL to run on the machine itself */
 } WyWorkspace;
@@ -23,6 +24,12 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
                                GError **error);
 void wy_workspace_close(WyWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyWorkspace, wy_workspace_close)
+
+/* Brings the offer's cached environments up to date, and says whether they have changed. */
+bool wy_workspace_list_warm(const WyWorkspace *workspace);
+
+/* Takes the worker's secrets out of a result. */
+void wy_workspace_mask(const WyWorkspace *workspace, WyResult *result);
 
 /* Makes an attempt's folder, with everything but its inputs. */
 bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyOrder *order,

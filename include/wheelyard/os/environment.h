@@ -17,6 +17,7 @@ typedef enum {
     WY_FOR_CONDA = 1 << 8 | WY_FOR_LOGINS | WY_FOR_NETWORK,
     WY_FOR_CONTAINERS = 1 << 9 | WY_FOR_LOGINS | WY_FOR_NETWORK,
     WY_FOR_SLURM = 1 << 10 | WY_FOR_LOADER,
+    WY_FOR_TOOLKIT = 1 << 11, /* it is left to find CUDA by itself */
 } WyPurpose;
 
 /* This process's variables that serve any of the purposes, as a map. */

@@ -34,6 +34,8 @@ void wy_link_adopt(WyLink *link, uv_os_sock_t socket);
 void wy_link_connect(WyLink *link, const struct sockaddr *address, const char *pin);
 
 bool wy_link_is_encrypted(const WyLink *link);
+/* Whether the other side is a process of this one's user, on this machine. */
+bool wy_link_peer_is_own(const WyLink *link);
 /* Until this, an accepted link has a few seconds to send one small message, and moves no blob. */
 void wy_link_trust(WyLink *link);
 

@@ -11,15 +11,15 @@
 
 /* The parent's side. */
 
-/* Makes the folder anew, and writes the order there. */
+/* Makes the folder anew, and writes the order there, for `program attempt FOLDER`. */
 bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error);
 
-/* Runs `program attempt FOLDER`. */
-WyChild *wy_attempt_spawn(uv_loop_t *loop, const char *program, const char *folder,
-                          WyChildExited exited, void *context, GError **error);
-
-/* The log from `offset` on, a piece at a time; empty for now. A long one keeps only both ends. */
-GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished);
+/*
+ * The log from `offset` on, a piece at a time; empty for now. A long one keeps only both ends.
+ * URLs' credentials are masked in it, and so are the `secrets`, which may be NULL.
+ */
+GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished,
+                             const GPtrArray *secrets);
 
 /* Frees the disk under the part of a long log that nobody will read. */
 void wy_attempt_trim_log(const char *folder);
