@@ -89,9 +89,12 @@ END;
 -- Garbage collection.
 
 -- When each release that has not expired ended; the end of time while it has work.
+DROP VIEW release_turns;
 CREATE VIEW release_ends AS
 SELECT releases.id,
-       iif(max(open), 0x7fffffffffffffff,
+       iif(max(open) OR releases.id IN (SELECT release FROM cells
+                                        WHERE state IN ('queued', 'running', 'held')),
+           0x7fffffffffffffff,
            max(created_at, ifnull(max(ifnull(finished_at, started_at)), 0))) AS ended
 FROM releases LEFT JOIN jobs ON release = releases.id LEFT JOIN attempts ON job = jobs.id
 WHERE NOT expired GROUP BY releases.id;
