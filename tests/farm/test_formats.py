@@ -102,7 +102,8 @@ def test_an_old_state_folder_opens_whole_and_its_release_finishes(unpack, tmp_pa
     assert "build on a peer" in old.run_plain("logs", "1").stdout
 
 
-@pytest.mark.parametrize("number", sorted(ARCHIVES.keys() - {1}))
+# The programs of earlier formats had no way to hold a release or to name a target.
+@pytest.mark.parametrize("number", sorted(n for n in ARCHIVES if n >= 4))
 def test_its_hold_its_failed_test_and_its_target_carry_on(unpack, tmp_path, number):
     with serving(unpack(number).state) as farm:
         assert farm.run("promote", "4")["promoted"] == 1
