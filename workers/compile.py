@@ -39,6 +39,10 @@ PATH_ARGUMENT = re.compile(r"(-I|-isystem=?|-iquote|-idirafter|-include|--includ
 OUTPUT_OPTIONS = {"-o", "--output-file", "-MF", "-MT", "-MQ"}
 HOST_OPTIONS = ("-ccbin", "--compiler-bindir")
 NVCC_HELPERS = ["cicc", "cudafe++", "ptxas", "fatbinary", "nvlink"]
+STABLE_ABI_OPTION = re.compile(r"(-D)?TORCH_(TARGET_VERSION|STABLE_ONLY)(=|$)")
+UNSTABLE_HEADER = re.compile(
+    rb"torch/include/(?!torch/(headeronly|csrc/stable|csrc/inductor/aoti_torch/(c|generated))/)"
+)
 
 # ccache knows only the short spellings, and -MMD would leave out the system's headers.
 SPELLINGS = {
@@ -256,8 +260,20 @@ def through_ccache(plan: dict[str, Any], argv: list[str], host: str, scratch: st
     os.environ.setdefault("CCACHE_MAXSIZE", "20G")
     os.environ.update(CCACHE_SETTINGS, CCACHE_STATSLOG=f"{scratch}/stats")
     os.environ["CCACHE_COMPILERCHECK"] = "string:" + digest(identity, [])
-    dependencies = [] if "-MD" in argv else ["-MD", "-MF", f"{scratch}/dependencies"]
-    return [plan["ccache"], *argv, *dependencies]
+    return [plan["ccache"], *argv]
+
+
+def note_torch_headers(argv: list[str]) -> None:
+    """Any header outside the stable ABI may put this torch's constants or layouts in the code."""
+    rules = [path for option, path in zip(argv, argv[1:]) if option == "-MF"]
+    if any(map(STABLE_ABI_OPTION.match, argv)):
+        kind = "declared"
+    elif rules and os.path.isfile(rules[-1]):
+        kind = "other" if UNSTABLE_HEADER.search(Path(rules[-1]).read_bytes()) else "stable"
+    else:
+        kind = "other"
+    with open(ROOT / "headers.log", "a") as log:
+        log.write(f"{kind}\n")
 
 
 def run_and_note(argv: list[str], source: str, scratch: str) -> int:
@@ -292,10 +308,15 @@ def launch(name: str, arguments: list[str]) -> int:
         *(same_for_every_python(arguments, plan["places"]) if makes_object else arguments),
     ]
     with tempfile.TemporaryDirectory() as scratch:
+        if makes_object and "-MD" not in argv:
+            argv += ["-MD", "-MF", f"{scratch}/dependencies"]
         if plan["ccache"] and makes_object and os.path.isfile(host):
             argv = with_escaped_target(argv) if name == "nvcc" else argv
             argv = through_ccache(plan, argv, host, scratch)
-        return run_and_note(argv, sources[0], scratch)
+        status = run_and_note(argv, sources[0], scratch)
+        if status == 0:
+            note_torch_headers(argv)
+        return status
 
 
 def main(action: str, *arguments: str) -> None:

@@ -82,12 +82,6 @@ static bool begin(Build *build)
     return true;
 }
 
-static WyExitStatus conclude(WyCli *cli, WyClient *client, const WyStatus *status)
-{
-    WyExitStatus exit = wy_status_conclude(cli, client, status, true);
-    return wy_cli_targets_check(client) ? exit : WY_EXIT_NO;
-}
-
 WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
                               const void *context, GError **error)
 {
@@ -119,7 +113,7 @@ WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseS
         g_propagate_error(error, build.error);
         return WY_EXIT_ERROR;
     }
-    return conclude(cli, client, status);
+    return wy_status_conclude(cli, client, status, true);
 }
 
 static bool is_served(const char *state)

@@ -8,7 +8,9 @@
 static json_t *post(WyCli *cli, WyClient *client, const char *verb, const char *from,
                     GError **error)
 {
-    g_autoptr(WyStatus) status = wy_status_take(cli, client, error);
+    g_autoptr(WyStatus) status = wy_cli_check_latest_is_meant(cli, client, from, error)
+                                     ? wy_status_take(cli, client, error)
+                                     : NULL;
     if (!status)
         return NULL;
     json_t *body = json_pack("{so}", "cells", wy_json_strings(cli->arguments));

@@ -13,7 +13,7 @@ char *wy_status_tally(const WyStatus *status)
         guint count = 0, reused = 0;
         WY_EACH (const WyCellReport, cell, status->cells) {
             count += cell->state == order[i];
-            reused += cell->state == order[i] && cell->reused;
+            reused += cell->state == order[i] && cell->state == WY_CELL_PUBLISHED && cell->reused;
         }
         if (reused)
             wy_strings_addf(parts, "%u %s (%u by an earlier release)", count,
@@ -40,6 +40,8 @@ static char *mark_of(const WyCellReport *cell)
     const char *stage = wy_stage_names[cell->stage];
     if (cell->state == WY_CELL_FAILED)
         return g_strdup_printf("FAILED %s", stage);
+    if (!wy_status_is_offered(cell))
+        return g_strdup(cell->yanked ? "YANKED" : "OUTRANKED");
     return cell->state == WY_CELL_RUNNING ? g_strconcat(stage, "...", NULL)
                                           : g_strdup(wy_cell_state_names[cell->state]);
 }

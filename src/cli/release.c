@@ -1,5 +1,6 @@
 #include "release.h"
 
+#include "targets.h"
 #include "wheelyard/index/which.h"
 #include "wheelyard/os/system.h"
 
@@ -74,10 +75,49 @@ static bool add_patterns(GPtrArray *patterns, const char *word, const WyStatus *
                    status->release, word);
 }
 
+static bool names_a_release(const char *word)
+{
+    return word && wy_matches("^(\\d+|latest)$", word);
+}
+
+static void add_choice(GPtrArray *choices, const json_t *release)
+{
+    g_autofree char *choice =
+        g_strdup_printf("%" PRId64 " (%s)", wy_json_get_int(release, "release"),
+                        wy_json_get_string(release, "project"));
+    wy_strings_add(choices, choice);
+}
+
+bool wy_cli_check_latest_is_meant(WyCli *cli, WyClient *client, bool even_settled, GError **error)
+{
+    if (names_a_release(wy_cli_argument(cli, 0)))
+        return true;
+    g_autoptr(json_t) all = wy_client_get(client, error, "/releases");
+    g_autoptr(json_t) others = !all || even_settled
+                                   ? json_incref(all)
+                                   : wy_client_get(client, error, "/releases?unsettled=1");
+    const json_t *latest = json_array_get(json_object_get(all, "releases"), 0);
+    if (!others || !latest)
+        return others;
+
+    g_autoptr(GPtrArray) projects = wy_strings_of(wy_json_get_string(latest, "project"));
+    g_autoptr(GPtrArray) choices = wy_strings_new();
+    add_choice(choices, latest);
+    const json_t *releases = json_object_get(others, "releases");
+    for (size_t i = 0; i < json_array_size(releases); i++) {
+        const json_t *release = json_array_get(releases, i);
+        if (wy_strings_add_once(projects, wy_json_get_string(release, "project")))
+            add_choice(choices, release);
+    }
+    g_autofree char *list = wy_strings_join(choices, ", ");
+    return choices->len == 1 ||
+           wy_fail(error, WY_ERROR_INPUT,
+                   "releases of several projects could be meant; give the number of one: %s", list);
+}
+
 WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error)
 {
-    const char *first = wy_cli_argument(cli, 0);
-    g_autofree char *release = first && wy_matches("^(\\d+|latest)$", first)
+    g_autofree char *release = names_a_release(wy_cli_argument(cli, 0))
                                    ? g_ptr_array_steal_index(cli->arguments, 0)
                                    : NULL;
     g_autoptr(WyStatus) status = wy_status_fetch(client, release, error);
@@ -104,11 +144,17 @@ WyStatus *wy_status_follow(WyClient *client, const WyStatus *status, GError **er
     }
 }
 
+bool wy_status_is_offered(const WyCellReport *cell)
+{
+    return !cell->yanked && !cell->outranked_by;
+}
+
 WyExitStatus wy_status_exit(const WyStatus *status)
 {
     bool hopeful = false;
     WY_EACH (const WyCellReport, cell, status->cells) {
-        if (cell->state == WY_CELL_FAILED || cell->state == WY_CELL_CANCELLED)
+        if (cell->state == WY_CELL_FAILED || cell->state == WY_CELL_CANCELLED ||
+            !wy_status_is_offered(cell))
             return WY_EXIT_NO;
         hopeful |= cell->state != WY_CELL_SKIPPED;
     }
@@ -127,7 +173,7 @@ static void print_install(WyClient *client, const WyStatus *status, bool built_h
 {
     const WyCellReport *chosen = NULL;
     WY_EACH (const WyCellReport, cell, status->cells)
-        if (cell->state == WY_CELL_PUBLISHED && !cell->torch_source &&
+        if (cell->state == WY_CELL_PUBLISHED && wy_status_is_offered(cell) && !cell->torch_source &&
             wy_equal(cell->os, wy_system_os()))
             chosen = cell;
     g_autoptr(WyAnswer) answer = chosen ? which_for(client, status->project, chosen) : NULL;
@@ -155,5 +201,8 @@ WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *st
     wy_status_print(cli, status);
     if (!cli->json)
         print_install(client, status, built_here);
-    return wy_status_exit(status);
+    bool delivered =
+        !status->finished || (built_here ? wy_cli_targets_check(client)
+                                         : wy_cli_targets_confirm(client, WY_AFTER_RELEASE));
+    return delivered ? wy_status_exit(status) : WY_EXIT_NO;
 }

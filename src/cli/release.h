@@ -26,14 +26,25 @@ WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **e
  * patterns over the ids of its cells. */
 WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error);
 
-/* Yes if something was published, and nothing failed or was cancelled. */
+/*
+ * For a command that changes the latest release because it was given none: fails, and names the
+ * choices, if another project has a release that is unsettled or, with `even_settled`, any at all.
+ */
+bool wy_cli_check_latest_is_meant(WyCli *cli, WyClient *client, bool even_settled, GError **error);
+
+/* Whether installers take the wheel of a cell that is published (I8). */
+bool wy_status_is_offered(const WyCellReport *cell);
+/* Yes if something was published, nothing failed or was cancelled, and every wheel is offered. */
 WyExitStatus wy_status_exit(const WyStatus *status);
 
 /* The grid and each cell's reason; or the JSON. */
 void wy_status_print(const WyCli *cli, const WyStatus *status);
 /* "2 published, 1 running; about 20m to go" */
 char *wy_status_tally(const WyStatus *status);
-/* Prints it, with install lines for one of its published wheels. */
+/*
+ * Prints it, with install lines for one of its published wheels. Once it is finished, a target that
+ * lacks something is named too, and makes the answer no.
+ */
 WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *status,
                                 bool built_here);
 

@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "release.h"
+#include "targets.h"
 
 #include <inttypes.h>
 
@@ -46,5 +47,6 @@ WyExitStatus wy_cli_status(WyCli *cli, GError **error)
     if (!status)
         return WY_EXIT_ERROR;
     wy_status_print(cli, status);
-    return wy_status_exit(status);
+    bool delivered = !wait || wy_cli_targets_confirm(client, WY_AFTER_RELEASE);
+    return delivered ? wy_status_exit(status) : WY_EXIT_NO;
 }

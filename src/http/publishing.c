@@ -44,9 +44,14 @@ static bool promote(WyCall *call, GError **error)
     if (!release)
         return false;
     bool was_held = wy_publication_is_held(call->store, release->id);
+    guint before = wy_store_unfinished_cells(call->store, release->id);
     int promoted = (int)wy_publication_promote(call->store, release->id);
-    return wy_call_reply(call, json_pack("{sI sb si}", "release", release->id, "was_held", was_held,
-                                         "promoted", promoted));
+    guint restamping = wy_store_unfinished_cells(call->store, release->id) - before;
+    json_t *json =
+        json_pack("{sI sb si}", "release", release->id, "was_held", was_held, "promoted", promoted);
+    if (restamping)
+        json_object_set_new(json, "restamping", json_integer(restamping));
+    return wy_call_reply(call, json);
 }
 
 /* A page for --find-links, from which a maintainer tries the wheels before promoting them. */

@@ -43,13 +43,14 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
     json_object_set_new(json, "finish_at", finish_at ? json_integer(finish_at) : json_null());
     if (call->body)
         json_object_set_new(json, "changed", json_integer(changed));
-    json_object_set_new(json, "cells", wy_records_to_json(&wy_cell_report_type, cells));
-    return wy_call_reply(call, json);
+    return wy_call_reply_with_list(call, json, "cells", &wy_cell_report_type, cells);
 }
 
 static bool route_releases(WyCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) releases = wy_store_releases(call->store, RELEASES_LISTED);
+    g_autoptr(GPtrArray) releases = wy_call_query(call, "unsettled")
+                                        ? wy_store_unsettled_releases(call->store, RELEASES_LISTED)
+                                        : wy_store_releases(call->store, RELEASES_LISTED);
     json_t *list = json_array();
     WY_EACH (const WyRelease, release, releases)
         json_array_append_new(list, release_json(release));
@@ -69,8 +70,10 @@ static bool route_attempts(WyCall *call, GError **error)
         return false;
     g_autoptr(GPtrArray) attempts =
         wy_store_attempts(call->store, release->id, wy_call_query(call, "cell"));
-    return wy_call_reply(
-        call, json_pack("{so}", "attempts", wy_records_to_json(&wy_attempt_report_type, attempts)));
+    if (!call->request->authorised)
+        wy_store_make_attempts_public(call->store, attempts);
+    return wy_call_reply_with_list(call, json_object(), "attempts", &wy_attempt_report_type,
+                                   attempts);
 }
 
 static bool route_log(WyCall *call, GError **error)
@@ -80,8 +83,11 @@ static bool route_log(WyCall *call, GError **error)
     if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &offset, NULL))
         return wy_fail(error, WY_ERROR_INPUT, "the offset must be a whole number");
     call->response->content_type = "text/plain; charset=utf-8";
-    call->response->body = wy_store_read_log(call->store, wy_call_number(call, 1), offset);
-    return true;
+    int64_t attempt = wy_call_number(call, 1);
+    call->response->body = call->request->authorised
+                               ? wy_store_read_log(call->store, attempt, offset)
+                               : wy_store_read_public_log(call->store, attempt, offset, error);
+    return call->response->body;
 }
 
 static bool route_submit(WyCall *call, GError **error)

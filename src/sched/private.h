@@ -10,6 +10,7 @@ typedef struct Family Family;
 typedef struct {
     WyOffer *offer;
     const char *cache; /* the offer's compile_cache, interned */
+    GPtrArray *learnt; /* the cells that it has done, and has not yet listed as warm itself */
     bool drained;
     int64_t pardon_at; /* 0 unless it is in quarantine */
     int64_t streak, last_faulted_job;

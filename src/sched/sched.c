@@ -13,8 +13,10 @@ WY_DEFINE_RECORD(WyJob, wy_job);
 
 static void worker_free(void *pointer)
 {
-    wy_offer_free(((Worker *)pointer)->offer);
-    g_free(pointer);
+    Worker *worker = pointer;
+    wy_offer_free(worker->offer);
+    g_ptr_array_unref(worker->learnt);
+    g_free(worker);
 }
 
 static void decision_free(void *pointer)
@@ -98,6 +100,12 @@ static void set_offer(Worker *worker, const WyOffer *offer)
     wy_offer_free(worker->offer);
     worker->offer = wy_record_copy(&wy_offer_type, offer);
     worker->cache = g_intern_string(offer->compile_cache);
+
+    /* Once a worker lists an environment, its own word counts, so one that it prunes is forgotten.
+     */
+    for (guint i = worker->learnt->len; i-- > 0;)
+        if (!wy_strings_add_once(worker->offer->warm, worker->learnt->pdata[i]))
+            g_ptr_array_remove_index(worker->learnt, i);
 }
 
 static void set_standing(WySched *sched, Worker *worker, WyStanding standing)
@@ -157,6 +165,7 @@ static void on_join(WySched *sched, const WyEvent *event)
     const char *name = event->offer->name;
     on_leave(sched, &(WyEvent){.worker = name});
     Worker *worker = g_new0(Worker, 1);
+    worker->learnt = wy_strings_new();
     set_offer(worker, event->offer);
     g_ptr_array_add(sched->workers, worker);
     g_hash_table_insert(sched->by_name, g_strdup(name), worker);
@@ -215,8 +224,9 @@ static void on_result(WySched *sched, const WyEvent *event)
             entry->warm;
         wy_entry_detach(sched, entry, event->result);
         wy_entry_set_attempt(sched, entry, 0, NULL);
-        if (worker && !event->result->fault && !worker->offer->local)
-            wy_strings_add_once(worker->offer->warm, entry->cell);
+        if (worker && !event->result->fault && !worker->offer->local &&
+            wy_strings_add_once(worker->offer->warm, entry->cell))
+            wy_strings_add(worker->learnt, entry->cell);
         if (worker)
             judge_worker(sched, worker, entry->job->id, event->result);
         (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);

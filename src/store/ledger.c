@@ -34,7 +34,7 @@ static void record(const WyLedger *ledger, const WyDecision *decision, const WyR
     switch (decision->kind) {
     case WY_DECIDE_START:
         wy_store_add_attempt(store, decision->attempt, decision->job, decision->worker);
-        wy_pipeline_show(store, decision->job, WY_CELL_RUNNING, NULL);
+        wy_pipeline_start(store, decision->job);
         break;
     case WY_DECIDE_RESUME:
         wy_store_set_outcome(store, decision->attempt, WY_OUTCOME_RUNNING, NULL);
@@ -78,6 +78,10 @@ static void tell(const WyLedger *ledger, const WyEvent *event, int64_t now, GPtr
 /* Returns whether there was anything to tell. */
 static bool catch_up(WyLedger *ledger, int64_t now, GPtrArray *decisions)
 {
+    bool woke = wy_pipeline_wake(ledger->store);
+    if (ledger->release > 0)
+        wy_pipeline_give_up_waiting(ledger->store, ledger->release);
+
     g_autoptr(GArray) closed = wy_store_take_closed_jobs(ledger->store);
     for (guint i = 0; i < closed->len; i++)
         tell(ledger, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)}, now,
@@ -89,7 +93,7 @@ static bool catch_up(WyLedger *ledger, int64_t now, GPtrArray *decisions)
         tell(ledger, &(WyEvent){WY_EVENT_JOB, job}, now, decisions);
         ledger->last_job = job->id;
     }
-    return closed->len || jobs->len;
+    return woke || closed->len || jobs->len;
 }
 
 static void note_worker(WyStore *store, const WyEvent *event)

@@ -3,6 +3,7 @@
 
 #include "db.h"
 #include "dependencies.h"
+#include "narrowing.h"
 #include "sharing.h"
 #include "wheelyard/base/hash.h"
 #include "wheelyard/base/version.h"
@@ -60,8 +61,10 @@ static void save_cells(const Subject *s)
 
 static void end_cells(const Subject *s, WyCellState state, WyFault fault, const char *reason)
 {
-    WY_EACH (WyCell, cell, s->cells)
+    WY_EACH (WyCell, cell, s->cells) {
+        cell->reused = false;
         wy_route_end(cell, state, fault, reason);
+    }
     save_cells(s);
 }
 
@@ -70,6 +73,18 @@ void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char
     wy_db_run(store, "show_job",
               json_pack("{sIssso}", "id", job, "state", wy_cell_state_names[state], "reason",
                         wy_json_string(reason)));
+}
+
+void wy_pipeline_start(WyStore *store, int64_t job)
+{
+    g_autoptr(WyJob) started = wy_store_job(store, job);
+    bool is_remote = started && wy_stage_is_remote(started->demand.stage);
+    g_autoptr(WyCell) cell = is_remote ? wy_store_cell(store, started->cell) : NULL;
+    if (cell) {
+        wy_dependencies_resolve(store, cell, started->demand.stage);
+        wy_store_save_cell(store, cell);
+    }
+    wy_pipeline_show(store, job, WY_CELL_RUNNING, NULL);
 }
 
 void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
@@ -109,12 +124,16 @@ static void order_build(const Subject *s, WyOrder *order)
 {
     wy_map_set(order->inputs, WY_BLOB_SOURCE, s->release->snapshot);
     add_file(s, order, order->recipe.build.before);
-    wy_dependencies_add(s->store, order, order->recipe.build.requires);
+    wy_dependencies_add(order, s->cell);
 }
 
 static void order_stamp(const Subject *s, WyOrder *order)
 {
-    add_wheel(order, s->cell->raw_name, s->cell->raw);
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(s->cell->raw_name, NULL);
+    if (!wy_narrowing_is_wide(s->wheel->tags))
+        wy_reach_narrow(name, s->cell->target.python);
+    g_autofree char *filename = wy_wheel_name_format(name);
+    add_wheel(order, filename, s->cell->raw);
     order->build_tag = s->wheel->build ? g_strdup_printf("%" PRId64, s->wheel->build) : NULL;
 }
 
@@ -128,11 +147,7 @@ static void order_smoke(const Subject *s, WyOrder *order)
 {
     add_wheel(order, s->wheel->filename, s->wheel->sha256);
     add_file(s, order, order->recipe.smoke.script);
-    g_autoptr(WyManifest) outline = wy_store_outline(s->store, s->wheel->id);
-    if (!outline)
-        return;
-    wy_strings_extend(outline->requires, order->recipe.smoke.requires);
-    wy_dependencies_add(s->store, order, outline->requires);
+    wy_dependencies_add(order, s->cell);
 }
 
 /* Results. Each of these is given one that passed, and says whether it holds what it should. */
@@ -160,8 +175,11 @@ static bool take_snapshot(Subject *s, const WyResult *result)
     wy_store_save_release(s->store, s->release);
     /* A stable ABI carries forward only, so the oldest build is the one that may serve the rest. */
     wy_list_sort(s->cells, oldest_first);
-    WY_EACH (WyCell, cell, s->cells)
+    WY_EACH (WyCell, cell, s->cells) {
         wy_route_start(s->store, s->release, cell);
+        wy_store_save_cell(s->store, cell);
+    }
+    g_ptr_array_set_size(s->cells, 0); /* one that was routed later may have changed any of them */
     return true;
 }
 
@@ -179,8 +197,8 @@ static bool take_build(Subject *s, const WyResult *result)
                                             .profile = result->profile,
                                             .built_by = s->job->attempt,
                                             .reach = result->reach});
-    wy_route_stamp(s->store, s->release, s->cell);
-    wy_sharing_lend(s->store, s->release, s->cell);
+    wy_route_stamp(s->store, s->cell);
+    wy_sharing_lend(s->store, s->cell);
     return true;
 }
 
@@ -288,9 +306,12 @@ static void take_failure(const Subject *s, const WyResult *result)
 {
     if (result->fault && s->wheel && s->job->demand.stage == WY_STAGE_AUDIT)
         keep_manifest(s, result);
-    if (result->fault == WY_FAULT_PACKAGE && s->wheel && s->job->demand.stage == WY_STAGE_SMOKE)
+    if (result->fault == WY_FAULT_PACKAGE && s->wheel && s->job->demand.stage == WY_STAGE_SMOKE) {
         wy_store_add_failed_test(s->store, s->wheel->id, &s->cell->target, result->reason);
-    if (s->wheel && s->wheel->published_at)
+        wy_narrowing_withdraw(s->store, s->release, s->cell);
+    }
+    g_autoptr(WyWheel) wheel = s->wheel ? wy_store_wheel(s->store, s->wheel->id) : NULL;
+    if (wheel && wheel->published_at && !wheel->yanked)
         wy_strings_add_once(
             s->cell->notes,
             wy_target_equal(s->wheel->target, &s->cell->target)

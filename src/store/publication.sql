@@ -24,3 +24,26 @@ SELECT result FROM cells JOIN jobs ON jobs.release = cells.release AND cell = ce
                          JOIN attempts ON job = jobs.id
 WHERE cells.id = :id AND json_extract(demand, '$.stage') = 'audit' AND outcome = 'passed'
 ORDER BY attempts.id DESC LIMIT 1;
+
+-- name: cells_to_promote
+-- A cell that found its wheel on offer was not held, but may have been outranked since.
+SELECT id FROM cells WHERE release = :id AND state IN ('held', 'published') ORDER BY id;
+
+-- name: auto_yank
+UPDATE wheels SET yanked = :reason, auto_yanked = :reason WHERE id = :id;
+
+-- name: is_auto_yanked
+SELECT yanked = auto_yanked FROM wheels WHERE id = :id;
+
+-- name: other_pythons
+SELECT id, target, state, stage, share_key, wheel FROM cells
+WHERE release = :release AND name > :prefix AND name < :prefix || '~' AND name GLOB :pattern
+  AND id != :id
+ORDER BY id;
+
+-- name: later_publisher
+-- A cell that published this wheel for a release that takes precedence. An import takes none.
+SELECT cells.* FROM cells INDEXED BY cells_of_a_wheel JOIN releases ON releases.id = release
+WHERE wheel = :wheel AND state = 'published' AND name = :name AND build_key IS NOT NULL
+  AND precedence > (SELECT precedence FROM releases WHERE id = :release)
+ORDER BY precedence DESC LIMIT 1;

@@ -1,6 +1,8 @@
 #include "wheelyard/store/releases.h"
 
 #include "db.h"
+#include "waits.h"
+#include "wheelyard/store/precedence.h"
 
 static const WyField wy_release_fields[] = {
     WY_FIELD(WyRelease, id),
@@ -24,6 +26,13 @@ void wy_store_add_release(WyStore *store, WyRelease *release, const char *matrix
     json_t *row = wy_record_to_json(&wy_release_type, release);
     json_object_set_new(row, "matrix", wy_json_string(matrix));
     release->id = wy_db_run(store, "add_release", row);
+    wy_store_put_release_first(store, release);
+}
+
+void wy_store_put_release_first(WyStore *store, const WyRelease *release)
+{
+    wy_db_run(store, "put_release_first", WY_ID(release->id));
+    wy_waits_alert(store, release->project);
 }
 
 void wy_store_save_release(WyStore *store, const WyRelease *release)
@@ -39,6 +48,12 @@ WyRelease *wy_store_release(WyStore *store, int64_t id)
 GPtrArray *wy_store_releases(WyStore *store, int64_t limit)
 {
     return wy_db_records(store, "releases", json_pack("{sI}", "limit", limit), &wy_release_type);
+}
+
+GPtrArray *wy_store_unsettled_releases(WyStore *store, int64_t limit)
+{
+    return wy_db_records(store, "unsettled_releases", json_pack("{sI}", "limit", limit),
+                         &wy_release_type);
 }
 
 GArray *wy_store_stranded_releases(WyStore *store)
@@ -68,6 +83,9 @@ static const WyField wy_cell_fields[] = {
     WY_RECORD(WyCell, built_for, wy_target_type),
     WY_FIELD(WyCell, wheel),
     WY_FIELD(WyCell, reused),
+    WY_FIELD(WyCell, build_dependencies),
+    WY_FIELD(WyCell, smoke_dependencies),
+    WY_FIELD(WyCell, requires),
     {0},
 };
 WY_DEFINE_RECORD(WyCell, wy_cell);
@@ -80,6 +98,7 @@ void wy_store_add_cell(WyStore *store, WyCell *cell)
 void wy_store_save_cell(WyStore *store, const WyCell *cell)
 {
     wy_db_run(store, "save_cell", wy_record_to_json(&wy_cell_type, cell));
+    wy_waits_notice(store, cell);
 }
 
 WyCell *wy_store_cell(WyStore *store, int64_t id)
@@ -92,16 +111,24 @@ GPtrArray *wy_store_cells(WyStore *store, int64_t release)
     return wy_db_records(store, "cells", json_pack("{sI}", "release", release), &wy_cell_type);
 }
 
+guint wy_store_unfinished_cells(WyStore *store, int64_t release)
+{
+    return (guint)wy_db_int(store, "count_unfinished_cells", WY_ID(release));
+}
+
 WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell)
 {
-    json_t *keys =
-        json_pack("{sIssss}", "id", cell->id, "build_key", cell->build_key, "key", cell->key);
-    return wy_db_record(store, "earlier_cell", keys, &wy_cell_type);
+    return wy_db_record(store, "earlier_cell", wy_record_to_json(&wy_cell_type, cell),
+                        &wy_cell_type);
 }
 
 GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name)
 {
     json_t *parameters = json_pack("{sIsosI}", "release", release, "name", wy_json_string(name),
                                    "now", wy_store_now());
-    return wy_db_records(store, "cell_reports", parameters, &wy_cell_report_type);
+    GPtrArray *reports = wy_db_records(store, "cell_reports", parameters, &wy_cell_report_type);
+    WY_EACH (WyCellReport, report, reports)
+        if (report->state == WY_CELL_PUBLISHED && report->wheel)
+            wy_precedence_review(store, report);
+    return reports;
 }

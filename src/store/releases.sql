@@ -8,6 +8,9 @@ SET snapshot = :snapshot, revision = :revision, source_version = :source_version
     attached = :attached
 WHERE id = :id;
 
+-- name: put_release_first
+UPDATE releases SET precedence = (SELECT max(precedence) + 1 FROM releases) WHERE id = :id;
+
 -- name: release
 SELECT id, project, source, files, rebuild, attached, expired, snapshot, revision, source_version,
        created_at
@@ -18,8 +21,17 @@ SELECT id, project, source, files, rebuild, attached, expired, snapshot, revisio
        created_at
 FROM releases ORDER BY id DESC LIMIT :limit;
 
+-- name: unsettled_releases
+SELECT id, project, snapshot, revision, created_at FROM releases
+WHERE id IN (SELECT release FROM cells WHERE state IN ('queued', 'running'))
+   OR (id IN holds AND EXISTS (SELECT 1 FROM cells WHERE release = releases.id AND state = 'held'))
+   OR (id IN (SELECT max(id) FROM releases GROUP BY project) AND NOT expired AND EXISTS (
+       SELECT 1 FROM cells WHERE release = releases.id AND state IN ('failed', 'cancelled')))
+ORDER BY id DESC LIMIT :limit;
+
 -- name: stranded_releases
-SELECT DISTINCT release FROM jobs JOIN releases ON releases.id = release WHERE open AND attached;
+SELECT DISTINCT release FROM cells JOIN releases ON releases.id = release
+WHERE state IN ('queued', 'running') AND attached;
 
 -- Cells.
 
@@ -33,7 +45,9 @@ UPDATE cells
 SET state = :state, stage = :stage, fault = :fault, reason = :reason, notes = :notes,
     build_key = :build_key, key = :key, raw = :raw, raw_name = :raw_name, profile = :profile,
     built_by = nullif(:built_by, 0), share_key = :share_key, reach = :reach,
-    built_for = :built_for, wheel = nullif(:wheel, 0), reused = :reused
+    built_for = :built_for, wheel = nullif(:wheel, 0), reused = :reused,
+    build_dependencies = :build_dependencies, smoke_dependencies = :smoke_dependencies,
+    requires = :requires
 WHERE id = :id;
 
 -- name: cell
@@ -42,14 +56,22 @@ SELECT * FROM cells WHERE id = :id;
 -- name: cells
 SELECT * FROM cells WHERE release = :release ORDER BY id;
 
+-- name: count_unfinished_cells
+SELECT count(*) FROM cells WHERE release = :id AND state IN ('queued', 'running');
+
 -- name: earlier_cell
--- The best earlier work on the same build: published under the same key, or else just built.
-SELECT cells.* FROM cells LEFT JOIN wheels ON wheels.id = wheel
-WHERE build_key = :build_key AND cells.id != :id AND raw IS NOT NULL
+-- The best earlier work on the same build: published under the same key, or else just built. A
+-- person's yank speaks against the build, and the farm's own does not.
+SELECT * FROM cells
+WHERE build_key = :build_key AND id != :id AND raw IS NOT NULL
+  AND build_dependencies = :build_dependencies
   AND NOT EXISTS (SELECT 1 FROM cells AS twin JOIN wheels AS gone ON gone.id = twin.wheel
                   WHERE twin.build_key = :build_key AND twin.raw = cells.raw
-                    AND gone.yanked IS NOT NULL)
-ORDER BY (state = 'published' AND key = :key) DESC, cells.id DESC LIMIT 1;
+                    AND gone.yanked IS NOT NULL AND gone.yanked IS NOT gone.auto_yanked)
+ORDER BY (state = 'published' AND key IS :key) DESC, id DESC LIMIT 1;
+
+-- name: set_build_of_wheel
+UPDATE wheels SET share_key = :share_key, built_by = nullif(:built_by, 0) WHERE id = :id;
 
 -- name: cell_reports
 SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
@@ -69,6 +91,7 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
        json_extract(last_build.result, '$.peak_memory') AS peak_memory,
        json_extract(last_build.result, '$.compiles') AS compiles,
        iif(state = 'published', channel, NULL) AS channel,
+       state = 'published' AND yanked IS NOT NULL AS yanked,
        (SELECT sum(coalesce(finished_at, :now) - started_at) / 1000
         FROM jobs JOIN attempts ON job = jobs.id
         WHERE jobs.release = cells.release AND cell = cells.id) AS seconds,

@@ -36,6 +36,8 @@ static const WyField wy_cell_report_fields[] = {
     WY_FIELD(WyCellReport, built_for),
     WY_FIELD(WyCellReport, peak_memory),
     WY_RECORD(WyCellReport, compiles, wy_compiles_type),
+    WY_FIELD(WyCellReport, yanked),
+    WY_FIELD(WyCellReport, outranked_by),
     {0},
 };
 WY_DEFINE_RECORD(WyCellReport, wy_cell_report);

@@ -1,7 +1,9 @@
 #include "sharing.h"
 
 #include "db.h"
+#include "dependencies.h"
 #include "route.h"
+#include "wheelyard/store/publication.h"
 
 static GPtrArray *kin(WyStore *store, const char *query, const WyCell *cell)
 {
@@ -12,7 +14,8 @@ static GPtrArray *kin(WyStore *store, const char *query, const WyCell *cell)
 
 static bool take_loan(WyCell *cell, const WyCell *lender)
 {
-    if (!wy_reach_covers(lender->reach, lender->raw_name, &lender->target, &cell->target))
+    if (!wy_dependencies_equal(cell, lender, WY_STAGE_BUILD) ||
+        !wy_reach_covers(lender->reach, lender->raw_name, &lender->target, &cell->target))
         return false;
     wy_route_adopt_build(cell, lender);
     wy_take(&cell->raw_name, wy_reach_name(lender->reach, lender->raw_name, cell->target.python));
@@ -23,27 +26,43 @@ static bool take_loan(WyCell *cell, const WyCell *lender)
     return true;
 }
 
+bool wy_sharing_takes_earlier_builds(const WyRelease *release, const WyCell *cell)
+{
+    return !release->rebuild && !cell->target.torch_source;
+}
+
+bool wy_sharing_loan_is_sound(WyStore *store, const WyCell *cell)
+{
+    /* The cell's own name for the wheel may have been given other tags than the build's. */
+    g_autoptr(WyResult) build = cell->built_for ? wy_publication_build_result(store, cell) : NULL;
+    return !cell->built_for ||
+           (build && wy_reach_covers(cell->reach, build->wheel, cell->built_for, &cell->target));
+}
+
 bool wy_sharing_borrow(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     g_autoptr(GPtrArray) lenders = kin(store, "lenders", cell);
+    wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
     WY_EACH (const WyCell, lender, lenders)
-        if ((!release->rebuild || lender->release == release->id) &&
+        if ((wy_sharing_takes_earlier_builds(release, cell) || lender->release == release->id) &&
             wy_store_has_blob(store, lender->raw) && take_loan(cell, lender))
             return true;
     return false;
 }
 
-void wy_sharing_lend(WyStore *store, const WyRelease *release, const WyCell *lender)
+void wy_sharing_lend(WyStore *store, const WyCell *lender)
 {
     if (!lender->reach)
         return;
     g_autoptr(GPtrArray) waiting = kin(store, "waiting_for_a_build", lender);
-    WY_EACH (WyCell, cell, waiting)
-        if (take_loan(cell, lender)) {
-            wy_store_close_job(store, wy_store_open_job_of(store, cell->release, cell->id));
-            wy_route_stamp(store, release, cell);
-            wy_store_save_cell(store, cell);
-        }
+    WY_EACH (WyCell, cell, waiting) {
+        wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
+        if (!take_loan(cell, lender))
+            continue;
+        wy_store_close_job(store, wy_store_open_job_of(store, cell->release, cell->id));
+        wy_route_stamp(store, cell);
+        wy_store_save_cell(store, cell);
+    }
 }
 
 void wy_sharing_reconsider(WyStore *store, const WyCell *ended)

@@ -1,21 +1,21 @@
 -- name: lenders
--- Builds with the same share key, the newest first, but none whose wheel was yanked.
+-- Builds with the same share key, the newest first, but none whose wheel a person has yanked.
 SELECT * FROM cells WHERE id IN (
     SELECT max(cells.id) FROM cells LEFT JOIN wheels ON wheels.id = wheel
-    WHERE share_key = :share_key AND cells.id != :id AND reach IS NOT NULL AND built_for IS NULL
-    GROUP BY built_by HAVING count(yanked) = 0)
+    WHERE cells.share_key = :share_key AND cells.id != :id AND reach IS NOT NULL AND built_for IS NULL
+    GROUP BY cells.built_by HAVING count(nullif(yanked, auto_yanked)) = 0)
 ORDER BY built_by DESC;
 
 -- name: waiting_for_a_build
 SELECT * FROM cells INDEXED BY cells_by_share_key
 WHERE share_key = :share_key AND release = :release AND id != :id AND stage = 'build'
-  AND state IN ('queued', 'running')
+  AND state IN ('queued', 'running') AND id NOT IN (SELECT cell FROM waits)
 ORDER BY id;
 
 -- name: let_down_by_a_loan
 -- Borrowers whose wheel has passed nowhere, although the lender's own has.
 SELECT cells.* FROM cells INDEXED BY cells_by_build JOIN wheels ON wheels.id = wheel
-WHERE built_by = :built_by AND release = :release AND built_for IS NOT NULL
+WHERE cells.built_by = :built_by AND release = :release AND built_for IS NOT NULL
   AND state = 'failed' AND fault = 'package' AND smoked IS NULL
   AND EXISTS (SELECT 1 FROM cells AS lender JOIN wheels AS own ON own.id = lender.wheel
               WHERE lender.built_by = :built_by AND lender.built_for IS NULL

@@ -1,7 +1,9 @@
 /* The part of the pipeline that people drive: submit, cancel and retry. */
 #include "route.h"
-#include "sharing.h"
 
+#include "dependencies.h"
+#include "sharing.h"
+#include "waits.h"
 #include "wheelyard/matrix/matrix.h"
 #include "wheelyard/stack/releases.h"
 #include "wheelyard/store/publication.h"
@@ -132,6 +134,7 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
             continue;
         }
         close_job_of(store, release, cell->id);
+        cell->reused = false;
         wy_route_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
         wy_store_save_cell(store, cell);
         cancelled++;
@@ -156,8 +159,9 @@ static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage fro
 
 static void resume(WyStore *store, const WyRelease *release, WyCell *cell)
 {
-    if (cell->stage == WY_STAGE_BUILD && wy_sharing_borrow(store, release, cell)) {
-        wy_route_stamp(store, release, cell);
+    if (cell->stage == WY_STAGE_BUILD && !wy_dependencies_await(store, cell, WY_STAGE_BUILD) &&
+        wy_sharing_borrow(store, release, cell)) {
+        wy_route_stamp(store, cell);
     } else if (cell->stage != WY_STAGE_SNAPSHOT) {
         wy_route_to(store, cell, MIN(cell->stage, WY_STAGE_SMOKE));
     } else if (release->snapshot) {
@@ -176,6 +180,8 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
     WY_EACH (WyCell, cell, cells) {
         if (!can_retry(cell, patterns, from))
             continue;
+        if (retried == 0)
+            wy_store_put_release_first(store, release);
         cell->reused = false;
         if (from == WY_STAGE_PLAN)
             resume(store, release, cell);

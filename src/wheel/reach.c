@@ -15,6 +15,7 @@ static const WyField wy_reach_fields[] = {
     WY_ENUM(WyReach, python, span_names),
     WY_ENUM(WyReach, torch, span_names),
     WY_FIELD(WyReach, torch_pin),
+    WY_FIELD(WyReach, stable_abi),
     {0},
 };
 WY_DEFINE_RECORD(WyReach, wy_reach);
@@ -47,9 +48,9 @@ static WySpan python_span(const WyBinary *binary, const GPtrArray *imports, bool
             return WY_SPAN_ONE;
         uses_python = true;
     }
-    if (!uses_python)
-        return WY_SPAN_ANY;
-    return tagged_abi3 || g_str_has_suffix(binary->path, ".abi3.so") ? WY_SPAN_NEWER : WY_SPAN_ONE;
+    if (tagged_abi3 || g_str_has_suffix(binary->path, ".abi3.so"))
+        return WY_SPAN_NEWER;
+    return uses_python ? WY_SPAN_ONE : WY_SPAN_ANY;
 }
 
 static WySpan torch_span(const GPtrArray *imports)
@@ -77,31 +78,41 @@ WyReach *wy_reach_of(const WyManifest *manifest)
     return reach;
 }
 
-bool wy_reach_name_admits(const char *filename, const char *python)
+static bool name_admits(const WyWheelName *name, const char *python)
 {
-    g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
-    g_autoptr(GPtrArray) tags = name ? wy_wheel_name_tags(name) : wy_strings_new();
+    g_autoptr(GPtrArray) tags = wy_wheel_name_tags(name);
     WY_EACH (const char, tag, tags)
         if (wy_tag_admits_python(tag, python))
             return true;
     return false;
 }
 
+bool wy_reach_name_admits(const char *filename, const char *python)
+{
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
+    return name && name_admits(name, python);
+}
+
+bool wy_reach_tags_admit(const char *tags, const char *python)
+{
+    g_auto(GStrv) parts = g_strsplit(tags, "-", 3);
+    return name_admits(&(WyWheelName){.python = parts[0], parts[1], parts[2]}, python);
+}
+
 static bool covers_python(WySpan span, const char *filename, const char *built, const char *other)
 {
-    if (span != WY_SPAN_NEWER)
-        return span == WY_SPAN_ANY || wy_equal(built, other);
+    if (wy_equal(built, other) || (span != WY_SPAN_ONE && wy_reach_name_admits(filename, other)))
+        return true;
     bool free_threaded = g_str_has_suffix(built, "t") || g_str_has_suffix(other, "t");
-    return wy_reach_name_admits(filename, other) ||
-           (!free_threaded && wy_version_compare(other, built) >= 0);
+    return span == WY_SPAN_NEWER && !free_threaded && wy_version_compare(other, built) > 0;
 }
 
 static bool covers_torch(const WyReach *reach, const char *built, const char *other)
 {
     int order = wy_version_compare(other, built);
-    bool links = reach->torch == WY_SPAN_ANY || (reach->torch == WY_SPAN_NEWER && order > 0);
-    return order == 0 ||
-           (links && (!reach->torch_pin || wy_specifier_admits(reach->torch_pin, other)));
+    bool is_stable = reach->stable_abi && reach->torch != WY_SPAN_ONE;
+    return order == 0 || (order > 0 && is_stable &&
+                          (!reach->torch_pin || wy_specifier_admits(reach->torch_pin, other)));
 }
 
 bool wy_reach_covers(const WyReach *reach, const char *filename, const WyTarget *built_for,
@@ -114,13 +125,18 @@ bool wy_reach_covers(const WyReach *reach, const char *filename, const WyTarget 
            covers_torch(reach, built_for->torch, other->torch);
 }
 
-char *wy_reach_name(const WyReach *reach, const char *filename, const char *python)
+void wy_reach_narrow(WyWheelName *name, const char *python)
 {
-    g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
-    if (!name || (reach->python != WY_SPAN_ONE && wy_reach_name_admits(filename, python)))
-        return g_strdup(filename);
     g_autofree char *digits = wy_replace(python, ".", "");
     wy_setf(&name->abi, "cp%s", digits);
     wy_take(&name->python, wy_replace(name->abi, "t", ""));
+}
+
+char *wy_reach_name(const WyReach *reach, const char *filename, const char *python)
+{
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
+    if (!name || (reach->python != WY_SPAN_ONE && name_admits(name, python)))
+        return g_strdup(filename);
+    wy_reach_narrow(name, python);
     return wy_wheel_name_format(name);
 }

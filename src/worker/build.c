@@ -52,12 +52,28 @@ static bool add_unmet(WyWork *work, GPtrArray *requirements, GError **error)
     return unmet;
 }
 
+/* A named source may hold another torch of the same version by now, so nothing of it is kept. */
+static char *fresh_python(WyWork *work, GPtrArray *requirements, GError **error)
+{
+    g_autofree char *folder = wy_work_path(work, "env");
+    WyVenvFiles files = work->order->recipe.build.before ? WY_VENV_COPIED : WY_VENV_LINKED;
+    if (!wy_venv_make(work, folder, requirements, files, error))
+        return NULL;
+    wy_take(&work->python, wy_system_venv_python(folder));
+    guint base_count = requirements->len;
+    bool provided = add_unmet(work, requirements, error) &&
+                    (requirements->len == base_count || wy_venv_install(work, requirements, error));
+    return provided ? g_strdup(work->python) : NULL;
+}
+
 static char *provide_python(WyWork *work, GError **error)
 {
     if (work->config->python)
         return g_strdup(work->config->python);
 
     g_autoptr(GPtrArray) requirements = base_requirements(&work->order->target);
+    if (work->order->target.torch_source)
+        return fresh_python(work, requirements, error);
     guint base_count = requirements->len;
     wy_take(&work->python, cached_python(work, requirements, error));
     if (!work->python || !add_unmet(work, requirements, error))
@@ -232,6 +248,15 @@ static char *run_backend(WyWork *work, GError **error)
     return answer ? wy_path(folder, wy_json_get_string(answer, "wheel")) : NULL;
 }
 
+/* By what the launcher noted of each compile. Where there is no launcher, nothing is known. */
+static bool keeps_to_stable_abi(const WyWork *work, const WyReach *reach)
+{
+    g_autofree char *path = wy_work_path(work, "headers.log");
+    g_autoptr(GString) log = wy_file_read(path, WY_MAX_METADATA_BYTES, NULL);
+    return log && !wy_matches("(?m)^other$", log->str) &&
+           (reach->torch == WY_SPAN_NEWER || wy_matches("(?m)^declared$", log->str));
+}
+
 static bool output_wheel(WyWork *work, const char *path, GError **error)
 {
     WyResult *result = work->result;
@@ -247,6 +272,7 @@ static bool output_wheel(WyWork *work, const char *path, GError **error)
     /* What is wrong with a wheel that cannot be read is for the stamp to say. */
     g_autoptr(WyManifest) manifest = wy_manifest_read(path, NULL, NULL);
     result->reach = manifest ? wy_reach_of(manifest) : wy_reach_new();
+    result->reach->stable_abi = keeps_to_stable_abi(work, result->reach);
     result->wheel = wy_reach_name(result->reach, filename, work->order->target.python);
     if (g_str_has_prefix(name->abi, "abi3") && result->reach->python == WY_SPAN_ONE)
         wy_strings_add(result->warnings,

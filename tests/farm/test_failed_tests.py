@@ -1,11 +1,12 @@
-"""A wheel that is on offer is not offered where its smoke test has failed."""
+"""No wheel is offered to a Python on which its smoke test has failed (I9)."""
 
 import json
 import re
 
 import pytest
 from support.binaries import elf_library, fatbin_of
-from support.farm import serving, wait_for, write_matrix
+from support.channel import offered, submit
+from support.farm import serving, wait_for
 from support.peer import Peer, fail_smoke_on
 from support.programs import NEWER_TORCH, TORCH
 from support.wheels import make_wheel
@@ -34,29 +35,67 @@ def picker_has(farm, python):
     return f"{TORCH} 13.0 {python} linux" in table["fits"]["specimen"]
 
 
-def test_an_abi3_wheel_on_the_python_where_it_failed(farm, tmp_path):
-    def submit(*pythons, **options):
-        matrix = write_matrix(tmp_path, axes={"python": pythons}, build={"env": {"ABI3": "1"}})
-        return farm.run("submit", matrix, "--wait", **options)["cells"]
+def tags_offered(farm, python):
+    return ["-".join(name.split("-")[-3:-1]) for name in offered(farm, python)]
 
-    with Peer(farm.workers, decide=fail_smoke_on("3.12")):
-        submit("3.11")
+
+def test_an_abi3_wheel_is_withdrawn_from_the_python_where_it_then_fails(farm):
+    with Peer(farm.workers, decide=fail_smoke_on("3.12")) as peer:
+        [wide] = submit(farm, ["3.11"], ABI3="1")
         assert verdicts(farm, "3.12") == ["links"] and picker_has(farm, "3.12")
-        passed, failed = submit("3.11", "3.12", status=1)
-    assert passed["sha256"] == failed["sha256"]
-    assert verdicts(farm, "3.11", "3.12", "3.12.4", "3.13") == ["tested", None, None, "links"]
-    assert picker_has(farm, "3.13") and not picker_has(farm, "3.12")
-    miss = which(farm, "3.12")
-    assert miss["rejected"][0]["reasons"] == [
-        f"it failed its smoke test on Python 3.12 with torch {TORCH}: the script failed"
-    ]
-    assert miss["nearest"]["changes"] == [{"part": "python", "from": "3.12", "to": "3.11"}]
+        failed, restamped = submit(farm, ["3.12"], ABI3="1", status=1)
+    assert [order["stage"] for order in peer.orders].count("build") == 1
+    assert failed["notes"] == [f"{wide['wheel']} was yanked, since it fails on Python 3.12"]
+    assert (restamped["python"], restamped["state"]) == ("3.11", "published")
+    assert (tags_offered(farm, "3.11"), tags_offered(farm, "3.12")) == (["cp311-cp311"], [])
+    assert verdicts(farm, "3.11", "3.12", "3.12.4") == ["tested", None, None]
+    assert picker_has(farm, "3.11") and not picker_has(farm, "3.12")
+    assert "Python 3.12" in farm.run_plain("yank", "--undo", wide["wheel"], status=2).stderr
 
     farm.run("retry")
     assert verdicts(farm, "3.12") == [None]
     with Peer(farm.workers):
         farm.run("status", "--wait")
-    assert verdicts(farm, "3.12") == ["tested"] and picker_has(farm, "3.12")
+    assert verdicts(farm, "3.11", "3.12") == ["tested", "tested"] and picker_has(farm, "3.12")
+
+
+@pytest.mark.parametrize("slots", [1, 3])
+@pytest.mark.parametrize("failing", ["3.11", "3.13"])
+def test_one_release_never_publishes_what_it_would_have_to_yank(farm, slots, failing):
+    pythons = ["3.11", "3.12", "3.13"]
+    with Peer(farm.workers, decide=fail_smoke_on(failing), slots=slots):
+        cells = submit(farm, pythons, TAG="cp39-abi3", status=1)
+    assert [cell["python"] for cell in cells if cell["state"] != "published"] == [failing]
+    assert offered(farm, failing, yanked_too=True) == []
+    assert verdicts(farm, *pythons) == [None if p == failing else "tested" for p in pythons]
+
+
+def test_a_failure_counts_against_a_later_build_of_the_same_source(farm):
+    with Peer(farm.workers, decide=fail_smoke_on("3.13")):
+        submit(farm, ["3.13"], ABI3="1", status=1)
+        submit(farm, ["3.12"], ABI3="1")
+        assert (tags_offered(farm, "3.12"), tags_offered(farm, "3.13")) == (["cp312-cp312"], [])
+        submit(farm, ["3.12"], ABI3="1", CODE="mended")
+    assert tags_offered(farm, "3.13") == ["cp312-abi3"]
+
+
+def test_a_held_release_leaves_the_passing_python_its_wheel(farm):
+    with Peer(farm.workers, decide=fail_smoke_on("3.12")):
+        submit(farm, ["3.11"], ABI3="1")
+        submit(farm, ["3.11", "3.12"], "--hold", ABI3="1", status=1)
+    assert (tags_offered(farm, "3.11"), tags_offered(farm, "3.12")) == (["cp311-cp311"], [])
+
+
+@pytest.mark.parametrize("pythons", [("3.12", "3.13"), ("3.13", "3.12")])
+def test_an_imported_wheel_is_narrowed_too(farm, tmp_path, pythons):
+    files = {"specimen/kernels.so": elf_library(fatbin=fatbin_of("8.0"))}
+    wheel = make_wheel(tmp_path, files, "specimen", "1.0", "py3-none-linux_x86_64", ["torch"])
+    with Peer(farm.workers, decide=fail_smoke_on("3.13")):
+        for python in pythons:
+            farm.run("import", wheel, "--test", "--torch", TORCH, "--python", python)
+            farm.run("status", "--wait", status=int(python == "3.13"))
+    assert (tags_offered(farm, "3.12"), tags_offered(farm, "3.13")) == (["cp312-cp312"], [])
+    assert verdicts(farm, "3.12", "3.13") == ["tested", None]
 
 
 @pytest.mark.parametrize(("fault", "verdict"), [("package", None), ("torch", "links")])

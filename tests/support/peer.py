@@ -1,7 +1,9 @@
 """A worker that only speaks the protocol, for the faults and the crowds that real ones cannot give.
 
 It builds nothing. Its wheels are real files, which the coordinator really stamps and audits. With
-ABI3 in the matrix's `build.env`, a wheel serves every later Python too.
+ABI3 in the matrix's `build.env`, a wheel serves every later Python too. TAG there replaces its
+Python and ABI tags, VERSION its version, and REQUIRES gives it a requirement. CODE is
+written into the package.
 """
 
 import asyncio
@@ -72,19 +74,20 @@ class Peer:
 
     def build(self, order):
         tag = "cp" + order["target"]["python"].replace(".", "")
-        abi3 = "ABI3" in order["recipe"]["build"]["env"]
-        tag, project = f"{tag}-{'abi3' if abi3 else tag}-linux_x86_64", order["project"]
+        env, project = order["recipe"]["build"]["env"], order["project"]
+        tag = env.get("TAG", f"{tag}-{'abi3' if 'ABI3' in env else tag}") + "-linux_x86_64"
+        version, requires = env.get("VERSION", "0.3"), env.get("REQUIRES", "").split()
         files = {
             f"{project}/_C.so": _module(),
-            f"{project}/__init__.py": f"# {uuid.uuid4()}".encode(),
+            f"{project}/__init__.py": f"# {uuid.uuid4()} of {env.get('CODE')}".encode(),
         }
-        wheel = write_zip(
-            io.BytesIO(), wheel_members(files, project, "0.3", tag).items()
-        ).getvalue()
+        members = wheel_members(files, project, version, tag, requires)
+        wheel = write_zip(io.BytesIO(), members.items()).getvalue()
         self.blobs[order["attempt"]] = wheel
         outputs = {":wheel": _sha256(wheel)}
-        result = {"wheel": f"{project}-0.3-{tag}.whl", "outputs": outputs, "profile": _profile()}
-        return result | ({"reach": {"python": "newer", "torch": "one"}} if abi3 else {})
+        name = f"{project}-{version}-{tag}.whl"
+        reach = {"reach": {"python": "newer", "torch": "one"}} if "-abi3-" in tag else {}
+        return {"wheel": name, "outputs": outputs, "profile": _profile(), **reach}
 
     def smoke(self, order):
         gpu = {"gpu": self.offer["gpus"][0]["name"]} if self.offer.get("gpus") else {}

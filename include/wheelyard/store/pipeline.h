@@ -44,6 +44,15 @@ guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patter
 /* Shows the job's cells as queued or running. `reason` says why one waits, or is NULL. */
 void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char *reason);
 
+/* Shows the job as running, and settles which of the farm's own wheels its order brings. */
+void wy_pipeline_start(WyStore *store, int64_t job);
+
+/* Moves on the cells whose wait for another is over. Returns whether there were any. */
+bool wy_pipeline_wake(WyStore *store);
+
+/* Fails the release's cells that wait for another release, when no other is going to run. */
+void wy_pipeline_give_up_waiting(WyStore *store, int64_t release);
+
 /* The order for an attempt at the job. */
 WyOrder *wy_pipeline_order(WyStore *store, int64_t job, int64_t attempt);
 

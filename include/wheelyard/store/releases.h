@@ -19,9 +19,13 @@ WY_DECLARE_RECORD(WyRelease, wy_release);
 /* This sets the record's id, as wy_store_add_cell() does. */
 void wy_store_add_release(WyStore *store, WyRelease *release, const char *matrix);
 void wy_store_save_release(WyStore *store, const WyRelease *release);
+/* Gives it precedence over every other release, as a new one has. */
+void wy_store_put_release_first(WyStore *store, const WyRelease *release);
 /* With id 0, the latest. */
 WyRelease *wy_store_release(WyStore *store, int64_t id);
 GPtrArray *wy_store_releases(WyStore *store, int64_t limit);
+/* Those that are running or held, and each project's latest if it has failed or cancelled cells. */
+GPtrArray *wy_store_unsettled_releases(WyStore *store, int64_t limit);
 /* The ids of attached releases that still have work: their `build` was killed. */
 GArray *wy_store_stranded_releases(WyStore *store);
 
@@ -53,7 +57,11 @@ typedef struct {
     WyReach *reach;      /* of the raw wheel */
     WyTarget *built_for; /* the cell that lent it the raw wheel; NULL if that is its own */
     int64_t wheel;
-    bool reused; /* an earlier release had already published it */
+    bool reused; /* another release had already published its build */
+
+    /* The farm's own wheels that each stage was given, from file names to hashes. */
+    GHashTable *build_dependencies, *smoke_dependencies;
+    GPtrArray *requires; /* the projects that its job needs */
 } WyCell;
 WY_DECLARE_RECORD(WyCell, wy_cell);
 
@@ -61,7 +69,12 @@ void wy_store_add_cell(WyStore *store, WyCell *cell);
 void wy_store_save_cell(WyStore *store, const WyCell *cell);
 WyCell *wy_store_cell(WyStore *store, int64_t id);
 GPtrArray *wy_store_cells(WyStore *store, int64_t release);
-/* Another cell with the same build key and a raw wheel; for choice, one published under its key. */
+/* Counts those that are queued or running. */
+guint wy_store_unfinished_cells(WyStore *store, int64_t release);
+/*
+ * Another cell with a raw wheel, the same build key and the same build dependencies; for choice,
+ * one published under its key.
+ */
 WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell);
 
 /* Milliseconds, summed over each stage's attempts. */
@@ -85,6 +98,10 @@ typedef struct {
     char *built_for;     /* the id of the cell whose build it shares */
     int64_t peak_memory; /* of its own last build, as is the next */
     WyCompiles *compiles;
+
+    /* Why installers do not take a published cell's wheel, which `reason` then says in words. */
+    bool yanked;
+    char *outranked_by; /* the file that they take instead */
 } WyCellReport;
 WY_DECLARE_RECORD(WyCellReport, wy_cell_report);
 

@@ -2,6 +2,7 @@
 #include "wheelyard/wheel/reach.h"
 
 #define ABI3 "demo-1-cp39-abi3-linux_x86_64.whl"
+#define PY3 "demo-1-py3-none-linux_x86_64.whl"
 #define PLAIN "demo-1-cp311-cp311-linux_x86_64.whl"
 
 static WyReach *reach_of(const char *filename, const char *path, const char *imports,
@@ -40,9 +41,11 @@ static void test_pythons(void)
         {PLAIN, "_C.abi3.so", "PyModule_Create2", NULL, "3.13", "cp313-cp313"},
         {PLAIN, "_C.abi3.so", "PyModule_Create2", NULL, "3.10", NULL},
         {PLAIN, "_C.so", "PyModule_Create2", NULL, "3.13", NULL},
-        {PLAIN, "_ops.so", "malloc", NULL, "3.10", "cp310-cp310"},
-        {PLAIN, "_ops.so", "malloc", NULL, "3.14t", "cp314-cp314t"},
-        {PLAIN, "_ops.so", "malloc", "libpython3.11.so.1.0", "3.10", NULL},
+        {PLAIN, "_ops.so", "malloc", NULL, "3.13", NULL},
+        {PLAIN, "_ops.abi3.so", "malloc", NULL, "3.13", "cp313-cp313"},
+        {PY3, "_ops.so", "malloc", NULL, "3.10", "py3-none"},
+        {PY3, "_ops.so", "malloc", NULL, "3.14t", "py3-none"},
+        {PY3, "_ops.so", "malloc", "libpython3.11.so.1.0", "3.10", NULL},
     };
     const WyTarget built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -62,20 +65,24 @@ static void test_torches(void)
     /* Each is built with torch 2.13.0 for CUDA 13.0. */
     static const struct {
         const char *imports, *requires, *torch, *cuda;
-        bool covers;
+        bool stable_abi, covers;
     } cases[] = {
-        {"malloc", NULL, "2.12.1", "13.0", true},
-        {"malloc", NULL, "2.14.1", "13.2", false},
-        {"malloc", "torch==2.13.0", "2.14.1", "13.0", false},
-        {"aoti_torch_empty_strided", NULL, "2.14.1", "13.0", true},
-        {"aoti_torch_empty_strided", NULL, "2.12.1", "13.0", false},
-        {"aoti_torch_empty_strided _ZN2at15get_num_threadsEv", NULL, "2.14.1", "13.0", false},
-        {"THPVariableClass", NULL, "2.14.1", "13.0", false},
+        {"malloc", NULL, "2.14.1", "13.0", false, false},
+        {"malloc", NULL, "2.14.1", "13.0", true, true},
+        {"malloc", NULL, "2.12.1", "13.0", true, false},
+        {"malloc", NULL, "2.14.1", "13.2", true, false},
+        {"malloc", "torch==2.13.0", "2.14.1", "13.0", true, false},
+        {"aoti_torch_empty_strided", NULL, "2.14.1", "13.0", true, true},
+        {"aoti_torch_empty_strided", NULL, "2.14.1", "13.0", false, false},
+        {"aoti_torch_empty_strided", NULL, "2.12.1", "13.0", true, false},
+        {"aoti_torch_empty_strided _ZN2at15get_num_threadsEv", NULL, "2.14.1", "13.0", true, false},
+        {"THPVariableClass", NULL, "2.14.1", "13.0", true, false},
     };
     const WyTarget built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(WyReach) reach =
             reach_of(PLAIN, "_C.so", cases[i].imports, NULL, cases[i].requires);
+        reach->stable_abi = cases[i].stable_abi;
         const WyTarget other = {(char *)cases[i].torch, (char *)cases[i].cuda, "3.11", "linux"};
         g_assert_cmpint(wy_reach_covers(reach, PLAIN, &built, &other), ==, cases[i].covers);
     }

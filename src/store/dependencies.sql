@@ -1,0 +1,14 @@
+-- name: unfinished_dependencies
+-- A project's cells on their way to the channel of this torch and CUDA, this Python's first. A
+-- release that has a cell for this Python serves it with no other, and a held one not at all.
+SELECT cells.id, release, raw_name
+FROM releases CROSS JOIN cells INDEXED BY unfinished_cells ON release = releases.id
+WHERE project = :project AND state IN ('queued', 'running')
+  AND name > :before_python AND name < :before_python || '~'
+  AND json_extract(target, '$.os') = :os
+  AND releases.id NOT IN holds
+  AND (json_extract(target, '$.python') = :python OR NOT EXISTS (
+       SELECT 1 FROM cells AS own WHERE own.release = releases.id AND own.state != 'skipped'
+          AND own.name = replace(cells.name, :before_python || json_extract(cells.target, '$.python'),
+                                 :before_python || :python)))
+ORDER BY json_extract(target, '$.python') != :python, cells.id;

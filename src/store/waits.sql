@@ -1,0 +1,30 @@
+-- name: wait_would_close_a_circle
+WITH RECURSIVE chain (id) AS (
+    SELECT :awaited UNION SELECT awaited FROM waits JOIN chain ON cell = chain.id)
+SELECT 1 FROM chain WHERE id = :id;
+
+-- name: begin_wait
+INSERT OR REPLACE INTO waits (cell, awaited) VALUES (:id, :awaited);
+
+-- name: forget_wait
+DELETE FROM waits WHERE cell = :id;
+
+-- name: end_waits_for
+UPDATE waits SET awaited = NULL WHERE awaited = :id;
+
+-- name: alert_dependents
+INSERT OR IGNORE INTO waits (cell)
+SELECT id FROM cells INDEXED BY unfinished_cells
+WHERE state IN ('queued', 'running') AND state = 'queued' AND stage IN ('build', 'smoke')
+  AND instr(requires, json_quote(:name));
+
+-- name: due_waits
+SELECT cell FROM waits WHERE awaited IS NULL ORDER BY cell;
+
+-- name: forget_due_waits
+DELETE FROM waits WHERE awaited IS NULL;
+
+-- name: waits_on_other_releases
+SELECT cells.* FROM waits CROSS JOIN cells ON cells.id = cell
+                    CROSS JOIN cells AS other ON other.id = awaited
+WHERE cells.release = :id AND other.release != :id;
