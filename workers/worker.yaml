@@ -24,12 +24,12 @@ slots: 1 # builds at once, and as many smoke tests
 # An installed Python with torch. The worker then needs no network, and takes only that cell.
 # python: /opt/venv/bin/python
 
-# Further variables for builds and smoke tests. They are stored with each build's environment.
+# Further variables for builds and smoke tests. Values that may be secret are masked in logs.
 env:
   CC: gcc
   CXX: g++
 
-# What `wheelyard token create` printed, for a coordinator on another machine.
+# What `wheelyard token create` printed, for a coordinator on another machine or of another user.
 # token_file: /etc/wheelyard/worker.token
 
 # Take no builds, as on a machine whose GPU is too dear to wait for a compiler.

@@ -25,3 +25,6 @@ win32_sources += files(
   'system_win32.c',
   'usage_win32.c',
 )
+if is_windows
+  core_libraries += cc.find_library('iphlpapi')
+endif

@@ -13,7 +13,7 @@
 
 static const char summary[] =
     "Build and test cells for the coordinator at HOST:PORT (" WY_DEFAULT_WORKER_ADDRESS ").\n"
-    "Beyond loopback, " TOKEN_VARIABLE
+    "For another machine or user, " TOKEN_VARIABLE
     " or --token-file gives what `wheelyard token create` printed.\n\n"
     "  check [CELL]  Describe this machine, and compile one kernel to prove it\n"
     "  gc            Remove what was least recently used from the cache";
