@@ -93,7 +93,8 @@ def write_spies(folder, notes):
     for name, command in then.items():
         (folder / name).write_text(
             f'#!/bin/bash\nenv >>{notes}/{name}\necho {name} "$@" >>{notes}/words\n'
-            f"grep -qz ^attempt /proc/$PPID/cmdline && cat /proc/$PPID/environ >>{notes}/above-{name}\n"
+            "grep -qz ^attempt /proc/$PPID/cmdline &&\n"
+            f"  cat /proc/$PPID/environ >>{notes}/above-{name}\n"
             f"{command}\n"
         )
         (folder / name).chmod(0o755)
