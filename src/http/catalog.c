@@ -5,6 +5,7 @@
 #include "wheelyard/index/import.h"
 #include "wheelyard/index/which.h"
 #include "wheelyard/stack/paste.h"
+#include "wheelyard/store/publication.h"
 
 #include <string.h>
 
@@ -155,6 +156,8 @@ static bool route_yank(WyCall *call, GError **error)
         if (!wy_equal(wheel->filename, filename) || !(wheel->published_at || wheel->origin))
             continue;
         bool undo = json_is_true(json_object_get(call->body, "undo"));
+        if (undo && !wy_publication_may_restore(call->store, wheel, error))
+            return false;
         wy_take(&wheel->yanked, undo ? NULL : wy_text_one_line(reason ? reason : ""));
         wy_store_save_wheel(call->store, wheel);
         json_array_append_new(changed, wheel_json(wheel));

@@ -1,6 +1,7 @@
 #include "candidate.h"
 
 #include "wheelyard/base/version.h"
+#include "wheelyard/store/precedence.h"
 
 #include <string.h>
 
@@ -23,6 +24,9 @@ bool wy_candidate_outranks(const WyCandidate *a, const WyCandidate *b, const WyS
 {
     const WyTarget *x = a->wheel->target, *y = b->wheel->target;
     int order = (int)a->verdict->verdict - (int)b->verdict->verdict;
+    if (!order && a->wheel->published_at && b->wheel->published_at &&
+        wy_equal(a->wheel->channel, b->wheel->channel))
+        order = wy_precedence_compare(a->wheel->filename, b->wheel->filename, stack->python);
     order = order ? order : kinship(a, stack) - kinship(b, stack);
     if (!order && x && y)
         order = wy_version_compare(x->torch, y->torch);
