@@ -1,4 +1,5 @@
 embedded_files += files(
+  'assertions.yaml',
   'atlas.book',
   'cuda.yaml',
   'driver-calls.yaml',

@@ -22,21 +22,29 @@ python: [libpython3*, python3*.dll]
 driver: [libcuda.so.1, libnvidia-*, libnvcuvid.so.1, libnvoptix.so.1, libegl.so.1, nvcuda.dll,
          nvml.dll, nvcuvid.dll, libd3d12.so, libdxcore.so]
 
-# The newest libstdc++ (GLIBCXX version) that every distribution with a given glibc has.
+# Common dependencies that bring no library for others to link, nor depend on a project that does.
+plain_packages: [numpy, scipy, pandas, pillow, matplotlib, packaging, setuptools, wheel, pip, ninja,
+                 cmake, pybind11, typing-extensions, tqdm, pyyaml, requests, filelock, fsspec,
+                 jinja2, networkx, sympy, mpmath, einops, psutil, six, tabulate, cloudpickle,
+                 importlib-metadata, pytest*]
+
+# The newest symbol versions of libstdc++, libgcc_s, zlib and libatomic that every distribution with
+# a given glibc has, by auditwheel's policy. Of GCC's, 11.0 exists on aarch64 and 12.0.0 on x86_64.
 manylinux:
-  - {glibc: 2.17, libstdcxx: 3.4.19}
-  - {glibc: 2.24, libstdcxx: 3.4.22}
-  - {glibc: 2.27, libstdcxx: 3.4.24}
-  - {glibc: 2.28, libstdcxx: 3.4.25}
-  - {glibc: 2.31, libstdcxx: 3.4.28}
-  - {glibc: 2.34, libstdcxx: 3.4.29}
-  - {glibc: 2.35, libstdcxx: 3.4.30}
-  - {glibc: 2.39, libstdcxx: 3.4.33}
+  - {glibc: 2.17, newest: {GLIBCXX: 3.4.19, GCC: 4.8.0, ZLIB: 1.2.5.2}}
+  - {glibc: 2.24, newest: {GLIBCXX: 3.4.22, GCC: 4.8.0, ZLIB: 1.2.5.2, LIBATOMIC: 1.2}}
+  - {glibc: 2.27, newest: {GLIBCXX: 3.4.24, GCC: 7.0.0, ZLIB: 1.2.9, LIBATOMIC: 1.2}}
+  - {glibc: 2.31, newest: {GLIBCXX: 3.4.28, GCC: 7.0.0, ZLIB: 1.2.9, LIBATOMIC: 1.2}}
+  - {glibc: 2.34, newest: {GLIBCXX: 3.4.29, GCC: 11.0, ZLIB: 1.2.9, LIBATOMIC: 1.2}}
+  - {glibc: 2.35, newest: {GLIBCXX: 3.4.30, GCC: 12.0.0, ZLIB: 1.2.9, LIBATOMIC: 1.2}}
+  - {glibc: 2.37, newest: {GLIBCXX: 3.4.30, GCC: 12.0.0, ZLIB: 1.2.12, LIBATOMIC: 1.2}}
+  - {glibc: 2.39, newest: {GLIBCXX: 3.4.33, GCC: 14.0.0, ZLIB: 1.2.12, LIBATOMIC: 1.2}}
 
 # Versions and symbols that set a floor without spelling it.
 libstdcxx_floors:
   CXXABI_1.3.8: 3.4.20
   CXXABI_1.3.9: 3.4.21
+  CXXABI_FLOAT128: 3.4.21
   CXXABI_1.3.10: 3.4.22
   CXXABI_1.3.11: 3.4.23
   CXXABI_1.3.12: 3.4.26

@@ -11,6 +11,7 @@ import sys
 if sys.path and not sys.path[0]:
     del sys.path[0]
 
+import csv
 import ctypes
 import importlib.util
 import json
@@ -20,6 +21,9 @@ import re
 import subprocess
 import sysconfig
 from pathlib import Path
+
+# cuInit's errors for a library that does not suit the kernel's driver, or the GPU.
+DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED = 803, 804
 
 
 def output_of(*command: str) -> str:
@@ -55,11 +59,59 @@ def findable_dlls() -> list[str]:
 def findable_libraries() -> list[str]:
     names = re.findall(r"^\s+(\S+) \(", output_of("/sbin/ldconfig", "-p"), re.MULTILINE)
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    folders += ["/usr/lib", "/usr/lib64", f"/usr/lib/{platform.machine()}-linux-gnu"]
     if Path(sys.prefix, "conda-meta").is_dir():
         folders.append(os.path.join(sys.prefix, "lib"))
     for folder in filter(os.path.isdir, folders):
         names += [path.name for path in Path(folder).glob("*.so*")]
     return sorted(set(names))
+
+
+def driver_cuda() -> str | None:
+    """Asks the library that loads, since cuda-compat's is newer than the kernel's driver."""
+    version = ctypes.c_int()
+    try:
+        library = ctypes.CDLL("libcuda.so.1")
+        if library.cuDriverGetVersion(ctypes.byref(version)) != 0:
+            return None
+    except (OSError, AttributeError):
+        return None
+    if hasattr(library, "cuInit") and library.cuInit(0) in (DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED):
+        return None
+    return f"{version.value // 1000}.{version.value % 1000 // 10}"
+
+
+def text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def project_of(text: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", text)[0]).lower()
+
+
+def describe_package(info: Path, installed: dict[str, Path]) -> dict[str, object]:
+    """Extras that lead to nothing installed are most of all requirements, and decide nothing."""
+    headers = text_of(info / "METADATA").partition("\n\n")[0]
+    requires = re.findall(r"^Requires-Dist: *(.+)", headers, re.MULTILINE)
+    rows = re.findall(r"^.*\.(?:so[.\d]*|dll)\"?,.*", text_of(info / "RECORD"), re.MULTILINE)
+    paths = [f"/{row[0]}" for row in csv.reader(rows)]
+    name, _, version = info.stem.partition("-")
+    return {
+        "name": project_of(name),
+        "version": version,
+        "requires": [r for r in requires if "extra" not in r or project_of(r) in installed],
+        "libraries": [path.lower() if os.name == "nt" else path for path in paths],
+    }
+
+
+def installed_packages(sites: list[str]) -> list[dict[str, object]]:
+    """Of two copies of a project, Python imports the first."""
+    infos = [info for site in reversed(sites) for info in Path(site).glob("*.dist-info")]
+    installed = {project_of(info.name.partition("-")[0]): info for info in infos}
+    return [describe_package(info, installed) for info in installed.values()]
 
 
 def torch_site() -> str | None:
@@ -78,14 +130,18 @@ def main() -> None:
     system = {"Linux": "linux", "Windows": "windows", "Darwin": "macos"}.get(platform.system())
     machine = platform.machine().lower()
     free_threaded = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    sites = [path for path in sys.path if os.path.isdir(path)]
     stack = {
         "python": "{}.{}.{}".format(*sys.version_info[:3]) + free_threaded,
         "os": system,
         "arch": {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine),
         "glibc": libc_version if libc == "glibc" else None,
         "libstdcxx": newest_glibcxx() if system == "linux" else None,
+        "probed": True,
         "libraries": findable_libraries() if system == "linux" else findable_dlls(),
+        "packages": installed_packages(sites),
         "driver": gpus[0][-1] if gpus else None,
+        "driver_cuda": driver_cuda() if gpus and system == "linux" else None,
         "gpus": [
             {"name": gpu[0], "capability": gpu[1] if re.fullmatch(r"\d+\.\d", gpu[1]) else None}
             for gpu in gpus
@@ -95,7 +151,7 @@ def main() -> None:
         "stack": stack,
         "interpreter": sys.executable,
         "torch_site": torch_site(),
-        "sites": [path for path in sys.path if os.path.isdir(path)],
+        "sites": sites,
     }
     print("\n" + json.dumps(report))
 

@@ -1,6 +1,7 @@
 #include "cursor.h"
 
 #include "wheelyard/base/version.h"
+#include "wheelyard/binary/symbol.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,21 +33,14 @@ bool wy_imports_are_required(const WyImports *group)
 static const char *const format_names[] = {"elf", "pe", NULL};
 
 static const WyField wy_binary_fields[] = {
-    WY_FIELD(WyBinary, path),
-    WY_ENUM(WyBinary, format, format_names),
-    WY_FIELD(WyBinary, machine),
-    WY_FIELD(WyBinary, program),
-    WY_FIELD(WyBinary, soname),
-    WY_FIELD(WyBinary, needed),
-    WY_FIELD(WyBinary, rpath),
-    WY_RECORDS(WyBinary, import_groups, wy_imports_type),
-    WY_FIELD(WyBinary, exports),
-    WY_FIELD(WyBinary, versions),
-    WY_FIELD(WyBinary, forwarders),
-    WY_FIELD(WyBinary, first_ordinal),
-    WY_FIELD(WyBinary, ordinal_count),
-    WY_STRUCT(WyBinary, gpu_code, wy_gpu_code_type),
-    {0},
+    WY_FIELD(WyBinary, path),          WY_ENUM(WyBinary, format, format_names),
+    WY_FIELD(WyBinary, machine),       WY_FIELD(WyBinary, program),
+    WY_FIELD(WyBinary, soname),        WY_FIELD(WyBinary, needed),
+    WY_FIELD(WyBinary, rpath),         WY_RECORDS(WyBinary, import_groups, wy_imports_type),
+    WY_FIELD(WyBinary, exports),       WY_FIELD(WyBinary, versions),
+    WY_FIELD(WyBinary, forwarders),    WY_FIELD(WyBinary, first_ordinal),
+    WY_FIELD(WyBinary, ordinal_count), WY_STRUCT(WyBinary, gpu_code, wy_gpu_code_type),
+    WY_FIELD(WyBinary, assertions),    {0},
 };
 WY_DEFINE_RECORD(WyBinary, wy_binary);
 
@@ -173,6 +167,15 @@ GPtrArray *wy_binary_imports(const WyBinary *binary)
         wy_strings_extend(names, group->names);
     wy_strings_sort(names);
     return names;
+}
+
+guint wy_binary_count_torch_imports(const WyBinary *binary)
+{
+    guint count = 0;
+    WY_EACH (const WyImports, group, binary->import_groups)
+        WY_EACH (const char, symbol, group->names)
+            count += wy_symbol_is_torch(symbol);
+    return count;
 }
 
 char *wy_binary_origin_folder(const WyBinary *binary, const char *rpath)

@@ -140,3 +140,29 @@ char *wy_cursor_string(WyCursor cursor, uint64_t at)
     }
     return g_strdup(text->str);
 }
+
+static bool has_text_at(WyCursor cursor, uint64_t at, const char *text)
+{
+    for (; *text; text++, at++)
+        if (at >= cursor.size || wy_cursor_u8(cursor, at) != (uint8_t)*text)
+            return false;
+    return true;
+}
+
+bool wy_cursor_seek(WyCursor *cursor, const char *text)
+{
+    for (uint64_t at = 0; at < cursor->size;) {
+        size_t size;
+        const uint8_t *bytes = peek(*cursor, at, &size);
+        if (!bytes)
+            return false;
+        const uint8_t *first = memchr(bytes, *text, size);
+        at += first ? (size_t)(first - bytes) : size;
+        if (first && has_text_at(*cursor, at, text)) {
+            *cursor = wy_cursor_rest(*cursor, at + strlen(text));
+            return true;
+        }
+        at += first != NULL;
+    }
+    return false;
+}

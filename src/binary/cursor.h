@@ -40,7 +40,11 @@ uint64_t wy_cursor_u64(WyCursor cursor, uint64_t at);
 /* A copy of a C string, never NULL. All of a source's strings share WY_MAX_NAMES_BYTES. */
 char *wy_cursor_string(WyCursor cursor, uint64_t at);
 
+/* Moves the cursor past the next place where the text occurs. False if there is none. */
+bool wy_cursor_seek(WyCursor *cursor, const char *text);
+
 /* The readers. Each reports through the cursor. */
 void wy_elf_read(WyCursor file, WyBinary *binary);
 void wy_pe_read(WyCursor file, WyBinary *binary);
 void wy_fatbin_read(WyCursor section, WyGpuCode *code);
+void wy_assertions_read(WyCursor constants, GPtrArray *places);

@@ -201,7 +201,7 @@ static void read_sections(Elf *elf, WyCursor file)
     wy_cursor_expect(file, count > 0, "its section headers were stripped");
     WyCursor headers = wy_cursor_view(file, wy_cursor_u64(file, 40), count * SECTION_BYTES);
     WyCursor names = section_data(file, section_header(headers, wy_cursor_u16(file, 62)));
-    WyCursor fatbin = wy_cursor_view(file, 0, 0);
+    WyCursor fatbin = wy_cursor_view(file, 0, 0), constants = fatbin;
     uint64_t relocation_bytes = 0;
 
     for (uint64_t i = 0; i < count && wy_cursor_ok(file); i++) {
@@ -221,8 +221,11 @@ static void read_sections(Elf *elf, WyCursor file)
             wy_cursor_expect(file, relocation_bytes <= file.size, "its sections overlap");
         } else if (type != SHT_NOBITS && g_str_equal(name, ".nv_fatbin")) {
             fatbin = section_data(file, header);
+        } else if (type != SHT_NOBITS && g_str_equal(name, ".rodata")) {
+            constants = section_data(file, header);
         }
     }
+    wy_assertions_read(constants, elf->binary->assertions);
     wy_fatbin_read(fatbin, &elf->binary->gpu_code);
 }
 

@@ -1,4 +1,5 @@
 core_sources += files(
+  'assertions.c',
   'binary.c',
   'cursor.c',
   'elf.c',

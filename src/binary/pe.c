@@ -144,6 +144,7 @@ static void read_sections(Pe *pe, WyCursor headers, unsigned count)
 {
     if (!wy_cursor_expect(headers, count <= MAX_SECTIONS, "it has too many sections"))
         return;
+    WyCursor constants = wy_cursor_view(pe->file, 0, 0);
     for (; pe->section_count < count; pe->section_count++) {
         WyCursor header = wy_cursor_rest(headers, (uint64_t)pe->section_count * SECTION_BYTES);
         Section *section = &pe->sections[pe->section_count];
@@ -154,7 +155,10 @@ static void read_sections(Pe *pe, WyCursor headers, unsigned count)
         uint64_t name = GUINT64_TO_LE(wy_cursor_u64(header, 0));
         if (memcmp(&name, ".nv_fatb", sizeof name) == 0)
             wy_fatbin_read(section->data, &pe->binary->gpu_code);
+        else if (memcmp(&name, ".rdata\0", sizeof name) == 0)
+            constants = section->data;
     }
+    wy_assertions_read(constants, pe->binary->assertions);
 }
 
 void wy_pe_read(WyCursor file, WyBinary *binary)

@@ -1,4 +1,4 @@
-/* Turns each scope into findings: the libraries that it lacks, then the symbols. */
+/* Turns a scope into findings: the libraries that it lacks, then the symbols. */
 #include "scope.h"
 
 #include "wheelyard/stack/libraries.h"
@@ -20,54 +20,7 @@ static const char *part_to_change(WyCause cause)
     }
 }
 
-/* How much it matters that a scope lacks libraries. */
-
-static bool lacks_family(const WyScope *scope, bool of_torch)
-{
-    WY_EACH (const WyAbsence, absence, scope->absent)
-        if ((wy_library_kind(absence->name) != WY_LIBRARY_OTHER) == of_torch)
-            return true;
-    return false;
-}
-
-/* As in _torio_ffmpeg5.so and _torio_ffmpeg6.so, of which a package loads the one that can. */
-static bool are_variants(const WyScope *a, const WyScope *b)
-{
-    g_autofree char *x = wy_substitute("\\d+", a->root->path, "");
-    g_autofree char *y = wy_substitute("\\d+", b->root->path, "");
-    return g_str_equal(x, y);
-}
-
-static guint count_torch_imports(const WyScope *scope)
-{
-    guint count = 0;
-    WY_EACH (const WyBinary, member, scope->members)
-        WY_EACH (const WyImports, group, member->import_groups)
-            WY_EACH (const char, symbol, group->names)
-                count += wy_symbol_is_torch(symbol);
-    return count;
-}
-
-/*
- * Nothing in a binary says that its package can do without it, so this goes by the others. One that
- * lacks a library of torch's or NVIDIA's is required, unless a variant of it lacks none. One that
- * lacks some other library is a plug-in, if the wheel has a binary that does not; but when it is
- * also the wheel's main user of torch, we cannot tell.
- */
-static WyFindingWeight weight_of_absences(const WyJudge *judge, const GPtrArray *scopes,
-                                          const WyScope *scope)
-{
-    bool of_torch = lacks_family(scope, true), has_alternative = false, is_main = true;
-    WY_EACH (const WyScope, other, scopes) {
-        if (other == scope || wy_is_needed(judge->manifest, other->root))
-            continue;
-        bool is_whole = !lacks_family(other, of_torch), is_variant = are_variants(scope, other);
-        has_alternative |= is_whole && (is_variant || !of_torch);
-        is_main &=
-            !is_variant && !(is_whole && count_torch_imports(other) >= count_torch_imports(scope));
-    }
-    return !has_alternative ? WY_FINDING_PROOF : is_main ? WY_FINDING_DOUBT : WY_FINDING_OPTIONAL;
-}
+/* Libraries. */
 
 /* The end of a sentence about a library that the binary cannot find; perhaps empty. */
 static char *blame_rpath(const WyBinary *binary)
@@ -79,8 +32,7 @@ static char *blame_rpath(const WyBinary *binary)
 }
 
 /* `names` is the absent library's, perhaps with others like it. */
-static void report_absence(WyJudge *judge, const WyAbsence *absence, const char *names,
-                           WyFindingWeight weight)
+static void report_absence(WyJudge *judge, const WyAbsence *absence, const char *names)
 {
     const WyBinary *binary = absence->needed_by;
     WyCause cause = wy_cause_of_absent_library(absence->name, judge->stack->cuda);
@@ -95,23 +47,38 @@ static void report_absence(WyJudge *judge, const WyAbsence *absence, const char 
     if (unloaded && unloaded->path)
         wy_setf(&detail, "; torch installs %s but does not load it", unloaded->path);
 
-    wy_judge_find(judge, weight, unloaded ? WY_CAUSE_LIBRARY_PATH : cause, part_to_change(cause),
-                  "%s needs %s, which neither the wheel, its dependencies nor %s provides%s",
-                  binary->path, names, judge->torch, detail);
+    if (absence->condition)
+        wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_LIBRARY_PATH, NULL,
+                      "%s needs %s, which %s must provide%s; `--env` looks on a machine",
+                      binary->path, names, absence->condition, unloaded ? detail : "");
+    else
+        wy_judge_find(judge, WY_FINDING_PROOF, unloaded ? WY_CAUSE_LIBRARY_PATH : cause,
+                      part_to_change(cause),
+                      "%s needs %s, which neither the wheel, its dependencies%s nor %s provides%s",
+                      binary->path, names, judge->stack->probed ? ", this machine" : "",
+                      judge->torch, detail);
 }
 
-/* A plug-in gets one sentence, however much it lacks. */
-static void report_absences(WyJudge *judge, const WyScope *scope, WyFindingWeight weight)
+static bool are_alike(const WyAbsence *a, const WyAbsence *b)
+{
+    return a->needed_by == b->needed_by && wy_equal(a->condition, b->condition) &&
+           wy_library_kind(a->name) == WY_LIBRARY_OTHER &&
+           wy_library_kind(b->name) == WY_LIBRARY_OTHER;
+}
+
+/* A run of third parties' libraries, such as FFmpeg's seven, gets one sentence. */
+static void report_absences(WyJudge *judge, const WyScope *scope)
 {
     g_autoptr(GPtrArray) names = wy_strings_new();
-    WY_EACH (const WyAbsence, absence, scope->absent)
-        if (weight == WY_FINDING_OPTIONAL)
-            wy_strings_add(names, absence->name);
-        else
-            report_absence(judge, absence, absence->name, weight);
-    g_autofree char *joined = wy_strings_join(names, ", ");
-    if (names->len)
-        report_absence(judge, scope->absent->pdata[0], joined, weight);
+    WY_EACH (const WyAbsence, absence, scope->absent) {
+        const WyAbsence *next = wy_list_at(scope->absent, absence_index + 1);
+        wy_strings_add(names, absence->name);
+        if (next && are_alike(absence, next))
+            continue;
+        g_autofree char *joined = wy_strings_join(names, ", ");
+        report_absence(judge, absence, joined);
+        g_ptr_array_set_size(names, 0);
+    }
 }
 
 /* No proof, because a package may load its libraries by hand, in order. */
@@ -131,7 +98,7 @@ static void note_stray_members(WyJudge *judge, const WyScope *scope)
 
 /* Symbols. */
 
-typedef enum { FOUND, MISSING, ONLY_IN_SIBLING_BINARY } Lookup;
+typedef enum { FOUND, MISSING, ONLY_IN_SIBLING_BINARY, PERHAPS_IN_THIRD_PARTY } Lookup;
 
 static Lookup sibling_build_lookup(const WyJudge *judge, const char *symbol)
 {
@@ -158,6 +125,26 @@ static Lookup lookup_pe(const WyJudge *judge, const WyScope *scope, const WyImpo
     g_autofree bool *only = g_new0(bool, profile->libraries->len);
     only[index] = true;
     return wy_profile_exports(profile, symbol, only) ? FOUND : MISSING;
+}
+
+/* A project may define names of its own in torch's namespaces. */
+static bool was_ever_in_torch(const char *symbol)
+{
+    WY_EACH (const WyProfile, profile, wy_atlas_profiles())
+        if (wy_equal(profile->os, "linux") && wy_profile_exports(profile, symbol, NULL))
+            return true;
+    return false;
+}
+
+static bool needs_third_party(const WyScope *scope)
+{
+    WY_EACH (const char, name, scope->trusted)
+        if (wy_library_kind(name) == WY_LIBRARY_OTHER)
+            return true;
+    WY_EACH (const WyAbsence, absence, scope->absent)
+        if (wy_library_kind(absence->name) == WY_LIBRARY_OTHER)
+            return true;
+    return false;
 }
 
 /* Whether a library that we cannot see into might be the one that exports the symbol. */
@@ -190,7 +177,12 @@ static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImp
         (may_be_unseen(scope, symbol) || !system || wy_profile_exports(system, symbol, NULL) ||
          g_str_equal(symbol, "_ZSt21ios_base_library_initv")))
         return FOUND;
-    return wy_binaries_export(judge->manifest->binaries, symbol) ? ONLY_IN_SIBLING_BINARY : MISSING;
+    if (wy_binaries_export(judge->manifest->binaries, symbol))
+        return ONLY_IN_SIBLING_BINARY;
+    return !judge->strict && !group->version && needs_third_party(scope) &&
+                   !was_ever_in_torch(symbol)
+               ? PERHAPS_IN_THIRD_PARTY
+               : MISSING;
 }
 
 /* The versions that the group's library defines; NULL if it is not ours to judge. */
@@ -220,7 +212,7 @@ static WyCause cause_of_missing(const WyJudge *judge, const WyImports *group, co
 }
 
 static void report_missing(WyJudge *judge, const WyBinary *binary, const WyImports *group,
-                           const GPtrArray *missing, WyFindingWeight weight)
+                           const GPtrArray *missing)
 {
     const char *example = missing->pdata[0];
     WY_EACH (const char, symbol, missing)
@@ -244,15 +236,14 @@ static void report_missing(WyJudge *judge, const WyBinary *binary, const WyImpor
     else if (cause == WY_CAUSE_UNKNOWN)
         wy_set(&lacking, "no library exports");
 
-    wy_judge_find(judge, weight, cause, part_to_change(cause),
+    wy_judge_find(judge, WY_FINDING_PROOF, cause, part_to_change(cause),
                   "%s has an undefined %s that %s: %s%s", binary->path,
                   judge->windows ? "procedure" : "symbol", lacking, name, more);
-    if (weight == WY_FINDING_PROOF)
-        wy_strings_extend(judge->verdict->missing, missing);
+    wy_strings_extend(judge->verdict->missing, missing);
 }
 
 static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *binary,
-                        const WyImports *group, WyFindingWeight weight)
+                        const WyImports *group)
 {
     if (!wy_imports_are_required(group) ||
         (group->library && wy_scope_lacks(scope, group->library)))
@@ -263,7 +254,7 @@ static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *bi
             return;
         WyCause cause = cause_of_missing(judge, group, "");
         if (versions->len && !wy_strings_has(versions, group->version))
-            wy_judge_find(judge, weight, cause, part_to_change(cause),
+            wy_judge_find(judge, WY_FINDING_PROOF, cause, part_to_change(cause),
                           "%s needs version %s of %s, which it lacks with %s", binary->path,
                           group->version, group->library, judge->torch);
     }
@@ -274,13 +265,18 @@ static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *bi
         if (result == MISSING)
             g_ptr_array_add(missing, symbol);
         else if (result == ONLY_IN_SIBLING_BINARY)
-            wy_judge_find(judge, MIN(weight, WY_FINDING_DOUBT), WY_CAUSE_UNKNOWN, NULL,
+            wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
                           "%s loads only if the package first opens another of its binaries with "
                           "RTLD_GLOBAL",
                           binary->path);
+        else if (result == PERHAPS_IN_THIRD_PARTY)
+            wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
+                          "%s imports names in torch's namespaces that no release in the atlas "
+                          "has, so another library that it needs must export them",
+                          binary->path);
     }
     if (missing->len)
-        report_missing(judge, binary, group, missing, weight);
+        report_missing(judge, binary, group, missing);
 }
 
 static void note_trusted(WyJudge *judge, const WyScope *scope)
@@ -292,21 +288,12 @@ static void note_trusted(WyJudge *judge, const WyScope *scope)
                           name);
 }
 
-void wy_judge_linking(WyJudge *judge)
+void wy_judge_scope(WyJudge *judge, const WyScope *scope)
 {
-    g_autoptr(GPtrArray) scopes = wy_scopes_gather(judge);
-    WY_EACH (const WyScope, scope, scopes) {
-        if (judge->evidence && wy_strings_match(judge->evidence->skip_load, scope->root->path))
-            continue;
-        WyFindingWeight weight =
-            scope->absent->len ? weight_of_absences(judge, scopes, scope) : WY_FINDING_PROOF;
-        report_absences(judge, scope, weight);
-        if (weight == WY_FINDING_OPTIONAL)
-            continue;
-        WY_EACH (const WyBinary, member, scope->members)
-            WY_EACH (const WyImports, group, member->import_groups)
-                judge_group(judge, scope, member, group, weight);
-        note_trusted(judge, scope);
-        note_stray_members(judge, scope);
-    }
+    report_absences(judge, scope);
+    WY_EACH (const WyBinary, member, scope->members)
+        WY_EACH (const WyImports, group, member->import_groups)
+            judge_group(judge, scope, member, group);
+    note_trusted(judge, scope);
+    note_stray_members(judge, scope);
 }

@@ -6,6 +6,7 @@
 typedef struct {
     const char *name;
     const WyBinary *needed_by;
+    char *condition; /* who might yet provide it; NULL if nobody will */
 } WyAbsence;
 
 typedef struct {
@@ -18,6 +19,9 @@ typedef struct {
 
 /* A scope for each library of the wheel that no other one needs. */
 GPtrArray *wy_scopes_gather(const WyJudge *judge);
+
+/* Adds the findings of one scope, as if the package could not do without it. */
+void wy_judge_scope(WyJudge *judge, const WyScope *scope);
 
 bool wy_scope_lacks(const WyScope *scope, const char *name);
 

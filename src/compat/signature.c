@@ -59,10 +59,7 @@ static const Tables *tables(void)
         {0},
     };
     static const WyRecordType type = {sizeof(Tables), fields};
-    static const Tables *loaded;
-    if (!loaded)
-        loaded = wy_yaml_read_embedded("data/signatures.yaml", &type);
-    return loaded;
+    return wy_yaml_read_embedded("data/signatures.yaml", &type);
 }
 
 const GPtrArray *wy_signatures(void)

@@ -67,6 +67,16 @@ WyFinding *wy_judge_find(WyJudge *judge, WyFindingWeight weight, WyCause cause, 
     return finding;
 }
 
+WyTruth wy_judge_applies(const WyJudge *judge, const char *marker, WyTruth extra)
+{
+    WyStack machine = *judge->stack;
+    if (!machine.os) {
+        machine.os = judge->manifest->needs.os;
+        machine.arch = judge->manifest->needs.arch;
+    }
+    return wy_marker_holds(marker, &machine, extra);
+}
+
 /* False if the wheel is for another kind of machine, after which nothing else is worth saying. */
 static bool judge_platform(WyJudge *judge)
 {
@@ -169,6 +179,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
                       "there is no profile of this %s for %s; `wheelyard torch add` makes one",
                       judge->torch, platform);
 
+    wy_judge_release(judge);
     g_autofree char *pin = wy_manifest_torch_pin(judge->manifest);
     g_autofree char *variant = wy_cuda_variant(stack->cuda);
     g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
@@ -204,20 +215,28 @@ static void explain_tested(WyJudge *judge)
     wy_strings_extend(judge->verdict->notes, evidence->waivers);
 }
 
+/* A smoke test on the same torch and Python says nothing of this machine's driver and GPUs. */
+static bool is_about_device(const WyFinding *finding)
+{
+    return wy_equal(finding->part, "gpu") || wy_equal(finding->part, "driver");
+}
+
+static WyVerdictKind kind_of(const WyJudge *judge)
+{
+    bool is_tested = judge->evidence && was_tested_here(judge->evidence, judge->stack);
+    WyVerdictKind kind = is_tested ? WY_TESTED : WY_LINKS;
+    WY_EACH (const WyFinding, finding, judge->verdict->findings)
+        if (finding->weight == WY_FINDING_PROOF)
+            return WY_INCOMPATIBLE;
+        else if (finding->weight == WY_FINDING_DOUBT && (!is_tested || is_about_device(finding)))
+            kind = WY_UNKNOWN;
+    return kind;
+}
+
 static void conclude(WyJudge *judge)
 {
     WyVerdict *verdict = judge->verdict;
-    WyFindingWeight worst = WY_FINDING_NOTE;
-    WY_EACH (const WyFinding, finding, verdict->findings)
-        worst = MAX(worst, finding->weight);
-
-    if (worst == WY_FINDING_PROOF)
-        verdict->verdict = WY_INCOMPATIBLE;
-    else if (judge->evidence && was_tested_here(judge->evidence, judge->stack))
-        verdict->verdict = WY_TESTED;
-    else
-        verdict->verdict = worst == WY_FINDING_DOUBT ? WY_UNKNOWN : WY_LINKS;
-
+    verdict->verdict = kind_of(judge);
     if (verdict->verdict == WY_TESTED)
         explain_tested(judge);
     else if (verdict->verdict == WY_LINKS && judge->profile)
@@ -226,10 +245,12 @@ static void conclude(WyJudge *judge)
     else if (verdict->verdict == WY_LINKS)
         wy_strings_add(verdict->reasons, "nothing that was given rules it out");
 
+    /* The machine that tested it may have had a library that this one lacks. */
     WY_EACH (const WyFinding, finding, verdict->findings)
-        if (finding->weight < WY_FINDING_DOUBT)
+        if (finding->weight < WY_FINDING_DOUBT ||
+            (verdict->verdict == WY_TESTED && finding->cause == WY_CAUSE_LIBRARY_PATH))
             wy_strings_add(verdict->notes, finding->text);
-        else if (finding->weight == worst && verdict->verdict != WY_TESTED)
+        else if (finding->weight == WY_FINDING_PROOF || verdict->verdict == WY_UNKNOWN)
             wy_strings_add(verdict->reasons, finding->text);
     wy_strings_sort(verdict->missing);
 }
@@ -240,8 +261,31 @@ static const char *platform_of(const WyNeeds *needs, const WyStack *stack)
     return wy_stack_platform(stack->os ? stack : &built_for);
 }
 
-WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *given,
-                            const WyEvidence *evidence, WyShelf *shelf)
+static void judge_wheel(WyJudge judge, const char *platform)
+{
+    judge_python(&judge);
+
+    /* A shallow copy, less the binaries that this torch would never be given. */
+    WyManifest narrowed = *judge.manifest;
+    g_autoptr(GPtrArray) chosen = wy_judge_choose_copies(&judge);
+    g_autoptr(WyNeeds) needs = wy_needs_new();
+    if (chosen) {
+        wy_needs_sum(needs, chosen);
+        narrowed.binaries = chosen;
+        narrowed.needs = *needs;
+    }
+    judge.manifest = &narrowed;
+    g_autoptr(WyProviders) providers = wy_providers_gather(&judge);
+    judge.providers = providers;
+
+    judge_torch(&judge, platform);
+    wy_judge_linking(&judge);
+    judge_system(&judge);
+    wy_judge_device(&judge);
+}
+
+static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
+                             const WyEvidence *evidence, WyShelf *shelf, bool strict)
 {
     WyVerdict *verdict = wy_verdict_new();
     const char *platform = platform_of(&manifest->needs, given);
@@ -254,6 +298,7 @@ WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *given,
                      evidence,
                      wy_shelf_find(shelf, &stack, platform),
                      .windows = wy_equal(platform, "windows"),
+                     .strict = strict,
                      .verdict = verdict};
     if (judge.profile) {
         stack.torch = judge.profile->torch;
@@ -267,15 +312,22 @@ WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *given,
     g_autofree char *torch = wy_stack_describe_torch(&stack);
     judge.torch = torch;
 
-    if (judge_platform(&judge)) {
-        judge_python(&judge);
-        judge_torch(&judge, platform);
-        wy_judge_linking(&judge);
-        judge_system(&judge);
-        wy_judge_device(&judge);
-    }
+    if (judge_platform(&judge))
+        judge_wheel(judge, platform);
     conclude(&judge);
     return verdict;
+}
+
+WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
+                            const WyEvidence *evidence, WyShelf *shelf)
+{
+    return verdict_of(manifest, stack, evidence, shelf, false);
+}
+
+WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
+                                     const WyEvidence *evidence, WyShelf *shelf)
+{
+    return verdict_of(manifest, stack, evidence, shelf, true);
 }
 
 WyCause wy_cause_of_absent_library(const char *library, const char *cuda)

@@ -62,7 +62,9 @@ static bool audit(WyAttempt *attempt, GError **error)
                                 recipe->build.gpu_archs,
                                 recipe->build.glibc,
                                 recipe->audit.gpu_code == WY_GPU_CODE_JIT,
-                                recipe->smoke.skip_load};
+                                recipe->smoke.skip_load,
+                                .imported = !order->source.git && !order->source.path &&
+                                            !order->source.sdist};
     g_autoptr(GPtrArray) faults = wy_strings_new();
     wy_attempt_say("auditing %s", order->wheel);
     wy_audit(manifest, &terms, shelf, faults, result->warnings);

@@ -58,10 +58,7 @@ static const WyRecordType tables_type = {sizeof(Tables), table_fields};
 
 static const Tables *tables(void)
 {
-    static const Tables *loaded;
-    if (!loaded)
-        loaded = wy_yaml_read_embedded("data/cuda.yaml", &tables_type);
-    return loaded;
+    return wy_yaml_read_embedded("data/cuda.yaml", &tables_type);
 }
 
 static const char *driver_of(const Pairing *pairing, bool windows)
@@ -100,9 +97,8 @@ const char *wy_cuda_driver_for_ptx(const char *ptx_version, bool windows)
 
 const char *wy_cuda_call_since(const char *symbol)
 {
-    static const Tables *loaded;
-    if (!loaded)
-        loaded = wy_yaml_read_embedded("data/driver-calls.yaml", &tables_type);
+    static const WyRecordType calls_type = {sizeof(Tables), table_fields};
+    const Tables *loaded = wy_yaml_read_embedded("data/driver-calls.yaml", &calls_type);
     /* Each call has twins for per-thread default streams. */
     g_autofree char *call = wy_substitute("_pt(ds|sz)$", symbol, "");
     return g_hash_table_lookup(loaded->calls, call);

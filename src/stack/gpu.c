@@ -20,9 +20,7 @@ const GPtrArray *wy_gpu_generations(void)
 {
     static const WyField fields[] = {WY_RECORDS(Table, gpus, wy_gpu_generation_type), {0}};
     static const WyRecordType type = {sizeof(Table), fields};
-    static const Table *loaded;
-    if (!loaded)
-        loaded = wy_yaml_read_embedded("data/gpus.yaml", &type);
+    const Table *loaded = wy_yaml_read_embedded("data/gpus.yaml", &type);
     return loaded->gpus;
 }
 
@@ -139,4 +137,11 @@ bool wy_gpu_code_has_arch(const WyGpuCode *code, const char *arch)
 {
     return has_target(code->cubin, arch_of(arch)) &&
            (!g_str_has_suffix(arch, "+PTX") || has_target(code->ptx, arch_of(arch)));
+}
+
+/* That is those for data centres, Jetsons and some professional cards. A capability names none. */
+bool wy_gpu_takes_cuda_compat(const char *name)
+{
+    g_autofree char *arch = wy_parse_gpu_arch(name, NULL);
+    return !arch && !wy_matches("(?i)geforce|gtx|titan|(?<!\\d)[1-5][06][5-9]0(?!\\d)", name);
 }

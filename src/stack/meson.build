@@ -2,6 +2,7 @@ core_sources += files(
   'cuda.c',
   'gpu.c',
   'libraries.c',
+  'marker.c',
   'paste.c',
   'paste_clean.c',
   'paste_rules.c',

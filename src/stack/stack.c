@@ -11,6 +11,15 @@
 static const WyField wy_gpu_fields[] = {WY_FIELD(WyGpu, name), WY_FIELD(WyGpu, capability), {0}};
 WY_DEFINE_RECORD(WyGpu, wy_gpu);
 
+static const WyField wy_package_fields[] = {
+    WY_FIELD(WyPackage, name),
+    WY_FIELD(WyPackage, version),
+    WY_FIELD(WyPackage, requires),
+    WY_FIELD(WyPackage, libraries),
+    {0},
+};
+WY_DEFINE_RECORD(WyPackage, wy_package);
+
 static const WyField wy_stack_fields[] = {
     WY_FIELD(WyStack, torch),
     WY_FIELD(WyStack, cuda),
@@ -23,7 +32,9 @@ static const WyField wy_stack_fields[] = {
     WY_FIELD(WyStack, libstdcxx),
     WY_FIELD(WyStack, driver),
     WY_RECORDS(WyStack, gpus, wy_gpu_type),
+    WY_FIELD(WyStack, probed),
     WY_FIELD(WyStack, libraries),
+    WY_RECORDS(WyStack, packages, wy_package_type),
     WY_FIELD(WyStack, toolkit),
     WY_FIELD(WyStack, driver_cuda),
     WY_FIELD(WyStack, notes),
@@ -192,6 +203,8 @@ void wy_stack_overlay(WyStack *stack, const WyStack *more)
 {
     if (more->torch || more->cuda || more->foreign)
         wy_set(&stack->profile, NULL);
+    if (more->driver)
+        wy_set(&stack->driver_cuda, NULL);
     /* conda's torch stays conda's when only its build is added. */
     if (more->torch || more->foreign)
         stack->foreign = more->foreign;
@@ -202,7 +215,10 @@ void wy_stack_overlay(WyStack *stack, const WyStack *more)
         g_ptr_array_set_size(stack->gpus, 0);
     WY_EACH (const WyGpu, gpu, more->gpus)
         wy_stack_add_gpu(stack, gpu->name, gpu->capability);
+    stack->probed |= more->probed;
     wy_strings_extend(stack->libraries, more->libraries);
+    WY_EACH (const WyPackage, package, more->packages)
+        g_ptr_array_add(stack->packages, wy_record_copy(&wy_package_type, package));
     wy_strings_extend(stack->notes, more->notes);
 }
 
@@ -268,7 +284,9 @@ json_t *wy_stack_report(const WyStack *stack)
     const WyGpu *gpu = wy_list_at(stack->gpus, 0);
     json_object_set_new(json, "accelerator", wy_json_string(variant));
     json_object_set_new(json, "gpu", wy_json_string(gpu ? gpu->name : NULL));
+    json_object_del(json, "probed");
     json_object_del(json, "libraries");
+    json_object_del(json, "packages");
     return json;
 }
 

@@ -79,6 +79,19 @@ static char *oldest_torch_with(const GPtrArray *shims)
     return NULL;
 }
 
+/* As in a wheel with a binary for each torch, of which only one has to suit. */
+static bool passes_both_strings(const WyNeeds *needs, const GPtrArray *binaries)
+{
+    WyStringAbi other =
+        needs->string_abi == WY_STRING_ABI_OLD ? WY_STRING_ABI_CXX11 : WY_STRING_ABI_OLD;
+    WY_EACH (const WyBinary, binary, binaries)
+        WY_EACH (const WyImports, group, binary->import_groups)
+            WY_EACH (const char, symbol, group->names)
+                if (wy_symbol_string_abi(symbol) == other && wy_symbol_is_torch(symbol))
+                    return true;
+    return false;
+}
+
 void wy_needs_sum(WyNeeds *needs, const GPtrArray *binaries)
 {
     g_autoptr(GPtrArray) shims = wy_strings_new();
@@ -90,6 +103,10 @@ void wy_needs_sum(WyNeeds *needs, const GPtrArray *binaries)
             WY_EACH (const char, symbol, group->names)
                 if (wy_imports_are_required(group) && !wy_binaries_export(binaries, symbol))
                     add_import(needs, symbol, shims);
+    }
+    if (needs->passes_strings && binaries->len > 1 && passes_both_strings(needs, binaries)) {
+        needs->passes_strings = false;
+        needs->string_abi = WY_STRING_ABI_NONE;
     }
     if (needs->torch_abi == WY_TORCH_ABI_NONE && shims->len > 0) {
         needs->torch_abi = WY_TORCH_ABI_STABLE;

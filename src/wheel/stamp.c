@@ -51,18 +51,14 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
     if (wy_equal(target->os, "windows"))
         return g_strdup("win_amd64");
 
-    g_autofree char *glibc = NULL;
-    g_autofree char *libstdcxx = NULL;
     bool portable = true;
-    WY_EACH (const WyBinary, binary, manifest->binaries) {
-        wy_library_raise_floors(binary, &glibc, &libstdcxx);
+    WY_EACH (const WyBinary, binary, manifest->binaries)
         WY_EACH (const char, needed, binary->needed)
             portable &= wy_library_kind(needed) != WY_LIBRARY_OTHER ||
                         wy_binaries_find(manifest->binaries, needed);
-    }
 
     const char *arch = wy_equal(target->os, "linux-aarch64") ? "aarch64" : "x86_64";
-    g_autofree char *floor = portable ? wy_library_manylinux(glibc, libstdcxx) : NULL;
+    g_autofree char *floor = portable ? wy_library_manylinux(manifest->binaries, NULL) : NULL;
     if (!floor)
         return g_strconcat("linux_", arch, NULL);
     return g_strdup_printf("manylinux_%s_%s", g_strdelimit(floor, ".", '_'), arch);

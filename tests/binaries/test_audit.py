@@ -12,7 +12,7 @@ NEEDS = {
     "libcudart.so.13@libcudart.so.13": ["cudaMalloc"],
     "libc.so.6@GLIBC_2.14": ["memcpy"],
 }
-KERNELS = fatbin_of("8.0", "9.0", "9.0+PTX")
+KERNELS = fatbin_of("7.5", "8.0", "9.0", "10.0", "12.0", "9.0+PTX")
 
 
 def module(more_needs=None, fatbin=KERNELS, **options):
@@ -58,6 +58,18 @@ def test_library_that_nothing_provides(judged):
     assert_fault(judged(module({"libextra.so.2": ["f"]})), "demo/_C.so needs libextra.so.2")
 
 
+def test_library_that_a_dependency_might_bring_is_still_a_fault(tmp_path):
+    files = module({"libextra.so.2": ["f"]})
+    wheel = make_wheel(tmp_path, files, tag=TAG, requires=["other-libs"])
+    assert_fault(audit(wheel), "demo/_C.so needs libextra.so.2")
+
+
+def test_variant_is_not_optional(judged):
+    files = {"demo/_C6.so": elf_library(NEEDS, fatbin=KERNELS)}
+    files["demo/_C5.so"] = elf_library(NEEDS | {"libtorch_cpu.so": ["_Z11forgot_filev"]})
+    assert_fault(judged(files), "demo/_C5.so", "forgot_file()")
+
+
 def test_no_binary_is_optional_unless_the_matrix_says_so(judged):
     files = module() | {"demo/plugin.so": elf_library({"libavcodec.so.60": ["f"]})}
     assert_fault(judged(files), "demo/plugin.so needs libavcodec.so.60")
@@ -79,9 +91,18 @@ def test_module_named_like_an_nvidia_library(name, judged):
     assert judged({name: elf_library(NEEDS, fatbin=KERNELS)})["faults"] == []
 
 
-@pytest.mark.parametrize("arch", ["12.0", "8.0+PTX", "9.0a"])
+@pytest.mark.parametrize("arch", ["12.1", "8.0+PTX", "9.0a"])
 def test_architecture_left_out(arch, judged):
-    assert_fault(judged(module(), gpu_archs=["8.0", arch]), f"asks for {arch},", "8.0 9.0 9.0+PTX")
+    assert_fault(judged(module(), gpu_archs=["8.0", arch]), f"asks for {arch},", "8.0 9.0 10.0")
+
+
+def test_with_no_list_the_wheel_must_run_wherever_its_torch_does(judged):
+    few = module(fatbin=fatbin_of("7.5", "8.0", "8.9"))
+    assert_fault(judged(few), "9.0 10.0", "only 7.5 8.0 8.9", "list them in build.gpu_archs")
+    assert judged(few, gpu_archs=["7.5", "8.0"])["faults"] == []
+    assert judged(few, imported=True)["faults"] == []
+    by_ptx = judged(module(fatbin=fatbin_of("7.5", "8.0", "8.0+PTX")))
+    assert by_ptx["faults"] == [] and "only through PTX" in by_ptx["warnings"][0]
 
 
 def test_runtime_of_another_major(judged):
@@ -98,7 +119,11 @@ def test_wrong_string_abi(judged):
 
 @pytest.mark.parametrize(
     ("library", "proof"),
-    [("libm.so.6@GLIBC_2.35", "glibc 2.35"), ("libstdc++.so.6@GLIBCXX_3.4.30", "GLIBCXX_3.4.30")],
+    [
+        ("libm.so.6@GLIBC_2.35", "glibc 2.35"),
+        ("libstdc++.so.6@GLIBCXX_3.4.30", "GLIBCXX_3.4.30"),
+        ("libgcc_s.so.1@GCC_12.0.0", "GCC_12.0.0"),
+    ],
 )
 def test_floor(library, proof, judged):
     files = module({library: ["f"]})

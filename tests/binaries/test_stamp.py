@@ -120,6 +120,12 @@ def test_real_wheel_installs(tmp_path):
         ({"libc.so.6@GLIBC_2.2.5": ["f"], "libtorch_cpu.so": []}, "manylinux_2_17_x86_64"),
         ({"libc.so.6@GLIBC_2.32": ["f"], "libcudart.so.13": []}, "manylinux_2_32_x86_64"),
         ({"libstdc++.so.6@GLIBCXX_3.4.30": ["f"]}, "manylinux_2_35_x86_64"),
+        ({"libstdc++.so.6@GLIBCXX_3.4.25": ["f"]}, "manylinux_2_31_x86_64"),
+        ({"libgcc_s.so.1@GCC_3.0": ["f"]}, "manylinux_2_17_x86_64"),
+        ({"libgcc_s.so.1@GCC_12.0.0": ["f"]}, "manylinux_2_35_x86_64"),
+        ({"libgcc_s.so.1@GCC_99.0.0": ["f"]}, "linux_x86_64"),
+        ({"libz.so.1@ZLIB_1.2.12": ["f"]}, "manylinux_2_37_x86_64"),
+        ({"libatomic.so.1@LIBATOMIC_1.0": ["f"]}, "manylinux_2_24_x86_64"),
         ({"libavcodec.so.60": ["f"]}, "linux_x86_64"),
     ],
 )

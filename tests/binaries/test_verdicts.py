@@ -75,7 +75,9 @@ def test_delay_loaded_dll_proves_nothing(tmp_path):
         ("8.0", "--gpu H100", "incompatible", "compute capability 9.0 (H100), only for 8.0"),
         ("8.0 8.0+PTX", "--gpu H100", "links", ""),
         ("8.0 8.0+PTX", "--gpu H100 --driver 580.65.06", "links", ""),
-        ("8.0 8.0+PTX", "--gpu H100 --driver 570.26", "incompatible", "PTX 9.0"),
+        ("8.0 8.0+PTX", "--gpu 9.0 --driver 570.26", "incompatible", "PTX 9.0"),
+        ("8.0+PTX", "--gpu RTX4090 --driver 570.26", "incompatible", "PTX 9.0"),
+        ("8.0+PTX", "--gpu H100 --driver 570.26", "unknown", "cuda-compat"),
         ("8.0", "--gpu A100 --gpu T4", "incompatible", "7.5 (T4)"),
         ("7.0", "--gpu V100 --torch 2.8.0", "links", ""),
         ("7.0", "--gpu V100 --torch 2.13.0", "incompatible", "torch 2.13.0+cu130 has no GPU code"),
@@ -186,9 +188,9 @@ def test_optional_binaries_do_not_decide():
     [
         ("nvidia-npp", "links"),
         ('nvidia-npp; platform_system == "Linux"', "links"),
-        ('nvidia-npp; sys_platform == "win32"', "incompatible"),
-        ('nvidia-npp; extra == "video"', "incompatible"),
-        ("nvidia-npp-cu12", "incompatible"),
+        ('nvidia-npp; sys_platform == "win32"', "unknown"),
+        ('nvidia-npp; extra == "video"', "unknown"),
+        ("nvidia-npp-cu12", "unknown"),
     ],
 )
 def test_declared_dependency(requirement, verdict, tmp_path):

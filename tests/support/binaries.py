@@ -1,5 +1,6 @@
 """Small real binaries, from the real compilers and linkers, with chosen imports and exports."""
 
+import json
 import struct
 import tempfile
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from support.programs import run
 
 
-def c_source(imports, exports, weak=(), fatbin=b"", section=".nv_fatbin", unused=()):
+def c_source(imports, exports, weak=(), fatbin=b"", section=".nv_fatbin", unused=(), texts=()):
     """Assembler labels let C name any symbol, mangled or not."""
     lines = [f'__asm__(".globl {symbol}");' for symbol in unused]
     used = [*imports, *weak]
@@ -18,6 +19,10 @@ def c_source(imports, exports, weak=(), fatbin=b"", section=".nv_fatbin", unused
     lines.append(f"__attribute__((used)) static void use(void) {{ {calls} }}")
     for number, symbol in enumerate(exports):
         lines.append(f'void out{number}(void) __asm__("{symbol}"); void out{number}(void) {{}}')
+    for number, text in enumerate(texts):
+        lines.append(
+            f"__attribute__((used)) static const char text{number}[] = {json.dumps(text)};"
+        )
     if fatbin:
         lines.append(f'__attribute__((used, aligned(8), section("{section}")))')
         lines.append(f"static const unsigned char code[] = {{{','.join(map(str, fatbin))}}};")
@@ -50,7 +55,7 @@ def elf_library(needs=None, exports=(), soname=None, rpath=None, version=None, *
         return Path(folder, "a.so").read_bytes()
 
 
-def pe_library(needs=None, exports=(), delayed=(), definitions=(), fatbin=b""):
+def pe_library(needs=None, exports=(), delayed=(), definitions=(), fatbin=b"", texts=()):
     """The bytes of a DLL.
 
     `needs` maps each DLL to its symbols, and `delayed` names those DLLs that are delay-loaded. A
@@ -76,7 +81,9 @@ def pe_library(needs=None, exports=(), delayed=(), definitions=(), fatbin=b""):
             flags.append(f"{number}.lib")
         imports = [symbol.split()[0] for symbols in needs.values() for symbol in symbols]
         defined = [*(symbol.split()[0] for symbol in exports), "__delayLoadHelper2"]
-        Path(folder, "a.c").write_text(c_source(imports, defined, (), fatbin, ".nv_fatb"))
+        Path(folder, "a.c").write_text(
+            c_source(imports, defined, (), fatbin, ".nv_fatb", (), texts)
+        )
         Path(folder, "a.def").write_text("\n".join(["EXPORTS", *exports, *definitions]))
         run("clang", "--target=x86_64-pc-windows-msvc", "-c", "a.c", "-o", "a.obj", cwd=folder)
         run("lld-link", *flags, "a.obj", "/out:a.dll", cwd=folder)

@@ -47,6 +47,7 @@ typedef struct {
     GHashTable *forwarders;               /* PE: export to "dll.name" */
     int64_t first_ordinal, ordinal_count; /* PE: every export can be imported by number too */
     WyGpuCode gpu_code;
+    GPtrArray *assertions; /* those of torch's that it took from headers, as "ivalue.h:652" */
 } WyBinary;
 WY_DECLARE_RECORD(WyBinary, wy_binary);
 
@@ -68,6 +69,7 @@ bool wy_binary_goes_by(const WyBinary *binary, const char *name);
 bool wy_binary_exports(const WyBinary *binary, const char *symbol);
 /* Every imported name, sorted. */
 GPtrArray *wy_binary_imports(const WyBinary *binary);
+guint wy_binary_count_torch_imports(const WyBinary *binary);
 /* Where an entry of its RPATH leads, relative as its `path` is; NULL unless it starts at $ORIGIN.
  */
 char *wy_binary_origin_folder(const WyBinary *binary, const char *rpath);

@@ -19,6 +19,9 @@ typedef struct {
 } WyEvidence;
 WY_DECLARE_RECORD(WyEvidence, wy_evidence);
 
+/* The waiver by which a verdict knows a wheel that compiles its kernels. It is stored as it is. */
+#define WY_JIT_WAIVER "its GPU code was not audited (audit.gpu_code: jit)"
+
 typedef enum {
     WY_FINDING_NOTE,     /* worth knowing; it decides nothing */
     WY_FINDING_OPTIONAL, /* a binary cannot load, but the package can do without it */

@@ -9,6 +9,9 @@ char *wy_parse_gpu_arch(const char *text, GError **error);
 /* The compute capability of a GPU given by name or by number, such as "9.0"; NULL if unclear. */
 char *wy_gpu_capability(const char *text);
 
+/* Whether the name is of a GPU that NVIDIA's forward compatibility package may serve. */
+bool wy_gpu_takes_cuda_compat(const char *name);
+
 /* The GPUs of one compute capability. */
 typedef struct {
     char *capability;

@@ -18,9 +18,15 @@ typedef enum {
 /* By file name. */
 WyLibraryKind wy_library_kind(const char *name);
 bool wy_library_is_system(const char *name);
+/* Whether a project is known to bring no library that another could link. */
+bool wy_library_package_is_plain(const char *project);
 
 /* Raises each floor to what the binary's imports demand. `libstdcxx` is a GLIBCXX version. */
 void wy_library_raise_floors(const WyBinary *binary, char **glibc, char **libstdcxx);
 
-/* The oldest manylinux, as a glibc version, that meets both floors; NULL if none does. */
-char *wy_library_manylinux(const char *glibc, const char *libstdcxx);
+/*
+ * The oldest manylinux, as a glibc version, whose systems have every symbol version that the
+ * binaries need; NULL if none does. If another library than glibc decides it, sets `cause`, which
+ * may be NULL, to that symbol version.
+ */
+char *wy_library_manylinux(const GPtrArray *binaries, char **cause);

@@ -9,6 +9,14 @@ typedef struct {
 } WyGpu;
 WY_DECLARE_RECORD(WyGpu, wy_gpu);
 
+/* An installed distribution. */
+typedef struct {
+    char *name, *version;
+    GPtrArray *requires;  /* Requires-Dist, as written */
+    GPtrArray *libraries; /* its shared libraries, each as "/a/libb.so" under site-packages */
+} WyPackage;
+WY_DECLARE_RECORD(WyPackage, wy_package);
+
 typedef struct {
     char *torch;   /* without its local label: "2.13.0", "2.2.0a0" */
     char *cuda;    /* the build of that torch: "12.8", "cpu", or another such as "rocm6.2" */
@@ -20,12 +28,16 @@ typedef struct {
     char *glibc;
     char *libstdcxx; /* its newest GLIBCXX version */
     char *driver;
-    GPtrArray *gpus;      /* WyGpu */
-    GPtrArray *libraries; /* further libraries that the loader finds there; only a probe knows */
+    GPtrArray *gpus; /* WyGpu */
 
-    /* Two more things that people call "the CUDA version". Neither decides which wheel fits. */
+    /* Only a probe knows these. */
+    bool probed;          /* the two lists are whole, so what they lack is not there */
+    GPtrArray *libraries; /* the further libraries that the loader finds there */
+    GPtrArray *packages;  /* WyPackage */
+
+    /* Two more things that people call "the CUDA version". Neither is torch's build. */
     char *toolkit;     /* nvcc's */
-    char *driver_cuda; /* nvidia-smi's: the newest that the driver supports */
+    char *driver_cuda; /* the newest that the driver's library supports, as nvidia-smi prints it */
 
     GPtrArray *notes; /* what was assumed, and facts that conflicted */
 } WyStack;

@@ -13,7 +13,7 @@ typedef struct {
     WyTarget target;
     GPtrArray *gpu_archs, *skip_load;
     char *glibc, *build, *platform;
-    bool jit;
+    bool jit, imported;
     WyMetadataEdit metadata;
 } Terms;
 WY_DECLARE_RECORD(Terms, gate_terms);
@@ -26,6 +26,7 @@ static const WyField gate_terms_fields[] = {
     WY_FIELD(Terms, build),
     WY_FIELD(Terms, platform),
     WY_FIELD(Terms, jit),
+    WY_FIELD(Terms, imported),
     WY_STRUCT(Terms, metadata, wy_metadata_edit_type),
     {0},
 };
@@ -61,7 +62,8 @@ static bool audit(const char *path, const Terms *terms, GError **error)
     g_autoptr(GPtrArray) faults = wy_strings_new();
     g_autoptr(GPtrArray) warnings = wy_strings_new();
     WyAuditTerms asked = {&terms->target, NULL,       terms->gpu_archs,
-                          terms->glibc,   terms->jit, terms->skip_load};
+                          terms->glibc,   terms->jit, terms->skip_load,
+                          terms->imported};
     wy_audit(manifest, &asked, shelf, faults, warnings);
 
     g_autoptr(json_t) json = json_pack("{soso}", "faults", wy_json_strings(faults), "warnings",

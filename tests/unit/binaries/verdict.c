@@ -53,13 +53,22 @@ static void test_evidence(void)
     g_assert_cmpint(judge(CORE, rows[0].stack, "{" TARGET "}"), ==, WY_LINKS);
 }
 
+static void test_a_smoke_test_does_not_excuse_a_lack_of_gpu_code(void)
+{
+    const char *binary = BINARY("a/_C.so", "'libtorch_cpu.so'", USES_TORCH);
+    const char *stack = "{'torch': '2.13.0', 'gpus': [{'name': 'A10', 'capability': '8.6'}]}";
+    g_assert_cmpint(judge(binary, stack, "{'official': true, " TARGET "}"), ==, WY_UNKNOWN);
+    const char *jit = "{'official': true, 'waivers': ['" WY_JIT_WAIVER "'], " TARGET "}";
+    g_assert_cmpint(judge(binary, stack, jit), ==, WY_TESTED);
+}
+
 static void test_optional_binaries(void)
 {
     static const struct {
         const char *binaries;
         WyVerdictKind verdict;
     } rows[] = {
-        {BINARY("a/video.so", "'libavcodec.so.60'", ""), WY_INCOMPATIBLE},
+        {BINARY("a/video.so", "'libavcodec.so.60'", ""), WY_UNKNOWN},
         {CORE "," BINARY("a/video.so", "'libavcodec.so.60'", ""), WY_LINKS},
         {CORE "," BINARY("a/gpu.so", "'libcudart.so.12'", ""), WY_INCOMPATIBLE},
         {BINARY("a/cu12.so", "'libcudart.so.12'", "") "," BINARY("a/cu13.so", "'libcudart.so.13'",
@@ -91,6 +100,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdict/evidence", test_evidence);
+    g_test_add_func("/verdict/no-gpu-code", test_a_smoke_test_does_not_excuse_a_lack_of_gpu_code);
     g_test_add_func("/verdict/optional-binaries", test_optional_binaries);
     g_test_add_func("/verdict/ring", test_libraries_in_a_ring);
     g_test_add_func("/verdict/dll-that-is-elf", test_a_dll_that_is_elf_meets_no_need);
