@@ -41,7 +41,9 @@ class Outcome:
     def agrees_with(self, verdict):
         if self.kind == "loads":
             return verdict["verdict"] != "incompatible"
-        return self.kind == "other failure" or verdict["verdict"] == "incompatible"
+        if self.kind == "undefined symbol":
+            return verdict["verdict"] == "incompatible"
+        return verdict["verdict"] != "links"
 
 
 def outcome_of(load, folders, mapped_by_torch):
