@@ -4,6 +4,7 @@
 #include "wheelyard/base/hash.h"
 #include "wheelyard/base/log.h"
 #include "wheelyard/os/tree.h"
+#include "wheelyard/wire/secrets.h"
 
 #include <inttypes.h>
 
@@ -122,6 +123,10 @@ static void on_ended(WyResult *result, void *context)
         holding_free(holding);
         return;
     }
+    /* The worker's own output may be a CI job's, which is as public as the farm's pages. */
+    g_autoptr(GPtrArray) secrets = wy_strings_new();
+    wy_secrets_add_map(secrets, holding->order->recipe.build.env);
+    wy_secrets_mask_result(secrets, result);
     wy_log("attempt %" PRId64 ": %s", holding->order->attempt,
            result->fault ? result->reason : "done");
     report(holding);

@@ -235,7 +235,7 @@ static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GE
     evidence->interpreter = g_strdup(control->interpreter);
     wy_strings_extend(evidence->skip_load, recipe->smoke.skip_load);
     if (recipe->audit.gpu_code == WY_GPU_CODE_JIT)
-        wy_strings_add(evidence->waivers, "its GPU code was not audited (audit.gpu_code: jit)");
+        wy_strings_add(evidence->waivers, WY_JIT_WAIVER);
     return evidence;
 }
 

@@ -7,8 +7,6 @@
 #include "wheelyard/stack/probe.h"
 #include "wheelyard/stack/releases.h"
 
-#include <glib/gstdio.h>
-#include <inttypes.h>
 #include <string.h>
 
 #define FARM_WHEELS "farm"
@@ -65,23 +63,13 @@ char *wy_venv_origin(const WyWork *work)
     g_autofree char *request = python_request(work->order->target.python);
     if (!g_str_equal(request, work->order->target.python))
         wy_strings_add(parts, request);
-
-    /* A torch that is patched again often keeps its version. */
-    g_autofree char *place = torch_place(work);
-    g_autoptr(GPtrArray) files = place ? wy_folder_list(place) : wy_strings_new();
-    if (place)
-        wy_strings_add(parts, place);
-    WY_EACH (const char, file, files) {
-        g_autofree char *path = wy_path(place, file);
-        GStatBuf status;
-        if (g_stat(path, &status) == 0)
-            wy_strings_addf(parts, "%s %" PRId64 " %" PRId64, file, (int64_t)status.st_size,
-                            (int64_t)status.st_mtime);
-    }
     return parts->len ? wy_strings_join(parts, "\n") : NULL;
 }
 
-/* With `alone`, a torch of a named source can come from nowhere else. */
+/*
+ * With `alone`, a torch of a named source can come from nowhere else, not even uv's cache: it may
+ * have new bytes under its old version. --refresh-package says that too, but fails when offline.
+ */
 static GPtrArray *torch_arguments(const WyWork *work, bool alone)
 {
     if (work->config->python)
@@ -93,10 +81,10 @@ static GPtrArray *torch_arguments(const WyWork *work, bool alone)
     g_autofree char *torch = g_strconcat("torch==", work->order->target.torch, NULL);
     bool is_index = strstr(place, "://");
     if (alone)
-        return is_index ? wy_strings_of(torch, "--no-deps", "--refresh-package=torch",
+        return is_index ? wy_strings_of(torch, "--no-deps", "--reinstall-package=torch",
                                         "--no-config", "--index", place, "--default-index", place)
-                        : wy_strings_of(torch, "--no-deps", "--refresh-package=torch", "--no-index",
-                                        "--find-links", place);
+                        : wy_strings_of(torch, "--no-deps", "--reinstall-package=torch",
+                                        "--no-index", "--find-links", place);
     return is_index
                ? wy_strings_of(torch, "--index", place, "--index-strategy", "unsafe-best-match")
                : wy_strings_of(torch, "--find-links", place);
