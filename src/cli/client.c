@@ -25,15 +25,21 @@ static GString *exchange(WyClient *client, WyHttpRequest request, const char *pa
     return NULL;
 }
 
+/* A pinned token travels only under TLS. */
+static bool check_scheme(const WyClient *client, const char *pin, GError **error)
+{
+    return !pin || wy_matches("(?i)^https://", client->url) ||
+           wy_fail(error, WY_ERROR_INPUT,
+                   "this token is for the coordinator's HTTPS port, and is not sent in clear text; "
+                   "give the https:// address that `wheelyard token create` printed");
+}
+
 static GString *send_http(WyClient *client, WyHttpRequest request, unsigned *status, GError **error)
 {
     g_autofree char *url = g_strconcat(client->url, request.url, NULL);
     g_autofree char *pin = wy_token_pin(client->token);
-    if (pin && !wy_matches("(?i)^https://", url))
-        return wy_fail_null(error, WY_ERROR_INPUT,
-                            "this token is for the coordinator's HTTPS port, and is not sent in "
-                            "clear text; give the https:// address that `wheelyard token create` "
-                            "printed");
+    if (!check_scheme(client, pin, error))
+        return NULL;
     request.url = url;
     request.token = client->token;
     request.pin = pin;
@@ -133,4 +139,23 @@ char *wy_client_upload(WyClient *client, const char *path, GError **error)
     return sha256 && client->transport->upload(client, path, sha256, error)
                ? g_steal_pointer(&sha256)
                : NULL;
+}
+
+bool wy_client_has_token(const WyClient *client)
+{
+    return client->url && client->token;
+}
+
+bool wy_client_download(WyClient *client, const char *path, const char *file, const char *sha256,
+                        GError **error)
+{
+    /* Anything else could lengthen the host's name, and take the token there. */
+    if (*path != '/')
+        return wy_fail(error, WY_ERROR_FAILED, "the coordinator gave a malformed path");
+    g_autofree char *url = g_strconcat(client->url, path, NULL);
+    g_autofree char *pin = wy_token_pin(client->token);
+    const WyHttpRequest request = {.url = url, .token = client->token, .pin = pin};
+    g_autofree char *saved =
+        check_scheme(client, pin, error) ? wy_http_save(&request, file, sha256, error) : NULL;
+    return saved;
 }

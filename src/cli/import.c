@@ -4,6 +4,7 @@
 
 #include "wheelyard/base/hash.h"
 #include "wheelyard/index/import.h"
+#include "wheelyard/index/marks.h"
 #include "wheelyard/os/tree.h"
 #include "wheelyard/stack/releases.h"
 #include "wheelyard/wire/http.h"
@@ -209,6 +210,18 @@ static WyExitStatus import_all(WyCli *cli, WyClient *client, const GPtrArray *fi
     return failures || json_array_size(entries) == 0 ? WY_EXIT_NO : WY_EXIT_YES;
 }
 
+/* A coordinator does this by itself, and a catalog of imports may never have one. */
+static void renew_marks(const char *state)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WyStore) store = wy_store_open(state, WY_STORE_WRITE, NULL);
+    if (!store || !wy_store_next_stale(store, 0))
+        return;
+    fputs("This version has other rules, so the catalog's wheels are judged again.\n", stderr);
+    if (!wy_marks_renew(store, &error))
+        fprintf(stderr, "warning: %s\n", error->message);
+}
+
 WyExitStatus wy_cli_import(WyCli *cli, GError **error)
 {
     g_auto(Options) o = {0};
@@ -240,5 +253,12 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
     if (client && o.test && !wy_client_is_served(client))
         fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",
                 cli->state);
-    return client ? import_all(cli, client, files, &o, error) : WY_EXIT_ERROR;
+    if (!client)
+        return WY_EXIT_ERROR;
+    WyExitStatus status = import_all(cli, client, files, &o, error);
+    if (!wy_client_is_served(client)) {
+        g_clear_pointer(&client, wy_client_free);
+        renew_marks(cli->state);
+    }
+    return status;
 }

@@ -5,42 +5,73 @@
 
 #include "wheelyard/base/version.h"
 
-json_t *wy_cli_ask_which(WyCli *cli, const char *name, const char *variant, const WyStack *stack,
-                         GError **error)
+#include <string.h>
+
+json_t *wy_cli_ask_which(WyCli *cli, const WyWish *wish, const WyStack *stack, GError **error)
 {
+    const char *specifier = strpbrk(wish->project, "<>=!~");
+    g_autofree char *name = wy_substitute("\\s*[<>=!~].*", wish->project, "");
     g_autofree char *project = wy_project_parse(name, error);
     g_autoptr(WyClient) client = project ? wy_client_open(cli, WY_STORE_READ, error) : NULL;
     if (!client)
         return NULL;
-    json_t *question =
-        json_pack("{soss*}", "stack", wy_record_to_json(&wy_stack_type, stack), "variant", variant);
+    json_t *question = json_pack("{so so so sb}", "stack", wy_record_to_json(&wy_stack_type, stack),
+                                 "variant", wy_json_string(wish->variant), "version",
+                                 wy_json_string(specifier), "pre", wish->pre);
     return wy_client_post(client, question, error, "/which/%s", project);
 }
 
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 {
-    g_autoptr(json_t) reply = wy_cli_ask_which(cli, project, NULL, stack, NULL);
+    g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyWish){project}, stack, NULL);
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
     return answer && answer->match && answer->match->verdict >= WY_LINKS
                ? g_strdup(answer->match->install)
                : NULL;
 }
 
+static void print_rejections(const GPtrArray *rejected)
+{
+    WY_EACH (const WyRejection, rejection, rejected) {
+        wy_cli_print("  %s\n", rejection->wheel);
+        WY_EACH (const char, reason, rejection->reasons)
+            wy_cli_print("    - %s\n", reason);
+    }
+}
+
 static void print_match(const WyMatch *match)
 {
-    wy_cli_print("%s: %s\n", match->wheel, wy_verdict_names[match->verdict]);
+    wy_cli_print("%s: %s%s\n", match->wheel, wy_verdict_names[match->verdict],
+                 match->cpu_only ? ", and it has no GPU code" : "");
     wy_cli_print_verdict(
         &(WyVerdict){match->verdict, match->reasons, match->notes, match->unchecked});
+}
+
+static void print_hit(const WyAnswer *answer)
+{
+    print_match(answer->match);
+    if (answer->rejected->len > 0)
+        wy_cli_print("Passed over:\n");
+    print_rejections(answer->rejected);
+}
+
+/* Standard output is for an installer, so what a person must know goes beside it. */
+static void print_format(const WyMatch *match, const char *format)
+{
+    if (g_str_equal(format, "uv"))
+        wy_cli_print("%s", match->pyproject);
+    else
+        wy_cli_print("%s\n", match->install);
+    if (match->cpu_only)
+        fprintf(stderr, "warning: %s has no GPU code\n", match->wheel);
+    for (guint i = 0; match->verdict == WY_UNKNOWN && i < match->reasons->len; i++)
+        fprintf(stderr, "warning: %s\n", (char *)match->reasons->pdata[i]);
 }
 
 static void print_miss(const WyAnswer *answer)
 {
     wy_cli_print("No wheel of %s fits this stack.\n", answer->project);
-    WY_EACH (const WyRejection, rejection, answer->rejected) {
-        wy_cli_print("  %s\n", rejection->wheel);
-        WY_EACH (const char, reason, rejection->reasons)
-            wy_cli_print("    - %s\n", reason);
-    }
+    print_rejections(answer->rejected);
     if (answer->nearest)
         wy_cli_print("\nThe smallest change: %s.\n  Then %s is %s.\n", answer->nearest->advice,
                      answer->nearest->wheel,
@@ -62,7 +93,7 @@ void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer)
     if (stack)
         wy_cli_print_stack(stack);
     if (answer->match)
-        print_match(answer->match);
+        print_hit(answer);
     else
         print_miss(answer);
 }
@@ -70,8 +101,9 @@ void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer)
 WyExitStatus wy_cli_which(WyCli *cli, GError **error)
 {
     g_autofree char *format = NULL, *variant = NULL;
+    gboolean pre = false;
     const GOptionEntry options[] = {
-        WY_VARIANT_OPTION(&variant),
+        WY_WISH_OPTIONS(&variant, &pre),
         {"format", 0, 0, G_OPTION_ARG_STRING, &format,
          "Print only: pip (its install line), or uv (a pyproject.toml block)", "pip|uv"},
         {0},
@@ -81,8 +113,8 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
          !wy_fail(error, WY_ERROR_INPUT, "--format takes pip or uv")))
         return WY_EXIT_ERROR;
     g_autoptr(WyStack) stack = wy_cli_stack(cli, error);
-    g_autoptr(json_t) reply =
-        stack ? wy_cli_ask_which(cli, wy_cli_argument(cli, 0), variant, stack, error) : NULL;
+    const WyWish wish = {wy_cli_argument(cli, 0), variant, .pre = pre};
+    g_autoptr(json_t) reply = stack ? wy_cli_ask_which(cli, &wish, stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
     if (!answer)
         return WY_EXIT_ERROR;
@@ -91,8 +123,7 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
     if (cli->json)
         wy_cli_print_json(reply);
     else if (match && format)
-        wy_cli_print("%s%s", g_str_equal(format, "uv") ? match->pyproject : match->install,
-                     g_str_equal(format, "uv") ? "" : "\n");
+        print_format(match, format);
     else
         wy_cli_print_answer(reply, answer);
     if (match && !cli->json && !format)

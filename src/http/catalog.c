@@ -1,6 +1,7 @@
 /* The routes of the catalog: which, doctor, import and yank. */
 #include "call.h"
 
+#include "wheelyard/base/version.h"
 #include "wheelyard/compat/diagnosis.h"
 #include "wheelyard/index/import.h"
 #include "wheelyard/index/which.h"
@@ -15,7 +16,7 @@ static WyStack *stack_of_query(const WyCall *call, GError **error)
     g_autoptr(GPtrArray) names = wy_strings_from(wy_stack_parts);
     for (guint i = 0; i < call->query->len; i += 2)
         if (!wy_strings_has(names, call->query->pdata[i]) &&
-            !wy_equal(call->query->pdata[i], "variant")) {
+            !wy_matches("^(variant|version|pre)$", call->query->pdata[i])) {
             g_autofree char *mend = wy_text_suggest(call->query->pdata[i], names);
             return wy_fail_null(error, WY_ERROR_INPUT, "unknown parameter \"%s\"; %s",
                                 (char *)call->query->pdata[i], mend);
@@ -58,6 +59,28 @@ static WyStack *given_stack(const WyCall *call, GError **error)
     return g_steal_pointer(&stack);
 }
 
+static const char *given_text(const WyCall *call, const char *name)
+{
+    const char *asked = wy_call_query(call, name);
+    return asked ? asked : wy_json_get_string(call->body, name);
+}
+
+static bool read_wish(const WyCall *call, WyWish *wish, GError **error)
+{
+    const char *pre = wy_call_query(call, "pre");
+    *wish =
+        (WyWish){wy_call_capture(call, 1),
+                 given_text(call, "variant"),
+                 given_text(call, "version"),
+                 pre ? g_str_equal(pre, "true") : json_is_true(json_object_get(call->body, "pre")),
+                 call->request->base_url,
+                 call->request->authorised};
+    if (pre && !wy_matches("^(true|false)$", pre))
+        return wy_fail(error, WY_ERROR_INPUT, "\"pre\" takes true or false");
+    return !wish->version || wy_specifier_is_valid(wish->version) ||
+           wy_fail(error, WY_ERROR_INPUT, "\"version\" takes a specifier, such as ==1.2 or >=2,<3");
+}
+
 static bool route_which(WyCall *call, GError **error)
 {
     const char *text = wy_json_get_string(call->body, "text");
@@ -65,7 +88,8 @@ static bool route_which(WyCall *call, GError **error)
     g_autoptr(WyStack) stack = !given ? NULL
                                : text ? wy_paste_stack(text, strlen(text), error)
                                       : wy_stack_new();
-    if (!stack)
+    WyWish wish;
+    if (!stack || !read_wish(call, &wish, error))
         return false;
     wy_stack_overlay(stack, given);
     if (!stack->os) {
@@ -74,11 +98,7 @@ static bool route_which(WyCall *call, GError **error)
     }
     wy_stack_assume_pypi(stack, NULL);
 
-    const char *variant = wy_call_query(call, "variant");
-    g_autoptr(WyAnswer) answer =
-        wy_which_variant(call->store, call->api->shelf, wy_call_capture(call, 1),
-                         variant ? variant : wy_json_get_string(call->body, "variant"), stack,
-                         call->request->base_url);
+    g_autoptr(WyAnswer) answer = wy_which_for(call->store, call->api->shelf, &wish, stack);
     json_t *json = json_pack("{so}", "stack", wy_stack_report(stack));
     json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
     return wy_call_reply(call, json);
@@ -96,10 +116,11 @@ static bool route_doctor(WyCall *call, GError **error)
         return false;
 
     const WyStack *stack = &diagnosis->stack;
+    const WyWish wish = {diagnosis->project, .base_url = call->request->base_url,
+                         .maintainer = call->request->authorised};
     g_autoptr(WyAnswer) answer = wy_diagnosis_wants_wheel(diagnosis) && diagnosis->project &&
                                          stack->torch && stack->python && stack->os
-                                     ? wy_which(call->store, call->api->shelf, diagnosis->project,
-                                                stack, call->request->base_url)
+                                     ? wy_which_for(call->store, call->api->shelf, &wish, stack)
                                      : NULL;
     json_t *json = wy_diagnosis_report(diagnosis);
     bool offers = answer && answer->match && answer->match->verdict >= WY_LINKS;
@@ -107,12 +128,13 @@ static bool route_doctor(WyCall *call, GError **error)
     return wy_call_reply(call, json);
 }
 
-static json_t *wheel_json(const WyWheel *wheel)
+static json_t *wheel_json(const WyCall *call, const WyWheel *wheel)
 {
+    g_autofree char *origin = wy_wheel_origin(wheel, call->request->authorised);
     return json_pack("{ss ss ss sI ss? ss? ss? so}", "project", wheel->project, "wheel",
                      wheel->filename, "sha256", wheel->sha256, "size", wheel->size, "origin",
-                     wheel->origin, "channel", wheel->published_at ? wheel->channel : NULL,
-                     "yanked", wheel->yanked, "evidence",
+                     origin, "channel", wheel->published_at ? wheel->channel : NULL, "yanked",
+                     wheel->yanked, "evidence",
                      wy_record_to_json(&wy_evidence_type, wheel->evidence));
 }
 
@@ -122,7 +144,7 @@ static bool route_wheel(WyCall *call, GError **error)
     if (!wheel)
         return wy_fail(error, WY_ERROR_NOT_FOUND, "the catalog has no wheel with this sha256");
     g_autoptr(WyManifest) manifest = wy_store_manifest(call->store, wheel->id);
-    json_t *json = wheel_json(wheel);
+    json_t *json = wheel_json(call, wheel);
     json_object_set_new(json, "manifest", wy_record_to_json(&wy_manifest_type, manifest));
     return wy_call_reply(call, json);
 }
@@ -160,7 +182,7 @@ static bool route_yank(WyCall *call, GError **error)
             return false;
         wy_take(&wheel->yanked, undo ? NULL : wy_text_one_line(reason ? reason : ""));
         wy_store_save_wheel(call->store, wheel);
-        json_array_append_new(changed, wheel_json(wheel));
+        json_array_append_new(changed, wheel_json(call, wheel));
     }
     if (json_array_size(changed) == 0)
         return wy_fail(error, WY_ERROR_NOT_FOUND, "no wheel named %s is published or imported",

@@ -1,6 +1,12 @@
 /* The records of an answer. A client links them without the store. */
 #include "wheelyard/index/which.h"
 
+static const WyField wy_download_fields[] = {
+    WY_FIELD(WyDownload, project), WY_FIELD(WyDownload, wheel), WY_FIELD(WyDownload, sha256),
+    WY_FIELD(WyDownload, url),     WY_FIELD(WyDownload, path),  {0},
+};
+WY_DEFINE_RECORD(WyDownload, wy_download);
+
 static const WyField wy_match_fields[] = {
     WY_FIELD(WyMatch, wheel),
     WY_FIELD(WyMatch, url),
@@ -10,15 +16,30 @@ static const WyField wy_match_fields[] = {
     WY_FIELD(WyMatch, notes),
     WY_FIELD(WyMatch, unchecked),
     WY_RECORD(WyMatch, evidence, wy_evidence_type),
+    WY_FIELD(WyMatch, other_torch),
+    WY_FIELD(WyMatch, cpu_only),
+    WY_FIELD(WyMatch, gpu_untested),
     WY_FIELD(WyMatch, imports),
+    WY_RECORDS(WyMatch, wheels, wy_download_type),
     WY_FIELD(WyMatch, requirements),
     WY_FIELD(WyMatch, torch_backend),
+    WY_FIELD(WyMatch, torch_index),
     WY_FIELD(WyMatch, install),
     WY_FIELD(WyMatch, install_uv),
     WY_FIELD(WyMatch, pyproject),
     {0},
 };
 WY_DEFINE_RECORD(WyMatch, wy_match);
+
+/* There, torch has a local label, which ranks it above PyPI's. Other packages are stale there. */
+void wy_installer_add_index(WyInstaller installer, GPtrArray *words, const char *index)
+{
+    if (index && installer == WY_INSTALLER_PIP)
+        wy_strings_add_all(words, (const char *const[]){"--extra-index-url", index, NULL});
+    else if (index)
+        wy_strings_add_all(words, (const char *const[]){"--index", index, "--index-strategy",
+                                                        "unsafe-best-match", NULL});
+}
 
 static const WyField wy_rejection_fields[] = {
     WY_FIELD(WyRejection, wheel), WY_FIELD(WyRejection, reasons), {0}};

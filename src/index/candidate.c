@@ -8,6 +8,7 @@ WyCandidate *wy_candidate_load(WyStore *store, int64_t id)
     candidate->wheel = wy_store_wheel(store, id);
     candidate->manifest = wy_store_outline(store, id);
     candidate->obstacles = wy_record_list(&wy_finding_type);
+    candidate->dependencies = g_ptr_array_new_with_free_func(wy_candidate_free);
     return candidate->wheel && candidate->manifest ? g_steal_pointer(&candidate) : NULL;
 }
 
@@ -18,12 +19,12 @@ void wy_candidate_free(void *pointer)
     wy_manifest_free(candidate->manifest);
     wy_verdict_free(candidate->verdict);
     g_ptr_array_unref(candidate->obstacles);
+    g_ptr_array_unref(candidate->dependencies);
     g_free(candidate);
 }
 
-G_GNUC_PRINTF(4, 5)
-static void add_obstacle(GPtrArray *obstacles, const char *part, const char *floor,
-                         const char *format, ...)
+void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *floor, const char *format,
+                      ...)
 {
     WyFinding *obstacle = wy_finding_new();
     va_list args;
@@ -53,14 +54,14 @@ static void check_tags(GPtrArray *obstacles, const char *joined, const WyStack *
             wy_set(&lowest, floor);
     }
     if (!platform)
-        add_obstacle(obstacles, "os", NULL, "it is for %s, not %s", parts[2],
-                     wy_stack_platform(stack));
+        wy_obstacles_add(obstacles, "os", NULL, "it is for %s, not %s", parts[2],
+                         wy_stack_platform(stack));
     else if (!glibc)
-        add_obstacle(obstacles, "glibc", lowest, "its tag asks for glibc %s, and the stack has %s",
-                     lowest, stack->glibc);
+        wy_obstacles_add(obstacles, "glibc", lowest,
+                         "its tag asks for glibc %s, and the stack has %s", lowest, stack->glibc);
     if (!python)
-        add_obstacle(obstacles, "python", NULL, "it is for %s-%s, not Python %s", parts[0],
-                     parts[1], stack->python);
+        wy_obstacles_add(obstacles, "python", NULL, "it is for %s-%s, not Python %s", parts[0],
+                         parts[1], stack->python);
 }
 
 bool wy_tags_admit(const char *tags, const WyStack *stack)
@@ -77,23 +78,48 @@ bool wy_pin_admits(const char *pin, const WyStack *stack)
     return !stack->torch || wy_specifier_admits(pin, labelled);
 }
 
+static void keep_admitting(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
+                           const WyStack *stack)
+{
+    for (guint i = values->len; i-- > 0;)
+        if (!admits(values->pdata[i], stack))
+            g_ptr_array_remove_index(values, i);
+}
+
+/* A catalog has few distinct tags and pins, so each is judged once, and SQL does the rest. */
+bool wy_question_narrow(WyQuestion *question)
+{
+    question->tags = wy_store_offered_tags(question->store, question->wish.project);
+    question->pins = wy_store_offered_pins(question->store, question->wish.project);
+    bool known = question->tags->len > 0;
+    keep_admitting(question->tags, wy_tags_admit, question->stack);
+    keep_admitting(question->pins, wy_pin_admits, question->stack);
+    return known;
+}
+
+void wy_question_clear(WyQuestion *question)
+{
+    g_clear_pointer(&question->tags, g_ptr_array_unref);
+    g_clear_pointer(&question->pins, g_ptr_array_unref);
+}
+
 static void check_declared(WyCandidate *candidate, const WyStack *stack)
 {
     const WyWheel *wheel = candidate->wheel;
     GPtrArray *obstacles = candidate->obstacles;
     if (wheel->yanked)
-        add_obstacle(obstacles, NULL, NULL, "it was yanked%s%s", *wheel->yanked ? ": " : "",
-                     wheel->yanked);
+        wy_obstacles_add(obstacles, NULL, NULL, "it was yanked%s%s", *wheel->yanked ? ": " : "",
+                         wheel->yanked);
     check_tags(obstacles, wheel->tags, stack);
     if (!wy_pin_admits(wheel->torch_pin, stack))
-        add_obstacle(obstacles, "torch", NULL, "it requires torch%s, and the stack has %s",
-                     wheel->torch_pin, stack->torch);
+        wy_obstacles_add(obstacles, "torch", NULL, "it requires torch%s, and the stack has %s",
+                         wheel->torch_pin, stack->torch);
 
     /* It would load, and then fail at the first tensor on the GPU. */
     if (wheel->target && !wheel->origin && !wy_target_has_cuda(wheel->target) &&
         wy_cuda_is_version(stack->cuda))
-        add_obstacle(obstacles, "cuda", NULL,
-                     "it was built for the CPU build of torch, and has no GPU code");
+        wy_obstacles_add(obstacles, "cuda", NULL,
+                         "it was built for the CPU build of torch, and has no GPU code");
 
     const char *range = candidate->manifest->requires_python;
     g_autofree char *python =
@@ -101,16 +127,21 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
     g_autofree char *latest = python ? wy_substitute("^\\d+\\.\\d+$", python, "\\0.99") : NULL;
     if (range && python && wy_specifier_is_valid(range) && !wy_specifier_admits(range, python) &&
         !wy_specifier_admits(range, latest))
-        add_obstacle(obstacles, "python", NULL, "it requires Python %s, and the stack has %s",
-                     range, stack->python);
+        wy_obstacles_add(obstacles, "python", NULL, "it requires Python %s, and the stack has %s",
+                         range, stack->python);
 }
 
-static void check_variant(WyCandidate *candidate, const char *asked)
+static void check_wish(WyCandidate *candidate, const WyWish *wish)
 {
-    const char *own = candidate->wheel->target ? candidate->wheel->target->variant : NULL;
-    if (asked && !wy_equal(own, asked))
-        add_obstacle(candidate->obstacles, NULL, NULL, "its variant is %s, not %s",
-                     own ? own : "the plain one", asked);
+    const WyWheel *wheel = candidate->wheel;
+    const char *variant = wheel->target ? wheel->target->variant : NULL;
+    if (wish->variant && !wy_equal(variant, wish->variant))
+        wy_obstacles_add(candidate->obstacles, NULL, NULL, "its variant is %s, not %s",
+                         variant ? variant : "the plain one", wish->variant);
+
+    g_autoptr(WyWheelName) name = wish->version ? wy_wheel_name_parse(wheel->filename, NULL) : NULL;
+    if (name && !wy_specifier_admits(wish->version, name->version))
+        wy_obstacles_add(candidate->obstacles, NULL, NULL, "its version is not %s", wish->version);
 }
 
 static void choose_evidence(WyWheel *wheel, WyStore *store, const char *python)
@@ -148,42 +179,52 @@ static void check_tests(WyCandidate *candidate, WyStore *store, const WyStack *s
         bool same_torch =
             wy_equal(failure->torch, stack->torch) && wy_equal(failure->cuda, stack->cuda);
         if ((same_torch || !wheel->origin) && !has_passed_there(wheel, failure))
-            add_obstacle(candidate->obstacles, wheel->published_at ? "python" : NULL, NULL,
-                         "it failed its smoke test on Python %s with torch %s: %s", python,
-                         failure->torch, failure->reason);
+            wy_obstacles_add(candidate->obstacles, wheel->published_at ? "python" : NULL, NULL,
+                             "it failed its smoke test on Python %s with torch %s: %s", python,
+                             failure->torch, failure->reason);
     }
 }
 
-static void check_verdict(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+static void check_verdict(WyCandidate *candidate, const WyManifest *manifest, WyShelf *shelf,
+                          const WyStack *stack)
 {
     wy_verdict_free(candidate->verdict);
-    candidate->verdict =
-        wy_verdict_judge(candidate->manifest, stack, candidate->wheel->evidence, question->shelf);
+    candidate->verdict = wy_verdict_judge(manifest, stack, candidate->wheel->evidence, shelf);
     WY_EACH (const WyFinding, finding, candidate->verdict->findings)
         if (finding->weight == WY_FINDING_PROOF)
             g_ptr_array_add(candidate->obstacles, wy_record_copy(&wy_finding_type, finding));
 }
 
-bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
     g_ptr_array_set_size(candidate->obstacles, 0);
+    g_ptr_array_set_size(candidate->dependencies, 0);
     g_clear_pointer(&candidate->verdict, wy_verdict_free);
+    candidate->confirmed = false;
     check_declared(candidate, stack);
-    check_variant(candidate, question->variant);
+    check_wish(candidate, &question->wish);
     check_tests(candidate, question->store, stack);
     if (candidate->obstacles->len == 0)
-        check_verdict(candidate, question, stack);
-
-    /* The outline can only rule a wheel out. To fit, it has to be judged whole. */
-    if (candidate->obstacles->len == 0 && candidate->manifest->binaries->len == 0) {
-        WyManifest *whole = wy_store_manifest(question->store, candidate->wheel->id);
-        if (!whole)
-            return false;
-        wy_manifest_free(candidate->manifest);
-        candidate->manifest = whole;
-        check_verdict(candidate, question, stack);
-    }
+        check_verdict(candidate, candidate->manifest, question->shelf, stack);
     return candidate->obstacles->len == 0;
+}
+
+bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    g_autoptr(WyManifest) whole = wy_store_manifest(question->store, candidate->wheel->id);
+    if (!whole)
+        return false;
+    check_verdict(candidate, whole, question->shelf, stack);
+    if (candidate->obstacles->len == 0 && !question->for_dependency)
+        wy_candidate_add_dependencies(candidate, question, stack);
+    candidate->confirmed = true;
+    return candidate->obstacles->len == 0;
+}
+
+bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    return wy_candidate_screen(candidate, question, stack) &&
+           wy_candidate_confirm(candidate, question, stack);
 }
 
 WyRejection *wy_candidate_reject(const WyCandidate *candidate)

@@ -78,7 +78,7 @@ static int compare_distances(const void *a, const void *b)
 
 static void gather(GPtrArray *near, const WyQuestion *question, WyOfferFilter filter)
 {
-    filter.project = question->project;
+    filter.project = question->wish.project;
     filter.limit = CONSIDERED;
     g_autoptr(GArray) ids = wy_store_offered(question->store, &filter);
     for (guint i = 0; i < ids->len; i++) {

@@ -1,6 +1,7 @@
 #include "wheelyard/store/catalog.h"
 
 #include "db.h"
+#include "wheelyard/base/embedded.h"
 #include "wheelyard/base/version.h"
 
 static const WyField wy_wheel_fields[] = {
@@ -46,14 +47,20 @@ void wy_wheel_set_name(WyWheel *wheel, const WyWheelName *name)
     wheel->build = name->build ? g_ascii_strtoll(name->build, NULL, 10) : 0;
 }
 
+static char *mark_of(const char *key)
+{
+    return g_strdup_printf("%.8s@%s;", key, wy_rules_id);
+}
+
 char *wy_catalog_mark(const WyProfile *profile)
 {
-    return g_strdup_printf("%.8s@" WY_VERSION ";", profile->key);
+    return mark_of(profile->key);
 }
 
 GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
 {
     GPtrArray *marks = wy_strings_new();
+    g_ptr_array_add(marks, mark_of(""));
     g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
     WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
         if (!wy_equal(profile->os, manifest->needs.os))
@@ -65,6 +72,18 @@ GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
             g_ptr_array_add(marks, wy_catalog_mark(profile));
     }
     return marks;
+}
+
+int64_t wy_store_next_stale(WyStore *store, int64_t after)
+{
+    g_autofree char *mark = mark_of("");
+    return wy_db_int(store, "next_stale", json_pack("{sI ss}", "after", after, "mark", mark));
+}
+
+void wy_store_set_marks(WyStore *store, int64_t wheel, const GPtrArray *marks)
+{
+    wy_db_run(store, "set_marks",
+              json_pack("{sI so}", "id", wheel, "marks", wy_json_strings(marks)));
 }
 
 void wy_store_add_wheel(WyStore *store, WyWheel *wheel)
@@ -146,6 +165,15 @@ WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python)
     g_autofree char *text =
         wy_db_string(store, "test", json_pack("{sI ss}", "wheel", wheel, "python", python));
     return text ? wy_record_from_text(&wy_evidence_type, text, NULL) : NULL;
+}
+
+GPtrArray *wy_store_tested_with(WyStore *store, const WyWheel *wheel)
+{
+    if (!wheel->evidence)
+        return wy_record_list(&wy_wheel_type);
+    json_t *test = wy_record_to_json(&wy_target_type, &wheel->evidence->target);
+    json_object_update_new(test, json_pack("{sI ss}", "wheel", wheel->id, "sha256", wheel->sha256));
+    return wy_db_records(store, "tested_with", test, &wy_wheel_type);
 }
 
 void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyTarget *target,

@@ -66,12 +66,33 @@ WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)
   AND (:not_ruled_out IS NULL OR NOT instr(ruled_out, :not_ruled_out))
 ORDER BY version COLLATE pep440 DESC, id DESC LIMIT :limit;
 
+-- name: next_stale
+SELECT id FROM wheels
+WHERE id > :after AND (published_at IS NOT NULL OR origin IS NOT NULL OR smoked IS NOT NULL)
+  AND NOT instr(ruled_out, :mark)
+ORDER BY id LIMIT 1;
+
+-- name: set_marks
+UPDATE wheels SET ruled_out = :marks WHERE id = :id;
+
 -- name: add_test
 INSERT OR REPLACE INTO tests (wheel, python, evidence)
 VALUES (:wheel, coalesce(:python, ''), :evidence);
 
 -- name: test
 SELECT evidence FROM tests WHERE wheel = :wheel AND python = :python;
+
+-- name: tested_with
+SELECT wheels.* FROM json_each((
+    SELECT json_extract(result, '$.inputs')
+    FROM cells JOIN jobs ON jobs.release = cells.release AND cell = cells.id
+         JOIN attempts ON job = jobs.id
+    WHERE cells.wheel = :wheel AND outcome = 'passed' AND json_extract(demand, '$.stage') = 'smoke'
+      AND json_extract(demand, '$.target.python') = :python
+      AND json_extract(result, '$.inputs.":wheel"') = :sha256
+    ORDER BY attempts.id DESC LIMIT 1)) AS input
+CROSS JOIN wheels ON sha256 = input.value
+WHERE input.key LIKE ':farm:%';
 
 -- name: add_failed_test
 INSERT OR REPLACE INTO failed_tests (wheel, python, torch, cuda, reason)

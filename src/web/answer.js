@@ -7,6 +7,15 @@ const headlines = {
   links: "This wheel fits your stack, but was not tested on it",
   unknown: "This wheel may load, but that cannot be proven",
 };
+
+// The look and the words. Green is only for a wheel whose every part was seen to work.
+function summary({ verdict, cpu_only: cpuOnly, gpu_untested: gpuUntested }) {
+  if (cpuOnly) return ["unknown", "This wheel has no GPU code"];
+  if (verdict === "tested" && gpuUntested)
+    return ["links", "This wheel loaded on your stack, but no GPU has run it"];
+  return [verdict, headlines[verdict]];
+}
+
 const partNames = { gpu: "GPU", libstdcxx: "libstdc++" };
 
 const rejections = (rejected, summary) =>
@@ -20,9 +29,10 @@ const rejections = (rejected, summary) =>
 // `file` is the wheel's name, perhaps as a link.
 export function hitCard({ match, rejected }, file) {
   const unchecked = match.unchecked.map((part) => partNames[part] ?? part).join(", ");
+  const [look, headline] = summary(match);
   return h(
-    `section.card.verdict.${match.verdict}`,
-    h("h2", badge(match.verdict), headlines[match.verdict]),
+    `section.card.verdict.${look}`,
+    h("h2", badge(look, match.verdict), headline),
     h("p.file", file),
     h(
       "div.installers",

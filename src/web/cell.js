@@ -34,7 +34,7 @@ const heading = () => [
   ),
   cell.reason &&
     h(
-      `p.callout.${cell.state}`,
+      `p.callout.${cell.state === "published" ? "unknown" : cell.state}`,
       h(cell.state === "failed" ? "span.file" : "span", prose(shorten(cell.reason))),
       " ",
       blames[cell.fault],

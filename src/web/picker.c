@@ -5,6 +5,7 @@
 #include "wheelyard/web/picker.h"
 
 #include "wheelyard/index/ranking.h"
+#include "wheelyard/stack/gpu.h"
 #include "wheelyard/web/choices.h"
 #include "wheelyard/web/floors.h"
 #include "wheelyard/web/site.h"
@@ -15,6 +16,7 @@
 static const char *const modules[] = {"dom.js", "words.js", "answer.js", "form.js", "picker.js"};
 
 typedef struct {
+    WyStore *store;
     WyShelf *shelf;
     WyLocator locate;
     void *context;
@@ -40,8 +42,10 @@ static json_t *intern(Table *table, json_t *value)
 }
 
 /* Finding floors takes a verdict for each GPU, and a release's wheels differ mostly in Python. */
-static json_t *intern_floors(Table *table, const WyWheel *wheel, const WyManifest *manifest)
+static json_t *intern_floors(Table *table, const WyOffered *offered)
 {
+    const WyWheel *wheel = offered->wheel;
+    const WyManifest *manifest = offered->outline;
     const WyStack *stack = table->stack;
     g_autofree char *needs = wy_record_to_text(&wy_needs_type, &manifest->needs);
     g_autofree char *key = g_strjoin(" ", stack->torch, stack->cuda, wy_stack_platform(stack),
@@ -54,49 +58,89 @@ static json_t *intern_floors(Table *table, const WyWheel *wheel, const WyManifes
     return json_object_get(table->floors, key);
 }
 
-/* Only the page knows where it lies, so it puts the wheel's URL in. */
-static json_t *answer_json(const WyMatch *match)
+/* Only the page knows where it lies, so it puts each wheel's URL in. */
+static json_t *line_json(const char *line, const WyMatch *match)
 {
-    g_autofree char *pip = wy_replace(match->install, match->url, "{url}");
-    g_autofree char *uv = wy_replace(match->install_uv, match->url, "{url}");
-    return json_pack("{ss so so so ss ss}", "verdict", wy_verdict_names[match->verdict], "reasons",
-                     wy_json_strings(match->reasons), "notes", wy_json_strings(match->notes),
-                     "unchecked", wy_json_strings(match->unchecked), "install", pip, "install_uv",
-                     uv);
+    g_autofree char *blank = g_strdup(line);
+    WY_EACH (const WyDownload, download, match->wheels)
+        wy_take(&blank, wy_replace(blank, download->url, "{url}"));
+    return json_string(blank);
 }
 
-/* Behind a wheel with the same floors and variant, another would never be the answer. */
-static bool is_wanted(const WyWheel *wheel, const WyManifest *manifest, void *context)
+static json_t *answer_json(const WyMatch *match)
+{
+    return json_pack("{ss so so so sb sb sb so so}", "verdict", wy_verdict_names[match->verdict],
+                     "reasons", wy_json_strings(match->reasons), "notes",
+                     wy_json_strings(match->notes), "unchecked", wy_json_strings(match->unchecked),
+                     "other_torch", match->other_torch, "cpu_only", match->cpu_only, "gpu_untested",
+                     match->gpu_untested, "install", line_json(match->install, match), "install_uv",
+                     line_json(match->install_uv, match));
+}
+
+/* A fit is a list of indexes: these, and then the floors and the file of each wheel. */
+enum { FIT_VARIANT, FIT_ANSWER, FIT_FLOORS, FIT_FILE, FIT_SIZE_ALONE };
+
+static json_t *intern_variant(Table *table, const WyWheel *wheel)
+{
+    return intern(table, wy_json_string(wheel->target->variant));
+}
+
+/* Behind a wheel that has the same floors and variant and needs no other, none is the answer. */
+static bool is_wanted(const WyOffered *offered, void *context)
 {
     Table *table = context;
+    const WyWheel *wheel = offered->wheel;
     g_autofree char *url = wheel->published_at ? table->locate(wheel, table->context) : NULL;
     for (size_t i = 0; url && i < json_array_size(table->fits); i++) {
         const json_t *ahead = json_array_get(table->fits, i);
-        if (json_array_get(ahead, 0) == intern_floors(table, wheel, manifest) &&
-            json_array_get(ahead, 1) == intern(table, wy_json_string(wheel->target->variant)))
+        if (json_array_size(ahead) == FIT_SIZE_ALONE &&
+            json_array_get(ahead, FIT_FLOORS) == intern_floors(table, offered) &&
+            json_array_get(ahead, FIT_VARIANT) == intern_variant(table, wheel))
             return false;
     }
     return url;
 }
 
-static void add_fit(const WyWheel *wheel, const WyManifest *manifest, const WyMatch *match,
-                    void *context)
+/* What makes the verdict unknown as soon as any GPU is named; or null. */
+static json_t *gpu_doubt(const Table *table, const WyOffered *offered)
 {
-    Table *table = context;
-    if (!is_wanted(wheel, manifest, table))
-        return;
-    g_autofree char *url = table->locate(wheel, table->context);
-    json_t *fit = json_array();
-    json_array_append(fit, intern_floors(table, wheel, manifest));
-    json_array_append(fit, intern(table, wy_json_string(wheel->target->variant)));
-    json_array_append(fit, intern(table, json_pack("{ss ss ss}", "wheel", wheel->filename, "url",
-                                                   url, "sha256", wheel->sha256)));
-    json_array_append(fit, intern(table, answer_json(match)));
-    json_array_append_new(table->fits, fit);
+    const WyNeeds *needs = &offered->outline->needs;
+    g_autoptr(WyManifest) manifest = needs->os && wy_gpu_code_is_empty(&needs->gpu_code)
+                                         ? wy_store_manifest(table->store, offered->wheel->id)
+                                         : NULL;
+    if (!manifest)
+        return json_null();
+    g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, table->stack);
+    wy_stack_add_gpu(stack, "any", NULL);
+    g_autoptr(WyVerdict) verdict =
+        wy_verdict_judge(manifest, stack, offered->wheel->evidence, table->shelf);
+    WY_EACH (const WyFinding, finding, verdict->findings)
+        if (finding->weight == WY_FINDING_DOUBT && wy_equal(finding->part, "gpu"))
+            return wy_json_string(finding->text);
+    return json_null();
 }
 
-static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
-                              const GPtrArray *targets)
+static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context)
+{
+    Table *table = context;
+    if (!is_wanted(wheels, table))
+        return;
+    g_autoptr(json_t) fit =
+        json_pack("[OO]", intern_variant(table, wheels->wheel), intern(table, answer_json(match)));
+    for (guint i = 0; i < match->wheels->len; i++) {
+        const WyWheel *wheel = wheels[i].wheel;
+        g_autofree char *url = table->locate(wheel, table->context);
+        if (!url)
+            return;
+        json_array_append(fit, intern_floors(table, &wheels[i]));
+        json_t *file = json_pack("{ss ss ss so}", "wheel", wheel->filename, "url", url, "sha256",
+                                 wheel->sha256, "gpu_doubt", gpu_doubt(table, &wheels[i]));
+        json_array_append(fit, intern(table, file));
+    }
+    json_array_append(table->fits, fit);
+}
+
+static json_t *fits_by_target(Table *table, const char *project, const GPtrArray *targets)
 {
     json_t *all = json_object();
     WY_EACH (const WyTarget, target, targets) {
@@ -104,7 +148,7 @@ static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
         g_autoptr(json_t) fits = json_array();
         table->stack = stack;
         table->fits = fits;
-        wy_ranking_visit(store, table->shelf, project, stack,
+        wy_ranking_visit(table->store, table->shelf, project, stack,
                          &(WyFitVisitor){is_wanted, add_fit, table});
         g_autofree char *key =
             g_strjoin(" ", target->torch, target->cuda, target->python, target->os, NULL);
@@ -114,12 +158,23 @@ static json_t *fits_by_target(Table *table, WyStore *store, const char *project,
     return all;
 }
 
+/* The GPUs with which too old a driver is a doubt, and no obstacle. */
+static json_t *cuda_compat_json(void)
+{
+    json_t *names = json_array();
+    WY_EACH (const WyGpuGeneration, generation, wy_gpu_generations())
+        WY_EACH (const char, name, generation->names)
+            if (wy_gpu_takes_cuda_compat(name))
+                json_array_append_new(names, json_string(name));
+    return names;
+}
+
 static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *context)
 {
     g_autoptr(json_t) values = json_array();
     g_autoptr(json_t) places = json_object();
     g_autoptr(json_t) floors = json_object();
-    Table table = {shelf, locate, context, values, places, floors};
+    Table table = {store, shelf, locate, context, values, places, floors};
 
     g_autoptr(GPtrArray) targets = wy_choices_targets(store);
     g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
@@ -127,7 +182,7 @@ static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *
     json_t *fits = json_object();
     wy_strings_sort(projects);
     WY_EACH (const char, project, projects) {
-        g_autoptr(json_t) own = fits_by_target(&table, store, project, targets);
+        g_autoptr(json_t) own = fits_by_target(&table, project, targets);
         if (json_object_size(own) == 0)
             continue;
         wy_strings_add(covered, project);
@@ -135,8 +190,8 @@ static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *
     }
 
     g_autoptr(json_t) json =
-        json_pack("{so so sO}", "choices", wy_choices_json(store, covered, targets), "fits", fits,
-                  "values", values);
+        json_pack("{so so so sO}", "cuda_compat", cuda_compat_json(), "choices",
+                  wy_choices_json(store, covered, targets), "fits", fits, "values", values);
     g_autofree char *text = wy_json_text(json);
     return wy_replace(text, "<", "\\u003c"); /* so that no text can end its element */
 }

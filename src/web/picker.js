@@ -30,45 +30,99 @@ const patterns = {
 const gpuFloor = ({ gpus }, { gpu }) =>
   gpus.find(({ capability }) => capability === capabilityOf(gpu));
 
-function obstacles(floors, stack) {
-  const gpu = gpuFloor(floors, stack);
-  const lacks = (part, floor) =>
-    stack[part] &&
-    floor &&
-    compareVersions(stack[part], floor) < 0 &&
-    `it needs ${part} ${floor} or newer, and the stack has ${stack[part]}`;
-  return [
-    gpu?.obstacle,
-    lacks("driver", (gpu ?? floors).driver),
-    lacks("glibc", floors.glibc),
-  ].filter(Boolean);
-}
+const lacks = (stack, part, floor) =>
+  stack[part] &&
+  floor &&
+  compareVersions(stack[part], floor) < 0 &&
+  `it needs ${part} ${floor} or newer, and the stack has ${stack[part]}`;
 
-function matchOf({ wheel, url: place, sha256 }, verdict, checked) {
-  // Of what a URL may hold, only these mean something to a shell between double quotes.
-  const absolute = new URL(place, location.href).href.replaceAll("$", "%24").replaceAll("!", "%21");
-  const url = `${absolute}#sha256=${sha256}`;
+const oldDriver = (floors, stack) =>
+  lacks(stack, "driver", (gpuFloor(floors, stack) ?? floors).driver);
+
+const mayUseCompat = ({ os, gpu }) => os !== "windows" && table.cuda_compat.includes(gpu);
+
+// Each of these gives the sentences about one wheel, or nothing in their place.
+const obstacles = ({ floors }, stack) => [
+  gpuFloor(floors, stack)?.obstacle,
+  !mayUseCompat(stack) && oldDriver(floors, stack),
+  lacks(stack, "glibc", floors.glibc),
+];
+const driverDoubts = ({ floors }, stack) => [
+  oldDriver(floors, stack) &&
+    `${oldDriver(floors, stack)}; it runs only if NVIDIA's cuda-compat package is in use`,
+];
+const gpuDoubts = (wheel, stack) => [stack.gpu && wheel.gpu_doubt];
+
+const sentences = (find, { wheels }, stack) =>
+  wheels.flatMap((wheel, i) =>
+    find(wheel, stack)
+      .filter(Boolean)
+      .map((text) => (i ? `it needs ${wheel.wheel}, but ${text}` : text)),
+  );
+
+const escaped = (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
+
+// As wy_url_for_shells() in lines.c, which gives the reasons.
+const forShells = (url) =>
+  url
+    .replace(/[^\w.~:/?#[\]@&()*+,;=%-]|%(?![\da-f]{2})/gi, escaped)
+    .replace(/(?<=%[a-f][\da-f])[\w:]/gi, escaped)
+    .replace(/%(?=CD%)/gi, "%25");
+
+const urlOf = ({ url, sha256 }) =>
+  `${forShells(new URL(url, location.href).href)}#sha256=${sha256}`;
+
+function verdictOf(fit, stack) {
+  const { verdict } = fit;
+  const doubts = [driverDoubts, gpuDoubts].flatMap((find) => sentences(find, fit, stack));
+  if (doubts.length === 0) return verdict;
   return {
     ...verdict,
-    wheel,
-    url,
-    unchecked: verdict.unchecked.filter((part) => !checked[part]),
-    install: verdict.install.replace("{url}", url),
-    install_uv: verdict.install_uv.replace("{url}", url),
+    verdict: "unknown",
+    reasons: [...(verdict.verdict === "unknown" ? verdict.reasons : []), ...doubts],
+    notes: verdict.notes.filter((note) => !doubts.includes(note)),
   };
+}
+
+function matchOf(fit, stack) {
+  const { wheels } = fit;
+  const verdict = verdictOf(fit, stack);
+  const checked = { ...stack, gpu: gpuFloor(wheels[0].floors, stack) };
+  const filled = (line) => {
+    const urls = wheels.map(urlOf);
+    return line.replaceAll("{url}", () => urls.shift());
+  };
+  return {
+    ...verdict,
+    wheel: wheels[0].wheel,
+    url: urlOf(wheels[0]),
+    unchecked: verdict.unchecked.filter((part) => !checked[part]),
+    install: filled(verdict.install),
+    install_uv: filled(verdict.install_uv),
+  };
+}
+
+// The first of a fit's wheels is the answer, and the others are the farm's own that it needs.
+function readFit(indexes) {
+  const [variant, verdict, ...pairs] = indexes.map((index) => table.values[index]);
+  const wheels = pairs.flatMap((floors, i) => (i % 2 ? [] : { floors, ...pairs[i + 1] }));
+  return { variant, verdict, wheels };
 }
 
 function lookUp(stack) {
   const answer = { project: stack.project, match: null, rejected: [] };
-  for (const fit of table.fits[stack.project]?.[axes.map((axis) => stack[axis]).join(" ")] ?? []) {
-    const [floors, variant, file, verdict] = fit.map((index) => table.values[index]);
-    if (stack.variant && stack.variant !== variant) continue;
-    const reasons = obstacles(floors, stack);
+  const all = table.fits[stack.project]?.[axes.map((axis) => stack[axis]).join(" ")] ?? [];
+  const flaws = (fit) =>
+    2 * fit.verdict.other_torch +
+    (mayUseCompat(stack) && sentences(driverDoubts, fit, stack).length > 0);
+  for (const fit of all.map(readFit).sort((a, b) => flaws(a) - flaws(b))) {
+    if (stack.variant && stack.variant !== fit.variant) continue;
+    const reasons = sentences(obstacles, fit, stack);
     if (reasons.length > 0) {
-      answer.rejected.push({ wheel: file.wheel, reasons });
+      answer.rejected.push({ wheel: fit.wheels[0].wheel, reasons });
       continue;
     }
-    answer.match = matchOf(file, verdict, { ...stack, gpu: gpuFloor(floors, stack) });
+    answer.match = matchOf(fit, stack);
     break;
   }
   return answer;

@@ -10,6 +10,7 @@ import { count, duration, roughly, stackName } from "./words.js";
 const blames = { torch: "torch's fault", farm: "the farm's fault" };
 const titles = {
   failed: "Failures",
+  published: "Published, but not what installers take",
   queued: "Waiting",
   cancelled: "Cancelled",
   skipped: "Skipped",

@@ -215,7 +215,7 @@ WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error)
     curl_easy_setopt(curl, CURLOPT_SHARE, request->session ? request->session->share : NULL);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->method);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)(!request->method && !request->pin));
 
     g_autoptr(curl_mime) form = request->form ? form_of(curl, request) : NULL;
     if (form) {
@@ -301,7 +301,7 @@ static char *fetch(const WyHttpRequest *request, const char *path, GError **erro
     g_autoptr(WyHash) hash = wy_hash_new();
     Receiver receiver = {save, &(Download){file, hash}, WY_MAX_BLOB_BYTES};
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->pin);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     bool whole = perform(curl, request->url, &receiver, error) &&
                  (fflush(file) == 0 || wy_fail_errno(error, "write", path));
@@ -355,9 +355,4 @@ char *wy_url_hash(const char *url)
     g_autofree char *lower = g_ascii_strdown(fragment ? fragment : "", -1);
     char *sha256 = wy_capture("[#&]sha256=([^&]*)", lower);
     return sha256 ? sha256 : wy_capture("[#&]((?:md5|sha1|sha224|sha384|sha512)=[^&]*)", lower);
-}
-
-char *wy_url_sha256(const char *url)
-{
-    return wy_url_hash(url);
 }

@@ -33,11 +33,15 @@ void wy_wheel_set_name(WyWheel *wheel, const WyWheelName *name);
 
 /*
  * A mark for each profile of the atlas that the wheel cannot load on. `which` then need not read
- * the manifests of those that have the mark of the user's torch. Marks name the program's version,
- * so that no later verdict rests on an earlier one.
+ * the manifests of those that have the mark of the user's torch. Marks name the rules that made
+ * them, so those of other rules match nothing. One more mark names the rules alone.
  */
 GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest);
 char *wy_catalog_mark(const WyProfile *profile);
+
+/* The first wheel after this id that is on offer or held, and has marks of other rules; or 0. */
+int64_t wy_store_next_stale(WyStore *store, int64_t after);
+void wy_store_set_marks(WyStore *store, int64_t wheel, const GPtrArray *marks);
 
 void wy_store_add_wheel(WyStore *store, WyWheel *wheel);
 void wy_store_save_wheel(WyStore *store, const WyWheel *wheel);
@@ -56,6 +60,8 @@ GPtrArray *wy_store_siblings(WyStore *store, const WyWheel *wheel);
 /* A wheel that serves several Pythons has evidence for each one that it passed on. */
 void wy_store_add_test(WyStore *store, const WyWheel *wheel);
 WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python);
+/* The farm's other wheels that the test behind its evidence was given. */
+GPtrArray *wy_store_tested_with(WyStore *store, const WyWheel *wheel);
 
 /* A smoke test that a wheel failed by its own fault. */
 typedef struct {

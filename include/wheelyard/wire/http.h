@@ -9,7 +9,7 @@ WyHttpSession *wy_http_session_new(void);
 void wy_http_session_free(WyHttpSession *session);
 
 typedef struct {
-    const char *method; /* NULL is GET, which follows redirects */
+    const char *method; /* NULL is GET, which follows redirects unless it has a pin */
     const char *url;    /* http, https or file */
     const char *token;  /* sent as a bearer token */
     const char *pin;    /* trust only the certificate whose key has this SHA-256, in base64 */
@@ -64,7 +64,6 @@ char *wy_url_public(const char *url);
  * another algorithm; or NULL. A malformed one is given too, so that no file passes for it.
  */
 char *wy_url_hash(const char *url);
-char *wy_url_sha256(const char *url);
 
 /* The file of certificate authorities that SSL_CERT_FILE names, as for uv; or NULL. */
 const char *wy_http_authorities(void);
