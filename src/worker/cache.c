@@ -53,7 +53,8 @@ char *wy_work_cached(WyWork *work, const WyCacheEntry *entry, GError **error)
     }
 
     wy_tree_remove(folder);
+    g_autofree char *shown = wy_text_redact(listed);
     bool made = entry->fill(work, folder, entry->requirements, error) &&
-                wy_file_write(mark, listed, -1, error);
+                wy_file_write(mark, shown, -1, error);
     return made ? g_steal_pointer(&folder) : NULL;
 }

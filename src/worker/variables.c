@@ -78,7 +78,7 @@ static bool is_path(const char *value)
 {
     g_autofree char *first = g_strndup(value, strcspn(value, G_SEARCHPATH_SEPARATOR_S));
     g_autofree char *top = wy_capture("^(/[^/]+|[A-Za-z]:[\\\\/])", first);
-    return top && wy_file_exists(top) && !strstr(value, "://");
+    return top && wy_file_exists(top) && !wy_matches("://|=| -", value);
 }
 
 static bool is_secret(const char *name, const char *value)
