@@ -58,7 +58,7 @@ static WyImport *random_wheel(GRand *random, int number)
     const char *tag = PICK(random, "cp311-cp311", "cp312-cp312", "cp39-abi3");
     WyImport *import = wy_import_new();
     WyManifest *manifest = import->manifest = wy_manifest_new();
-    manifest->version = g_strdup(PICK(random, "1.9", "1.10", "2.0"));
+    manifest->version = g_strdup(PICK(random, "1.9", "1.10", "2.0", "2.1rc1"));
     manifest->filename =
         g_strdup_printf("demo-%s+n%d-%s-linux_x86_64.whl", manifest->version, number, tag);
     wy_strings_addf(manifest->tags, "%s-linux_x86_64", tag);
@@ -93,25 +93,49 @@ static WyStack *random_stack(GRand *random)
     return stack;
 }
 
-/* By looking at every wheel: it is never incompatible, and nothing newer would have done. */
+/* The rules of docs/which.md that come before the version. The higher is the better. */
+static int standing(const WyManifest *manifest, const WyVerdict *verdict, const WyStack *stack)
+{
+    bool other_torch = false, old_driver = false, unproven = false;
+    WY_EACH (const WyFinding, finding, verdict->findings) {
+        if (finding->weight != WY_FINDING_DOUBT)
+            continue;
+        other_torch |= finding->cause == WY_CAUSE_TORCH_VERSION;
+        old_driver |= wy_equal(finding->part, "driver");
+        unproven |= !wy_equal(finding->part, "driver");
+    }
+    g_autofree char *pin = wy_manifest_torch_pin(manifest);
+    bool related = !unproven || (pin && g_str_has_prefix(pin, "=="));
+    return 16 * !other_torch + 8 * !old_driver + 4 * !unproven + 2 * related +
+           !strstr(manifest->version, "rc");
+}
+
+/* By looking at every wheel: it is never incompatible, and no other should have come first. */
 static void assert_is_best(const WyMatch *match, const GPtrArray *wheels, const WyStack *stack,
                            WyShelf *shelf)
 {
-    const char *newest = NULL, *chosen = NULL;
+    const char *best = NULL, *chosen = NULL;
+    int best_standing = -1, chosen_standing = -1;
     WY_EACH (const WyImport, wheel, wheels) {
         g_autoptr(WyVerdict) verdict = wy_verdict_judge(wheel->manifest, stack, NULL, shelf);
         g_autofree char *pin = wy_manifest_torch_pin(wheel->manifest);
         bool fits =
             verdict->verdict != WY_INCOMPATIBLE && (!pin || wy_specifier_admits(pin, stack->torch));
-        if (fits && wy_version_compare(wheel->manifest->version, newest) > 0)
-            newest = wheel->manifest->version;
+        int own = standing(wheel->manifest, verdict, stack);
+        bool is_newer = wy_version_compare(wheel->manifest->version, best) > 0;
+        if (fits && (own > best_standing || (own == best_standing && is_newer))) {
+            best = wheel->manifest->version;
+            best_standing = own;
+        }
         if (match && g_str_equal(match->sha256, wheel->sha256)) {
             g_assert_true(fits);
             g_assert_cmpint(match->verdict, ==, verdict->verdict);
             chosen = wheel->manifest->version;
+            chosen_standing = own;
         }
     }
-    g_assert_cmpstr(chosen, ==, newest);
+    g_assert_cmpint(chosen_standing, ==, best_standing);
+    g_assert_cmpstr(chosen, ==, best);
 }
 
 static void assert_changes_give_a_hit(const WyNearest *nearest, WyStack *stack, WyStore *store,
