@@ -4,6 +4,7 @@ http: 127.0.0.1:8470 # pages, channels and the API
 https: 127.0.0.1:8472 # the same under the farm's own certificate, for maintainers
 workers: 127.0.0.1:8471 # 0.0.0.0:8471 takes workers from other machines
 host: farm.example.org # what `token create` and pools tell them to dial
+# allowed_hosts: [wheels.example.org] # names that a proxy in front of it passes on
 private: false # true: nobody reads or joins without a token
 
 gc: # applied every hour

@@ -41,6 +41,17 @@ static WyCoordinator *start(WyCoordinatorOptions *options, GError **error)
     return wy_coordinator_start(uv_default_loop(), options, error);
 }
 
+static bool allow_hosts(WyFarmConfig *config, char **names, GError **error)
+{
+    for (; names && *names; names++) {
+        char *name = wy_farm_config_parse_host(*names, error);
+        if (!name)
+            return false;
+        g_ptr_array_add(config->allowed_hosts, name);
+    }
+    return true;
+}
+
 /* The file's settings, with the flags over them. */
 static WyFarmConfig *read_settings(WyCli *cli, GError **error)
 {
@@ -49,6 +60,7 @@ static WyFarmConfig *read_settings(WyCli *cli, GError **error)
     gboolean private = false;
     g_autofree char *http = NULL;
     g_autofree char *workers = NULL;
+    g_auto(GStrv) hosts = NULL;
     const GOptionEntry entries[] = {
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &path,
          "Read its settings here (" WY_STATE_CONFIG " in the state folder)", "FILE"},
@@ -56,16 +68,18 @@ static WyFarmConfig *read_settings(WyCli *cli, GError **error)
          "Serve channels and the API here (" DEFAULT_HTTP ")", "HOST:PORT"},
         {"https", 0, 0, G_OPTION_ARG_STRING, &https,
          "Serve them here too, under the farm's own certificate", "HOST:PORT"},
+        {"allow-host", 0, 0, G_OPTION_ARG_STRING_ARRAY, &hosts,
+         "Answer to this name too, such as a proxy's; may be repeated", "NAME"},
         {"private", 0, 0, G_OPTION_ARG_NONE, &private, "Let nobody read or join without a token"},
         {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
          "Take workers here (" WY_DEFAULT_WORKER_ADDRESS ", or any port if that is in use)",
          "HOST:PORT"},
         {0},
     };
-    WyFarmConfig *config = wy_cli_parse(cli, WY_CLI_PLAIN, entries, 0, 0, error)
-                               ? wy_farm_config_load(path, cli->state, error)
-                               : NULL;
-    if (!config)
+    g_autoptr(WyFarmConfig) config = wy_cli_parse(cli, WY_CLI_PLAIN, entries, 0, 0, error)
+                                         ? wy_farm_config_load(path, cli->state, error)
+                                         : NULL;
+    if (!config || !allow_hosts(config, hosts, error))
         return NULL;
     if (http)
         wy_set(&config->http, http);
@@ -74,7 +88,7 @@ static WyFarmConfig *read_settings(WyCli *cli, GError **error)
     if (workers)
         wy_set(&config->workers, workers);
     config->private |= private;
-    return config;
+    return g_steal_pointer(&config);
 }
 
 static void print_addresses(const WyCli *cli, const WyCoordinatorOptions *options,

@@ -26,11 +26,22 @@ static const WyField wy_pool_config_fields[] = {
 };
 WY_DEFINE_RECORD(WyPoolConfig, wy_pool_config);
 
+char *wy_farm_config_parse_host(const char *text, GError **error)
+{
+    return wy_matches("^(?:[\\w.-]+|\\[[0-9A-Fa-f:.]+\\])$", text)
+               ? g_strdup(text)
+               : wy_fail_null(error, WY_ERROR_INPUT,
+                              "\"%s\" is not a host's name; write it as wheels.example.org, with "
+                              "no scheme, port or wildcard",
+                              text);
+}
+
 static const WyField wy_farm_config_fields[] = {
     WY_FIELD(WyFarmConfig, http),
     WY_FIELD(WyFarmConfig, https),
     WY_FIELD(WyFarmConfig, workers),
     WY_FIELD(WyFarmConfig, host),
+    WY_FIELD_WITH(WyFarmConfig, allowed_hosts, .parse = wy_farm_config_parse_host),
     WY_FIELD(WyFarmConfig, private),
     WY_RECORD(WyFarmConfig, gc, wy_gc_limits_type),
     WY_RECORDS(WyFarmConfig, pools, wy_pool_config_type),

@@ -10,6 +10,7 @@
 #define TICK_MS 250
 #define GC_MS UINT64_C(3600000)
 #define TRIM_MS 10000
+#define LONG_STALL_MS 5000
 #define LOCAL_SLOTS 4
 
 /* Mends what the last coordinator left. If that was a `build`, nobody waits for its release. */
@@ -62,6 +63,22 @@ static void on_changed(void *context, const WyApiChange *change)
         take_out_trash(c);
 }
 
+static uint64_t busy_ns(const WyCoordinator *c)
+{
+    return uv_hrtime() - uv_metrics_idle_time(c->loop);
+}
+
+/* A turn of the loop, less the time that it spent waiting, is how long a socket may go unread. */
+static void note_stall(WyCoordinator *c)
+{
+    uint64_t stall_ms = c->busy_ns ? (busy_ns(c) - c->busy_ns) / 1000000 : 0;
+    c->live.longest_stall_ms = MAX(c->live.longest_stall_ms, (int64_t)stall_ms);
+    if (stall_ms < LONG_STALL_MS)
+        return;
+    uv_update_time(c->loop);
+    c->next_expiry = MAX(c->next_expiry, uv_now(c->loop) + MIN(stall_ms, WY_LEASE_MS));
+}
+
 static void on_tick(uv_timer_t *tick)
 {
     WyCoordinator *c = tick->data;
@@ -81,18 +98,17 @@ static void on_tick(uv_timer_t *tick)
     wy_uploads_tick(c);
     if (wy_coordinator_check(c))
         wy_pools_tick(c);
-    wy_coordinator_step(c, &(WyEvent){WY_EVENT_TICK});
+    /* After a long stall, those who called meanwhile get as long again before a lease runs out. */
+    note_stall(c);
+    wy_coordinator_step(c, uv_now(c->loop) >= c->next_expiry ? &(WyEvent){WY_EVENT_TICK} : NULL);
 }
 
-/* A turn of the loop, less the time that it spent waiting, is how long a socket may go unread. */
 static void on_turn(uv_prepare_t *turn)
 {
     WyCoordinator *c = turn->data;
-    uint64_t busy = uv_hrtime() - uv_metrics_idle_time(c->loop);
-    if (c->busy_ns)
-        c->live.longest_stall_ms =
-            MAX(c->live.longest_stall_ms, (int64_t)(busy - c->busy_ns) / 1000000);
-    c->busy_ns = busy;
+    note_stall(c);
+    c->busy_ns = busy_ns(c);
+    wy_server_refresh(c->server);
 }
 
 /* Its children died with its last run, which joining with none of them tells the scheduler. */
@@ -146,6 +162,8 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
     uv_prepare_start(&c->turn, on_turn);
     uv_timer_start(&c->tick, on_tick, TICK_MS, TICK_MS);
+    c->marker = wy_marker_start(loop, c->store);
+    wy_server_start(c->server);
     join_itself(c);
     return g_steal_pointer(&c);
 }
@@ -173,6 +191,7 @@ void wy_coordinator_stop(WyCoordinator *c)
     c->stopped = c->halted = true;
     if (c->publisher)
         wy_publisher_stop(c->publisher);
+    g_clear_pointer(&c->marker, wy_marker_stop);
     wy_tasks_stop(c);
     wy_uploads_stop(c);
     wy_pools_stop(c);

@@ -88,10 +88,22 @@ static bool open_to_workers(WyCoordinator *c, GError **error)
     return true;
 }
 
+static GPtrArray *own_names(const WyFarmConfig *config)
+{
+    GPtrArray *names = wy_strings_of(g_get_host_name());
+    const char *const given[] = {config->host, config->http, config->https};
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++)
+        if (given[i])
+            wy_strings_add(names, given[i]);
+    return names;
+}
+
 static bool open_to_http(WyCoordinator *c, const char *token, GError **error)
 {
-    WyServerOptions options = {token, c->config->private};
-    if (!(c->server = wy_server_start(c->loop, &c->api, &options, &c->options.http, error)))
+    g_autoptr(GPtrArray) names = own_names(c->config);
+    const WyServerOptions options = {token, c->config->private, names, c->config->allowed_hosts};
+    if (!(c->server = wy_server_new(c->loop, &c->api, &options, error)) ||
+        !wy_server_listen(c->server, &c->options.http, NULL, error))
         return false;
     g_autofree char *http = wy_address_format(&c->options.http);
     g_autofree char *reachable = wy_substitute("^(0\\.0\\.0\\.0|\\[::\\]):", http, "localhost:");
@@ -100,9 +112,8 @@ static bool open_to_http(WyCoordinator *c, const char *token, GError **error)
         return true;
 
     struct sockaddr_storage address;
-    options.pem = wy_identity_pem(c->identity);
     if (!wy_address_parse(c->config->https, &address, error) ||
-        !(c->secure_server = wy_server_start(c->loop, &c->api, &options, &address, error)))
+        !wy_server_listen(c->server, &address, wy_identity_pem(c->identity), error))
         return false;
     g_autofree char *https = advertise(c, &address);
     c->live.https = c->address.https = g_strconcat("https://", https, NULL);
@@ -123,5 +134,4 @@ void wy_doors_close(WyCoordinator *c)
 {
     uv_close((uv_handle_t *)&c->listener, NULL);
     g_clear_pointer(&c->server, wy_server_stop);
-    g_clear_pointer(&c->secure_server, wy_server_stop);
 }

@@ -3,6 +3,7 @@
 
 #include "wheelyard/coordinator/coordinator.h"
 #include "wheelyard/http/server.h"
+#include "wheelyard/index/marks.h"
 #include "wheelyard/publish/publisher.h"
 #include "wheelyard/store/ledger.h"
 #include "wheelyard/wire/link.h"
@@ -20,6 +21,7 @@ struct WyCoordinator {
     WyStore *store;
     WyLedger ledger;
     WyPublisher *publisher;
+    WyMarker *marker;
     char *farm;
     bool attached; /* it serves one `build` */
     bool halted, stopped;
@@ -27,8 +29,9 @@ struct WyCoordinator {
     uv_timer_t tick;
     uv_prepare_t turn;
     uint64_t next_gc, next_trim, busy_ns;
+    uint64_t next_expiry; /* after a long stall, no lease runs out before then */
 
-    WyServer *server, *secure_server;
+    WyServer *server;
     WyIdentity *identity;
     uv_tcp_t listener;
     bool on_loopback; /* that listener is */

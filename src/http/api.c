@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define MAX_QUERY_VALUES 10000
+
 static bool route_openapi(WyCall *call, GError **error)
 {
     call->response->content_type = "application/yaml";
@@ -16,9 +18,17 @@ static const WyRouteRow own_routes[] = {
     {0},
 };
 
-static const WyRouteRow *const tables[] = {
-    wy_channel_routes, wy_catalog_routes, wy_release_routes,    wy_publishing_routes,
-    wy_page_routes,    wy_farm_routes,    wy_monitoring_routes, own_routes};
+/* Each with the kind of its reads. */
+static const struct {
+    const WyRouteRow *routes;
+    WyRequestKind kind;
+} tables[] = {
+    {wy_channel_routes, WY_REQUEST_INSTALL},   {wy_health_routes, WY_REQUEST_INSTALL},
+    {wy_catalog_routes, WY_REQUEST_QUERY},     {wy_page_routes, WY_REQUEST_QUERY},
+    {wy_publishing_routes, WY_REQUEST_QUERY},  {own_routes, WY_REQUEST_QUERY},
+    {wy_release_routes, WY_REQUEST_REPORT},    {wy_farm_routes, WY_REQUEST_REPORT},
+    {wy_monitoring_routes, WY_REQUEST_REPORT},
+};
 
 const char *wy_call_capture(const WyCall *call, guint group)
 {
@@ -76,7 +86,7 @@ static GPtrArray *parse_query(const char *query, GError **error)
     return g_steal_pointer(&pairs);
 }
 
-static const WyRouteRow *find_route(WyCall *call, GError **error)
+static const WyRouteRow *find_route(WyCall *call, WyRequestKind *kind, GError **error)
 {
     const WyRequest *request = call->request;
     const char *end = request->target + strcspn(request->target, "?");
@@ -85,28 +95,57 @@ static const WyRouteRow *find_route(WyCall *call, GError **error)
     if (!(call->query = parse_query(end + (*end == '?'), error)))
         return NULL;
     for (size_t i = 0; path && i < G_N_ELEMENTS(tables); i++)
-        for (const WyRouteRow *route = tables[i]; route->method; route++)
+        for (const WyRouteRow *route = tables[i].routes; route->method; route++)
             if (g_str_equal(route->method, method) &&
-                (call->captures = wy_captures(route->pattern, path)))
+                (call->captures = wy_captures(route->pattern, path))) {
+                *kind = route->effect == WY_CHANGES ? WY_REQUEST_CHANGE : tables[i].kind;
                 return route;
+            }
     return wy_fail_null(error, WY_ERROR_NOT_FOUND,
                         "there is no such route; see /api/v1/openapi.yaml");
 }
 
+static const WyRouteRow *admit(WyCall *call, WyRequestKind *kind, GError **error)
+{
+    const WyRouteRow *route = find_route(call, kind, error);
+    if (route && route->effect != WY_READS && !call->request->authorised)
+        return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
+    return route;
+}
+
+/* At least as many as the JSON has. Once parsed, each takes up to eighty times its text. */
+static size_t count_values(const char *json, size_t size)
+{
+    size_t count = 1;
+    bool quoted = false;
+    for (size_t at = 0; at < size; at++)
+        if (json[at] == '"')
+            quoted = !quoted;
+        else if (quoted)
+            at += json[at] == '\\';
+        else
+            count += json[at] == ',' || json[at] == '[' || json[at] == '{';
+    return count;
+}
+
+static bool parse_body(WyCall *call, const WyRouteRow *route, GError **error)
+{
+    const char *text = call->request->body;
+    size_t size = call->request->body_size;
+    if (route->effect == WY_READS && count_values(text, size) > MAX_QUERY_VALUES)
+        return wy_fail(error, WY_ERROR_INPUT, "the body has more than the limit of %d JSON values",
+                       MAX_QUERY_VALUES);
+    call->body = size ? wy_json_parse(text, size, error) : json_object();
+    return json_is_object(call->body) ||
+           (call->body && wy_fail(error, WY_ERROR_INPUT, "the body must be a JSON object"));
+}
+
 static bool run(WyCall *call, GError **error)
 {
-    const WyRequest *request = call->request;
-    const WyRouteRow *route = find_route(call, error);
-    if (!route)
+    WyRequestKind kind;
+    const WyRouteRow *route = admit(call, &kind, error);
+    if (!route || (g_str_equal(route->method, "POST") && !parse_body(call, route, error)))
         return false;
-    if (route->effect != WY_READS && !request->authorised)
-        return wy_fail(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
-    if (g_str_equal(route->method, "POST")) {
-        call->body = request->body_size ? wy_json_parse(request->body, request->body_size, error)
-                                        : json_object();
-        if (!json_is_object(call->body))
-            return call->body && wy_fail(error, WY_ERROR_INPUT, "the body must be a JSON object");
-    }
 
     g_autoptr(GError) problem = NULL;
     wy_store_begin(call->store);
@@ -123,16 +162,27 @@ static bool run(WyCall *call, GError **error)
     return true;
 }
 
+static void call_clear(WyCall *call)
+{
+    g_clear_pointer(&call->captures, g_ptr_array_unref);
+    g_clear_pointer(&call->query, g_ptr_array_unref);
+    json_decref(call->body);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyCall, call_clear)
+
+bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **error)
+{
+    g_auto(WyCall) call = {.request = request};
+    return admit(&call, kind, error);
+}
+
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response)
 {
     g_autoptr(GError) error = NULL;
-    WyCall call = {api, api->store, request, response};
+    g_auto(WyCall) call = {api, api->store, request, response};
     *response = (WyResponse){200};
     if (!run(&call, &error)) {
         g_assert(error);
         wy_response_set_error(response, error);
     }
-    g_clear_pointer(&call.captures, g_ptr_array_unref);
-    g_clear_pointer(&call.query, g_ptr_array_unref);
-    json_decref(call.body);
 }

@@ -16,8 +16,10 @@ typedef struct {
     WyApiChange change;  /* for the route to fill in */
 } WyCall;
 
-/* A route runs inside one transaction. Returning false, with an error unless the store has failed,
- * rolls that back. */
+/*
+ * A route runs inside one transaction. Returning false, with an error unless the store has failed,
+ * rolls that back. Unless it is WY_CHANGES, it may run on any thread, with a store that only reads.
+ */
 typedef bool (*WyRoute)(WyCall *call, GError **error);
 
 const char *wy_call_capture(const WyCall *call, guint group);
@@ -47,4 +49,5 @@ typedef struct {
 
 /* The tables of routes, each ended by a row with no method. */
 extern const WyRouteRow wy_channel_routes[], wy_catalog_routes[], wy_release_routes[],
-    wy_publishing_routes[], wy_page_routes[], wy_farm_routes[], wy_monitoring_routes[];
+    wy_publishing_routes[], wy_page_routes[], wy_farm_routes[], wy_monitoring_routes[],
+    wy_health_routes[];

@@ -1,4 +1,7 @@
-/* The channels' pages, kept until the store changes: installers ask for the same few all day. */
+/*
+ * The channels' pages, kept until a published wheel changes: installers ask for the same few all
+ * day. A response here is counted, so that it outlives the memo while it is being sent.
+ */
 #pragma once
 
 #include "wheelyard/http/api.h"
@@ -7,9 +10,16 @@
 
 typedef struct WyMemo WyMemo;
 
-WyMemo *wy_memo_new(void);
+WyResponse *wy_response_new(void);
+void wy_response_unref(void *response);
+
+WyMemo *wy_memo_new(WyStore *store);
 void wy_memo_free(WyMemo *memo);
 
-/* Answers as wy_api_handle() would, in `fresh` or in a response that lasts until the next call. */
-const WyResponse *wy_memo_handle(WyMemo *memo, const WyApi *api, const WyRequest *request,
-                                 WyResponse *fresh);
+/* Makes the next search ask the store whether the pages still hold. */
+void wy_memo_doubt(WyMemo *memo);
+
+/* A new reference, or NULL. `generation` is for wy_memo_keep(). */
+WyResponse *wy_memo_find(WyMemo *memo, const WyRequest *request, int64_t *generation);
+/* Keeps the response if it is a channel's page, and those have not changed since the search. */
+void wy_memo_keep(WyMemo *memo, const WyRequest *request, WyResponse *response, int64_t generation);

@@ -14,6 +14,16 @@ static const WyField wy_pool_report_fields[] = {
 };
 WY_DEFINE_RECORD(WyPoolReport, wy_pool_report);
 
+static const WyField wy_live_fields[] = {
+    WY_FIELD(WyLive, workers),
+    WY_FIELD(WyLive, https),
+    WY_RECORDS(WyLive, pools, wy_pool_report_type),
+    WY_FIELD(WyLive, refused),
+    WY_FIELD(WyLive, longest_stall_ms),
+    {0},
+};
+WY_DEFINE_RECORD(WyLive, wy_live);
+
 /* A route's transaction has already proved the database. */
 static bool route_health(WyCall *call, GError **error)
 {
@@ -26,7 +36,7 @@ static bool route_health(WyCall *call, GError **error)
 static const struct {
     const char *name, *help;
 } metrics[] = {
-    {"cells", "Cells of every release."},
+    {"cells", "Each project's cells, as their newest runs left them."},
     {"attempts_total", "Attempts that have ended."},
     {"workers", "Workers that the farm has known."},
     {"published_wheels", "Wheels in the channels."},
@@ -87,8 +97,12 @@ static bool route_metrics(WyCall *call, GError **error)
     return true;
 }
 
-const WyRouteRow wy_monitoring_routes[] = {
+const WyRouteRow wy_health_routes[] = {
     {"GET", "^" WY_HEALTH_PATH "$", route_health},
+    {0},
+};
+
+const WyRouteRow wy_monitoring_routes[] = {
     {"GET", "^/metrics$", route_metrics},
     {0},
 };

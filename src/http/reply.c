@@ -38,7 +38,7 @@ static void add_header(Reply *reply, const char *name, const char *value)
 
 static Reply *from_text(const char *text, size_t size)
 {
-    return MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY);
+    return MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_PERSISTENT);
 }
 
 static Reply *from_file(struct MHD_Connection *connection, const char *path, const char *etag,
@@ -95,5 +95,6 @@ enum MHD_Result wy_reply_send(struct MHD_Connection *connection, const WyRespons
     add_header(reply, "Cache-Control", response->file ? NULL : "no-cache");
     add_header(reply, "WWW-Authenticate",
                status == MHD_HTTP_UNAUTHORIZED ? "Basic realm=\"wheelyard\"" : NULL);
+    add_header(reply, "Retry-After", status == MHD_HTTP_SERVICE_UNAVAILABLE ? "1" : NULL);
     return MHD_queue_response(connection, status, reply);
 }

@@ -49,7 +49,7 @@ GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const cha
     return wy_db_records(store, "search_wheels", parameters, &wy_wheel_type);
 }
 
-int64_t wy_store_generation(const WyStore *store)
+int64_t wy_store_channel_generation(WyStore *store)
 {
-    return sqlite3_total_changes64(store->db);
+    return wy_db_int(store, "channel_generation", NULL);
 }

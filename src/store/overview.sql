@@ -32,3 +32,6 @@ SELECT version, filename, sha256, size, published_at, yanked FROM wheels
 WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)
   AND instr(lower(filename), lower(:text))
 ORDER BY version COLLATE pep440 DESC, id DESC LIMIT :limit;
+
+-- name: channel_generation
+SELECT count FROM channel_changes;

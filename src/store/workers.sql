@@ -38,8 +38,17 @@ FROM jobs JOIN cells ON cells.id = cell JOIN releases ON releases.id = jobs.rele
 WHERE open AND state = 'queued' AND stage IN ('build', 'smoke') ORDER BY jobs.id LIMIT :limit;
 
 -- name: counts
-SELECT 'cells' AS metric, printf('state="%s",stage="%s"', state, stage) AS labels, count(*) AS value
-FROM cells GROUP BY state, stage
+-- A cell counts once, as its newest run, though any run that is still under way counts too. Only a
+-- published one outlasts its release's expiry, so a cell that left the matrix does not fail for ever.
+SELECT 'cells' AS metric,
+       printf('project="%s",state="%s",stage="%s"', project, state, stage) AS labels,
+       count(*) AS value
+FROM cells JOIN releases ON releases.id = release
+WHERE state IN ('queued', 'running')
+   OR (state = 'published' OR NOT expired) AND cells.id IN (
+          SELECT max(cells.id) FROM cells JOIN releases ON releases.id = release
+          GROUP BY project, name)
+GROUP BY project, state, stage
 UNION ALL
 SELECT 'attempts_total', printf('outcome="%s"', outcome), count(*)
 FROM attempts WHERE outcome != 'running' GROUP BY outcome

@@ -67,6 +67,7 @@ def test_every_route_answers_as_openapi_says(coordinator, tmp_path):
                     assert coordinator.request(url, body, method.upper(), **wrong)[0] == 401, path
             token = f"Bearer {coordinator.token}"
             status, _, reply = coordinator.request(url, body, method.upper(), Authorization=token)
+            assert str(status) in operation["responses"], (path, reply)
             content = operation["responses"][str(status)]["content"]
             if "application/json" in content:
                 schema = {**content["application/json"]["schema"], "components": SPEC["components"]}

@@ -19,12 +19,16 @@ WY_DECLARE_RECORD(WyPoolConfig, wy_pool_config);
 typedef struct {
     char *http, *https, *workers; /* HOST:PORT */
     char *host;                   /* its name for other machines, if not this machine's own */
+    GPtrArray *allowed_hosts;     /* further names that HTTP answers to, such as a proxy's */
     bool private;                 /* reading needs a token, and so does a worker on loopback */
     WyGcLimits *gc;               /* applied every hour; NULL to remove nothing unasked */
     GPtrArray *pools;             /* WyPoolConfig */
     GPtrArray *targets;           /* WyPublishTarget */
 } WyFarmConfig;
 WY_DECLARE_RECORD(WyFarmConfig, wy_farm_config);
+
+/* One of allowed_hosts. */
+char *wy_farm_config_parse_host(const char *text, GError **error);
 
 /* With no path, the state folder's own file, which need not exist. */
 WyFarmConfig *wy_farm_config_load(const char *path, const char *state, GError **error);

@@ -16,11 +16,12 @@ WY_DECLARE_RECORD(WyPoolReport, wy_pool_report);
 
 /* What only a running coordinator knows. */
 typedef struct {
-    char *workers;     /* HOST:PORT, as other machines reach it; or NULL */
-    const char *https; /* a URL, or NULL */
-    GPtrArray *pools;  /* WyPoolReport */
+    char *workers;    /* HOST:PORT, as other machines reach it; or NULL */
+    char *https;      /* a URL, or NULL */
+    GPtrArray *pools; /* WyPoolReport */
     int64_t refused, longest_stall_ms;
 } WyLive;
+WY_DECLARE_RECORD(WyLive, wy_live);
 
 /* What a request has changed that needs more than a look at the store's jobs. */
 typedef struct {
@@ -67,6 +68,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyResponse, wy_response_clear)
 
 /* The one route that needs no token even on a private farm. */
 #define WY_HEALTH_PATH "/healthz"
+
+/* A server keeps these apart, so that many of one kind delay no other. */
+typedef enum {
+    WY_REQUEST_INSTALL, /* what installers ask for, and the health check */
+    WY_REQUEST_QUERY,
+    WY_REQUEST_REPORT, /* a read that grows with a release or with the farm */
+    WY_REQUEST_PASTE,  /* a query with a large body */
+    WY_REQUEST_UPLOAD,
+    WY_REQUEST_CHANGE, /* the only kind that needs a store that can be written */
+} WyRequestKind;
+
+/* Needs no body. It fails as wy_api_handle() would if there is no route, or no right to it. */
+bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **error);
 
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response);
 

@@ -1,4 +1,9 @@
-/* libmicrohttpd on the event loop: it adds tokens, uploads, ETags and ranges to the routes. */
+/*
+ * libmicrohttpd on a thread of its own: it adds tokens, uploads, ETags and ranges to the routes.
+ *
+ *   I8  That thread runs no route, and only changes run on the caller's loop. So no request waits
+ *       for one of another kind, and no read waits for a commit.
+ */
 #pragma once
 
 #include "wheelyard/http/api.h"
@@ -10,13 +15,24 @@ typedef struct WyServer WyServer;
 typedef struct {
     const char *owner_token; /* a maintainer's that is not in the store */
     bool private;            /* reading needs a token too */
-    const char *pem;         /* a certificate and its key, for HTTPS; must outlive the server */
+    /* Over loopback it answers only to local names and to these two lists. */
+    GPtrArray *own_names;
+    GPtrArray *allowed_hosts; /* unless this is empty, the same goes for every other address */
 } WyServerOptions;
 
-/* With port 0, `address` is given the one that was chosen. The API must outlive the server. */
-WyServer *wy_server_start(uv_loop_t *loop, const WyApi *api, const WyServerOptions *options,
-                          struct sockaddr_storage *address, GError **error);
-/* Frees it, once the loop has run dry. */
+/* Changes run on `loop`, the caller's. The API and its `live` must outlive the server. */
+WyServer *wy_server_new(uv_loop_t *loop, const WyApi *api, const WyServerOptions *options,
+                        GError **error);
+/*
+ * Before it starts. With port 0, `address` is given the one that was chosen. `pem` is NULL, or a
+ * certificate and its key for HTTPS, which must outlive the server.
+ */
+bool wy_server_listen(WyServer *server, struct sockaddr_storage *address, const char *pem,
+                      GError **error);
+void wy_server_start(WyServer *server);
+/* Reads see the API's `live` as it was at the last call of this. */
+void wy_server_refresh(WyServer *server);
+/* Frees it at the next turn of the loop, whether or not it was started. */
 void wy_server_stop(WyServer *server);
 
 /* Reads a Range header. False if it cannot be met; one that is not a single range asks for all. */

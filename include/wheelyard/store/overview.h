@@ -34,5 +34,5 @@ GPtrArray *wy_store_published_variants(WyStore *store, const char *project);
 GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
                                   int64_t limit);
 
-/* A number that grows with every change that this store makes. */
-int64_t wy_store_generation(const WyStore *store);
+/* A number that grows with every change that can alter a channel's page. */
+int64_t wy_store_channel_generation(WyStore *store);
