@@ -86,10 +86,17 @@ BEGIN
     UPDATE targets SET retry_at = 0, failures = 0;
 END;
 
+-- The programs of format 3 left out this trigger of 003-publishing.sql.
+CREATE TRIGGER IF NOT EXISTS a_published_cell_queues_the_targets AFTER UPDATE OF state ON cells
+WHEN new.state = 'published' AND old.state != 'published' AND NOT new.reused
+BEGIN
+    UPDATE targets SET wanted = wanted + 1;
+END;
+
 -- Garbage collection.
 
 -- When each release that has not expired ended; the end of time while it has work.
-DROP VIEW release_turns;
+DROP VIEW IF EXISTS release_turns;
 CREATE VIEW release_ends AS
 SELECT releases.id,
        iif(max(open) OR releases.id IN (SELECT release FROM cells

@@ -54,15 +54,32 @@ def contents(folder):
 
 
 def assert_holds(new, old):
-    """Replies may have gained keys, and tables columns."""
+    """Replies may have gained keys, and tables columns. A cell says why its wheel is not chosen."""
     if isinstance(old, dict):
-        for key in old.keys() - FROM_THE_CLOCK:
+        replaced = {"reason"} if new.get("outranked_by") or new.get("yanked") is True else set()
+        for key in old.keys() - FROM_THE_CLOCK - replaced:
             assert_holds(new[key], old[key])
     elif isinstance(old, list):
         for pair in zip(new, old, strict=True):
             assert_holds(*pair)
     else:
         assert new == old
+
+
+def definitions(state):
+    """Every table, index, view and trigger, without its comments and spacing."""
+    with connect(state) as database:
+        rows = database.execute("SELECT name, ifnull(sql, '') FROM sqlite_schema")
+        return {name: re.sub(r"--.*|\s", "", sql) for name, sql in rows}
+
+
+@pytest.mark.parametrize("number", sorted(ARCHIVES))
+def test_an_old_database_becomes_just_like_a_new_one(unpack, tmp_path, number):
+    """It does not if a migration was edited after a program had run it."""
+    old, new = unpack(number), StateFolder(tmp_path / "new")
+    for folder in (old, new):
+        folder.run("token", "create", "another")
+    assert definitions(old.state) == definitions(new.state)
 
 
 def test_the_newest_format_is_frozen_with_every_table_in_use(unpack):
