@@ -82,8 +82,8 @@ static bool begin(Build *build)
     return true;
 }
 
-WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
-                              const void *context, GError **error)
+WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, const WyLocalRun *run,
+                              GError **error)
 {
     uv_loop_t *loop = uv_default_loop();
     Build build = {.poll.data = &build};
@@ -100,9 +100,10 @@ WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseS
     g_autoptr(WyClient) client = build.client = wy_client_over(wy_coordinator_api(coordinator));
     uv_timer_init(loop, &build.poll);
     wy_signals_watch(&build.signals, loop, on_interrupt, &build);
-    bool begun = (build.agent = wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(),
-                                             &build.error)) &&
-                 (build.status = start(cli, client, context, &build.error)) && begin(&build);
+    bool begun =
+        (build.agent =
+             wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(), &build.error)) &&
+        (build.status = run->start(cli, client, run->context, &build.error)) && begin(&build);
     if (!begun)
         end(&build);
     uv_run(loop, UV_RUN_DEFAULT);
@@ -113,7 +114,8 @@ WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseS
         g_propagate_error(error, build.error);
         return WY_EXIT_ERROR;
     }
-    return wy_status_conclude(cli, client, status, true);
+    return run->conclude ? run->conclude(cli, client, status, run->context)
+                         : wy_status_conclude(cli, client, status, true);
 }
 
 static bool is_served(const char *state)
@@ -148,7 +150,8 @@ WyExitStatus wy_cli_build(WyCli *cli, GError **error)
     if (cli->server && *cli->server)
         return wy_cli_submit_and_show(cli, &flags, true, error);
 
-    WyExitStatus status = wy_cli_work_here(cli, &worker, submit_attached, &flags, error);
+    WyExitStatus status =
+        wy_cli_work_here(cli, &worker, &(WyLocalRun){submit_attached, .context = &flags}, error);
     if (!g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY) || !is_served(cli->state))
         return status;
     g_clear_error(error);

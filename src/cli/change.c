@@ -71,7 +71,7 @@ WyExitStatus wy_cli_retry(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     if ((wait || from) && !wy_client_is_served(client)) {
         g_clear_pointer(&client, wy_client_free);
-        return wy_cli_work_here(cli, &worker, start_retry, from, error);
+        return wy_cli_work_here(cli, &worker, &(WyLocalRun){start_retry, .context = from}, error);
     }
     if (wait) {
         g_autoptr(WyStatus) first = start_retry(cli, client, from, error);

@@ -70,7 +70,8 @@ WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
                 restamping, wy_plural(restamping));
     if (restamping && !wy_client_is_served(client)) {
         g_clear_pointer(&client, wy_client_free);
-        return wy_cli_work_here(cli, &worker, fetch_promoted, reply, error);
+        return wy_cli_work_here(cli, &worker,
+                                &(WyLocalRun){fetch_promoted, conclude_promotion, reply}, error);
     }
     g_autoptr(WyStatus) first = fetch_promoted(cli, client, reply, error);
     g_autoptr(WyStatus) last =

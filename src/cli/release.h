@@ -75,11 +75,17 @@ WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmi
 WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait,
                                     GError **error);
 
+typedef struct {
+    WyStatus *(*start)(WyCli *cli, WyClient *client, const void *context, GError **error);
+    /* NULL for wy_status_conclude(). */
+    WyExitStatus (*conclude)(WyCli *cli, WyClient *client, const WyStatus *status,
+                             const void *context);
+    const void *context;
+} WyLocalRun;
+
 /* Runs a coordinator and a worker in this process, until the release that `start` gives is over. */
-typedef WyStatus *(*WyReleaseStart)(WyCli *cli, WyClient *client, const void *context,
-                                    GError **error);
-WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
-                              const void *context, GError **error);
+WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, const WyLocalRun *run,
+                              GError **error);
 
 /* Progress on standard error: a live block on a terminal, and elsewhere a line for each change. */
 typedef struct WyProgress WyProgress;

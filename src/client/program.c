@@ -29,8 +29,8 @@ GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile
                         "command on the coordinator's machine");
 }
 
-WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, WyReleaseStart start,
-                              const void *context, GError **error)
+WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, const WyLocalRun *run,
+                              GError **error)
 {
     wy_error_set(error, WY_ERROR_INPUT, "this program builds nothing itself; give --server");
     return WY_EXIT_ERROR;

@@ -1,5 +1,6 @@
 """One build for many cells, where the binaries allow it."""
 
+import pytest
 from support.programs import NEWER_TORCH, TORCH
 
 BOTH_TORCHES, BOTH_PYTHONS = [NEWER_TORCH, TORCH], ["3.12", "3.11"]
@@ -42,8 +43,19 @@ def test_adding_a_torch_builds_only_the_new_cells_whatever_the_matrix_claims(yar
 
 def test_a_cell_gets_its_own_build_if_a_lent_wheel_fails_there(yard):
     script = "import kit, torch\nassert torch.__version__.startswith(kit.built.torch)"
-    yard.write(axes={"torch": BOTH_TORCHES}, script=script)
+    yard.write("STABLE_TORCH", {"torch": BOTH_TORCHES}, script=script)
     newer, older = yard.build()
     assert yard.passed("build") == [older["id"], newer["id"]]
     assert (newer["state"], newer["built_for"]) == ("published", None)
     assert any(f"the wheel of {older['id']} failed there" in note for note in newer["notes"])
+
+
+@pytest.mark.parametrize("traits", ["TORCH_CONSTANT", "STABLE_TORCH TORCH_INLINE"])
+def test_a_build_that_read_torchs_own_headers_is_not_lent(yard, traits):
+    script = "import kit._C, torch\nprint('minor', kit._C.value, 'of', torch.__version__)"
+    yard.write(traits, {"torch": BOTH_TORCHES}, script=script)
+    newer, older = yard.build()
+    assert sorted(yard.passed("build")) == [older["id"], newer["id"]]
+    assert (newer["built_for"], newer["notes"]) == (None, older["notes"])
+    if traits == "TORCH_CONSTANT":
+        assert f"minor 14 of {NEWER_TORCH}" in yard.run_plain("logs", newer["id"]).stdout

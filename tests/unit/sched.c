@@ -32,13 +32,19 @@ static void add_job(Farm *farm, int64_t id, WyStage stage, char *os, const char 
     expect(farm, (WyEvent){WY_EVENT_JOB, &job}, expected);
 }
 
-static void join(Farm *farm, const char *name, int64_t holding, const char *expected)
+static WyOffer *offer_of(const char *name)
 {
-    g_autoptr(WyOffer) offer = wy_offer_new();
+    WyOffer *offer = wy_offer_new();
     offer->name = g_strdup(name);
     offer->os = g_strdup("linux");
     offer->slots = 1;
     offer->fetches_toolkits = true;
+    return offer;
+}
+
+static void join(Farm *farm, const char *name, int64_t holding, const char *expected)
+{
+    g_autoptr(WyOffer) offer = offer_of(name);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
     g_array_append_vals(held, &holding, holding ? 1 : 0);
     expect(farm, (WyEvent){WY_EVENT_JOIN, .offer = offer, .held = held}, expected);
@@ -82,6 +88,31 @@ static void test_a_result_counts_once(Farm *farm, const void *unused)
     report(farm, "b", 1, WY_FAULT_NONE, "drop 1 b");
     report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
     report(farm, "a", 1, WY_FAULT_NONE, "drop 1 a");
+}
+
+static void offer_again(Farm *farm, const char *name, int64_t cores, const char *warm)
+{
+    g_autoptr(WyOffer) offer = offer_of(name);
+    offer->cores = cores;
+    wy_strings_add_all(offer->warm, (const char *[]){warm, NULL});
+    expect(farm, (WyEvent){WY_EVENT_OFFER, .offer = offer}, "");
+}
+
+static void test_an_environment_is_remembered_until_its_worker_drops_it(Farm *farm,
+                                                                        const void *unused)
+{
+    join(farm, "b", 0, "");
+    offer_again(farm, "b", 64, NULL);
+    report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
+    offer_again(farm, "a", 1, NULL);
+    add_job(farm, 2, WY_STAGE_BUILD, "linux", "");
+    pass_time(farm, 1, "start 2 a");
+    report(farm, "a", 2, WY_FAULT_NONE, "accept 2 a, drop 2 a");
+
+    offer_again(farm, "a", 1, "torch2.13.0-cu130-py3.12-linux");
+    offer_again(farm, "a", 1, NULL);
+    add_job(farm, 3, WY_STAGE_BUILD, "linux", "");
+    pass_time(farm, 1, "start 3 b");
 }
 
 static void test_a_lost_attempt_is_taken_back(Farm *farm, const void *unused)
@@ -136,6 +167,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
 #define ADD(name) g_test_add("/sched/" #name, Farm, NULL, set_up, test_##name, tear_down)
     ADD(a_result_counts_once);
+    ADD(an_environment_is_remembered_until_its_worker_drops_it);
     ADD(a_lost_attempt_is_taken_back);
     ADD(a_reassigned_attempt_is_not);
     ADD(a_cancelled_attempt_is_not);

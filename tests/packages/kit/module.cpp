@@ -1,5 +1,12 @@
 #include <Python.h>
 
+#ifdef TORCH_CONSTANT
+#include <torch/version.h>
+#endif
+#ifdef TORCH_INLINE
+#include <c10/macros/Export.h>
+#endif
+
 #ifdef NEW_CXX
 #include <exception>
 #include <sstream>
@@ -17,6 +24,8 @@ static long value()
 {
 #if defined STABLE_TORCH
     return aoti_torch_dtype_float32();
+#elif defined TORCH_CONSTANT
+    return TORCH_VERSION_MINOR;
 #elif defined CXX_TORCH
     return at::get_num_threads();
 #elif defined OUTSIDE

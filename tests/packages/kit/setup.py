@@ -8,7 +8,7 @@ from pathlib import Path
 from setuptools import Extension, setup
 
 traits = os.environ.get("TRAITS", "").split()
-torch_lib = str(Path(importlib.util.find_spec("torch").origin).parent / "lib")
+torch = Path(importlib.util.find_spec("torch").origin).parent
 abi3 = "ABI3" in traits
 Path("kit/built.py").write_text(
     f"torch = {metadata.version('torch')!r}\n"
@@ -19,7 +19,8 @@ extension = Extension(
     "kit._C",
     ["module.cpp"],
     define_macros=[(trait, None) for trait in traits] + [("Py_LIMITED_API", "0x03090000")] * abi3,
-    library_dirs=[torch_lib, *filter(None, [os.environ.get("OUTSIDE")])],
+    include_dirs=[str(torch / "include"), str(torch / "include/torch/csrc/api/include")],
+    library_dirs=[str(torch / "lib"), *filter(None, [os.environ.get("OUTSIDE")])],
     libraries=["torch_cpu", *["outside"] * ("OUTSIDE" in traits)],
     py_limited_api=abi3,
 )
