@@ -1,5 +1,7 @@
 #include "db.h"
 
+#include "compact.h"
+#include "folder.h"
 #include "wheelyard/base/embedded.h"
 #include "wheelyard/base/file.h"
 #include "wheelyard/base/hash.h"
@@ -8,7 +10,7 @@
 
 #include <glib/gstdio.h>
 
-#define BUSY_TIMEOUT_MS 10000
+#define FIRST_PRIVATE_FORMAT 6
 
 bool wy_store_check(WyStore *store, GError **error)
 {
@@ -43,7 +45,7 @@ static GPtrArray *migrations(void)
 {
     GPtrArray *scripts = g_ptr_array_new();
     for (const WyEmbedded *file = wy_embedded_files; file->name; file++)
-        if (g_str_has_prefix(file->name, "schema/") && g_str_has_suffix(file->name, ".sql"))
+        if (g_str_has_prefix(file->name, "schema/0") && g_str_has_suffix(file->name, ".sql"))
             g_ptr_array_add(scripts, (char *)file->data);
     return scripts;
 }
@@ -70,6 +72,14 @@ static bool is_known(const char *folder, guint format, const GPtrArray *scripts,
                    folder, format, scripts->len);
 }
 
+/* The first folders of formats 2 and 3 were made before 002-farm.sql was complete. */
+static void repair(WyStore *store, guint format)
+{
+    if (format >= 2 && sqlite3_table_column_metadata(store->db, NULL, "releases", "expired", NULL,
+                                                     NULL, NULL, NULL, NULL) != SQLITE_OK)
+        wy_db_execute(store, wy_embedded("schema/repair/002-farm.sql")->data);
+}
+
 /* The checkpoint brings the new format into the main file, for an older version's glance. */
 static bool migrate(WyStore *store, const GPtrArray *scripts, guint format, GError **error)
 {
@@ -78,6 +88,7 @@ static bool migrate(WyStore *store, const GPtrArray *scripts, guint format, GErr
     for (; format < scripts->len; format++) {
         g_autofree char *mark = g_strdup_printf("PRAGMA user_version = %u", format + 1);
         wy_store_begin(store);
+        repair(store, format);
         wy_db_execute(store, scripts->pdata[format]);
         wy_db_execute(store, mark);
         if (!wy_store_commit(store, error))
@@ -115,7 +126,7 @@ static bool connect_to(WyStore *store, const char *path, int flags, GError **err
     if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK)
         return wy_fail(error, WY_ERROR_FAILED, "cannot open %s: %s", path,
                        sqlite3_errmsg(store->db));
-    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    sqlite3_busy_timeout(store->db, WY_BUSY_TIMEOUT_MS);
     sqlite3_create_collation(store->db, "pep440", SQLITE_UTF8, NULL, compare_versions);
     return true;
 }
@@ -138,7 +149,7 @@ static guint glance_at_format(const char *folder, const char *path)
 /* The scratch folder is emptied, so a folder that holds somebody's other files is never taken. */
 static bool claim_folder(WyStore *store, GError **error)
 {
-    g_autofree char *lock = wy_path(store->folder, "lock");
+    g_autofree char *lock = wy_path(store->folder, WY_STATE_LOCK);
     g_autofree char *scratch = wy_path(store->folder, WY_STATE_SCRATCH);
     if (wy_file_exists(store->folder) && !wy_file_is_folder(store->folder))
         return wy_fail(error, WY_ERROR_INPUT, "%s is not a folder", store->folder);
@@ -155,14 +166,57 @@ static bool claim_folder(WyStore *store, GError **error)
     return store->lock;
 }
 
+/* The files' lock is made here, or else a backup by root would make one that gc cannot take. */
 static bool lay_out_folder(const WyStore *store, GError **error)
 {
-    g_autofree char *scratch = wy_path(store->folder, WY_STATE_SCRATCH);
-    g_autofree char *blobs = wy_path(store->folder, WY_STATE_BLOBS);
-    g_autofree char *address = wy_path(store->folder, WY_STATE_ADDRESS);
-    wy_tree_remove(scratch);
-    g_remove(address);
-    return wy_folder_make(scratch, error) && wy_folder_make(blobs, error);
+    static const char *const stale[] = {WY_STATE_SCRATCH, WY_STATE_ADDRESS, WY_STATE_CHECKSUMS};
+    static const char *const folders[] = {WY_STATE_SCRATCH, WY_STATE_BLOBS, WY_STATE_TRASH};
+    for (size_t i = 0; i < G_N_ELEMENTS(stale); i++) {
+        g_autofree char *path = wy_path(store->folder, stale[i]);
+        wy_tree_remove(path);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = wy_path(store->folder, folders[i]);
+        if (!wy_folder_make(path, error))
+            return false;
+    }
+    g_autofree char *files_lock = wy_path(store->folder, WY_STATE_FILES_LOCK);
+    G_GNUC_UNUSED g_autoptr(WyLock) made = wy_lock_take(files_lock, false, NULL);
+    wy_state_close_entries(store->folder);
+    wy_state_keep_reserve(store->folder, 2 * WY_RESERVE_BYTES);
+    return true;
+}
+
+/* The folder itself is closed only once, so that its owner may let a web server through. */
+static void close_folder(const WyStore *store, guint format)
+{
+    wy_state_close_entries(store->folder);
+    if (format < FIRST_PRIVATE_FORMAT && wy_state_close(store->folder) && format > 0)
+        fprintf(stderr,
+                "%s is now closed to other users; see docs/backups.md if one must read it.\n",
+                store->folder);
+}
+
+/* Only a copy has no write-ahead log, so that is begun last, when its targets have been paused. */
+static bool prepare_database(WyStore *store, const GPtrArray *scripts, guint format, GError **error)
+{
+    static const char *const begin_log =
+        "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608";
+    wy_db_execute(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    if (format == 0) {
+        wy_db_execute(store, "PRAGMA auto_vacuum = INCREMENTAL");
+        wy_db_execute(store, begin_log);
+    }
+    if (!wy_store_check(store, error) || !migrate(store, scripts, format, error))
+        return false;
+    if (!wy_db_int(store, "has_write_ahead_log", NULL)) {
+        wy_db_run(store, "pause_farm", NULL);
+        wy_db_run(store, "pause_targets", NULL);
+    }
+    wy_db_execute(store, begin_log);
+    if (format < scripts->len)
+        wy_compact_convert(store);
+    return wy_store_check(store, error);
 }
 
 static WyStore *open_to_write(const char *folder, const char *path, const GPtrArray *scripts,
@@ -175,10 +229,8 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
         !read_format(store, &format, error) || !is_known(folder, format, scripts, error))
         return NULL;
 
-    wy_db_execute(store,
-                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-    bool ready = wy_store_check(store, error) && migrate(store, scripts, format, error) &&
-                 lay_out_folder(store, error);
+    close_folder(store, format);
+    bool ready = prepare_database(store, scripts, format, error) && lay_out_folder(store, error);
     return ready ? g_steal_pointer(&store) : NULL;
 }
 

@@ -21,7 +21,10 @@ typedef enum {
     WY_STORE_COPY,  /* reads without migrating an older format, so it is good only for a copy */
 } WyStoreAccess;
 
-/* A folder that a newer wheelyard wrote is refused untouched. */
+/*
+ * A folder that a newer wheelyard wrote is refused untouched. A writer closes the database and the
+ * secrets to other users, and pauses the targets of a copy.
+ */
 WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error);
 void wy_store_close(WyStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyStore, wy_store_close)
@@ -45,6 +48,7 @@ char *wy_store_farm(WyStore *store);
 #define WY_STATE_BLOBS "blobs"
 #define WY_STATE_PROFILES "profiles"
 #define WY_STATE_MIRRORS "mirrors"
+#define WY_STATE_POOLS "pools"
 #define WY_STATE_WHEELS "wheels"   /* CHANNEL/FILENAME: a link to each published blob */
 #define WY_STATE_SCRATCH "tmp"     /* emptied whenever a writer opens the folder */
 #define WY_STATE_TOKEN "token"     /* its owner's, with a maintainer's rights */
