@@ -50,12 +50,14 @@ typedef struct {
     const char *scratch;
     char *user, *secret, *session_token;
     WyHttpSession *session;
-    int64_t last_write_us;
+    int64_t began_at;
+    GArray *writes; /* the times of those that it has made */
 
-    GPtrArray *wheels;    /* WyWheel: all that are meant for it */
-    GHashTable *receipts; /* as they now are */
-    GHashTable *listings; /* by name */
-    bool again;           /* a removal took other files along, so look at each once more */
+    GPtrArray *wheels;      /* WyWheel: all that are meant for it */
+    const GPtrArray *pages; /* for an export, which has no receipts: those that it found */
+    GHashTable *receipts;   /* as they now are */
+    GHashTable *listings;   /* by name */
+    bool again;             /* a removal took other files along, so look at each once more */
 
     WyDeliveryNote note;
     WyDeliveryListener listener;
@@ -71,7 +73,7 @@ struct WyCarrier {
     bool wheels_only;  /* nothing can lie beside a wheel */
     int64_t max_bytes; /* or 0 */
     /* Where requests are rationed: the default pace. Receipts then stand in for listings. */
-    int64_t writes_per_minute;
+    int64_t writes_per_minute, writes_per_hour;
 
     /* The name of the listing that a parcel belongs in. */
     char *(*locate)(const WyDelivery *d, const WyParcel *parcel);
@@ -108,8 +110,18 @@ bool wy_parcel_deliver(WyDelivery *d, const WyParcel *parcel, GError **error);
 /* Whether a receipt says that the target holds it. */
 bool wy_parcel_has_arrived(const WyDelivery *d, const WyParcel *parcel);
 
+/* pace.c */
+
+/*
+ * Waits until a write may be made, and records it. If the hour's writes are spent, it fails and
+ * sets the note's `resume_at`. An urgent write may use a part that is kept back from the others.
+ */
+bool wy_pace_write(WyDelivery *d, bool urgent, GError **error);
+
 /* request.c */
 
+/* The variable that a secret's source names, or NULL. The source may be NULL. */
+char *wy_secret_variable(const char *source);
 bool wy_delivery_read_secrets(WyDelivery *d, GError **error);
 /* One line, with no secret in it. */
 char *wy_delivery_scrub(const WyDelivery *d, const char *text);
@@ -127,6 +139,10 @@ char *wy_delivery_digest(WyHttpReply *reply, GError **error);
 bool wy_site_claim(WyDelivery *d, GError **error);
 /* `urls` maps the path of each wheel that may be named to its URL, or to "" if the site has it. */
 bool wy_site_write(WyDelivery *d, GHashTable *urls, GError **error);
+/* "whl/CHANNEL/PROJECT/index.html" */
+char *wy_site_project_page(const char *channel, const char *project);
+/* Those of that kind in a folder on this machine which name any wheel. */
+GPtrArray *wy_site_project_pages(const char *folder);
 /* "whl/CHANNEL/PROJECT/FILENAME" and a suffix. */
 char *wy_site_path(const WyWheel *wheel, const char *suffix);
 /* The path under the target's `url` or, if it has none, alone; escaped. */

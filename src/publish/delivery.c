@@ -16,6 +16,7 @@ static void delivery_clear(WyDelivery *d)
     g_free(d->secret);
     g_free(d->session_token);
     wy_http_session_free(d->session);
+    g_array_unref(d->writes);
     g_ptr_array_unref(d->wheels);
     g_hash_table_unref(d->receipts);
     g_hash_table_unref(d->listings);
@@ -27,7 +28,9 @@ static bool is_chosen(const GPtrArray *patterns, const char *name)
     return patterns->len == 0 || wy_strings_match(patterns, name);
 }
 
-GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target)
+/* Those that the patterns choose, and those of the projects that have one of `pages`. */
+static GPtrArray *gather_wheels(WyStore *store, const WyPublishTarget *target,
+                                const GPtrArray *pages)
 {
     g_autoptr(GPtrArray) wanted = wy_strings_new();
     WY_EACH (const char, pattern, target->projects)
@@ -38,7 +41,9 @@ GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target)
     WY_EACH (const char, channel, channels) {
         g_autoptr(GPtrArray) projects = wy_store_channel_projects(store, channel);
         WY_EACH (const char, project, projects) {
-            if (!is_chosen(target->channels, channel) || !is_chosen(wanted, project))
+            g_autofree char *page = wy_site_project_page(channel, project);
+            if (!(is_chosen(target->channels, channel) && is_chosen(wanted, project)) &&
+                !wy_strings_has(pages, page))
                 continue;
             GPtrArray *listed = wy_store_channel_wheels(store, channel, project);
             WY_EACH (WyWheel, wheel, listed) {
@@ -49,6 +54,18 @@ GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target)
         }
     }
     return wheels;
+}
+
+GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target)
+{
+    g_autoptr(GPtrArray) none = wy_strings_new();
+    return gather_wheels(store, target, none);
+}
+
+/* An export's patterns say what to add, where a target's say all that it is to hold. */
+static GPtrArray *earlier_pages(const WyPublishTarget *target)
+{
+    return target->name ? wy_strings_new() : wy_site_project_pages(target->folder);
 }
 
 static WyParcel wheel_parcel(const WyWheel *wheel, const char *path, const char *blob)
@@ -124,13 +141,23 @@ static bool deliver_wheels(WyDelivery *d, const GPtrArray *wheels, GHashTable *u
     return !d->carrier->is_site || wy_site_write(d, urls, error);
 }
 
-/* A wheel whose upload broke off last time may do so again, so it waits for all the rest (P4). */
+static bool is_newly_yanked(const WyDelivery *d, const WyWheel *wheel)
+{
+    g_autofree char *path = wy_site_path(wheel, "");
+    return wheel->yanked && g_hash_table_contains(d->receipts, path) && !has_arrived(d, wheel);
+}
+
+/*
+ * A yank goes ahead of any backlog. A wheel whose upload broke off last time may do so again, so it
+ * waits for all the rest (P4).
+ */
 static bool deliver_in_turn(WyDelivery *d, GHashTable *urls, GError **error)
 {
     g_autoptr(GPtrArray) first = g_ptr_array_new();
     g_autoptr(GPtrArray) last = g_ptr_array_new();
     WY_EACH (WyWheel, wheel, d->wheels)
-        g_ptr_array_add(broke_off(d, wheel) ? last : first, wheel);
+        g_ptr_array_insert(broke_off(d, wheel) ? last : first, is_newly_yanked(d, wheel) ? 0 : -1,
+                           wheel);
     return deliver_wheels(d, first, urls, error) &&
            (last->len == 0 || deliver_wheels(d, last, urls, error));
 }
@@ -172,14 +199,17 @@ static bool run(WyDelivery *d, GError **error)
 bool wy_deliver(WyStore *store, const WyPublishTarget *target, const char *scratch,
                 WyDeliveryListener listener, void *context, GError **error)
 {
+    g_autoptr(GPtrArray) pages = earlier_pages(target);
     g_auto(WyDelivery) d = {store,
                             target,
                             wy_carrier_of(target),
                             wy_carrier_place(target),
                             scratch,
                             .session = wy_http_session_new(),
-                            .last_write_us = g_get_monotonic_time(),
-                            .wheels = wy_delivery_wheels(store, target),
+                            .began_at = wy_store_now(),
+                            .writes = g_array_new(false, false, sizeof(int64_t)),
+                            .wheels = gather_wheels(store, target, pages),
+                            .pages = pages,
                             .receipts = wy_store_receipts(store, target->name),
                             .listings = wy_listings_new(),
                             .listener = listener,

@@ -4,6 +4,7 @@ server_sources += files(
   'evidence.c',
   'folder.c',
   'github.c',
+  'pace.c',
   'parcel.c',
   'publisher.c',
   'request.c',

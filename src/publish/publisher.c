@@ -28,7 +28,7 @@ typedef struct {
     WyChild *child;
     int64_t changes, notes_offset;
     uint64_t began_at, heard_at;
-    int64_t quiet_until;
+    int64_t quiet_until, resume_at;
     char *problem;
 } Lane;
 
@@ -60,7 +60,6 @@ static void configure(WyStore *store, const WyPublishTarget *target)
                                         target->api, target->tag);
     g_autofree char *identity = wy_json_text(parts);
     wy_store_configure_target(store, shown, identity, target->wheels_at);
-    wy_store_queue_target(store, target->name, false);
 }
 
 WyPublisher *wy_publisher_start(uv_loop_t *loop, WyStore *store, GPtrArray *targets,
@@ -97,6 +96,19 @@ static void on_exited(const char *how, void *context)
     wy_setf(&lane->problem, "the delivery %s%s%s", how, *words ? ": " : "", words);
 }
 
+/* Of the coordinator's secrets, a delivery gets only its own target's. */
+static GHashTable *environment_for(const WyPublishTarget *target)
+{
+    GHashTable *environment = wy_environment_for(WY_FOR_SELF | WY_FOR_NETWORK);
+    const char *const sources[] = {target->user, target->secret, target->session_token};
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        g_autofree char *variable = wy_secret_variable(sources[i]);
+        if (variable)
+            wy_environment_pass(environment, variable);
+    }
+    return environment;
+}
+
 /* The order may hold a secret, so its folder is closed to others. */
 static void begin_delivery(WyPublisher *p, Lane *lane)
 {
@@ -105,10 +117,12 @@ static void begin_delivery(WyPublisher *p, Lane *lane)
     g_autofree char *order = wy_path(lane->folder, ORDER);
     g_autofree char *log = wy_path(lane->folder, LOG);
     g_autoptr(GPtrArray) argv = wy_strings_of(p->program, "deliver", lane->folder);
+    g_autoptr(GHashTable) environment = environment_for(lane->target);
     g_autoptr(GError) error = NULL;
     if ((g_mkdir(lane->folder, 0700) == 0 || wy_fail_errno(&error, "make", lane->folder)) &&
         wy_record_save(&wy_publish_target_type, lane->target, order, &error))
-        lane->child = wy_child_spawn(p->loop, argv, log, on_exited, lane, &error);
+        lane->child =
+            wy_child_start(p->loop, &(WyCommand){argv, environment}, log, on_exited, lane, &error);
     if (error)
         wy_set(&lane->problem, error->message);
 }
@@ -141,6 +155,7 @@ static bool take_notes(WyPublisher *p, Lane *lane)
             continue;
         wy_store_note_delivery(p->store, lane->target->name, note);
         lane->quiet_until = note->quiet_until;
+        lane->resume_at = note->resume_at;
         if (note->problem)
             wy_set(&lane->problem, note->problem);
         if (note->receipt && note->receipt->problem)
@@ -153,7 +168,8 @@ static bool take_notes(WyPublisher *p, Lane *lane)
 static void end_delivery(WyPublisher *p, Lane *lane)
 {
     const WyPublishTarget *target = lane->target;
-    const WyDeliveryNote last = {.quiet_until = lane->quiet_until, .problem = lane->problem};
+    const WyDeliveryNote last = {
+        .quiet_until = lane->quiet_until, .resume_at = lane->resume_at, .problem = lane->problem};
     wy_store_begin(p->store);
     wy_store_end_delivery(p->store, target->name, lane->changes, &last,
                           target->attempts ? target->attempts : DEFAULT_ATTEMPTS);

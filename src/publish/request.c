@@ -1,4 +1,4 @@
-/* What all targets that speak HTTP share: secrets, pace, rate limits and the words of errors. */
+/* What all targets that speak HTTP share: secrets, rate limits and the words of errors. */
 #include "carrier.h"
 
 #include "wheelyard/base/saved.h"
@@ -9,12 +9,17 @@
 #define MAX_QUIET_S (INT64_C(24) * 3600)
 #define SHORTEST_SECRET 4 /* hiding a shorter one would only garble messages */
 
+char *wy_secret_variable(const char *source)
+{
+    return source ? wy_capture("^env:\\s*(.*)", source) : NULL;
+}
+
 /* Secrets are read for each delivery, so one that is renewed in its file needs no restart. */
 static bool read_secret(const char *key, const char *source, char **value, GError **error)
 {
     if (!source)
         return true;
-    g_autofree char *variable = wy_capture("^env:\\s*(.*)", source);
+    g_autofree char *variable = wy_secret_variable(source);
     g_autofree char *path = wy_capture("^file:(.*)", source);
     g_autoptr(GString) file =
         path ? wy_saved_text_read(path, path, WY_MAX_SECRET_BYTES, error) : NULL;
@@ -47,18 +52,6 @@ char *wy_delivery_scrub(const WyDelivery *d, const char *text)
     return wy_text_one_line(clean);
 }
 
-static void keep_pace(WyDelivery *d, const WyHttpRequest *request)
-{
-    int64_t pace =
-        d->target->writes_per_minute ? d->target->writes_per_minute : d->carrier->writes_per_minute;
-    if (!pace || !request->method || g_str_equal(request->method, "GET"))
-        return;
-    int64_t early = d->last_write_us + G_TIME_SPAN_MINUTE / pace - g_get_monotonic_time();
-    if (early > 0)
-        g_usleep((gulong)early);
-    d->last_write_us = g_get_monotonic_time();
-}
-
 static bool is_rate_limit(const WyHttpReply *reply)
 {
     return reply->status == 429 || (reply->status >= 400 && reply->retry_after_s) ||
@@ -82,7 +75,10 @@ WyHttpReply *wy_delivery_ask(WyDelivery *d, WyHttpRequest request, GError **erro
 {
     if (d->note.quiet_until > wy_store_now())
         return wy_fail_null(error, WY_ERROR_BUSY, "its rate limit is spent");
-    keep_pace(d, &request);
+    /* Only the label of a yank is patched. */
+    if (request.method && !g_str_equal(request.method, "GET") &&
+        !wy_pace_write(d, g_str_equal(request.method, "PATCH"), error))
+        return NULL;
     request.session = d->session;
     g_autoptr(WyHttpReply) reply = wy_http_send(&request, error);
     if (!reply)

@@ -12,6 +12,7 @@
 #define OWNER_FILE ".wheelyard"
 #define COVERAGE_FILE "coverage.md"
 #define PAGE "index.html"
+#define PROJECT_DEPTH 3 /* below whl/: the two parts of a channel, and the project */
 #define HTML "text/html; charset=utf-8"
 #define TEXT "text/plain; charset=utf-8"
 
@@ -19,6 +20,31 @@ char *wy_site_path(const WyWheel *wheel, const char *suffix)
 {
     return g_strconcat("whl/", wheel->channel, "/", wheel->project, "/", wheel->filename, suffix,
                        NULL);
+}
+
+char *wy_site_project_page(const char *channel, const char *project)
+{
+    return g_strconcat("whl/", channel, "/", project, "/" PAGE, NULL);
+}
+
+static void find_project_pages(GPtrArray *pages, const char *site, const char *folder, int depth)
+{
+    g_autofree char *place = wy_path(site, folder, depth ? NULL : PAGE);
+    g_autoptr(GString) page = depth ? NULL : wy_file_read(place, WY_MAX_PAGE_BYTES, NULL);
+    if (page && strstr(page->str, "#sha256="))
+        g_ptr_array_add(pages, g_strconcat(folder, PAGE, NULL));
+    g_autoptr(GPtrArray) names = wy_folder_list(place);
+    WY_EACH (const char, name, names) {
+        g_autofree char *below = g_strconcat(folder, name, "/", NULL);
+        find_project_pages(pages, site, below, depth - 1);
+    }
+}
+
+GPtrArray *wy_site_project_pages(const char *folder)
+{
+    GPtrArray *pages = wy_strings_new();
+    find_project_pages(pages, folder, "whl/", PROJECT_DEPTH);
+    return pages;
 }
 
 char *wy_site_url(const WyPublishTarget *target, const char *path)
@@ -96,6 +122,8 @@ static bool put_project_pages(WyDelivery *d, const GPtrArray *wheels, GHashTable
 {
     g_autoptr(GHashTable) tree = tree_new();
     g_autoptr(GPtrArray) written = wy_map_keys(d->receipts);
+    if (!d->target->overwrite)
+        wy_strings_extend(written, d->pages);
     WY_EACH (const char, path, written) {
         g_autofree char *folder = wy_capture("^(whl/(?:[^/]+/){3})" PAGE "$", path);
         if (folder)

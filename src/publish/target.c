@@ -79,6 +79,7 @@ static const WyField wy_publish_target_fields[] = {
     WY_FIELD_WITH(WyPublishTarget, api, .parse = wy_publish_parse_url),
     WY_FIELD_WITH(WyPublishTarget, tag, .parse = parse_tag),
     WY_FIELD(WyPublishTarget, writes_per_minute),
+    WY_FIELD(WyPublishTarget, writes_per_hour),
     {0},
 };
 WY_DEFINE_RECORD(WyPublishTarget, wy_publish_target);

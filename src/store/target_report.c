@@ -1,8 +1,8 @@
 /* Apart from the queries, since the client has no store. */
 #include "wheelyard/store/targets.h"
 
-const char *const wy_sync_state_names[] = {"current",    "pending", "waiting",
-                                           "incomplete", "failed",  NULL};
+const char *const wy_sync_state_names[] = {"current", "pending", "waiting", "incomplete",
+                                           "failed",  "paused",  NULL};
 
 static const WyField wy_target_report_fields[] = {
     WY_FIELD(WyTargetReport, name),

@@ -16,7 +16,10 @@ static const WyField wy_delivery_note_fields[] = {
     WY_FIELD(WyDeliveryNote, progress),
     WY_FIELD(WyDeliveryNote, wheels),
     WY_FIELD(WyDeliveryNote, pending),
+    WY_FIELD(WyDeliveryNote, service),
+    WY_FIELD(WyDeliveryNote, wrote_at),
     WY_FIELD(WyDeliveryNote, quiet_until),
+    WY_FIELD(WyDeliveryNote, resume_at),
     WY_FIELD(WyDeliveryNote, problem),
     {0},
 };
@@ -42,6 +45,12 @@ void wy_store_unconfigure_targets(WyStore *store)
     wy_db_run(store, "unconfigure_targets", NULL);
 }
 
+static void queue(WyStore *store, const char *name)
+{
+    wy_db_run(store, "drop_refusals", about(name, NULL));
+    wy_db_run(store, "queue_target", about(name, NULL));
+}
+
 void wy_store_configure_target(WyStore *store, const WyTargetReport *target, const char *identity,
                                const char *wheels_at)
 {
@@ -50,14 +59,16 @@ void wy_store_configure_target(WyStore *store, const WyTargetReport *target, con
     json_object_set_new(row, "wheels_at", wy_json_string(wheels_at));
     wy_db_run(store, "drop_strange_receipts", json_incref(row));
     wy_db_run(store, "configure_target", row);
+    queue(store, target->name);
 }
 
 void wy_store_queue_target(WyStore *store, const char *name, bool doubt)
 {
-    wy_db_run(store, "drop_refusals", about(name, NULL));
+    wy_db_run(store, "resume_target", about(name, NULL));
+    wy_db_run(store, "resume_farm", NULL);
+    queue(store, name);
     if (doubt)
         wy_db_run(store, "doubt_receipts", about(name, NULL));
-    wy_db_run(store, "queue_target", about(name, NULL));
 }
 
 int64_t wy_store_target_due(WyStore *store, const char *name)
@@ -67,7 +78,12 @@ int64_t wy_store_target_due(WyStore *store, const char *name)
 
 void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note)
 {
-    wy_db_run(store, "note_delivery", about(name, wy_record_to_json(&wy_delivery_note_type, note)));
+    g_autoptr(json_t) row = about(name, wy_record_to_json(&wy_delivery_note_type, note));
+    wy_db_run(store, "note_delivery", json_incref(row));
+    if (note->wrote_at) {
+        wy_db_run(store, "forget_old_writes", json_incref(row));
+        wy_db_run(store, "note_write", json_incref(row));
+    }
     if (!note->receipt)
         return;
     wy_db_run(store, "keep_receipt",
@@ -80,7 +96,10 @@ void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
 {
     json_t *end = wy_record_to_json(&wy_delivery_note_type, last);
     json_object_update_new(end, json_pack("{sI sI}", "changes", changes, "attempts", attempts));
-    wy_db_run(store, last->problem ? "fail_delivery" : "finish_delivery", about(name, end));
+    const char *outcome = last->resume_at ? "defer_delivery"
+                          : last->problem ? "fail_delivery"
+                                          : "finish_delivery";
+    wy_db_run(store, outcome, about(name, end));
 }
 
 GHashTable *wy_store_receipts(WyStore *store, const char *name)
@@ -92,4 +111,11 @@ GHashTable *wy_store_receipts(WyStore *store, const char *name)
     WY_EACH (WyReceipt, receipt, rows)
         g_hash_table_insert(by_path, receipt->path, receipt);
     return by_path;
+}
+
+GArray *wy_store_target_writes(WyStore *store, const char *service, int64_t since, const char *name,
+                               int64_t own)
+{
+    json_t *which = json_pack("{ss sI sI}", "service", service, "since", since, "own", own);
+    return wy_db_ints(store, "target_writes", about(name, which));
 }

@@ -1,7 +1,8 @@
 -- name: target_reports
 WITH judged AS (
     SELECT *, max(retry_at, quiet_until) AS next,
-           CASE WHEN done < wanted
+           CASE WHEN (SELECT paused FROM farm) AND NOT resumed THEN 'paused'
+                WHEN done < wanted
                 THEN iif(problem IS NOT NULL OR quiet_until > :now, 'waiting', 'pending')
                 WHEN problem IS NOT NULL THEN 'failed'
                 WHEN pending > 0 OR EXISTS (SELECT 1 FROM receipts
@@ -9,9 +10,11 @@ WITH judged AS (
                 THEN 'incomplete'
                 ELSE 'current' END AS state
     FROM targets WHERE configured)
-SELECT name, kind, place, url, state, wheels, pending, problem, failures, synced_at,
+SELECT name, kind, place, url, state, wheels, pending, failures, synced_at,
+       iif(state = 'paused', 'this farm is a copy, which changes no target until `wheelyard publish`',
+           problem) AS problem,
        iif(state = 'waiting', next, 0) AS next_attempt_at,
-       done < wanted AND failures <= 3 AND next < :now + 10000 AS busy,
+       state IN ('pending', 'waiting') AND failures <= 3 AND next < :now + 10000 AS busy,
        (SELECT json_group_array(problem)
         FROM (SELECT problem FROM receipts WHERE target = name AND receipts.problem IS NOT NULL
               ORDER BY problem LIMIT :limit)) AS refused
@@ -31,6 +34,12 @@ ON CONFLICT (name) DO UPDATE
 SET kind = :kind, place = :place, identity = :identity, url = :url, wheels_at = :wheels_at,
     configured = 1, quiet_until = iif(identity = :identity, quiet_until, 0);
 
+-- name: resume_target
+UPDATE targets SET resumed = 1 WHERE name = :name;
+
+-- name: resume_farm
+UPDATE farm SET paused = 0 WHERE NOT EXISTS (SELECT 1 FROM targets WHERE configured AND NOT resumed);
+
 -- name: queue_target
 UPDATE targets SET wanted = wanted + 1, failures = 0, retry_at = 0,
                    problem = iif(quiet_until > :now, problem, NULL)
@@ -41,7 +50,8 @@ UPDATE targets SET wanted = wanted + 1 WHERE wheels_at = :name;
 
 -- name: target_due
 SELECT wanted FROM targets
-WHERE name = :name AND done < wanted AND max(retry_at, quiet_until) <= :now;
+WHERE name = :name AND done < wanted AND max(retry_at, quiet_until) <= :now
+  AND (resumed OR NOT (SELECT paused FROM farm));
 
 -- name: note_delivery
 UPDATE targets
@@ -60,6 +70,22 @@ UPDATE targets SET done = iif(failures + 1 >= :attempts, :changes, done), failur
                    problem = :problem, quiet_until = :quiet_until,
                    retry_at = :now + 1000 * min(1 << min(failures, 12), 3600)
 WHERE name = :name;
+
+-- name: defer_delivery
+-- A change that came meanwhile may be a yank, which need not wait.
+UPDATE targets SET failures = 0, problem = :problem, quiet_until = :quiet_until,
+                   retry_at = iif(wanted > :changes, 0, :resume_at)
+WHERE name = :name;
+
+-- name: note_write
+INSERT INTO target_writes (service, target, at) VALUES (:service, :name, :wrote_at);
+
+-- name: forget_old_writes
+DELETE FROM target_writes WHERE at < :now - 3600000;
+
+-- name: target_writes
+SELECT at FROM target_writes
+WHERE service = :service AND at > :since AND NOT (target = :name AND at >= :own) ORDER BY at;
 
 -- name: receipts
 SELECT path, mark, url, problem FROM receipts WHERE target = :name;

@@ -45,11 +45,15 @@ class Yard(StateFolder):
         return path
 
 
+def clean_environment():
+    env = {name: value for name, value in os.environ.items() if not re.match("PIP_|UV_", name)}
+    return env | {"PIP_CONFIG_FILE": os.devnull, "no_proxy": "127.0.0.1"}
+
+
 def install(installer, folder, requirement, *where):
     """Installs from `where` and nowhere else, and returns the new folder."""
     into = Path(tempfile.mkdtemp(dir=folder))
-    env = {name: value for name, value in os.environ.items() if not re.match("PIP_|UV_", name)}
-    env |= {"PIP_CONFIG_FILE": os.devnull, "no_proxy": "127.0.0.1"}
+    env = clean_environment()
     python = ["--python", find_python("3.12")]
     program = {
         "pip": [sys.executable, "-m", "pip", "--disable-pip-version-check", *python, "install"],

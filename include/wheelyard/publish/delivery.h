@@ -18,7 +18,8 @@ typedef void (*WyDeliveryListener)(const WyDeliveryNote *note, void *context);
 
 /*
  * This only reads the store: it is for the listener to keep the receipts. A target with no name has
- * none, so all that it holds is read back. `scratch` is a folder. No error holds a secret.
+ * none, so all that it holds is read back; it is a folder, and the projects that are there already
+ * are brought up to date whatever its patterns. `scratch` is a folder. No error holds a secret.
  */
 bool wy_deliver(WyStore *store, const WyPublishTarget *target, const char *scratch,
                 WyDeliveryListener listener, void *context, GError **error);

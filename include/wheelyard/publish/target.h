@@ -26,7 +26,7 @@ typedef struct {
     bool slash_pages;
 
     char *api, *tag; /* GitHub */
-    int64_t writes_per_minute;
+    int64_t writes_per_minute, writes_per_hour;
 } WyPublishTarget;
 WY_DECLARE_RECORD(WyPublishTarget, wy_publish_target);
 

@@ -20,6 +20,7 @@ typedef enum {
     WY_SYNC_WAITING,    /* for its next attempt, after a failure or a rate limit */
     WY_SYNC_INCOMPLETE, /* it has all that it would take */
     WY_SYNC_FAILED,     /* out of attempts, until the catalog changes or somebody asks */
+    WY_SYNC_PAUSED,     /* the state folder is a copy, and nobody has asked for a delivery yet */
 } WySyncState;
 extern const char *const wy_sync_state_names[];
 
@@ -44,11 +45,17 @@ GPtrArray *wy_store_target_reports(WyStore *store);
 
 /* Hides every target, until wy_store_configure_target() names it again. */
 void wy_store_unconfigure_targets(WyStore *store);
-/* Reads name, kind, place and url. Receipts that were given under another identity are dropped. */
+/*
+ * Reads name, kind, place and url, and queues a delivery. Receipts that were given under another
+ * identity are dropped.
+ */
 void wy_store_configure_target(WyStore *store, const WyTargetReport *target, const char *identity,
                                const char *wheels_at);
 
-/* Queues a delivery now, with refused files to be tried again. With `doubt`, all is read back. */
+/*
+ * Queues a delivery that somebody asked for, with refused files to be tried again. With `doubt`,
+ * all is read back. In a copy, this ends the target's pause, and the farm's once it was the last.
+ */
 void wy_store_queue_target(WyStore *store, const char *name, bool doubt);
 
 /* If a delivery is due, the count of changes that it will cover; otherwise 0. */
@@ -59,9 +66,12 @@ typedef struct {
     WyReceipt *receipt;
     bool progress; /* the receipt is for something new, so earlier failures are forgiven */
     int64_t wheels, pending;
+    char *service; /* with `wrote_at`: a write that counts against this service's limits */
+    int64_t wrote_at;
 
     /* These count in its last note. */
     int64_t quiet_until; /* the end of a rate limit */
+    int64_t resume_at;   /* it stopped only because its own ration of writes was spent */
     char *problem;
 } WyDeliveryNote;
 WY_DECLARE_RECORD(WyDeliveryNote, wy_delivery_note);
@@ -73,3 +83,7 @@ void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
 
 /* From path to WyReceipt. The name may be NULL, which has none. */
 GHashTable *wy_store_receipts(WyStore *store, const char *name);
+
+/* The times of the writes to a service since `since`, less this target's from `own` on; sorted. */
+GArray *wy_store_target_writes(WyStore *store, const char *service, int64_t since, const char *name,
+                               int64_t own);
