@@ -1,6 +1,7 @@
 #include "release.h"
 
 #include "targets.h"
+#include "wheelyard/base/version.h"
 #include "wheelyard/index/which.h"
 #include "wheelyard/os/system.h"
 
@@ -163,9 +164,12 @@ WyExitStatus wy_status_exit(const WyStatus *status)
 
 static WyAnswer *which_for(WyClient *client, const char *project, const WyCellReport *cell)
 {
-    g_autoptr(json_t) reply =
-        wy_client_get(client, NULL, "/which/%s?torch=%s&cuda=%s&python=%s&os=%s", project,
-                      cell->torch, cell->cuda, cell->python, cell->os);
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(cell->wheel, NULL);
+    g_autofree char *version = wy_version_public(name->version);
+    g_autoptr(json_t) reply = wy_client_get(
+        client, NULL, "/which/%s?torch=%s&cuda=%s&python=%s&os=%s&version=%%3D%%3D%s%s%s", project,
+        cell->torch, cell->cuda, cell->python, cell->os, version, cell->variant ? "&variant=" : "",
+        cell->variant ? cell->variant : "");
     return reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
 }
 
