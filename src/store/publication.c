@@ -179,10 +179,12 @@ static void publish(const Admission *a)
         wy_store_save_wheel(a->store, a->wheel);
     }
     /* A held wheel that could not be stamped again may be the older of the two. */
+    const char *python = a->cell->target.python;
     WY_EACH (const WyWheel, rival, a->rivals)
-        if (replaces(a->wheel, rival, a->cell->target.python))
+        if (replaces(a->wheel, rival, python))
             yank_replaced(a->store, rival, a->wheel);
-        else if (replaces(rival, a->wheel, a->cell->target.python))
+        else if (replaces(rival, a->wheel, python) &&
+                 wy_precedence_contends(rival->filename, a->wheel->filename, python))
             yank_replaced(a->store, a->wheel, rival);
     wy_route_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
 }
