@@ -6,4 +6,5 @@ embedded_files += files(
   '005-failures.sql',
   '006-safeguards.sql',
   'openapi.yaml',
+  'repair/002-farm.sql',
 )
