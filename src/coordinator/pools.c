@@ -17,7 +17,6 @@
 #define IDLE_EXIT_S 120
 #define COMMAND_TIMEOUT_MS 120000
 #define MAX_BACKOFF_STEPS 6
-#define LOGS "pools"
 
 typedef struct {
     WyCoordinator *c;
@@ -105,7 +104,7 @@ static bool went_well(Pool *pool, const char *command, const char *how)
 static char *log_path(const Pool *pool, const char *worker)
 {
     g_autofree char *name = g_strconcat(worker, ".log", NULL);
-    g_autofree char *path = wy_path(wy_store_folder(pool->c->store), LOGS, name);
+    g_autofree char *path = wy_path(wy_store_folder(pool->c->store), WY_STATE_POOLS, name);
     return g_canonicalize_filename(path, NULL);
 }
 

@@ -78,12 +78,6 @@ WyChild *wy_child_start(uv_loop_t *loop, const WyCommand *command, const char *l
     return child;
 }
 
-WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_path,
-                        WyChildExited exited, void *context, GError **error)
-{
-    return wy_child_start(loop, &(WyCommand){argv}, log_path, exited, context, error);
-}
-
 void wy_child_kill(WyChild *child)
 {
     wy_process_kill_descendants(child->process.pid);

@@ -43,8 +43,6 @@ typedef void (*WyChildExited)(const char *how, void *context);
 /* Takes a command's words and variables. Fails at once, or calls back exactly once. */
 WyChild *wy_child_start(uv_loop_t *loop, const WyCommand *command, const char *log_path,
                         WyChildExited exited, void *context, GError **error);
-WyChild *wy_child_spawn(uv_loop_t *loop, const GPtrArray *argv, const char *log_path,
-                        WyChildExited exited, void *context, GError **error);
 /* The callback still follows. */
 void wy_child_kill(WyChild *child);
 
