@@ -89,7 +89,7 @@ void wy_narrowing_withdraw(WyStore *store, const WyRelease *release, WyCell *cel
         g_autofree char *python = wy_narrowing_failed_python(store, wheel);
         if (!python)
             continue;
-        g_autofree char *reason = g_strdup_printf("it fails on Python %s", python);
+        g_autofree char *reason = g_strconcat(WY_FAILS_ON_PYTHON, python, NULL);
         serve_again(store, release, cell, wheel);
         wy_publication_auto_yank(store, wheel->id, reason);
         wy_strings_addf(cell->notes, "%s was yanked, since %s", wheel->filename, reason);

@@ -10,6 +10,9 @@
 
 #include "wheelyard/store/pipeline.h"
 
+/* How the reason for a withdrawal starts. */
+#define WY_FAILS_ON_PYTHON "it fails on Python "
+
 /* Whether these tags, as WyWheel has them, can take in more than one Python. */
 bool wy_narrowing_is_wide(const char *tags);
 

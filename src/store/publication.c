@@ -22,6 +22,11 @@ void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason)
     wy_db_run(store, "auto_yank", json_pack("{sI ss}", "id", wheel, "reason", reason));
 }
 
+bool wy_publication_is_unlisted(const WyWheel *wheel)
+{
+    return wheel->yanked && g_str_has_prefix(wheel->yanked, WY_FAILS_ON_PYTHON);
+}
+
 bool wy_publication_may_restore(WyStore *store, const WyWheel *wheel, GError **error)
 {
     g_autofree char *python = wheel->published_at ? wy_narrowing_failed_python(store, wheel) : NULL;

@@ -20,6 +20,11 @@ bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyTarg
 
 /* Unlike a person's yank, this one says nothing against the build, which may be stamped again. */
 void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason);
+/*
+ * Whether it was yanked for failing on a Python that its tags admit. No page may list such a wheel,
+ * since an installer takes a yanked one for a pinned version. Its URL still works.
+ */
+bool wy_publication_is_unlisted(const WyWheel *wheel);
 /* Fails if undoing the wheel's yank would offer it to a Python where it failed. */
 bool wy_publication_may_restore(WyStore *store, const WyWheel *wheel, GError **error);
 
