@@ -117,6 +117,11 @@ bool wy_state_is_cramped(const char *folder)
     return wy_state_room(folder) < CRAMPED_BYTES;
 }
 
+bool wy_state_is_full(const char *folder)
+{
+    return wy_state_room(folder) < 2 * WY_RESERVE_BYTES;
+}
+
 void wy_state_keep_reserve(const char *folder, int64_t margin)
 {
     g_autofree char *path = wy_path(folder, WY_STATE_RESERVE);
@@ -133,6 +138,6 @@ void wy_store_make_room(const char *folder)
 {
     g_autofree char *reserve = wy_path(folder, WY_STATE_RESERVE);
     g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);
-    if (wy_state_room(folder) < 2 * WY_RESERVE_BYTES && wy_file_exists(database))
+    if (wy_state_is_full(folder) && wy_file_exists(database))
         g_remove(reserve);
 }

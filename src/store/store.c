@@ -7,6 +7,7 @@
 #include "wheelyard/base/hash.h"
 #include "wheelyard/base/version.h"
 #include "wheelyard/os/tree.h"
+#include "wheelyard/store/upkeep.h"
 
 #include <glib/gstdio.h>
 
@@ -224,8 +225,15 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
 {
     g_autoptr(WyStore) store = store_new(folder);
     guint format = 0;
-    if (!claim_folder(store, error) ||
-        !connect_to(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error) ||
+    if (!claim_folder(store, error))
+        return NULL;
+    /* What the last writer left there may be what filled the disk. */
+    if (wy_state_is_full(folder)) {
+        g_autofree char *scratch = wy_path(folder, WY_STATE_SCRATCH);
+        wy_tree_remove(scratch);
+        wy_store_empty_trash(store);
+    }
+    if (!connect_to(store, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error) ||
         !read_format(store, &format, error) || !is_known(folder, format, scripts, error))
         return NULL;
 
@@ -234,7 +242,7 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
     return ready ? g_steal_pointer(&store) : NULL;
 }
 
-WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
+static WyStore *open_folder(const char *folder, WyStoreAccess access, GError **error)
 {
     g_autofree char *path = wy_path(folder, WY_STATE_DATABASE);
     g_autoptr(GPtrArray) scripts = migrations();
@@ -259,6 +267,18 @@ WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
     bool ready = connect_to(store, ":memory:", SQLITE_OPEN_READWRITE, error) &&
                  migrate(store, scripts, 0, error);
     return ready ? g_steal_pointer(&store) : NULL;
+}
+
+/* SQLite calls some of the effects of a full disk an I/O error. */
+WyStore *wy_store_open(const char *folder, WyStoreAccess access, GError **error)
+{
+    WyStore *store = open_folder(folder, access, error);
+    if (error && g_error_matches(*error, WY_ERROR, WY_ERROR_FAILED) && wy_state_is_full(folder))
+        wy_setf(&(*error)->message,
+                "%s. Its disk is full: run `wheelyard gc` or, if that fails too, first free a few "
+                "MiB by other means",
+                (*error)->message);
+    return store;
 }
 
 void wy_store_close(WyStore *store)

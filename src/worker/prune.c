@@ -11,6 +11,9 @@
 
 #include <sys/stat.h>
 
+#define BLOCK_BYTES 512
+#define DOOMED ".removed"
+
 typedef struct {
     char *path;
     int64_t used_at;
@@ -48,7 +51,7 @@ static int64_t measure(const char *path, GHashTable *seen)
     if (!is_folder(&status)) {
         bool is_new = status.st_nlink < 2 ||
                       g_hash_table_add(seen, g_memdup2(&status.st_ino, sizeof status.st_ino));
-        return is_new ? (int64_t)status.st_size : 0;
+        return is_new ? (int64_t)status.st_blocks * BLOCK_BYTES : 0;
     }
     int64_t size = 0;
     g_autoptr(GPtrArray) names = wy_folder_list(path);
@@ -66,10 +69,13 @@ static void gather(GPtrArray *items, const char *cache)
         g_autofree char *folder = wy_path(cache, kind);
         g_autoptr(GPtrArray) names = wy_folder_list(folder);
         WY_EACH (const char, name, names) {
-            if (g_str_has_suffix(name, ".lock"))
+            g_autofree char *path = wy_path(folder, name);
+            if (g_str_has_suffix(name, DOOMED))
+                wy_tree_remove(path); /* what an interrupted gc left */
+            if (g_str_has_suffix(name, DOOMED) || g_str_has_suffix(name, ".lock"))
                 continue;
             Item *item = g_new(Item, 1);
-            item->path = wy_path(folder, name);
+            item->path = g_steal_pointer(&path);
             item->used_at = look_at(item->path).st_mtim.tv_sec;
             g_ptr_array_add(items, item);
         }
@@ -87,7 +93,7 @@ static bool evict(const char *path)
 {
     uv_stat_t status = look_at(path);
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
-    g_autofree char *doomed = g_strconcat(path, ".removed", NULL);
+    g_autofree char *doomed = g_strconcat(path, DOOMED, NULL);
     g_autoptr(WyLock) lock = is_folder(&status) ? wy_lock_take(lock_path, false, NULL) : NULL;
     wy_tree_remove(doomed);
     if ((is_folder(&status) && !lock) || rename(path, doomed) != 0)
@@ -127,7 +133,16 @@ void wy_worker_prune(int64_t limit)
         kept += full && evict(item->path) ? 0 : size;
     }
     int64_t size = measure(uv_cache, seen);
-    kept += size && (full || kept + size > limit) && clean_uv_cache(uv_cache) ? 0 : size;
+    full |= kept + size > limit;
+    kept += size && full && clean_uv_cache(uv_cache) ? 0 : size;
+
+    /* A file that was counted for an entry which went may live on in one which had to stay. */
+    if (full) {
+        g_hash_table_remove_all(seen);
+        kept = measure(compiles, seen) + measure(uv_cache, seen);
+        WY_EACH (const Item, item, items)
+            kept += measure(item->path, seen);
+    }
     g_autofree char *amount = wy_text_size(kept);
     printf("the cache holds %s%s\n", amount, kept > limit ? "; the excess is in use" : "");
 }

@@ -102,16 +102,19 @@ def test_no_file_of_a_backup_is_lost_or_changed_unnoticed(farm, tmp_path):
     assert not list(tmp_path.glob("restored*"))
 
 
-def test_a_database_whose_index_is_damaged_is_not_copied(farm, tmp_path):
+@pytest.mark.parametrize("damage", ["a lost row", "a garbled page"])
+def test_a_damaged_database_is_not_copied(farm, tmp_path, damage):
     with connect(farm.state) as database:
-        query = "SELECT rootpage FROM sqlite_schema WHERE name = 'wheels_by_version'"
-        start = (database.execute(query).fetchone()[0] - 1) * 4096
-    with open(farm.state / "wheelyard.db", "r+b") as file:
-        file.seek(start)
-        page = file.read(4096)
-        file.seek(start)
-        file.write(page.replace(b"held", b"hold"))
-    assert "is damaged" in farm.run_plain("backup", tmp_path / "b", status=3).stderr
+        query = "SELECT rootpage FROM sqlite_schema WHERE name = 'manifests'"
+        (page,) = database.execute(query).fetchone()
+        if damage == "a lost row":
+            database.execute("DELETE FROM wheels WHERE project = 'held'")
+    if damage == "a garbled page":
+        with open(farm.state / "wheelyard.db", "r+b") as file:
+            file.seek((page - 1) * 4096)
+            file.write(b"\xff" * 4096)
+    assert "the database in" in farm.run_plain("backup", tmp_path / "b", status=3).stderr
+    assert not list(tmp_path.glob("b*"))
 
 
 # Interruptions.

@@ -93,13 +93,11 @@ def test_gc_frees_what_it_says_and_stops_once_the_state_fits(tmp_path, served, o
     assert report["size"] == pytest.approx(after, abs=MIB / 4)
 
 
-@pytest.mark.parametrize(("served", "old"), [(False, False), (True, False), (False, True)])
-def test_gc_works_on_a_full_disk_time_after_time(tmp_path, small_disk, served, old):
+@pytest.mark.parametrize("served", [False, True])
+def test_gc_works_on_a_full_disk_time_after_time(tmp_path, small_disk, served):
     disk = small_disk("40m")
     state = disk / "state"
     release(state, tmp_path, "first", "second")
-    if old:
-        forbid_shrinking(state)
     add_logs(state, 1, 8 * MIB, chunk=300)
     add_logs(state, 2, 6 * MIB)
     age(state, hours=3)
@@ -110,6 +108,19 @@ def test_gc_works_on_a_full_disk_time_after_time(tmp_path, small_disk, served, o
             assert report["releases"] == 1 and report["freed"] > 6 * MIB
             assert shutil.disk_usage(disk).free == pytest.approx(report["freed"], abs=MIB / 4)
         farm.run("token", "create", "it-can-write-again")
+
+
+def test_a_database_that_cannot_shrink_is_rewritten_once_its_rows_fit(tmp_path, small_disk):
+    farm = StateFolder(small_disk("30m") / "state")
+    release(farm.state, tmp_path, "first", "second")
+    forbid_shrinking(farm.state)
+    add_logs(farm.state, 1, 6 * MIB)
+    add_logs(farm.state, 2, 6 * MIB)
+    age(farm.state, hours=3)
+    fill(farm.state.parent)
+    report = farm.run("gc", "--max-size", "12M", status=1)
+    assert (report["releases"], report["freed"] < MIB, report["slack"] > 6 * MIB) == (1, True, True)
+    assert farm.run("gc", "--keep", "1h")["freed"] > 12 * MIB
 
 
 def test_gc_works_once_a_coordinator_has_died_of_a_full_disk(tmp_path, small_disk):
@@ -126,6 +137,17 @@ def test_gc_works_once_a_coordinator_has_died_of_a_full_disk(tmp_path, small_dis
     fill(disk)
     assert farm.run("gc", "--keep", "1h")["freed"] > 6 * MIB
     assert len(farm.run("token", "list")["tokens"]) == 20
+
+
+def test_a_full_disk_with_no_reserve_is_named_and_its_leftovers_are_cleared(tmp_path, small_disk):
+    farm = StateFolder(small_disk("10m") / "state")
+    farm.run("token", "create", "a")
+    (farm.state / "reserve").unlink()
+    (farm.state / "tmp/upload").write_bytes(bytes(MIB))
+    fill(farm.state.parent)
+    farm.run("token", "create", "b")
+    fill(farm.state.parent)
+    assert "Its disk is full" in farm.run_plain("token", "create", "c", status=3).stderr
 
 
 def test_what_a_reader_keeps_on_disk_is_not_called_freed(tmp_path):
@@ -168,7 +190,7 @@ def test_gc_keeps_what_is_published_or_unfinished(farm, tmp_path):
         cells = by_id(farm.run("submit", matrix, "--wait", status=1))
     (tmp_path / "other").mkdir()
     (tmp_path / "other/setup.py").write_text("# unfinished")
-    farm.run("submit", write_matrix(tmp_path / "other", source={"path": "."}))
+    farm.run("submit", write_matrix(tmp_path / "other", name="other", source={"path": "."}))
     wait_for(lambda: farm.cells()[0]["stage"] == "build", "the snapshot")
     assert farm.run("gc")["files"] == 0
     age(farm.state, hours=3)
@@ -232,3 +254,23 @@ def test_a_workers_gc_removes_the_least_recently_used_that_is_not_locked(tmp_pat
         "new",
     ]
     assert "the excess is in use" in said
+
+
+def test_a_workers_gc_works_on_a_full_disk_and_says_what_is_left(small_disk):
+    cache = small_disk("10m")
+    envs = cache / "envs"
+    for name in ("old", "locked", "locked-too", "cut-short.removed"):
+        (envs / name).mkdir(parents=True)
+    for name in ("old/shared", "old/own", "cut-short.removed/file"):
+        (envs / name).write_bytes(bytes(2 * MIB))
+    for name in ("locked", "locked-too"):
+        os.link(envs / "old/shared", envs / name / "shared")
+        os.utime(envs / name, (0, 0))
+    fill(cache)
+    with open(envs / "locked.lock", "w") as one, open(envs / "locked-too.lock", "w") as other:
+        for lock in (one, other):
+            fcntl.flock(lock, fcntl.LOCK_SH)
+        env = {**os.environ, "WHEELYARD_CACHE": str(cache)}
+        said = run(BUILD / "wheelyard-worker", "gc", "--max-size", "1M", env=env).stdout
+    assert "holds 2 MiB; the excess is in use" in said
+    assert shutil.disk_usage(cache).free == 4 * MIB

@@ -48,7 +48,7 @@ def seed(tmp_path_factory):
         (library,) = unpack(farm.wheel("specimen-*"), folder / "specimen").rglob("*.so")
         for demo in demos:
             farm.run_plain("import", make_demo(folder, library.read_bytes(), *demo), *test)
-            farm.run_plain("status", "--wait", status=0 if demo[0] in PUBLISHED else 1)
+            farm.run_plain("status", "--wait", status=0 if demo[0] in PUBLISHED - {TWIN} else 1)
     return farm.state
 
 

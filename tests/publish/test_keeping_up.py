@@ -81,8 +81,7 @@ def test_a_change_that_has_not_reached_a_target_is_told(farm, tmp_path):
     farm.configure({"name": "site", "folder": "../mount/site", "attempts": 1})
     wheel = wheel_of(farm, "first")
     with serving(farm.state) as coordinator, Peer(coordinator.workers):
-        farm.run("submit", write_matrix(tmp_path, name="held"), "--hold")
-        farm.run("status", "--wait")
+        farm.run("submit", write_matrix(tmp_path, name="held"), "--hold", "--wait", status=1)
         submit = ["submit", write_matrix(tmp_path), "--wait"]
         for command in (["yank", wheel], ["promote", "4"], submit):
             said = farm.run_plain(*command, status=1).stderr
