@@ -8,6 +8,7 @@ report  prints the tables, with the verdicts that were saved and those that this
 
 All that is seen is saved at once in ground_truth.json, so a step can be stopped and run again. A
 package is never loaded before its verdict is saved, and a saved verdict is never replaced.
+Downloads go under TMPDIR, or are kept in UV_CACHE_DIR if that is set.
 """
 
 import argparse
@@ -30,6 +31,7 @@ VERDICTS = ["links", "unknown", "incompatible"]
 
 # Packages, which are really imported.
 PACKAGE_TORCHES = ["2.6.0", "2.8.0", "2.9.1", "2.10.0"]
+ALWAYS_THERE = ["numpy", "setuptools<70"]  # a venv of this Python has pkg_resources
 TUNED_ON = [
     Package("metatensor-torch==0.7.6", "import metatensor.torch"),
     Package("metatensor-torch==0.8.4", "import metatensor.torch"),
@@ -40,7 +42,7 @@ BLIND = [
     Package("auto-gptq==0.7.1", "import autogptq_cuda_256, exllama_kernels"),
     Package("bitsandbytes==0.48.1", "import bitsandbytes"),
     Package("cuequivariance-ops-torch-cu12==0.6.1", "import cuequivariance_ops_torch"),
-    Package("deepmd-kit==3.1.1", "import deepmd.pt.cxx_op"),
+    Package("deepmd-kit==3.1.1", "import deepmd.pt.cxx_op", "mpich"),
     Package("dgl==2.1.0", "import dgl", "torchdata==0.7.1 pandas pyyaml pydantic"),
     Package("fairseq2n==0.4.6", "import fairseq2n.bindings"),
     Package("fairseq2n==0.5.2", "import fairseq2n.bindings"),
@@ -52,7 +54,8 @@ BLIND = [
     Package("tensordict==0.10.0", "import tensordict._C"),
     Package("torch-c-dlpack-ext==0.1.5", "import torch_c_dlpack_ext", "packaging"),
     Package("torch-xla==2.6.0", "import torch_xla"),
-    *(Package(f"torchrl=={v}", "import torchrl._torchrl") for v in ("0.7.2", "0.10.0")),
+    Package("torchrl==0.7.2", "import torchrl._torchrl", "tensordict==0.7.2"),
+    Package("torchrl==0.10.0", "import torchrl._torchrl"),
     Package(
         "torchvision-extra-decoders==0.0.2",
         "import torchvision_extra_decoders as decoders; decoders.expose_extra_decoders()",
@@ -135,14 +138,15 @@ def load_extensions(results, torch, python, scratch):
 
 
 def load(results, torches):
+    kept_cache = os.environ.get("UV_CACHE_DIR")
     for torch in torches:
         pairs = {package: results.of(torch, package.requirement) for package in TUNED_ON + BLIND}
         packages = [p for p, known in pairs.items() if known and "outcome" not in known]
         if not packages and results.of(torch, "profile"):
             continue
         with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", CACHE)) as scratch:
-            os.environ["UV_CACHE_DIR"] = f"{scratch}/uv"
-            python = make_environment(f"{scratch}/env", PYTHON, f"torch=={torch}", "numpy")
+            os.environ["UV_CACHE_DIR"] = kept_cache or f"{scratch}/uv"
+            python = make_environment(f"{scratch}/env", PYTHON, f"torch=={torch}", *ALWAYS_THERE)
             load_packages(results, torch, python, packages)
             if not results.of(torch, "profile"):
                 load_extensions(results, torch, python, scratch)

@@ -17,7 +17,7 @@ from support.wheels import download
 class Package:
     requirement: str
     statement: str  # what a user runs to get at its compiled part
-    undeclared: str = ""  # what it imports without requiring it
+    undeclared: str = ""  # what it needs, but its requirements do not say
 
     def wheel(self, python):
         return download(self.requirement, python=python)
