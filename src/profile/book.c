@@ -19,6 +19,7 @@ struct WyBook {
     GString *index;
     GArray *blocks;
     ZSTD_DCtx *zstd;
+    GMutex lock; /* held to unpack a block, since threads share the atlas */
 };
 
 typedef struct {
@@ -113,6 +114,7 @@ WyBook *wy_book_parse(const void *data, size_t size, GError **error)
     book->blocks = g_array_new(false, false, sizeof(Block));
     book->index = g_string_new(NULL);
     book->zstd = ZSTD_createDCtx();
+    g_mutex_init(&book->lock);
 
     Span file = {(const char *)data + BOOK_MAGIC_BYTES, (const char *)data + size};
     g_autoptr(GString) contents = g_string_new(NULL);
@@ -148,6 +150,7 @@ void wy_book_free(void *pointer)
     g_ptr_array_unref(book->profiles);
     g_clear_pointer(&book->file, g_mapped_file_unref);
     ZSTD_freeDCtx(book->zstd);
+    g_mutex_clear(&book->lock);
     g_free(book);
 }
 
@@ -176,18 +179,23 @@ static Walk walk_near(WyBook *book, const char *symbol)
     return (Walk){.book = book, .next_block = low};
 }
 
+static Span entries_of(WyBook *book, guint index)
+{
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&book->lock);
+    Block *block = &g_array_index(book->blocks, Block, index);
+    if (!block->entries) {
+        block->entries = g_string_new(NULL);
+        unpack(book, (Span){block->packed, block->packed + block->packed_size}, block->entries);
+    }
+    return span_of(block->entries);
+}
+
 static bool walk_next(Walk *walk)
 {
     while (walk->entries.at == walk->entries.end) {
         if (walk->next_block >= walk->book->blocks->len)
             return false;
-        Block *block = &g_array_index(walk->book->blocks, Block, walk->next_block++);
-        if (!block->entries) {
-            block->entries = g_string_new(NULL);
-            unpack(walk->book, (Span){block->packed, block->packed + block->packed_size},
-                   block->entries);
-        }
-        walk->entries = span_of(block->entries);
+        walk->entries = entries_of(walk->book, walk->next_block++);
     }
     walk->symbol = take_string(&walk->entries);
     walk->libraries = take_bytes(&walk->entries, 2 * take_number(&walk->entries, 2));

@@ -17,12 +17,10 @@ typedef struct {
     const WyProfile *system;
 } Atlas;
 
-static const Atlas *atlas(void)
+static void *load_atlas(void *unused)
 {
     static Atlas loaded;
     static WyBook *book;
-    if (loaded.torches)
-        return &loaded;
 
     const WyEmbedded *file = wy_embedded("data/atlas.book");
     GError *error = NULL;
@@ -35,6 +33,12 @@ static const Atlas *atlas(void)
         else
             loaded.system = profile;
     return &loaded;
+}
+
+static const Atlas *atlas(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, load_atlas, NULL);
 }
 
 const GPtrArray *wy_atlas_profiles(void)
