@@ -127,6 +127,9 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     g_autoptr(WyFarmConfig) config = options->config
                                          ? wy_record_copy(&wy_farm_config_type, options->config)
                                          : wy_farm_config_load(NULL, options->state, error);
+    /* Its first tick runs gc, which is how a farm that died of a full disk recovers by itself. */
+    if (config && config->gc)
+        wy_store_make_room(options->state);
     g_autoptr(WyStore) store = config ? wy_store_open(options->state, WY_STORE_WRITE, error) : NULL;
     if (!store || !take_over(store, error))
         return NULL;
