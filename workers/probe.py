@@ -67,7 +67,7 @@ def findable_libraries() -> list[str]:
     return sorted(set(names))
 
 
-def driver_cuda() -> str | None:
+def driver_cuda(driver: str) -> str | None:
     """Asks the library that loads, since cuda-compat's is newer than the kernel's driver."""
     version = ctypes.c_int()
     try:
@@ -76,7 +76,10 @@ def driver_cuda() -> str | None:
             return None
     except (OSError, AttributeError):
         return None
-    if hasattr(library, "cuInit") and library.cuInit(0) in (DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED):
+    # Starting the driver takes seconds, and only another library than its own can be refused.
+    is_own = f"/libcuda.so.{driver}" in text_of(Path("/proc/self/maps"))
+    status = library.cuInit(0) if not is_own and hasattr(library, "cuInit") else 0
+    if status in (DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED):
         return None
     return f"{version.value // 1000}.{version.value % 1000 // 10}"
 
@@ -141,7 +144,7 @@ def main() -> None:
         "libraries": findable_libraries() if system == "linux" else findable_dlls(),
         "packages": installed_packages(sites),
         "driver": gpus[0][-1] if gpus else None,
-        "driver_cuda": driver_cuda() if gpus and system == "linux" else None,
+        "driver_cuda": driver_cuda(gpus[0][-1]) if gpus and system == "linux" else None,
         "gpus": [
             {"name": gpu[0], "capability": gpu[1] if re.fullmatch(r"\d+\.\d", gpu[1]) else None}
             for gpu in gpus

@@ -1,5 +1,7 @@
 #include "commands.h"
 
+#include "wheelyard/compat/checkup.h"
+
 #define MISSING_SHOWN 10
 
 static WyExitStatus check_one(WyCli *cli, const WyManifest *manifest, const WyStack *stack)
@@ -77,5 +79,7 @@ WyExitStatus wy_cli_check(WyCli *cli, GError **error)
         stack ? wy_manifest_read_cached(wy_cli_argument(cli, 0), error) : NULL;
     if (!manifest)
         return WY_EXIT_ERROR;
+    if (stack->probed)
+        wy_checkup_follow_rpaths(stack, NULL, manifest);
     return all ? check_all(cli, manifest, stack) : check_one(cli, manifest, stack);
 }

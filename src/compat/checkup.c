@@ -20,11 +20,10 @@ static const WyField wy_checkup_fields[] = {
 };
 WY_DEFINE_RECORD(WyCheckup, wy_checkup);
 
-/* A verdict trusts no path out of the wheel, but here the files can be seen. */
-static void add_libraries_on_rpath(WyStack *stack, const char *site, const WyBinary *binary)
+static void follow_rpath(WyStack *stack, const char *site, const WyBinary *binary)
 {
     WY_EACH (const char, rpath, binary->rpath) {
-        g_autofree char *relative = wy_binary_origin_folder(binary, rpath);
+        g_autofree char *relative = site ? wy_binary_origin_folder(binary, rpath) : NULL;
         g_autofree char *folder = relative ? wy_path(site, relative) : g_strdup(rpath);
         WY_EACH (const char, needed, binary->needed) {
             g_autofree char *path = wy_path(folder, needed);
@@ -32,6 +31,12 @@ static void add_libraries_on_rpath(WyStack *stack, const char *site, const WyBin
                 wy_strings_add(stack->libraries, needed);
         }
     }
+}
+
+void wy_checkup_follow_rpaths(WyStack *stack, const char *site, const WyManifest *manifest)
+{
+    WY_EACH (const WyBinary, binary, manifest->binaries)
+        follow_rpath(stack, site, binary);
 }
 
 /* torch. */
@@ -119,8 +124,7 @@ static WyExtension *judge_installed(const WyManifest *manifest, const char *site
                                     const WyStack *given, WyShelf *shelf)
 {
     g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, given);
-    WY_EACH (const WyBinary, binary, manifest->binaries)
-        add_libraries_on_rpath(stack, site, binary);
+    wy_checkup_follow_rpaths(stack, site, manifest);
 
     WyExtension *extension = wy_extension_new();
     extension->project = g_strdup(manifest->project);

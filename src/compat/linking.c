@@ -49,8 +49,9 @@ static void report_absence(WyJudge *judge, const WyAbsence *absence, const char 
 
     if (absence->condition)
         wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_LIBRARY_PATH, NULL,
-                      "%s needs %s, which %s must provide%s; `--env` looks on a machine",
-                      binary->path, names, absence->condition, unloaded ? detail : "");
+                      "%s needs %s, which %s must provide%s%s", binary->path, names,
+                      absence->condition, unloaded ? detail : "",
+                      judge->stack->probed ? "" : "; `--env` looks on a machine");
     else
         wy_judge_find(judge, WY_FINDING_PROOF, unloaded ? WY_CAUSE_LIBRARY_PATH : cause,
                       part_to_change(cause),

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define MAX_DEPENDENCIES 1000
+#define MAX_REQUIREMENTS 20000
 #define CANDIDATES_SHOWN 3
 
 /* Dependencies. */
@@ -61,16 +61,19 @@ WyProviders *wy_providers_gather(const WyJudge *judge)
 {
     WyProviders *found = g_new(WyProviders, 1);
     *found = (WyProviders){g_ptr_array_new(), wy_strings_new(), wy_strings_new()};
-    int budget = MAX_DEPENDENCIES;
+    int budget = judge->manifest->binaries->len ? MAX_REQUIREMENTS : 0;
     follow(found, judge, judge->manifest->requires, &budget);
     WY_EACH (const WyPackage, package, found->installed)
         follow(found, judge, package->requires, &budget);
     return found;
 }
 
-/* A dependency may load its own library first. Any other package's needs a path that leads there.
+/*
+ * A dependency loads its own library first, and an $ORIGIN path may lead to any package's. Whether
+ * the wheel knows of another package that holds it, which `holder` then names, cannot be told.
  */
-static bool is_installed(const WyJudge *judge, const char *library, const GPtrArray *folders)
+static bool is_installed(const WyJudge *judge, const char *library, const GPtrArray *folders,
+                         const char **holder)
 {
     g_autofree char *ending = g_strconcat("/", library, NULL);
     WY_EACH (WyPackage, package, judge->stack->packages)
@@ -81,6 +84,7 @@ static bool is_installed(const WyJudge *judge, const char *library, const GPtrAr
             if (wy_strings_has(folders, folder) ||
                 g_ptr_array_find(judge->providers->installed, package, NULL))
                 return true;
+            *holder = package->name;
         }
     return false;
 }
@@ -201,7 +205,8 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
     WyLibraryKind kind = wy_library_kind(library);
     if (kind != WY_LIBRARY_OTHER && kind != WY_LIBRARY_NVIDIA)
         return WY_NO;
-    if (is_installed(judge, library, folders) ||
+    const char *holder = NULL;
+    if (is_installed(judge, library, folders, &holder) ||
         find_named_for(judge->providers->pending, library, folders))
         return WY_YES;
 
@@ -212,6 +217,8 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
         wy_strings_add(providers, "the system");
     if (candidates)
         wy_strings_add(providers, candidates);
+    if (holder && kind == WY_LIBRARY_OTHER)
+        wy_strings_addf(providers, "the installed %s, which it does not declare,", holder);
     if (extra && !stack->probed)
         wy_strings_addf(providers, "the optional dependency %s", extra);
     if (providers->len == 0)

@@ -178,6 +178,14 @@ def test_system_library(wheel, machine, tmp_path):
     machine.check(path, "links")
 
 
+def test_an_absolute_rpath_counts_only_on_a_machine_that_has_it(wheel, machine, tmp_path):
+    path = wheel({"demo/_C.so": elf_library(FFMPEG5, rpath=tmp_path)})
+    machine.check(path, "incompatible")
+    (tmp_path / "libmade-up-av.so.5").write_bytes(elf_library(exports=["f"]))
+    machine.check(path, "links")
+    check(path, "--torch 2.13.0", "unknown")
+
+
 def test_a_library_in_doubt_hides_no_proof(wheel):
     gone = "_ZNK2at7Context20blasPreferredBackendEv"
     path = wheel({"demo/_C.so": {"libtorch_cpu.so": [gone]} | FFMPEG5})
@@ -195,8 +203,9 @@ def test_library_of_a_dependency(wheel, machine):
     machine.install("engine", requires=["runtime_libs>=1"])
     machine.check(path, "unknown", "a dependency (runtime-libs)")
     machine.install("runtime_libs")
-    machine.install("unrelated", library)
     machine.check(path, "incompatible", "libinfer.so.10")
+    machine.install("unrelated", library)
+    machine.check(path, "unknown", "the installed unrelated")
     machine.install("runtime_libs", library)
     machine.check(path, "links")
 

@@ -28,3 +28,9 @@ bool wy_checkup_is_clean(const WyCheckup *checkup);
 
 /* Adds what the binaries show to a diagnosis, which may be an empty one. */
 void wy_checkup_inform(const WyCheckup *checkup, WyDiagnosis *diagnosis);
+
+/*
+ * A verdict trusts no path out of the wheel, but on this machine the files can be seen. Adds those
+ * that its RPATHs lead to. `site` is where the wheel is installed, or NULL.
+ */
+void wy_checkup_follow_rpaths(WyStack *stack, const char *site, const WyManifest *manifest);
