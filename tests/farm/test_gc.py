@@ -139,6 +139,18 @@ def test_gc_works_once_a_coordinator_has_died_of_a_full_disk(tmp_path, small_dis
     assert len(farm.run("token", "list")["tokens"]) == 20
 
 
+def test_a_coordinator_with_the_setting_starts_on_a_full_disk(tmp_path, small_disk):
+    disk = small_disk("30m")
+    release(disk / "state", tmp_path, "first")
+    add_logs(disk / "state", 1, 6 * MIB)
+    age(disk / "state", hours=3)
+    (disk / "state/coordinator.yaml").write_text("gc: {keep: 1h}\n")
+    fill(disk)
+    with serving(disk / "state") as farm:
+        wait_for(lambda: shutil.disk_usage(disk).free > 5 * MIB, "its gc", 60)
+        farm.new_token("it-can-write-again")
+
+
 def test_a_full_disk_with_no_reserve_is_named_and_its_leftovers_are_cleared(tmp_path, small_disk):
     farm = StateFolder(small_disk("10m") / "state")
     farm.run("token", "create", "a")
