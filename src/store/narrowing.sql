@@ -16,7 +16,7 @@ WHERE torch = :torch AND cuda = :cuda AND NOT EXISTS (
 -- name: offered_kin
 SELECT * FROM wheels
 WHERE id IN (SELECT :wheel UNION SELECT id FROM wheels WHERE share_key = :share_key AND channel = :channel)
-  AND channel = :channel AND published_at IS NOT NULL AND yanked IS NULL
+  AND +channel = :channel AND published_at IS NOT NULL AND yanked IS NULL
 ORDER BY id;
 
 -- name: cells_to_serve_again

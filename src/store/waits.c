@@ -20,6 +20,9 @@ void wy_waits_forget(WyStore *store, const WyCell *cell)
 
 void wy_waits_notice(WyStore *store, const WyCell *saved)
 {
+    if (saved->state == WY_CELL_FAILED || saved->state == WY_CELL_CANCELLED)
+        wy_db_run(store, "note_lost_dependency",
+                  json_pack("{sI sI}", "id", saved->id, "release", saved->release));
     if (saved->state >= WY_CELL_PUBLISHED)
         wy_waits_forget(store, saved);
     if (saved->state >= WY_CELL_PUBLISHED || saved->stage == WY_STAGE_PUBLISH)

@@ -12,6 +12,14 @@ DELETE FROM waits WHERE cell = :id;
 -- name: end_waits_for
 UPDATE waits SET awaited = NULL WHERE awaited = :id;
 
+-- name: note_lost_dependency
+UPDATE cells
+SET notes = json_insert(notes, '$[#]', (
+    SELECT printf('release %d gave no wheel of %s, so the channel''s last or the index''s is used',
+                  id, project)
+    FROM releases WHERE id = :release))
+WHERE id IN (SELECT cell FROM waits WHERE awaited = :id) AND release != :release;
+
 -- name: alert_dependents
 INSERT OR IGNORE INTO waits (cell)
 SELECT id FROM cells INDEXED BY unfinished_cells

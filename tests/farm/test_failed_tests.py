@@ -48,6 +48,7 @@ def test_an_abi3_wheel_is_withdrawn_from_the_python_where_it_then_fails(farm):
     assert failed["notes"] == [f"{wide['wheel']} was yanked, since it fails on Python 3.12"]
     assert (restamped["python"], restamped["state"]) == ("3.11", "published")
     assert (tags_offered(farm, "3.11"), tags_offered(farm, "3.12")) == (["cp311-cp311"], [])
+    assert offered(farm, "3.12", yanked_too=True) == []
     assert verdicts(farm, "3.11", "3.12", "3.12.4") == ["tested", None, None]
     assert picker_has(farm, "3.11") and not picker_has(farm, "3.12")
     assert "Python 3.12" in farm.run_plain("yank", "--undo", wide["wheel"], status=2).stderr

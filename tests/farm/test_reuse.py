@@ -98,7 +98,8 @@ def test_the_wait_ends_with_the_dependency(farm, end):
             farm.run("cancel", "1")
         else:
             peer.release(peer.orders[0], fault="package", reason="no")
-        farm.run("status", "2", "--wait", timeout=60)
+        [cell] = farm.run("status", "2", "--wait", timeout=60)["cells"]
+    assert cell["notes"][0].startswith("release 1 gave no wheel of base")
     assert work_on(peer, "top") == [("build", []), ("smoke", [])]
 
 
