@@ -142,7 +142,7 @@ bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyTarg
         return wy_db_int(store, "is_auto_yanked", WY_ID(wheel->id));
     g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, target);
     WY_EACH (const WyWheel, rival, rivals)
-        if (rival->build > wheel->build &&
+        if (rival->build >= wheel->build &&
             wy_precedence_contends(rival->filename, wheel->filename, target->python))
             return true;
     return false;

@@ -265,6 +265,14 @@ def test_two_builds_of_one_release_do_not_take_each_others_python(farm):
     assert len({cell["sha256"] for cell in cells}) == len(PYTHONS)
 
 
+def test_a_promotion_wins_over_another_spelling_of_its_version(farm):
+    with Peer(farm.workers):
+        submit(farm, ["3.12"], "--hold", CODE="a")
+        submit(farm, CODE="b", VERSION="0.3.0")
+        assert farm.run("promote", "1")["restamping"] == 1
+    assert code_in(farm, offered(farm, "3.12")[0]) == "a"
+
+
 def test_a_promotion_whose_new_stamp_fails_says_so(farm):
     with Peer(farm.workers):
         submit(farm, ["3.12"], "--hold", CODE="a")
