@@ -213,3 +213,35 @@ def test_install_refuses_a_wheel_for_another_torch(tmp_path, user):
     user.run("uv pip install torch")
     assert "Not installed" in wheelyard("install", "demo", env=user.env, status=1).stdout
     assert not (user.site / "demo").exists()
+
+
+@pytest.mark.parametrize("line", ["install", "install_uv"])
+def test_a_rebuild_replaces_the_installed_wheel(farm, user, line):
+    def install(mark):
+        release(farm, line, MARK=mark)
+        match = wheelyard_json("which", line, *STACK, "--server", farm.url)["match"]
+        advice = re.findall(r"`(pip uninstall .*)`", "\n".join(match["notes"]))
+        if advice and line == "install":
+            user.run(f"{advice[0]} --yes")
+        user.run(match[line])
+        return user.value(line)
+
+    assert [install("first"), install("second")] == ["first", "second"]
+
+
+def test_a_pre_releases_closing_line_names_it(farm):
+    release(farm, "early")
+    assert "/early-2.0.dev1" in release(farm, "early", VERSION="2.0.dev1").split("pip install")[1]
+
+
+def test_a_channels_url_for_windows_suits_a_batch_file(farm, tmp_path):
+    files = {"plain.py": b""}
+    farm.run(
+        "import", make_wheel(tmp_path, files, "plain", "1.0+a"), "--test", *STACK, "--cuda", "cpu"
+    )
+    farm.run("status", "--wait")
+    match = wheelyard_json("which", "plain", *STACK, "--os", "windows", "--server", farm.url)[
+        "match"
+    ]
+    assert "%" not in match["install"]
+    assert farm.request(match["wheels"][0]["path"])[0] == 200
