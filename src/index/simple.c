@@ -1,6 +1,7 @@
 #include "wheelyard/index/simple.h"
 
 #include "wheelyard/base/embedded.h"
+#include "wheelyard/store/publication.h"
 
 #include <string.h>
 
@@ -125,6 +126,8 @@ GString *wy_simple_project_at(const char *project, const GPtrArray *wheels, GHas
 {
     g_autoptr(GString) links = g_string_new(NULL);
     WY_EACH (const WyWheel, wheel, wheels) {
+        if (wy_publication_is_unlisted(wheel))
+            continue;
         g_autofree char *beside = g_uri_escape_string(wheel->filename, NULL, false);
         add_file_link(links, wheel, urls ? g_hash_table_lookup(urls, wheel->sha256) : beside);
     }
@@ -138,6 +141,8 @@ GString *wy_simple_project(const char *project, const GPtrArray *wheels, WySimpl
     g_autoptr(json_t) files = json_array();
     g_autoptr(GPtrArray) versions = wy_strings_new();
     WY_EACH (const WyWheel, wheel, wheels) {
+        if (wy_publication_is_unlisted(wheel))
+            continue;
         g_autofree char *url = g_uri_escape_string(wheel->filename, NULL, false);
         g_autoptr(WyWheelName) name = wy_wheel_name_parse(wheel->filename, NULL);
         wy_strings_add_once(versions, name->version);
