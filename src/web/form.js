@@ -5,6 +5,7 @@ import { build, distinct, system, systems } from "./words.js";
 const form = $("stack");
 export const parts = ["torch", "cuda", "python", "os", "gpu", "driver", "glibc"];
 let choices;
+let buildIsAssumed; // then it is PyPI's, and changes with torch
 
 export const readForm = () => Object.fromEntries(new FormData(form));
 
@@ -31,6 +32,7 @@ export function writeForm(values) {
   const usual = torch && builds.find(({ pypi }) => pypi)?.cuda;
   // PyPI's build for Windows has no CUDA, so whoever wants these wheels has installed another.
   const cuda = values.cuda || (usual === "cpu" ? "" : usual);
+  buildIsAssumed = !values.cuda;
   const names = choices.gpus.flatMap((generation) => generation.names).sort();
   const capabilities = choices.gpus.map((generation) => generation.capability);
 
@@ -87,7 +89,8 @@ export function keepInAddress() {
 }
 
 function changed({ target }) {
-  const values = readForm();
+  if (target.name === "cuda") buildIsAssumed = false;
+  const values = { ...readForm(), ...(buildIsAssumed && { cuda: "" }) };
   const exists = buildsOf(values.torch, values.os).some(({ cuda }) => cuda === values.cuda);
   if (["torch", "os"].includes(target.name))
     writeForm({ ...values, cuda: exists ? values.cuda : "" });

@@ -22,7 +22,7 @@ def test_the_keyboard_alone_gets_and_copies_the_install_line(page, farm):
         while page.evaluate("document.activeElement.name") != part:
             page.keyboard.press("Tab")
         page.keyboard.type(keys)
-    expect(page.locator("#answer h2")).to_contain_text("tested")
+    expect(page.locator("#answer h2 .badge")).to_have_text("tested")
     while page.evaluate("document.activeElement.ariaLabel") != "Copy the line for pip":
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")

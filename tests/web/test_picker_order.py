@@ -88,3 +88,14 @@ def test_the_headline_claims_no_more_than_was_seen(page, yard, place):
     assert page.locator("#answer .tested").count() == 0
     choose(page, project="mixed", gpu="H100")
     expect(page.locator("#answer h2")).to_contain_text("has no GPU code")
+
+
+def test_only_a_chosen_build_outlasts_a_change_of_torch(page, yard):
+    page.goto(f"{yard.files}/site/?project=top&python=3.12")
+    cuda = page.locator("#stack [name=cuda]")
+    choose(page, torch="2.10.0")
+    expect(cuda).to_have_value("12.8")
+    choose(page, torch="2.11.0")
+    expect(cuda).to_have_value("13.0")
+    choose(page, cuda="12.6", torch=TORCH)
+    expect(cuda).to_have_value("12.6")
