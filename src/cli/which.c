@@ -21,13 +21,23 @@ json_t *wy_cli_ask_which(WyCli *cli, const WyWish *wish, const WyStack *stack, G
     return wy_client_post(client, question, error, "/which/%s", project);
 }
 
+/* For where only a line is shown: what a person must know of it. */
+static void warn_of(const WyMatch *match)
+{
+    if (match->cpu_only)
+        fprintf(stderr, "warning: %s has no GPU code\n", match->wheel);
+    for (guint i = 0; match->verdict == WY_UNKNOWN && i < match->reasons->len; i++)
+        fprintf(stderr, "warning: %s\n", (char *)match->reasons->pdata[i]);
+}
+
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 {
     g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyWish){project}, stack, NULL);
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
-    return answer && answer->match && answer->match->verdict >= WY_LINKS
-               ? g_strdup(answer->match->install)
-               : NULL;
+    if (!answer || !answer->match || answer->match->verdict < WY_LINKS)
+        return NULL;
+    warn_of(answer->match);
+    return g_strdup(answer->match->install);
 }
 
 static void print_rejections(const GPtrArray *rejected)
@@ -55,17 +65,13 @@ static void print_hit(const WyAnswer *answer)
     print_rejections(answer->rejected);
 }
 
-/* Standard output is for an installer, so what a person must know goes beside it. */
 static void print_format(const WyMatch *match, const char *format)
 {
     if (g_str_equal(format, "uv"))
         wy_cli_print("%s", match->pyproject);
     else
         wy_cli_print("%s\n", match->install);
-    if (match->cpu_only)
-        fprintf(stderr, "warning: %s has no GPU code\n", match->wheel);
-    for (guint i = 0; match->verdict == WY_UNKNOWN && i < match->reasons->len; i++)
-        fprintf(stderr, "warning: %s\n", (char *)match->reasons->pdata[i]);
+    warn_of(match);
 }
 
 static void print_miss(const WyAnswer *answer)
