@@ -13,6 +13,7 @@
 #define BODY_MS 20000
 #define BODY_BYTES_PER_MS 1
 #define STALLED_MS 2000
+#define SEARCH_MS 100 /* between searches for stalled buffers that find too few */
 
 #define SMALL_BUFFER_BYTES (16 * WY_KIB) /* every connection may have this much */
 #define MAX_BUFFER_BYTES (64 * WY_MIB)
@@ -23,6 +24,7 @@ struct WyConnections {
     unsigned limit;
     GHashTable *holders; /* each large buffer, to how many connections hold it */
     size_t bytes;        /* of those buffers */
+    int64_t next_search;
 };
 
 struct WyConnection {
@@ -108,13 +110,18 @@ static bool has_room(const WyConnections *all, size_t size, bool priority)
 
 static bool make_room(WyConnections *all, size_t size, bool priority)
 {
+    if (now_ms() < all->next_search)
+        return has_room(all, size, priority);
     for (const GList *each = all->open.head; each && !has_room(all, size, priority);) {
         WyConnection *connection = each->data;
         each = each->next;
         if (connection->buffer && is_stalled(connection))
             hang_up(connection);
     }
-    return has_room(all, size, priority);
+    if (has_room(all, size, priority))
+        return true;
+    all->next_search = now_ms() + SEARCH_MS;
+    return false;
 }
 
 bool wy_connection_hold(WyConnection *connection, const GString *buffer, bool priority)

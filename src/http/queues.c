@@ -2,13 +2,20 @@
 
 #include "wheelyard/base/file.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 static const struct {
     const char *name;
     guint threads, capacity;
+    int niceness; /* for those that may keep a core busy for seconds */
 } kinds[] = {
-    [WY_REQUEST_INSTALL] = {"installs", 2, 512}, [WY_REQUEST_QUERY] = {"queries", 2, 256},
-    [WY_REQUEST_REPORT] = {"reports", 2, 128},   [WY_REQUEST_PASTE] = {"pastes", 1, 16},
-    [WY_REQUEST_UPLOAD] = {"uploads", 2, 64},    [WY_REQUEST_CHANGE] = {"changes", 0, 128},
+    [WY_REQUEST_INSTALL] = {"installs", .threads = 2, .capacity = 512},
+    [WY_REQUEST_QUERY] = {"queries", .threads = 2, .capacity = 256},
+    [WY_REQUEST_REPORT] = {"reports", .threads = 2, .capacity = 128, .niceness = 5},
+    [WY_REQUEST_PASTE] = {"pastes", .threads = 1, .capacity = 16, .niceness = 5},
+    [WY_REQUEST_UPLOAD] = {"uploads", .threads = 2, .capacity = 64},
+    [WY_REQUEST_CHANGE] = {"changes", .threads = 0, .capacity = 128},
 };
 
 struct WyQueues {
@@ -98,6 +105,8 @@ static void *read_on(void *pointer)
 {
     Reader *reader = pointer;
     WyQueues *queues = reader->queues;
+    id_t self = (id_t)gettid(); /* on Linux, a priority is a thread's own */
+    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + kinds[reader->kind].niceness);
     for (WyQueued *item;
          (item = g_async_queue_pop(queues->waiting[reader->kind])) != &end_of_work;) {
         g_autoptr(WyLive) live = copy_live(queues);

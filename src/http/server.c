@@ -7,10 +7,13 @@
 #include <errno.h>
 
 #define SWEEP_MS 1000
-#define CLOSING_CONNECTIONS 64 /* shut down to make room, which the library has yet to notice */
+#define ACCEPTS_PER_TURN 128
+/* Those that were shut down to make room, which the library has yet to notice. */
+#define CLOSING_CONNECTIONS (4 * ACCEPTS_PER_TURN)
 
 typedef struct {
     struct MHD_Daemon *daemon;
+    int socket;
     uv_poll_t poll;
 } Listener;
 
@@ -24,6 +27,19 @@ struct WyServer {
     uv_async_t stop;
 };
 
+/* The library takes ten at a turn, so a newcomer would wait for the bodies of a whole crowd. */
+static void accept_waiting(const Listener *listener)
+{
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        struct sockaddr_storage peer;
+        socklen_t size = sizeof peer;
+        int socket = accept4(listener->socket, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
+        if (socket < 0)
+            return;
+        MHD_add_connection(listener->daemon, socket, (struct sockaddr *)&peer, size);
+    }
+}
+
 /* Whether there is more to do at once. The library's timeouts can wait for the next sweep. */
 static bool serve(WyServer *server)
 {
@@ -31,6 +47,7 @@ static bool serve(WyServer *server)
     wy_memo_doubt(server->exchanges.memo);
     WY_EACH (const Listener, listener, server->listeners) {
         MHD_UNSIGNED_LONG_LONG wait_ms;
+        accept_waiting(listener);
         MHD_run(listener->daemon);
         more |= MHD_get_timeout(listener->daemon, &wait_ms) == MHD_YES && wait_ms == 0;
     }
@@ -139,11 +156,10 @@ bool wy_server_listen(WyServer *server, struct sockaddr_storage *address, const 
         g_autofree char *text = wy_address_format(address);
         return wy_fail(error, WY_ERROR_FAILED, "cannot listen on %s: %s", text, why);
     }
-    getsockname(MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd,
-                (struct sockaddr *)address, &(socklen_t){sizeof *address});
-
     Listener *listener = g_new(Listener, 1);
     listener->daemon = daemon;
+    listener->socket = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_LISTEN_FD)->listen_fd;
+    getsockname(listener->socket, (struct sockaddr *)address, &(socklen_t){sizeof *address});
     uv_poll_init(&server->loop, &listener->poll,
                  MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     listener->poll.data = server;

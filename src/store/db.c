@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+/* SQLite's count of its memory is behind one lock, which would make threads wait for each other. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 void wy_store_fail(WyStore *store, GError *error)
 {
     if (store->failure)

@@ -1,4 +1,4 @@
-"""I8: no client, however slow, large or foreign its request, keeps the others from theirs."""
+"""I10: no client, however slow, large or foreign its request, keeps the others from theirs."""
 
 import contextlib
 import json

@@ -1,7 +1,7 @@
 /*
  * libmicrohttpd on a thread of its own: it adds tokens, uploads, ETags and ranges to the routes.
  *
- *   I8  That thread runs no route, and only changes run on the caller's loop. So no request waits
+ *   I10 That thread runs no route, and only changes run on the caller's loop. So no request waits
  *       for one of another kind, and no read waits for a commit.
  */
 #pragma once
