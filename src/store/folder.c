@@ -13,9 +13,9 @@
 
 static const char *const own_names[] = {
     WY_STATE_DATABASE,
-    WY_STATE_DATABASE "-journal",
-    WY_STATE_DATABASE "-shm",
-    WY_STATE_DATABASE "-wal",
+    (WY_STATE_DATABASE "-journal"),
+    (WY_STATE_DATABASE "-shm"),
+    (WY_STATE_DATABASE "-wal"),
     WY_STATE_ADDRESS,
     WY_STATE_BLOBS,
     WY_STATE_CHECKSUMS,

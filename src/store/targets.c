@@ -58,8 +58,8 @@ void wy_store_configure_target(WyStore *store, const WyTargetReport *target, con
     json_object_set_new(row, "identity", wy_json_string(identity));
     json_object_set_new(row, "wheels_at", wy_json_string(wheels_at));
     wy_db_run(store, "drop_strange_receipts", json_incref(row));
+    queue(store, target->name); /* a new one starts out queued */
     wy_db_run(store, "configure_target", row);
-    queue(store, target->name);
 }
 
 void wy_store_queue_target(WyStore *store, const char *name, bool doubt)

@@ -32,7 +32,8 @@ INSERT INTO targets (name, kind, place, identity, url, wheels_at, configured)
 VALUES (:name, :kind, :place, :identity, :url, :wheels_at, 1)
 ON CONFLICT (name) DO UPDATE
 SET kind = :kind, place = :place, identity = :identity, url = :url, wheels_at = :wheels_at,
-    configured = 1, quiet_until = iif(identity = :identity, quiet_until, 0);
+    configured = 1, quiet_until = iif(identity = :identity, quiet_until, 0),
+    problem = iif(identity = :identity, problem, NULL);
 
 -- name: resume_target
 UPDATE targets SET resumed = 1 WHERE name = :name;

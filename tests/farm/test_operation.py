@@ -117,7 +117,7 @@ def test_health_and_metrics(farm, tmp_path):
         farm.run("submit", write_matrix(tmp_path, axes=THREE), "--wait")
         families = text_string_to_metric_families(farm.request("/metrics")[2].decode())
     values = {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
-    assert values["wheelyard_cells", "published", "publish"] == 3
+    assert values["wheelyard_cells", "specimen", "published", "publish"] == 3
     assert values["wheelyard_attempts_total", "passed"] == 13
     assert values["wheelyard_workers", "idle"] == 1
     assert json.loads(farm.request("/healthz")[2]) == {"status": "ok"}
