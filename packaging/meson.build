@@ -32,7 +32,8 @@ install_data('../schema/coordinator.schema.json', '../schema/matrix.schema.json'
   '../schema/worker.schema.json', '../schema/openapi.yaml',
   install_dir: shared / 'schema')
 install_subdir('../matrices', install_dir: shared)
-install_data('../README.md', '../CONTRIBUTING.md', '../LICENSE', '../NOTICE', install_dir: manual)
+install_data('../README.md', '../CHANGELOG.md', '../CONTRIBUTING.md', '../LICENSE', '../NOTICE',
+  install_dir: manual)
 install_subdir('../docs', install_dir: manual)
 
 if get_option('uv') != ''

@@ -3,9 +3,11 @@ info:
   title: wheelyard
   version: "1"
   description: >
-    The API of a coordinator. Replies may gain keys. An error has the status 400, 401, 404, 409 or 500
-    and the body {"error": "a sentence"}. On a private farm every route needs a token. The channels,
-    under /whl/, follow the simple repository API; /healthz and /metrics lie beside them.
+    The API of a coordinator. Replies may gain keys. An error has the status 400, 401, 403, 404, 409,
+    500 or 503 and the body {"error": "a sentence"}. 403 is for a foreign Host header, or a POST from
+    another site's page. 503 comes with Retry-After, and means that nothing was done. On a private
+    farm every route needs a token. The channels, under /whl/, follow the simple repository API;
+    /healthz and /metrics lie beside them.
 servers:
   - url: /api/v1
 
@@ -23,6 +25,8 @@ paths:
       - {name: gpu, in: query, schema: {type: array, items: {type: string}}}
       - {name: profile, in: query, schema: {type: string}}
       - {name: variant, in: query, schema: {type: string}}
+      - {name: version, in: query, schema: {type: string}, description: "A specifier, such as <2"}
+      - {name: pre, in: query, schema: {type: boolean}, description: "As pip's --pre"}
     get:
       summary: The wheel that fits a stack
       responses:
@@ -129,6 +133,13 @@ paths:
   /releases:
     get:
       summary: The latest hundred releases, without their cells
+      parameters:
+        - name: unsettled
+          in: query
+          schema: {enum: ["1"]}
+          description: >
+            Only releases that are running or held, and each project's latest if it has failed or
+            cancelled cells
       responses:
         "200":
           description: From the newest
@@ -203,6 +214,9 @@ paths:
     parameters: [*number, {name: cell, in: query, schema: {type: string}}]
     get:
       summary: The attempts behind a release or one of its cells, each build with its environment
+      description: >
+        A maintainer gets all of a build's variables. Others get those of `build.env` and of the
+        compilers that hold no secret.
       responses:
         "200":
           description: From the oldest
@@ -225,6 +239,9 @@ paths:
       - {name: offset, in: query, schema: {type: integer, default: 0}}
     get:
       summary: About a megabyte of a log, from a byte on; nothing at its end
+      description: >
+        For all but maintainers, each byte of a secret is `*`. A build or smoke log that was stored
+        before state format 6 needs a maintainer's token.
       responses:
         "200": {description: The bytes, content: {text/plain: {}}}
 
@@ -338,7 +355,7 @@ paths:
 
   /publish:
     post:
-      summary: Deliver to the targets now, and try refused files again
+      summary: Deliver to the targets now, try refused files again, and resume paused targets
       security: *token
       requestBody:
         content:
@@ -370,6 +387,9 @@ paths:
                   release: {type: integer}
                   was_held: {type: boolean}
                   promoted: {type: integer}
+                  restamping:
+                    type: integer
+                    description: Cells that first get a higher build number and another test, if any
 
   /workers:
     get:
@@ -438,14 +458,18 @@ paths:
             schema:
               type: object
               properties:
-                keep: {type: integer, description: "Seconds; 0 expires nothing by age"}
+                keep: {type: integer, description: "Seconds since a release ended; 0 expires nothing by age"}
                 max_size: {type: integer, description: "Bytes; 0 for no limit"}
       responses:
         "200":
           description: What went, and the bytes that are left
           content:
             application/json:
-              schema: {type: object, required: [releases, files, freed, size, over]}
+              schema:
+                type: object
+                required: [releases, files, freed, size, over]
+                properties:
+                  slack: {type: integer, description: Bytes that the database could not return}
 
 components:
   securitySchemes:
@@ -477,7 +501,19 @@ components:
         match:
           type: [object, "null"]
           required: [wheel, url, sha256, verdict, reasons, unchecked, evidence, install, install_uv, pyproject]
-          properties: {verdict: {enum: [tested, links, unknown]}, reasons: *strings, unchecked: *strings}
+          properties:
+            verdict: {enum: [tested, links, unknown]}
+            reasons: *strings
+            unchecked: *strings
+            url: {type: string, description: "Only a maintainer gets an imported URL's query"}
+            wheels:
+              type: array
+              description: This wheel, then its dependencies from the same farm
+              items: {type: object, required: [project, wheel, url, sha256, path]}
+            torch_index: {<<: *maybe, description: "Where its torch is, if PyPI's is another build"}
+            other_torch: {type: boolean, description: It is tied to another minor of torch}
+            cpu_only: {type: boolean, description: "torch has CUDA, and the wheel has no GPU code"}
+            gpu_untested: {type: boolean, description: "It is tested, but no GPU ran it"}
         rejected:
           type: array
           items: {type: object, required: [wheel, reasons], properties: {reasons: *strings}}
@@ -513,6 +549,8 @@ components:
               reason: *maybe
               wheel: *maybe
               sha256: *maybe
+              yanked: {type: boolean}
+              outranked_by: {<<: *maybe, description: The file that installers take instead of its wheel}
               variant: *maybe
               torch_source: *maybe
               built_for: {<<: *maybe, description: The cell whose build it shares}
@@ -533,7 +571,7 @@ components:
               kind: {enum: [folder, s3, github, pypiserver, devpi]}
               place: {type: string}
               url: {type: [string, "null"]}
-              state: {enum: [current, pending, waiting, incomplete, failed]}
+              state: {enum: [current, pending, waiting, incomplete, failed, paused]}
               busy: {type: boolean, description: "It is pending, or soon tried again"}
               wheels: {type: integer, description: How many are meant for it}
               pending: {type: integer, description: How many of those are not there}

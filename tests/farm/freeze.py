@@ -21,7 +21,7 @@ from support.wheels import make_wheel
 FORMATS = Path(__file__).resolve().parent / "formats"
 # A state folder keeps absolute paths. These mean the same wherever the archive is unpacked.
 HERE = Path("/proc/self/cwd")
-LEFT_OUT = ("token", "identity.pem")
+LEFT_OUT = ("token", "identity.pem", "reserve")
 TORCH_LIBRARIES = ("libc10.so", "libtorch_python.so")
 
 
@@ -50,6 +50,8 @@ def make_releases(farm):
         submit(farm, "held", "3.12", "--wait", "--hold")
         (cell,) = submit(farm, "yanked", "3.12", "--wait")["cells"]
         farm.run("yank", cell["wheel"], "--reason", "wrong sums")
+        submit(farm, "waiting", "3.13", build={"requires": ["specimen"]})
+        wait_for(lambda: "specimen" in (farm.cells()[0]["reason"] or ""), "its dependency")
         with Peer(farm.workers, name="resting", smoke_only=True):
             farm.run("workers", "drain", "resting")
 
@@ -71,7 +73,7 @@ def add_by_hand(farm):
 
 def replies(farm):
     """Whole, except where wording or the atlas, which may change, has a part in them."""
-    for release in range(1, 6):
+    for release in range(1, 7):
         yield from (
             ([c, str(release)], farm.run(c, release, status=None)) for c in ("status", "logs")
         )
@@ -104,6 +106,9 @@ def freeze():
 
     # Closing the last connection also puts the write-ahead log into the database.
     with contextlib.closing(sqlite3.connect("state/wheelyard.db")) as database:
+        # Only a target on GitHub writes such a row.
+        database.execute("INSERT INTO target_writes VALUES ('api.github.com', 'site', 0)")
+        database.commit()
         (number,) = database.execute("PRAGMA user_version").fetchone()
     path = FORMATS / f"{number}.tar.gz"
     if path.exists():

@@ -23,6 +23,13 @@ def mismatched(machine):
     return make_wheel(folder, {"demo/_C.pyd": module}, name="demo", tag="cp312-cp312-win_amd64")
 
 
+def test_init_reads_toml(machine, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[project]\n  name = 'fused-ops'\n  x = 1.5\n")
+    assert "name: fused-ops" in machine.wheelyard("init", tmp_path, "-o", "-").stdout
+    (tmp_path / "pyproject.toml").write_text("[project\n")
+    assert "pyproject.toml:1:" in machine.wheelyard("init", tmp_path, status=2).stderr
+
+
 def test_inspect_and_check_answer_as_on_linux(machine, mismatched):
     assert machine.wheelyard_json("inspect", mismatched) == wheelyard_json("inspect", mismatched)
     verdict = machine.wheelyard_json("check", mismatched, *STACK, status=1)
