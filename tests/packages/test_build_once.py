@@ -59,3 +59,14 @@ def test_a_build_that_read_torchs_own_headers_is_not_lent(yard, traits):
     assert (newer["built_for"], newer["notes"]) == (None, older["notes"])
     if traits == "TORCH_CONSTANT":
         assert f"minor 14 of {NEWER_TORCH}" in yard.run_plain("logs", newer["id"]).stdout
+
+
+def test_a_late_promotion_with_no_coordinator_tests_its_new_stamp_here(yard):
+    yard.write()
+    [held] = yard.build("--hold")
+    yard.write("STABLE_TORCH")
+    yard.build()
+    reply = yard.run("promote", "1")
+    assert reply == {"release": 1, "was_held": True, "promoted": 1, "restamping": 1}
+    [cell] = yard.run("status", "1")["cells"]
+    assert cell["wheel"] == held["wheel"].replace("-cp312-cp312", "-2-cp312-cp312")
