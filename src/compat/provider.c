@@ -199,10 +199,17 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
                          char **condition)
 {
     const WyStack *stack = judge->stack;
-    if (wy_library_is_system(library) || wy_strings_has(stack->libraries, library) ||
+    WyLibraryKind kind = wy_library_kind(library);
+    if (wy_strings_has(stack->libraries, library))
+        return WY_YES;
+    /* An environment is often made where there is no GPU, to be used where there is one. */
+    if (kind == WY_LIBRARY_DRIVER && stack->probed && !stack->driver) {
+        *condition = g_strdup("a GPU's driver (this machine has none; --driver names one)");
+        return WY_MAYBE;
+    }
+    if (wy_library_is_system(library) ||
         (!judge->profile && unprofiled_torch_may_bring(stack->cuda, library)))
         return WY_YES;
-    WyLibraryKind kind = wy_library_kind(library);
     if (kind != WY_LIBRARY_OTHER && kind != WY_LIBRARY_NVIDIA)
         return WY_NO;
     const char *holder = NULL;

@@ -163,8 +163,9 @@ def machine(tmp_path):
         def install(self, name, files=None, **metadata):
             unpack(make_wheel(tmp_path, files or {}, name, **metadata), site)
 
-        def check(self, wheel, verdict, *words):
-            check(wheel, f"--env {tmp_path / 'env'} --torch 2.13.0", verdict, *words, env=env)
+        def check(self, wheel, verdict, *words, flags=""):
+            stack = f"--env {tmp_path / 'env'} --torch 2.13.0 {flags}"
+            check(wheel, stack, verdict, *words, env=env)
 
     return Machine()
 
@@ -261,3 +262,11 @@ def test_the_driver_library_that_loads_decides(version, status, verdict, wheel, 
     (tmp_path / "lib/nvidia-smi").chmod(0o755)
     binary = elf_library({"libcudart.so.13": []}, fatbin=fatbin_of("9.0"))
     machine.check(wheel({"demo/_C.so": binary}), verdict)
+
+
+def test_a_machine_with_no_driver(wheel, machine, tmp_path):
+    (tmp_path / "lib/nvidia-smi").write_text("#!/bin/sh\nexit 9\n")
+    (tmp_path / "lib/nvidia-smi").chmod(0o755)
+    path = wheel({"demo/_C.so": {"libnvidia-made-up.so.1": []}})
+    machine.check(path, "unknown", "a GPU's driver")
+    machine.check(path, "links", flags="--driver 580")
