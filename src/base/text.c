@@ -80,7 +80,7 @@ static char *keep_to_ascii(const char *pattern)
 GRegex *wy_regex_cached(GHashTable **cache, const char *pattern, GRegexCompileFlags flags)
 {
     static GMutex lock;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (!*cache)
         *cache = g_hash_table_new(g_str_hash, g_str_equal);
 

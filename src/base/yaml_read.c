@@ -251,7 +251,7 @@ const void *wy_yaml_read_embedded(const char *name, const WyRecordType *type)
 {
     static GRecMutex lock; /* checking one table's values may need another table */
     static GHashTable *by_type;
-    g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locked = g_rec_mutex_locker_new(&lock);
     if (!by_type)
         by_type = g_hash_table_new(NULL, NULL);
     if (!g_hash_table_contains(by_type, type))
