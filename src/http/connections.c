@@ -34,7 +34,7 @@ struct WyConnection {
     bool loopback, closed;
     WyPhase phase;
     int64_t deadline;
-    const GString *buffer;
+    const void *buffer;
     size_t bytes;
 };
 
@@ -55,7 +55,7 @@ static int add_holders(WyConnection *connection, int change)
     return now;
 }
 
-static void release_buffer(WyConnection *connection)
+void wy_connection_release(WyConnection *connection)
 {
     if (connection->buffer && add_holders(connection, -1) == 0)
         connection->all->bytes -= connection->bytes;
@@ -64,7 +64,7 @@ static void release_buffer(WyConnection *connection)
 
 static void forget(WyConnection *connection)
 {
-    release_buffer(connection);
+    wy_connection_release(connection);
     if (!connection->closed)
         g_queue_unlink(&connection->all->open, &connection->link);
     connection->closed = true;
@@ -124,18 +124,18 @@ static bool make_room(WyConnections *all, size_t size, bool priority)
     return false;
 }
 
-bool wy_connection_hold(WyConnection *connection, const GString *buffer, bool priority)
+bool wy_connection_hold(WyConnection *connection, const void *buffer, size_t size, bool priority)
 {
     WyConnections *all = connection->all;
-    release_buffer(connection);
-    if (!buffer || buffer->len <= SMALL_BUFFER_BYTES)
+    wy_connection_release(connection);
+    if (size <= SMALL_BUFFER_BYTES)
         return true;
-    if (!g_hash_table_contains(all->holders, buffer) && !make_room(all, buffer->len, priority))
+    if (!g_hash_table_contains(all->holders, buffer) && !make_room(all, size, priority))
         return false;
     connection->buffer = buffer;
-    connection->bytes = buffer->len;
+    connection->bytes = size;
     if (add_holders(connection, 1) == 1)
-        all->bytes += buffer->len;
+        all->bytes += size;
     return true;
 }
 

@@ -37,8 +37,9 @@ void wy_connection_enter(WyConnection *connection, WyPhase phase);
 void wy_connection_received(WyConnection *connection, size_t size);
 
 /*
- * Counts a body or a reply as in memory for this connection, in place of its last; NULL is none.
+ * Counts a body or a reply of `size` bytes as in memory for this connection, in place of its last.
  * One that several connections hold counts once. False if there is no room, of which some is kept
  * for those with `priority`.
  */
-bool wy_connection_hold(WyConnection *connection, const GString *buffer, bool priority);
+bool wy_connection_hold(WyConnection *connection, const void *buffer, size_t size, bool priority);
+void wy_connection_release(WyConnection *connection);

@@ -36,7 +36,7 @@ static const char *header(const Exchange *x, const char *name)
 
 static void drop_body(Exchange *x)
 {
-    wy_connection_hold(x->connection, NULL, false);
+    wy_connection_release(x->connection);
     if (x->body)
         g_string_free(g_steal_pointer(&x->body), true);
 }
@@ -136,17 +136,24 @@ static void start(Exchange *x, const char *method)
 
 /* The body. The library sends no reply in the middle of one, so the rest of it is dropped. */
 
+/* Room is taken for all of it at once, so that many do not each get part of the way. */
+static void keep(Exchange *x, const char *data, size_t size)
+{
+    size_t whole = MAX((size_t)declared_size(x), x->body->len + size);
+    if (wy_connection_hold(x->connection, x->body, whole, x->request.authorised))
+        g_string_append_len(x->body, data, (gssize)size);
+    else
+        refuse_as_busy(x);
+}
+
 static bool receive(Exchange *x, const char *data, size_t size)
 {
     g_autoptr(GError) error = NULL;
     wy_connection_received(x->connection, size);
     if (x->file && !x->response && !wy_file_sink(data, size, x->file, &error))
         refuse(x, 0, error);
-    if (x->body) {
-        g_string_append_len(x->body, data, (gssize)size);
-        if (!wy_connection_hold(x->connection, x->body, x->request.authorised))
-            refuse_as_busy(x);
-    }
+    if (x->body)
+        keep(x, data, size);
     return is_within_limit(x, x->received += (int64_t)size, NULL);
 }
 
@@ -214,7 +221,8 @@ static bool enqueue(Exchange *x)
 static enum MHD_Result respond(Exchange *x)
 {
     bool priority = x->request.authorised || x->queued.kind == WY_REQUEST_INSTALL;
-    if (!wy_connection_hold(x->connection, x->response->body, priority) &&
+    const GString *body = x->response->body;
+    if (!wy_connection_hold(x->connection, body, body ? body->len : 0, priority) &&
         x->queued.kind != WY_REQUEST_CHANGE)
         refuse_as_busy(x);
     wy_connection_enter(x->connection, WY_PHASE_REPLY);

@@ -90,15 +90,18 @@ bool wy_queues_add(WyQueues *queues, WyQueued *item)
 void wy_queues_refresh(WyQueues *queues)
 {
     WyLive *live = wy_record_copy(&wy_live_type, queues->api->live);
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&queues->lock);
+    g_mutex_lock(&queues->lock);
     wy_live_free(queues->live);
     queues->live = live;
+    g_mutex_unlock(&queues->lock);
 }
 
 static WyLive *copy_live(WyQueues *queues)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&queues->lock);
-    return wy_record_copy(&wy_live_type, queues->live);
+    g_mutex_lock(&queues->lock);
+    WyLive *live = wy_record_copy(&wy_live_type, queues->live);
+    g_mutex_unlock(&queues->lock);
+    return live;
 }
 
 static void *read_on(void *pointer)

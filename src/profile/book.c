@@ -181,12 +181,13 @@ static Walk walk_near(WyBook *book, const char *symbol)
 
 static Span entries_of(WyBook *book, guint index)
 {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&book->lock);
+    g_mutex_lock(&book->lock);
     Block *block = &g_array_index(book->blocks, Block, index);
     if (!block->entries) {
         block->entries = g_string_new(NULL);
         unpack(book, (Span){block->packed, block->packed + block->packed_size}, block->entries);
     }
+    g_mutex_unlock(&book->lock);
     return span_of(block->entries);
 }
 

@@ -98,20 +98,28 @@ def measure(farm, label, load):
     return p99 <= TARGET_MS and peak < TARGET_MIB
 
 
-def at_once(farm, count, *request):
+def at_once(farm, count, tries, *request):
+    """One that is refused tries again a second later, as the commands do."""
+
+    def persist(_):
+        for left in reversed(range(tries)):
+            if (status := ask(address_of(farm), *request)) != 503 or not left:
+                return status
+            time.sleep(1)
+
     with ThreadPoolExecutor(count) as threads:
-        statuses = list(threads.map(lambda _: ask(address_of(farm), *request), range(count)))
+        statuses = list(threads.map(persist, range(count)))
     assert 200 in statuses and set(statuses) <= {200, 503}, statuses
     tally = collections.Counter(statuses)
     return f"{tally[200]} answered" + (f", {tally[503]} refused" if tally[503] else "")
 
 
-def pastes(farm, count):
-    return at_once(farm, count, "POST", "/api/v1/doctor", PASTE)
+def pastes(farm, count, tries=1):
+    return at_once(farm, count, tries, "POST", "/api/v1/doctor", PASTE)
 
 
-def statuses(farm, count):
-    return at_once(farm, count, "GET", "/api/v1/releases/latest")
+def statuses(farm, count, tries=1):
+    return at_once(farm, count, tries, "GET", "/api/v1/releases/latest")
 
 
 def query(farm, sql):
@@ -160,8 +168,8 @@ def everything(farm):
     """The stalled connections are renewed, since the coordinator closes them."""
     with ThreadPoolExecutor() as threads:
         loads = [
-            threads.submit(pastes, farm, CROWD),
-            threads.submit(statuses, farm, CROWD // 2),
+            threads.submit(pastes, farm, CROWD, tries=30),
+            threads.submit(statuses, farm, CROWD // 2, tries=30),
             threads.submit(submit, farm, "second"),
         ]
         while not all(load.done() for load in loads):
