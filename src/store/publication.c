@@ -248,6 +248,8 @@ guint wy_publication_promote(WyStore *store, int64_t id)
         return 0;
     wy_db_run(store, "end_hold", WY_ID(id));
     wy_store_put_release_first(store, release);
+    release->attached = false; /* any jobs from here on outlive the `build` that made it */
+    wy_store_save_release(store, release);
 
     guint promoted = 0;
     g_autoptr(GArray) ids = wy_db_ints(store, "cells_to_promote", WY_ID(id));
