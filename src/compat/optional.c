@@ -50,7 +50,7 @@ static Trial *try_scope(const WyJudge *judge, const WyScope *scope)
 
 static bool is_alternative(const WyJudge *judge, const Trial *trial, const Trial *other)
 {
-    return other != trial && !wy_is_needed(judge->manifest, other->scope->root);
+    return other != trial && wy_is_entry(judge->manifest, other->scope->root);
 }
 
 static bool is_for_gpu(const Trial *trial)
@@ -97,6 +97,14 @@ static WyFindingWeight beside_core(const Trial *trial, const Trial *core, bool h
     return core->torch_imports > 0 ? WY_FINDING_DOUBT : WY_FINDING_PROOF;
 }
 
+/* A library that links one of the package's modules extends it, and the module may work alone. */
+static bool extends(const Trial *trial, const Trial *module)
+{
+    return module->worst < WY_FINDING_PROOF && module->torch_imports > 0 &&
+           wy_is_module(module->scope->root) && !wy_is_module(trial->scope->root) &&
+           g_ptr_array_find(trial->scope->members, module->scope->root, NULL);
+}
+
 static WyFindingWeight weigh(const WyJudge *judge, const GPtrArray *trials, const Trial *trial)
 {
     if (judge->strict || trial->worst < WY_FINDING_DOUBT)
@@ -112,6 +120,8 @@ static WyFindingWeight weigh(const WyJudge *judge, const GPtrArray *trials, cons
             most = beside_core(trial, other, has_variants);
         else if (other->worst < trial->worst)
             most = beside_variant(judge, trial, other);
+        if (extends(trial, other))
+            most = MIN(most, WY_FINDING_DOUBT);
         if (most < weight && is_alternative(judge, trial, other))
             weight = most;
     }

@@ -161,13 +161,21 @@ static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
     return scope;
 }
 
-bool wy_is_needed(const WyManifest *manifest, const WyBinary *binary)
+bool wy_is_module(const WyBinary *binary)
+{
+    WY_EACH (const char, name, binary->exports)
+        if (g_str_has_prefix(name, "PyInit_"))
+            return true;
+    return false;
+}
+
+bool wy_is_entry(const WyManifest *manifest, const WyBinary *binary)
 {
     WY_EACH (const WyBinary, other, manifest->binaries)
         WY_EACH (const char, needed, other->needed)
             if (other != binary && !other->program && wy_binary_goes_by(binary, needed))
-                return true;
-    return false;
+                return wy_is_module(binary);
+    return true;
 }
 
 static bool is_covered(const GPtrArray *scopes, const WyBinary *binary)
@@ -186,7 +194,7 @@ GPtrArray *wy_scopes_gather(const WyJudge *judge)
     for (int pass = 0; pass < 2; pass++)
         WY_EACH (const WyBinary, binary, manifest->binaries) {
             bool loadable = !binary->program && is_native(judge, binary);
-            if (loadable && (pass ? !is_covered(scopes, binary) : !wy_is_needed(manifest, binary)))
+            if (loadable && (pass ? !is_covered(scopes, binary) : wy_is_entry(manifest, binary)))
                 g_ptr_array_add(scopes, scope_new(judge, binary));
         }
     return scopes;

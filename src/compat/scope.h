@@ -17,7 +17,7 @@ typedef struct {
     GPtrArray *absent;  /* WyAbsence */
 } WyScope;
 
-/* A scope for each library of the wheel that no other one needs. */
+/* A scope for each entry of the wheel. */
 GPtrArray *wy_scopes_gather(const WyJudge *judge);
 
 /* Adds the findings of one scope, as if the package could not do without it. */
@@ -25,8 +25,10 @@ void wy_judge_scope(WyJudge *judge, const WyScope *scope);
 
 bool wy_scope_lacks(const WyScope *scope, const char *name);
 
-/* Whether another library of the wheel needs this one. */
-bool wy_is_needed(const WyManifest *manifest, const WyBinary *binary);
+/* Whether Python can import it. */
+bool wy_is_module(const WyBinary *binary);
+/* Whether the package would load it by itself: a module, or a library that no other one needs. */
+bool wy_is_entry(const WyManifest *manifest, const WyBinary *binary);
 
 /* Whether one of the binaries has an $ORIGIN path to the folder of this file of site-packages. */
 bool wy_origin_leads_to(const GPtrArray *binaries, const char *file);

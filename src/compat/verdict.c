@@ -167,8 +167,8 @@ static void judge_torch(WyJudge *judge, const char *platform)
     if (!judge->profile && wy_stack_is_official(stack))
         abi = wy_releases_string_abi(stack->torch, stack->cuda, platform);
     if (abi && needs->passes_strings && needs->string_abi != abi)
-        wy_judge_find(judge, WY_FINDING_PROOF, WY_CAUSE_STRING_ABI, "torch",
-                      "it was built with %s, and %s with %s",
+        wy_judge_find(judge, judge->profile ? WY_FINDING_DOUBT : WY_FINDING_PROOF,
+                      WY_CAUSE_STRING_ABI, "torch", "it was built with %s, and %s with %s",
                       wy_string_abi_describe(needs->string_abi), judge->torch,
                       wy_string_abi_describe(abi));
 
@@ -188,6 +188,16 @@ static void judge_torch(WyJudge *judge, const char *platform)
             judge, WY_FINDING_NOTE, WY_CAUSE_TORCH_VERSION, "torch",
             "it requires torch%s, so installing it with its dependencies would replace %s", pin,
             judge->torch);
+}
+
+/* With a profile, the symbols show whether a binary that the package needs has the wrong strings.
+ */
+static void confirm_string_abi(WyVerdict *verdict)
+{
+    WY_EACH (WyFinding, finding, verdict->findings)
+        if (finding->cause == WY_CAUSE_STRING_ABI && finding->weight == WY_FINDING_DOUBT &&
+            verdict->missing->len > 0)
+            finding->weight = WY_FINDING_PROOF;
 }
 
 static bool was_tested_here(const WyEvidence *evidence, const WyStack *stack)
@@ -280,6 +290,7 @@ static void judge_wheel(WyJudge judge, const char *platform)
 
     judge_torch(&judge, platform);
     wy_judge_linking(&judge);
+    confirm_string_abi(judge.verdict);
     judge_system(&judge);
     wy_judge_device(&judge);
 }

@@ -31,7 +31,7 @@ VERDICTS = ["links", "unknown", "incompatible"]
 
 # Packages, which are really imported.
 PACKAGE_TORCHES = ["2.6.0", "2.8.0", "2.9.1", "2.10.0"]
-ALWAYS_THERE = ["numpy", "setuptools<70"]  # a venv of this Python has pkg_resources
+USUALLY_THERE = ["numpy", "setuptools<70"]  # a venv of this Python has pkg_resources
 TUNED_ON = [
     Package("metatensor-torch==0.7.6", "import metatensor.torch"),
     Package("metatensor-torch==0.8.4", "import metatensor.torch"),
@@ -146,7 +146,8 @@ def load(results, torches):
             continue
         with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", CACHE)) as scratch:
             os.environ["UV_CACHE_DIR"] = kept_cache or f"{scratch}/uv"
-            python = make_environment(f"{scratch}/env", PYTHON, f"torch=={torch}", *ALWAYS_THERE)
+            more = USUALLY_THERE if packages else []
+            python = make_environment(f"{scratch}/env", PYTHON, f"torch=={torch}", *more)
             load_packages(results, torch, python, packages)
             if not results.of(torch, "profile"):
                 load_extensions(results, torch, python, scratch)

@@ -147,6 +147,13 @@ def test_names_that_differ_in_a_digit_may_not_be_variants(wheel):
     check(wheel(files), "--torch 2.13.0", "unknown", "at::no_such()")
 
 
+def test_a_library_that_extends_a_module(wheel):
+    files = {"demo/libops.so": elf_library(OLD_STRINGS | {"_C.so": []}, rpath="$ORIGIN")}
+    for needs, verdict in (CXX, "unknown"), (OLD_STRINGS, "incompatible"):
+        files["demo/_C.so"] = elf_library(needs, exports=["PyInit__C"])
+        check(wheel(files), "--torch 2.13.0", verdict, "CXX11_ABI=0", "demo/libops.so")
+
+
 # Libraries from elsewhere.
 
 
