@@ -10,6 +10,7 @@
 #define TICK_MS 250
 #define GC_MS UINT64_C(3600000)
 #define TRIM_MS 10000
+#define LARGE_BUFFER_BYTES (2 << 20)
 #define LONG_STALL_MS 5000
 #define LOCAL_SLOTS 4
 
@@ -124,6 +125,8 @@ static void join_itself(WyCoordinator *c)
 WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions *options,
                                     GError **error)
 {
+    /* Left to itself, glibc raises this to 32 MiB, and each thread then keeps its large buffers. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BUFFER_BYTES);
     g_autoptr(WyFarmConfig) config = options->config
                                          ? wy_record_copy(&wy_farm_config_type, options->config)
                                          : wy_farm_config_load(NULL, options->state, error);

@@ -3,10 +3,13 @@
 
 #include "wheelyard/wire/token.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define BACKLOG 1024
 #define MAX_OPEN_FILES 65536
+#define READY_FILES 4096
 #define MAX_TOKEN_FILE_BYTES 4096
 
 static const WyField wy_coordinator_address_fields[] = {
@@ -62,14 +65,24 @@ static bool is_in_use(const struct sockaddr_storage *address)
     return problem == UV_EADDRINUSE;
 }
 
-static bool open_to_workers(WyCoordinator *c, GError **error)
+/* Each worker and each client is a file descriptor, and the usual allowance is 1,024. */
+static void allow_many_files(void)
 {
-    /* Each worker is a file descriptor, and the usual allowance is 1,024. */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, MAX_OPEN_FILES));
     setrlimit(RLIMIT_NOFILE, &files);
 
+    /* Once there are threads, each doubling of the kernel's table stalls accept() for many
+     * milliseconds. The table never shrinks, so it is grown now. */
+    int high = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(files.rlim_cur, READY_FILES) - 1);
+    if (high >= 0)
+        close(high);
+}
+
+static bool open_to_workers(WyCoordinator *c, GError **error)
+{
+    allow_many_files();
     g_autofree char *path = wy_path(c->options.state, WY_STATE_IDENTITY);
     if (!(c->identity = wy_identity_open(path, error)))
         return false;
