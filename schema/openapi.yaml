@@ -493,6 +493,8 @@ components:
           type: array
           items: {type: object, required: [name], properties: {name: {type: string}, capability: *maybe}}
         notes: *strings
+        probed: {type: boolean, description: It was read from the machine itself}
+        packages: {type: array, items: {type: object}, description: What the probe found installed}
     Answer:
       type: object
       required: [stack, match, rejected, nearest, matrix_row, notes]
