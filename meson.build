@@ -41,13 +41,25 @@ core_sources = []
 posix_sources = []
 win32_sources = []
 server_sources = []
+worker_sources = []
 cli_sources = []
+client_sources = []
+admin_sources = []
 embedded_files = []
-foreach folder : ['base', 'os', 'binary', 'stack', 'profile', 'wheel', 'compat', 'matrix', 'wire',
-                  'worker', 'source', 'sched', 'store', 'index', 'web', 'publish', 'http',
-                  'coordinator', 'cli', 'client']
+foreach folder : [
+  'util/base', 'util/formats', 'util/os', 'util/net',
+  'compat/binary', 'compat/stack', 'compat/paste', 'compat/torch', 'compat/wheel',
+  'compat/verdict', 'compat/doctor', 'compat/resolver',
+  'matrix',
+  'protocol',
+  'build/runner', 'build/source', 'build/toolchain', 'build/stages',
+  'worker',
+  'server/scheduler', 'server/db', 'server/maintenance', 'server/pipeline', 'server/catalog',
+  'server/web', 'server/publish', 'server/api', 'server/http', 'server/coordinator',
+  'cli/common', 'cli/user', 'cli/release', 'cli/admin', 'cli',
+]
   subdir('src' / folder)
-  if folder == 'compat'
+  if folder == 'compat/verdict'
     subdir('data')
     verdict_inputs = core_sources + embedded_files
   endif
@@ -59,25 +71,25 @@ python = find_program('python3')
 embedded = custom_target('embedded',
   input: embedded_files,
   output: 'embedded_files.c',
-  command: [python, files('src/base/embed.py'), '@OUTPUT@', meson.current_source_dir(), '@INPUT@'])
+  command: [python, files('src/util/base/embed.py'), '@OUTPUT@', meson.current_source_dir(), '@INPUT@'])
 rules_id = custom_target('rules-id',
   input: verdict_inputs,
   output: 'rules_id.c',
-  command: [python, files('src/base/rules_id.py'), '@OUTPUT@', '@INPUT@'])
+  command: [python, files('src/util/base/rules_id.py'), '@OUTPUT@', '@INPUT@'])
 
 core = declare_dependency(
   link_with: static_library('wheelyard-core', core_sources, embedded, rules_id,
     is_windows ? win32_sources : posix_sources,
     include_directories: headers, dependencies: core_libraries),
-  sources: is_windows ? import('windows').compile_resources('src/os/program.rc',
-    depend_files: 'src/os/program.manifest', include_directories: 'src/os') : [],
+  sources: is_windows ? import('windows').compile_resources('src/util/os/win32/program.rc',
+    depend_files: 'src/util/os/win32/program.manifest', include_directories: 'src/util/os/win32') : [],
   include_directories: headers,
   dependencies: core_libraries)
 
-worker = executable('wheelyard-worker', worker_main, dependencies: core, install: true)
+worker = executable('wheelyard-worker', worker_sources, dependencies: core, install: true)
 
 # Windows has only the client. Linux links it too, which shows at once when it needs the server.
-executable(is_windows ? 'wheelyard' : 'wheelyard-client', client_sources,
+executable(is_windows ? 'wheelyard' : 'wheelyard-client', cli_sources, client_sources,
   dependencies: core, install: is_windows)
 if is_windows
   subdir_done()
@@ -93,7 +105,8 @@ server = declare_dependency(
     dependencies: [core, server_libraries]),
   dependencies: [core, server_libraries])
 
-wheelyard = executable('wheelyard', cli_sources, dependencies: server, install: true)
+wheelyard = executable('wheelyard', cli_sources, admin_sources,
+  dependencies: server, install: true)
 
 subdir('packaging')
 if get_option('tests')

@@ -3,7 +3,7 @@ embedded_files += files(
   'check_kernel.cu',
   'check_setup.py',
   'compile.py',
-  'control.py',
+  'torch_check.py',
   'probe.py',
   'smoke.py',
   'sysroot.py',

@@ -1,5 +1,5 @@
 /* The commands that need no state folder, and so are in the Windows program too. */
-#include "commands.h"
+#include "wheelyard/cli/common/commands.h"
 
 const WyCliCommand wy_user_commands[] = {
     {"which", wy_cli_which, "PROJECT [STACK]", "Find the wheel that fits a stack",

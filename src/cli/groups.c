@@ -1,5 +1,5 @@
 /* The rest of the commands, and the order in which the help lists them all. */
-#include "commands.h"
+#include "wheelyard/cli/common/commands.h"
 
 static const WyCliCommand local_commands[] = {
     {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",

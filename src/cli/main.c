@@ -1,6 +1,6 @@
-#include "commands.h"
+#include "wheelyard/cli/common/commands.h"
 
-#include "wheelyard/os/system.h"
+#include "wheelyard/util/os/system.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 /* Reads and checks a matrix file. */
 #include "private.h"
 
-#include "wheelyard/base/limits.h"
-#include "wheelyard/base/version.h"
+#include "wheelyard/util/base/limits.h"
+#include "wheelyard/util/formats/version.h"
 
 #define AXIS(name, parser)                                                                         \
     WY_FIELD_WITH(WyGrid, name, .required = true, .separators = ",;", .parse = (parser))

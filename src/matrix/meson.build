@@ -1,11 +1,11 @@
 core_sources += files(
+  'init.c',
   'matrix.c',
   'plan.c',
   'recipe.c',
   'rule.c',
-  'starter.c',
   'variant.c',
 )
 embedded_files += files(
-  'starter.yaml',
+  'init.yaml',
 )

@@ -1,8 +1,8 @@
 /* The cells of a matrix. */
 #include "private.h"
 
-#include "wheelyard/base/limits.h"
-#include "wheelyard/stack/releases.h"
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/util/base/limits.h"
 
 #include <string.h>
 

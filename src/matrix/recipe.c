@@ -1,6 +1,6 @@
 #include "wheelyard/matrix/recipe.h"
 
-#include "wheelyard/stack/gpu.h"
+#include "wheelyard/compat/stack/gpu.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "rule.h"
 
-#include "wheelyard/base/version.h"
+#include "wheelyard/util/formats/version.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "variant.h"
-#include "wheelyard/stack/target.h"
+#include "wheelyard/compat/stack/build_config.h"
 
 typedef struct WyRule WyRule;
 

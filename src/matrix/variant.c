@@ -1,6 +1,6 @@
 #include "variant.h"
 
-#include "wheelyard/base/limits.h"
+#include "wheelyard/util/base/limits.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "wheelyard/base/yaml.h"
+#include "wheelyard/util/formats/yaml.h"
 
 #define WY_MAX_VARIANT_CHARS 80
 

@@ -1,8 +1,8 @@
 #include "wheelyard/worker/agent.h"
 
-#include "holding.h"
-#include "wheelyard/base/log.h"
-#include "wheelyard/wire/token.h"
+#include "active_attempts.h"
+#include "wheelyard/util/base/log.h"
+#include "wheelyard/util/net/token.h"
 
 #define TICK_MS 200
 #define FIRST_RETRY_MS 250

@@ -1,10 +1,10 @@
-#include "wheelyard/worker/upkeep.h"
+#include "wheelyard/worker/commands.h"
 
-#include "stages.h"
-#include "wheelyard/base/embedded.h"
-#include "wheelyard/base/hash.h"
-#include "wheelyard/os/tree.h"
-#include "wheelyard/stack/releases.h"
+#include "wheelyard/build/runner/stage_context.h"
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/util/base/embedded.h"
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/os/tree.h"
 #include "workspace.h"
 
 #include <inttypes.h>

@@ -4,9 +4,9 @@
  */
 #include "workspace.h"
 
-#include "variables.h"
-#include "wheelyard/base/hash.h"
-#include "wheelyard/os/bundle.h"
+#include "wheelyard/build/runner/variables.h"
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/os/bundle.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "wheelyard/base/log.h"
-#include "wheelyard/base/saved.h"
-#include "wheelyard/os/signals.h"
-#include "wheelyard/os/system.h"
-#include "wheelyard/wire/token.h"
+#include "wheelyard/util/base/log.h"
+#include "wheelyard/util/base/text_file.h"
+#include "wheelyard/util/net/token.h"
+#include "wheelyard/util/os/signals.h"
+#include "wheelyard/util/os/system.h"
 #include "wheelyard/worker/agent.h"
-#include "wheelyard/worker/upkeep.h"
+#include "wheelyard/worker/commands.h"
 
 #include <stdlib.h>
 

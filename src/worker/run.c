@@ -1,7 +1,7 @@
 #include "workspace.h"
 
-#include "variables.h"
-#include "wheelyard/os/usage.h"
+#include "wheelyard/build/runner/variables.h"
+#include "wheelyard/util/os/usage.h"
 
 #define WATCH_MS 1000
 #define DEFAULT_SILENCE_S 7200

@@ -1,9 +1,9 @@
 #include "workspace.h"
 
-#include "stages.h"
-#include "variables.h"
-#include "wheelyard/os/tree.h"
-#include "wheelyard/wire/secrets.h"
+#include "wheelyard/build/runner/stage_context.h"
+#include "wheelyard/build/runner/variables.h"
+#include "wheelyard/protocol/secrets.h"
+#include "wheelyard/util/os/tree.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* A worker's own folder in the cache, and the way that it runs attempts there. */
 #pragma once
 
-#include "wheelyard/os/system.h"
-#include "wheelyard/worker/attempt.h"
-#include "wheelyard/worker/config.h"
+#include "wheelyard/build/runner/attempt.h"
+#include "wheelyard/build/runner/worker_config.h"
+#include "wheelyard/util/os/system.h"
 
 /* Starts a compile cache's name until the host's is put in front, which a container cannot do. */
 #define WY_ON_THIS_HOST ":"

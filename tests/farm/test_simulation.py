@@ -31,10 +31,10 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "rule"),
     [
-        ("sched.c", "entry && wy_equal(entry->job->worker, worker) ?", "entry ?", "counts once"),
-        ("sched.c", "result->fault == WY_FAULT_FARM && wy", "result->fault && wy", "farm's faults"),
-        ("sched.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
-        ("sched.c", "    lose_unheld(sched, name);", "", "slots"),
+        ("scheduler.c", "entry && wy_equal(entry->job->worker, worker) ?", "entry ?", "counts once"),
+        ("scheduler.c", "result->fault == WY_FAULT_FARM && wy", "result->fault && wy", "farm's faults"),
+        ("scheduler.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
+        ("scheduler.c", "    lose_unheld(sched, name);", "", "slots"),
         (
             "entry.c",
             "    (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);",
@@ -52,13 +52,13 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
     ],
 )
 def test_a_broken_scheduler_is_caught(tmp_path, file, right, wrong, rule):
-    source = ROOT / "src/sched" / file
+    source = ROOT / "src/server/scheduler" / file
     assert source.read_text().count(right) == 1
     (tmp_path / file).write_text(source.read_text().replace(right, wrong))
 
     # The broken object comes before the library, so the linker takes it in place of the sound one.
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    compiler = next(c["command"] for c in commands if c["file"].endswith(f"src/sched/{file}"))
+    compiler = next(c["command"] for c in commands if c["file"].endswith(f"src/server/scheduler/{file}"))
     flags = shlex.split(compiler.partition(" -MD ")[0])
     broken = ["-w", f"-I{source.parent}", "-o", tmp_path / "broken.o", "-c", tmp_path / file]
     run(*flags, *broken, cwd=BUILD)

@@ -1,8 +1,8 @@
 /* Takes a book, or plain parts: the table of contents, then each block. */
 #include "target.h"
 
-#include "../../src/profile/book_format.h"
-#include "wheelyard/profile/book.h"
+#include "../../src/compat/torch/profile_pack_format.h"
+#include "wheelyard/compat/torch/profile_pack.h"
 
 #include <string.h>
 #include <zstd.h>

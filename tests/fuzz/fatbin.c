@@ -1,7 +1,7 @@
 #include "target.h"
 
-#include "../../src/binary/cursor.h"
-#include "wheelyard/stack/gpu.h"
+#include "../../src/compat/binary/cursor.h"
+#include "wheelyard/compat/stack/gpu.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Takes a stream of frames, or plain parts: a frame's JSON, then its payload, and so on. */
 #include "target.h"
 
-#include "wheelyard/wire/frame.h"
+#include "wheelyard/protocol/frame.h"
 
 static GString *pack(const GPtrArray *parts)
 {

@@ -1,10 +1,10 @@
 /* Takes text as `doctor`, `--from` and a failed cell do, and its first line as a STACK flag. */
 #include "target.h"
 
-#include "wheelyard/base/limits.h"
-#include "wheelyard/compat/diagnosis.h"
-#include "wheelyard/compat/failure.h"
-#include "wheelyard/stack/paste.h"
+#include "wheelyard/compat/doctor/diagnosis.h"
+#include "wheelyard/compat/doctor/failure.h"
+#include "wheelyard/compat/paste/paste.h"
+#include "wheelyard/util/base/limits.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Runs a target without libFuzzer, on each file of a folder and on cut and bent copies of it. */
 #include "target.h"
 
-#include "wheelyard/base/limits.h"
+#include "wheelyard/util/base/limits.h"
 
 #define VARIANTS 64
 

@@ -1,6 +1,6 @@
 #include "target.h"
 
-#include "wheelyard/compat/audit.h"
+#include "wheelyard/compat/verdict/audit.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Each is run by libFuzzer, or by replay.c over its corpus. */
 #pragma once
 
-#include "wheelyard/compat/verdict.h"
+#include "wheelyard/compat/verdict/verdict.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,9 +1,9 @@
 /* Takes a zip file, or plain parts: a member's name, then its text, and so on. */
 #include "target.h"
 
-#include "wheelyard/os/tree.h"
-#include "wheelyard/wheel/archive.h"
-#include "wheelyard/wheel/stamp.h"
+#include "wheelyard/compat/wheel/archive.h"
+#include "wheelyard/compat/wheel/stamp.h"
+#include "wheelyard/util/os/tree.h"
 
 #define FILENAME "demo-1.0-cp312-cp312-linux_x86_64.whl"
 

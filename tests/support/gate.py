@@ -1,11 +1,11 @@
-"""The stamp and the audit by themselves, through tests/unit/binaries/gate.c."""
+"""The stamp and the audit by themselves, through tests/unit/compat/gate.c."""
 
 import json
 from pathlib import Path
 
 from support.programs import BUILD, TORCH, run
 
-GATE = BUILD / "tests/unit/binaries/gate"
+GATE = BUILD / "tests/unit/compat/gate"
 
 
 def terms_text(torch=TORCH, cuda="13.0", python="3.12", os="linux", **terms):

@@ -1,15 +1,6 @@
 # One GLib test program for each entry. They find their data files through G_TEST_SRCDIR.
-unit_tests = {
-  'protocols': files('protocols.c'),
-  'sched': files('sched.c'),
-  'store': files('store.c'),
-  'text': files('text.c'),
-  'torch_versions': files('torch_versions.c'),
-  'version': files('version.c'),
-  'version_properties': files('version_properties.c'),
-  'which': files('which.c'),
-}
-foreach folder : ['binaries', 'doctor', 'farm', 'packages', 'publish', 'windows']
+unit_tests = {}
+foreach folder : ['util', 'compat', 'matrix', 'protocol', 'build', 'server']
   subdir(folder)
 endforeach
 

@@ -1,8 +1,8 @@
 /* The parts of a matrix that say where the source is, and how a cell is built and tested. */
 #pragma once
 
-#include "wheelyard/base/limits.h"
-#include "wheelyard/wheel/stamp.h"
+#include "wheelyard/compat/wheel/stamp.h"
+#include "wheelyard/util/base/limits.h"
 
 #define WY_DEFAULT_MEMORY_PER_JOB (3 * WY_GIB)
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "wheelyard/wire/link.h"
-#include "wheelyard/worker/config.h"
+#include "wheelyard/build/runner/worker_config.h"
+#include "wheelyard/protocol/connection.h"
 
 typedef struct WyAgent WyAgent;
 

@@ -1,0 +1,41 @@
+/*
+ * The folder and the variables of a cell's last stage on a worker, kept for `wheelyard shell` until
+ * the cell passes its smoke test there. That includes a build that passed: its audit may yet fail.
+ */
+#pragma once
+
+#include "wheelyard/protocol/job.h"
+#include "wheelyard/util/os/system.h"
+
+/* The oldest go first. */
+#define WY_MAX_KEPT_FAILURES 16
+#define WY_MAX_KEPT_BUILDS 4
+#define WY_MAX_KEPT_COPIES 2 /* of either kind, with a copy of torch where others have links */
+
+typedef struct {
+    char *project, *cell;
+    WyStage stage;
+    char *reason;    /* why the stage failed; NULL for a build that passed */
+    int64_t kept_at; /* microseconds since 1970 */
+    char *root;      /* the entry of the cache */
+    char *folder;    /* where the stage ran its commands */
+    GHashTable *env;
+    bool has_copy;
+} WyKept;
+WY_DECLARE_RECORD(WyKept, wy_kept);
+
+/*
+ * Moves `work` into the cache, in place of what the same cell left there before. `folder` and the
+ * paths in `env` follow it. It keeps nothing while a shell is open on the older one.
+ */
+void wy_kept_save(const WyOrder *order, const char *reason, const char *work, const char *folder,
+                  GHashTable *env);
+
+/* Removes what an earlier attempt left of the order's cell. */
+void wy_kept_discard(const WyOrder *order);
+
+/* All of them, from the newest to the oldest. */
+GPtrArray *wy_kept_list(void);
+
+/* Keeps it from being removed or replaced. */
+WyLock *wy_kept_hold(const WyKept *kept, GError **error);

@@ -1,0 +1,13 @@
+/* Where a smoke test on Windows differs. */
+#pragma once
+
+#include "wheelyard/build/runner/stage_context.h"
+
+/* Python seeks no DLL along PATH or in CUDA_PATH, but torch and many packages do. */
+void wy_windows_hide_toolkits(WyWork *work);
+
+/* If the step failed with error 126 or 127, makes the result's reason name what is missing. */
+void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel);
+
+/* The same after `import torch` has failed, which names only the DLL that it was loading. */
+void wy_windows_explain_control(WyWork *work);

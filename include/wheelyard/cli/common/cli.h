@@ -1,0 +1,77 @@
+/* What every command shares: its options, its arguments and its output. */
+#pragma once
+
+#include "wheelyard/compat/stack/probe.h"
+#include "wheelyard/compat/verdict/verdict.h"
+
+typedef enum {
+    WY_EXIT_YES,
+    WY_EXIT_NO, /* the answer is no, or unknown */
+    WY_EXIT_BAD_INPUT,
+    WY_EXIT_FAILED,
+} WyExitStatus;
+
+/* What a command returns after setting its error, from which the exit status then follows. */
+#define WY_EXIT_ERROR WY_EXIT_FAILED
+
+typedef struct WyCli WyCli;
+typedef WyExitStatus WyCliRun(WyCli *cli, GError **error);
+
+typedef struct {
+    const char *name;
+    WyCliRun *run;
+    const char *arguments;
+    const char *summary;
+    const char *example;
+} WyCliCommand;
+
+struct WyCli {
+    const WyCliCommand *command;
+    GStrv argv;
+    GPtrArray *arguments; /* what is left after the options */
+    gboolean json;
+    char *state; /* always set once the options are parsed */
+    char *server;
+    WyShelf *shelf;
+
+    /* The STACK options. */
+    GHashTable *parts; /* each of wy_stack_parts that was given, to a list of values */
+    char *from, *env;
+};
+
+enum { WY_CLI_PLAIN = 0, WY_CLI_SERVER = 1 << 0, WY_CLI_STACK = 1 << 1 };
+
+/* Takes --json, --state, the groups in `extras` and `options` (or NULL), and counts the rest. */
+bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint least, guint most,
+                  GError **error);
+const char *wy_cli_argument(const WyCli *cli, guint index);
+
+/* Both write to standard output. wy_cli_print() keeps control codes from reaching a terminal. */
+void wy_cli_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void wy_cli_print_json(const json_t *json);
+/* "2026-03-14 09:26" in local time, from milliseconds since the epoch. */
+char *wy_cli_time(int64_t ms);
+/* Rows of strings, in aligned columns. */
+GPtrArray *wy_cli_table_new(void);
+#define wy_cli_table_add(table, ...) g_ptr_array_add(table, wy_strings_of(__VA_ARGS__))
+void wy_cli_print_table(const GPtrArray *table);
+
+/* STACK. */
+GOptionGroup *wy_cli_stack_options(WyCli *cli);
+bool wy_cli_stack_was_given(const WyCli *cli);
+/* Probes `python` as wy_probe_run() does, and profiles its torch onto the shelf. */
+WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error);
+/* The probe, then the paste, then the flags, each over the one before. With none, it probes. */
+WyStack *wy_cli_stack(WyCli *cli, GError **error);
+void wy_cli_print_stack(const WyStack *stack);
+void wy_cli_print_verdict(const WyVerdict *verdict);
+
+/* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
+char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
+
+/* WyRejection: the catalog's wheels that load on one torch, but would not on the other. */
+GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
+                              GError **error);
+
+/* For a command that writes in the state folder without its store: refuses a newer version's. */
+bool wy_cli_check_state(const WyCli *cli, GError **error);

@@ -1,0 +1,33 @@
+/* The API, whether it is a coordinator's over HTTP or a state folder's in this process. */
+#pragma once
+
+#include "wheelyard/cli/common/cli.h"
+#include "wheelyard/server/api/api.h"
+
+typedef struct WyClient WyClient;
+
+/* By --server or --state. A change to a state folder goes through its coordinator, if one runs. */
+WyClient *wy_client_open(WyCli *cli, WyStoreAccess access, GError **error);
+/* The API must outlive the client. */
+WyClient *wy_client_over(const WyApi *api);
+void wy_client_free(WyClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyClient, wy_client_free)
+
+/* Whether a coordinator is behind it, so that queued work gets done. */
+bool wy_client_is_served(const WyClient *client);
+
+/* Paths are under /api/v1. A POST takes its body. */
+json_t *wy_client_get(WyClient *client, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+json_t *wy_client_post(WyClient *client, json_t *body, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+GString *wy_client_get_text(WyClient *client, const char *path, GError **error);
+
+/* Stores a file as a blob, and returns its sha256. */
+char *wy_client_upload(WyClient *client, const char *path, GError **error);
+
+/* Whether it shows a token to a coordinator. */
+bool wy_client_has_token(const WyClient *client);
+/* For such a client: saves the coordinator's file at `path`, such as /whl/..., and checks it. */
+bool wy_client_download(WyClient *client, const char *path, const char *file, const char *sha256,
+                        GError **error);

@@ -1,0 +1,36 @@
+/* Judges what is installed in an environment against its torch, from the files alone. */
+#pragma once
+
+#include "wheelyard/compat/doctor/diagnosis.h"
+#include "wheelyard/compat/stack/probe.h"
+#include "wheelyard/compat/verdict/verdict.h"
+
+/* An installed distribution that links torch. */
+typedef struct {
+    char *project, *version;
+    GPtrArray *modules; /* its top-level ones */
+    WyVerdict *verdict;
+    WyCause cause; /* unknown unless it is incompatible */
+} WyExtension;
+WY_DECLARE_RECORD(WyExtension, wy_extension);
+
+typedef struct {
+    GPtrArray *torch_faults; /* why torch itself cannot load, as sentences */
+    GPtrArray *extensions;   /* WyExtension */
+} WyCheckup;
+WY_DECLARE_RECORD(WyCheckup, wy_checkup);
+
+/* `stack` is the probe's, with its profile set, and with whatever else is known over it. */
+WyCheckup *wy_checkup_run(const WyProbe *probe, const WyStack *stack, WyShelf *shelf);
+
+/* Whether torch is whole, and every extension links. */
+bool wy_checkup_is_clean(const WyCheckup *checkup);
+
+/* Adds what the binaries show to a diagnosis, which may be an empty one. */
+void wy_checkup_inform(const WyCheckup *checkup, WyDiagnosis *diagnosis);
+
+/*
+ * A verdict trusts no path out of the wheel, but on this machine the files can be seen. Adds those
+ * that its RPATHs lead to. `site` is where the wheel is installed, or NULL.
+ */
+void wy_checkup_follow_rpaths(WyStack *stack, const char *site, const WyManifest *manifest);

@@ -1,0 +1,89 @@
+/* The wheel of the catalog that covers a stack or, if there is none, what would change that. */
+#pragma once
+
+#include "wheelyard/server/db/catalog.h"
+
+/* A wheel as an installer is told of it. */
+typedef struct {
+    char *project, *wheel, *sha256;
+    char *url;  /* with the hash, and with nothing that a shell reads between double quotes */
+    char *path; /* where the coordinator serves it; NULL if `url` leads elsewhere */
+} WyDownload;
+WY_DECLARE_RECORD(WyDownload, wy_download);
+
+typedef struct {
+    char *wheel, *url, *sha256;
+    WyVerdictKind verdict;
+    GPtrArray *reasons, *notes, *unchecked; /* the verdict's */
+    WyEvidence *evidence;
+    bool other_torch;        /* it is tied to another minor of torch, and may crash on this one */
+    bool cpu_only;           /* torch is a CUDA build, and its binaries have no GPU code */
+    bool gpu_untested;       /* it is `tested` beside a CUDA build, but no GPU ran it */
+    GPtrArray *imports;      /* its top-level modules */
+    GPtrArray *wheels;       /* WyDownload: this one, then the farm's own that it needs */
+    GPtrArray *requirements; /* what to give an installer: those wheels, then torch as it is */
+    char *torch_backend;     /* the build of torch that goes with it, if PyPI's is another, */
+    char *torch_index;       /* and where that is */
+    char *install, *install_uv, *pyproject;
+} WyMatch;
+WY_DECLARE_RECORD(WyMatch, wy_match);
+
+typedef enum { WY_INSTALLER_PIP, WY_INSTALLER_UV } WyInstaller;
+
+/* Adds the words that make it take torch from `index`, unless that is NULL. */
+void wy_installer_add_index(WyInstaller installer, GPtrArray *words, const char *index);
+
+typedef struct {
+    char *wheel;
+    GPtrArray *reasons;
+} WyRejection;
+WY_DECLARE_RECORD(WyRejection, wy_rejection);
+
+typedef struct {
+    char *part, *from, *to;
+} WyChange;
+WY_DECLARE_RECORD(WyChange, wy_change);
+
+typedef struct {
+    char *wheel;
+    WyVerdictKind verdict; /* once the changes are made */
+    GPtrArray *changes;    /* WyChange */
+    char *advice;          /* the same, as a sentence */
+} WyNearest;
+WY_DECLARE_RECORD(WyNearest, wy_nearest);
+
+typedef struct {
+    char *project;
+    WyMatch *match;
+    GPtrArray *rejected; /* WyRejection: a few near wheels; with a match, newer ones that failed */
+    WyNearest *nearest;  /* with no match: the smallest change to the stack that gives one */
+    char *matrix_row;    /* with no match: the entry of `include` that would build one */
+    GPtrArray *notes;
+} WyAnswer;
+WY_DECLARE_RECORD(WyAnswer, wy_answer);
+
+/* What is asked for, and by whom. Only `project` is needed. */
+typedef struct {
+    const char *project;
+    const char *variant;  /* of a package that has axes of its own */
+    const char *version;  /* a specifier */
+    bool pre;             /* pre-releases rank by their versions, as with pip's --pre */
+    const char *base_url; /* of the channels; with none, a URL names a file in the state folder */
+    bool maintainer;      /* may be given the query of an imported URL */
+} WyWish;
+
+/*
+ * Drops yanked wheels, those whose tags or torch pin exclude the stack, those that failed their
+ * smoke test on it and those that are incompatible. docs/which.md gives the order of the rest.
+ */
+WyAnswer *wy_which_for(WyStore *store, WyShelf *shelf, const WyWish *wish, const WyStack *stack);
+/* The same for any wheel of a project, and for anyone. */
+WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
+                   const char *base_url);
+
+/* An imported wheel's URL, less what only a maintainer may see; NULL for one of our own. */
+char *wy_wheel_origin(const WyWheel *wheel, bool maintainer);
+
+/* The wheels of the catalog that load on `from`, but would not on `to`: WyRejection. */
+GPtrArray *wy_which_would_break(WyStore *store, WyShelf *shelf, const WyProfile *from,
+                                const WyProfile *to);

@@ -1,0 +1,46 @@
+/* One torch × CUDA × Python × OS point, and the one spelling of each of its parts. */
+#pragma once
+
+#include "wheelyard/util/formats/record.h"
+
+typedef struct {
+    char *torch;  /* "2.13.0" */
+    char *cuda;   /* "13.0" or "cpu" */
+    char *python; /* "3.12" or "3.14t" */
+    char *os;     /* "linux", "linux-aarch64" or "windows" */
+
+    char *torch_source; /* the name of a torch that is no official build, such as "nightly" */
+    char *variant;      /* its values on the matrix's own axes, such as "headdim64.dtypebf16" */
+} WyTarget;
+WY_DECLARE_RECORD(WyTarget, wy_target);
+
+/* "torch2.13.0-cu130-py3.12-linux"; in full, "torch2.13.0.nightly-cu130-py3.12-linux-headdim64". */
+char *wy_target_id(const WyTarget *target);
+/* Its id less the variant, by which a worker and the scheduler both know its environment. */
+char *wy_target_stack_id(const WyTarget *target);
+/* "cu130.torch2.13.0" and its variant: the local label of its wheel's version. */
+char *wy_target_label(const WyTarget *target);
+/* Whether a pattern with * and ? matches a whole id, or whole parts of one, as "py3.12" does. */
+bool wy_cell_id_matches(const char *pattern, const char *id);
+/* "cu130/torch2.13.0" */
+char *wy_target_channel(const WyTarget *target);
+bool wy_target_equal(const WyTarget *a, const WyTarget *b);
+/* Whether one environment serves both: they differ in their variant at most. */
+bool wy_target_same_stack(const WyTarget *a, const WyTarget *b);
+bool wy_target_has_cuda(const WyTarget *target);
+
+/* Whether the text is a CUDA version, rather than NULL, "cpu" or "rocm6.2". */
+bool wy_cuda_is_version(const char *cuda);
+bool wy_cuda_is_rocm(const char *cuda);
+/* "12.8" gives "cu128"; anything else is kept. */
+char *wy_cuda_variant(const char *cuda);
+/* "3.14.2t" gives "3.14t". */
+char *wy_python_minor(const char *python);
+
+/* These take the usual spellings: "v2.13", "cu128" or "12.8.1", "py311" or "cp311", "win64". */
+char *wy_parse_torch(const char *text, GError **error); /* a minor means its newest patch */
+char *wy_parse_cuda(const char *text, GError **error);
+char *wy_parse_python(const char *text, GError **error);
+char *wy_parse_os(const char *text, GError **error);
+char *wy_parse_glibc(const char *text, GError **error);
+char *wy_parse_torch_source(const char *text, GError **error);

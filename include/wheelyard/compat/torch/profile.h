@@ -1,0 +1,65 @@
+/* What one real torch build exports and brings with it. */
+#pragma once
+
+#include "wheelyard/compat/binary/binary.h"
+#include "wheelyard/compat/binary/symbol.h"
+
+typedef struct {
+    char *name;  /* as wy_binary_name() gives it */
+    char *path;  /* under site-packages; NULL for one that torch loads but we could not read */
+    bool loaded; /* by `import torch`, so that any binary may need it by name alone */
+    bool global; /* and with its symbols open to every binary */
+    GPtrArray *needed;   /* names, among this profile's libraries */
+    GPtrArray *versions; /* the symbol versions that it defines */
+} WyLibrary;
+WY_DECLARE_RECORD(WyLibrary, wy_library);
+
+typedef struct WyBook WyBook;
+
+typedef struct {
+    char *key;  /* the hash of torch's own libraries */
+    char *name; /* such as "2.13.0+cu130-linux" */
+    char *torch, *cuda, *os;
+    bool official;       /* read from the wheel that an index serves for this version */
+    GHashTable *sources; /* the file name and sha256 of each wheel that was read */
+    WyStringAbi string_abi;
+    char *min_glibc;
+    WyGpuCode gpu_code;
+    GPtrArray *libraries; /* WyLibrary */
+
+    /* Where its exports are, once it is in a book. */
+    WyBook *book;
+    guint first_library;
+} WyProfile;
+WY_DECLARE_RECORD(WyProfile, wy_profile);
+
+/* By name or by file name; NULL if the profile has none. Sets `index` if it is not NULL. */
+const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, guint *index);
+
+/* A profile with its exports in memory, on its way into a book. */
+typedef struct {
+    WyProfile *profile;
+    GPtrArray *exports; /* a sorted strings list for each of profile->libraries */
+} WyDraft;
+
+/* Takes the profile. Each of its libraries starts with no exports. */
+WyDraft *wy_draft_of(WyProfile *profile);
+void wy_draft_free(void *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyDraft, wy_draft_free)
+
+/* A torch, as found in wheels or on disk. */
+typedef struct {
+    const char *version_py; /* the text of torch/version.py */
+    const char *init_py;    /* the text of torch/__init__.py */
+    GPtrArray *binaries;    /* WyBinary: torch's, and those of the packages that it requires */
+    GHashTable *hashes;     /* path to RECORD hash, for every path that wy_profile_is_keyed() */
+} WyTorchFiles;
+
+bool wy_profile_is_keyed(const char *path);
+WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error);
+
+/* The torch installed in a site-packages folder. It is read, never run. */
+WyDraft *wy_draft_read_installed(const char *site, GError **error);
+
+/* The C and C++ runtime of this machine, which the atlas holds under the name "system". */
+WyDraft *wy_draft_read_system(const GPtrArray *paths, GError **error);

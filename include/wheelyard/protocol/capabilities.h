@@ -1,0 +1,75 @@
+/* What a worker can do, what a job needs of it, and how well the two fit. */
+#pragma once
+
+#include "wheelyard/protocol/job.h"
+#include "wheelyard/util/base/limits.h"
+
+/* A worker with less free disk than this is given nothing. */
+#define WY_MIN_DISK_BYTES WY_GIB
+
+typedef struct {
+    char *name, *capability;
+    int64_t memory;
+} WyCard;
+WY_DECLARE_RECORD(WyCard, wy_card);
+
+/* Amounts are in bytes, and are 0 where they are not known. */
+typedef struct {
+    char *name;
+    char *instance; /* new with every start of the process */
+    bool local;     /* it is the coordinator itself, and does the stages that are not remote */
+    bool sole;      /* it is the one worker of a `wheelyard build` */
+    int64_t slots;  /* for each stage, so that a smoke test never waits behind a build */
+    bool smoke_only;
+
+    char *os, *glibc, *cpu, *image;
+    int64_t cores, memory, disk;
+    GPtrArray *gpus; /* WyCard */
+    char *driver;
+
+    GPtrArray *toolkits;   /* the CUDA versions that it has installed */
+    bool fetches_toolkits; /* and those that are on the package index */
+    bool has_conda;        /* and those of conda-forge */
+    GPtrArray *torch_sources;
+    WyTarget *only; /* with an installed Python, the one target that it can do */
+
+    char *compile_cache; /* names its cache of compiles, which others may share; NULL for none */
+    GPtrArray *warm;     /* the ids of the cells whose environments it has at hand */
+} WyOffer;
+WY_DECLARE_RECORD(WyOffer, wy_offer);
+
+typedef struct {
+    WyStage stage;
+    WyTarget target;
+    char *toolkit;       /* an exact version; NULL for any of the target's major */
+    bool gpu;            /* it needs a GPU that can run `gpu_code` */
+    WyGpuCode *gpu_code; /* without `gpu`, it would like one; NULL if a GPU is of no use */
+    char *glibc;         /* a build would like this one or an older; a smoke test needs a newer */
+
+    char *family;            /* builds of one family have most of their compiles in common */
+    int64_t seconds, memory; /* what it is expected to take; the memory of one compile job */
+} WyDemand;
+WY_DECLARE_RECORD(WyDemand, wy_demand);
+
+/* The first thing that a worker lacks for a job, from the furthest miss to none. */
+typedef enum {
+    WY_LACKS_PLACE, /* one is the coordinator's and the other is not */
+    WY_LACKS_OS,
+    WY_LACKS_BUILDS,
+    WY_LACKS_TARGET,
+    WY_LACKS_TORCH_SOURCE,
+    WY_LACKS_TOOLKIT,
+    WY_LACKS_GLIBC,
+    WY_LACKS_GPU,
+    WY_LACKS_SUITED_GPU,
+    WY_LACKS_DISK,
+    WY_LACKS_NOTHING,
+} WyLack;
+
+WyLack wy_offer_lack(const WyOffer *offer, const WyDemand *demand);
+/* The sentence "no worker ...", for when this worker is the nearest miss. */
+char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand);
+
+/* How much the worker has of what the job would like but can do without; at most WY_BEST_FIT. */
+int wy_offer_fit(const WyOffer *offer, const WyDemand *demand);
+#define WY_BEST_FIT 7

@@ -1,0 +1,94 @@
+/* What a coordinator asks of an attempt, and what comes back. */
+#pragma once
+
+#include "wheelyard/compat/verdict/verdict.h"
+#include "wheelyard/compat/wheel/abi_range.h"
+#include "wheelyard/matrix/recipe.h"
+
+/* The way of a cell, in order. */
+typedef enum {
+    WY_STAGE_PLAN,
+    WY_STAGE_SNAPSHOT,
+    WY_STAGE_BUILD,
+    WY_STAGE_STAMP,
+    WY_STAGE_AUDIT,
+    WY_STAGE_SMOKE,
+    WY_STAGE_PUBLISH,
+} WyStage;
+extern const char *const wy_stage_names[];
+
+/* Whether a worker does it, rather than the coordinator. */
+bool wy_stage_is_remote(WyStage stage);
+
+/* The names of inputs and outputs. A file that the matrix names goes by its path there. */
+#define WY_BLOB_SOURCE ":source"
+#define WY_BLOB_WHEEL ":wheel"
+#define WY_BLOB_PROFILE ":profile"
+#define WY_BLOB_METADATA ":metadata"
+#define WY_BLOB_MANIFEST ":manifest"
+#define WY_BLOB_FARM_WHEEL ":farm:" /* then its file name: a dependency from the cell's channel */
+
+typedef struct {
+    int64_t attempt;
+    WyStage stage;
+    char *project;
+    WySourceSpec source;
+    char *source_version; /* what git describes the source as, for setuptools-scm; or NULL */
+    WyTarget target;      /* empty for a snapshot */
+    WyRecipe recipe;
+    GHashTable *inputs; /* name to sha256 */
+    char *wheel;        /* the file name of the WY_BLOB_WHEEL input */
+    char *build_tag;    /* for the stamp; or NULL */
+    char *profile;      /* for the audit: the key of the torch that it was built with */
+    int64_t max_jobs;   /* the most compilers at once, after memory ran out; else 0 */
+} WyOrder;
+WY_DECLARE_RECORD(WyOrder, wy_order);
+
+/* How many compilers a build runs at once, on a machine whose `slots` share this much. */
+int64_t wy_order_compile_jobs(const WyOrder *order, int64_t cores, int64_t memory, int64_t slots);
+
+/* Whose fault a failure is. Only the farm's are tried again. */
+typedef enum { WY_FAULT_NONE, WY_FAULT_PACKAGE, WY_FAULT_TORCH, WY_FAULT_FARM } WyFault;
+extern const char *const wy_fault_names[];
+
+/* Exactly what a wheel was built with. */
+typedef struct {
+    char *python, *torch, *nvcc, *compiler, *glibc;
+    GPtrArray *gpu_archs;
+    GPtrArray *packages; /* "name==version" */
+    GHashTable *variables;
+    bool reused; /* the environment came from the worker's cache */
+} WyEnvironment;
+WY_DECLARE_RECORD(WyEnvironment, wy_environment);
+
+/* The source files that a build gave to its compilers. */
+typedef struct {
+    int64_t total, cache_hits;
+} WyCompiles;
+WY_DECLARE_RECORD(WyCompiles, wy_compiles);
+
+typedef struct {
+    WyFault fault;
+    char *reason; /* one line, with any fault */
+    GPtrArray *warnings;
+    GHashTable *inputs;  /* name to sha256: the bytes that this is about */
+    GHashTable *outputs; /* likewise */
+    char *wheel;         /* the file name of the WY_BLOB_WHEEL output */
+
+    int64_t peak_memory, cpu_ms; /* of the attempt and everything that it started */
+    bool out_of_memory;
+
+    int64_t jobs;                    /* build: how many compilers were let run at once */
+    char *revision, *source_version; /* snapshot */
+    char *profile;                   /* build */
+    WyEnvironment *environment;      /* build */
+    WyCompiles *compiles;            /* build, where the compilers can be watched */
+    WyReach *reach;                  /* build */
+    GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
+    WyEvidence *evidence;            /* smoke */
+} WyResult;
+WY_DECLARE_RECORD(WyResult, wy_result);
+
+void wy_result_set_fault(WyResult *result, WyFault fault, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define wy_result_fail(...) (wy_result_set_fault(__VA_ARGS__), false)

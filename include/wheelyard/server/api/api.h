@@ -1,0 +1,92 @@
+/*
+ * The routes: the channels under /whl/, and the API that schema/openapi.yaml describes. They know
+ * no socket, so the command line calls the same code for a state folder with no coordinator.
+ */
+#pragma once
+
+#include "wheelyard/compat/torch/profile_set.h"
+#include "wheelyard/server/db/store.h"
+
+typedef struct {
+    char *name;
+    int64_t jobs;  /* in Slurm, pending or running */
+    char *trouble; /* why it is failing to start workers, or NULL */
+} WyPoolReport;
+WY_DECLARE_RECORD(WyPoolReport, wy_pool_report);
+
+/* What only a running coordinator knows. */
+typedef struct {
+    char *workers;    /* HOST:PORT, as other machines reach it; or NULL */
+    char *https;      /* a URL, or NULL */
+    GPtrArray *pools; /* WyPoolReport */
+    int64_t refused, longest_stall_ms;
+} WyLive;
+WY_DECLARE_RECORD(WyLive, wy_live);
+
+/* What a request has changed that needs more than a look at the store's jobs. */
+typedef struct {
+    const char *worker;  /* the name of one that was drained or resumed, or NULL */
+    const char *revoked; /* the name of a token, or NULL */
+    bool trash;          /* gc has left some, for wy_store_empty_trash() */
+} WyApiChange;
+
+typedef struct {
+    WyStore *store;
+    WyShelf *shelf;
+    /* Told of each committed change. May be NULL. */
+    void (*changed)(void *context, const WyApiChange *change);
+    void *context;
+    const WyLive *live; /* NULL with no coordinator */
+} WyApi;
+
+typedef struct {
+    const char *method;
+    const char *target;   /* the path and the query, still encoded */
+    const char *base_url; /* how the client reaches us; NULL from the command line */
+    const char *accept;
+    bool authorised; /* to make changes */
+    const char *body;
+    size_t body_size;
+} WyRequest;
+
+typedef struct {
+    unsigned status;
+    const char *content_type;
+    GString *body; /* or, */
+    char *file;    /* whose bytes never change, and whose hash is `etag` */
+    char *etag;
+    char *location;
+    bool negotiated;
+} WyResponse;
+
+void wy_response_clear(WyResponse *response);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyResponse, wy_response_clear)
+
+#define WY_API_NEEDS_TOKEN                                                                         \
+    "this needs a maintainer's token in WHEELYARD_TOKEN; on the coordinator, `wheelyard token "    \
+    "create NAME --role maintainer` makes one"
+
+/* The one route that needs no token even on a private farm. */
+#define WY_HEALTH_PATH "/healthz"
+
+/* A server keeps these apart, so that many of one kind delay no other. */
+typedef enum {
+    WY_REQUEST_INSTALL, /* what installers ask for, and the health check */
+    WY_REQUEST_QUERY,
+    WY_REQUEST_REPORT, /* a read that grows with a release or with the farm */
+    WY_REQUEST_PASTE,  /* a query with a large body */
+    WY_REQUEST_UPLOAD,
+    WY_REQUEST_CHANGE, /* the only kind that needs a store that can be written */
+} WyRequestKind;
+
+/* Needs no body. It fails as wy_api_handle() would if there is no route, or no right to it. */
+bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **error);
+
+void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response);
+
+/* Takes the JSON. */
+void wy_response_set_json(WyResponse *response, json_t *json);
+
+/* An error is a status with {"error": message}; and back. */
+void wy_response_set_error(WyResponse *response, const GError *error);
+void wy_response_to_error(unsigned status, const GString *body, GError **error);

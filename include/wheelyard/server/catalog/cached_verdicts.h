@@ -1,0 +1,19 @@
+/*
+ * Makes the marks of wy_catalog_ruled_out() anew where other rules made them. Until then `which` is
+ * right all the same, but has more manifests to read.
+ */
+#pragma once
+
+#include "wheelyard/server/db/store.h"
+
+#include <uv.h>
+
+/* For a coordinator: a thread judges the wheels, and the loop only writes what it found. */
+typedef struct WyMarker WyMarker;
+
+WyMarker *wy_marker_start(uv_loop_t *loop, WyStore *store);
+/* The store is not used after this. The marker frees itself, once the loop has run. */
+void wy_marker_stop(WyMarker *marker);
+
+/* For a command that holds the store itself. The caller waits. */
+bool wy_marks_renew(WyStore *store, GError **error);

@@ -1,0 +1,33 @@
+/* Other people's wheels in the catalog. They keep their origin's URL. */
+#pragma once
+
+#include "wheelyard/build/source/registry.h"
+#include "wheelyard/server/pipeline/pipeline.h"
+
+/* What reading a wheel gave, which is all that the catalog needs: its bytes stay where they are. */
+typedef struct {
+    char *origin;
+    char *sha256;
+    int64_t size;
+    WyManifest *manifest;
+    GPtrArray *ruled_out;
+
+    /* To test it for a channel, the wheel and its METADATA are uploaded as blobs too. */
+    WyTarget *test;
+    char *metadata;
+    GPtrArray *skip_load;
+} WyImport;
+WY_DECLARE_RECORD(WyImport, wy_import);
+
+WyImport *wy_import_read(const char *path, const char *filename, const char *origin,
+                         GError **error);
+
+/* In a transaction. Sets `release` to that of the test, if one was asked for. */
+bool wy_import_add(WyStore *store, const WyImport *import, bool *is_new, int64_t *release,
+                   GError **error);
+
+/*
+ * The wheels that a find-links page or an index's project page links to: WyRemoteFile. With a
+ * project, which may be NULL, only its own, and the page may also be an index's root.
+ */
+GPtrArray *wy_import_links(const char *url, const char *project, GError **error);

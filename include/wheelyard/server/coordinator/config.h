@@ -1,0 +1,34 @@
+/* A coordinator's settings. See workers/coordinator.yaml. */
+#pragma once
+
+#include "wheelyard/server/maintenance/maintenance.h"
+#include "wheelyard/server/publish/target.h"
+
+/* Workers that are started through Slurm when jobs wait, and that exit when idle. */
+typedef struct {
+    char *name;
+    int64_t max_workers;
+    GPtrArray *sbatch;       /* its options */
+    GPtrArray *setup;        /* lines of shell, run on the node before the worker */
+    char *program;           /* wheelyard-worker, as the nodes see it */
+    GPtrArray *options;      /* the worker's */
+    int64_t idle_exit, poll; /* seconds */
+} WyPoolConfig;
+WY_DECLARE_RECORD(WyPoolConfig, wy_pool_config);
+
+typedef struct {
+    char *http, *https, *workers; /* HOST:PORT */
+    char *host;                   /* its name for other machines, if not this machine's own */
+    GPtrArray *allowed_hosts;     /* further names that HTTP answers to, such as a proxy's */
+    bool private;                 /* reading needs a token, and so does a worker on loopback */
+    WyGcLimits *gc;               /* applied every hour; NULL to remove nothing unasked */
+    GPtrArray *pools;             /* WyPoolConfig */
+    GPtrArray *targets;           /* WyPublishTarget */
+} WyFarmConfig;
+WY_DECLARE_RECORD(WyFarmConfig, wy_farm_config);
+
+/* One of allowed_hosts. */
+char *wy_farm_config_parse_host(const char *text, GError **error);
+
+/* With no path, the state folder's own file, which need not exist. */
+WyFarmConfig *wy_farm_config_load(const char *path, const char *state, GError **error);

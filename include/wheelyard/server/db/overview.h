@@ -1,0 +1,38 @@
+/* The farm at a glance. These only read. */
+#pragma once
+
+#include "wheelyard/server/db/catalog.h"
+
+typedef struct {
+    int64_t release;
+    char *project, *revision;
+    int64_t created_at;
+    int64_t queued, running, published, held, failed, cancelled, skipped; /* its cells, by state */
+} WyReleaseTally;
+WY_DECLARE_RECORD(WyReleaseTally, wy_release_tally);
+
+/* From the newest. */
+GPtrArray *wy_store_release_tallies(WyStore *store, int64_t limit);
+
+/* What is on offer and not yanked. */
+typedef struct {
+    char *project;
+    char *version; /* the newest */
+    int64_t wheels;
+} WyProjectTally;
+WY_DECLARE_RECORD(WyProjectTally, wy_project_tally);
+
+GPtrArray *wy_store_project_tallies(WyStore *store);
+
+/* Each WyTarget that a published wheel was made for. */
+GPtrArray *wy_store_published_targets(WyStore *store);
+
+/* The names of a project's published variants. */
+GPtrArray *wy_store_published_variants(WyStore *store, const char *project);
+
+/* The WyWheel on offer whose file names hold `text`, from the newest version down. */
+GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
+                                  int64_t limit);
+
+/* A number that grows with every change that can alter a channel's page. */
+int64_t wy_store_channel_generation(WyStore *store);

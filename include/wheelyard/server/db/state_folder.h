@@ -1,0 +1,38 @@
+/* The state folder as files: which of them are ours, who may read them, and the room they take. */
+#pragma once
+
+#include "wheelyard/server/db/store.h"
+#include "wheelyard/util/base/limits.h"
+
+#define WY_STATE_LOCK "lock"
+#define WY_STATE_FILES_LOCK "files.lock" /* gc removes files, and a backup counts on them */
+#define WY_STATE_TRASH "trash"
+#define WY_STATE_RESERVE "reserve"
+#define WY_STATE_CHECKSUMS "SHA256SUMS" /* of a copy, until a writer opens it */
+#define WY_LOST_AND_FOUND "lost+found"  /* a new disk has it, and is empty all the same */
+
+/* Whether wheelyard makes an entry of this name. */
+bool wy_state_is_own(const char *name);
+
+/* Closes our entries to all but their owner, except for wheels/, which a web server may read. */
+void wy_state_close_entries(const char *folder);
+/*
+ * Closes the folder itself, or only wheels/ if other folders share it, since somebody may need
+ * those. Says whether that changed anything.
+ */
+bool wy_state_close(const char *folder);
+
+/* The bytes on disk under a path. A file that is also a blob is not counted. */
+int64_t wy_state_size_of(const char *folder, const char *name);
+/* The same for all but the blobs, the reserve, and what is on its way in or out. */
+int64_t wy_state_size_of_the_rest(const char *folder);
+
+/* The bytes that are free on its disk, and whether those are few, or next to none. */
+int64_t wy_state_room(const char *folder);
+bool wy_state_is_cramped(const char *folder);
+bool wy_state_is_full(const char *folder);
+
+/* Removing anything starts with a write to the database, so gc keeps this much for a full disk. */
+#define WY_RESERVE_BYTES (2 * WY_MIB)
+/* Makes the reserve, if `margin` bytes would still be free. */
+void wy_state_keep_reserve(const char *folder, int64_t margin);

@@ -1,0 +1,89 @@
+/* The rows of publish targets: how far each is, and a receipt for each file that it was sent. */
+#pragma once
+
+#include "wheelyard/server/db/store.h"
+#include "wheelyard/util/formats/record.h"
+
+typedef struct {
+    char *path;    /* the file's place in a static site, whatever the target calls it */
+    char *mark;    /* what was verified to be there; WY_MARK_SENDING; or "" once it is in doubt */
+    char *url;     /* where people fetch it, if it has arrived and that is known */
+    char *problem; /* why the target will not take what `mark` stands for */
+} WyReceipt;
+WY_DECLARE_RECORD(WyReceipt, wy_receipt);
+
+#define WY_MARK_SENDING "sending"
+
+typedef enum {
+    WY_SYNC_CURRENT,
+    WY_SYNC_PENDING,    /* a delivery runs, or will as soon as a coordinator does */
+    WY_SYNC_WAITING,    /* for its next attempt, after a failure or a rate limit */
+    WY_SYNC_INCOMPLETE, /* it has all that it would take */
+    WY_SYNC_FAILED,     /* out of attempts, until the catalog changes or somebody asks */
+    WY_SYNC_PAUSED,     /* the state folder is a copy, and nobody has asked for a delivery yet */
+} WySyncState;
+extern const char *const wy_sync_state_names[];
+
+/* A target as people see it. */
+typedef struct {
+    char *name, *kind, *place;
+    char *url; /* where people reach it, if that is known */
+    WySyncState state;
+    bool busy;               /* it is pending, or soon tried again: worth waiting for */
+    int64_t wheels, pending; /* those meant for it, and not there, as its last delivery found */
+    char *problem;
+    int64_t failures;
+    int64_t next_attempt_at, synced_at; /* or 0 */
+    GPtrArray *refused;                 /* "FILE: REASON", for up to WY_MAX_REFUSALS_SHOWN */
+} WyTargetReport;
+WY_DECLARE_RECORD(WyTargetReport, wy_target_report);
+
+#define WY_MAX_REFUSALS_SHOWN 20
+
+/* The configured targets, by name. */
+GPtrArray *wy_store_target_reports(WyStore *store);
+
+/* Hides every target, until wy_store_configure_target() names it again. */
+void wy_store_unconfigure_targets(WyStore *store);
+/*
+ * Reads name, kind, place and url, and queues a delivery. Receipts that were given under another
+ * identity are dropped.
+ */
+void wy_store_configure_target(WyStore *store, const WyTargetReport *target, const char *identity,
+                               const char *wheels_at);
+
+/*
+ * Queues a delivery that somebody asked for, with refused files to be tried again. With `doubt`,
+ * all is read back. In a copy, this ends the target's pause, and the farm's once it was the last.
+ */
+void wy_store_queue_target(WyStore *store, const char *name, bool doubt);
+
+/* If a delivery is due, the count of changes that it will cover; otherwise 0. */
+int64_t wy_store_target_due(WyStore *store, const char *name);
+
+/* What a delivery says as it goes. */
+typedef struct {
+    WyReceipt *receipt;
+    bool progress; /* the receipt is for something new, so earlier failures are forgiven */
+    int64_t wheels, pending;
+    char *service; /* with `wrote_at`: a write that counts against this service's limits */
+    int64_t wrote_at;
+
+    /* These count in its last note. */
+    int64_t quiet_until; /* the end of a rate limit */
+    int64_t resume_at;   /* it stopped only because its own ration of writes was spent */
+    char *problem;
+} WyDeliveryNote;
+WY_DECLARE_RECORD(WyDeliveryNote, wy_delivery_note);
+
+void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note);
+/* After a problem it backs off, and after `attempts` in a row it gives these changes up. */
+void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
+                           const WyDeliveryNote *last, int64_t attempts);
+
+/* From path to WyReceipt. The name may be NULL, which has none. */
+GHashTable *wy_store_receipts(WyStore *store, const char *name);
+
+/* The times of the writes to a service since `since`, less this target's from `own` on; sorted. */
+GArray *wy_store_target_writes(WyStore *store, const char *service, int64_t since, const char *name,
+                               int64_t own);

@@ -1,0 +1,27 @@
+/*
+ * Which of a channel's files an installer takes. pip and uv go by the version with its local label,
+ * then by the tags, and only then by the build number.
+ */
+#pragma once
+
+#include "wheelyard/server/db/catalog.h"
+#include "wheelyard/server/db/releases.h"
+
+/* Above zero if an installer on this Python prefers the first file. `python` may be NULL. */
+int wy_precedence_compare(const char *a, const char *b, const char *python);
+
+/*
+ * Whether the two files have the same label, and the rival's Python tag is no worse. Only the
+ * platform tag and the build number then stand between them.
+ */
+bool wy_precedence_contends(const char *rival, const char *filename, const char *python);
+
+/*
+ * The other files of the same version that the target's channel offers to it. A variant is asked
+ * for by its label, so it has no rival in another. Only id, filename, tags, build and origin are
+ * set.
+ */
+GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyTarget *target);
+
+/* If installers would not take a published cell's wheel, says so in its report (I8). */
+void wy_precedence_review(WyStore *store, WyCellReport *report);

@@ -1,0 +1,99 @@
+/*
+ * Who runs what. The scheduler has no socket, clock or disk: it is told events and the time, and
+ * answers with decisions, which the coordinator commits and only then sends.
+ *
+ * It keeps I4: an attempt's result counts once, and counts even after its lease has run out, unless
+ * the job has been given to another attempt or cancelled. A job that no worker can run says why.
+ */
+#pragma once
+
+#include "wheelyard/protocol/capabilities.h"
+
+/* A job waits for a worker that has lost its connection a quarter as long as it has run. */
+#define WY_LEASE_MS INT64_C(120000)      /* but at least this */
+#define WY_MAX_LEASE_MS INT64_C(1800000) /* and at most this */
+/* Faults of the farm, lost attempts among them, after which a job fails. */
+#define WY_MAX_FAULTS 3
+/* A worker at which this many jobs in a row meet a fault of the farm is given none for a while. */
+#define WY_QUARANTINE_FAULTS 3
+#define WY_QUARANTINE_MS INT64_C(900000)
+
+/* One durable step of a cell, or the snapshot of a release. */
+typedef struct {
+    int64_t id, release, cell;
+    WyDemand demand;
+    int64_t faults;
+    GPtrArray *failed_on; /* the workers that had them */
+    int64_t max_jobs;     /* the most compilers at once, since memory ran out; else 0 */
+    int64_t attempt;      /* the last one, if it may still give a result; else 0 */
+    char *worker;         /* that attempt's */
+    int64_t ran_ms;       /* since that attempt started */
+    bool leased;          /* that attempt has not been given up for lost */
+} WyJob;
+WY_DECLARE_RECORD(WyJob, wy_job);
+
+/* Either keeps a worker from new jobs, and lets it finish those that it has. */
+typedef struct {
+    bool drained, quarantined;
+} WyStanding;
+
+typedef enum {
+    WY_EVENT_PLACE,    /* start what can start. No other event starts anything */
+    WY_EVENT_TICK,     /* time has passed */
+    WY_EVENT_JOB,      /* job: a new one, or one that was unfinished at a restart */
+    WY_EVENT_CANCEL,   /* job_id */
+    WY_EVENT_JOIN,     /* offer, held, standing */
+    WY_EVENT_OFFER,    /* offer: a connected worker's, which has changed */
+    WY_EVENT_STANDING, /* worker, standing */
+    WY_EVENT_LEAVE,    /* worker, for_good */
+    WY_EVENT_RESULT,   /* worker, attempt, result */
+} WyEventKind;
+
+typedef struct {
+    WyEventKind kind;
+    const WyJob *job;
+    int64_t job_id;
+    const WyOffer *offer;
+    const GArray *held; /* int64_t: the attempts that the worker still has */
+    WyStanding standing;
+    const char *worker;
+    bool for_good; /* it has given up its attempts */
+    int64_t attempt;
+    const WyResult *result;
+} WyEvent;
+
+typedef enum {
+    WY_DECIDE_START,      /* a new attempt, on the worker, with `max_jobs` */
+    WY_DECIDE_RESUME,     /* the worker's attempt still counts */
+    WY_DECIDE_DROP,       /* the worker is to forget the attempt */
+    WY_DECIDE_ACCEPT,     /* the event's result ends the job; `warm` if its family went before */
+    WY_DECIDE_RETRY,      /* the event's result was a fault of the farm; the job waits again */
+    WY_DECIDE_LOSE,       /* the attempt is given up for lost; the job waits again */
+    WY_DECIDE_ABANDON,    /* the same, but once too often: the job fails */
+    WY_DECIDE_EXPLAIN,    /* `why` the job waits, or NULL; `hopeless` if each worker falls short */
+    WY_DECIDE_QUARANTINE, /* the worker, for the event's result and those before it */
+    WY_DECIDE_PARDON,     /* its quarantine is over */
+} WyDecisionKind;
+
+typedef struct {
+    WyDecisionKind kind;
+    int64_t job, attempt, max_jobs;
+    char *worker, *why;
+    bool warm, hopeless;
+} WyDecision;
+
+typedef struct WySched WySched;
+
+/* New attempts are numbered from `last_attempt` + 1. */
+WySched *wy_sched_new(int64_t last_attempt);
+void wy_sched_free(WySched *sched);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WySched, wy_sched_free)
+
+GPtrArray *wy_decisions_new(void);
+void wy_sched_step(WySched *sched, const WyEvent *event, int64_t now_ms, GPtrArray *decisions);
+
+/* Whether a result of this attempt, from this worker, would count. */
+bool wy_sched_expects(const WySched *sched, const char *worker, int64_t attempt);
+
+/* How many waiting jobs, up to `most`, a new worker could start. With no offer, it can do any. */
+int64_t wy_sched_backlog(const WySched *sched, const WyOffer *offer, int64_t most);

@@ -1,0 +1,13 @@
+/* What the keeper of a worker does by hand. Each of these prints its own report. */
+#pragma once
+
+#include "wheelyard/build/runner/worker_config.h"
+
+/*
+ * Describes the machine, and builds one kernel there as a cell would. Takes the settings. `cell` is
+ * the start of a cell's id, or NULL for any that the machine can do. Sets `proven` to the outcome.
+ */
+bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GError **error);
+
+/* Removes what was least recently used from the cache, until it holds at most `limit` bytes. */
+void wy_worker_prune(int64_t limit);

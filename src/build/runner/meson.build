@@ -1,0 +1,8 @@
+core_sources += files(
+  'attempt.c',
+  'cache.c',
+  'saved_workspace.c',
+  'stage_context.c',
+  'variables.c',
+  'worker_config.c',
+)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "wheelyard/util/base/text.h"
+
+#include <git2.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
+
+typedef struct WyMirror WyMirror;
+
+/* Opens, or makes, the mirror of a URL. Other processes wait for it until it is closed. */
+WyMirror *wy_mirror_open(const char *mirrors, const char *url, GError **error);
+void wy_mirror_close(WyMirror *mirror);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyMirror, wy_mirror_close)
+
+/* The commit that a tag, branch or hash names now; with no ref, the default branch's. */
+git_object *wy_mirror_resolve(WyMirror *mirror, const char *ref, GError **error);
+
+/* Sets an error from libgit2's last. */
+bool wy_git_failed(GError **error, const char *what, const char *url);

@@ -1,0 +1,277 @@
+/* The smoke stage: the stamped bytes, in a fresh environment, away from the source and toolkit. */
+#include "wheelyard/build/runner/stage_context.h"
+
+#include "wheelyard/build/stages/smoke_windows.h"
+#include "wheelyard/compat/stack/gpu.h"
+#include "wheelyard/compat/stack/libraries.h"
+#include "wheelyard/util/base/text_file.h"
+#include "wheelyard/util/os/system.h"
+
+#include <string.h>
+
+typedef struct {
+    WyWork *work;
+    const WySmokeSettings *settings;
+    const WyManifest *manifest;
+    WyEvidence *evidence;
+    json_t *question; /* what every action of workers/smoke.py is told */
+    bool gpu;
+} Smoke;
+
+static bool make_environment(WyWork *work, GError **error)
+{
+    g_autofree char *folder = wy_work_path(work, "env");
+    g_autofree char *python = wy_system_venv_python(folder);
+    g_autoptr(GPtrArray) none = wy_strings_new();
+    bool made = work->config->python ? wy_venv_overlay(work, folder, error)
+                                     : wy_venv_make(work, folder, none, WY_VENV_LINKED, error);
+    wy_work_use_python(work, python);
+    if (wy_work_is_windows(work))
+        wy_windows_hide_toolkits(work);
+
+    /* Kernels compiled at run time are neither found in, nor left in, the worker's home. */
+    const char *temporary = g_hash_table_lookup(work->env, "TMPDIR");
+    wy_map_set(work->env, "TRITON_CACHE_DIR", temporary);
+    wy_map_set(work->env, "XDG_CACHE_HOME", temporary);
+    return made;
+}
+
+static bool install_wheel(Smoke *smoke, const char *path, GError **error)
+{
+    wy_attempt_say("installing %s", smoke->manifest->filename);
+    g_autoptr(GPtrArray) requirements = wy_strings_of(path);
+    if (smoke->work->config->python)
+        wy_strings_add(smoke->evidence->waivers,
+                       "it was tested beside every package of an installed environment");
+    else
+        wy_strings_extend(requirements, smoke->settings->requires);
+    return wy_venv_install(smoke->work, requirements, error);
+}
+
+/* A GPU that the wheel has no code for could only prove that nothing of the wheel ran. */
+static bool choose_gpu(Smoke *smoke, const WyControl *control)
+{
+    const WyGpuCode *code = &smoke->manifest->needs.gpu_code;
+    bool suits =
+        control->gpu && (wy_gpu_code_is_empty(code) || wy_gpu_fit(code, control->capability));
+    smoke->gpu = suits && smoke->settings->gpu != WY_SMOKE_GPU_OFF;
+    if (!smoke->gpu)
+        wy_map_set(smoke->work->env, "CUDA_VISIBLE_DEVICES", "");
+    if (smoke->gpu || smoke->settings->gpu != WY_SMOKE_GPU_REQUIRED ||
+        !wy_target_has_cuda(&smoke->work->order->target))
+        return true;
+
+    g_autofree char *built = wy_gpu_code_describe(code);
+    if (!control->gpu)
+        return wy_result_fail(smoke->work->result, WY_FAULT_FARM,
+                              "smoke.gpu is required, but torch sees no GPU here");
+    return wy_result_fail(
+        smoke->work->result, WY_FAULT_PACKAGE,
+        "smoke.gpu is required, but the wheel has code only for %s, and this %s is %s", built,
+        control->gpu, control->capability);
+}
+
+static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **error)
+{
+    const char *driver = wy_driver_name(smoke->work);
+    g_autoptr(GPtrArray) calls = wy_strings_new();
+    bool needed = false;
+    WY_EACH (const WyBinary, binary, smoke->manifest->binaries) {
+        WY_EACH (const char, name, binary->needed)
+            needed |= g_ascii_strcasecmp(name, driver) == 0;
+        g_autoptr(GPtrArray) imports = wy_binary_imports(binary);
+        WY_EACH (const char, symbol, imports)
+            if (wy_symbol_is_driver(symbol))
+                wy_strings_add_once(calls, symbol);
+    }
+    if (!needed || control->gpu)
+        return true;
+
+    g_autofree char *stub = wy_work_path(smoke->work, driver);
+    json_object_set_new(smoke->question, "stub", wy_json_string(stub));
+    wy_strings_add(smoke->evidence->waivers,
+                   "it was loaded with a stub in place of the NVIDIA driver");
+    return wy_driver_stub_write(smoke->work, calls, stub, error);
+}
+
+/* Runs one action in a process of its own, and notes which of the wheel's binaries it loaded. */
+static json_t *act(Smoke *smoke, const char *action, const char *what, GError **error)
+{
+    wy_attempt_say("%s", what);
+    const WyStep step = {what, WY_FAULT_PACKAGE,
+                         .timeout_s = wy_recipe_smoke_timeout(&smoke->work->order->recipe)};
+    json_t *answer = wy_work_ask(smoke->work, &step, "smoke", action, smoke->question, error);
+    if (!answer && wy_work_is_windows(smoke->work))
+        wy_windows_explain_failure(smoke->work, what, smoke->manifest);
+    const json_t *loaded = json_object_get(answer, "loaded");
+    for (size_t i = 0; i < json_array_size(loaded); i++)
+        wy_strings_add_once(smoke->evidence->loaded, json_string_value(json_array_get(loaded, i)));
+    return answer;
+}
+
+static const WyBinary *top_level_binary(const WyManifest *manifest, const char *name)
+{
+    WY_EACH (const WyBinary, binary, manifest->binaries)
+        if (g_str_has_prefix(binary->path, name) && binary->path[strlen(name)] == '.' &&
+            !strchr(binary->path, '/'))
+            return binary;
+    return NULL;
+}
+
+/* The wheel's packages or, if it has none, its extension modules. */
+static void choose_default_imports(GPtrArray *imports, const WyManifest *manifest)
+{
+    WY_EACH (const char, name, manifest->top_level)
+        if (!top_level_binary(manifest, name) && !wy_package_is_stray(name))
+            wy_strings_add(imports, name);
+    if (imports->len)
+        return;
+    WY_EACH (const char, name, manifest->top_level) {
+        const WyBinary *binary = top_level_binary(manifest, name);
+        g_autofree char *entry = g_strconcat("PyInit_", name, NULL);
+        if (binary && wy_binary_exports(binary, entry))
+            wy_strings_add(imports, name);
+    }
+}
+
+static bool import_package(Smoke *smoke, GError **error)
+{
+    WyEvidence *evidence = smoke->evidence;
+    wy_strings_extend(evidence->imported, smoke->settings->import);
+    if (evidence->imported->len == 0)
+        choose_default_imports(evidence->imported, smoke->manifest);
+    if (evidence->imported->len == 0 && smoke->manifest->binaries->len == 0)
+        return wy_result_fail(smoke->work->result, WY_FAULT_PACKAGE,
+                              "the wheel holds nothing to import");
+    wy_strings_extend(evidence->operators, smoke->settings->ops);
+    json_object_set_new(smoke->question, "import", wy_json_strings(evidence->imported));
+    json_object_set_new(smoke->question, "ops", wy_json_strings(evidence->operators));
+
+    g_autofree char *names = wy_strings_join(evidence->imported, ", ");
+    g_autofree char *what = g_strdup_printf("`import %s`", names);
+    g_autoptr(json_t) answer = act(smoke, "package", what, error);
+    if (answer)
+        json_object_set(smoke->question, "dll_folders", json_object_get(answer, "dll_folders"));
+    return answer;
+}
+
+static bool is_needed_by_another(const WyManifest *manifest, const WyBinary *binary)
+{
+    g_autofree char *name = wy_binary_name(binary);
+    WY_EACH (const WyBinary, other, manifest->binaries)
+        WY_EACH (const char, needed, other->needed)
+            if (other != binary &&
+                (binary->format == WY_BINARY_PE ? g_ascii_strcasecmp : strcmp)(needed, name) == 0)
+                return true;
+    return false;
+}
+
+/* Each after torch alone: _cpu and _cuda twins register the same operators, and abort together. */
+static bool load_the_rest(Smoke *smoke, GError **error)
+{
+    WyEvidence *evidence = smoke->evidence;
+    WY_EACH (const WyBinary, binary, smoke->manifest->binaries) {
+        if (binary->program || !wy_binary_is_library_name(binary->path) ||
+            wy_strings_has(evidence->loaded, binary->path) ||
+            is_needed_by_another(smoke->manifest, binary))
+            continue;
+        if (wy_strings_match(smoke->settings->skip_load, binary->path)) {
+            wy_strings_addf(evidence->waivers, "%s was not loaded (smoke.skip_load)", binary->path);
+            continue;
+        }
+        json_object_set_new(smoke->question, "binary", wy_json_string(binary->path));
+        g_autofree char *what = g_strdup_printf("loading %s", binary->path);
+        g_autoptr(json_t) answer = act(smoke, "binary", what, error);
+        if (!answer)
+            return false;
+    }
+    return true;
+}
+
+static bool run_script(Smoke *smoke, const WyControl *control, GError **error)
+{
+    const char *name = smoke->settings->script;
+    g_autofree char *script = name ? wy_attempt_input(smoke->work->attempt, name) : NULL;
+    json_object_set_new(smoke->question, "script", wy_json_string(script));
+    g_autoptr(json_t) answer = name ? act(smoke, "script", name, error) : NULL;
+    if (name && !answer)
+        return false;
+
+    smoke->evidence->ran_script = name;
+    if (smoke->gpu && json_is_true(json_object_get(answer, "used_gpu"))) {
+        smoke->evidence->gpu = g_strdup(control->gpu);
+        smoke->evidence->driver = g_strdup(wy_json_get_string(answer, "driver"));
+    } else if (smoke->gpu && smoke->settings->gpu == WY_SMOKE_GPU_REQUIRED) {
+        return wy_result_fail(
+            smoke->work->result, WY_FAULT_PACKAGE,
+            "smoke.gpu is required, but nothing used the GPU; run a kernel in smoke.script");
+    }
+    return true;
+}
+
+static bool exercise(Smoke *smoke, const WyControl *control, GError **error)
+{
+    if (smoke->settings->import_needs_gpu && !smoke->gpu) {
+        wy_strings_add(
+            smoke->evidence->waivers,
+            "only its binaries were loaded: importing it needs a GPU (smoke.import_needs_gpu)");
+        return load_the_rest(smoke, error);
+    }
+    return import_package(smoke, error) && load_the_rest(smoke, error) &&
+           run_script(smoke, control, error);
+}
+
+static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GError **error)
+{
+    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    const WyProfile *profile = wy_shelf_survey(shelf, control->site, error);
+    if (!profile)
+        return NULL;
+    const WyRecipe *recipe = &work->order->recipe;
+    WyEvidence *evidence = wy_evidence_new();
+    wy_record_assign(&wy_target_type, &evidence->target, &work->order->target);
+    evidence->profile = g_strdup(profile->key);
+    evidence->official = wy_work_has_official_torch(work);
+    evidence->interpreter = g_strdup(control->interpreter);
+    wy_strings_extend(evidence->skip_load, recipe->smoke.skip_load);
+    if (recipe->audit.gpu_code == WY_GPU_CODE_JIT)
+        wy_strings_add(evidence->waivers, WY_JIT_WAIVER);
+    return evidence;
+}
+
+/* Of UTF-16, Python would say only that it has null bytes. */
+static bool check_script(const WyWork *work, const char *name, GError **error)
+{
+    g_autofree char *script = wy_attempt_input(work->attempt, name);
+    g_autoptr(GString) text = wy_saved_text_read(script, name, WY_MAX_METADATA_BYTES, error);
+    return text;
+}
+
+bool wy_work_smoke(WyWork *work, GError **error)
+{
+    const WySmokeSettings *settings = &work->order->recipe.smoke;
+    if (settings->script && !check_script(work, settings->script, error))
+        return false;
+
+    g_autofree char *blob = wy_attempt_input(work->attempt, WY_BLOB_WHEEL);
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(work->order->wheel, error);
+    g_autofree char *wheel = wy_work_path(work, work->order->wheel);
+    g_autoptr(WyManifest) manifest =
+        name && wy_file_link(blob, wheel, error) ? wy_manifest_read(wheel, NULL, error) : NULL;
+
+    /* The control comes before the wheel is installed, so the wheel cannot be what broke it. */
+    g_autoptr(WyControl) control =
+        manifest && make_environment(work, error) ? wy_work_control(work, error) : NULL;
+    g_autoptr(WyEvidence) evidence = control ? evidence_new(work, control, error) : NULL;
+    if (!evidence)
+        return false;
+
+    g_autoptr(json_t) question = json_object();
+    Smoke smoke = {work, settings, manifest, evidence, question};
+    if (!choose_gpu(&smoke, control) || !install_wheel(&smoke, wheel, error) ||
+        !lend_driver_stub(&smoke, control, error) || !exercise(&smoke, control, error))
+        return false;
+    wy_strings_sort(evidence->loaded);
+    work->result->evidence = g_steal_pointer(&evidence);
+    return true;
+}

@@ -1,0 +1,54 @@
+#include "wheelyard/build/stages/smoke_windows.h"
+
+#include "wheelyard/compat/doctor/environment_check.h"
+#include "wheelyard/compat/doctor/windows_loader.h"
+#include "wheelyard/compat/stack/libraries.h"
+
+static bool is_of_toolkit(const char *folder)
+{
+    g_autoptr(GPtrArray) names = wy_folder_list(folder);
+    WY_EACH (const char, name, names)
+        if (wy_matches("(?i)^nvcc\\.exe$", name) ||
+            (wy_binary_is_library_name(name) && wy_library_kind(name) == WY_LIBRARY_NVIDIA))
+            return true;
+    return false;
+}
+
+void wy_windows_hide_toolkits(WyWork *work)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(work->env);
+    WY_EACH (const char, name, names)
+        if (wy_matches("(?i)^CUDA_(HOME|PATH\\w*)$", name))
+            g_hash_table_remove(work->env, name);
+
+    g_autoptr(GPtrArray) folders = wy_strings_split(g_hash_table_lookup(work->env, "PATH"), ";");
+    g_autoptr(GPtrArray) kept = wy_strings_new();
+    WY_EACH (const char, folder, folders)
+        if (wy_matches("(?i)\\\\system32\\\\?$", folder) || !is_of_toolkit(folder))
+            wy_strings_add(kept, folder);
+    g_hash_table_replace(work->env, g_strdup("PATH"), wy_strings_join(kept, ";"));
+}
+
+void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel)
+{
+    g_autofree char *path = wy_work_path(work, "load.json");
+    g_autoptr(WyLoad) load = wy_record_load(&wy_load_type, path, NULL);
+    g_autofree char *cause = load ? wy_load_explain(load, wheel) : NULL;
+    if (cause)
+        wy_result_set_fault(work->result, WY_FAULT_PACKAGE, "%s failed: DLL load failed: %s", what,
+                            cause);
+}
+
+void wy_windows_explain_control(WyWork *work)
+{
+    const char *reason = work->result->reason;
+    if (!reason || !wy_matches("WinError 126|DLL load failed", reason))
+        return;
+    g_autoptr(WyProbe) probe = wy_probe_run(work->python, work->env, NULL);
+    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    g_autoptr(WyCheckup) checkup = probe ? wy_checkup_run(probe, &probe->stack, shelf) : NULL;
+    const char *fault = checkup ? wy_list_at(checkup->torch_faults, 0) : NULL;
+    if (fault)
+        wy_result_set_fault(work->result, WY_FAULT_TORCH,
+                            "torch itself is broken here, not the wheel: %s", fault);
+}

@@ -1,0 +1,97 @@
+/* The stages that the coordinator does itself, as they run in a child. None opens the database. */
+#include "wheelyard/server/coordinator/private.h"
+
+#include "wheelyard/build/stages/snapshot.h"
+#include "wheelyard/compat/verdict/audit.h"
+
+static char *beside_blobs(const WyAttempt *attempt, const char *name)
+{
+    g_autofree char *state = g_path_get_dirname(attempt->blobs);
+    return wy_path(state, name);
+}
+
+static bool snapshot(WyAttempt *attempt, GError **error)
+{
+    g_autofree char *mirrors = beside_blobs(attempt, WY_STATE_MIRRORS);
+    return wy_snapshot_take(attempt, mirrors, error);
+}
+
+static bool stamp(WyAttempt *attempt, GError **error)
+{
+    const WyOrder *order = attempt->order;
+    g_autofree char *raw = wy_attempt_input(attempt, WY_BLOB_WHEEL);
+    g_autoptr(WyWheelName) name = wy_stamp_label(order->wheel, &order->target, error);
+    g_autoptr(WyManifest) manifest = name ? wy_manifest_read(raw, order->wheel, error) : NULL;
+    if (!manifest)
+        return false;
+    wy_take(&name->platform, wy_stamp_platform(manifest, &order->target));
+    wy_stamp_add_glibc(name, order->recipe.build.glibc);
+    wy_set(&name->build, order->build_tag);
+    attempt->result->wheel = wy_wheel_name_format(name);
+    wy_attempt_say("%s becomes %s", order->wheel, attempt->result->wheel);
+
+    g_autofree char *stamped = wy_path(attempt->folder, "stamped.whl");
+    g_autofree char *metadata_path = wy_path(attempt->folder, "METADATA");
+    if (!wy_stamp_write(raw, stamped, name, order->target.torch, &order->recipe.metadata, error))
+        return false;
+    g_autoptr(GString) metadata = wy_manifest_metadata(stamped, error);
+    return metadata && wy_file_write(metadata_path, metadata->str, (gssize)metadata->len, error) &&
+           wy_attempt_output(attempt, WY_BLOB_METADATA, metadata_path, error) &&
+           wy_attempt_output(attempt, WY_BLOB_WHEEL, stamped, error);
+}
+
+static bool audit(WyAttempt *attempt, GError **error)
+{
+    const WyOrder *order = attempt->order;
+    const WyRecipe *recipe = &order->recipe;
+    WyResult *result = attempt->result;
+    g_autofree char *wheel = wy_attempt_input(attempt, WY_BLOB_WHEEL);
+    g_autofree char *manifest_path = wy_path(attempt->folder, "manifest.json");
+    g_autoptr(WyManifest) manifest = wy_manifest_read(wheel, order->wheel, error);
+    if (!manifest)
+        return false;
+    wy_manifest_trim(manifest);
+    if (!wy_record_save(&wy_manifest_type, manifest, manifest_path, error) ||
+        !wy_attempt_output(attempt, WY_BLOB_MANIFEST, manifest_path, error))
+        return false;
+
+    g_autofree char *profiles = beside_blobs(attempt, WY_STATE_PROFILES);
+    g_autoptr(WyShelf) shelf = wy_shelf_open(profiles);
+    const WyAuditTerms terms = {&order->target,
+                                order->profile,
+                                recipe->build.gpu_archs,
+                                recipe->build.glibc,
+                                recipe->audit.gpu_code == WY_GPU_CODE_JIT,
+                                recipe->smoke.skip_load,
+                                .imported = !order->source.git && !order->source.path &&
+                                            !order->source.sdist};
+    g_autoptr(GPtrArray) faults = wy_strings_new();
+    wy_attempt_say("auditing %s", order->wheel);
+    wy_audit(manifest, &terms, shelf, faults, result->warnings);
+    WY_EACH (const char, warning, result->warnings)
+        fprintf(stderr, "warning: %s\n", warning);
+    WY_EACH (const char, fault, faults)
+        fprintf(stderr, "error: %s\n", fault);
+    if (faults->len)
+        return wy_result_fail(result, WY_FAULT_PACKAGE, "%s", (char *)faults->pdata[0]);
+
+    g_autoptr(GPtrArray) marks = wy_catalog_ruled_out(manifest);
+    wy_strings_extend(result->ruled_out, marks);
+    return true;
+}
+
+static bool run_stage(WyAttempt *attempt, GError **error)
+{
+    static const WyStageRunner runners[WY_STAGE_PUBLISH + 1] = {
+        [WY_STAGE_SNAPSHOT] = snapshot, [WY_STAGE_STAMP] = stamp, [WY_STAGE_AUDIT] = audit};
+    WyStageRunner run = runners[attempt->order->stage];
+    return run ? run(attempt, error)
+               : wy_fail(error, WY_ERROR_FAILED, "this stage is not the coordinator's");
+}
+
+int wy_coordinator_attempt(const char *folder)
+{
+    /* The folder is in the scratch folder, which is in the state folder. */
+    g_autofree char *blobs = g_canonicalize_filename("../../" WY_STATE_BLOBS, folder);
+    return wy_attempt_main(folder, blobs, run_stage);
+}

@@ -1,0 +1,108 @@
+/* The choice of a CUDA toolkit: an installed one, or one fetched into the cache. */
+#include "wheelyard/build/toolchain/provision.h"
+
+#include "wheelyard/build/toolchain/redist.h"
+#include "wheelyard/compat/stack/cuda.h"
+#include "wheelyard/util/formats/version.h"
+
+char *wy_toolkit_ask(const char *folder, const char *option)
+{
+    g_autofree char *nvcc = wy_path(folder, "bin", "nvcc");
+    g_autoptr(GPtrArray) argv = wy_strings_of(nvcc, option);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_LOADER);
+    return wy_command_output(&(WyCommand){argv, env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
+}
+
+char *wy_toolkit_version(const char *folder)
+{
+    g_autofree char *banner = wy_toolkit_ask(folder, "--version");
+    return banner ? wy_capture("release (\\d+\\.\\d+)", banner) : NULL;
+}
+
+GString *wy_toolkit_host_config(const char *folder, GError **error)
+{
+    g_autofree char *path = wy_path(folder, "include", "crt", "host_config.h");
+    return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
+}
+
+static bool fill_from_redist(WyWork *work, const char *folder, const GPtrArray *requirements,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    wy_strings_extend(parts, requirements);
+    g_autofree char *release = g_ptr_array_steal_index(parts, 0);
+    const char *site = work->config->cuda_redist;
+    return wy_redist_fetch(site ? site : wy_cuda_redist_site(), release, work->order->target.os,
+                           parts, folder, error);
+}
+
+static char *from_redist(WyWork *work, const char *version, const GPtrArray *parts, GError **error)
+{
+    g_autoptr(GPtrArray) requirements = wy_strings_of(wy_cuda_redist_release(version));
+    wy_strings_extend(requirements, parts);
+    g_autofree char *label = g_strconcat("cuda", version, NULL);
+    return wy_work_cached(work, &(WyCacheEntry){"toolkits", label, requirements, fill_from_redist},
+                          error);
+}
+
+static const struct {
+    char *(*fetch)(WyWork *work, const char *version, const GPtrArray *parts, GError **error);
+    size_t name; /* where a WyCudaComponent has this route's name for it */
+} routes[] = {
+    [WY_TOOLKIT_INDEX] = {wy_toolkit_from_index, offsetof(WyCudaComponent, index)},
+    [WY_TOOLKIT_CONDA] = {wy_toolkit_from_conda, offsetof(WyCudaComponent, conda)},
+    [WY_TOOLKIT_REDIST] = {from_redist, offsetof(WyCudaComponent, redist)},
+};
+
+static char *fetch(WyWork *work, WyToolkitRoute route, const char *version, GError **error)
+{
+    /* A part that the table lacks is asked for by the name that the matrix gives. */
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    wy_strings_extend(parts, work->order->recipe.build.cuda_components);
+    g_autoptr(GPtrArray) named = wy_strings_new();
+    WY_EACH (const WyCudaComponent, component, wy_cuda_components()) {
+        guint place;
+        bool asked = component->index &&
+                     g_ptr_array_find_with_equal_func(parts, component->index, g_str_equal, &place);
+        const char *name = G_STRUCT_MEMBER(const char *, component, routes[route].name);
+        if (asked)
+            g_ptr_array_remove_index(parts, place);
+        if (name && (asked || component->usual))
+            wy_strings_add(named, name);
+    }
+    wy_strings_extend(parts, named);
+    wy_strings_sort(parts);
+    return routes[route].fetch(work, version, parts, error);
+}
+
+static const char *installed(const WyWorkerConfig *config, const char *wanted, int parts)
+{
+    WY_EACH (const char, folder, config->toolkits) {
+        g_autofree char *version = wy_toolkit_version(folder);
+        if (wy_version_same_prefix(version, wanted, parts))
+            return folder;
+    }
+    return NULL;
+}
+
+char *wy_toolkit_provide(WyWork *work, GError **error)
+{
+    const WyTarget *target = &work->order->target;
+    const char *exact = work->order->recipe.build.toolkit, *wanted = exact ? exact : target->cuda;
+    if (!wy_version_same_prefix(wanted, target->cuda, 1))
+        return wy_fail_null(error, WY_ERROR_INPUT,
+                            "build.toolkit is %s, but this torch is built for CUDA %s; the major "
+                            "versions must agree",
+                            wanted, target->cuda);
+
+    const char *folder = installed(work->config, wanted, 2);
+    WyToolkitRoute route = wy_cuda_toolkit_route(wanted, target->os, wy_conda_is_usable(work));
+    /* An installed toolkit of the same major is worth more than gigabytes of an older one. */
+    if (!folder && !exact && (work->config->python || route != WY_TOOLKIT_INDEX))
+        folder = installed(work->config, wanted, 1);
+    if (folder)
+        return g_strdup(folder);
+    if (work->config->python || route == WY_TOOLKIT_NOWHERE)
+        return wy_fail_null(error, WY_ERROR_FAILED, "this worker has no nvcc %s", wanted);
+    return fetch(work, route, wanted, error);
+}

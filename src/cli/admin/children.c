@@ -1,0 +1,34 @@
+/* The commands that wheelyard runs as its own children, and that the help does not list. */
+#include "wheelyard/cli/common/commands.h"
+
+#include "wheelyard/server/coordinator/coordinator.h"
+#include "wheelyard/server/publish/publisher.h"
+#include "wheelyard/worker/agent.h"
+
+WyExitStatus wy_cli_attempt(WyCli *cli, GError **error)
+{
+    if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
+        return WY_EXIT_ERROR;
+    const char *folder = wy_cli_argument(cli, 0);
+    g_autofree char *path = wy_path(folder, "order.json");
+    g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, path, error);
+    if (!order)
+        return WY_EXIT_ERROR;
+    int status = wy_stage_is_remote(order->stage) ? wy_agent_attempt(folder)
+                                                  : wy_coordinator_attempt(folder);
+    return status ? WY_EXIT_FAILED : WY_EXIT_YES;
+}
+
+WyExitStatus wy_cli_deliver(WyCli *cli, GError **error)
+{
+    bool delivered = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
+                     wy_publisher_deliver(wy_cli_argument(cli, 0), error);
+    return delivered ? WY_EXIT_YES : WY_EXIT_ERROR;
+}
+
+WyExitStatus wy_cli_survey(WyCli *cli, GError **error)
+{
+    if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
+        return WY_EXIT_ERROR;
+    return wy_agent_survey(wy_cli_argument(cli, 0)) ? WY_EXIT_FAILED : WY_EXIT_YES;
+}

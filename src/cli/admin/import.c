@@ -1,0 +1,264 @@
+/* `import`: other people's wheels, into the catalog. */
+#include "wheelyard/cli/common/client.h"
+#include "wheelyard/cli/common/commands.h"
+
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/server/catalog/cached_verdicts.h"
+#include "wheelyard/server/catalog/import.h"
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/net/http.h"
+#include "wheelyard/util/os/tree.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    char *project, *torch, *cuda, *python;
+    GStrv only, skip_load;
+    gboolean test;
+} Options;
+
+static void options_clear(Options *options)
+{
+    g_free(options->project);
+    g_free(options->torch);
+    g_free(options->cuda);
+    g_free(options->python);
+    g_strfreev(options->only);
+    g_strfreev(options->skip_load);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool add_local(GPtrArray *files, const char *path, GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *url = g_filename_to_uri(absolute, NULL, error);
+    if (url)
+        g_ptr_array_add(files, wy_remote_file_at(url));
+    return url;
+}
+
+/* The wheels that one argument stands for. */
+static bool add_source(GPtrArray *files, const char *source, const char *project, GError **error)
+{
+    bool is_url = wy_url_is_remote(source) || g_str_has_prefix(source, "file://");
+    if (!is_url && !wy_file_exists(source))
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no file or folder %s", source);
+    if (!is_url && wy_file_is_folder(source)) {
+        g_autoptr(GPtrArray) names = wy_folder_list(source);
+        WY_EACH (const char, name, names) {
+            g_autofree char *path = wy_path(source, name);
+            if (g_str_has_suffix(name, ".whl") && !add_local(files, path, error))
+                return false;
+        }
+        return true;
+    }
+
+    if (is_url)
+        g_ptr_array_add(files, wy_remote_file_at(source));
+    else if (!add_local(files, source, error))
+        return false;
+    if (g_str_has_suffix(((WyRemoteFile *)files->pdata[files->len - 1])->filename, ".whl"))
+        return true;
+    g_autoptr(WyRemoteFile) page = g_ptr_array_steal_index(files, files->len - 1);
+    GPtrArray *links = wy_import_links(page->url, project, error);
+    if (links)
+        g_ptr_array_extend_and_steal(files, links);
+    return links;
+}
+
+/* The cell to test on: what the flags say, and otherwise what the wheel does. */
+static WyTarget *test_target(const WyManifest *manifest, const Options *options, GError **error)
+{
+    g_autofree char *pin = wy_manifest_torch_pin(manifest);
+    g_autofree char *pinned = pin ? wy_capture("^==([^,*]+)$", pin) : NULL;
+    g_autofree char *tagged = wy_capture("-cp(3\\d+)-cp3\\d+-", manifest->filename);
+    g_autoptr(WyStack) stack = wy_stack_new();
+    const char *torch = options->torch ? options->torch : pinned,
+               *python = options->python ? options->python : tagged;
+    if (!torch || !python)
+        return wy_fail_null(error, WY_ERROR_INPUT, "it names no one %s; say which with --%s",
+                            torch ? "Python" : "torch", torch ? "python" : "torch");
+    if (!wy_stack_set(stack, "torch", torch, error) ||
+        !wy_stack_set(stack, "python", python, error) ||
+        (options->cuda && !wy_stack_set(stack, "cuda", options->cuda, error)))
+        return NULL;
+    stack->os = g_strdup(manifest->needs.os ? manifest->needs.os : "linux");
+    stack->arch = g_strdup(manifest->needs.arch);
+    wy_stack_assume_pypi(stack, NULL);
+    if (!stack->cuda)
+        return wy_fail_null(error, WY_ERROR_INPUT, "say which build of torch %s with --cuda",
+                            stack->torch);
+    WyTarget *target = wy_target_new();
+    *target = (WyTarget){g_strdup(stack->torch), g_strdup(stack->cuda),
+                         wy_python_minor(stack->python), g_strdup(wy_stack_platform(stack))};
+    return target;
+}
+
+static bool prepare_test(WyClient *client, WyImport *import, const char *path, const char *scratch,
+                         const Options *options, GError **error)
+{
+    g_autoptr(GPtrArray) skip_load = wy_strings_from((const char *const *)options->skip_load);
+    wy_strings_extend(import->skip_load, skip_load);
+    g_autofree char *metadata_path = wy_path(scratch, "METADATA");
+    import->test = test_target(import->manifest, options, error);
+    g_autoptr(GString) metadata = import->test ? wy_manifest_metadata(path, error) : NULL;
+    if (!metadata || !wy_file_write(metadata_path, metadata->str, (gssize)metadata->len, error) ||
+        !(import->metadata = wy_client_upload(client, metadata_path, error)))
+        return false;
+    g_autofree char *sha256 = wy_client_upload(client, path, error);
+    return sha256;
+}
+
+/* Whether the catalog has the promised hash from this very URL, so that it need not be fetched. */
+static bool is_known(WyClient *client, const WyRemoteFile *file)
+{
+    g_autoptr(json_t) known = wy_url_is_remote(file->url) && wy_hash_is_valid(file->sha256)
+                                  ? wy_client_get(client, NULL, "/wheels/%s", file->sha256)
+                                  : NULL;
+    g_autofree char *origin = wy_url_without_user(file->url);
+    return wy_equal(wy_json_get_string(known, "wheel"), file->filename) &&
+           wy_equal(wy_json_get_string(known, "origin"), origin);
+}
+
+static json_t *import_one(WyClient *client, const WyRemoteFile *file, const Options *options,
+                          GError **error)
+{
+    if (!options->test && is_known(client, file))
+        return json_pack("{ss ss sb}", "wheel", file->filename, "sha256", file->sha256, "new",
+                         false);
+
+    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
+    if (!scratch)
+        return NULL;
+    g_autofree char *path = g_filename_from_uri(file->url, NULL, NULL);
+    if (!path) {
+        path = wy_path(scratch, "download.whl");
+        g_autofree char *sha256 = wy_http_download(file->url, path, NULL, error);
+        if (!sha256)
+            return NULL;
+    }
+    g_autoptr(WyImport) import = wy_import_read(path, file->filename, file->url, error);
+    if (!import || !wy_http_verify(file->url, path, import->sha256, file->sha256, error) ||
+        (options->test && !prepare_test(client, import, path, scratch, options, error)))
+        return NULL;
+    return wy_client_post(client, wy_record_to_json(&wy_import_type, import), error, "/wheels");
+}
+
+static void warn_of_queries(const GPtrArray *files)
+{
+    WY_EACH (const WyRemoteFile, file, files)
+        if (strchr(file->url, '?')) {
+            fputs("A URL's query may hold a token, so only maintainers are given it. If others "
+                  "cannot fetch a wheel without it, put the wheel in a channel with --test.\n",
+                  stderr);
+            return;
+        }
+}
+
+static void print_import(const json_t *entry)
+{
+    const char *wheel = wy_json_get_string(entry, "wheel"),
+               *problem = wy_json_get_string(entry, "error");
+    int64_t release = wy_json_get_int(entry, "release");
+    if (problem)
+        wy_cli_print("not imported: %s: %s\n", wheel, problem);
+    else
+        wy_cli_print(
+            "%s %s\n",
+            json_is_true(json_object_get(entry, "new")) ? "imported" : "already known:", wheel);
+    if (release)
+        wy_cli_print("  release %" PRId64 " audits and smoke-tests it, for a channel\n", release);
+    fflush(stdout);
+}
+
+/* One bad wheel does not stop the others, but a coordinator that refuses us does. */
+static WyExitStatus import_all(WyCli *cli, WyClient *client, const GPtrArray *files,
+                               const Options *options, GError **error)
+{
+    g_autoptr(GPtrArray) only = wy_strings_from((const char *const *)options->only);
+    g_autoptr(json_t) entries = json_array();
+    size_t failures = 0;
+    bool all_bad_input = true;
+    WY_EACH (const WyRemoteFile, file, files) {
+        if (only->len && !wy_strings_match(only, file->filename))
+            continue;
+        g_autoptr(GError) problem = NULL;
+        json_t *entry = import_one(client, file, options, &problem);
+        if (g_error_matches(problem, WY_ERROR, WY_ERROR_DENIED)) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return WY_EXIT_ERROR;
+        }
+        if (problem) {
+            entry = json_pack("{so so}", "wheel", wy_json_string(file->filename), "error",
+                              wy_json_string(problem->message));
+            all_bad_input &= wy_error_is_input(problem);
+            failures++;
+        }
+        json_array_append_new(entries, entry);
+        if (!cli->json)
+            print_import(entry);
+    }
+    g_autoptr(json_t) json = json_pack("{sO}", "wheels", entries);
+    if (cli->json)
+        wy_cli_print_json(json);
+    else if (json_array_size(entries) == 0)
+        wy_cli_print(
+            "No wheel was found there. For an index's root, name the project with --project.\n");
+    if (failures && failures == json_array_size(entries))
+        return all_bad_input ? WY_EXIT_BAD_INPUT : WY_EXIT_FAILED;
+    return failures || json_array_size(entries) == 0 ? WY_EXIT_NO : WY_EXIT_YES;
+}
+
+/* A coordinator does this by itself, and a catalog of imports may never have one. */
+static void renew_marks(const char *state)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WyStore) store = wy_store_open(state, WY_STORE_WRITE, NULL);
+    if (!store || !wy_store_next_stale(store, 0))
+        return;
+    fputs("This version has other rules, so the catalog's wheels are judged again.\n", stderr);
+    if (!wy_marks_renew(store, &error))
+        fprintf(stderr, "warning: %s\n", error->message);
+}
+
+WyExitStatus wy_cli_import(WyCli *cli, GError **error)
+{
+    g_auto(Options) o = {0};
+    const GOptionEntry options[] = {
+        {"project", 0, 0, G_OPTION_ARG_STRING, &o.project,
+         "Take this project from an index or a page", "NAME"},
+        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &o.only,
+         "Take only file names like this; may be repeated", "PATTERN"},
+        {"test", 0, 0, G_OPTION_ARG_NONE, &o.test,
+         "Audit and smoke-test each, and put it in a channel if it passes"},
+        {"torch", 0, 0, G_OPTION_ARG_STRING, &o.torch,
+         "Test: on this torch, if the wheel pins none", "2.10.0"},
+        {"cuda", 0, 0, G_OPTION_ARG_STRING, &o.cuda, "Test: on this build, if not PyPI's", "12.8"},
+        {"python", 0, 0, G_OPTION_ARG_STRING, &o.python,
+         "Test: on this Python, if its tags allow several", "3.12"},
+        {"skip-load", 0, 0, G_OPTION_ARG_STRING_ARRAY, &o.skip_load,
+         "Test: binaries that need not load", "PATTERN"},
+        {0},
+    };
+    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, G_MAXUINT, error))
+        return WY_EXIT_ERROR;
+    g_autoptr(GPtrArray) files = wy_record_list(&wy_remote_file_type);
+    WY_EACH (const char, source, cli->arguments)
+        if (!add_source(files, source, o.project, error))
+            return WY_EXIT_ERROR;
+    if (!o.test)
+        warn_of_queries(files);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
+    if (client && o.test && !wy_client_is_served(client))
+        fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",
+                cli->state);
+    if (!client)
+        return WY_EXIT_ERROR;
+    WyExitStatus status = import_all(cli, client, files, &o, error);
+    if (!wy_client_is_served(client)) {
+        g_clear_pointer(&client, wy_client_free);
+        renew_marks(cli->state);
+    }
+    return status;
+}

@@ -1,0 +1,102 @@
+/* `shell`: the folder and the variables of a stage that failed on this machine. */
+#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/release/release.h"
+
+#include "wheelyard/build/runner/saved_workspace.h"
+#include "wheelyard/util/formats/version.h"
+
+/* A worker's machine has no state folder, and then any project's cell will do. */
+static char *latest_project_with(WyCli *cli, const char *pattern)
+{
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_READ, NULL);
+    g_autoptr(WyStatus) status = client ? wy_status_fetch(client, NULL, NULL) : NULL;
+    if (status)
+        WY_EACH (const WyCellReport, cell, status->cells)
+            if (wy_cell_id_matches(pattern, cell->id))
+                return g_strdup(status->project);
+    return NULL;
+}
+
+static const WyKept *choose(const GPtrArray *all, const char *project, const char *pattern,
+                            GError **error)
+{
+    const WyKept *chosen = NULL;
+    WY_EACH (const WyKept, kept, all) {
+        if ((project && !wy_equal(kept->project, project)) ||
+            !wy_cell_id_matches(pattern, kept->cell))
+            continue;
+        if (chosen)
+            return wy_fail_null(
+                error, WY_ERROR_INPUT,
+                "that names both %s of %s and %s of %s; give a whole id, or --project",
+                chosen->cell, chosen->project, kept->cell, kept->project);
+        chosen = kept;
+    }
+    if (!chosen)
+        wy_error_set(
+            error, WY_ERROR_NOT_FOUND,
+            "this machine keeps nothing of \"%s\". A worker keeps its latest failed cells: "
+            "run this on the one that `wheelyard logs` names",
+            pattern);
+    return chosen;
+}
+
+static GStrv variables_of(const WyKept *kept)
+{
+    GStrv env = g_new0(char *, 1);
+    g_autoptr(GPtrArray) names = wy_map_keys(kept->env);
+    WY_EACH (const char, name, names)
+        env = g_environ_setenv(env, name, g_hash_table_lookup(kept->env, name), true);
+    if (g_getenv("TERM"))
+        env = g_environ_setenv(env, "TERM", g_getenv("TERM"), true);
+    g_autofree char *prompt = g_strdup_printf("(%s) \\W \\$ ", kept->cell);
+    return g_environ_setenv(env, "PS1", prompt, true);
+}
+
+/* The user's own start-up files would put other Pythons and compilers first. */
+static WyExitStatus enter(const WyKept *kept, const char *command, GError **error)
+{
+    g_auto(GStrv) env = variables_of(kept);
+    const char *argv[] = {"bash", "--norc", command ? "-c" : NULL, command, NULL};
+    int status = 0;
+    if (!g_spawn_sync(kept->folder, (char **)argv, env,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL,
+                      &status, error))
+        return WY_EXIT_ERROR;
+    return status == 0 ? WY_EXIT_YES : WY_EXIT_NO;
+}
+
+WyExitStatus wy_cli_shell(WyCli *cli, GError **error)
+{
+    g_autofree char *project = NULL;
+    g_autofree char *command = NULL;
+    const GOptionEntry options[] = {
+        {"project", 0, 0, G_OPTION_ARG_STRING, &project,
+         "Whose cell it is (that of the latest release)", "NAME"},
+        {"command", 'c', 0, G_OPTION_ARG_FILENAME, &command, "Run this there, and return",
+         "COMMAND"},
+        {0},
+    };
+    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))
+        return WY_EXIT_ERROR;
+    const char *pattern = wy_cli_argument(cli, 0);
+    wy_take(&project, project ? wy_project_normalise(project) : latest_project_with(cli, pattern));
+    g_autoptr(GPtrArray) all = wy_kept_list();
+    const WyKept *kept = choose(all, project, pattern, error);
+    g_autoptr(WyLock) lock = kept ? wy_kept_hold(kept, error) : NULL;
+    if (!lock)
+        return WY_EXIT_ERROR;
+    if (cli->json && !command) {
+        g_autoptr(json_t) json = wy_record_to_json(&wy_kept_type, kept);
+        wy_cli_print_json(json);
+        return WY_EXIT_YES;
+    }
+    const char *stage = wy_stage_names[kept->stage];
+    if (!command && kept->reason)
+        fprintf(stderr, "%s of %s failed at %s: %s\n", kept->cell, kept->project, stage,
+                kept->reason);
+    if (!command)
+        fprintf(stderr, "This shell has the Python and the variables of its %s stage, in %s\n",
+                stage, kept->folder);
+    return enter(kept, command, error);
+}

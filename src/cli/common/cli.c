@@ -1,0 +1,111 @@
+#include "wheelyard/cli/common/cli.h"
+
+#include "wheelyard/util/os/system.h"
+
+#include <string.h>
+
+static GOptionContext *context_new(WyCli *cli, int extras, const GOptionEntry *options)
+{
+    const GOptionEntry common[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Print one JSON document"},
+        {"state", 0, 0, G_OPTION_ARG_FILENAME, &cli->state, "Use this state folder", "DIR"},
+        {0},
+    };
+    const GOptionEntry remote[] = {
+        {"server", 0, 0, G_OPTION_ARG_STRING, &cli->server, "Use this coordinator", "URL"},
+        {0},
+    };
+    const WyCliCommand *command = cli->command;
+    g_autofree char *usage = g_strdup_printf("wheelyard %s", command->name);
+    g_autofree char *example = g_strdup_printf("Example:\n  %s\n", command->example);
+    g_set_prgname(usage);
+
+    GOptionContext *context = g_option_context_new(command->arguments);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, example);
+    GOptionGroup *group = extras & WY_CLI_STACK ? wy_cli_stack_options(cli)
+                                                : g_option_group_new(NULL, NULL, NULL, cli, NULL);
+    g_option_context_set_main_group(context, group);
+    if (options)
+        g_option_group_add_entries(group, options);
+    g_option_group_add_entries(group, common);
+    if (extras & WY_CLI_SERVER)
+        g_option_group_add_entries(group, remote);
+    return context;
+}
+
+bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint least, guint most,
+                  GError **error)
+{
+    g_autoptr(GOptionContext) context = context_new(cli, extras, options);
+    if (!g_option_context_parse_strv(context, &cli->argv, error))
+        return false;
+    for (char **word = cli->argv + 1; *word; word++)
+        if (!g_str_equal(*word, "--"))
+            wy_strings_add(cli->arguments, *word);
+    if (cli->arguments->len < least || cli->arguments->len > most)
+        return wy_fail(error, WY_ERROR_INPUT, "usage: wheelyard %s [OPTIONS] %s",
+                       cli->command->name, cli->command->arguments);
+    if (cli->state && cli->server)
+        return wy_fail(error, WY_ERROR_INPUT, "give --state or --server, not both");
+
+    if (!cli->state && !cli->server && extras & WY_CLI_SERVER)
+        cli->server = g_strdup(g_getenv("WHEELYARD_SERVER"));
+    wy_take(&cli->state,
+            cli->state ? g_canonicalize_filename(cli->state, NULL) : wy_system_state_path());
+    g_autofree char *profiles = wy_path(cli->state, "profiles");
+    cli->shelf = wy_shelf_open(profiles);
+    return true;
+}
+
+const char *wy_cli_argument(const WyCli *cli, guint index)
+{
+    return wy_list_at(cli->arguments, index);
+}
+
+void wy_cli_print(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    for (char *c = text; *c; c++)
+        if (g_ascii_iscntrl(*c) && *c != '\n' && *c != '\t')
+            *c = '?';
+    fputs(text, stdout);
+}
+
+void wy_cli_print_json(const json_t *json)
+{
+    json_dumpf(json, stdout, JSON_INDENT(2));
+    fputc('\n', stdout);
+}
+
+char *wy_cli_time(int64_t ms)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(ms / 1000);
+    return time ? g_date_time_format(time, "%F %R") : g_strdup("-");
+}
+
+GPtrArray *wy_cli_table_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+}
+
+void wy_cli_print_table(const GPtrArray *table)
+{
+    g_autoptr(GArray) widths = g_array_new(false, true, sizeof(int));
+    WY_EACH (const GPtrArray, row, table) {
+        g_array_set_size(widths, MAX(widths->len, row->len));
+        WY_EACH (const char, text, row) {
+            int *width = &g_array_index(widths, int, text_index);
+            *width = MAX(*width, (int)strlen(text));
+        }
+    }
+    WY_EACH (const GPtrArray, row, table) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        WY_EACH (const char, text, row)
+            g_string_append_printf(line, "%-*s  ", g_array_index(widths, int, text_index), text);
+        wy_cli_print("%s\n", g_strchomp(line->str));
+    }
+}

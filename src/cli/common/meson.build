@@ -1,0 +1,5 @@
+cli_sources += files(
+  'cli.c',
+  'client.c',
+  'stack.c',
+)

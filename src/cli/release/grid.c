@@ -1,0 +1,175 @@
+/* A release as a grid: torch and CUDA down the side, Python and OS along the top. */
+#include "wheelyard/cli/release/release.h"
+
+#include <inttypes.h>
+
+char *wy_status_tally(const WyStatus *status)
+{
+    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_HELD,    WY_CELL_FAILED,
+                                        WY_CELL_CANCELLED, WY_CELL_SKIPPED, WY_CELL_RUNNING,
+                                        WY_CELL_QUEUED};
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        guint count = 0, reused = 0;
+        WY_EACH (const WyCellReport, cell, status->cells) {
+            count += cell->state == order[i];
+            reused += cell->state == order[i] && cell->state == WY_CELL_PUBLISHED && cell->reused;
+        }
+        if (reused)
+            wy_strings_addf(parts, "%u %s (%u by an earlier release)", count,
+                            wy_cell_state_names[order[i]], reused);
+        else if (count)
+            wy_strings_addf(parts, "%u %s", count, wy_cell_state_names[order[i]]);
+    }
+    g_autofree char *counts = parts->len ? wy_strings_join(parts, ", ") : g_strdup("no cells");
+    int64_t minutes = (status->finish_at - g_get_real_time() / 1000) / 60000;
+    g_autofree char *left = minutes > 0 ? wy_text_duration(minutes * 60) : NULL;
+    return g_strconcat(counts, left ? "; about " : NULL, left, " to go", NULL);
+}
+
+static guint place_of(GPtrArray *labels, const char *label)
+{
+    guint place = 0;
+    wy_strings_add_once(labels, label);
+    g_ptr_array_find_with_equal_func(labels, label, g_str_equal, &place);
+    return place;
+}
+
+static char *mark_of(const WyCellReport *cell)
+{
+    const char *stage = wy_stage_names[cell->stage];
+    if (cell->state == WY_CELL_FAILED)
+        return g_strdup_printf("FAILED %s", stage);
+    if (!wy_status_is_offered(cell))
+        return g_strdup(cell->yanked ? "YANKED" : "OUTRANKED");
+    return cell->state == WY_CELL_RUNNING ? g_strconcat(stage, "...", NULL)
+                                          : g_strdup(wy_cell_state_names[cell->state]);
+}
+
+static void print_grid(const WyStatus *status, const char *os)
+{
+    g_autoptr(GPtrArray) table = wy_cli_table_new();
+    g_autoptr(GPtrArray) rows = wy_strings_of(os);
+    wy_cli_table_add(table, os);
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        if (!wy_equal(cell->os, os))
+            continue;
+        g_autofree char *torch = g_strjoin(".", cell->torch, cell->torch_source, NULL);
+        g_autofree char *cuda = wy_cuda_variant(cell->cuda);
+        g_autofree char *side = g_strjoin(" ", "torch", torch, cuda, cell->variant, NULL);
+        g_autofree char *top = g_strconcat("Python ", cell->python, NULL);
+        guint row = place_of(rows, side), column = place_of(table->pdata[0], top);
+        if (row == table->len)
+            wy_cli_table_add(table, side);
+        GPtrArray *marks = table->pdata[row];
+        while (marks->len <= column)
+            wy_strings_add(marks, "");
+        wy_take((char **)&marks->pdata[column], mark_of(cell));
+    }
+    wy_cli_print("\n");
+    wy_cli_print_table(table);
+}
+
+static char *time_of(int64_t ms)
+{
+    if (ms == 0)
+        return g_strdup("-");
+    return ms < 10000 ? g_strdup_printf("%.1fs", (double)ms / 1000) : wy_text_duration(ms / 1000);
+}
+
+static char *sharing_of(const WyCellReport *cell)
+{
+    if (cell->built_for)
+        return g_strconcat("built once, for ", cell->built_for, NULL);
+    if (!cell->compiles)
+        return g_strdup("-");
+    return g_strdup_printf("%" PRId64 " of %" PRId64, cell->compiles->cache_hits,
+                           cell->compiles->total);
+}
+
+static void print_costs(const WyStatus *status)
+{
+    g_autoptr(GPtrArray) table = wy_cli_table_new();
+    wy_cli_table_add(table, "CELL", "BUILD", "STAMP", "AUDIT", "SMOKE", "PEAK MEMORY",
+                     "CACHE HITS");
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        const WyStageTimes *times = &cell->times;
+        const int64_t stages[] = {times->build, times->stamp, times->audit, times->smoke};
+        if (times->build + times->stamp + times->audit + times->smoke == 0)
+            continue;
+        GPtrArray *row = wy_strings_of(cell->id);
+        for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+            g_ptr_array_add(row, time_of(stages[i]));
+        g_ptr_array_add(row, cell->peak_memory ? wy_text_size(cell->peak_memory) : g_strdup("-"));
+        g_ptr_array_add(row, sharing_of(cell));
+        g_ptr_array_add(table, row);
+    }
+    if (table->len > 1) {
+        wy_cli_print("\n");
+        wy_cli_print_table(table);
+    }
+}
+
+static void print_next_steps(const WyStatus *status)
+{
+    const WyCellReport *failed = NULL;
+    bool held = false;
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        held |= cell->state == WY_CELL_HELD;
+        if (!failed && cell->state == WY_CELL_FAILED)
+            failed = cell;
+    }
+    if (failed)
+        wy_cli_print("\n`wheelyard logs %" PRId64 " %s` shows what happened.\n", status->release,
+                     failed->id);
+    if (failed && failed->stage >= WY_STAGE_BUILD && failed->fault != WY_FAULT_FARM &&
+        failed->times.build + failed->times.smoke > 0)
+        wy_cli_print("`wheelyard shell %s`, on its worker, opens what it left.\n", failed->id);
+    if (held)
+        wy_cli_print("\nHeld: try them from /held/%" PRId64
+                     "/ on the coordinator, then run `wheelyard promote %" PRId64 "`.\n",
+                     status->release, status->release);
+}
+
+static void print_reasons(const WyStatus *status)
+{
+    g_autoptr(GPtrArray) notes = wy_strings_new();
+    const char *gap = "\n";
+    guint waiting = 0;
+    WY_EACH (const WyCellReport, cell, status->cells) {
+        WY_EACH (const char, note, cell->notes)
+            wy_strings_add_once(notes, note);
+        waiting += cell->state == WY_CELL_QUEUED && !cell->reason;
+        if (!cell->reason)
+            continue;
+        bool failed = cell->state == WY_CELL_FAILED;
+        wy_cli_print("%s%s %s%s%s: %s\n", gap, wy_cell_state_names[cell->state], cell->id,
+                     failed ? " at " : "", failed ? wy_stage_names[cell->stage] : "", cell->reason);
+        gap = "";
+    }
+    if (waiting) {
+        wy_cli_print("%s%u queued cell%s for a free worker\n", gap, waiting,
+                     waiting == 1 ? " waits" : "s wait");
+        gap = "";
+    }
+    WY_EACH (const char, note, notes)
+        wy_cli_print("%snote: %s\n", note_index ? "" : gap, note);
+}
+
+void wy_status_print(const WyCli *cli, const WyStatus *status)
+{
+    if (cli->json) {
+        g_autoptr(json_t) json = wy_record_to_json(&wy_status_type, status);
+        wy_cli_print_json(json);
+        return;
+    }
+    g_autofree char *tally = wy_status_tally(status);
+    wy_cli_print("Release %" PRId64 " of %s: %s\n", status->release, status->project, tally);
+    g_autoptr(GPtrArray) systems = wy_strings_new();
+    WY_EACH (const WyCellReport, cell, status->cells)
+        if (wy_strings_add_once(systems, cell->os))
+            print_grid(status, cell->os);
+    print_costs(status);
+    print_reasons(status);
+    print_next_steps(status);
+}

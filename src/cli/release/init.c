@@ -1,0 +1,82 @@
+#include "wheelyard/cli/common/commands.h"
+
+#include "wheelyard/cli/release/release.h"
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/matrix/init.h"
+
+/* The way from one folder to another. Both are absolute. */
+static char *relative_path(const char *from, const char *to)
+{
+    g_autoptr(GPtrArray) up = wy_strings_split(from, "/" G_DIR_SEPARATOR_S);
+    g_autoptr(GPtrArray) down = wy_strings_split(to, "/" G_DIR_SEPARATOR_S);
+    guint shared = 0;
+    while (shared < MIN(up->len, down->len) && g_str_equal(up->pdata[shared], down->pdata[shared]))
+        shared++;
+    if (shared == 0)
+        return g_strdup(to);
+    g_ptr_array_remove_range(down, 0, shared);
+    for (guint i = shared; i < up->len; i++)
+        g_ptr_array_insert(down, 0, g_strdup(".."));
+    return down->len ? wy_strings_join(down, "/") : g_strdup(".");
+}
+
+/* The one cell to try first: of the newest torch, with the Python that most of its users have. */
+static char *first_cell(const char *path)
+{
+    g_autoptr(WyMatrix) matrix = wy_matrix_load(path, NULL);
+    g_autoptr(GPtrArray) plan = matrix ? wy_cli_plan_only(matrix, NULL, NULL) : NULL;
+    const char *id = NULL;
+    if (plan)
+        WY_EACH (const WyPlannedCell, cell, plan)
+            if (!cell->skipped && (!id || wy_equal(cell->target.python,
+                                                   wy_releases_usual_python(cell->target.torch))))
+                id = cell->id;
+    return g_strdup(id);
+}
+
+static void print_next_step(const char *path)
+{
+    g_autofree char *word = wy_text_shell_word(path);
+    g_autofree char *cell = first_cell(path);
+    wy_cli_print("Wrote %s. Look it over, then try one cell:\n  wheelyard build %s --only %s\n",
+                 path, word, cell ? cell : "CELL");
+}
+
+WyExitStatus wy_cli_init(WyCli *cli, GError **error)
+{
+    g_autofree char *output = NULL;
+    const GOptionEntry options[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Write it here, or with - to standard output (FOLDER/matrix.yaml)", "FILE"},
+        {0},
+    };
+    if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 0, 1, error))
+        return WY_EXIT_ERROR;
+    const char *given = wy_cli_argument(cli, 0) ? wy_cli_argument(cli, 0) : ".";
+    if (!output)
+        output = wy_path(given, "matrix.yaml");
+    bool to_file = !g_str_equal(output, "-");
+    if (to_file && wy_file_exists(output)) {
+        wy_error_set(error, WY_ERROR_INPUT, "%s exists; remove it, or give another --output",
+                     output);
+        return WY_EXIT_ERROR;
+    }
+
+    g_autofree char *folder = g_canonicalize_filename(given, NULL);
+    g_autofree char *file = g_canonicalize_filename(output, NULL);
+    g_autofree char *beside = g_path_get_dirname(file);
+    g_autofree char *path = relative_path(beside, folder);
+    g_autofree char *text = wy_starter_matrix(folder, path, error);
+    if (!text || (to_file && !wy_file_write(output, text, -1, error)))
+        return WY_EXIT_ERROR;
+
+    g_autoptr(json_t) json = json_pack("{so so}", "file", wy_json_string(to_file ? output : NULL),
+                                       "matrix", wy_json_string(text));
+    if (cli->json)
+        wy_cli_print_json(json);
+    else if (to_file)
+        print_next_step(output);
+    else
+        wy_cli_print("%s", text);
+    return WY_EXIT_YES;
+}

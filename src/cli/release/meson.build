@@ -1,0 +1,12 @@
+cli_sources += files(
+  'cancel_retry.c',
+  'grid.c',
+  'init.c',
+  'logs.c',
+  'plan.c',
+  'progress.c',
+  'release.c',
+  'status.c',
+  'submit.c',
+  'targets.c',
+)

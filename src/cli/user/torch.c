@@ -1,0 +1,110 @@
+#include "torch.h"
+#include "wheelyard/cli/common/commands.h"
+
+#include "wheelyard/util/formats/version.h"
+
+#include <string.h>
+
+json_t *wy_cli_profile_json(const WyProfile *profile)
+{
+    json_t *json = wy_record_to_json(&wy_profile_type, profile);
+    json_object_set_new(
+        json, "atlas",
+        json_boolean(g_ptr_array_find((GPtrArray *)wy_atlas_profiles(), profile, NULL)));
+    return json;
+}
+
+static WyExitStatus list(WyCli *cli, const WyTorchOptions *options, GError **error)
+{
+    g_autoptr(json_t) rows = json_array();
+    g_autoptr(GPtrArray) table = wy_cli_table_new();
+    wy_cli_table_add(table, "NAME", "KEY", "FROM", "STRINGS", "GPU CODE");
+    const GPtrArray *profiles = wy_shelf_profiles(cli->shelf);
+    WY_EACH (const WyProfile, profile, profiles) {
+        json_array_append_new(rows, wy_cli_profile_json(profile));
+        g_autofree char *key = g_strndup(profile->key, 12);
+        g_autofree char *gpu_code = wy_gpu_code_describe(&profile->gpu_code);
+        const char *from = profile_index < wy_atlas_profiles()->len ? "atlas"
+                           : profile->official                      ? "index"
+                                                                    : "added";
+        wy_cli_table_add(table, profile->name, key, from, wy_string_abi_names[profile->string_abi],
+                         gpu_code);
+    }
+    g_autoptr(json_t) json = json_pack("{sO}", "profiles", rows);
+    if (cli->json)
+        wy_cli_print_json(json);
+    else
+        wy_cli_print_table(table);
+    return WY_EXIT_YES;
+}
+
+static int compare_drafts(const void *left, const void *right)
+{
+    const WyProfile *a = ((const WyDraft *)left)->profile, *b = ((const WyDraft *)right)->profile;
+    int order = strcmp(a->os, b->os);
+    return order ? order : wy_version_compare(a->torch, b->torch);
+}
+
+/* Writes the state folder's profiles, with the system's libraries, as one book: a new atlas. */
+static WyExitStatus pack(WyCli *cli, const WyTorchOptions *options, GError **error)
+{
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
+    const GPtrArray *profiles = wy_shelf_profiles(cli->shelf);
+    for (guint i = wy_atlas_profiles()->len; i < profiles->len; i++)
+        g_ptr_array_add(drafts, wy_book_extract(profiles->pdata[i]));
+    wy_list_sort(drafts, compare_drafts);
+
+    g_autoptr(GPtrArray) libraries = wy_strings_new();
+    for (guint i = 2; i < cli->arguments->len; i++)
+        wy_strings_add(libraries, wy_cli_argument(cli, i));
+    WyDraft *system = wy_draft_read_system(libraries, error);
+    if (!system)
+        return WY_EXIT_ERROR;
+    g_ptr_array_add(drafts, system);
+    return wy_book_write(wy_cli_argument(cli, 1), drafts, true, error) ? WY_EXIT_YES
+                                                                       : WY_EXIT_ERROR;
+}
+
+static WyExitStatus dispatch(WyCli *cli, const WyTorchOptions *options, GError **error)
+{
+    static const struct {
+        const char *name;
+        guint least, most;
+        WyExitStatus (*run)(WyCli *cli, const WyTorchOptions *options, GError **error);
+    } actions[] = {
+        {"add", 1, 1, wy_cli_torch_add},
+        {"list", 0, 0, list},
+        {"diff", 2, 2, wy_cli_torch_diff},
+        {"pack", 1, G_MAXUINT, pack},
+    };
+    guint count = cli->arguments->len - 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        if (wy_equal(actions[i].name, wy_cli_argument(cli, 0)) && count >= actions[i].least &&
+            count <= actions[i].most)
+            return actions[i].run(cli, options, error);
+    wy_error_set(error, WY_ERROR_INPUT, "usage: wheelyard torch %s", cli->command->arguments);
+    return WY_EXIT_ERROR;
+}
+
+WyExitStatus wy_cli_torch(WyCli *cli, GError **error)
+{
+    WyTorchOptions o = {0};
+    const GOptionEntry options[] = {
+        {"os", 0, 0, G_OPTION_ARG_STRING, &o.os, "The OS of a torch named by its version", "linux"},
+        {"cuda", 0, 0, G_OPTION_ARG_STRING, &o.cuda, "add: its build, if not PyPI's", "12.8"},
+        {"python", 0, 0, G_OPTION_ARG_STRING, &o.python, "add: the Python of its wheel", "3.12"},
+        {"index", 0, 0, G_OPTION_ARG_STRING, &o.index, "add: where builds that PyPI lacks are",
+         "URL"},
+        {"name", 0, 0, G_OPTION_ARG_STRING, &o.name, "add: what to call the profile", "NAME"},
+        {"symbols", 0, 0, G_OPTION_ARG_NONE, &o.symbols, "diff: list every symbol"},
+        {0},
+    };
+    bool parsed = wy_cli_parse(cli, WY_CLI_PLAIN, options, 1, G_MAXUINT, error);
+    WyExitStatus status = parsed ? dispatch(cli, &o, error) : WY_EXIT_ERROR;
+    g_free(o.os);
+    g_free(o.cuda);
+    g_free(o.python);
+    g_free(o.index);
+    g_free(o.name);
+    return status;
+}

@@ -1,0 +1,202 @@
+#include "cursor.h"
+
+#include "wheelyard/compat/binary/symbol.h"
+#include "wheelyard/util/formats/version.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const WyField wy_gpu_code_fields[] = {
+    WY_FIELD(WyGpuCode, cubin),
+    WY_FIELD(WyGpuCode, ptx),
+    WY_FIELD(WyGpuCode, ptx_version),
+    {0},
+};
+WY_DEFINE_RECORD(WyGpuCode, wy_gpu_code);
+
+static const WyField wy_imports_fields[] = {
+    WY_FIELD(WyImports, library),
+    WY_FIELD(WyImports, version),
+    WY_FIELD(WyImports, weak),
+    WY_FIELD(WyImports, delayed),
+    WY_FIELD(WyImports, unused),
+    WY_FIELD(WyImports, names),
+    {0},
+};
+WY_DEFINE_RECORD(WyImports, wy_imports);
+
+bool wy_imports_are_required(const WyImports *group)
+{
+    return !group->weak && !group->delayed && !group->unused;
+}
+
+static const char *const format_names[] = {"elf", "pe", NULL};
+
+static const WyField wy_binary_fields[] = {
+    WY_FIELD(WyBinary, path),          WY_ENUM(WyBinary, format, format_names),
+    WY_FIELD(WyBinary, machine),       WY_FIELD(WyBinary, program),
+    WY_FIELD(WyBinary, soname),        WY_FIELD(WyBinary, needed),
+    WY_FIELD(WyBinary, rpath),         WY_RECORDS(WyBinary, import_groups, wy_imports_type),
+    WY_FIELD(WyBinary, exports),       WY_FIELD(WyBinary, versions),
+    WY_FIELD(WyBinary, forwarders),    WY_FIELD(WyBinary, first_ordinal),
+    WY_FIELD(WyBinary, ordinal_count), WY_STRUCT(WyBinary, gpu_code, wy_gpu_code_type),
+    WY_FIELD(WyBinary, assertions),    {0},
+};
+WY_DEFINE_RECORD(WyBinary, wy_binary);
+
+bool wy_gpu_code_is_empty(const WyGpuCode *code)
+{
+    return code->cubin->len + code->ptx->len == 0;
+}
+
+static int compare_targets(const void *a, const void *b)
+{
+    long difference = strtol(a, NULL, 10) - strtol(b, NULL, 10);
+    return difference ? (difference > 0) - (difference < 0) : strcmp(a, b);
+}
+
+static void merge_targets(GPtrArray *into, const GPtrArray *more)
+{
+    WY_EACH (const char, target, more)
+        wy_strings_add_once(into, target);
+    wy_list_sort(into, compare_targets);
+}
+
+void wy_gpu_code_merge(WyGpuCode *into, const WyGpuCode *more)
+{
+    merge_targets(into->cubin, more->cubin);
+    merge_targets(into->ptx, more->ptx);
+    wy_version_raise(&into->ptx_version, more->ptx_version);
+}
+
+char *wy_gpu_code_describe(const WyGpuCode *code)
+{
+    g_autoptr(GPtrArray) words = wy_strings_new();
+    wy_strings_extend(words, code->cubin);
+    WY_EACH (const char, target, code->ptx)
+        wy_strings_addf(words, "%s+PTX", target);
+    return words->len ? wy_strings_join(words, " ") : g_strdup("none");
+}
+
+bool wy_binary_is_library_name(const char *path)
+{
+    return wy_matches("(?i)\\.(so(\\.\\d+)*|pyd|dll)$", path);
+}
+
+bool wy_binary_recognise(const char *path, const void *start, size_t size)
+{
+    enum { TYPE = 16, MACHINE = 18, EXECUTABLE = 2, SHARED = 3, CUDA = 190, AMD_GPU = 224 };
+    const uint8_t *bytes = start;
+    if (size >= 2 && memcmp(bytes, "MZ", 2) == 0)
+        return wy_binary_is_library_name(path);
+    if (size < 4 || memcmp(bytes, "\177ELF", 4) != 0)
+        return false;
+    if (size < WY_BINARY_MAGIC_BYTES)
+        return wy_binary_is_library_name(path);
+    return memcmp(bytes + 4, "\2\1", 2) == 0 &&
+           (bytes[TYPE] == EXECUTABLE || bytes[TYPE] == SHARED) && bytes[MACHINE] != CUDA &&
+           bytes[MACHINE] != AMD_GPU;
+}
+
+WyBinary *wy_binary_read(FILE *file, const char *path, GError **error)
+{
+    g_autoptr(WySource) source = wy_source_new(file);
+    WyCursor whole = wy_cursor_whole(source);
+    g_autoptr(WyBinary) binary = wy_binary_new();
+    binary->path = g_strdup(path);
+
+    uint32_t magic = wy_cursor_u32(whole, 0);
+    if (magic == 0x464c457f)
+        wy_elf_read(whole, binary);
+    else if (wy_cursor_expect(whole, (magic & 0xffff) == 0x5a4d, "it is neither ELF nor PE"))
+        wy_pe_read(whole, binary);
+    if (!wy_cursor_ok(whole))
+        return wy_fail_null(error, WY_ERROR_INPUT, "cannot read the binary %s: %s", path,
+                            wy_source_problem(source));
+
+    wy_strings_sort(binary->exports);
+    WY_EACH (WyImports, group, binary->import_groups)
+        wy_strings_sort(group->names);
+    return g_steal_pointer(&binary);
+}
+
+WyBinary *wy_binary_load(const char *file, const char *path, GError **error)
+{
+    g_autoptr(FILE) opened = wy_file_open(file, "rb", error);
+    return opened ? wy_binary_read(opened, path, error) : NULL;
+}
+
+char *wy_binary_name(const WyBinary *binary)
+{
+    g_autofree char *name = g_path_get_basename(binary->path);
+    if (binary->format == WY_BINARY_PE)
+        return g_ascii_strdown(name, -1);
+    return g_strdup(binary->soname ? binary->soname : name);
+}
+
+bool wy_binary_goes_by(const WyBinary *binary, const char *name)
+{
+    const char *slash = strrchr(binary->path, '/');
+    const char *file = slash ? slash + 1 : binary->path;
+    if (binary->format == WY_BINARY_PE)
+        return g_ascii_strcasecmp(file, name) == 0;
+    return g_str_equal(file, name) || wy_equal(binary->soname, name);
+}
+
+static int compare_with_item(const void *key, const void *item)
+{
+    return strcmp(key, *(const char *const *)item);
+}
+
+bool wy_binary_exports(const WyBinary *binary, const char *symbol)
+{
+    if (*symbol == '#') {
+        int64_t ordinal = g_ascii_strtoll(symbol + 1, NULL, 10);
+        return ordinal >= binary->first_ordinal &&
+               ordinal - binary->first_ordinal < binary->ordinal_count;
+    }
+    const GPtrArray *exports = binary->exports;
+    return exports->len &&
+           bsearch(symbol, exports->pdata, exports->len, sizeof(char *), compare_with_item);
+}
+
+GPtrArray *wy_binary_imports(const WyBinary *binary)
+{
+    GPtrArray *names = wy_strings_new();
+    WY_EACH (const WyImports, group, binary->import_groups)
+        wy_strings_extend(names, group->names);
+    wy_strings_sort(names);
+    return names;
+}
+
+guint wy_binary_count_torch_imports(const WyBinary *binary)
+{
+    guint count = 0;
+    WY_EACH (const WyImports, group, binary->import_groups)
+        WY_EACH (const char, symbol, group->names)
+            count += wy_symbol_is_torch(symbol);
+    return count;
+}
+
+char *wy_binary_origin_folder(const WyBinary *binary, const char *rpath)
+{
+    g_autofree char *rest = wy_capture("^\\$(?:ORIGIN|\\{ORIGIN\\})(.*)", rpath);
+    g_autofree char *origin = g_path_get_dirname(binary->path);
+    return rest ? g_strconcat(origin, rest, NULL) : NULL;
+}
+
+const WyBinary *wy_binaries_find(const GPtrArray *binaries, const char *name)
+{
+    WY_EACH (const WyBinary, binary, binaries)
+        if (wy_binary_goes_by(binary, name))
+            return binary;
+    return NULL;
+}
+
+bool wy_binaries_export(const GPtrArray *binaries, const char *symbol)
+{
+    WY_EACH (const WyBinary, binary, binaries)
+        if (wy_binary_exports(binary, symbol))
+            return true;
+    return false;
+}

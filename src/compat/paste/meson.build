@@ -1,0 +1,6 @@
+core_sources += files(
+  'clean.c',
+  'paste.c',
+  'rules.c',
+  'search.c',
+)

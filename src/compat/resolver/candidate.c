@@ -1,0 +1,237 @@
+#include "candidate.h"
+
+#include "wheelyard/util/formats/version.h"
+
+WyCandidate *wy_candidate_load(WyStore *store, int64_t id)
+{
+    g_autoptr(WyCandidate) candidate = g_new0(WyCandidate, 1);
+    candidate->wheel = wy_store_wheel(store, id);
+    candidate->manifest = wy_store_outline(store, id);
+    candidate->obstacles = wy_record_list(&wy_finding_type);
+    candidate->dependencies = g_ptr_array_new_with_free_func(wy_candidate_free);
+    return candidate->wheel && candidate->manifest ? g_steal_pointer(&candidate) : NULL;
+}
+
+void wy_candidate_free(void *pointer)
+{
+    WyCandidate *candidate = pointer;
+    wy_wheel_free(candidate->wheel);
+    wy_manifest_free(candidate->manifest);
+    wy_verdict_free(candidate->verdict);
+    g_ptr_array_unref(candidate->obstacles);
+    g_ptr_array_unref(candidate->dependencies);
+    g_free(candidate);
+}
+
+void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *floor, const char *format,
+                      ...)
+{
+    WyFinding *obstacle = wy_finding_new();
+    va_list args;
+    va_start(args, format);
+    *obstacle = (WyFinding){WY_FINDING_PROOF, .text = g_strdup_vprintf(format, args),
+                            g_strdup(part), g_strdup(floor)};
+    va_end(args);
+    g_ptr_array_add(obstacles, obstacle);
+}
+
+/* What would make an installer refuse the name. */
+static void check_tags(GPtrArray *obstacles, const char *joined, const WyStack *stack)
+{
+    g_auto(GStrv) parts = g_strsplit(joined, "-", 3);
+    g_autoptr(GPtrArray) tags =
+        wy_wheel_name_tags(&(WyWheelName){.python = parts[0], parts[1], parts[2]});
+    bool python = false, platform = false, glibc = !stack->glibc;
+    g_autofree char *lowest = NULL;
+    WY_EACH (const char, tag, tags) {
+        python |= wy_tag_admits_python(tag, stack->python);
+        if (!wy_tag_admits_platform(tag, stack))
+            continue;
+        platform = true;
+        g_autofree char *floor = wy_tag_glibc(tag);
+        glibc |= wy_version_compare(floor, stack->glibc) <= 0;
+        if (!lowest || wy_version_compare(floor, lowest) < 0)
+            wy_set(&lowest, floor);
+    }
+    if (!platform)
+        wy_obstacles_add(obstacles, "os", NULL, "it is for %s, not %s", parts[2],
+                         wy_stack_platform(stack));
+    else if (!glibc)
+        wy_obstacles_add(obstacles, "glibc", lowest,
+                         "its tag asks for glibc %s, and the stack has %s", lowest, stack->glibc);
+    if (!python)
+        wy_obstacles_add(obstacles, "python", NULL, "it is for %s-%s, not Python %s", parts[0],
+                         parts[1], stack->python);
+}
+
+bool wy_tags_admit(const char *tags, const WyStack *stack)
+{
+    g_autoptr(GPtrArray) obstacles = wy_record_list(&wy_finding_type);
+    check_tags(obstacles, tags, stack);
+    return obstacles->len == 0;
+}
+
+bool wy_pin_admits(const char *pin, const WyStack *stack)
+{
+    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
+    return !stack->torch || wy_specifier_admits(pin, labelled);
+}
+
+static void keep_admitting(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
+                           const WyStack *stack)
+{
+    for (guint i = values->len; i-- > 0;)
+        if (!admits(values->pdata[i], stack))
+            g_ptr_array_remove_index(values, i);
+}
+
+/* A catalog has few distinct tags and pins, so each is judged once, and SQL does the rest. */
+bool wy_question_narrow(WyQuestion *question)
+{
+    question->tags = wy_store_offered_tags(question->store, question->wish.project);
+    question->pins = wy_store_offered_pins(question->store, question->wish.project);
+    bool known = question->tags->len > 0;
+    keep_admitting(question->tags, wy_tags_admit, question->stack);
+    keep_admitting(question->pins, wy_pin_admits, question->stack);
+    return known;
+}
+
+void wy_question_clear(WyQuestion *question)
+{
+    g_clear_pointer(&question->tags, g_ptr_array_unref);
+    g_clear_pointer(&question->pins, g_ptr_array_unref);
+}
+
+static void check_declared(WyCandidate *candidate, const WyStack *stack)
+{
+    const WyWheel *wheel = candidate->wheel;
+    GPtrArray *obstacles = candidate->obstacles;
+    if (wheel->yanked)
+        wy_obstacles_add(obstacles, NULL, NULL, "it was yanked%s%s", *wheel->yanked ? ": " : "",
+                         wheel->yanked);
+    check_tags(obstacles, wheel->tags, stack);
+    if (!wy_pin_admits(wheel->torch_pin, stack))
+        wy_obstacles_add(obstacles, "torch", NULL, "it requires torch%s, and the stack has %s",
+                         wheel->torch_pin, stack->torch);
+
+    /* It would load, and then fail at the first tensor on the GPU. */
+    if (wheel->target && !wheel->origin && !wy_target_has_cuda(wheel->target) &&
+        wy_cuda_is_version(stack->cuda))
+        wy_obstacles_add(obstacles, "cuda", NULL,
+                         "it was built for the CPU build of torch, and has no GPU code");
+
+    const char *range = candidate->manifest->requires_python;
+    g_autofree char *python =
+        stack->python ? wy_substitute("^(\\d+\\.\\d+)t?$|t$", stack->python, "\\1") : NULL;
+    g_autofree char *latest = python ? wy_substitute("^\\d+\\.\\d+$", python, "\\0.99") : NULL;
+    if (range && python && wy_specifier_is_valid(range) && !wy_specifier_admits(range, python) &&
+        !wy_specifier_admits(range, latest))
+        wy_obstacles_add(obstacles, "python", NULL, "it requires Python %s, and the stack has %s",
+                         range, stack->python);
+}
+
+static void check_wish(WyCandidate *candidate, const WyWish *wish)
+{
+    const WyWheel *wheel = candidate->wheel;
+    const char *variant = wheel->target ? wheel->target->variant : NULL;
+    if (wish->variant && !wy_equal(variant, wish->variant))
+        wy_obstacles_add(candidate->obstacles, NULL, NULL, "its variant is %s, not %s",
+                         variant ? variant : "the plain one", wish->variant);
+
+    g_autoptr(WyWheelName) name = wish->version ? wy_wheel_name_parse(wheel->filename, NULL) : NULL;
+    if (name && !wy_specifier_admits(wish->version, name->version))
+        wy_obstacles_add(candidate->obstacles, NULL, NULL, "its version is not %s", wish->version);
+}
+
+static void choose_evidence(WyWheel *wheel, WyStore *store, const char *python)
+{
+    WyEvidence *there = wheel->evidence && !wy_equal(python, wheel->evidence->target.python)
+                            ? wy_store_test(store, wheel->id, python)
+                            : NULL;
+    if (there) {
+        wy_evidence_free(wheel->evidence);
+        wheel->evidence = there;
+    }
+}
+
+static bool has_passed_there(const WyWheel *wheel, const WyFailedTest *failure)
+{
+    const WyTarget *passed = wheel->evidence ? &wheel->evidence->target : NULL;
+    return passed && wy_equal(passed->python, failure->python) &&
+           wy_equal(passed->torch, failure->torch) && wy_equal(passed->cuda, failure->cuda);
+}
+
+/*
+ * A wheel of our own failed beside the torch that it is for, which leaves the Python to blame. An
+ * imported one may have been tried beside the wrong torch.
+ */
+static void check_tests(WyCandidate *candidate, WyStore *store, const WyStack *stack)
+{
+    WyWheel *wheel = candidate->wheel;
+    g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
+    if (!python)
+        return;
+    choose_evidence(wheel, store, python);
+
+    g_autoptr(GPtrArray) failures = wy_store_failed_tests(store, wheel->id, python);
+    WY_EACH (const WyFailedTest, failure, failures) {
+        bool same_torch =
+            wy_equal(failure->torch, stack->torch) && wy_equal(failure->cuda, stack->cuda);
+        if ((same_torch || !wheel->origin) && !has_passed_there(wheel, failure))
+            wy_obstacles_add(candidate->obstacles, wheel->published_at ? "python" : NULL, NULL,
+                             "it failed its smoke test on Python %s with torch %s: %s", python,
+                             failure->torch, failure->reason);
+    }
+}
+
+static void check_verdict(WyCandidate *candidate, const WyManifest *manifest, WyShelf *shelf,
+                          const WyStack *stack)
+{
+    wy_verdict_free(candidate->verdict);
+    candidate->verdict = wy_verdict_judge(manifest, stack, candidate->wheel->evidence, shelf);
+    WY_EACH (const WyFinding, finding, candidate->verdict->findings)
+        if (finding->weight == WY_FINDING_PROOF)
+            g_ptr_array_add(candidate->obstacles, wy_record_copy(&wy_finding_type, finding));
+}
+
+bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    g_ptr_array_set_size(candidate->obstacles, 0);
+    g_ptr_array_set_size(candidate->dependencies, 0);
+    g_clear_pointer(&candidate->verdict, wy_verdict_free);
+    candidate->confirmed = false;
+    check_declared(candidate, stack);
+    check_wish(candidate, &question->wish);
+    check_tests(candidate, question->store, stack);
+    if (candidate->obstacles->len == 0)
+        check_verdict(candidate, candidate->manifest, question->shelf, stack);
+    return candidate->obstacles->len == 0;
+}
+
+bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    g_autoptr(WyManifest) whole = wy_store_manifest(question->store, candidate->wheel->id);
+    if (!whole)
+        return false;
+    check_verdict(candidate, whole, question->shelf, stack);
+    if (candidate->obstacles->len == 0 && !question->for_dependency)
+        wy_candidate_add_dependencies(candidate, question, stack);
+    candidate->confirmed = true;
+    return candidate->obstacles->len == 0;
+}
+
+bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    return wy_candidate_screen(candidate, question, stack) &&
+           wy_candidate_confirm(candidate, question, stack);
+}
+
+WyRejection *wy_candidate_reject(const WyCandidate *candidate)
+{
+    WyRejection *rejection = wy_rejection_new();
+    rejection->wheel = g_strdup(candidate->wheel->filename);
+    WY_EACH (const WyFinding, obstacle, candidate->obstacles)
+        wy_strings_add(rejection->reasons, obstacle->text);
+    return rejection;
+}

@@ -1,0 +1,60 @@
+/* One wheel of the catalog, held against one stack. */
+#pragma once
+
+#include "wheelyard/compat/resolver/which.h"
+
+typedef struct {
+    WyStore *store;
+    WyShelf *shelf;
+    WyWish wish; /* whose project is normalised */
+    const WyStack *stack;
+    bool for_dependency;    /* only published wheels will do, and each is judged alone */
+    GPtrArray *tags, *pins; /* those on offer that admit the stack */
+} WyQuestion;
+
+/* Sets `tags` and `pins`, and says whether the catalog has any wheel of the project. */
+bool wy_question_narrow(WyQuestion *question);
+void wy_question_clear(WyQuestion *question);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyQuestion, wy_question_clear)
+
+typedef struct {
+    WyWheel *wheel;
+    WyManifest *manifest;    /* its outline */
+    WyVerdict *verdict;      /* NULL if the obstacles were found without one */
+    GPtrArray *obstacles;    /* WyFinding; none if it fits */
+    bool confirmed;          /* the verdict is that of its binaries too */
+    GPtrArray *dependencies; /* WyCandidate: the farm's own wheels that go with it */
+    unsigned flaws;          /* in a ranking: see order.h */
+    long torch_gap;          /* in a miss: how far its torch is from the stack's */
+} WyCandidate;
+
+WyCandidate *wy_candidate_load(WyStore *store, int64_t id);
+void wy_candidate_free(void *candidate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyCandidate, wy_candidate_free)
+
+/*
+ * Each of these says whether the wheel fits. Screening sets the obstacles and the verdict anew from
+ * the outline, which is quick and can only rule a wheel out. Confirming reads its binaries and
+ * finds its dependencies. Judging is both.
+ */
+bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
+bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
+bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
+
+/* A part of confirming: a dependency's obstacles and doubts become the wheel's own. */
+void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
+                                   const WyStack *stack);
+
+/* `part` and `floor` are as in a WyFinding. */
+void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *floor, const char *format,
+                      ...) G_GNUC_PRINTF(4, 5);
+WyRejection *wy_candidate_reject(const WyCandidate *candidate);
+
+/* `tags` is the end of a wheel's name, "python-abi-platform". */
+bool wy_tags_admit(const char *tags, const WyStack *stack);
+bool wy_pin_admits(const char *pin, const WyStack *stack);
+
+WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *question);
+
+/* Fills in `rejected`, `nearest` and `matrix_row`. */
+void wy_answer_explain_miss(WyAnswer *answer, const WyQuestion *question);

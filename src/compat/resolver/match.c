@@ -1,0 +1,116 @@
+/* A hit: the URLs of its wheels, and the torch that goes with them. */
+#include "install_lines.h"
+#include "preference.h"
+
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/util/net/http.h"
+
+#include <string.h>
+
+char *wy_wheel_origin(const WyWheel *wheel, bool maintainer)
+{
+    if (!wheel->origin)
+        return NULL;
+    return maintainer ? wy_url_without_user(wheel->origin) : wy_url_public(wheel->origin);
+}
+
+/* An origin that is a local file, or that has a query, is of no use to most people. */
+static bool comes_from_channel(const WyWheel *wheel)
+{
+    return !wheel->origin || (wheel->published_at &&
+                              (!wy_url_is_remote(wheel->origin) || strchr(wheel->origin, '?')));
+}
+
+static WyDownload *download_of(const WyWheel *wheel, const WyQuestion *question)
+{
+    WyDownload *download = wy_download_new();
+    *download =
+        (WyDownload){g_strdup(wheel->project), g_strdup(wheel->filename), g_strdup(wheel->sha256)};
+    /* A batch file takes the start of %2B for its second argument. */
+    const char *unescaped = wy_equal(question->stack->os, "windows") ? "+" : NULL;
+    g_autofree char *file = g_uri_escape_string(wheel->filename, unescaped, false);
+    g_autofree char *url = NULL;
+    if (!comes_from_channel(wheel)) {
+        url = wy_wheel_origin(wheel, question->wish.maintainer);
+    } else if (question->wish.base_url) {
+        wy_setf(&download->path, "/whl/%s/%s/%s", wheel->channel, wheel->project, file);
+        url = g_strconcat(question->wish.base_url, download->path, NULL);
+    } else {
+        g_autofree char *path = wy_store_wheel_path(question->store, wheel);
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_autofree char *escaped = g_uri_escape_string(folder, "/", false);
+        url = g_strconcat("file://", escaped, "/", file, NULL);
+    }
+    g_autofree char *safe = wy_url_for_shells(url);
+    download->url = g_strconcat(safe, "#sha256=", wheel->sha256, NULL);
+    return download;
+}
+
+/* By URL, since pip prefers PyPI's newer release to an extra index. */
+static void add_wheel(WyMatch *match, const WyWheel *wheel, const WyQuestion *question)
+{
+    WyDownload *download = download_of(wheel, question);
+    g_ptr_array_add(match->wheels, download);
+    wy_strings_addf(match->requirements, "%s @ %s", download->project, download->url);
+    if (!comes_from_channel(wheel) && strchr(wheel->origin, '?') && !question->wish.maintainer)
+        wy_strings_add(match->notes,
+                       "its URL has a query that only maintainers are given, and may not work "
+                       "without it; `wheelyard import --test` would put the wheel in a channel");
+}
+
+/* Named, so that no dependency can bring another. */
+static void add_torch(WyMatch *match, const WyTarget *built_for, const WyStack *stack)
+{
+    const char *torch = stack->torch ? stack->torch : built_for ? built_for->torch : NULL;
+    const char *cuda = stack->cuda ? stack->cuda : built_for ? built_for->cuda : NULL;
+    const char *platform = stack->os   ? wy_stack_platform(stack)
+                           : built_for ? built_for->os
+                                       : "linux";
+    if (!torch)
+        return;
+    wy_strings_addf(match->requirements, "torch==%s", torch);
+
+    /* A nightly is on no index of releases. */
+    g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
+    const WyTarget target = {(char *)torch, (char *)cuda, python, (char *)platform};
+    if (!cuda || stack->foreign || wy_stack_is_prerelease(stack) || wy_releases_is_on_pypi(&target))
+        return;
+    match->torch_backend = wy_cuda_variant(cuda);
+    match->torch_index = wy_releases_torch_index(cuda);
+}
+
+WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *question)
+{
+    const WyWheel *wheel = candidate->wheel;
+    const WyEvidence *evidence = wheel->evidence;
+    const WyVerdict *verdict = candidate->verdict;
+    WyMatch *match = wy_match_new();
+    match->verdict = verdict->verdict;
+    match->evidence = wy_record_copy(&wy_evidence_type, evidence);
+    match->other_torch = candidate->flaws & WY_FLAW_OTHER_TORCH;
+    match->cpu_only = candidate->flaws & WY_FLAW_CPU_ONLY;
+    match->gpu_untested = evidence && verdict->verdict == WY_TESTED && !evidence->gpu &&
+                          wy_target_has_cuda(&evidence->target);
+    wy_strings_extend(match->reasons, verdict->reasons);
+    wy_strings_extend(match->notes, verdict->notes);
+    wy_strings_extend(match->unchecked, verdict->unchecked);
+    wy_strings_extend(match->imports,
+                      evidence ? evidence->imported : candidate->manifest->top_level);
+
+    add_wheel(match, wheel, question);
+    WY_EACH (const WyCandidate, dependency, candidate->dependencies)
+        add_wheel(match, dependency->wheel, question);
+    add_torch(match, wheel->target, question->stack);
+    wy_match_write_lines(match, question->stack->profile);
+
+    const WyDownload *own = match->wheels->pdata[0];
+    match->wheel = g_strdup(own->wheel);
+    match->url = g_strdup(own->url);
+    match->sha256 = g_strdup(own->sha256);
+    if (wheel->build > 0)
+        wy_strings_addf(match->notes,
+                        "pip keeps an earlier build of this version, so if one is installed, run "
+                        "`pip uninstall %s` first",
+                        wheel->project);
+    return match;
+}

@@ -1,0 +1,154 @@
+/*
+ * A best-first search. Each wheel waits at the best place that it could still have, and is judged a
+ * step further whenever it comes first. So a hit in the newest version reads no older one.
+ */
+#include "wheelyard/compat/resolver/ranking.h"
+
+#include "preference.h"
+#include "wheelyard/util/formats/version.h"
+
+#define REJECTED_BESIDE_A_MATCH 5
+
+struct WyRanking {
+    const WyQuestion *question;
+    const WyFitVisitor *visitor; /* or NULL */
+    GArray *ids;                 /* from the newest version */
+    guint loaded;
+    char *oldest;       /* the version of the last that was loaded */
+    GPtrArray *waiting; /* WyCandidate, from the best */
+    GPtrArray *unfit;   /* WyCandidate: the first few */
+};
+
+/* The mark of the stack's torch, if nothing else about the stack could bring a missing library. */
+static char *mark_of(const WyQuestion *question)
+{
+    const WyStack *stack = question->stack;
+    const WyProfile *profile =
+        stack->torch && stack->os && !stack->probed && stack->libraries->len == 0
+            ? wy_shelf_find(question->shelf, stack, wy_stack_platform(stack))
+            : NULL;
+    return profile ? wy_catalog_mark(profile) : NULL;
+}
+
+WyRanking *wy_ranking_new(const WyQuestion *question)
+{
+    g_autofree char *mark = mark_of(question);
+    const WyOfferFilter filter = {question->wish.project, question->tags, question->pins, mark};
+    WyRanking *ranking = g_new(WyRanking, 1);
+    *ranking = (WyRanking){question, .ids = wy_store_offered(question->store, &filter),
+                           .waiting = g_ptr_array_new_with_free_func(wy_candidate_free),
+                           .unfit = g_ptr_array_new_with_free_func(wy_candidate_free)};
+    return ranking;
+}
+
+void wy_ranking_free(WyRanking *ranking)
+{
+    g_array_unref(ranking->ids);
+    g_free(ranking->oldest);
+    g_ptr_array_unref(ranking->waiting);
+    g_ptr_array_unref(ranking->unfit);
+    g_free(ranking);
+}
+
+/* Takes the candidate. */
+static void place(WyRanking *ranking, WyCandidate *candidate)
+{
+    const WyStack *stack = ranking->question->stack;
+    candidate->flaws = wy_candidate_flaws(candidate, ranking->question);
+    guint low = 0, high = ranking->waiting->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (wy_candidate_compare(ranking->waiting->pdata[middle], candidate, stack) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    g_ptr_array_insert(ranking->waiting, (int)low, candidate);
+}
+
+/* Loads wheels until none of the rest could come first. */
+static void load(WyRanking *ranking)
+{
+    while (ranking->loaded < ranking->ids->len) {
+        const WyCandidate *first = wy_list_at(ranking->waiting, 0);
+        if (first && !first->flaws &&
+            wy_version_compare(ranking->oldest, first->wheel->version) < 0)
+            return;
+        g_autoptr(WyCandidate) candidate = wy_candidate_load(
+            ranking->question->store, g_array_index(ranking->ids, int64_t, ranking->loaded++));
+        if (!candidate || (ranking->question->for_dependency && !candidate->wheel->published_at))
+            continue;
+        wy_set(&ranking->oldest, candidate->wheel->version);
+        place(ranking, g_steal_pointer(&candidate));
+    }
+}
+
+static bool is_wanted(const WyRanking *ranking, const WyCandidate *candidate)
+{
+    const WyFitVisitor *visitor = ranking->visitor;
+    return !visitor ||
+           visitor->wants(&(WyOffered){candidate->wheel, candidate->manifest}, visitor->context);
+}
+
+WyCandidate *wy_ranking_next(WyRanking *ranking)
+{
+    const WyQuestion *question = ranking->question;
+    for (load(ranking); ranking->waiting->len > 0; load(ranking)) {
+        g_autoptr(WyCandidate) first = g_ptr_array_steal_index(ranking->waiting, 0);
+        if (first->confirmed)
+            return g_steal_pointer(&first);
+        if (!is_wanted(ranking, first))
+            continue;
+        bool fits = first->verdict ? wy_candidate_confirm(first, question, question->stack)
+                                   : wy_candidate_screen(first, question, question->stack);
+        if (fits)
+            place(ranking, g_steal_pointer(&first));
+        else if (ranking->unfit->len < REJECTED_BESIDE_A_MATCH)
+            g_ptr_array_add(ranking->unfit, g_steal_pointer(&first));
+    }
+    return NULL;
+}
+
+static void add_variant(GPtrArray *variants, const WyWheel *wheel)
+{
+    if (wheel->target && wheel->target->variant)
+        wy_strings_add(variants, wheel->target->variant);
+}
+
+void wy_ranking_explain(const WyRanking *ranking, const WyCandidate *best, GPtrArray *rejected,
+                        GPtrArray *variants)
+{
+    add_variant(variants, best->wheel);
+    WY_EACH (const WyCandidate, unfit, ranking->unfit)
+        if (wy_version_compare(unfit->wheel->version, best->wheel->version) >= 0)
+            g_ptr_array_add(rejected, wy_candidate_reject(unfit));
+    WY_EACH (const WyCandidate, other, ranking->waiting) {
+        int age = wy_version_compare(best->wheel->version, other->wheel->version);
+        if (age == 0 && other->flaws == best->flaws)
+            add_variant(variants, other->wheel);
+        else if (age < 0 && rejected->len < REJECTED_BESIDE_A_MATCH)
+            g_ptr_array_add(rejected, wy_candidate_pass_over(other, best->flaws));
+    }
+}
+
+static void visit(const WyCandidate *candidate, const WyRanking *ranking)
+{
+    g_autoptr(WyMatch) match = wy_candidate_match(candidate, ranking->question);
+    g_autofree WyOffered *wheels = g_new(WyOffered, 1 + candidate->dependencies->len);
+    wheels[0] = (WyOffered){candidate->wheel, candidate->manifest};
+    WY_EACH (const WyCandidate, needed, candidate->dependencies)
+        wheels[1 + needed_index] = (WyOffered){needed->wheel, needed->manifest};
+    ranking->visitor->visit(match, wheels, ranking->visitor->context);
+}
+
+void wy_ranking_visit(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
+                      const WyFitVisitor *visitor)
+{
+    g_auto(WyQuestion) question = {store, shelf, {project, .base_url = ""}, stack};
+    if (!wy_question_narrow(&question) || question.pins->len == 0)
+        return;
+    g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
+    ranking->visitor = visitor;
+    for (WyCandidate *next; (next = wy_ranking_next(ranking)); wy_candidate_free(next))
+        visit(next, ranking);
+}

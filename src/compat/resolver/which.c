@@ -1,0 +1,85 @@
+#include "preference.h"
+
+#include "wheelyard/util/formats/version.h"
+
+static void note_unknown_project(WyAnswer *answer, WyStore *store)
+{
+    g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
+    g_autofree char *mend = projects->len
+                                ? wy_text_suggest(answer->project, projects)
+                                : g_strdup("`wheelyard build` and `wheelyard import` add some");
+    wy_strings_addf(answer->notes, "the catalog has no wheel of %s; %s", answer->project, mend);
+}
+
+static void explain_hit(WyAnswer *answer, const WyRanking *ranking, const WyCandidate *best)
+{
+    g_autoptr(GPtrArray) variants = wy_strings_new();
+    wy_ranking_explain(ranking, best, answer->rejected, variants);
+    wy_strings_sort(variants);
+    g_autofree char *list = wy_strings_join(variants, ", ");
+    if (variants->len > 1)
+        wy_strings_addf(answer->match->notes, "%u variants fit; choose with --variant: %s",
+                        variants->len, list);
+}
+
+WyAnswer *wy_which_for(WyStore *store, WyShelf *shelf, const WyWish *wish, const WyStack *stack)
+{
+    WyAnswer *answer = wy_answer_new();
+    g_auto(WyQuestion) question = {store, shelf, *wish, stack};
+    question.wish.project = answer->project = wy_project_normalise(wish->project);
+    if (!wy_question_narrow(&question))
+        note_unknown_project(answer, store);
+
+    g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
+    g_autoptr(WyCandidate) best = wy_ranking_next(ranking);
+    if (best) {
+        answer->match = wy_candidate_match(best, &question);
+        explain_hit(answer, ranking, best);
+    } else {
+        wy_answer_explain_miss(answer, &question);
+    }
+    return answer;
+}
+
+WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
+                   const char *base_url)
+{
+    return wy_which_for(store, shelf, &(WyWish){project, .base_url = base_url}, stack);
+}
+
+static WyVerdict *judge_on(const WyManifest *manifest, const WyWheel *wheel, WyShelf *shelf,
+                           const WyProfile *profile)
+{
+    g_autoptr(WyStack) stack = wy_stack_new();
+    stack->profile = g_strdup(profile->key);
+    wy_stack_set(stack, "os", profile->os, NULL);
+    return wy_verdict_judge(manifest, stack, wheel->evidence, shelf);
+}
+
+GPtrArray *wy_which_would_break(WyStore *store, WyShelf *shelf, const WyProfile *from,
+                                const WyProfile *to)
+{
+    GPtrArray *broken = wy_record_list(&wy_rejection_type);
+    g_autofree char *mark = wy_catalog_mark(from);
+    g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
+    WY_EACH (const char, project, projects) {
+        g_autoptr(GArray) ids =
+            wy_store_offered(store, &(WyOfferFilter){project, .not_ruled_out = mark});
+        for (guint i = 0; i < ids->len; i++) {
+            g_autoptr(WyWheel) wheel = wy_store_wheel(store, g_array_index(ids, int64_t, i));
+            g_autoptr(WyManifest) manifest =
+                wheel && !wheel->yanked ? wy_store_manifest(store, wheel->id) : NULL;
+            g_autoptr(WyVerdict) before = manifest ? judge_on(manifest, wheel, shelf, from) : NULL;
+            g_autoptr(WyVerdict) after = before && before->verdict != WY_INCOMPATIBLE
+                                             ? judge_on(manifest, wheel, shelf, to)
+                                             : NULL;
+            if (!after || after->verdict != WY_INCOMPATIBLE)
+                continue;
+            WyRejection *rejection = wy_rejection_new();
+            rejection->wheel = g_strdup(wheel->filename);
+            wy_strings_extend(rejection->reasons, after->reasons);
+            g_ptr_array_add(broken, rejection);
+        }
+    }
+    return broken;
+}

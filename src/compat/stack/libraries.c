@@ -1,0 +1,137 @@
+#include "wheelyard/compat/stack/libraries.h"
+
+#include "wheelyard/compat/stack/cuda.h"
+#include "wheelyard/util/formats/version.h"
+#include "wheelyard/util/formats/yaml.h"
+
+#include <string.h>
+
+typedef struct {
+    char *glibc;
+    GHashTable *newest; /* a family of symbol versions, such as GCC, to its newest */
+} Baseline;
+WY_DECLARE_RECORD(Baseline, system_baseline);
+
+static const WyField system_baseline_fields[] = {
+    WY_FIELD(Baseline, glibc),
+    WY_FIELD(Baseline, newest),
+    {0},
+};
+WY_DEFINE_RECORD(Baseline, system_baseline);
+
+typedef struct {
+    GPtrArray *runtime, *desktop, *python, *driver, *plain_packages, *manylinux;
+    GHashTable *libstdcxx_floors, *glibc_floors;
+} Tables;
+
+static const Tables *tables(void)
+{
+    static const WyField fields[] = {
+        WY_FIELD(Tables, runtime),
+        WY_FIELD(Tables, desktop),
+        WY_FIELD(Tables, python),
+        WY_FIELD(Tables, driver),
+        WY_FIELD(Tables, plain_packages),
+        WY_RECORDS(Tables, manylinux, system_baseline_type),
+        WY_FIELD(Tables, libstdcxx_floors),
+        WY_FIELD(Tables, glibc_floors),
+        {0},
+    };
+    static const WyRecordType type = {sizeof(Tables), fields};
+    return wy_yaml_read_embedded("data/system.yaml", &type);
+}
+
+WyLibraryKind wy_library_kind(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (wy_matches("^(lib)?((c10|torch)_cuda\\w*|caffe2_nvrtc|torch_nvshmem)\\.", lower))
+        return WY_LIBRARY_TORCH_CUDA;
+    if (wy_matches("^(lib)?(c10|torch)_hip\\.", lower))
+        return WY_LIBRARY_TORCH_ROCM;
+    if (wy_matches("^(lib)?(c10|shm|torch|torch_(cpu|python|global_deps))\\.", lower))
+        return WY_LIBRARY_TORCH;
+    if (wy_strings_match(tables()->runtime, lower))
+        return WY_LIBRARY_RUNTIME;
+    if (wy_cuda_library(lower))
+        return WY_LIBRARY_NVIDIA;
+    if (wy_strings_match(tables()->driver, lower))
+        return WY_LIBRARY_DRIVER;
+    if (wy_strings_match(tables()->python, lower))
+        return WY_LIBRARY_PYTHON;
+    return wy_strings_match(tables()->desktop, lower) ? WY_LIBRARY_DESKTOP : WY_LIBRARY_OTHER;
+}
+
+bool wy_library_is_system(const char *name)
+{
+    WyLibraryKind kind = wy_library_kind(name);
+    return kind >= WY_LIBRARY_RUNTIME && kind <= WY_LIBRARY_DRIVER;
+}
+
+bool wy_library_package_is_plain(const char *project)
+{
+    return wy_strings_match(tables()->plain_packages, project);
+}
+
+static void raise_floor(char **floor, const char *name, const char *prefix, GHashTable *implied)
+{
+    wy_version_raise(floor, g_str_has_prefix(name, prefix) && !g_hash_table_contains(implied, name)
+                                ? name + strlen(prefix)
+                                : g_hash_table_lookup(implied, name));
+}
+
+void wy_library_raise_floors(const WyBinary *binary, char **glibc, char **libstdcxx)
+{
+    WY_EACH (const WyImports, group, binary->import_groups) {
+        if (!wy_imports_are_required(group))
+            continue;
+        if (!group->version) {
+            WY_EACH (const char, name, group->names)
+                wy_version_raise(libstdcxx, g_hash_table_lookup(tables()->libstdcxx_floors, name));
+        } else if (wy_library_kind(group->library) == WY_LIBRARY_RUNTIME) {
+            raise_floor(glibc, group->version, "GLIBC_", tables()->glibc_floors);
+            raise_floor(libstdcxx, group->version, "GLIBCXX_", tables()->libstdcxx_floors);
+        }
+    }
+}
+
+/* The oldest baseline that has a symbol version such as GCC_12.0.0; NULL if none has. */
+static const Baseline *baseline_for(const char *version)
+{
+    const GPtrArray *baselines = tables()->manylinux;
+    const Baseline *last = baselines->pdata[baselines->len - 1];
+    g_autoptr(GPtrArray) parts = wy_captures("^([A-Z]+)_([\\d.]+)$", version);
+    if (!parts || !g_hash_table_contains(last->newest, parts->pdata[1]))
+        return baselines->pdata[0];
+    WY_EACH (const Baseline, baseline, baselines)
+        if (wy_version_compare(parts->pdata[2],
+                               g_hash_table_lookup(baseline->newest, parts->pdata[1])) <= 0)
+            return baseline;
+    return NULL;
+}
+
+char *wy_library_manylinux(const GPtrArray *binaries, char **cause)
+{
+    g_autofree char *glibc = NULL;
+    g_autofree char *libstdcxx = NULL;
+    g_autoptr(GPtrArray) versions = wy_strings_new();
+    WY_EACH (const WyBinary, binary, binaries) {
+        wy_library_raise_floors(binary, &glibc, &libstdcxx);
+        WY_EACH (const WyImports, group, binary->import_groups)
+            if (group->version && wy_imports_are_required(group) &&
+                wy_library_kind(group->library) == WY_LIBRARY_RUNTIME)
+                wy_strings_add(versions, group->version);
+    }
+    wy_strings_addf(versions, "GLIBCXX_%s", libstdcxx ? libstdcxx : "0");
+
+    g_autofree char *floor = wy_version_prefix(glibc, 2);
+    wy_version_raise(&floor, baseline_for("")->glibc);
+    WY_EACH (const char, version, versions) {
+        const Baseline *baseline = baseline_for(version);
+        if (cause && (!baseline || wy_version_compare(baseline->glibc, floor) > 0))
+            wy_set(cause, version);
+        if (!baseline)
+            return NULL;
+        wy_version_raise(&floor, baseline->glibc);
+    }
+    return g_steal_pointer(&floor);
+}

@@ -1,0 +1,283 @@
+#include "wheelyard/compat/stack/torch_versions.h"
+
+#include "wheelyard/util/formats/version.h"
+#include "wheelyard/util/formats/yaml.h"
+
+#include <stdlib.h>
+
+#define WORDS(Type, member) WY_FIELD_WITH(Type, member, .separators = " ")
+
+typedef struct {
+    char *minor, *pypi, *pypi_aarch64;
+    GPtrArray *patches, *python, *python_linux, *cuda, *cuda_linux, *cuda_aarch64;
+    GPtrArray *unsure, *not_on_pypi, *unlabelled, *old_abi;
+    bool open;
+} Minor;
+WY_DECLARE_RECORD(Minor, torch_minor);
+
+static const WyField torch_minor_fields[] = {
+    WY_FIELD(Minor, minor),     WY_FIELD(Minor, pypi),    WY_FIELD(Minor, pypi_aarch64),
+    WY_FIELD(Minor, open),      WORDS(Minor, patches),    WORDS(Minor, python),
+    WORDS(Minor, cuda),         WORDS(Minor, cuda_linux), WORDS(Minor, cuda_aarch64),
+    WORDS(Minor, python_linux), WORDS(Minor, unsure),     WORDS(Minor, not_on_pypi),
+    WORDS(Minor, unlabelled),   WORDS(Minor, old_abi),    {0},
+};
+WY_DEFINE_RECORD(Minor, torch_minor);
+
+typedef struct {
+    char *torch, *cuda, *os;
+    GPtrArray *cubin;
+} GpuRow;
+WY_DECLARE_RECORD(GpuRow, torch_gpu_row);
+
+static const WyField torch_gpu_row_fields[] = {
+    WY_FIELD(GpuRow, torch),
+    WY_FIELD(GpuRow, cuda),
+    WY_FIELD(GpuRow, os),
+    WORDS(GpuRow, cubin),
+    {0},
+};
+WY_DEFINE_RECORD(GpuRow, torch_gpu_row);
+
+typedef struct {
+    GPtrArray *releases, *gpu_code;
+} Tables;
+
+static const Tables *tables(void)
+{
+    static const WyField fields[] = {
+        WY_RECORDS(Tables, releases, torch_minor_type),
+        WY_RECORDS(Tables, gpu_code, torch_gpu_row_type),
+        {0},
+    };
+    static const WyRecordType type = {sizeof(Tables), fields};
+    return wy_yaml_read_embedded("data/torch.yaml", &type);
+}
+
+static const Minor *find_minor(const char *torch)
+{
+    g_autofree char *wanted = wy_version_prefix(torch, 2);
+    WY_EACH (const Minor, minor, tables()->releases)
+        if (wy_equal(minor->minor, wanted))
+            return minor;
+    return NULL;
+}
+
+int wy_releases_newest_patch(const char *minor)
+{
+    const Minor *row = find_minor(minor);
+    return row ? (int)strtol(row->patches->pdata[row->patches->len - 1], NULL, 10) : 0;
+}
+
+const char *wy_releases_usual_python(const char *torch)
+{
+    const Minor *minor = find_minor(torch);
+    const GPtrArray *all = tables()->releases;
+    minor = minor ? minor : all->pdata[all->len - 1];
+    return wy_strings_has(minor->python, "3.10") ? "3.10" : minor->python->pdata[0];
+}
+
+const char *wy_releases_pypi_cuda(const char *torch, const char *os)
+{
+    const Minor *minor = find_minor(torch);
+    if (wy_equal(os, "windows") || wy_equal(os, "macos"))
+        return "cpu";
+    if (!minor || wy_equal(os, "linux"))
+        return minor ? minor->pypi : NULL;
+    return minor->pypi_aarch64 ? minor->pypi_aarch64 : "cpu";
+}
+
+/* An entry is a part of a cell's id, alone or followed by "-" and the cell's OS or torch. */
+static bool lists(const GPtrArray *entries, const char *part, const WyTarget *target)
+{
+    g_autofree char *on_os = g_strjoin("-", part, target->os, NULL);
+    g_autofree char *of_torch = g_strjoin("-", part, target->torch, NULL);
+    return wy_strings_match(entries, part) || wy_strings_match(entries, on_os) ||
+           wy_strings_match(entries, of_torch);
+}
+
+bool wy_releases_is_on_pypi(const WyTarget *target)
+{
+    const Minor *minor = find_minor(target->torch);
+    return wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda) &&
+           !(minor && target->python && wy_strings_has(minor->not_on_pypi, target->python));
+}
+
+char *wy_releases_torch_index(const char *cuda)
+{
+    g_autofree char *variant = wy_cuda_variant(cuda);
+    return g_strconcat("https://download.pytorch.org/whl/", variant, NULL);
+}
+
+char *wy_releases_index_version(const WyTarget *target)
+{
+    const Minor *minor = find_minor(target->torch);
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    return minor && lists(minor->unlabelled, variant, target)
+               ? g_strdup(target->torch)
+               : g_strjoin("+", target->torch, variant, NULL);
+}
+
+GPtrArray *wy_releases_uv_arguments(const WyTarget *target, const char *index)
+{
+    bool on_pypi = wy_releases_is_on_pypi(target);
+    g_autofree char *version =
+        on_pypi ? g_strdup(target->torch) : wy_releases_index_version(target);
+    g_autofree char *requirement = g_strconcat("torch==", version, NULL);
+    if (on_pypi)
+        return wy_strings_of(requirement);
+
+    /* By its URL, since uv's --torch-backend knows only the builds that are older than that uv.
+     * Such an index also carries stale copies of other packages, so all indexes are pooled. */
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    g_autofree char *url =
+        index ? wy_replace(index, "{variant}", variant) : wy_releases_torch_index(target->cuda);
+    return wy_strings_of(requirement, "--index", url, "--index-strategy", "unsafe-best-match");
+}
+
+WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const char *os)
+{
+    const Minor *minor = find_minor(torch);
+    if (!minor || !cuda || !wy_equal(os, "linux"))
+        return WY_STRING_ABI_NONE;
+    return wy_strings_match(minor->old_abi, cuda) ? WY_STRING_ABI_OLD : WY_STRING_ABI_CXX11;
+}
+
+WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char *os)
+{
+    if (wy_equal(os, "linux-aarch64") || !find_minor(torch))
+        return NULL;
+    WY_EACH (const GpuRow, row, tables()->gpu_code)
+        if (wy_specifier_admits(row->torch, torch) && wy_specifier_admits(row->cuda, cuda) &&
+            (!row->os || wy_equal(row->os, os))) {
+            WyGpuCode *code = wy_gpu_code_new();
+            wy_strings_extend(code->cubin, row->cubin);
+            return code;
+        }
+    return NULL;
+}
+
+static WyShipped check_release(const Minor *minor, const WyTarget *target, char **why)
+{
+    const GPtrArray *all = tables()->releases;
+    const Minor *oldest = all->pdata[0], *newest = all->pdata[all->len - 1];
+    if (!minor) {
+        bool newer = wy_version_compare(target->torch, newest->minor) > 0;
+        bool older = wy_version_compare(target->torch, oldest->minor) < 0;
+        wy_setf(why, "torch %s is %s the release tables, which run from %s to %s", target->torch,
+                newer   ? "newer than"
+                : older ? "older than"
+                        : "not in",
+                oldest->minor, newest->minor);
+        return newer || older ? WY_MAYBE_SHIPPED : WY_NEVER_SHIPPED;
+    }
+
+    g_autoptr(GPtrArray) versions = wy_strings_new();
+    WY_EACH (const char, patch, minor->patches)
+        wy_strings_addf(versions, "%s.%s", minor->minor, patch);
+    if (wy_strings_has(versions, target->torch))
+        return WY_SHIPPED;
+    g_autofree char *known = wy_strings_join(versions, ", ");
+    if (minor->open)
+        wy_setf(why, "torch %s is newer than the release tables (they have %s)", target->torch,
+                known);
+    else
+        wy_setf(why, "torch %s was never released (there is %s)", target->torch, known);
+    return minor->open ? WY_MAYBE_SHIPPED : WY_NEVER_SHIPPED;
+}
+
+static WyShipped check_cuda(const Minor *minor, const WyTarget *target, char **why)
+{
+    g_autoptr(GPtrArray) builds = wy_strings_new();
+    bool is_arm = wy_equal(target->os, "linux-aarch64");
+    wy_strings_extend(builds, is_arm ? minor->cuda_aarch64 : minor->cuda);
+    if (wy_equal(target->os, "linux"))
+        wy_strings_extend(builds, minor->cuda_linux);
+    if (!wy_target_has_cuda(target) || wy_strings_has(builds, target->cuda))
+        return WY_SHIPPED;
+
+    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    if (lists(minor->unsure, variant, target)) {
+        wy_setf(why, "the release tables do not confirm a CUDA %s build of torch %s", target->cuda,
+                target->torch);
+        return WY_MAYBE_SHIPPED;
+    }
+    wy_strings_sort(builds);
+    g_autofree char *known = builds->len ? wy_strings_join(builds, ", ") : g_strdup("only cpu");
+    bool elsewhere = is_arm || wy_strings_has(minor->cuda_linux, target->cuda);
+    wy_setf(why, "torch %s has no CUDA %s build%s%s (it has %s)", target->torch, target->cuda,
+            elsewhere ? " for " : "", elsewhere ? target->os : "", known);
+    return WY_NEVER_SHIPPED;
+}
+
+static GPtrArray *pythons_of(const Minor *minor, const char *os)
+{
+    GPtrArray *pythons = wy_strings_new();
+    wy_strings_extend(pythons, minor->python);
+    if (wy_equal(os, "linux"))
+        wy_strings_extend(pythons, minor->python_linux);
+    return pythons;
+}
+
+static WyShipped check_python(const Minor *minor, const WyTarget *target, char **why)
+{
+    g_autoptr(GPtrArray) pythons = pythons_of(minor, target->os);
+    if (wy_strings_has(pythons, target->python))
+        return WY_SHIPPED;
+    g_autofree char *part = g_strconcat("py", target->python, NULL);
+    if (lists(minor->unsure, part, target)) {
+        wy_setf(why, "the release tables do not confirm torch %s for Python %s", target->torch,
+                target->python);
+        return WY_MAYBE_SHIPPED;
+    }
+    bool on_linux = wy_strings_has(minor->python_linux, target->python);
+    g_autofree char *known = wy_strings_join(pythons, ", ");
+    wy_setf(why, "torch %s has no build for Python %s%s%s (it has %s)", target->torch,
+            target->python, on_linux ? " on " : "", on_linux ? target->os : "", known);
+    return WY_NEVER_SHIPPED;
+}
+
+WyShipped wy_releases_check(const WyTarget *target, char **why)
+{
+    static WyShipped (*const checks[])(const Minor *, const WyTarget *,
+                                       char **) = {check_release, check_cuda, check_python};
+    const Minor *minor = find_minor(target->torch);
+    WyShipped worst = WY_SHIPPED;
+    for (size_t i = 0; i < (minor ? G_N_ELEMENTS(checks) : 1); i++) {
+        g_autofree char *reason = NULL;
+        WyShipped answer = checks[i](minor, target, &reason);
+        if (answer > worst) {
+            worst = answer;
+            wy_set(why, reason);
+        }
+    }
+    return worst;
+}
+
+static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, char *os)
+{
+    g_autoptr(GPtrArray) builds = wy_strings_of("cpu");
+    wy_strings_extend(builds, minor->cuda);
+    wy_strings_extend(builds, minor->cuda_linux);
+    g_autoptr(GPtrArray) pythons = pythons_of(minor, os);
+    WY_EACH (char, cuda, builds)
+        WY_EACH (char, python, pythons) {
+            const WyTarget target = {torch, cuda, python, os};
+            g_autofree char *why = NULL;
+            if (wy_releases_check(&target, &why) != WY_NEVER_SHIPPED)
+                g_ptr_array_add(targets, wy_record_copy(&wy_target_type, &target));
+        }
+}
+
+GPtrArray *wy_releases_targets(void)
+{
+    GPtrArray *targets = wy_record_list(&wy_target_type);
+    g_autoptr(GPtrArray) systems = wy_strings_of("linux", "linux-aarch64", "windows");
+    WY_EACH (const Minor, minor, tables()->releases)
+        WY_EACH (const char, patch, minor->patches) {
+            g_autofree char *torch = g_strjoin(".", minor->minor, patch, NULL);
+            WY_EACH (char, os, systems)
+                add_targets(targets, minor, torch, os);
+        }
+    return targets;
+}

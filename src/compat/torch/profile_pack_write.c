@@ -1,0 +1,92 @@
+#include "wheelyard/compat/torch/profile_pack.h"
+
+#include "profile_pack_format.h"
+
+#include <string.h>
+#include <zstd.h>
+
+typedef struct {
+    const char *symbol;
+    guint library;
+} Export;
+
+static int compare_exports(const void *left, const void *right)
+{
+    const Export *a = left, *b = right;
+    int order = strcmp(a->symbol, b->symbol);
+    return order ? order : (int)a->library - (int)b->library;
+}
+
+static void put_number(GString *out, size_t value, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        g_string_append_c(out, (char)(value >> 8 * i));
+}
+
+static void put_string(GString *out, const char *text)
+{
+    g_string_append_len(out, text, (gssize)strlen(text) + 1);
+}
+
+/* Appends the packed bytes to `out`, and their size to `sizes`, which may be `out` too. */
+static void put_packed(GString *out, GString *sizes, const GString *plain, int level)
+{
+    size_t room = ZSTD_compressBound(plain->len);
+    g_autofree char *packed = g_malloc(room);
+    size_t size = ZSTD_compress(packed, room, plain->str, plain->len, level);
+    g_assert(!ZSTD_isError(size));
+    put_number(sizes, size, 4);
+    g_string_append_len(out, packed, (gssize)size);
+}
+
+static void put_blocks(GString *blocks, GString *index, const GArray *exports, int level)
+{
+    g_autoptr(GString) block = g_string_new(NULL);
+    const Export *all = (const Export *)(void *)exports->data;
+    for (guint i = 0, end = 0; i < exports->len;) {
+        while (end < exports->len && g_str_equal(all[end].symbol, all[i].symbol))
+            end++;
+        put_string(block, all[i].symbol);
+        put_number(block, end - i, 2);
+        for (; i < end; i++)
+            put_number(block, all[i].library, 2);
+
+        if (block->len >= (size_t)BOOK_BLOCK_BYTES || i == exports->len) {
+            put_packed(blocks, index, block, level);
+            put_string(index, block->str);
+            g_string_truncate(block, 0);
+        }
+    }
+}
+
+bool wy_book_write(const char *path, const GPtrArray *drafts, bool tight, GError **error)
+{
+    g_autoptr(json_t) profiles = json_array();
+    g_autoptr(GArray) exports = g_array_new(false, false, sizeof(Export));
+    guint library = 0;
+    WY_EACH (const WyDraft, draft, drafts) {
+        json_array_append_new(profiles, wy_record_to_json(&wy_profile_type, draft->profile));
+        WY_EACH (const GPtrArray, symbols, draft->exports) {
+            WY_EACH (const char, symbol, symbols)
+                g_array_append_vals(exports, &(Export){symbol, library}, 1);
+            library++;
+        }
+    }
+    if (library > BOOK_MAX_LIBRARIES)
+        return wy_fail(error, WY_ERROR_INPUT, "a book holds at most %d libraries",
+                       BOOK_MAX_LIBRARIES);
+    g_array_sort(exports, compare_exports);
+
+    int level = tight ? 19 : 3;
+    g_autoptr(GString) blocks = g_string_new(NULL);
+    g_autoptr(GString) index = g_string_new(NULL);
+    put_blocks(blocks, index, exports, level);
+
+    g_autofree char *json = wy_json_text(profiles);
+    g_autoptr(GString) contents = g_string_new(json);
+    g_autoptr(GString) file = g_string_new(BOOK_MAGIC);
+    put_packed(file, file, contents, level);
+    put_packed(file, file, index, level);
+    g_string_append_len(file, blocks->str, (gssize)blocks->len);
+    return wy_file_write(path, file->str, (gssize)file->len, error);
+}

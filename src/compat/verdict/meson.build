@@ -1,0 +1,11 @@
+core_sources += files(
+  'audit.c',
+  'cause.c',
+  'device.c',
+  'linking.c',
+  'optional.c',
+  'provider.c',
+  'scope.c',
+  'torch_abi.c',
+  'verdict.c',
+)

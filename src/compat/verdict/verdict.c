@@ -1,0 +1,354 @@
+#include "judge.h"
+
+#include "wheelyard/compat/stack/libraries.h"
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/compat/wheel/name.h"
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/formats/version.h"
+
+const char *const wy_verdict_names[] = {"incompatible", "unknown", "links", "tested", NULL};
+static const char *const weight_names[] = {"note", "optional", "doubt", "proof", NULL};
+
+static const WyField wy_evidence_fields[] = {
+    WY_STRUCT(WyEvidence, target, wy_target_type),
+    WY_FIELD(WyEvidence, profile),
+    WY_FIELD(WyEvidence, official),
+    WY_FIELD(WyEvidence, interpreter),
+    WY_FIELD(WyEvidence, imported),
+    WY_FIELD(WyEvidence, operators),
+    WY_FIELD(WyEvidence, loaded),
+    WY_FIELD(WyEvidence, ran_script),
+    WY_FIELD(WyEvidence, gpu),
+    WY_FIELD(WyEvidence, driver),
+    WY_FIELD(WyEvidence, skip_load),
+    WY_FIELD(WyEvidence, waivers),
+    {0},
+};
+WY_DEFINE_RECORD(WyEvidence, wy_evidence);
+
+static const WyField wy_finding_fields[] = {
+    WY_ENUM(WyFinding, weight, weight_names),
+    WY_ENUM(WyFinding, cause, wy_cause_names),
+    WY_FIELD(WyFinding, text),
+    WY_FIELD(WyFinding, part),
+    WY_FIELD(WyFinding, floor),
+    {0},
+};
+WY_DEFINE_RECORD(WyFinding, wy_finding);
+
+static const WyField wy_verdict_fields[] = {
+    WY_ENUM(WyVerdict, verdict, wy_verdict_names),
+    WY_FIELD(WyVerdict, reasons),
+    WY_FIELD(WyVerdict, notes),
+    WY_FIELD(WyVerdict, unchecked),
+    WY_FIELD(WyVerdict, missing),
+    WY_FIELD(WyVerdict, profile),
+    WY_RECORDS(WyVerdict, findings, wy_finding_type),
+    {0},
+};
+WY_DEFINE_RECORD(WyVerdict, wy_verdict);
+
+WyFinding *wy_judge_find(WyJudge *judge, WyFindingWeight weight, WyCause cause, const char *part,
+                         const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+
+    WY_EACH (WyFinding, known, judge->verdict->findings)
+        if (g_str_equal(known->text, text)) {
+            known->weight = MAX(known->weight, weight);
+            return known;
+        }
+    WyFinding *finding = wy_finding_new();
+    *finding = (WyFinding){weight, cause, g_steal_pointer(&text), g_strdup(part), NULL};
+    g_ptr_array_add(judge->verdict->findings, finding);
+    return finding;
+}
+
+WyTruth wy_judge_applies(const WyJudge *judge, const char *marker, WyTruth extra)
+{
+    WyStack machine = *judge->stack;
+    if (!machine.os) {
+        machine.os = judge->manifest->needs.os;
+        machine.arch = judge->manifest->needs.arch;
+    }
+    return wy_marker_holds(marker, &machine, extra);
+}
+
+/* False if the wheel is for another kind of machine, after which nothing else is worth saying. */
+static bool judge_platform(WyJudge *judge)
+{
+    const WyStack *stack = judge->stack;
+    const WyManifest *manifest = judge->manifest;
+    const WyNeeds *needs = &manifest->needs;
+    if (!stack->os) {
+        wy_strings_add(judge->verdict->unchecked, "os");
+        return true;
+    }
+
+    bool admitted = manifest->tags->len == 0;
+    WY_EACH (const char, tag, manifest->tags)
+        admitted |= wy_tag_admits_platform(tag, stack);
+    const char *arch = stack->arch ? stack->arch : "x86_64";
+    bool built_for_it =
+        !needs->os || (wy_equal(needs->os, stack->os) && wy_equal(needs->arch, arch));
+    if (!built_for_it)
+        wy_judge_find(judge, WY_FINDING_PROOF, WY_CAUSE_WHEEL_TAG, "os",
+                      "its binaries are for %s on %s, not %s on %s", needs->os, needs->arch,
+                      stack->os, arch);
+    else if (!admitted)
+        wy_judge_find(judge, WY_FINDING_PROOF, WY_CAUSE_WHEEL_TAG, "os",
+                      "its tag %s is not for %s on %s", (char *)manifest->tags->pdata[0], stack->os,
+                      arch);
+    else if (wy_equal(stack->os, "macos") && !g_str_has_suffix(manifest->filename, "-any.whl"))
+        wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
+                      "wheelyard does not read macOS binaries");
+    return built_for_it && admitted;
+}
+
+/* A lone module has no tags, but Python finds it only by a suffix such as .cpython-312-... */
+static char *tag_of_module(const char *filename)
+{
+    g_autoptr(GPtrArray) parts =
+        wy_captures("\\.(?:cpython-|cp)(3\\d+)(t?)[dm]?-[\\w-]+\\.", filename);
+    return parts ? g_strdup_printf("cp%s-cp%s%s-any", (char *)parts->pdata[1],
+                                   (char *)parts->pdata[1], (char *)parts->pdata[2])
+                 : NULL;
+}
+
+static void judge_python(WyJudge *judge)
+{
+    const WyManifest *manifest = judge->manifest;
+    const char *python = judge->stack->python;
+    if (!python) {
+        wy_strings_add(judge->verdict->unchecked, "python");
+        return;
+    }
+    g_autofree char *own = manifest->tags->len ? NULL : tag_of_module(manifest->filename);
+    const char *first = own ? own : wy_list_at(manifest->tags, 0);
+    bool admitted = !first || wy_tag_admits_python(first, python);
+    WY_EACH (const char, tag, manifest->tags)
+        admitted |= wy_tag_admits_python(tag, python);
+    if (!admitted) {
+        g_autofree char *short_tag = wy_substitute("-[^-]*$", first, "");
+        wy_judge_find(judge, WY_FINDING_PROOF, WY_CAUSE_WHEEL_TAG, "python",
+                      "it is built for %s, which Python %s cannot load", short_tag, python);
+    }
+}
+
+static void judge_floor(WyJudge *judge, WyCause cause, const char *part, const char *label,
+                        const char *have, const char *need)
+{
+    if (need && !have)
+        wy_strings_add(judge->verdict->unchecked, part);
+    else if (wy_version_compare(have, need) < 0)
+        wy_set(&wy_judge_find(judge, WY_FINDING_PROOF, cause, part,
+                              "it needs %s%s, and the stack has %s%s", label, need, label, have)
+                    ->floor,
+               need);
+}
+
+static void judge_system(WyJudge *judge)
+{
+    const WyNeeds *needs = &judge->manifest->needs;
+    const WyStack *stack = judge->stack;
+    judge_floor(judge, WY_CAUSE_GLIBC, "glibc", "glibc ", stack->glibc, needs->min_glibc);
+    judge_floor(judge, WY_CAUSE_LIBSTDCXX, "libstdcxx", "libstdc++'s GLIBCXX_", stack->libstdcxx,
+                needs->min_libstdcxx);
+}
+
+static void judge_torch(WyJudge *judge, const char *platform)
+{
+    const WyNeeds *needs = &judge->manifest->needs;
+    const WyStack *stack = judge->stack;
+    WyStringAbi abi = judge->profile ? judge->profile->string_abi : WY_STRING_ABI_NONE;
+    if (!judge->profile && wy_stack_is_official(stack))
+        abi = wy_releases_string_abi(stack->torch, stack->cuda, platform);
+    if (abi && needs->passes_strings && needs->string_abi != abi)
+        wy_judge_find(judge, judge->profile ? WY_FINDING_DOUBT : WY_FINDING_PROOF,
+                      WY_CAUSE_STRING_ABI, "torch", "it was built with %s, and %s with %s",
+                      wy_string_abi_describe(needs->string_abi), judge->torch,
+                      wy_string_abi_describe(abi));
+
+    if (!stack->torch)
+        wy_strings_add(judge->verdict->unchecked, "torch");
+    else if (!judge->profile && needs->torch_abi != WY_TORCH_ABI_NONE)
+        wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
+                      "there is no profile of this %s for %s; `wheelyard torch add` makes one",
+                      judge->torch, platform);
+
+    wy_judge_release(judge);
+    g_autofree char *pin = wy_manifest_torch_pin(judge->manifest);
+    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
+    if (pin && stack->torch && !wy_specifier_admits(pin, labelled))
+        wy_judge_find(
+            judge, WY_FINDING_NOTE, WY_CAUSE_TORCH_VERSION, "torch",
+            "it requires torch%s, so installing it with its dependencies would replace %s", pin,
+            judge->torch);
+}
+
+/* With a profile, the symbols show whether a binary that the package needs has the wrong strings.
+ */
+static void confirm_string_abi(WyVerdict *verdict)
+{
+    WY_EACH (WyFinding, finding, verdict->findings)
+        if (finding->cause == WY_CAUSE_STRING_ABI && finding->weight == WY_FINDING_DOUBT &&
+            verdict->missing->len > 0)
+            finding->weight = WY_FINDING_PROOF;
+}
+
+static bool was_tested_here(const WyEvidence *evidence, const WyStack *stack)
+{
+    const WyTarget *ran = &evidence->target;
+    g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
+    bool same_torch = stack->profile ? wy_equal(stack->profile, evidence->profile)
+                                     : evidence->official && !stack->foreign &&
+                                           (!stack->torch || wy_equal(stack->torch, ran->torch)) &&
+                                           (!stack->cuda || wy_equal(stack->cuda, ran->cuda));
+    return same_torch && (!python || wy_equal(python, ran->python)) &&
+           (!stack->os || wy_equal(wy_stack_platform(stack), ran->os));
+}
+
+static void explain_tested(WyJudge *judge)
+{
+    const WyEvidence *evidence = judge->evidence;
+    g_autofree char *id = wy_target_id(&evidence->target);
+    wy_strings_addf(judge->verdict->reasons, "these bytes passed the smoke test on %s", id);
+    if (evidence->gpu)
+        wy_strings_addf(judge->verdict->reasons, "a GPU ran them: %s, driver %s", evidence->gpu,
+                        evidence->driver);
+    else if (wy_target_has_cuda(&evidence->target))
+        wy_strings_add(judge->verdict->reasons, "no GPU has run them");
+    wy_strings_extend(judge->verdict->notes, evidence->waivers);
+}
+
+/* A smoke test on the same torch and Python says nothing of this machine's driver and GPUs. */
+static bool is_about_device(const WyFinding *finding)
+{
+    return wy_equal(finding->part, "gpu") || wy_equal(finding->part, "driver");
+}
+
+static WyVerdictKind kind_of(const WyJudge *judge)
+{
+    bool is_tested = judge->evidence && was_tested_here(judge->evidence, judge->stack);
+    WyVerdictKind kind = is_tested ? WY_TESTED : WY_LINKS;
+    WY_EACH (const WyFinding, finding, judge->verdict->findings)
+        if (finding->weight == WY_FINDING_PROOF)
+            return WY_INCOMPATIBLE;
+        else if (finding->weight == WY_FINDING_DOUBT && (!is_tested || is_about_device(finding)))
+            kind = WY_UNKNOWN;
+    return kind;
+}
+
+static void conclude(WyJudge *judge)
+{
+    WyVerdict *verdict = judge->verdict;
+    verdict->verdict = kind_of(judge);
+    if (verdict->verdict == WY_TESTED)
+        explain_tested(judge);
+    else if (verdict->verdict == WY_LINKS && judge->profile)
+        wy_strings_addf(verdict->reasons, "every import resolves with %s, but nobody ran it there",
+                        judge->torch);
+    else if (verdict->verdict == WY_LINKS)
+        wy_strings_add(verdict->reasons, "nothing that was given rules it out");
+
+    /* The machine that tested it may have had a library that this one lacks. */
+    WY_EACH (const WyFinding, finding, verdict->findings)
+        if (finding->weight < WY_FINDING_DOUBT ||
+            (verdict->verdict == WY_TESTED && finding->cause == WY_CAUSE_LIBRARY_PATH))
+            wy_strings_add(verdict->notes, finding->text);
+        else if (finding->weight == WY_FINDING_PROOF || verdict->verdict == WY_UNKNOWN)
+            wy_strings_add(verdict->reasons, finding->text);
+    wy_strings_sort(verdict->missing);
+}
+
+static const char *platform_of(const WyNeeds *needs, const WyStack *stack)
+{
+    WyStack built_for = {.os = needs->os ? needs->os : "linux", .arch = needs->arch};
+    return wy_stack_platform(stack->os ? stack : &built_for);
+}
+
+static void judge_wheel(WyJudge judge, const char *platform)
+{
+    judge_python(&judge);
+
+    /* A shallow copy, less the binaries that this torch would never be given. */
+    WyManifest narrowed = *judge.manifest;
+    g_autoptr(GPtrArray) chosen = wy_judge_choose_copies(&judge);
+    g_autoptr(WyNeeds) needs = wy_needs_new();
+    if (chosen) {
+        wy_needs_sum(needs, chosen);
+        narrowed.binaries = chosen;
+        narrowed.needs = *needs;
+    }
+    judge.manifest = &narrowed;
+    g_autoptr(WyProviders) providers = wy_providers_gather(&judge);
+    judge.providers = providers;
+
+    judge_torch(&judge, platform);
+    wy_judge_linking(&judge);
+    confirm_string_abi(judge.verdict);
+    judge_system(&judge);
+    wy_judge_device(&judge);
+}
+
+static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
+                             const WyEvidence *evidence, WyShelf *shelf, bool strict)
+{
+    WyVerdict *verdict = wy_verdict_new();
+    const char *platform = platform_of(&manifest->needs, given);
+
+    /* A shallow copy, completed with what follows from the parts that were given. */
+    WyStack stack = *given;
+    stack.cuda = (char *)wy_stack_likely_cuda(given, platform, verdict->notes);
+    WyJudge judge = {manifest,
+                     &stack,
+                     evidence,
+                     wy_shelf_find(shelf, &stack, platform),
+                     .windows = wy_equal(platform, "windows"),
+                     .strict = strict,
+                     .verdict = verdict};
+    if (judge.profile) {
+        stack.torch = judge.profile->torch;
+        stack.cuda = judge.profile->cuda;
+        if (stack.profile ? !wy_hash_is_valid(stack.profile) : !judge.profile->official)
+            stack.profile = judge.profile->key;
+        verdict->profile = g_strdup(judge.profile->name);
+    } else {
+        judge.sibling = wy_shelf_find_sibling(shelf, &stack, platform);
+    }
+    g_autofree char *torch = wy_stack_describe_torch(&stack);
+    judge.torch = torch;
+
+    if (judge_platform(&judge))
+        judge_wheel(judge, platform);
+    conclude(&judge);
+    return verdict;
+}
+
+WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
+                            const WyEvidence *evidence, WyShelf *shelf)
+{
+    return verdict_of(manifest, stack, evidence, shelf, false);
+}
+
+WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
+                                     const WyEvidence *evidence, WyShelf *shelf)
+{
+    return verdict_of(manifest, stack, evidence, shelf, true);
+}
+
+WyCause wy_cause_of_absent_library(const char *library, const char *cuda)
+{
+    WyLibraryKind kind = wy_library_kind(library);
+    if (kind != WY_LIBRARY_TORCH_CUDA && kind != WY_LIBRARY_NVIDIA)
+        return kind == WY_LIBRARY_TORCH ? WY_CAUSE_TORCH_VERSION : WY_CAUSE_LIBRARY_PATH;
+    if (wy_equal(cuda, "cpu"))
+        return WY_CAUSE_CPU_TORCH;
+    if (wy_cuda_is_rocm(cuda))
+        return WY_CAUSE_ROCM_TORCH;
+    return kind == WY_LIBRARY_NVIDIA ? WY_CAUSE_CUDA_VERSION : WY_CAUSE_TORCH_VERSION;
+}

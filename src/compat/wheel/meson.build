@@ -1,0 +1,11 @@
+core_sources += files(
+  'abi_range.c',
+  'archive.c',
+  'archive_write.c',
+  'dist_info.c',
+  'manifest.c',
+  'name.c',
+  'needs.c',
+  'stamp.c',
+  'torch_profile.c',
+)

@@ -1,0 +1,18 @@
+/* Apart from the queries, so that a client with no database can read one. */
+#include "wheelyard/server/db/jobs.h"
+
+const char *const wy_outcome_names[] = {"running", "passed", "failed", "lost", "cancelled", NULL};
+
+static const WyField wy_attempt_report_fields[] = {
+    WY_FIELD(WyAttemptReport, id),
+    WY_FIELD(WyAttemptReport, cell),
+    WY_ENUM(WyAttemptReport, stage, wy_stage_names),
+    WY_FIELD(WyAttemptReport, worker),
+    WY_ENUM(WyAttemptReport, outcome, wy_outcome_names),
+    WY_FIELD(WyAttemptReport, started_at),
+    WY_FIELD(WyAttemptReport, finished_at),
+    WY_FIELD(WyAttemptReport, log_size),
+    WY_RECORD(WyAttemptReport, result, wy_result_type),
+    {0},
+};
+WY_DEFINE_RECORD(WyAttemptReport, wy_attempt_report);

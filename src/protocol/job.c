@@ -1,0 +1,87 @@
+#include "wheelyard/protocol/job.h"
+
+#include "wheelyard/protocol/secrets.h"
+
+#include <string.h>
+
+const char *const wy_stage_names[] = {"plan",  "snapshot", "build",   "stamp",
+                                      "audit", "smoke",    "publish", NULL};
+const char *const wy_fault_names[] = {"none", "package", "torch", "farm", NULL};
+
+bool wy_stage_is_remote(WyStage stage)
+{
+    return stage == WY_STAGE_BUILD || stage == WY_STAGE_SMOKE;
+}
+
+static const WyField wy_order_fields[] = {
+    WY_FIELD(WyOrder, attempt),
+    WY_ENUM(WyOrder, stage, wy_stage_names),
+    WY_FIELD(WyOrder, project),
+    WY_STRUCT(WyOrder, source, wy_source_spec_type),
+    WY_FIELD(WyOrder, source_version),
+    WY_STRUCT(WyOrder, target, wy_target_type),
+    WY_STRUCT(WyOrder, recipe, wy_recipe_type),
+    WY_FIELD(WyOrder, inputs),
+    WY_FIELD(WyOrder, wheel),
+    WY_FIELD(WyOrder, build_tag),
+    WY_FIELD(WyOrder, profile),
+    WY_FIELD(WyOrder, max_jobs),
+    {0},
+};
+WY_DEFINE_RECORD(WyOrder, wy_order);
+
+int64_t wy_order_compile_jobs(const WyOrder *order, int64_t cores, int64_t memory, int64_t slots)
+{
+    const WyBuildSettings *build = &order->recipe.build;
+    int64_t each = build->memory_per_job ? build->memory_per_job : WY_DEFAULT_MEMORY_PER_JOB;
+    int64_t jobs = build->jobs ? build->jobs : MAX(MIN(memory / each, cores) / slots, 1);
+    return order->max_jobs ? MIN(jobs, order->max_jobs) : jobs;
+}
+
+static const WyField wy_environment_fields[] = {
+    WY_FIELD(WyEnvironment, python),   WY_FIELD(WyEnvironment, torch),
+    WY_FIELD(WyEnvironment, nvcc),     WY_FIELD(WyEnvironment, compiler),
+    WY_FIELD(WyEnvironment, glibc),    WY_FIELD(WyEnvironment, gpu_archs),
+    WY_FIELD(WyEnvironment, packages), WY_FIELD(WyEnvironment, variables),
+    WY_FIELD(WyEnvironment, reused),   {0},
+};
+WY_DEFINE_RECORD(WyEnvironment, wy_environment);
+
+static const WyField wy_compiles_fields[] = {
+    WY_FIELD(WyCompiles, total), WY_FIELD(WyCompiles, cache_hits), {0}};
+WY_DEFINE_RECORD(WyCompiles, wy_compiles);
+
+static const WyField wy_result_fields[] = {
+    WY_ENUM(WyResult, fault, wy_fault_names),
+    WY_FIELD(WyResult, reason),
+    WY_FIELD(WyResult, warnings),
+    WY_FIELD(WyResult, inputs),
+    WY_FIELD(WyResult, outputs),
+    WY_FIELD(WyResult, ruled_out),
+    WY_FIELD(WyResult, wheel),
+    WY_FIELD(WyResult, peak_memory),
+    WY_FIELD(WyResult, cpu_ms),
+    WY_FIELD(WyResult, out_of_memory),
+    WY_FIELD(WyResult, jobs),
+    WY_FIELD(WyResult, revision),
+    WY_FIELD(WyResult, source_version),
+    WY_FIELD(WyResult, profile),
+    WY_RECORD(WyResult, environment, wy_environment_type),
+    WY_RECORD(WyResult, compiles, wy_compiles_type),
+    WY_RECORD(WyResult, reach, wy_reach_type),
+    WY_RECORD(WyResult, evidence, wy_evidence_type),
+    {0},
+};
+WY_DEFINE_RECORD(WyResult, wy_result);
+
+void wy_result_set_fault(WyResult *result, WyFault fault, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *reason = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *redacted = wy_text_redact(reason);
+    wy_secrets_mask(NULL, redacted, strlen(redacted));
+    result->fault = fault;
+    wy_take(&result->reason, wy_text_one_line(redacted));
+}

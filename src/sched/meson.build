@@ -1,6 +1,0 @@
-server_sources += files(
-  'entry.c',
-  'family.c',
-  'placement.c',
-  'sched.c',
-)

@@ -1,0 +1,188 @@
+#include "call.h"
+
+#include "wheelyard/util/base/embedded.h"
+
+#include <string.h>
+
+#define MAX_QUERY_VALUES 10000
+
+static bool route_openapi(WyCall *call, GError **error)
+{
+    call->response->content_type = "application/yaml";
+    call->response->body = g_string_new(wy_embedded("schema/openapi.yaml")->data);
+    return true;
+}
+
+static const WyRouteRow own_routes[] = {
+    {"GET", WY_V1 "/openapi\\.yaml$", route_openapi},
+    {0},
+};
+
+/* Each with the kind of its reads. */
+static const struct {
+    const WyRouteRow *routes;
+    WyRequestKind kind;
+} tables[] = {
+    {wy_channel_routes, WY_REQUEST_INSTALL},   {wy_health_routes, WY_REQUEST_INSTALL},
+    {wy_catalog_routes, WY_REQUEST_QUERY},     {wy_page_routes, WY_REQUEST_QUERY},
+    {wy_publishing_routes, WY_REQUEST_QUERY},  {own_routes, WY_REQUEST_QUERY},
+    {wy_release_routes, WY_REQUEST_REPORT},    {wy_farm_routes, WY_REQUEST_REPORT},
+    {wy_monitoring_routes, WY_REQUEST_REPORT},
+};
+
+const char *wy_call_capture(const WyCall *call, guint group)
+{
+    return call->captures->pdata[group];
+}
+
+int64_t wy_call_number(const WyCall *call, guint group)
+{
+    return g_ascii_strtoll(wy_call_capture(call, group), NULL, 10);
+}
+
+const char *wy_call_query(const WyCall *call, const char *name)
+{
+    for (guint i = 0; i < call->query->len; i += 2)
+        if (g_str_equal(call->query->pdata[i], name))
+            return call->query->pdata[i + 1];
+    return NULL;
+}
+
+bool wy_call_reply(WyCall *call, json_t *json)
+{
+    wy_response_set_json(call->response, json);
+    return true;
+}
+
+bool wy_call_reply_with_list(WyCall *call, json_t *json, const char *key, const WyRecordType *type,
+                             const GPtrArray *records)
+{
+    const char *comma = json_object_size(json) ? "," : "";
+    wy_response_set_json(call->response, json);
+    GString *text = call->response->body;
+    g_string_truncate(text, text->len - strlen("}\n"));
+    g_string_append_printf(text, "%s\"%s\":[", comma, key);
+    WY_EACH (const void, record, records) {
+        g_autofree char *item = wy_record_to_text(type, record);
+        g_string_append(text, record_index ? "," : "");
+        g_string_append(text, item);
+    }
+    g_string_append(text, "]}\n");
+    return true;
+}
+
+static GPtrArray *parse_query(const char *query, GError **error)
+{
+    g_autoptr(GPtrArray) pairs = wy_strings_new();
+    g_autoptr(GError) problem = NULL;
+    GUriParamsIter all;
+    g_uri_params_iter_init(&all, query, -1, "&", G_URI_PARAMS_WWW_FORM);
+    for (char *name, *value; g_uri_params_iter_next(&all, &name, &value, &problem);) {
+        g_ptr_array_add(pairs, name);
+        g_ptr_array_add(pairs, value);
+    }
+    if (problem)
+        return wy_fail_null(error, WY_ERROR_INPUT, "the query is malformed: %s", problem->message);
+    return g_steal_pointer(&pairs);
+}
+
+static const WyRouteRow *find_route(WyCall *call, WyRequestKind *kind, GError **error)
+{
+    const WyRequest *request = call->request;
+    const char *end = request->target + strcspn(request->target, "?");
+    g_autofree char *path = g_uri_unescape_segment(request->target, end, "/");
+    const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
+    if (!(call->query = parse_query(end + (*end == '?'), error)))
+        return NULL;
+    for (size_t i = 0; path && i < G_N_ELEMENTS(tables); i++)
+        for (const WyRouteRow *route = tables[i].routes; route->method; route++)
+            if (g_str_equal(route->method, method) &&
+                (call->captures = wy_captures(route->pattern, path))) {
+                *kind = route->effect == WY_CHANGES ? WY_REQUEST_CHANGE : tables[i].kind;
+                return route;
+            }
+    return wy_fail_null(error, WY_ERROR_NOT_FOUND,
+                        "there is no such route; see /api/v1/openapi.yaml");
+}
+
+static const WyRouteRow *admit(WyCall *call, WyRequestKind *kind, GError **error)
+{
+    const WyRouteRow *route = find_route(call, kind, error);
+    if (route && route->effect != WY_READS && !call->request->authorised)
+        return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
+    return route;
+}
+
+/* At least as many as the JSON has. Once parsed, each takes up to eighty times its text. */
+static size_t count_values(const char *json, size_t size)
+{
+    size_t count = 1;
+    bool quoted = false;
+    for (size_t at = 0; at < size; at++)
+        if (json[at] == '"')
+            quoted = !quoted;
+        else if (quoted)
+            at += json[at] == '\\';
+        else
+            count += json[at] == ',' || json[at] == '[' || json[at] == '{';
+    return count;
+}
+
+static bool parse_body(WyCall *call, const WyRouteRow *route, GError **error)
+{
+    const char *text = call->request->body;
+    size_t size = call->request->body_size;
+    if (route->effect == WY_READS && count_values(text, size) > MAX_QUERY_VALUES)
+        return wy_fail(error, WY_ERROR_INPUT, "the body has more than the limit of %d JSON values",
+                       MAX_QUERY_VALUES);
+    call->body = size ? wy_json_parse(text, size, error) : json_object();
+    return json_is_object(call->body) ||
+           (call->body && wy_fail(error, WY_ERROR_INPUT, "the body must be a JSON object"));
+}
+
+static bool run(WyCall *call, GError **error)
+{
+    WyRequestKind kind;
+    const WyRouteRow *route = admit(call, &kind, error);
+    if (!route || (g_str_equal(route->method, "POST") && !parse_body(call, route, error)))
+        return false;
+
+    g_autoptr(GError) problem = NULL;
+    wy_store_begin(call->store);
+    if (!route->run(call, &problem)) {
+        wy_store_rollback(call->store);
+        if (wy_store_check(call->store, error)) /* a failure of the store is the truer cause */
+            g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    if (!wy_store_commit(call->store, error))
+        return false;
+    if (route->effect == WY_CHANGES && call->api->changed)
+        call->api->changed(call->api->context, &call->change);
+    return true;
+}
+
+static void call_clear(WyCall *call)
+{
+    g_clear_pointer(&call->captures, g_ptr_array_unref);
+    g_clear_pointer(&call->query, g_ptr_array_unref);
+    json_decref(call->body);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyCall, call_clear)
+
+bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **error)
+{
+    g_auto(WyCall) call = {.request = request};
+    return admit(&call, kind, error);
+}
+
+void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(WyCall) call = {api, api->store, request, response};
+    *response = (WyResponse){200};
+    if (!run(&call, &error)) {
+        g_assert(error);
+        wy_response_set_error(response, error);
+    }
+}

@@ -1,0 +1,108 @@
+/* The routes for machines that watch the coordinator. */
+#include "call.h"
+
+#include "wheelyard/build/runner/attempt.h"
+#include "wheelyard/server/db/workers.h"
+
+#include <inttypes.h>
+
+static const WyField wy_pool_report_fields[] = {
+    WY_FIELD(WyPoolReport, name),
+    WY_FIELD(WyPoolReport, jobs),
+    WY_FIELD(WyPoolReport, trouble),
+    {0},
+};
+WY_DEFINE_RECORD(WyPoolReport, wy_pool_report);
+
+static const WyField wy_live_fields[] = {
+    WY_FIELD(WyLive, workers),
+    WY_FIELD(WyLive, https),
+    WY_RECORDS(WyLive, pools, wy_pool_report_type),
+    WY_FIELD(WyLive, refused),
+    WY_FIELD(WyLive, longest_stall_ms),
+    {0},
+};
+WY_DEFINE_RECORD(WyLive, wy_live);
+
+/* A route's transaction has already proved the database. */
+static bool route_health(WyCall *call, GError **error)
+{
+    int64_t disk = wy_attempt_free_disk(wy_store_folder(call->store));
+    bool full = disk && disk < WY_MIN_DISK_BYTES;
+    call->response->status = full ? 503 : 200;
+    return wy_call_reply(call, json_pack("{ss}", "status", full ? "the disk is full" : "ok"));
+}
+
+static const struct {
+    const char *name, *help;
+} metrics[] = {
+    {"cells", "Each project's cells, as their newest runs left them."},
+    {"attempts_total", "Attempts that have ended."},
+    {"workers", "Workers that the farm has known."},
+    {"published_wheels", "Wheels in the channels."},
+    {"published_bytes", "Their size."},
+    {"disk_free_bytes", "Room on the state folder's disk."},
+    {"resident_bytes", "The coordinator's memory."},
+    {"refused_connections_total", "Connections for workers that ended without being welcomed."},
+    {"longest_stall_milliseconds",
+     "The longest that the event loop has been kept from its sockets."},
+    {"pool_jobs", "Slurm jobs, pending or running."},
+    {"pool_in_trouble", "Whether a pool is failing to start workers."},
+};
+
+static void add_count(GPtrArray *counts, const char *metric, const char *pool, int64_t value)
+{
+    WyCount *count = wy_count_new();
+    *count = (WyCount){g_strdup(metric), pool ? g_strdup_printf("pool=\"%s\"", pool) : NULL, value};
+    g_ptr_array_add(counts, count);
+}
+
+static GPtrArray *gather(WyStore *store, const WyLive *live)
+{
+    GPtrArray *counts = wy_store_counts(store);
+    size_t resident = 0;
+    uv_resident_set_memory(&resident);
+    add_count(counts, "disk_free_bytes", NULL, wy_attempt_free_disk(wy_store_folder(store)));
+    add_count(counts, "resident_bytes", NULL, (int64_t)resident);
+    if (!live)
+        return counts;
+    add_count(counts, "refused_connections_total", NULL, live->refused);
+    add_count(counts, "longest_stall_milliseconds", NULL, live->longest_stall_ms);
+    WY_EACH (const WyPoolReport, pool, live->pools) {
+        add_count(counts, "pool_jobs", pool->name, pool->jobs);
+        add_count(counts, "pool_in_trouble", pool->name, pool->trouble != NULL);
+    }
+    return counts;
+}
+
+static bool route_metrics(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) counts = gather(call->store, call->api->live);
+    GString *text = call->response->body = g_string_new(NULL);
+    call->response->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
+        const char *name = metrics[i].name;
+        g_string_append_printf(text, "# HELP wheelyard_%s %s\n# TYPE wheelyard_%s %s\n", name,
+                               metrics[i].help, name,
+                               g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+        WY_EACH (const WyCount, count, counts) {
+            if (!g_str_equal(count->metric, name))
+                continue;
+            g_string_append_printf(text, "wheelyard_%s", name);
+            if (count->labels)
+                g_string_append_printf(text, "{%s}", count->labels);
+            g_string_append_printf(text, " %" PRId64 "\n", count->value);
+        }
+    }
+    return true;
+}
+
+const WyRouteRow wy_health_routes[] = {
+    {"GET", "^" WY_HEALTH_PATH "$", route_health},
+    {0},
+};
+
+const WyRouteRow wy_monitoring_routes[] = {
+    {"GET", "^/metrics$", route_metrics},
+    {0},
+};

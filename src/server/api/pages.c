@@ -1,0 +1,181 @@
+/* The pages for a browser, and the reads behind them. None needs more than one whole verdict. */
+#include "call.h"
+
+#include "wheelyard/server/db/overview.h"
+#include "wheelyard/server/db/releases.h"
+#include "wheelyard/server/web/choices.h"
+#include "wheelyard/server/web/minimum_versions.h"
+#include "wheelyard/server/web/site.h"
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/formats/version.h"
+
+#define RELEASES_LISTED 30
+#define WHEELS_LISTED 200
+#define WHEEL "/wheels/([0-9a-f]{64})"
+
+static bool reply_with_text(WyCall *call, const char *content_type, GString *text)
+{
+    call->response->content_type = content_type;
+    call->response->body = text;
+    call->response->etag = wy_hash_bytes(text->str, text->len);
+    return true;
+}
+
+static bool route_page(WyCall *call, GError **error)
+{
+    const char *name = wy_call_capture(call, 1);
+    return reply_with_text(call, "text/html; charset=utf-8", wy_site_page(*name ? name : "home"));
+}
+
+static bool route_asset(WyCall *call, GError **error)
+{
+    static const char *const endings[] = {"css", "js", "svg", NULL};
+    static const char *const types[] = {"text/css; charset=utf-8", "text/javascript; charset=utf-8",
+                                        "image/svg+xml"};
+    const WyEmbedded *file = wy_site_file(wy_call_capture(call, 1));
+    if (!file)
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "the pages have no such file");
+    return reply_with_text(call, types[wy_enum_find(endings, wy_call_capture(call, 2))],
+                           g_string_new(file->data));
+}
+
+/* The farm at a glance. */
+
+static bool route_overview(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) releases = wy_store_release_tallies(call->store, RELEASES_LISTED);
+    g_autoptr(GPtrArray) projects = wy_store_project_tallies(call->store);
+    return wy_call_reply(
+        call, json_pack("{so so}", "releases", wy_records_to_json(&wy_release_tally_type, releases),
+                        "projects", wy_records_to_json(&wy_project_tally_type, projects)));
+}
+
+static bool route_choices(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) projects = wy_store_offered_projects(call->store);
+    g_autoptr(GPtrArray) targets = wy_choices_targets(call->store);
+    wy_strings_sort(projects);
+    return wy_call_reply(call, wy_choices_json(call->store, projects, targets));
+}
+
+static bool route_cell(WyCall *call, GError **error)
+{
+    int64_t id = wy_call_number(call, 1);
+    g_autoptr(GPtrArray) cells = wy_store_cell_reports(call->store, id, wy_call_capture(call, 2));
+    g_autoptr(WyRelease) release = cells->len ? wy_store_release(call->store, id) : NULL;
+    if (!release)
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "release %s has no cell %s",
+                       wy_call_capture(call, 1), wy_call_capture(call, 2));
+    json_t *json = wy_record_to_json(&wy_cell_report_type, cells->pdata[0]);
+    json_object_set_new(json, "project", json_string(release->project));
+    return wy_call_reply(call, json);
+}
+
+static json_t *listing_json(const WyWheel *wheel)
+{
+    json_t *published_at = wheel->published_at ? json_integer(wheel->published_at) : json_null();
+    return json_pack("{ss ss ss sI so ss?}", "wheel", wheel->filename, "version", wheel->version,
+                     "sha256", wheel->sha256, "size", wheel->size, "published_at", published_at,
+                     "yanked", wheel->yanked);
+}
+
+static bool route_wheels(WyCall *call, GError **error)
+{
+    const char *text = wy_call_query(call, "name");
+    g_autofree char *project = wy_project_normalise(wy_call_capture(call, 1));
+    g_autoptr(GPtrArray) wheels =
+        wy_store_search_wheels(call->store, project, text ? text : "", WHEELS_LISTED + 1);
+    json_t *list = json_array();
+    for (guint i = 0; i < MIN(wheels->len, WHEELS_LISTED); i++)
+        json_array_append_new(list, listing_json(wheels->pdata[i]));
+    return wy_call_reply(call,
+                         json_pack("{so sb}", "wheels", list, "more", wheels->len > WHEELS_LISTED));
+}
+
+/* Where a wheel loads. */
+
+typedef WyManifest *(*Reader)(WyStore *store, int64_t wheel);
+
+static WyManifest *read_wheel(WyCall *call, Reader read, WyWheel **wheel, GError **error)
+{
+    *wheel = wy_store_wheel_by_sha256(call->store, wy_call_capture(call, 1));
+    WyManifest *manifest = *wheel ? read(call->store, (*wheel)->id) : NULL;
+    if (!manifest)
+        wy_error_set(error, WY_ERROR_NOT_FOUND, "the catalog has no manifest of this wheel");
+    return manifest;
+}
+
+static WyStack *stack_of_profile(const WyProfile *profile)
+{
+    WyStack *stack =
+        wy_stack_of_target(&(WyTarget){profile->torch, profile->cuda, NULL, profile->os});
+    stack->profile = profile->official ? NULL : g_strdup(profile->key);
+    return stack;
+}
+
+/* What the audit left in the wheel's row. The others need a verdict each. */
+static json_t *builds_json(const WyWheel *wheel, const WyNeeds *needs, WyShelf *shelf)
+{
+    const char *os = wy_stack_platform(&(WyStack){.os = needs->os, .arch = needs->arch});
+    json_t *builds = json_array();
+    g_autoptr(GPtrArray) seen = wy_strings_new();
+    const GPtrArray *profiles = wy_shelf_profiles(shelf);
+    WY_EACH (const WyProfile, profile, profiles) {
+        /* Workers send a profile of an official build for each Python. */
+        g_autofree char *build = g_strjoin(" ", profile->torch, profile->cuda, profile->os,
+                                           profile->official ? NULL : profile->key, NULL);
+        if ((os && !wy_equal(profile->os, os)) || !wy_strings_add_once(seen, build))
+            continue;
+        g_autofree char *mark = wy_catalog_mark(profile);
+        g_autofree char *variant = wy_cuda_variant(profile->cuda);
+        g_autofree char *version = g_strjoin("+", profile->torch, variant, NULL);
+        json_array_append_new(builds,
+                              json_pack("{ss sb ss ss ss sb sb}", "profile", profile->key,
+                                        "official", profile->official, "torch", profile->torch,
+                                        "cuda", profile->cuda, "os", profile->os, "ruled_out",
+                                        wy_strings_has(wheel->ruled_out, mark), "admitted",
+                                        wy_specifier_admits(wheel->torch_pin, version)));
+    }
+    return builds;
+}
+
+static bool route_reach(WyCall *call, GError **error)
+{
+    g_autoptr(WyWheel) wheel = NULL;
+    g_autoptr(WyManifest) outline = read_wheel(call, wy_store_outline, &wheel, error);
+    if (!outline)
+        return false;
+    WyShelf *shelf = call->api->shelf;
+    g_autoptr(WyStack) stack = wheel->target ? wy_stack_of_target(wheel->target) : wy_stack_new();
+    g_autoptr(WyFloors) floors = wy_floors_find(outline, stack, shelf);
+    return wy_call_reply(call, json_pack("{ss so so}", "torch_pin", wheel->torch_pin, "builds",
+                                         builds_json(wheel, &outline->needs, shelf), "floors",
+                                         wy_record_to_json(&wy_floors_type, floors)));
+}
+
+static bool route_verdict(WyCall *call, GError **error)
+{
+    const WyProfile *profile = wy_shelf_named(call->api->shelf, wy_call_capture(call, 2));
+    if (!profile)
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no such profile of torch");
+    g_autoptr(WyWheel) wheel = NULL;
+    g_autoptr(WyManifest) manifest = read_wheel(call, wy_store_manifest, &wheel, error);
+    if (!manifest)
+        return false;
+    g_autoptr(WyStack) stack = stack_of_profile(profile);
+    g_autoptr(WyVerdict) verdict =
+        wy_verdict_judge(manifest, stack, wheel->evidence, call->api->shelf);
+    return wy_call_reply(call, wy_record_to_json(&wy_verdict_type, verdict));
+}
+
+const WyRouteRow wy_page_routes[] = {
+    {"GET", "^/(release|cell|project|wheel|workers|find|)$", route_page},
+    {"GET", "^/assets/([a-z]+\\.(css|js|svg))$", route_asset},
+    {"GET", WY_V1 "/overview$", route_overview},
+    {"GET", WY_V1 "/choices$", route_choices},
+    {"GET", WY_V1 "/releases/(\\d{1,18})/cells/([^/]+)$", route_cell},
+    {"GET", WY_V1 "/projects" WY_PROJECT "/wheels$", route_wheels},
+    {"GET", WY_V1 WHEEL "/reach$", route_reach},
+    {"GET", WY_V1 WHEEL "/reach/([^/]+)$", route_verdict},
+    {0},
+};

@@ -1,0 +1,155 @@
+/* The routes of releases, attempts and logs. */
+#include "call.h"
+
+#include "wheelyard/server/db/history.h"
+#include "wheelyard/server/pipeline/publication.h"
+
+#include <inttypes.h>
+
+#define RELEASES_LISTED 100
+
+WyRelease *wy_call_release(const WyCall *call, GError **error)
+{
+    const char *name = wy_call_capture(call, 1);
+    bool latest = g_str_equal(name, "latest");
+    WyRelease *release = latest || wy_call_number(call, 1)
+                             ? wy_store_release(call->store, wy_call_number(call, 1))
+                             : NULL;
+    if (!release)
+        wy_error_set(error, WY_ERROR_NOT_FOUND, "there is no release %s", latest ? "yet" : name);
+    return release;
+}
+
+static json_t *release_json(const WyRelease *release)
+{
+    return json_pack("{sI ss ss? ss? sI}", "release", release->id, "project", release->project,
+                     "snapshot", release->snapshot, "revision", release->revision, "created_at",
+                     release->created_at);
+}
+
+static bool reply_with_cells(WyCall *call, const WyRelease *release, guint changed)
+{
+    if (!release)
+        return true; /* the store has failed, which the commit reports */
+    g_autoptr(GPtrArray) cells = wy_store_cell_reports(call->store, release->id, NULL);
+    bool finished = true;
+    WY_EACH (const WyCellReport, cell, cells)
+        finished &= cell->state >= WY_CELL_PUBLISHED;
+    json_t *json = release_json(release);
+    json_object_set_new(json, "finished", json_boolean(finished));
+    json_object_set_new(json, "held",
+                        json_boolean(wy_publication_is_held(call->store, release->id)));
+    int64_t finish_at = finished ? 0 : wy_store_estimate(call->store, release->id);
+    json_object_set_new(json, "finish_at", finish_at ? json_integer(finish_at) : json_null());
+    if (call->body)
+        json_object_set_new(json, "changed", json_integer(changed));
+    return wy_call_reply_with_list(call, json, "cells", &wy_cell_report_type, cells);
+}
+
+static bool route_releases(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) releases = wy_call_query(call, "unsettled")
+                                        ? wy_store_unsettled_releases(call->store, RELEASES_LISTED)
+                                        : wy_store_releases(call->store, RELEASES_LISTED);
+    json_t *list = json_array();
+    WY_EACH (const WyRelease, release, releases)
+        json_array_append_new(list, release_json(release));
+    return wy_call_reply(call, json_pack("{so}", "releases", list));
+}
+
+static bool route_release(WyCall *call, GError **error)
+{
+    g_autoptr(WyRelease) release = wy_call_release(call, error);
+    return release && reply_with_cells(call, release, 0);
+}
+
+static bool route_attempts(WyCall *call, GError **error)
+{
+    g_autoptr(WyRelease) release = wy_call_release(call, error);
+    if (!release)
+        return false;
+    g_autoptr(GPtrArray) attempts =
+        wy_store_attempts(call->store, release->id, wy_call_query(call, "cell"));
+    if (!call->request->authorised)
+        wy_store_make_attempts_public(call->store, attempts);
+    return wy_call_reply_with_list(call, json_object(), "attempts", &wy_attempt_report_type,
+                                   attempts);
+}
+
+static bool route_log(WyCall *call, GError **error)
+{
+    const char *text = wy_call_query(call, "offset");
+    gint64 offset = 0;
+    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &offset, NULL))
+        return wy_fail(error, WY_ERROR_INPUT, "the offset must be a whole number");
+    call->response->content_type = "text/plain; charset=utf-8";
+    int64_t attempt = wy_call_number(call, 1);
+    call->response->body = call->request->authorised
+                               ? wy_store_read_log(call->store, attempt, offset)
+                               : wy_store_read_public_log(call->store, attempt, offset, error);
+    return call->response->body;
+}
+
+static bool route_submit(WyCall *call, GError **error)
+{
+    g_autoptr(WySubmission) submission =
+        wy_record_from_json(&wy_submission_type, call->body, error);
+    int64_t id = submission ? wy_pipeline_submit(call->store, submission, error) : 0;
+    if (!id)
+        return false;
+    g_autoptr(WyRelease) release = wy_store_release(call->store, id);
+    call->response->status = 201;
+    return reply_with_cells(call, release, 0);
+}
+
+/* The body of a cancel or a retry. */
+typedef struct {
+    GPtrArray *cells;
+    char *from;
+} Selection;
+WY_DECLARE_RECORD(Selection, cell_selection);
+static const WyField cell_selection_fields[] = {
+    WY_FIELD(Selection, cells), WY_FIELD(Selection, from), {0}};
+WY_DEFINE_RECORD(Selection, cell_selection);
+
+static bool change_cells(WyCall *call, bool cancel, GError **error)
+{
+    g_autoptr(Selection) selection = wy_record_from_json(&cell_selection_type, call->body, error);
+    g_autoptr(WyRelease) release = selection ? wy_call_release(call, error) : NULL;
+    if (!release)
+        return false;
+    int from = selection->from ? wy_enum_find(wy_stage_names, selection->from) : WY_STAGE_PLAN;
+    if (selection->from && (from < WY_STAGE_BUILD || from > WY_STAGE_SMOKE))
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "a retry cannot start from \"%s\"; give build, stamp, audit or smoke",
+                       selection->from);
+    if (!cancel && release->expired)
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "release %" PRId64 " has been collected by gc; submit its matrix again",
+                       release->id);
+    guint changed = cancel ? wy_pipeline_cancel(call->store, release->id, selection->cells,
+                                                "cancelled on request")
+                           : wy_pipeline_retry(call->store, release->id, selection->cells, from);
+    return reply_with_cells(call, release, changed);
+}
+
+static bool route_cancel(WyCall *call, GError **error)
+{
+    return change_cells(call, true, error);
+}
+
+static bool route_retry(WyCall *call, GError **error)
+{
+    return change_cells(call, false, error);
+}
+
+const WyRouteRow wy_release_routes[] = {
+    {"GET", WY_V1 "/releases$", route_releases},
+    {"POST", WY_V1 "/releases$", route_submit, WY_CHANGES},
+    {"GET", WY_V1 WY_RELEASE "$", route_release},
+    {"GET", WY_V1 WY_RELEASE "/attempts$", route_attempts},
+    {"POST", WY_V1 WY_RELEASE "/cancel$", route_cancel, WY_CHANGES},
+    {"POST", WY_V1 WY_RELEASE "/retry$", route_retry, WY_CHANGES},
+    {"GET", WY_V1 "/attempts/(\\d{1,18})/log$", route_log},
+    {0},
+};

@@ -1,0 +1,115 @@
+#include "wheelyard/server/catalog/cached_verdicts.h"
+
+#include "wheelyard/server/db/catalog.h"
+#include "wheelyard/util/base/log.h"
+
+/* A batch is one commit, and is as long as a coordinator that stops may have to wait. */
+#define BATCH_WHEELS 100
+#define BATCH_US G_USEC_PER_SEC
+
+typedef struct {
+    int64_t last; /* the id of the last wheel that was judged, in this batch or before it */
+    guint count;
+    int64_t wheels[BATCH_WHEELS];
+    GPtrArray *marks[BATCH_WHEELS];
+} Batch;
+
+static void judge(Batch *batch, WyStore *store)
+{
+    int64_t deadline = g_get_monotonic_time() + BATCH_US;
+    while (batch->count < BATCH_WHEELS && (!batch->count || g_get_monotonic_time() < deadline)) {
+        int64_t id = wy_store_next_stale(store, batch->last);
+        if (!id)
+            return;
+        batch->last = id;
+        g_autoptr(WyManifest) manifest = wy_store_manifest(store, id);
+        if (!manifest)
+            continue;
+        batch->wheels[batch->count] = id;
+        batch->marks[batch->count++] = wy_catalog_ruled_out(manifest);
+    }
+}
+
+static void empty(Batch *batch)
+{
+    while (batch->count > 0)
+        g_ptr_array_unref(batch->marks[--batch->count]);
+}
+
+static bool commit(Batch *batch, WyStore *store, GError **error)
+{
+    wy_store_begin(store);
+    for (guint i = 0; i < batch->count; i++)
+        wy_store_set_marks(store, batch->wheels[i], batch->marks[i]);
+    empty(batch);
+    return wy_store_commit(store, error);
+}
+
+bool wy_marks_renew(WyStore *store, GError **error)
+{
+    Batch batch = {0};
+    for (judge(&batch, store); batch.count > 0; judge(&batch, store))
+        if (!commit(&batch, store, error))
+            return false;
+    return wy_store_check(store, error);
+}
+
+struct WyMarker {
+    uv_work_t work;
+    char *folder;
+    WyStore *store; /* NULL once it is stopped */
+    bool busy;
+    Batch batch;
+    GError *error;
+};
+
+static void marker_free(WyMarker *marker)
+{
+    empty(&marker->batch);
+    g_clear_error(&marker->error);
+    g_free(marker->folder);
+    g_free(marker);
+}
+
+static void judge_on_thread(uv_work_t *work)
+{
+    WyMarker *marker = work->data;
+    g_autoptr(WyStore) reader = wy_store_open(marker->folder, WY_STORE_READ, &marker->error);
+    if (!reader)
+        return;
+    judge(&marker->batch, reader);
+    wy_store_check(reader, &marker->error);
+}
+
+static void on_judged(uv_work_t *work, int status)
+{
+    WyMarker *marker = work->data;
+    if (!marker->store) {
+        marker_free(marker);
+        return;
+    }
+    marker->busy = !marker->error && marker->batch.count > 0 &&
+                   commit(&marker->batch, marker->store, &marker->error);
+    if (marker->busy)
+        uv_queue_work(work->loop, work, judge_on_thread, on_judged);
+    else if (marker->error)
+        wy_log("the catalog's verdicts were not renewed: %s", marker->error->message);
+}
+
+WyMarker *wy_marker_start(uv_loop_t *loop, WyStore *store)
+{
+    WyMarker *marker = g_new(WyMarker, 1);
+    *marker = (WyMarker){.work.data = marker, .store = store};
+    marker->folder = g_strdup(wy_store_folder(store));
+    marker->busy = wy_store_next_stale(store, 0) != 0;
+    if (marker->busy)
+        uv_queue_work(loop, &marker->work, judge_on_thread, on_judged);
+    return marker;
+}
+
+void wy_marker_stop(WyMarker *marker)
+{
+    marker->store = NULL;
+    if (!marker->busy)
+        marker_free(marker);
+}

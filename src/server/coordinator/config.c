@@ -1,0 +1,74 @@
+#include "wheelyard/server/coordinator/config.h"
+
+#include "wheelyard/server/db/workers.h"
+#include "wheelyard/util/base/file.h"
+#include "wheelyard/util/formats/yaml.h"
+
+#define MAX_POOL_NAME 100
+
+static char *parse_pool_name(const char *text, GError **error)
+{
+    return wy_name_is_valid(text) && strlen(text) <= MAX_POOL_NAME
+               ? g_strdup(text)
+               : wy_fail_null(error, WY_ERROR_INPUT, "a pool's name is " WY_NAME_RULE);
+}
+
+static const WyField wy_pool_config_fields[] = {
+    WY_FIELD_WITH(WyPoolConfig, name, .required = true, .parse = parse_pool_name),
+    WY_FIELD_WITH(WyPoolConfig, max_workers, .required = true),
+    WY_FIELD(WyPoolConfig, sbatch),
+    WY_FIELD(WyPoolConfig, setup),
+    WY_FIELD(WyPoolConfig, program),
+    WY_FIELD(WyPoolConfig, options),
+    WY_FIELD_WITH(WyPoolConfig, idle_exit, .parse_int = wy_text_parse_duration),
+    WY_FIELD_WITH(WyPoolConfig, poll, .parse_int = wy_text_parse_duration),
+    {0},
+};
+WY_DEFINE_RECORD(WyPoolConfig, wy_pool_config);
+
+char *wy_farm_config_parse_host(const char *text, GError **error)
+{
+    return wy_matches("^(?:[\\w.-]+|\\[[0-9A-Fa-f:.]+\\])$", text)
+               ? g_strdup(text)
+               : wy_fail_null(error, WY_ERROR_INPUT,
+                              "\"%s\" is not a host's name; write it as wheels.example.org, with "
+                              "no scheme, port or wildcard",
+                              text);
+}
+
+static const WyField wy_farm_config_fields[] = {
+    WY_FIELD(WyFarmConfig, http),
+    WY_FIELD(WyFarmConfig, https),
+    WY_FIELD(WyFarmConfig, workers),
+    WY_FIELD(WyFarmConfig, host),
+    WY_FIELD_WITH(WyFarmConfig, allowed_hosts, .parse = wy_farm_config_parse_host),
+    WY_FIELD(WyFarmConfig, private),
+    WY_RECORD(WyFarmConfig, gc, wy_gc_limits_type),
+    WY_RECORDS(WyFarmConfig, pools, wy_pool_config_type),
+    WY_RECORDS(WyFarmConfig, targets, wy_publish_target_type),
+    {0},
+};
+WY_DEFINE_RECORD(WyFarmConfig, wy_farm_config);
+
+static bool check_pools(const GPtrArray *pools, const WyYaml *list, GError **error)
+{
+    g_autoptr(GPtrArray) names = wy_strings_new();
+    WY_EACH (const WyPoolConfig, pool, pools)
+        if (!wy_strings_add_once(names, pool->name))
+            return wy_yaml_fail(wy_yaml_item(list, pool_index), error,
+                                "there is already a pool called %s", pool->name);
+    return true;
+}
+
+WyFarmConfig *wy_farm_config_load(const char *path, const char *state, GError **error)
+{
+    g_autofree char *own = wy_path(state, WY_STATE_CONFIG);
+    g_autoptr(WyFarmConfig) config = wy_farm_config_new();
+    if (!path && !wy_file_exists(own))
+        return g_steal_pointer(&config);
+    g_autoptr(WyYaml) file = wy_yaml_load(path ? path : own, error);
+    bool read = file && wy_yaml_read(file, &wy_farm_config_type, config, NULL, error) &&
+                check_pools(config->pools, wy_yaml_get(file, "pools"), error) &&
+                wy_publish_targets_check(config->targets, wy_yaml_get(file, "targets"), error);
+    return read ? g_steal_pointer(&config) : NULL;
+}

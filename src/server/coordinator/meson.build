@@ -1,0 +1,10 @@
+server_sources += files(
+  'config.c',
+  'coordinator.c',
+  'decisions.c',
+  'listeners.c',
+  'local_attempts.c',
+  'slurm.c',
+  'uploads.c',
+  'workers.c',
+)

@@ -1,0 +1,216 @@
+/* Pulls the outputs of a worker's result into the store, one by one, before the result counts. */
+#include "wheelyard/server/coordinator/private.h"
+
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/base/log.h"
+
+#include <glib/gstdio.h>
+#include <inttypes.h>
+
+#define MAX_DAMAGED 3
+#define PAUSE_MS 5000
+#define TURN_NS UINT64_C(20000000)
+
+typedef struct {
+    WyCoordinator *c;
+    int64_t attempt;
+    char *worker;
+    WyResult *result;
+    char *sha256, *path; /* the output that is on its way, and its part so far */
+
+    int damaged;        /* how often an output has come with the wrong hash */
+    uint64_t resume_at; /* after this side could not store it; else 0 */
+
+    GList *place; /* in the line for its next step */
+
+    /* While `checking`, another thread has `sha256`, `path` and `error`. */
+    bool checking;
+    uv_work_t work;
+    GError *error;
+} Upload;
+
+static void upload_free(void *pointer)
+{
+    Upload *upload = pointer;
+    if (upload->checking)
+        return; /* on_checked() finds that it was forgotten */
+    wy_result_free(upload->result);
+    g_clear_error(&upload->error);
+    g_free(upload->worker);
+    g_free(upload->sha256);
+    g_free(upload->path);
+    g_free(upload);
+}
+
+static void leave_line(Upload *upload)
+{
+    if (upload->place)
+        g_queue_delete_link(&upload->c->upload_line, g_steal_pointer(&upload->place));
+}
+
+void wy_uploads_init(WyCoordinator *c)
+{
+    uv_idle_init(c->loop, &c->upload_turns);
+    c->upload_turns.data = c;
+    c->uploads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, upload_free);
+}
+
+void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt)
+{
+    Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
+    if (!upload || !wy_equal(upload->worker, worker))
+        return;
+    leave_line(upload);
+    WyLink *link = wy_peers_link(c, worker);
+    if (link)
+        wy_link_forget(link, attempt);
+    if (upload->path && !upload->checking)
+        g_remove(upload->path);
+    g_hash_table_remove(c->uploads, &attempt);
+}
+
+static void finish(Upload *upload, const char *problem)
+{
+    WyResult *result = upload->result;
+    if (problem)
+        wy_result_set_fault(result, WY_FAULT_FARM, "%s", problem);
+    if (upload->path)
+        g_remove(upload->path);
+    leave_line(upload);
+    g_hash_table_steal(upload->c->uploads, &upload->attempt);
+    wy_coordinator_step(upload->c, &(WyEvent){WY_EVENT_RESULT, .worker = upload->worker,
+                                              .attempt = upload->attempt, .result = result});
+    upload_free(upload);
+}
+
+static bool is_wanted(const Upload *upload, const char *name, const char *sha256)
+{
+    const WyResult *result = upload->result;
+    g_autofree char *profile =
+        g_str_equal(name, WY_BLOB_PROFILE) && wy_hash_is_valid(result->profile)
+            ? wy_pipeline_profile_path(upload->c->store, result->profile)
+            : NULL;
+    return !result->fault && wy_hash_is_valid(sha256) &&
+           !wy_store_has_blob(upload->c->store, sha256) && !(profile && wy_file_exists(profile));
+}
+
+/* If the worker is away, this stops here. It will send its result again, and the parts stay. */
+static void pull_next(Upload *upload)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(upload->result->outputs);
+    WY_EACH (const char, name, names) {
+        const char *sha256 = g_hash_table_lookup(upload->result->outputs, name);
+        if (!is_wanted(upload, name, sha256))
+            continue;
+        g_autofree char *file = g_strdup_printf("%" PRId64 "-%s", upload->attempt, sha256);
+        wy_set(&upload->sha256, sha256);
+        wy_take(&upload->path, wy_path(wy_store_folder(upload->c->store), WY_STATE_SCRATCH, file));
+        WyLink *link = wy_peers_link(upload->c, upload->worker);
+        if (link)
+            wy_link_pull(link, upload->attempt, sha256, upload->path);
+        return;
+    }
+    finish(upload, NULL);
+}
+
+/* Each result costs a commit, and hundreds can come at once. The sockets get their turn between. */
+static void take_turn(uv_idle_t *turns)
+{
+    WyCoordinator *c = turns->data;
+    for (uint64_t end = uv_hrtime() + TURN_NS; c->upload_line.length && uv_hrtime() < end;) {
+        Upload *upload = g_queue_peek_head(&c->upload_line);
+        leave_line(upload);
+        if (!upload->checking)
+            pull_next(upload);
+    }
+    if (c->upload_line.length == 0)
+        uv_idle_stop(turns);
+}
+
+static void join_line(Upload *upload)
+{
+    WyCoordinator *c = upload->c;
+    upload->resume_at = 0;
+    if (upload->place || c->stopped)
+        return;
+    g_queue_push_tail(&c->upload_line, upload);
+    upload->place = c->upload_line.tail;
+    uv_idle_start(&c->upload_turns, take_turn);
+}
+
+void wy_uploads_stop(WyCoordinator *c)
+{
+    while (c->upload_line.length)
+        leave_line(g_queue_peek_head(&c->upload_line));
+    uv_close((uv_handle_t *)&c->upload_turns, NULL);
+}
+
+void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, const WyResult *result)
+{
+    Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
+    if (!upload) {
+        upload = g_new(Upload, 1);
+        *upload = (Upload){c, attempt, g_strdup(worker), wy_record_copy(&wy_result_type, result),
+                           .work.data = upload};
+        wy_store_mask_result(c->store, attempt, upload->result);
+        if (result->fault)
+            wy_result_set_fault(upload->result, result->fault, "%s",
+                                result->reason ? upload->result->reason : "no reason given");
+        g_hash_table_insert(c->uploads, &upload->attempt, upload);
+    }
+    join_line(upload);
+}
+
+/* An output may have taken hours, so it is given up only if the worker's own copy is no good. */
+static void on_problem(Upload *upload, const GError *problem)
+{
+    bool is_damaged = g_error_matches(problem, WY_ERROR, WY_ERROR_INPUT);
+    if (g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND) ||
+        (is_damaged && ++upload->damaged == MAX_DAMAGED)) {
+        finish(upload, problem->message);
+        return;
+    }
+    wy_log("attempt %" PRId64 ": %s; it will be fetched again", upload->attempt, problem->message);
+    g_remove(upload->path);
+    upload->resume_at = uv_now(upload->c->loop) + (is_damaged ? 1 : PAUSE_MS);
+}
+
+void wy_uploads_tick(WyCoordinator *c)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(c->uploads);
+    for (const GList *each = all; each; each = each->next) {
+        Upload *upload = each->data;
+        if (upload->resume_at && upload->resume_at <= uv_now(c->loop))
+            join_line(upload);
+    }
+}
+
+static void check(uv_work_t *work)
+{
+    Upload *upload = work->data;
+    wy_store_admit_blob(upload->c->store, upload->path, upload->sha256, &upload->error);
+}
+
+static void on_checked(uv_work_t *work, int status)
+{
+    Upload *upload = work->data;
+    g_autoptr(GError) error = g_steal_pointer(&upload->error);
+    upload->checking = false;
+    if (g_hash_table_lookup(upload->c->uploads, &upload->attempt) != upload)
+        upload_free(upload);
+    else if (error)
+        on_problem(upload, error);
+    else
+        join_line(upload);
+}
+
+void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem)
+{
+    Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
+    if (upload && problem) {
+        on_problem(upload, problem);
+    } else if (upload) {
+        upload->checking = true;
+        uv_queue_work(c->loop, &upload->work, check, on_checked);
+    }
+}

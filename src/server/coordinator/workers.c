@@ -1,0 +1,243 @@
+/* The workers' connections: who is let in, and what each may say. */
+#include "wheelyard/server/coordinator/private.h"
+
+#include "wheelyard/server/db/tokens.h"
+#include "wheelyard/server/db/workers.h"
+#include "wheelyard/util/base/log.h"
+#include "wheelyard/util/net/token.h"
+
+#define MAX_SLOTS 1024
+
+typedef struct {
+    WyCoordinator *c;
+    WyLink *link;
+    GList *waiting; /* its place among the strangers */
+
+    /* Once it has been welcomed. */
+    char *name, *instance;
+    char *grant; /* the name of its token; NULL if it needed none */
+    bool leaving;
+} Peer;
+
+WyLink *wy_peers_link(const WyCoordinator *c, const char *worker)
+{
+    const Peer *peer = g_hash_table_lookup(c->peers, worker);
+    return peer ? peer->link : NULL;
+}
+
+void wy_peers_send(WyCoordinator *c, const char *worker, const WyMessage *message)
+{
+    WyLink *link = wy_peers_link(c, worker);
+    if (link)
+        wy_link_send(link, message);
+}
+
+static void refuse(const Peer *peer, const char *why, bool final)
+{
+    wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_REFUSE, .text = (char *)why, .final = final});
+    wy_link_close(peer->link, why);
+}
+
+static void stop_waiting(Peer *peer)
+{
+    if (peer->waiting)
+        g_queue_delete_link(&peer->c->strangers, g_steal_pointer(&peer->waiting));
+}
+
+/* Joining. */
+
+static const char *objection_to_token(const Peer *peer, const WyMessage *hello,
+                                      const WyGrant *grant)
+{
+    const WyCoordinator *c = peer->c;
+    if (c->attached && !hello->token)
+        return NULL;
+    if (!hello->token && (!c->on_loopback || c->config->private))
+        return "it needs a token; `wheelyard token create NAME` makes one";
+    if (!hello->token)
+        return wy_link_peer_is_own(peer->link)
+                   ? NULL
+                   : "it runs as another user than the coordinator, so it needs a token; "
+                     "`wheelyard token create NAME` makes one";
+    if (!wy_link_is_encrypted(peer->link))
+        return "a token is taken only over TLS";
+    if (!grant)
+        return "the token is wrong, or has been revoked";
+    return grant->role == WY_ROLE_WORKER ? NULL : "the token is not a worker's";
+}
+
+static const char *objection_to_offer(const WyOffer *offer)
+{
+    if (!offer || !offer->instance || offer->local || offer->slots < 1 || offer->slots > MAX_SLOTS)
+        return "a worker needs from 1 to " G_STRINGIFY(MAX_SLOTS) " slots";
+    if (!wy_name_is_valid(offer->name) || g_str_equal(offer->name, WY_LOCAL_WORKER))
+        return "choose another --name, of " WY_NAME_RULE;
+    return NULL;
+}
+
+static void welcome(Peer *peer, const WyMessage *hello)
+{
+    WyCoordinator *c = peer->c;
+    peer->name = g_strdup(hello->offer->name);
+    peer->instance = g_strdup(hello->offer->instance);
+    g_hash_table_insert(c->peers, peer->name, peer);
+    stop_waiting(peer);
+    wy_link_trust(peer->link);
+    wy_log("worker %s joined", peer->name);
+    wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_WELCOME, .farm = c->farm});
+
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
+    if (wy_equal(hello->farm, c->farm))
+        WY_EACH (const char, attempt, hello->held)
+            g_array_append_vals(held, &(int64_t){g_ascii_strtoll(attempt, NULL, 10)}, 1);
+    hello->offer->sole = c->attached;
+    WyStanding standing = c->attached ? (WyStanding){0} : wy_store_standing(c->store, peer->name);
+    wy_coordinator_step(
+        c, &(WyEvent){WY_EVENT_JOIN, .offer = hello->offer, .held = held, .standing = standing});
+}
+
+static void on_hello(Peer *peer, const WyMessage *hello)
+{
+    WyCoordinator *c = peer->c;
+    g_autofree char *hash = hello->token ? wy_token_hash(hello->token) : NULL;
+    g_autoptr(WyGrant) grant = hash ? wy_store_grant(c->store, hash) : NULL;
+    if (!wy_coordinator_check(c))
+        return;
+    const char *why = objection_to_token(peer, hello, grant);
+    if (hello->protocol != WY_PROTOCOL_VERSION)
+        why = "it speaks another version of the protocol; use a worker of version " WY_VERSION;
+    if (why || (why = objection_to_offer(hello->offer))) {
+        refuse(peer, why, true);
+        return;
+    }
+
+    Peer *namesake = g_hash_table_lookup(c->peers, hello->offer->name);
+    if (namesake && !g_str_equal(namesake->instance, hello->offer->instance)) {
+        g_autofree char *taken =
+            g_strdup_printf("another worker is called %s; choose another --name", namesake->name);
+        refuse(peer, taken, false);
+        return;
+    }
+    /* The same worker again: its old connection is dead, though we had not noticed. */
+    if (namesake) {
+        g_hash_table_remove(c->peers, namesake->name);
+        wy_set(&namesake->name, NULL);
+        wy_link_close(namesake->link, "the worker has connected again");
+    }
+    peer->grant = g_strdup(grant ? grant->name : NULL);
+    wy_pools_joined(c, grant ? grant->pool : NULL, hello->offer);
+    welcome(peer, hello);
+}
+
+static void dismiss_if_granted(void *name, void *pointer, void *grant)
+{
+    Peer *peer = pointer;
+    if (!wy_equal(peer->grant, grant))
+        return;
+    peer->leaving = true;
+    refuse(peer, "the token has been revoked", true);
+}
+
+void wy_peers_review(WyCoordinator *c, const WyApiChange *change)
+{
+    if (change->revoked)
+        g_hash_table_foreach(c->peers, dismiss_if_granted, (char *)change->revoked);
+    if (!change->worker || c->attached || !wy_peers_link(c, change->worker))
+        return;
+    WyStanding standing = wy_store_standing(c->store, change->worker);
+    if (wy_coordinator_check(c))
+        wy_coordinator_step(
+            c, &(WyEvent){WY_EVENT_STANDING, .worker = change->worker, .standing = standing});
+}
+
+/* At work. */
+
+static void on_message(void *context, const WyMessage *message)
+{
+    Peer *peer = context;
+    WyCoordinator *c = peer->c;
+    bool expected = peer->name && wy_sched_expects(c->ledger.sched, peer->name, message->attempt);
+    if (!peer->instance && message->type == WY_MESSAGE_HELLO) {
+        on_hello(peer, message);
+    } else if (peer->name && message->type == WY_MESSAGE_LOG) {
+        if (expected)
+            wy_store_append_log(c->store, message->attempt, message->offset, message->payload,
+                                message->payload_size);
+        wy_coordinator_check(c);
+    } else if (peer->name && message->type == WY_MESSAGE_RESULT && message->result) {
+        if (expected)
+            wy_uploads_begin(c, peer->name, message->attempt, message->result);
+        else
+            wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_DROP, .attempt = message->attempt});
+    } else if (peer->name && message->type == WY_MESSAGE_OFFER &&
+               !objection_to_offer(message->offer) && wy_equal(message->offer->name, peer->name)) {
+        message->offer->sole = c->attached;
+        wy_coordinator_step(c, &(WyEvent){WY_EVENT_OFFER, .offer = message->offer});
+    } else {
+        peer->leaving = message->type == WY_MESSAGE_GOODBYE;
+        wy_link_close(peer->link, peer->leaving ? "it stopped" : "it sent a message out of turn");
+    }
+}
+
+static char *on_locate(void *context, int64_t attempt, const char *sha256)
+{
+    const Peer *peer = context;
+    bool expected = peer->name && wy_sched_expects(peer->c->ledger.sched, peer->name, attempt);
+    return expected ? wy_store_blob_path(peer->c->store, sha256) : NULL;
+}
+
+static void on_pulled(void *context, int64_t attempt, const GError *problem)
+{
+    wy_uploads_pulled(((Peer *)context)->c, attempt, problem);
+}
+
+static void on_closed(void *context, const char *why)
+{
+    g_autofree Peer *peer = context;
+    WyCoordinator *c = peer->c;
+    g_hash_table_remove(c->links, peer->link);
+    stop_waiting(peer);
+    if (peer->name) {
+        wy_log("worker %s left: %s", peer->name, why);
+        g_hash_table_remove(c->peers, peer->name);
+        wy_coordinator_step(
+            c, &(WyEvent){WY_EVENT_LEAVE, .worker = peer->name, .for_good = peer->leaving});
+    } else if (!peer->instance) {
+        c->live.refused++;
+        g_autofree char *line = wy_text_one_line(why);
+        wy_log("a connection was refused: %s", line);
+    }
+    g_free(peer->name);
+    g_free(peer->instance);
+    g_free(peer->grant);
+}
+
+WyLink *wy_peers_new_link(WyCoordinator *c)
+{
+    static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
+    if (c->strangers.length >= WY_MAX_STRANGERS) {
+        Peer *oldest = g_queue_peek_head(&c->strangers);
+        stop_waiting(oldest);
+        wy_link_close(oldest->link, "too many have not said hello");
+    }
+    Peer *peer = g_new(Peer, 1);
+    g_queue_push_tail(&c->strangers, peer);
+    *peer = (Peer){c, wy_link_new(c->loop, &handlers, peer), c->strangers.tail};
+    g_hash_table_add(c->links, peer->link);
+    return peer->link;
+}
+
+void wy_coordinator_adopt(WyCoordinator *c, uv_os_sock_t socket)
+{
+    wy_link_adopt(wy_peers_new_link(c), socket);
+}
+
+static void close_link(void *link, void *same, void *unused)
+{
+    wy_link_close(link, "the coordinator is stopping");
+}
+
+void wy_peers_stop(WyCoordinator *c)
+{
+    g_hash_table_foreach(c->links, close_link, NULL);
+}

@@ -1,0 +1,26 @@
+server_sources += files(
+  'catalog.c',
+  'db.c',
+  'history.c',
+  'jobs.c',
+  'overview.c',
+  'releases.c',
+  'secrets.c',
+  'state_folder.c',
+  'store.c',
+  'targets.c',
+  'tokens.c',
+  'workers.c',
+)
+embedded_files += files(
+  'sql/catalog.sql',
+  'sql/history.sql',
+  'sql/jobs.sql',
+  'sql/overview.sql',
+  'sql/releases.sql',
+  'sql/secrets.sql',
+  'sql/store.sql',
+  'sql/targets.sql',
+  'sql/tokens.sql',
+  'sql/workers.sql',
+)

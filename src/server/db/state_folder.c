@@ -1,0 +1,143 @@
+#include "wheelyard/server/db/state_folder.h"
+
+#include "wheelyard/server/maintenance/maintenance.h"
+#include "wheelyard/util/base/file.h"
+#include "wheelyard/util/base/list.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/statvfs.h>
+
+#define CRAMPED_BYTES (256 * WY_MIB)
+#define OTHERS (S_IRWXG | S_IRWXO)
+
+static const char *const own_names[] = {
+    WY_STATE_DATABASE,
+    (WY_STATE_DATABASE "-journal"),
+    (WY_STATE_DATABASE "-shm"),
+    (WY_STATE_DATABASE "-wal"),
+    WY_STATE_ADDRESS,
+    WY_STATE_BLOBS,
+    WY_STATE_CHECKSUMS,
+    WY_STATE_CONFIG,
+    WY_STATE_FILES_LOCK,
+    WY_STATE_IDENTITY,
+    WY_STATE_LOCK,
+    WY_STATE_MIRRORS,
+    WY_STATE_POOLS,
+    WY_STATE_PROFILES,
+    WY_STATE_RESERVE,
+    WY_STATE_SCRATCH,
+    WY_STATE_TOKEN,
+    WY_STATE_TRASH,
+    WY_STATE_WHEELS,
+    NULL,
+};
+
+bool wy_state_is_own(const char *name)
+{
+    return g_strv_contains(own_names, name);
+}
+
+/* Who may read it. */
+
+/* What a link leads to is somebody's own arrangement, and so is a folder such as /tmp. */
+static bool close_entry(const char *folder, const char *name)
+{
+    g_autofree char *path = wy_path(folder, name);
+    GStatBuf status;
+    return g_lstat(path, &status) == 0 && !S_ISLNK(status.st_mode) && status.st_mode & OTHERS &&
+           !(status.st_mode & S_ISVTX) && g_chmod(path, status.st_mode & ~(mode_t)OTHERS) == 0;
+}
+
+void wy_state_close_entries(const char *folder)
+{
+    for (const char *const *name = own_names; *name; name++)
+        if (!g_str_equal(*name, WY_STATE_WHEELS))
+            close_entry(folder, *name);
+}
+
+static bool is_shared(const char *folder)
+{
+    g_autoptr(GPtrArray) names = wy_folder_list(folder);
+    WY_EACH (const char, name, names) {
+        g_autofree char *path = wy_path(folder, name);
+        if (!wy_state_is_own(name) && !g_str_equal(name, WY_LOST_AND_FOUND) &&
+            wy_file_is_folder(path))
+            return true;
+    }
+    return false;
+}
+
+bool wy_state_close(const char *folder)
+{
+    if (!is_shared(folder))
+        return close_entry(folder, ".");
+    g_autofree char *wheels = wy_path(folder, WY_STATE_WHEELS);
+    g_mkdir(wheels, 0700);
+    return close_entry(folder, WY_STATE_WHEELS);
+}
+
+/* The room that it takes. */
+
+int64_t wy_state_size_of(const char *folder, const char *name)
+{
+    g_autofree char *path = wy_path(folder, name);
+    GStatBuf status;
+    if (g_lstat(path, &status) != 0)
+        return 0;
+    int64_t size = status.st_blocks * S_BLKSIZE;
+    if (!S_ISDIR(status.st_mode))
+        return status.st_nlink > 1 ? 0 : size;
+    g_autoptr(GPtrArray) children = wy_folder_list(path);
+    WY_EACH (const char, child, children)
+        size += wy_state_size_of(path, child);
+    return size;
+}
+
+int64_t wy_state_size_of_the_rest(const char *folder)
+{
+    static const char *const left_out[] = {WY_STATE_BLOBS, WY_STATE_RESERVE, WY_STATE_SCRATCH,
+                                           WY_STATE_TRASH, NULL};
+    int64_t size = 0;
+    for (const char *const *name = own_names; *name; name++)
+        size += g_strv_contains(left_out, *name) ? 0 : wy_state_size_of(folder, *name);
+    return size;
+}
+
+int64_t wy_state_room(const char *folder)
+{
+    struct statvfs disk;
+    bool known = statvfs(folder, &disk) == 0 && disk.f_blocks;
+    return known ? (int64_t)(disk.f_bavail * disk.f_frsize) : G_MAXINT64;
+}
+
+bool wy_state_is_cramped(const char *folder)
+{
+    return wy_state_room(folder) < CRAMPED_BYTES;
+}
+
+bool wy_state_is_full(const char *folder)
+{
+    return wy_state_room(folder) < 2 * WY_RESERVE_BYTES;
+}
+
+void wy_state_keep_reserve(const char *folder, int64_t margin)
+{
+    g_autofree char *path = wy_path(folder, WY_STATE_RESERVE);
+    int64_t held = MAX(wy_file_size(path), 0), room = wy_state_room(folder) - margin;
+    int64_t more = MIN(WY_RESERVE_BYTES - held, room);
+    int file = more > 0 ? g_open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (file < 0)
+        return;
+    posix_fallocate(file, held, more);
+    g_close(file, NULL);
+}
+
+void wy_store_make_room(const char *folder)
+{
+    g_autofree char *reserve = wy_path(folder, WY_STATE_RESERVE);
+    g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);
+    if (wy_state_is_full(folder) && wy_file_exists(database))
+        g_remove(reserve);
+}

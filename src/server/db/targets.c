@@ -1,0 +1,121 @@
+#include "wheelyard/server/db/targets.h"
+
+#include "wheelyard/server/db/db.h"
+
+static const WyField wy_receipt_fields[] = {
+    WY_FIELD(WyReceipt, path),
+    WY_FIELD(WyReceipt, mark),
+    WY_FIELD(WyReceipt, url),
+    WY_FIELD(WyReceipt, problem),
+    {0},
+};
+WY_DEFINE_RECORD(WyReceipt, wy_receipt);
+
+static const WyField wy_delivery_note_fields[] = {
+    WY_RECORD(WyDeliveryNote, receipt, wy_receipt_type),
+    WY_FIELD(WyDeliveryNote, progress),
+    WY_FIELD(WyDeliveryNote, wheels),
+    WY_FIELD(WyDeliveryNote, pending),
+    WY_FIELD(WyDeliveryNote, service),
+    WY_FIELD(WyDeliveryNote, wrote_at),
+    WY_FIELD(WyDeliveryNote, quiet_until),
+    WY_FIELD(WyDeliveryNote, resume_at),
+    WY_FIELD(WyDeliveryNote, problem),
+    {0},
+};
+WY_DEFINE_RECORD(WyDeliveryNote, wy_delivery_note);
+
+/* Adds :name and :now to the parameters, which may be NULL. */
+static json_t *about(const char *name, json_t *parameters)
+{
+    json_t *all = json_pack("{so sI}", "name", wy_json_string(name), "now", wy_store_now());
+    json_object_update_new(all, parameters);
+    return all;
+}
+
+GPtrArray *wy_store_target_reports(WyStore *store)
+{
+    return wy_db_records(store, "target_reports",
+                         about(NULL, json_pack("{si}", "limit", WY_MAX_REFUSALS_SHOWN)),
+                         &wy_target_report_type);
+}
+
+void wy_store_unconfigure_targets(WyStore *store)
+{
+    wy_db_run(store, "unconfigure_targets", NULL);
+}
+
+static void queue(WyStore *store, const char *name)
+{
+    wy_db_run(store, "drop_refusals", about(name, NULL));
+    wy_db_run(store, "queue_target", about(name, NULL));
+}
+
+void wy_store_configure_target(WyStore *store, const WyTargetReport *target, const char *identity,
+                               const char *wheels_at)
+{
+    json_t *row = wy_record_to_json(&wy_target_report_type, target);
+    json_object_set_new(row, "identity", wy_json_string(identity));
+    json_object_set_new(row, "wheels_at", wy_json_string(wheels_at));
+    wy_db_run(store, "drop_strange_receipts", json_incref(row));
+    queue(store, target->name); /* a new one starts out queued */
+    wy_db_run(store, "configure_target", row);
+}
+
+void wy_store_queue_target(WyStore *store, const char *name, bool doubt)
+{
+    wy_db_run(store, "resume_target", about(name, NULL));
+    wy_db_run(store, "resume_farm", NULL);
+    queue(store, name);
+    if (doubt)
+        wy_db_run(store, "doubt_receipts", about(name, NULL));
+}
+
+int64_t wy_store_target_due(WyStore *store, const char *name)
+{
+    return wy_db_int(store, "target_due", about(name, NULL));
+}
+
+void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note)
+{
+    g_autoptr(json_t) row = about(name, wy_record_to_json(&wy_delivery_note_type, note));
+    wy_db_run(store, "note_delivery", json_incref(row));
+    if (note->wrote_at) {
+        wy_db_run(store, "forget_old_writes", json_incref(row));
+        wy_db_run(store, "note_write", json_incref(row));
+    }
+    if (!note->receipt)
+        return;
+    wy_db_run(store, "keep_receipt",
+              about(name, wy_record_to_json(&wy_receipt_type, note->receipt)));
+    wy_db_run(store, "queue_dependent_targets", about(name, NULL));
+}
+
+void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
+                           const WyDeliveryNote *last, int64_t attempts)
+{
+    json_t *end = wy_record_to_json(&wy_delivery_note_type, last);
+    json_object_update_new(end, json_pack("{sI sI}", "changes", changes, "attempts", attempts));
+    const char *outcome = last->resume_at ? "defer_delivery"
+                          : last->problem ? "fail_delivery"
+                                          : "finish_delivery";
+    wy_db_run(store, outcome, about(name, end));
+}
+
+GHashTable *wy_store_receipts(WyStore *store, const char *name)
+{
+    GHashTable *by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, wy_receipt_free);
+    g_autoptr(GPtrArray) rows =
+        wy_db_records(store, "receipts", about(name, NULL), &wy_receipt_type);
+    g_ptr_array_set_free_func(rows, NULL);
+    WY_EACH (WyReceipt, receipt, rows)
+        g_hash_table_insert(by_path, receipt->path, receipt);
+    return by_path;
+}
+
+GArray *wy_store_target_writes(WyStore *store, const char *service, int64_t since, const char *name,
+                               int64_t own)
+{
+    json_t *which = json_pack("{ss sI sI}", "service", service, "since", since, "own", own);
+    return wy_db_ints(store, "target_writes", about(name, which));
+}

@@ -1,0 +1,123 @@
+#include "wheelyard/server/pipeline/dispatch.h"
+
+#include "wheelyard/server/db/history.h"
+#include "wheelyard/server/db/workers.h"
+
+static void record_loss(WyStore *store, const WyDecision *decision)
+{
+    g_autoptr(WyResult) result = wy_result_new();
+    wy_result_set_fault(result, WY_FAULT_FARM, "%s was lost while it worked on this",
+                        decision->worker);
+    wy_store_set_outcome(store, decision->attempt, WY_OUTCOME_LOST, result);
+    if (decision->kind == WY_DECIDE_ABANDON)
+        wy_pipeline_finish(store, decision->job, decision->attempt, result);
+    else
+        wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, result->reason);
+}
+
+static void record_result(WyStore *store, const WyDecision *decision, const WyResult *result)
+{
+    wy_store_set_outcome(store, decision->attempt,
+                         result->fault ? WY_OUTCOME_FAILED : WY_OUTCOME_PASSED, result);
+    if (!result->fault)
+        wy_store_measure(store, decision->attempt, result, decision->warm);
+    g_autofree char *again = g_strconcat("to be tried again: ", result->reason, NULL);
+    if (decision->kind == WY_DECIDE_ACCEPT)
+        wy_pipeline_finish(store, decision->job, decision->attempt, result);
+    else
+        wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, again);
+}
+
+static void record(const WyLedger *ledger, const WyDecision *decision, const WyResult *result)
+{
+    WyStore *store = ledger->store;
+    switch (decision->kind) {
+    case WY_DECIDE_START:
+        wy_store_add_attempt(store, decision->attempt, decision->job, decision->worker);
+        wy_pipeline_start(store, decision->job);
+        break;
+    case WY_DECIDE_RESUME:
+        wy_store_set_outcome(store, decision->attempt, WY_OUTCOME_RUNNING, NULL);
+        wy_pipeline_show(store, decision->job, WY_CELL_RUNNING, NULL);
+        break;
+    case WY_DECIDE_ACCEPT:
+    case WY_DECIDE_RETRY:
+        g_assert(result);
+        record_result(store, decision, result);
+        break;
+    case WY_DECIDE_LOSE:
+    case WY_DECIDE_ABANDON:
+        record_loss(store, decision);
+        break;
+    case WY_DECIDE_EXPLAIN:
+        if (ledger->gives_up && decision->hopeless)
+            wy_pipeline_give_up(store, decision->job, decision->why);
+        else
+            wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, decision->why);
+        break;
+    case WY_DECIDE_QUARANTINE:
+        g_assert(result);
+        wy_store_quarantine_worker(store, decision->worker, result->reason);
+        break;
+    case WY_DECIDE_PARDON:
+        wy_store_quarantine_worker(store, decision->worker, NULL);
+        break;
+    case WY_DECIDE_DROP:
+        break;
+    }
+}
+
+static void tell(const WyLedger *ledger, const WyEvent *event, int64_t now, GPtrArray *decisions)
+{
+    guint at = decisions->len;
+    wy_sched_step(ledger->sched, event, now, decisions);
+    for (; at < decisions->len; at++)
+        record(ledger, decisions->pdata[at], event->result);
+}
+
+/* Returns whether there was anything to tell. */
+static bool catch_up(WyLedger *ledger, int64_t now, GPtrArray *decisions)
+{
+    bool woke = wy_pipeline_wake(ledger->store);
+    if (ledger->release > 0)
+        wy_pipeline_give_up_waiting(ledger->store, ledger->release);
+
+    g_autoptr(GArray) closed = wy_store_take_closed_jobs(ledger->store);
+    for (guint i = 0; i < closed->len; i++)
+        tell(ledger, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)}, now,
+             decisions);
+
+    g_autoptr(GPtrArray) jobs =
+        wy_store_open_jobs(ledger->store, ledger->last_job, ledger->release);
+    WY_EACH (const WyJob, job, jobs) {
+        tell(ledger, &(WyEvent){WY_EVENT_JOB, job}, now, decisions);
+        ledger->last_job = job->id;
+    }
+    return woke || closed->len || jobs->len;
+}
+
+static void note_worker(WyStore *store, const WyEvent *event)
+{
+    if (event->offer && !event->offer->local)
+        wy_store_worker_joined(store, event->offer);
+    if (event->kind == WY_EVENT_LEAVE)
+        wy_store_worker_left(store, event->worker);
+}
+
+/* A result may open and close other cells' jobs, so nothing starts until those have been told. */
+GPtrArray *wy_ledger_step(WyLedger *ledger, const WyEvent *event, int64_t now_ms, GError **error)
+{
+    g_autoptr(GPtrArray) decisions = wy_decisions_new();
+    wy_store_begin(ledger->store);
+    catch_up(ledger, now_ms, decisions);
+    if (event) {
+        note_worker(ledger->store, event);
+        tell(ledger, event, now_ms, decisions);
+    }
+    do {
+        while (catch_up(ledger, now_ms, decisions))
+            continue;
+        tell(ledger, &(WyEvent){WY_EVENT_PLACE}, now_ms, decisions);
+    } while (catch_up(ledger, now_ms, decisions));
+    return wy_store_commit(ledger->store, error) ? g_steal_pointer(&decisions) : NULL;
+}

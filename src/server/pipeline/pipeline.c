@@ -1,0 +1,349 @@
+/* The part of the pipeline that attempts drive: each stage's order, and what its result changes. */
+#include "transitions.h"
+
+#include "build_reuse.h"
+#include "dependencies.h"
+#include "narrowing.h"
+#include "wheelyard/server/db/db.h"
+#include "wheelyard/server/pipeline/publication.h"
+#include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/formats/version.h"
+
+#include <inttypes.h>
+
+/* A job with all that it is about. */
+typedef struct {
+    WyStore *store;
+    WyJob *job;
+    WyRelease *release;
+    GPtrArray *cells; /* the job's own or, for a snapshot, all that wait for it */
+    WyCell *cell;     /* the first of them */
+    WyWheel *wheel;   /* that cell's, once it has one */
+} Subject;
+
+static void subject_clear(Subject *subject)
+{
+    wy_job_free(subject->job);
+    wy_release_free(subject->release);
+    wy_wheel_free(subject->wheel);
+    g_clear_pointer(&subject->cells, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+
+/* False only after a failure of the store. */
+static bool subject_load(Subject *s, WyStore *store, int64_t job)
+{
+    s->store = store;
+    if (!(s->job = wy_store_job(store, job)) ||
+        !(s->release = wy_store_release(store, s->job->release)))
+        return false;
+    if (!s->job->cell) {
+        s->cells = wy_store_cells(store, s->release->id);
+        for (guint i = s->cells->len; i-- > 0;) {
+            const WyCell *cell = s->cells->pdata[i];
+            if (cell->stage != WY_STAGE_SNAPSHOT || cell->state >= WY_CELL_PUBLISHED)
+                g_ptr_array_remove_index(s->cells, i);
+        }
+        return true;
+    }
+    s->cells = wy_record_list(&wy_cell_type);
+    if (!(s->cell = wy_store_cell(store, s->job->cell)))
+        return false;
+    g_ptr_array_add(s->cells, s->cell);
+    return !s->cell->wheel || (s->wheel = wy_store_wheel(store, s->cell->wheel));
+}
+
+static void save_cells(const Subject *s)
+{
+    WY_EACH (const WyCell, cell, s->cells)
+        wy_store_save_cell(s->store, cell);
+}
+
+static void end_cells(const Subject *s, WyCellState state, WyFault fault, const char *reason)
+{
+    WY_EACH (WyCell, cell, s->cells) {
+        cell->reused = false;
+        wy_route_end(cell, state, fault, reason);
+    }
+    save_cells(s);
+}
+
+void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char *reason)
+{
+    wy_db_run(store, "show_job",
+              json_pack("{sIssso}", "id", job, "state", wy_cell_state_names[state], "reason",
+                        wy_json_string(reason)));
+}
+
+void wy_pipeline_start(WyStore *store, int64_t job)
+{
+    g_autoptr(WyJob) started = wy_store_job(store, job);
+    bool is_remote = started && wy_stage_is_remote(started->demand.stage);
+    g_autoptr(WyCell) cell = is_remote ? wy_store_cell(store, started->cell) : NULL;
+    if (cell) {
+        wy_dependencies_resolve(store, cell, started->demand.stage);
+        wy_store_save_cell(store, cell);
+    }
+    wy_pipeline_show(store, job, WY_CELL_RUNNING, NULL);
+}
+
+void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
+{
+    g_auto(Subject) s = {0};
+    if (!subject_load(&s, store, job))
+        return;
+    bool unbuilt = s.job->demand.stage == WY_STAGE_BUILD;
+    end_cells(&s, unbuilt ? WY_CELL_SKIPPED : WY_CELL_FAILED,
+              unbuilt ? WY_FAULT_NONE : WY_FAULT_FARM, reason);
+    wy_store_close_job(store, job);
+}
+
+/* Orders. */
+
+static void add_file(const Subject *s, WyOrder *order, const char *path)
+{
+    const char *sha256 = path ? g_hash_table_lookup(s->release->files, path) : NULL;
+    if (sha256)
+        wy_map_set(order->inputs, path, sha256);
+}
+
+static void add_wheel(WyOrder *order, const char *filename, const char *sha256)
+{
+    order->wheel = g_strdup(filename);
+    wy_map_set(order->inputs, WY_BLOB_WHEEL, sha256);
+}
+
+static void order_snapshot(const Subject *s, WyOrder *order)
+{
+    g_autoptr(GPtrArray) paths = wy_map_keys(s->release->files);
+    WY_EACH (const char, path, paths)
+        add_file(s, order, path);
+}
+
+static void order_build(const Subject *s, WyOrder *order)
+{
+    wy_map_set(order->inputs, WY_BLOB_SOURCE, s->release->snapshot);
+    add_file(s, order, order->recipe.build.before);
+    wy_dependencies_add(order, s->cell);
+}
+
+static void order_stamp(const Subject *s, WyOrder *order)
+{
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(s->cell->raw_name, NULL);
+    if (!wy_narrowing_is_wide(s->wheel->tags))
+        wy_reach_narrow(name, s->cell->target.python);
+    g_autofree char *filename = wy_wheel_name_format(name);
+    add_wheel(order, filename, s->cell->raw);
+    order->build_tag = s->wheel->build ? g_strdup_printf("%" PRId64, s->wheel->build) : NULL;
+}
+
+static void order_audit(const Subject *s, WyOrder *order)
+{
+    add_wheel(order, s->wheel->filename, s->wheel->sha256);
+    order->profile = g_strdup(s->cell->profile);
+}
+
+static void order_smoke(const Subject *s, WyOrder *order)
+{
+    add_wheel(order, s->wheel->filename, s->wheel->sha256);
+    add_file(s, order, order->recipe.smoke.script);
+    wy_dependencies_add(order, s->cell);
+}
+
+/* Results. Each of these is given one that passed, and says whether it holds what it should. */
+
+static const char *output(const Subject *s, const WyResult *result, const char *name)
+{
+    const char *sha256 = g_hash_table_lookup(result->outputs, name);
+    return wy_store_has_blob(s->store, sha256) ? sha256 : NULL;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    const WyTarget *x = &((const WyCell *)a)->target, *y = &((const WyCell *)b)->target;
+    int order = wy_version_compare(x->torch, y->torch);
+    return order ? order : wy_version_compare(x->python, y->python);
+}
+
+static bool take_snapshot(Subject *s, const WyResult *result)
+{
+    if (!output(s, result, WY_BLOB_SOURCE))
+        return false;
+    wy_set(&s->release->snapshot, output(s, result, WY_BLOB_SOURCE));
+    wy_set(&s->release->revision, result->revision);
+    wy_set(&s->release->source_version, result->source_version);
+    wy_store_save_release(s->store, s->release);
+    /* A stable ABI carries forward only, so the oldest build is the one that may serve the rest. */
+    wy_list_sort(s->cells, oldest_first);
+    WY_EACH (WyCell, cell, s->cells) {
+        wy_route_start(s->store, s->release, cell);
+        wy_store_save_cell(s->store, cell);
+    }
+    g_ptr_array_set_size(s->cells, 0); /* one that was routed later may have changed any of them */
+    return true;
+}
+
+static bool take_build(Subject *s, const WyResult *result)
+{
+    g_autoptr(WyWheelName) name = result->wheel ? wy_wheel_name_parse(result->wheel, NULL) : NULL;
+    if (!name || !output(s, result, WY_BLOB_WHEEL) || !wy_hash_is_valid(result->profile))
+        return false;
+    g_autofree char *book = wy_pipeline_profile_path(s->store, result->profile);
+    if (!wy_file_exists(book) && output(s, result, WY_BLOB_PROFILE))
+        wy_store_link_blob(s->store, output(s, result, WY_BLOB_PROFILE), book);
+
+    wy_route_adopt_build(s->cell, &(WyCell){.raw = (char *)output(s, result, WY_BLOB_WHEEL),
+                                            .raw_name = result->wheel,
+                                            .profile = result->profile,
+                                            .built_by = s->job->attempt,
+                                            .reach = result->reach});
+    wy_route_stamp(s->store, s->cell);
+    wy_sharing_lend(s->store, s->cell);
+    return true;
+}
+
+static bool take_stamp(Subject *s, const WyResult *result)
+{
+    WyWheel *wheel = s->wheel;
+    g_autoptr(WyWheelName) name = result->wheel ? wy_wheel_name_parse(result->wheel, NULL) : NULL;
+    if (!name || !output(s, result, WY_BLOB_WHEEL) || !output(s, result, WY_BLOB_METADATA))
+        return false;
+
+    /* Another release may have stamped this wheel meanwhile, and its bytes stand (I2). */
+    if (!wheel->sha256) {
+        g_autofree char *blob = wy_store_blob_path(s->store, output(s, result, WY_BLOB_WHEEL));
+        wy_wheel_set_name(wheel, name);
+        wheel->filename = g_strdup(result->wheel);
+        wheel->sha256 = g_strdup(output(s, result, WY_BLOB_WHEEL));
+        wheel->metadata = g_strdup(output(s, result, WY_BLOB_METADATA));
+        wheel->size = wy_file_size(blob);
+
+        /* The same bytes may have been imported from a farm that built them too. */
+        g_autoptr(WyWheel) twin = wy_store_wheel_by_sha256(s->store, wheel->sha256);
+        if (twin) {
+            wy_set(&twin->metadata, wheel->metadata);
+            s->cell->wheel = twin->id;
+        }
+        wy_store_save_wheel(s->store, twin ? twin : wheel);
+    }
+    wy_route_to(s->store, s->cell, WY_STAGE_AUDIT);
+    return true;
+}
+
+/* The manifest is kept whether or not the audit passed. */
+static bool keep_manifest(const Subject *s, const WyResult *result)
+{
+    const char *sha256 = output(s, result, WY_BLOB_MANIFEST);
+    g_autofree char *path = sha256 ? wy_store_blob_path(s->store, sha256) : NULL;
+    g_autoptr(WyManifest) manifest = path ? wy_record_load(&wy_manifest_type, path, NULL) : NULL;
+    if (!manifest)
+        return false;
+    wy_store_set_manifest(s->store, s->wheel, manifest);
+    g_ptr_array_set_size(s->wheel->ruled_out, 0);
+    wy_strings_extend(s->wheel->ruled_out, result->ruled_out);
+    wy_store_save_wheel(s->store, s->wheel);
+    return true;
+}
+
+static bool take_audit(Subject *s, const WyResult *result)
+{
+    wy_set(&s->wheel->audited, g_hash_table_lookup(result->inputs, WY_BLOB_WHEEL));
+    if (!wy_equal(s->wheel->audited, s->wheel->sha256) || !keep_manifest(s, result))
+        return false;
+    wy_route_to(s->store, s->cell, WY_STAGE_SMOKE);
+    return true;
+}
+
+/* Publishing needs no job of its own: it is this part of the smoke result's transaction. */
+static bool take_smoke(Subject *s, const WyResult *result)
+{
+    WyWheel *wheel = s->wheel;
+    g_autofree char *channel = wy_target_channel(&s->cell->target);
+    g_autoptr(WyWheel) namesake = wy_store_wheel_in_channel(s->store, channel, wheel->filename);
+    wy_set(&wheel->smoked, g_hash_table_lookup(result->inputs, WY_BLOB_WHEEL));
+    if (!result->evidence || !wy_equal(wheel->smoked, wheel->sha256) ||
+        (namesake && namesake->id != wheel->id))
+        return false;
+
+    wy_evidence_free(wheel->evidence);
+    wheel->evidence = wy_record_copy(&wy_evidence_type, result->evidence);
+    wy_store_add_test(s->store, wheel);
+    wy_publication_admit(s->store, s->release, s->cell, wheel);
+    return true;
+}
+
+static const struct {
+    void (*order)(const Subject *s, WyOrder *order);
+    bool (*take)(Subject *s, const WyResult *result);
+} stages[] = {
+    [WY_STAGE_SNAPSHOT] = {order_snapshot, take_snapshot},
+    [WY_STAGE_BUILD] = {order_build, take_build},
+    [WY_STAGE_STAMP] = {order_stamp, take_stamp},
+    [WY_STAGE_AUDIT] = {order_audit, take_audit},
+    [WY_STAGE_SMOKE] = {order_smoke, take_smoke},
+};
+
+WyOrder *wy_pipeline_order(WyStore *store, int64_t job, int64_t attempt)
+{
+    g_auto(Subject) s = {0};
+    if (!subject_load(&s, store, job))
+        return NULL;
+    WyOrder *order = wy_order_new();
+    order->attempt = attempt;
+    order->stage = s.job->demand.stage;
+    order->project = g_strdup(s.release->project);
+    order->source_version = g_strdup(s.release->source_version);
+    wy_record_assign(&wy_source_spec_type, &order->source, &s.release->source);
+    if (s.cell) {
+        wy_record_assign(&wy_target_type, &order->target, &s.cell->target);
+        wy_record_assign(&wy_recipe_type, &order->recipe, &s.cell->recipe);
+    }
+    stages[order->stage].order(&s, order);
+    return order;
+}
+
+static void take_failure(const Subject *s, const WyResult *result)
+{
+    if (result->fault && s->wheel && s->job->demand.stage == WY_STAGE_AUDIT)
+        keep_manifest(s, result);
+    if (result->fault == WY_FAULT_PACKAGE && s->wheel && s->job->demand.stage == WY_STAGE_SMOKE) {
+        wy_store_add_failed_test(s->store, s->wheel->id, &s->cell->target, result->reason);
+        wy_narrowing_withdraw(s->store, s->release, s->cell);
+    }
+    g_autoptr(WyWheel) wheel = s->wheel ? wy_store_wheel(s->store, s->wheel->id) : NULL;
+    if (wheel && wheel->published_at && !wheel->yanked)
+        wy_strings_add_once(
+            s->cell->notes,
+            wy_target_equal(s->wheel->target, &s->cell->target)
+                ? "an earlier release published this wheel; `wheelyard yank` withdraws it"
+                : "another Python's cell published this wheel; `wheelyard yank` withdraws it");
+    end_cells(s, WY_CELL_FAILED, result->fault ? result->fault : WY_FAULT_FARM,
+              result->fault ? result->reason
+                            : "the attempt's result is incomplete, or is about other bytes");
+}
+
+void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyResult *result)
+{
+    g_auto(Subject) s = {0};
+    if (!subject_load(&s, store, job))
+        return;
+    s.job->attempt = attempt;
+    wy_store_close_job(store, job);
+    WY_EACH (WyCell, cell, s.cells)
+        WY_EACH (const char, warning, result->warnings)
+            wy_strings_add_once(cell->notes, warning);
+
+    if (!result->fault && stages[s.job->demand.stage].take(&s, result))
+        save_cells(&s);
+    else
+        take_failure(&s, result);
+    if (s.job->demand.stage >= WY_STAGE_AUDIT)
+        wy_sharing_reconsider(store, s.cell);
+}
+
+char *wy_pipeline_profile_path(const WyStore *store, const char *key)
+{
+    g_autofree char *folder = wy_path(wy_store_folder(store), WY_STATE_PROFILES);
+    g_autoptr(WyShelf) shelf = wy_shelf_open(folder);
+    return wy_shelf_path(shelf, key);
+}

@@ -1,0 +1,201 @@
+/* The part of the pipeline that people drive: submit, cancel and retry. */
+#include "transitions.h"
+
+#include "build_reuse.h"
+#include "dependencies.h"
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/matrix/matrix.h"
+#include "wheelyard/server/pipeline/publication.h"
+#include "wheelyard/server/pipeline/waits.h"
+
+#include <string.h>
+
+static void queue_snapshot(WyStore *store, int64_t release)
+{
+    if (!wy_store_open_job_of(store, release, 0))
+        wy_store_add_job(store, release, 0, &(WyDemand){WY_STAGE_SNAPSHOT});
+}
+
+static WyCell *cell_new(int64_t release, const WyTarget *target)
+{
+    WyCell *cell = wy_cell_new();
+    cell->release = release;
+    cell->name = wy_target_id(target);
+    wy_record_assign(&wy_target_type, &cell->target, target);
+    return cell;
+}
+
+static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
+                        const WyPlannedCell *planned, bool no_cache)
+{
+    g_autoptr(WyCell) cell = cell_new(release, &planned->target);
+    if (planned->skipped) {
+        wy_route_end(cell, WY_CELL_SKIPPED, WY_FAULT_NONE, planned->reason);
+    } else {
+        g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
+        wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
+        cell->recipe.build.no_cache |= no_cache;
+        cell->stage = WY_STAGE_SNAPSHOT;
+        if (planned->reason)
+            wy_strings_add(cell->notes, planned->reason);
+        queue_snapshot(store, release);
+    }
+    wy_store_add_cell(store, cell);
+}
+
+int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error)
+{
+    const char *text = submission->matrix ? submission->matrix : "";
+    g_autoptr(WyMatrix) matrix =
+        wy_matrix_parse(submission->file ? submission->file : "matrix", text, strlen(text), error);
+    g_autoptr(GPtrArray) plan = matrix ? wy_matrix_plan(matrix, submission->only, error) : NULL;
+    if (!plan)
+        return 0;
+
+    g_autoptr(WyRelease) release = wy_release_new();
+    WY_EACH (const char, path, wy_matrix_paths(matrix)) {
+        const char *sha256 = g_hash_table_lookup(submission->files, path);
+        if (!wy_store_has_blob(store, sha256))
+            return wy_fail(error, WY_ERROR_INPUT, "the matrix names %s, which was not uploaded",
+                           path);
+        wy_map_set(release->files, path, sha256);
+    }
+    release->project = g_strdup(wy_matrix_name(matrix));
+    release->rebuild = submission->rebuild;
+    release->attached = submission->attached;
+    wy_record_assign(&wy_source_spec_type, &release->source, wy_matrix_source(matrix));
+    if (wy_source_git_is_local(&release->source)) {
+        const char *folder = submission->folder && g_path_is_absolute(submission->folder)
+                                 ? submission->folder
+                                 : NULL;
+        wy_take(&release->source.git, g_canonicalize_filename(release->source.git, folder));
+    }
+    wy_store_add_release(store, release, text);
+    if (submission->hold)
+        wy_publication_hold(store, release->id);
+
+    WY_EACH (const WyPlannedCell, planned, plan)
+        add_planned(store, release->id, matrix, planned, submission->no_cache);
+    return release->id;
+}
+
+int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *target,
+                                const GPtrArray *skip_load, GError **error)
+{
+    g_autofree char *why = NULL;
+    g_autofree char *channel = wy_target_channel(target);
+    g_autoptr(WyWheel) namesake = wy_store_wheel_in_channel(store, channel, wheel->filename);
+    if (wy_releases_check(target, &why) == WY_NEVER_SHIPPED)
+        return wy_fail(error, WY_ERROR_INPUT, "%s", why);
+    if (!wy_store_has_blob(store, wheel->sha256) || !wy_store_has_blob(store, wheel->metadata))
+        return wy_fail(error, WY_ERROR_INPUT, "%s and its METADATA were not uploaded",
+                       wheel->filename);
+    if (namesake && namesake->id != wheel->id)
+        return wy_fail(error, WY_ERROR_INPUT, "the channel %s already has other bytes named %s",
+                       channel, wheel->filename);
+    if (wheel->published_at && !wy_equal(wheel->channel, channel))
+        return wy_fail(error, WY_ERROR_INPUT, "%s is already in the channel %s", wheel->filename,
+                       wheel->channel);
+
+    g_autoptr(WyRelease) release = wy_release_new();
+    release->project = g_strdup(wheel->project);
+    wy_store_add_release(store, release, NULL);
+    g_autoptr(WyCell) cell = cell_new(release->id, target);
+    cell->wheel = wheel->id;
+    wy_strings_extend(cell->recipe.smoke.skip_load, skip_load);
+    wy_store_add_cell(store, cell);
+    wy_route_to(store, cell, WY_STAGE_AUDIT);
+    wy_store_save_cell(store, cell);
+    return release->id;
+}
+
+static bool is_chosen(const WyCell *cell, const GPtrArray *patterns)
+{
+    return !patterns || patterns->len == 0 || wy_strings_match(patterns, cell->name);
+}
+
+static void close_job_of(WyStore *store, int64_t release, int64_t cell)
+{
+    int64_t job = wy_store_open_job_of(store, release, cell);
+    if (job)
+        wy_store_close_job(store, job);
+}
+
+guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patterns,
+                         const char *reason)
+{
+    guint cancelled = 0, left = 0;
+    g_autoptr(GPtrArray) cells = wy_store_cells(store, release);
+    WY_EACH (WyCell, cell, cells) {
+        if (cell->state >= WY_CELL_PUBLISHED && cell->state != WY_CELL_HELD)
+            continue;
+        if (!is_chosen(cell, patterns)) {
+            left++;
+            continue;
+        }
+        close_job_of(store, release, cell->id);
+        cell->reused = false;
+        wy_route_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
+        wy_store_save_cell(store, cell);
+        cancelled++;
+    }
+    if (left == 0)
+        close_job_of(store, release, 0);
+    return cancelled;
+}
+
+static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage from)
+{
+    bool is_named = patterns && patterns->len;
+    bool passed = cell->state == WY_CELL_PUBLISHED || cell->state == WY_CELL_HELD;
+    bool is_import = !cell->build_key && cell->wheel;
+    if (cell->state < WY_CELL_PUBLISHED || cell->stage == WY_STAGE_PLAN ||
+        !is_chosen(cell, patterns))
+        return false;
+    if (from == WY_STAGE_PLAN)
+        return !passed;
+    return cell->stage >= from && (!passed || is_named) && (!is_import || from >= WY_STAGE_AUDIT);
+}
+
+static void resume(WyStore *store, const WyRelease *release, WyCell *cell)
+{
+    if (cell->stage == WY_STAGE_BUILD && !wy_dependencies_await(store, cell, WY_STAGE_BUILD) &&
+        wy_sharing_borrow(store, release, cell)) {
+        wy_route_stamp(store, cell);
+    } else if (cell->stage != WY_STAGE_SNAPSHOT) {
+        wy_route_to(store, cell, MIN(cell->stage, WY_STAGE_SMOKE));
+    } else if (release->snapshot) {
+        wy_route_start(store, release, cell);
+    } else {
+        wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+        queue_snapshot(store, release->id);
+    }
+}
+
+guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, WyStage from)
+{
+    guint retried = 0;
+    g_autoptr(WyRelease) release = wy_store_release(store, id);
+    g_autoptr(GPtrArray) cells = wy_store_cells(store, id);
+    WY_EACH (WyCell, cell, cells) {
+        if (!can_retry(cell, patterns, from))
+            continue;
+        if (retried == 0)
+            wy_store_put_release_first(store, release);
+        cell->reused = false;
+        if (from == WY_STAGE_PLAN)
+            resume(store, release, cell);
+        else if (from == WY_STAGE_BUILD)
+            wy_route_build(store, cell);
+        else
+            wy_route_to(store, cell, from);
+        wy_store_save_cell(store, cell);
+        retried++;
+    }
+    /* Or the next coordinator would take its jobs for those of a `build` that was killed. */
+    if (retried && release->attached) {
+        release->attached = false;
+        wy_store_save_release(store, release);
+    }
+    return retried;
+}

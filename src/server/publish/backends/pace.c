@@ -1,0 +1,78 @@
+/*
+ * GitHub limits writes by the minute and by the hour, for an account rather than a repository. So
+ * the store keeps the last hour's, of every delivery to a service.
+ */
+#include "../backend.h"
+
+#include <inttypes.h>
+
+#define MINUTE_MS INT64_C(60000)
+#define HOUR_MS (60 * MINUTE_MS)
+#define URGENT_SHARE 10 /* one in so many of the hour's writes */
+
+static char *service_of(const WyDelivery *d)
+{
+    return g_strdup(d->target->api ? d->target->api : d->carrier->kind);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return x < y ? -1 : x > y;
+}
+
+/* The store hears of this delivery's own only after a while. */
+static GArray *recent_writes(const WyDelivery *d)
+{
+    g_autofree char *service = service_of(d);
+    GArray *times = wy_store_target_writes(d->store, service, wy_store_now() - HOUR_MS,
+                                           d->target->name, d->began_at);
+    g_array_append_vals(times, d->writes->data, d->writes->len);
+    g_array_sort(times, earliest_first);
+    return times;
+}
+
+/* When one more write would make no more than `limit` in any `span`. */
+static int64_t free_at(const GArray *times, int64_t limit, int64_t span)
+{
+    return times->len < limit ? 0 : g_array_index(times, int64_t, times->len - limit) + span;
+}
+
+static void record_write(WyDelivery *d)
+{
+    g_autofree char *service = service_of(d);
+    WyDeliveryNote note = d->note;
+    note.service = service;
+    note.wrote_at = wy_store_now();
+    g_array_append_val(d->writes, note.wrote_at);
+    d->listener(&note, d->context);
+}
+
+bool wy_pace_write(WyDelivery *d, bool urgent, GError **error)
+{
+    const WyPublishTarget *target = d->target;
+    if (!d->carrier->writes_per_minute)
+        return true;
+    int64_t per_minute =
+        target->writes_per_minute ? target->writes_per_minute : d->carrier->writes_per_minute;
+    int64_t per_hour =
+        target->writes_per_hour ? target->writes_per_hour : d->carrier->writes_per_hour;
+    g_autoptr(GArray) times = recent_writes(d);
+    if (!wy_store_check(d->store, error))
+        return false;
+
+    int64_t opens = free_at(times, per_hour - (urgent ? 0 : per_hour / URGENT_SHARE), HOUR_MS);
+    if (opens > wy_store_now()) {
+        d->note.resume_at = opens;
+        return wy_fail(error, WY_ERROR_BUSY, "it is keeping within %" PRId64 " writes an hour",
+                       per_hour);
+    }
+    int64_t last =
+        d->writes->len ? g_array_index(d->writes, int64_t, d->writes->len - 1) : d->began_at;
+    int64_t due = MAX(last + MINUTE_MS / per_minute, free_at(times, per_minute, MINUTE_MS));
+    int64_t early = due - wy_store_now();
+    if (early > 0)
+        g_usleep((gulong)MIN(early, MINUTE_MS) * 1000);
+    record_write(d);
+    return true;
+}

@@ -1,0 +1,126 @@
+/*
+ * S3 and its kin. libcurl signs the path and the query as they are written, so keys are escaped
+ * here, in upper-case hex (a bare "+" would be read as a space), and parameters come sorted.
+ */
+#include "../backend.h"
+
+#include "wheelyard/util/base/limits.h"
+
+#include <string.h>
+
+#define DEFAULT_REGION "us-east-1"
+#define MAX_LISTING_PAGES 10000
+#define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
+static char *key_of(const WyDelivery *d, const char *path)
+{
+    return d->target->prefix ? g_strconcat(d->target->prefix, "/", path, NULL) : g_strdup(path);
+}
+
+static char *url_of(const WyDelivery *d, const char *path)
+{
+    g_autofree char *key = key_of(d, path);
+    g_autofree char *escaped = g_uri_escape_string(key, "/", false);
+    return g_strconcat(d->place, "/", escaped, NULL);
+}
+
+/* With a parcel this is its PUT, and otherwise a GET. */
+static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, const WyParcel *parcel,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) headers = wy_strings_new();
+    wy_strings_addf(headers, "x-amz-content-sha256: %s",
+                    parcel ? parcel->sha256 : SHA256_OF_NOTHING);
+    if (d->session_token)
+        wy_strings_addf(headers, "x-amz-security-token: %s", d->session_token);
+    if (parcel) {
+        wy_strings_addf(headers, "Content-Type: %s", parcel->content_type);
+        wy_strings_addf(headers, "Cache-Control: %s",
+                        parcel->is_wheel ? "max-age=31536000,immutable" : "no-cache");
+        request.upload = parcel->file;
+    }
+    request.method = parcel ? "PUT" : "GET";
+    request.headers = headers;
+    request.user = d->user;
+    request.password = d->secret;
+    request.s3_region = d->target->region ? d->target->region : DEFAULT_REGION;
+    return wy_delivery_ask(d, request, error);
+}
+
+/* The channels are listed whole. The top is listed alone, as the bucket may hold much else. */
+static char *locate(const WyDelivery *d, const WyParcel *parcel)
+{
+    return g_strndup(parcel->path, strchr(parcel->path, '/') ? strcspn(parcel->path, "/") + 1 : 0);
+}
+
+static void add_objects(const WyDelivery *d, WyListing *listing, const char *xml)
+{
+    g_autofree char *root = key_of(d, "");
+    g_autoptr(GPtrArray) objects = wy_capture_all("(?s)<Contents>(.*?)</Contents>", xml);
+    WY_EACH (const char, object, objects) {
+        g_autofree char *key = wy_capture("<Key>([^<]*)", object);
+        g_autofree char *size = wy_capture("<Size>(\\d{1,18})", object);
+        if (!key || !size || !g_str_has_prefix(key, root))
+            continue;
+        const char *path = key + strlen(root);
+        wy_listing_add(listing, path, url_of(d, path), g_ascii_strtoll(size, NULL, 10));
+    }
+}
+
+static bool list(WyDelivery *d, WyListing *listing, GError **error)
+{
+    g_autofree char *key = key_of(d, listing->name);
+    g_autofree char *prefix = g_uri_escape_string(key, NULL, false);
+    g_autofree char *resume = g_strdup("");
+    for (int page = 0; page < MAX_LISTING_PAGES; page++) {
+        g_autofree char *url =
+            g_strconcat(d->place, "/?", resume, *listing->name ? "" : "delimiter=%2F&",
+                        "list-type=2&prefix=", prefix, NULL);
+        g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, NULL, error);
+        if (!wy_delivery_accept(reply, "list the bucket", "", error))
+            return false;
+        if (!strstr(reply->body->str, "<ListBucketResult"))
+            return wy_fail(error, WY_ERROR_INPUT,
+                           "%s is no bucket; give the bucket's own URL, and any path in it as "
+                           "\"prefix\"",
+                           d->place);
+        add_objects(d, listing, reply->body->str);
+
+        g_autofree char *token = wy_capture("<NextContinuationToken>([^<]+)", reply->body->str);
+        if (!token)
+            return true;
+        g_autofree char *escaped = g_uri_escape_string(token, NULL, false);
+        wy_setf(&resume, "continuation-token=%s&", escaped);
+    }
+    return wy_fail(error, WY_ERROR_FAILED, "the bucket's listing does not end");
+}
+
+/* Not every server checks a body against its hash, so only reading it back proves anything. */
+static char *read_back(WyDelivery *d, const WyCopy *copy, GError **error)
+{
+    return wy_delivery_digest(
+        ask(d, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error), error);
+}
+
+static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GError **error)
+{
+    g_autofree char *url = url_of(d, parcel->path);
+    g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, parcel, error);
+    if (!wy_delivery_accept(reply, "store a file", "413", error))
+        return false;
+    wy_listing_add(listing, parcel->path, g_steal_pointer(&url), parcel->size);
+    return true;
+}
+
+const WyCarrier wy_s3_carrier = {
+    "s3",
+    offsetof(WyPublishTarget, s3),
+    .needs = "user secret",
+    .takes = "session_token region prefix slash_pages url wheels_at overwrite",
+    .is_site = true,
+    .max_bytes = 5 * WY_GIB,
+    .locate = locate,
+    .list = list,
+    .read_back = read_back,
+    .send = send,
+};

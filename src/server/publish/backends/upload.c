@@ -1,0 +1,162 @@
+/*
+ * pypiserver and devpi, through the API that twine uses. A listing is a project's page, which the
+ * server writes itself. Neither knows of yanks, so a yanked wheel is removed.
+ */
+#include "../backend.h"
+
+#include "wheelyard/build/source/registry.h"
+
+#include <string.h>
+
+static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, GError **error)
+{
+    request.user = d->user;
+    request.password = d->secret;
+    return wy_delivery_ask(d, request, error);
+}
+
+static char *locate(const WyDelivery *d, const WyParcel *parcel)
+{
+    g_autofree char *index = wy_carrier_expand(d->place, parcel->wheel);
+    return g_strconcat(index, d->target->devpi ? "/+simple/" : "/simple/", parcel->wheel->project,
+                       "/", NULL);
+}
+
+/* devpi's page also has the files of the index's bases, which are not ours to count or remove. */
+static void add_link(const WyDelivery *d, WyListing *listing, const char *href)
+{
+    g_autofree char *url = g_uri_resolve_relative(
+        listing->name, href, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
+    g_autofree char *index = wy_substitute("^\\w+://[^/]*", listing->upload_url, "");
+    g_autofree char *own = g_strconcat(index, "+f/", NULL);
+    if (!url || !wy_url_is_remote(url) || (d->target->devpi && !strstr(url, own)))
+        return;
+    g_autoptr(WyRemoteFile) file = wy_remote_file_at(url);
+    wy_listing_add(listing, file->filename, g_steal_pointer(&file->url), -1);
+}
+
+static bool list(WyDelivery *d, WyListing *listing, GError **error)
+{
+    wy_take(&listing->upload_url, wy_substitute("\\+?simple/[^/]+/$", listing->name, ""));
+    g_hash_table_remove_all(listing->copies);
+    /* pypiserver sends those who ask for a project that it lacks on to PyPI. We do not follow. */
+    g_autoptr(WyHttpReply) page =
+        ask(d, (WyHttpRequest){"GET", listing->name, .accept = "text/html"}, error);
+    if (!page)
+        return false;
+    if (page->status == 404 || page->status == 302 || page->status == 303)
+        return true;
+    if (!wy_delivery_accept(page, "read the project's page", "", error))
+        return false;
+    g_autoptr(GPtrArray) links = wy_capture_all("<a\\s[^<>]*?href=\"([^\"]+)\"", page->body->str);
+    WY_EACH (const char, href, links)
+        add_link(d, listing, href);
+    return true;
+}
+
+/* The server's own links may name another host, which is not shown the credentials. */
+static WyHttpReply *ask_for_file(WyDelivery *d, WyHttpRequest request, GError **error)
+{
+    g_autofree char *server = wy_capture("^(\\w+://[^/]+)", d->place);
+    g_autofree char *keeper = wy_capture("^(\\w+://[^/]+)", request.url);
+    return wy_equal(server, keeper) ? ask(d, request, error) : wy_delivery_ask(d, request, error);
+}
+
+static char *read_back(WyDelivery *d, const WyCopy *copy, GError **error)
+{
+    return wy_delivery_digest(
+        ask_for_file(d, (WyHttpRequest){.url = copy->handle, .digest = true}, error), error);
+}
+
+static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GError **error)
+{
+    const WyWheel *wheel = parcel->wheel;
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(wheel->filename, error);
+    if (!name)
+        return false;
+    /* clang-format off */
+    g_autoptr(GPtrArray) form = wy_strings_of(
+        ":action", "file_upload",
+        "protocol_version", "1",
+        "metadata_version", "2.1",
+        "filetype", "bdist_wheel",
+        "name", wheel->project,
+        "version", name->version,
+        "pyversion", name->python,
+        "sha256_digest", wheel->sha256,
+        "requires_python", wheel->requires_python ? wheel->requires_python : "",
+        "content", wheel->filename);
+    /* clang-format on */
+    g_autoptr(WyHttpReply) reply =
+        ask(d, (WyHttpRequest){"POST", listing->upload_url, .upload = parcel->file, .form = form},
+            error);
+    return wy_delivery_accept(reply, "upload a wheel", "400 409 413", error) &&
+           list(d, listing, error);
+}
+
+static bool remove_from_devpi(WyDelivery *d, WyListing *listing, const char *filename,
+                              GError **error)
+{
+    const WyCopy *copy = g_hash_table_lookup(listing->copies, filename);
+    g_autoptr(WyHttpReply) reply = ask_for_file(
+        d, (WyHttpRequest){"DELETE", copy->handle, .accept = "application/json"}, error);
+    bool is_kept = reply && strstr(reply->body->str, "non-volatile");
+    if (is_kept)
+        return wy_refuse(error, "it cannot be removed, as the index is not volatile");
+    return wy_delivery_accept(reply, "remove a wheel", "", error) && list(d, listing, error);
+}
+
+static bool can_send_again(const WyDelivery *d, const char *filename)
+{
+    WY_EACH (const WyWheel, wheel, d->wheels) {
+        if (!g_str_equal(wheel->filename, filename))
+            continue;
+        g_autofree char *path = wy_site_path(wheel, "");
+        const WyReceipt *receipt = g_hash_table_lookup(d->receipts, path);
+        return !receipt || !receipt->problem;
+    }
+    return false;
+}
+
+/* pypiserver removes only whole versions, so the other wheels of this one are then sent again. */
+static bool remove_from_pypiserver(WyDelivery *d, WyListing *listing, const char *filename,
+                                   GError **error)
+{
+    static const char version_of[] = "^.+?-(\\d[^-]*?)(-|\\.tar\\.|\\.zip$)";
+    g_autofree char *version = wy_capture(version_of, filename);
+    g_autoptr(GPtrArray) names = wy_map_keys(listing->copies);
+    WY_EACH (const char, other, names) {
+        g_autofree char *its_version = wy_capture(version_of, other);
+        if (wy_equal(its_version, version) && !g_str_equal(other, filename) &&
+            !can_send_again(d, other))
+            return wy_refuse(error, "removing it would also remove %s, which is not ours", other);
+    }
+    g_autofree char *project = wy_capture("([^/]+)/$", listing->name);
+    g_autoptr(GPtrArray) form =
+        wy_strings_of(":action", "remove_pkg", "name", project, "version", version);
+    g_autoptr(WyHttpReply) reply =
+        ask(d, (WyHttpRequest){"POST", listing->upload_url, .form = form}, error);
+    d->again = true;
+    return wy_delivery_accept(reply, "remove a wheel", "", error) && list(d, listing, error);
+}
+
+const WyCarrier wy_pypiserver_carrier = {
+    "pypiserver",        offsetof(WyPublishTarget, pypiserver),
+    .needs = "",         .takes = "user secret",
+    .wheels_only = true, .locate = locate,
+    .list = list,        .read_back = read_back,
+    .send = send,        .remove = remove_from_pypiserver,
+};
+
+const WyCarrier wy_devpi_carrier = {
+    "devpi",
+    offsetof(WyPublishTarget, devpi),
+    .needs = "",
+    .takes = "user secret",
+    .wheels_only = true,
+    .locate = locate,
+    .list = list,
+    .read_back = read_back,
+    .send = send,
+    .remove = remove_from_devpi,
+};

@@ -1,0 +1,15 @@
+server_sources += files(
+  'backends/folder.c',
+  'backends/github.c',
+  'backends/pace.c',
+  'backends/request.c',
+  'backends/s3.c',
+  'backends/upload.c',
+  'coverage.c',
+  'evidence.c',
+  'file.c',
+  'publisher.c',
+  'site.c',
+  'sync.c',
+  'target.c',
+)

@@ -1,0 +1,6 @@
+server_sources += files(
+  'cache_group.c',
+  'entry.c',
+  'placement.c',
+  'scheduler.c',
+)

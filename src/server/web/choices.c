@@ -1,0 +1,51 @@
+#include "wheelyard/server/web/choices.h"
+
+#include "wheelyard/compat/stack/gpu.h"
+#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/server/db/overview.h"
+
+static gboolean is_same_target(const void *a, const void *b)
+{
+    return wy_target_equal(a, b);
+}
+
+GPtrArray *wy_choices_targets(WyStore *store)
+{
+    GPtrArray *targets = wy_releases_targets();
+    g_autoptr(GPtrArray) published = wy_store_published_targets(store);
+    WY_EACH (const WyTarget, target, published)
+        if (!g_ptr_array_find_with_equal_func(targets, target, is_same_target, NULL))
+            g_ptr_array_add(targets, wy_record_copy(&wy_target_type, target));
+    return targets;
+}
+
+static json_t *builds_json(const GPtrArray *targets)
+{
+    json_t *builds = json_array();
+    g_autoptr(json_t) pythons_by_build = json_object();
+    WY_EACH (const WyTarget, target, targets) {
+        g_autofree char *key = g_strjoin(" ", target->torch, target->cuda, target->os, NULL);
+        json_t *pythons = json_object_get(pythons_by_build, key);
+        if (!pythons) {
+            bool pypi = wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda);
+            json_object_set_new(pythons_by_build, key, pythons = json_array());
+            json_array_append_new(builds, json_pack("{ss ss ss sb sO}", "torch", target->torch,
+                                                    "cuda", target->cuda, "os", target->os, "pypi",
+                                                    pypi, "pythons", pythons));
+        }
+        json_array_append_new(pythons, json_string(target->python));
+    }
+    return builds;
+}
+
+json_t *wy_choices_json(WyStore *store, const GPtrArray *projects, const GPtrArray *targets)
+{
+    json_t *variants = json_object();
+    WY_EACH (const char, project, projects) {
+        g_autoptr(GPtrArray) own = wy_store_published_variants(store, project);
+        json_object_set_new(variants, project, wy_json_strings(own));
+    }
+    return json_pack("{so so so so}", "projects", wy_json_strings(projects), "variants", variants,
+                     "builds", builds_json(targets), "gpus",
+                     wy_records_to_json(&wy_gpu_generation_type, wy_gpu_generations()));
+}

@@ -1,0 +1,235 @@
+/*
+ * For each project and target, the page holds the wheels that fit, from the best, each with its
+ * floors. Its script takes the first whose floors the user's GPU, driver and glibc meet.
+ */
+#include "wheelyard/server/web/picker.h"
+
+#include "wheelyard/compat/resolver/ranking.h"
+#include "wheelyard/compat/stack/gpu.h"
+#include "wheelyard/server/web/choices.h"
+#include "wheelyard/server/web/minimum_versions.h"
+#include "wheelyard/server/web/site.h"
+
+#include <string.h>
+
+/* Each after those that it imports. */
+static const char *const modules[] = {"dom.js", "words.js", "answer.js", "form.js", "picker.js"};
+
+typedef struct {
+    WyStore *store;
+    WyShelf *shelf;
+    WyLocator locate;
+    void *context;
+    json_t *values; /* every distinct wheel, answer and set of floors, once */
+    json_t *places; /* the text of each, to its index there */
+    json_t *floors; /* what decides a set of floors, to its index */
+
+    const WyStack *stack; /* the target at hand, */
+    json_t *fits;         /* and its wheels so far */
+} Table;
+
+/* Takes the value, and gives its index. */
+static json_t *intern(Table *table, json_t *value)
+{
+    g_autoptr(json_t) owned = value;
+    g_autofree char *text = wy_json_text(owned);
+    if (!json_object_get(table->places, text)) {
+        json_object_set_new(table->places, text,
+                            json_integer((json_int_t)json_array_size(table->values)));
+        json_array_append(table->values, owned);
+    }
+    return json_object_get(table->places, text);
+}
+
+/* Finding floors takes a verdict for each GPU, and a release's wheels differ mostly in Python. */
+static json_t *intern_floors(Table *table, const WyOffered *offered)
+{
+    const WyWheel *wheel = offered->wheel;
+    const WyManifest *manifest = offered->outline;
+    const WyStack *stack = table->stack;
+    g_autofree char *needs = wy_record_to_text(&wy_needs_type, &manifest->needs);
+    g_autofree char *key = g_strjoin(" ", stack->torch, stack->cuda, wy_stack_platform(stack),
+                                     strrchr(wheel->tags, '-'), needs, NULL);
+    if (!json_object_get(table->floors, key)) {
+        g_autoptr(WyFloors) floors = wy_floors_find(manifest, stack, table->shelf);
+        json_object_set(table->floors, key,
+                        intern(table, wy_record_to_json(&wy_floors_type, floors)));
+    }
+    return json_object_get(table->floors, key);
+}
+
+/* Only the page knows where it lies, so it puts each wheel's URL in. */
+static json_t *line_json(const char *line, const WyMatch *match)
+{
+    g_autofree char *blank = g_strdup(line);
+    WY_EACH (const WyDownload, download, match->wheels)
+        wy_take(&blank, wy_replace(blank, download->url, "{url}"));
+    return json_string(blank);
+}
+
+static json_t *answer_json(const WyMatch *match)
+{
+    return json_pack("{ss so so so sb sb sb so so}", "verdict", wy_verdict_names[match->verdict],
+                     "reasons", wy_json_strings(match->reasons), "notes",
+                     wy_json_strings(match->notes), "unchecked", wy_json_strings(match->unchecked),
+                     "other_torch", match->other_torch, "cpu_only", match->cpu_only, "gpu_untested",
+                     match->gpu_untested, "install", line_json(match->install, match), "install_uv",
+                     line_json(match->install_uv, match));
+}
+
+/* A fit is a list of indexes: these, and then the floors and the file of each wheel. */
+enum { FIT_VARIANT, FIT_ANSWER, FIT_FLOORS, FIT_FILE, FIT_SIZE_ALONE };
+
+static json_t *intern_variant(Table *table, const WyWheel *wheel)
+{
+    return intern(table, wy_json_string(wheel->target->variant));
+}
+
+/* Behind a wheel that has the same floors and variant and needs no other, none is the answer. */
+static bool is_wanted(const WyOffered *offered, void *context)
+{
+    Table *table = context;
+    const WyWheel *wheel = offered->wheel;
+    g_autofree char *url = wheel->published_at ? table->locate(wheel, table->context) : NULL;
+    for (size_t i = 0; url && i < json_array_size(table->fits); i++) {
+        const json_t *ahead = json_array_get(table->fits, i);
+        if (json_array_size(ahead) == FIT_SIZE_ALONE &&
+            json_array_get(ahead, FIT_FLOORS) == intern_floors(table, offered) &&
+            json_array_get(ahead, FIT_VARIANT) == intern_variant(table, wheel))
+            return false;
+    }
+    return url;
+}
+
+/* What makes the verdict unknown as soon as any GPU is named; or null. */
+static json_t *gpu_doubt(const Table *table, const WyOffered *offered)
+{
+    const WyNeeds *needs = &offered->outline->needs;
+    g_autoptr(WyManifest) manifest = needs->os && wy_gpu_code_is_empty(&needs->gpu_code)
+                                         ? wy_store_manifest(table->store, offered->wheel->id)
+                                         : NULL;
+    if (!manifest)
+        return json_null();
+    g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, table->stack);
+    wy_stack_add_gpu(stack, "any", NULL);
+    g_autoptr(WyVerdict) verdict =
+        wy_verdict_judge(manifest, stack, offered->wheel->evidence, table->shelf);
+    WY_EACH (const WyFinding, finding, verdict->findings)
+        if (finding->weight == WY_FINDING_DOUBT && wy_equal(finding->part, "gpu"))
+            return wy_json_string(finding->text);
+    return json_null();
+}
+
+static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context)
+{
+    Table *table = context;
+    if (!is_wanted(wheels, table))
+        return;
+    g_autoptr(json_t) fit =
+        json_pack("[OO]", intern_variant(table, wheels->wheel), intern(table, answer_json(match)));
+    for (guint i = 0; i < match->wheels->len; i++) {
+        const WyWheel *wheel = wheels[i].wheel;
+        g_autofree char *url = table->locate(wheel, table->context);
+        if (!url)
+            return;
+        json_array_append(fit, intern_floors(table, &wheels[i]));
+        json_t *file = json_pack("{ss ss ss so}", "wheel", wheel->filename, "url", url, "sha256",
+                                 wheel->sha256, "gpu_doubt", gpu_doubt(table, &wheels[i]));
+        json_array_append(fit, intern(table, file));
+    }
+    json_array_append(table->fits, fit);
+}
+
+static json_t *fits_by_target(Table *table, const char *project, const GPtrArray *targets)
+{
+    json_t *all = json_object();
+    WY_EACH (const WyTarget, target, targets) {
+        g_autoptr(WyStack) stack = wy_stack_of_target(target);
+        g_autoptr(json_t) fits = json_array();
+        table->stack = stack;
+        table->fits = fits;
+        wy_ranking_visit(table->store, table->shelf, project, stack,
+                         &(WyFitVisitor){is_wanted, add_fit, table});
+        g_autofree char *key =
+            g_strjoin(" ", target->torch, target->cuda, target->python, target->os, NULL);
+        if (json_array_size(fits) > 0)
+            json_object_set(all, key, fits);
+    }
+    return all;
+}
+
+/* The GPUs with which too old a driver is a doubt, and no obstacle. */
+static json_t *cuda_compat_json(void)
+{
+    json_t *names = json_array();
+    WY_EACH (const WyGpuGeneration, generation, wy_gpu_generations())
+        WY_EACH (const char, name, generation->names)
+            if (wy_gpu_takes_cuda_compat(name))
+                json_array_append_new(names, json_string(name));
+    return names;
+}
+
+static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *context)
+{
+    g_autoptr(json_t) values = json_array();
+    g_autoptr(json_t) places = json_object();
+    g_autoptr(json_t) floors = json_object();
+    Table table = {store, shelf, locate, context, values, places, floors};
+
+    g_autoptr(GPtrArray) targets = wy_choices_targets(store);
+    g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
+    g_autoptr(GPtrArray) covered = wy_strings_new();
+    json_t *fits = json_object();
+    wy_strings_sort(projects);
+    WY_EACH (const char, project, projects) {
+        g_autoptr(json_t) own = fits_by_target(&table, project, targets);
+        if (json_object_size(own) == 0)
+            continue;
+        wy_strings_add(covered, project);
+        json_object_set(fits, project, own);
+    }
+
+    g_autoptr(json_t) json =
+        json_pack("{so so so sO}", "cuda_compat", cuda_compat_json(), "choices",
+                  wy_choices_json(store, covered, targets), "fits", fits, "values", values);
+    g_autofree char *text = wy_json_text(json);
+    return wy_replace(text, "<", "\\u003c"); /* so that no text can end its element */
+}
+
+/* One module, since a page that was opened from a disk may import none. */
+static char *script_text(void)
+{
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
+        g_string_append(all, wy_site_file(modules[i])->data);
+    return wy_substitute("(?m)^import [^;]*;\\n|^export ", all->str, "");
+}
+
+static char *policy_hash(const char *text)
+{
+    guint8 digest[32];
+    gsize size = sizeof digest;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    g_checksum_get_digest(checksum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+GString *wy_picker_page(WyStore *store, WyShelf *shelf, WyLocator locate, void *context)
+{
+    const char *style = wy_site_file("style.css")->data;
+    g_autofree char *script = script_text();
+    g_autofree char *style_hash = policy_hash(style), *script_hash = policy_hash(script);
+    g_autofree char *policy = g_strdup_printf(
+        WY_SITE_POLICY_BASE "; img-src data:; style-src 'sha256-%s'; script-src 'sha256-%s'",
+        style_hash, script_hash);
+    g_autofree char *table = table_text(store, shelf, locate, context);
+
+    GString *page = g_string_new(wy_site_file("picker.html")->data);
+    g_string_replace(page, "{{policy}}", policy, 1);
+    g_string_replace(page, "{{style}}", style, 1);
+    g_string_replace(page, "{{main}}", wy_site_file("find.html")->data, 1);
+    g_string_replace(page, "{{script}}", script, 1);
+    g_string_replace(page, "{{table}}", table, 1); /* last, since it holds users' text */
+    return page;
+}

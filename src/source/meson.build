@@ -1,7 +1,0 @@
-server_sources += files(
-  'folder.c',
-  'git.c',
-  'mirror.c',
-  'registry.c',
-  'snapshot.c',
-)

@@ -1,0 +1,6 @@
+core_sources += files(
+  'address.c',
+  'http.c',
+  'tls.c',
+  'token.c',
+)

@@ -1,0 +1,30 @@
+core_sources += files(
+  'child.c',
+  'command.c',
+  'environment.c',
+  'signals.c',
+  'system.c',
+  'tree.c',
+  'tree_unpack.c',
+)
+posix_sources += files(
+  'posix/bundle.c',
+  'posix/file.c',
+  'posix/process.c',
+  'posix/script.c',
+  'posix/socket.c',
+  'posix/system.c',
+  'posix/usage.c',
+)
+win32_sources += files(
+  'win32/bundle.c',
+  'win32/file.c',
+  'win32/process.c',
+  'win32/script.c',
+  'win32/socket.c',
+  'win32/system.c',
+  'win32/usage.c',
+)
+if is_windows
+  core_libraries += cc.find_library('iphlpapi')
+endif

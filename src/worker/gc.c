@@ -1,0 +1,148 @@
+/*
+ * Environments are mostly links to the same files, so a file counts once, for the most recently
+ * used entry that has it. What then fits is kept, and so is whatever an attempt has locked.
+ */
+#include "wheelyard/worker/commands.h"
+
+#include "wheelyard/util/base/file.h"
+#include "wheelyard/util/os/process.h"
+#include "wheelyard/util/os/system.h"
+#include "wheelyard/util/os/tree.h"
+
+#include <sys/stat.h>
+
+#define BLOCK_BYTES 512
+#define DOOMED ".removed"
+
+typedef struct {
+    char *path;
+    int64_t used_at;
+} Item;
+
+static void item_free(void *item)
+{
+    g_free(((Item *)item)->path);
+    g_free(item);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    int64_t x = ((const Item *)a)->used_at, y = ((const Item *)b)->used_at;
+    return x > y ? -1 : x < y;
+}
+
+static uv_stat_t look_at(const char *path)
+{
+    uv_fs_t request;
+    uv_stat_t status =
+        uv_fs_lstat(NULL, &request, path, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
+    uv_fs_req_cleanup(&request);
+    return status;
+}
+
+static bool is_folder(const uv_stat_t *status)
+{
+    return (status->st_mode & S_IFMT) == S_IFDIR;
+}
+
+static int64_t measure(const char *path, GHashTable *seen)
+{
+    uv_stat_t status = look_at(path);
+    if (!is_folder(&status)) {
+        bool is_new = status.st_nlink < 2 ||
+                      g_hash_table_add(seen, g_memdup2(&status.st_ino, sizeof status.st_ino));
+        return is_new ? (int64_t)status.st_blocks * BLOCK_BYTES : 0;
+    }
+    int64_t size = 0;
+    g_autoptr(GPtrArray) names = wy_folder_list(path);
+    WY_EACH (const char, name, names) {
+        g_autofree char *child = wy_path(path, name);
+        size += measure(child, seen);
+    }
+    return size;
+}
+
+static void gather(GPtrArray *items, const char *cache)
+{
+    g_autoptr(GPtrArray) kinds = wy_strings_of("envs", "toolkits", "kept", "work", "manifests");
+    WY_EACH (const char, kind, kinds) {
+        g_autofree char *folder = wy_path(cache, kind);
+        g_autoptr(GPtrArray) names = wy_folder_list(folder);
+        WY_EACH (const char, name, names) {
+            g_autofree char *path = wy_path(folder, name);
+            if (g_str_has_suffix(name, DOOMED))
+                wy_tree_remove(path); /* what an interrupted gc left */
+            if (g_str_has_suffix(name, DOOMED) || g_str_has_suffix(name, ".lock"))
+                continue;
+            Item *item = g_new(Item, 1);
+            item->path = g_steal_pointer(&path);
+            item->used_at = look_at(item->path).st_mtim.tv_sec;
+            g_ptr_array_add(items, item);
+        }
+    }
+    g_autofree char *images = wy_path(cache, "images");
+    g_autoptr(GPtrArray) names = wy_folder_list(images);
+    WY_EACH (const char, name, names) {
+        g_autofree char *image = wy_path(images, name);
+        gather(items, image);
+    }
+}
+
+/* The rename comes first, so that nobody can take half of an entry for a whole one. */
+static bool evict(const char *path)
+{
+    uv_stat_t status = look_at(path);
+    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    g_autofree char *doomed = g_strconcat(path, DOOMED, NULL);
+    g_autoptr(WyLock) lock = is_folder(&status) ? wy_lock_take(lock_path, false, NULL) : NULL;
+    wy_tree_remove(doomed);
+    if ((is_folder(&status) && !lock) || rename(path, doomed) != 0)
+        return false;
+    wy_tree_remove(doomed);
+    printf("removed %s\n", path);
+    return true;
+}
+
+/* Only the one that is inside this cache: any other is the user's. */
+static bool clean_uv_cache(const char *folder)
+{
+    g_autofree char *uv = wy_system_find_uv(NULL);
+    g_autoptr(GPtrArray) argv = wy_strings_of(uv, "cache", "clean", "--cache-dir", folder);
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SYSTEM);
+    g_autofree char *said = uv ? wy_command_output(&(WyCommand){argv, env}, NULL) : NULL;
+    if (said)
+        printf("removed %s\n", folder);
+    return said;
+}
+
+void wy_worker_prune(int64_t limit)
+{
+    g_autofree char *cache = wy_system_cache_path("");
+    g_autofree char *compiles = wy_system_cache_path("ccache");
+    g_autofree char *uv_cache = wy_system_cache_path("uv");
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(item_free);
+    gather(items, cache);
+    wy_list_sort(items, newest_first);
+
+    int64_t kept = measure(compiles, seen); /* ccache has a limit of its own */
+    bool full = false;
+    WY_EACH (const Item, item, items) {
+        int64_t size = measure(item->path, seen);
+        full |= kept + size > limit;
+        kept += full && evict(item->path) ? 0 : size;
+    }
+    int64_t size = measure(uv_cache, seen);
+    full |= kept + size > limit;
+    kept += size && full && clean_uv_cache(uv_cache) ? 0 : size;
+
+    /* A file that was counted for an entry which went may live on in one which had to stay. */
+    if (full) {
+        g_hash_table_remove_all(seen);
+        kept = measure(compiles, seen) + measure(uv_cache, seen);
+        WY_EACH (const Item, item, items)
+            kept += measure(item->path, seen);
+    }
+    g_autofree char *amount = wy_text_size(kept);
+    printf("the cache holds %s%s\n", amount, kept > limit ? "; the excess is in use" : "");
+}

@@ -1,0 +1,78 @@
+/* A book gives back what was written into it. */
+#include "wheelyard/compat/torch/profile_pack.h"
+
+#include "wheelyard/util/os/tree.h"
+
+enum { PROFILES = 3, LIBRARIES = 4, SYMBOLS = 6000 }; /* enough for many blocks */
+
+static char *symbol_name(int number)
+{
+    return g_strdup_printf("_ZN5space%dE", number);
+}
+
+static WyDraft *random_draft(GRand *rand, int number)
+{
+    WyDraft *draft = wy_draft_of(wy_profile_new());
+    draft->profile->key = g_strdup_printf("key%d", number);
+    draft->profile->name = g_strdup_printf("name%d", number);
+    for (int i = 0; i < LIBRARIES; i++) {
+        WyLibrary *library = wy_library_new();
+        library->name = g_strdup_printf("lib%d.so", i);
+        g_ptr_array_add(draft->profile->libraries, library);
+
+        GPtrArray *exports = wy_strings_new();
+        for (int symbol = 0; symbol < SYMBOLS; symbol++)
+            if (g_rand_int_range(rand, 0, 10) < i)
+                g_ptr_array_add(exports, symbol_name(symbol));
+        wy_strings_sort(exports);
+        g_ptr_array_add(draft->exports, exports);
+    }
+    return draft;
+}
+
+static void assert_same(const WyProfile *profile, const WyDraft *draft)
+{
+    g_autoptr(WyDraft) extracted = wy_book_extract(profile);
+    WY_EACH (GPtrArray, exports, draft->exports) {
+        g_autofree char *written = wy_strings_join(exports, " ");
+        g_autofree char *read = wy_strings_join(extracted->exports->pdata[exports_index], " ");
+        g_assert_cmpstr(read, ==, written);
+
+        bool only[LIBRARIES] = {0};
+        only[exports_index] = true;
+        for (int number = (int)exports_index; number < SYMBOLS; number += LIBRARIES) {
+            g_autofree char *symbol = symbol_name(number);
+            g_assert_cmpint(wy_profile_exports(profile, symbol, only), ==,
+                            wy_binary_exports(&(WyBinary){.exports = exports}, symbol));
+        }
+    }
+    g_assert_false(wy_profile_exports(profile, "", NULL));
+    g_assert_false(wy_profile_exports(profile, "past the last", NULL));
+}
+
+static void test_round_trip(void)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
+    for (int i = 0; i < PROFILES; i++)
+        g_ptr_array_add(drafts, random_draft(rand, i));
+    g_autoptr(WyScratch) folder = wy_scratch_new(NULL);
+    g_autofree char *path = wy_path(folder, "a.book");
+    g_assert_true(wy_book_write(path, drafts, false, NULL));
+
+    g_autoptr(WyBook) book = wy_book_open(path, NULL);
+    g_assert_cmpuint(wy_book_profiles(book)->len, ==, PROFILES);
+    WY_EACH (const WyProfile, profile, wy_book_profiles(book))
+        assert_same(profile, drafts->pdata[profile_index]);
+
+    g_autoptr(GString) bytes = wy_file_read(path, G_MAXINT, NULL);
+    for (size_t size = 0; size < bytes->len; size += 97)
+        g_assert_null(wy_book_parse(bytes->str, size, NULL));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/book/round-trip", test_round_trip);
+    return g_test_run();
+}

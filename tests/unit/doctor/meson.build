@@ -1,5 +1,0 @@
-unit_tests += {
-  'failure': files('failure.c'),
-  'flags': files('flags.c'),
-  'paste': files('paste.c'),
-}

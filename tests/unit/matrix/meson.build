@@ -1,0 +1,4 @@
+unit_tests += {
+  'expansion': files('expansion.c'),
+  'settings': files('settings.c'),
+}

@@ -1,0 +1,4 @@
+unit_tests += {
+  'protocols': files('protocols.c'),
+  'secrets': files('secrets.c'),
+}

@@ -1,1 +1,0 @@
-unit_tests += {'publication': files('publication.c')}

@@ -1,0 +1,7 @@
+unit_tests += {
+  'placement': files('placement.c'),
+  'publication': files('publication.c'),
+  'scheduler': files('scheduler.c'),
+  'simulation': files('simulation.c', 'world.c', 'referee.c'),
+  'store': files('store.c'),
+}

@@ -1,0 +1,177 @@
+/* The scheduler, as scripts of events with the decisions that each must give. */
+#include "wheelyard/server/scheduler/scheduler.h"
+
+typedef struct {
+    WySched *sched;
+    int64_t now;
+} Farm;
+
+static void expect(Farm *farm, WyEvent event, const char *expected)
+{
+    static const char *const names[] = {"start", "resume", "drop",    "accept",
+                                        "retry", "lose",   "abandon", "explain"};
+    g_autoptr(GPtrArray) decisions = wy_decisions_new();
+    g_autoptr(GPtrArray) words = wy_strings_new();
+    wy_sched_step(farm->sched, &event, farm->now, decisions);
+    if (event.kind != WY_EVENT_JOB)
+        wy_sched_step(farm->sched, &(WyEvent){WY_EVENT_PLACE}, farm->now, decisions);
+    WY_EACH (const WyDecision, decision, decisions)
+        if (decision->kind != WY_DECIDE_EXPLAIN)
+            wy_strings_addf(words, "%s %d %s", names[decision->kind], (int)decision->attempt,
+                            decision->worker);
+        else if (decision->why)
+            wy_strings_add(words, decision->why);
+    g_autofree char *actual = wy_strings_join(words, ", ");
+    g_assert_cmpstr(actual, ==, expected);
+}
+
+static void add_job(Farm *farm, int64_t id, WyStage stage, char *os, const char *expected)
+{
+    g_autoptr(GPtrArray) none = wy_strings_new();
+    const WyJob job = {id, .failed_on = none, .demand = {stage, {"2.13.0", "13.0", "3.12", os}}};
+    expect(farm, (WyEvent){WY_EVENT_JOB, &job}, expected);
+}
+
+static WyOffer *offer_of(const char *name)
+{
+    WyOffer *offer = wy_offer_new();
+    offer->name = g_strdup(name);
+    offer->os = g_strdup("linux");
+    offer->slots = 1;
+    offer->fetches_toolkits = true;
+    return offer;
+}
+
+static void join(Farm *farm, const char *name, int64_t holding, const char *expected)
+{
+    g_autoptr(WyOffer) offer = offer_of(name);
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
+    g_array_append_vals(held, &holding, holding ? 1 : 0);
+    expect(farm, (WyEvent){WY_EVENT_JOIN, .offer = offer, .held = held}, expected);
+}
+
+static void leave(Farm *farm, const char *name)
+{
+    expect(farm, (WyEvent){WY_EVENT_LEAVE, .worker = name}, "");
+}
+
+static void report(Farm *farm, const char *name, int64_t attempt, WyFault fault,
+                   const char *expected)
+{
+    expect(farm,
+           (WyEvent){WY_EVENT_RESULT, .worker = name, .attempt = attempt,
+                     .result = &(WyResult){fault}},
+           expected);
+}
+
+static void pass_time(Farm *farm, int64_t ms, const char *expected)
+{
+    farm->now += ms;
+    expect(farm, (WyEvent){WY_EVENT_TICK}, expected);
+}
+
+/* Every script starts with worker a running attempt 1 of job 1. */
+static void set_up(Farm *farm, const void *unused)
+{
+    farm->sched = wy_sched_new(0);
+    add_job(farm, 1, WY_STAGE_BUILD, "linux", "no worker is connected");
+    join(farm, "a", 0, "start 1 a");
+}
+
+static void tear_down(Farm *farm, const void *unused)
+{
+    wy_sched_free(farm->sched);
+}
+
+static void test_a_result_counts_once(Farm *farm, const void *unused)
+{
+    report(farm, "b", 1, WY_FAULT_NONE, "drop 1 b");
+    report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
+    report(farm, "a", 1, WY_FAULT_NONE, "drop 1 a");
+}
+
+static void offer_again(Farm *farm, const char *name, int64_t cores, const char *warm)
+{
+    g_autoptr(WyOffer) offer = offer_of(name);
+    offer->cores = cores;
+    wy_strings_add_all(offer->warm, (const char *[]){warm, NULL});
+    expect(farm, (WyEvent){WY_EVENT_OFFER, .offer = offer}, "");
+}
+
+static void test_an_environment_is_remembered_until_its_worker_drops_it(Farm *farm,
+                                                                        const void *unused)
+{
+    join(farm, "b", 0, "");
+    offer_again(farm, "b", 64, NULL);
+    report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
+    offer_again(farm, "a", 1, NULL);
+    add_job(farm, 2, WY_STAGE_BUILD, "linux", "");
+    pass_time(farm, 1, "start 2 a");
+    report(farm, "a", 2, WY_FAULT_NONE, "accept 2 a, drop 2 a");
+
+    offer_again(farm, "a", 1, "torch2.13.0-cu130-py3.12-linux");
+    offer_again(farm, "a", 1, NULL);
+    add_job(farm, 3, WY_STAGE_BUILD, "linux", "");
+    pass_time(farm, 1, "start 3 b");
+}
+
+static void test_a_lost_attempt_is_taken_back(Farm *farm, const void *unused)
+{
+    leave(farm, "a");
+    pass_time(farm, WY_LEASE_MS - 1, "");
+    pass_time(farm, 1, "lose 1 a, no worker is connected");
+    join(farm, "a", 1, "resume 1 a");
+    report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
+}
+
+static void test_a_reassigned_attempt_is_not(Farm *farm, const void *unused)
+{
+    leave(farm, "a");
+    join(farm, "b", 0, "");
+    pass_time(farm, WY_LEASE_MS, "lose 1 a");
+    pass_time(farm, WY_LEASE_MS, "start 2 b");
+    join(farm, "a", 1, "drop 1 a");
+    report(farm, "a", 1, WY_FAULT_NONE, "drop 1 a");
+    report(farm, "b", 2, WY_FAULT_NONE, "accept 2 b, drop 2 b");
+}
+
+static void test_a_cancelled_attempt_is_not(Farm *farm, const void *unused)
+{
+    leave(farm, "a");
+    expect(farm, (WyEvent){WY_EVENT_CANCEL, .job_id = 1}, "drop 1 a");
+    join(farm, "a", 1, "drop 1 a");
+}
+
+static void test_only_the_farms_faults_are_retried(Farm *farm, const void *unused)
+{
+    report(farm, "a", 1, WY_FAULT_FARM, "retry 1 a, drop 1 a");
+    pass_time(farm, 60000, "start 2 a");
+    join(farm, "a", 0, "lose 2 a");
+    pass_time(farm, 60000, "start 3 a");
+    report(farm, "a", 3, WY_FAULT_FARM, "accept 3 a, drop 3 a");
+
+    add_job(farm, 2, WY_STAGE_BUILD, "linux", "");
+    pass_time(farm, 0, "start 4 a");
+    report(farm, "a", 4, WY_FAULT_PACKAGE, "accept 4 a, drop 4 a");
+}
+
+static void test_a_job_that_nobody_can_run_says_why(Farm *farm, const void *unused)
+{
+    add_job(farm, 2, WY_STAGE_BUILD, "windows", "no worker runs windows");
+    add_job(farm, 3, WY_STAGE_BUILD, "linux", "");
+    report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a, start 2 a");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+#define ADD(name) g_test_add("/sched/" #name, Farm, NULL, set_up, test_##name, tear_down)
+    ADD(a_result_counts_once);
+    ADD(an_environment_is_remembered_until_its_worker_drops_it);
+    ADD(a_lost_attempt_is_taken_back);
+    ADD(a_reassigned_attempt_is_not);
+    ADD(a_cancelled_attempt_is_not);
+    ADD(only_the_farms_faults_are_retried);
+    ADD(a_job_that_nobody_can_run_says_why);
+    return g_test_run();
+}

@@ -1,3 +1,0 @@
-unit_tests += {
-  'msvc': files('msvc.c'),
-}
