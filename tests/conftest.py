@@ -1,5 +1,7 @@
 import pytest
 
+pytest_plugins = ["support.machine"]
+
 
 @pytest.fixture(autouse=True)
 def private_state(tmp_path, monkeypatch):

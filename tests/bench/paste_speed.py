@@ -16,7 +16,9 @@ from support.programs import ROOT, wheelyard
 
 MIB = 1 << 20
 SIZES = [10 * MIB // part for part in (8, 4, 2, 1)]
-REPORTS = "\n".join(path.read_text() for path in sorted(ROOT.glob("tests/doctor/cases/*/*.txt")))
+REPORTS = "\n".join(
+    path.read_text() for path in sorted(ROOT.glob("tests/compat/doctor/cases/*/*.txt"))
+)
 COMPILING = (
     "  [{n}/9000] /usr/local/cuda/bin/nvcc -I/opt/env/lib/python3.12/site-packages/torch/include"
     " -c /src/kernel_{n}.cu -o /src/build/kernel_{n}.o -O3 -gencode arch=compute_80,code=sm_80\n"

@@ -105,5 +105,7 @@ def test_help_may_be_asked_for_as_a_command():
 
 def test_every_folder_of_tests_is_a_suite_that_is_described():
     suites = (ROOT / "tests/suites.txt").read_text().split()
-    assert {file.parent.name for file in ROOT.glob("tests/*/test_*.py")} == set(suites)
+    assert {file.parent for file in ROOT.glob("tests/**/test_*.py")} == {
+        ROOT / "tests" / suite for suite in suites
+    }
     assert all(f"| `{suite}` |" in (ROOT / "CONTRIBUTING.md").read_text() for suite in suites)

@@ -1,4 +1,4 @@
-"""Other people's servers, on loopback. tests/publish/setup puts them in the cache."""
+"""Other people's servers, on loopback. tests/server/publish/setup puts them in the cache."""
 
 import contextlib
 import http.client

@@ -38,7 +38,7 @@ def test_inspect_and_check_answer_as_on_linux(machine, mismatched):
 
 
 def test_doctor_reads_a_paste_as_on_linux(machine):
-    paste = (HERE.parent / "doctor/cases/xlstm-jit-dll-module-zh/input.txt").read_text()
+    paste = (HERE.parent / "compat/doctor/cases/xlstm-jit-dll-module-zh/input.txt").read_text()
     here = wheelyard("doctor", input=paste, status=None)
     there = machine.wheelyard("doctor", input=paste.replace("\n", "\r\n"), status=here.returncode)
     assert there.stdout == here.stdout and "DLL" in there.stdout

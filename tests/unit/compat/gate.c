@@ -1,5 +1,5 @@
 /*
- * The stamp and the audit by themselves, for tests/binaries and the benchmarks.
+ * The stamp and the audit by themselves, for tests/compat/binaries and the benchmarks.
  *
  *   gate stamp WHEEL TERMS FOLDER    prints the path of the stamped wheel
  *   gate audit WHEEL TERMS           prints {"faults": [...], "warnings": [...]}

@@ -1,6 +1,6 @@
 /*
  * Random small wheels through the stamp, judged by the audit's own reader and by libzip.
- * tests/binaries/test_stamp.py has other programs' readers judge it.
+ * tests/compat/binaries/test_stamp.py has other programs' readers judge it.
  */
 #include "wheelyard/compat/wheel/stamp.h"
 

@@ -1,4 +1,4 @@
-/* How evidence and optional binaries bear on a verdict. tests/binaries has the rest. */
+/* How evidence and optional binaries bear on a verdict. tests/compat/binaries has the rest. */
 #include "wheelyard/compat/verdict/verdict.h"
 
 /* JSON, with single quotes. */

@@ -1,4 +1,4 @@
-"""The real scheduler and store in a thousand unreliable farms; see tests/unit/farm."""
+"""The real scheduler and store in a thousand unreliable farms; see tests/unit/server."""
 
 import json
 import os
@@ -31,8 +31,18 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "rule"),
     [
-        ("scheduler.c", "entry && wy_equal(entry->job->worker, worker) ?", "entry ?", "counts once"),
-        ("scheduler.c", "result->fault == WY_FAULT_FARM && wy", "result->fault && wy", "farm's faults"),
+        (
+            "scheduler.c",
+            "entry && wy_equal(entry->job->worker, worker) ?",
+            "entry ?",
+            "counts once",
+        ),
+        (
+            "scheduler.c",
+            "result->fault == WY_FAULT_FARM && wy",
+            "result->fault && wy",
+            "farm's faults",
+        ),
         ("scheduler.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
         ("scheduler.c", "    lose_unheld(sched, name);", "", "slots"),
         (
@@ -58,7 +68,9 @@ def test_a_broken_scheduler_is_caught(tmp_path, file, right, wrong, rule):
 
     # The broken object comes before the library, so the linker takes it in place of the sound one.
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    compiler = next(c["command"] for c in commands if c["file"].endswith(f"src/server/scheduler/{file}"))
+    compiler = next(
+        c["command"] for c in commands if c["file"].endswith(f"src/server/scheduler/{file}")
+    )
     flags = shlex.split(compiler.partition(" -MD ")[0])
     broken = ["-w", f"-I{source.parent}", "-o", tmp_path / "broken.o", "-c", tmp_path / file]
     run(*flags, *broken, cwd=BUILD)

@@ -83,7 +83,7 @@ def test_an_old_database_becomes_just_like_a_new_one(unpack, tmp_path, number):
 
 
 def test_the_newest_format_is_frozen_with_every_table_in_use(unpack):
-    assert NEWEST in ARCHIVES, "run tests/farm/freeze.py"
+    assert NEWEST in ARCHIVES, "run tests/server/db/freeze.py"
     state = unpack(NEWEST).state
     assert [name for name, rows in tables(state).items() if not rows] == []
     with connect(state) as database:

@@ -1,6 +1,6 @@
 """Writes formats/N.tar.gz: a small state folder of the programs' format N, and their replies.
 
-Run it from the checkout as `PYTHONPATH=tests python3 tests/farm/freeze.py`, once for each new
+Run it from the checkout as `PYTHONPATH=tests python3 tests/server/db/freeze.py`, once for each new
 migration, after making it fill any new table. WHEELYARD_BUILD names a folder of other programs.
 """
 

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from farm import planted
+from support import planted
 from support.farm import serving, wait_for, write_matrix
 
 GPUS = "0, GPU-aa, NVIDIA T4, 7.5, 15360, 580.65.06\n1, GPU-bb, NVIDIA H100, 9.0, 81559, 580.65.06"

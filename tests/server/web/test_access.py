@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from support.browser import PHONE, watched_page
 from support.programs import ROOT, TORCH
 
-SURVEY = (ROOT / "tests/web/survey.js").read_text()
+SURVEY = (ROOT / "tests/server/web/survey.js").read_text()
 
 # Each page, and what it shows last.
 PAGES = {

@@ -1,7 +1,10 @@
+"""Fixtures that change the machine or fill it, which tests/conftest.py gives to every suite."""
+
 import os
 import uuid
 
 import pytest
+
 from support.programs import TORCH, make_environment, run
 
 

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from farm.conftest import require_root
 from support.farm import serving, started, wait_for, write_matrix
+from support.machine import require_root
 from support.peer import frame
 from support.programs import BUILD, UV, run
 

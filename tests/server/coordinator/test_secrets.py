@@ -12,10 +12,10 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from farm import planted
-from farm.planted import places_in, secret
+from support import planted
 from support.farm import StateFolder, serving, wait_for, write_matrix
 from support.peer import Peer, frame
+from support.planted import places_in, secret
 from support.programs import BUILD, ROOT, run, wheelyard
 
 MATRIX_ENV = {"HF_TOKEN": secret("matrix"), "FLAVOUR": secret("innocent"), "MODE": "fast"}
@@ -269,7 +269,7 @@ def test_no_offset_and_no_break_in_a_log_gives_a_secret_away(tmp_path):
 
 
 def test_what_an_older_state_folder_stored_is_not_served(tmp_path):
-    with tarfile.open(ROOT / "tests/farm/formats/5.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/server/db/formats/5.tar.gz") as archive:
         archive.extractall(tmp_path)
     (database,) = tmp_path.rglob("wheelyard.db")
     with contextlib.closing(sqlite3.connect(database)) as db, db:

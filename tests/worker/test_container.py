@@ -5,8 +5,8 @@ import os
 import shlex
 
 import pytest
-from farm.conftest import toolkit_environment
 from support.farm import processes_naming, serving, wait_for, write_matrix
+from support.machine import toolkit_environment
 from support.programs import CACHE, run
 
 IMAGE = CACHE / "test-image"
@@ -16,7 +16,7 @@ IMAGE = CACHE / "test-image"
 def boxed(tmp_path_factory):
     """A worker's options, and the podman that it uses, with its storage kept apart."""
     if not (IMAGE / "done").exists():
-        pytest.skip("the image needs root and micromamba; see tests/farm/setup")
+        pytest.skip("the image needs root and micromamba; see tests/worker/setup")
     folder = tmp_path_factory.mktemp("podman")
     podman = folder / "podman"
     own = ["--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none"]

@@ -10,7 +10,6 @@ import uuid
 from pathlib import Path
 
 import pytest
-from farm.wire import Wire
 from support.farm import (
     CELL,
     SPECIMEN,
@@ -23,6 +22,7 @@ from support.farm import (
 )
 from support.peer import Peer
 from support.programs import BUILD, CACHE, TORCH, run, wheelyard, wheelyard_json
+from worker.wire import Wire
 
 WORKER = BUILD / "wheelyard-worker"
 BALLAST = 48 << 20

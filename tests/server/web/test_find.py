@@ -104,7 +104,7 @@ def test_a_pasted_error_is_explained_and_names_its_package(page, farm):
 
 
 def test_collect_env_fills_the_form_and_a_change_keeps_the_rest(page, farm):
-    reports = sorted(ROOT.glob("tests/doctor/cases/*/input.txt"))
+    reports = sorted(ROOT.glob("tests/compat/doctor/cases/*/input.txt"))
     text = next(t for path in reports if "GPU 0: " in (t := path.read_text()) and "Is debug" in t)
     stack = which(farm, "specimen", "--from", "-", input=text)["stack"]
     page.goto(f"{farm.url}/find?project=specimen")
