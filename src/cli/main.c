@@ -66,7 +66,7 @@ static WyExitStatus run(int argc, char **argv, int position, GError **error)
 
     g_strfreev(cli.argv);
     g_ptr_array_unref(cli.arguments);
-    g_clear_pointer(&cli.shelf, wy_shelf_free);
+    g_clear_pointer(&cli.profile_set, wy_profile_set_free);
     g_clear_pointer(&cli.parts, g_hash_table_unref);
     g_free(cli.state);
     g_free(cli.server);

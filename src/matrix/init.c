@@ -35,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Project, project_clear)
 static GString *text_of(const char *folder, const char *name)
 {
     g_autofree char *path = wy_path(folder, name);
-    GString *text = wy_saved_text_read(path, name, MAX_FILE_BYTES, NULL);
+    GString *text = wy_text_file_read(path, name, MAX_FILE_BYTES, NULL);
     return text ? text : g_string_new(NULL);
 }
 
@@ -44,7 +44,7 @@ static bool read_pyproject(Project *project, const char *folder, GError **error)
     g_autofree char *path = wy_path(folder, "pyproject.toml");
     if (!wy_file_exists(path))
         return true;
-    g_autoptr(GString) text = wy_saved_text_read(path, path, MAX_FILE_BYTES, error);
+    g_autoptr(GString) text = wy_text_file_read(path, path, MAX_FILE_BYTES, error);
     return text && (project->pyproject = wy_toml_parse(path, text->str, error));
 }
 
@@ -71,7 +71,7 @@ static void scan(Project *project, const char *folder)
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_path(folder, name);
-        if (++project->files > WY_MAX_STARTER_FILES ||
+        if (++project->files > WY_MAX_INIT_FILES ||
             wy_matches("^(\\..*|build|dist|tests?|examples?|third_?party|site-packages)$", name) ||
             g_file_test(path, G_FILE_TEST_IS_SYMLINK))
             continue;
@@ -165,14 +165,14 @@ static const char *choose_torches(const char *range, GPtrArray *torches)
     for (guint i = atlas->len; i-- > 0 && torches->len < MOST_TORCHES;) {
         const WyProfile *profile = atlas->pdata[i];
         if (!wy_equal(profile->os, "linux") || !wy_specifier_admits(range, profile->torch) ||
-            !wy_equal(profile->cuda, wy_releases_pypi_cuda(profile->torch, "linux")) ||
+            !wy_equal(profile->cuda, wy_torch_pypi_cuda(profile->torch, "linux")) ||
             (cuda && !wy_equal(cuda, profile->cuda)) ||
             wy_version_same_prefix(profile->torch, wy_list_at(torches, 0), 2))
             continue;
         g_autofree char *why = NULL;
-        const WyTarget usual = {profile->torch, profile->cuda,
-                                (char *)wy_releases_usual_python(profile->torch), profile->os};
-        if (wy_releases_check(&usual, &why) != WY_SHIPPED)
+        const WyBuildConfig usual = {profile->torch, profile->cuda,
+                                     (char *)wy_torch_usual_python(profile->torch), profile->os};
+        if (wy_torch_was_shipped(&usual, &why) != WY_SHIPPED)
             continue;
         cuda = profile->cuda;
         g_ptr_array_insert(torches, 0, g_strdup(profile->torch));
@@ -188,12 +188,11 @@ static char *choose_pythons(const char *range, char *torch, const char *cuda)
         g_autofree char *latest = g_strconcat(python, ".99", NULL);
         g_autofree char *why = NULL;
         if ((wy_specifier_admits(range, python) || wy_specifier_admits(range, latest)) &&
-            wy_releases_check(&(WyTarget){torch, (char *)cuda, python, "linux"}, &why) ==
+            wy_torch_was_shipped(&(WyBuildConfig){torch, (char *)cuda, python, "linux"}, &why) ==
                 WY_SHIPPED)
             wy_strings_add(pythons, python);
     }
-    return pythons->len ? wy_strings_join(pythons, ", ")
-                        : g_strdup(wy_releases_usual_python(torch));
+    return pythons->len ? wy_strings_join(pythons, ", ") : g_strdup(wy_torch_usual_python(torch));
 }
 
 /* Those that setup.py reads, and that nothing else here sets. Some turn its extension on. */
@@ -230,7 +229,7 @@ static char *build_advice(const char *setup)
     return g_string_free(lines, false);
 }
 
-char *wy_starter_matrix(const char *folder, const char *path, GError **error)
+char *wy_matrix_init(const char *folder, const char *path, GError **error)
 {
     g_auto(Project) project = {.setup = text_of(folder, "setup.py"),
                                .config = text_of(folder, "setup.cfg"),

@@ -228,13 +228,13 @@ const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix)
     return matrix->smoke_scripts;
 }
 
-WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyTarget *target)
+WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyBuildConfig *config)
 {
     WyRecipe *recipe = wy_recipe_new();
     wy_yaml_read(matrix->root, &wy_recipe_type, recipe, beside_recipe, NULL);
     const WyYaml *overrides = wy_yaml_get(matrix->root, "overrides");
     WY_EACH (const WyRule, when, matrix->whens)
-        if (wy_rule_matches(when, target))
+        if (wy_rule_matches(when, config))
             wy_yaml_read(wy_yaml_item(overrides, when_index), &wy_recipe_type, recipe,
                          beside_override, NULL);
 
@@ -243,6 +243,6 @@ WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyTarget *target)
     WY_EACH (const char, name, names)
         g_hash_table_replace(
             env, g_strdup(name),
-            wy_variant_expand(matrix->axes, target->variant, g_hash_table_lookup(env, name)));
+            wy_variant_expand(matrix->axes, config->variant, g_hash_table_lookup(env, name)));
     return recipe;
 }

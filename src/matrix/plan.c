@@ -8,7 +8,7 @@
 
 static const WyField wy_planned_cell_fields[] = {
     WY_FIELD(WyPlannedCell, id),
-    WY_STRUCT(WyPlannedCell, target, wy_target_type),
+    WY_STRUCT(WyPlannedCell, target, wy_build_config_type),
     WY_FIELD(WyPlannedCell, skipped),
     WY_FIELD(WyPlannedCell, reason),
     {0},
@@ -21,35 +21,35 @@ typedef struct {
     GHashTable *ids;
 } Planning;
 
-static char *torch_source_of(const WyMatrix *matrix, const WyTarget *target)
+static char *torch_source_of(const WyMatrix *matrix, const WyBuildConfig *config)
 {
     char *source = matrix->torch_sources->pdata[0];
     WY_EACH (const WyRule, when, matrix->whens) {
         char *named = matrix->torch_sources->pdata[when_index + 1];
-        if (named && wy_rule_matches(when, target))
+        if (named && wy_rule_matches(when, config))
             source = named;
     }
     return source;
 }
 
-static void plan_cell(Planning *planning, WyTarget target, bool included)
+static void plan_cell(Planning *planning, WyBuildConfig config, bool included)
 {
     if (!included)
         WY_EACH (const WyRule, exclude, planning->matrix->excludes)
-            if (wy_rule_matches(exclude, &target))
+            if (wy_rule_matches(exclude, &config))
                 return;
-    target.torch_source = torch_source_of(planning->matrix, &target);
+    config.torch_source = torch_source_of(planning->matrix, &config);
     g_autoptr(WyPlannedCell) cell = wy_planned_cell_new();
-    cell->id = wy_target_id(&target);
+    cell->id = wy_build_config_id(&config);
     if (g_hash_table_contains(planning->ids, cell->id))
         return;
     g_hash_table_add(planning->ids, cell->id);
-    cell->target =
-        (WyTarget){g_strdup(target.torch), g_strdup(target.cuda),         g_strdup(target.python),
-                   g_strdup(target.os),    g_strdup(target.torch_source), g_strdup(target.variant)};
+    cell->target = (WyBuildConfig){g_strdup(config.torch),        g_strdup(config.cuda),
+                                   g_strdup(config.python),       g_strdup(config.os),
+                                   g_strdup(config.torch_source), g_strdup(config.variant)};
     /* The tables know only the official builds. */
     cell->skipped =
-        !target.torch_source && wy_releases_check(&target, &cell->reason) == WY_NEVER_SHIPPED;
+        !config.torch_source && wy_torch_was_shipped(&config, &cell->reason) == WY_NEVER_SHIPPED;
     g_ptr_array_add(planning->cells, g_steal_pointer(&cell));
 }
 
@@ -60,7 +60,7 @@ static void plan_grid(Planning *planning, const WyGrid *grid, bool included)
             WY_EACH (char, python, grid->python)
                 WY_EACH (char, os, grid->os)
                     WY_EACH (char, variant, grid->variants)
-                        plan_cell(planning, (WyTarget){torch, cuda, python, os, NULL, variant},
+                        plan_cell(planning, (WyBuildConfig){torch, cuda, python, os, NULL, variant},
                                   included);
 }
 

@@ -162,13 +162,13 @@ int64_t wy_recipe_smoke_timeout(const WyRecipe *recipe)
                                  : MIN(DEFAULT_SMOKE_TIMEOUT_S, wy_recipe_build_timeout(recipe));
 }
 
-char *wy_recipe_expand(const char *text, const WyTarget *target, const GPtrArray *gpu_archs)
+char *wy_recipe_expand(const char *text, const WyBuildConfig *config, const GPtrArray *gpu_archs)
 {
     g_autofree char *archs = wy_strings_join(gpu_archs, ";");
     g_autofree char *archs_sm = wy_substitute("\\.|\\+PTX", archs, "");
     const char *const values[][2] = {
-        {"{torch}", target->torch}, {"{cuda}", target->cuda}, {"{python}", target->python},
-        {"{os}", target->os},       {"{gpu_archs}", archs},   {"{gpu_archs_sm}", archs_sm},
+        {"{torch}", config->torch}, {"{cuda}", config->cuda}, {"{python}", config->python},
+        {"{os}", config->os},       {"{gpu_archs}", archs},   {"{gpu_archs_sm}", archs_sm},
     };
     GString *expanded = g_string_new(text);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)

@@ -157,9 +157,9 @@ static bool axis_matches(const WyRule *rule, int axis, const char *value)
     return matches;
 }
 
-bool wy_rule_matches(const WyRule *rule, const WyTarget *target)
+bool wy_rule_matches(const WyRule *rule, const WyBuildConfig *config)
 {
-    return axis_matches(rule, TORCH, target->torch) && axis_matches(rule, CUDA, target->cuda) &&
-           axis_matches(rule, PYTHON, target->python) && axis_matches(rule, OS, target->os) &&
-           wy_variant_has_parts(target->variant, rule->parts);
+    return axis_matches(rule, TORCH, config->torch) && axis_matches(rule, CUDA, config->cuda) &&
+           axis_matches(rule, PYTHON, config->python) && axis_matches(rule, OS, config->os) &&
+           wy_variant_has_parts(config->variant, rule->parts);
 }

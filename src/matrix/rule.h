@@ -11,4 +11,4 @@ void wy_rule_free(void *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyRule, wy_rule_free)
 
 /* Every axis that the rule names must have a value that meets one of its conditions. */
-bool wy_rule_matches(const WyRule *rule, const WyTarget *target);
+bool wy_rule_matches(const WyRule *rule, const WyBuildConfig *config);

@@ -4,148 +4,160 @@
 #include "wheelyard/compat/stack/gpu.h"
 #include "wheelyard/util/formats/version.h"
 
-static const WyField wy_card_fields[] = {
-    WY_FIELD(WyCard, name),
-    WY_FIELD(WyCard, capability),
-    WY_FIELD(WyCard, memory),
+static const WyField wy_worker_gpu_fields[] = {
+    WY_FIELD(WyWorkerGpu, name),
+    WY_FIELD(WyWorkerGpu, capability),
+    WY_FIELD(WyWorkerGpu, memory),
     {0},
 };
-WY_DEFINE_RECORD(WyCard, wy_card);
+WY_DEFINE_RECORD(WyWorkerGpu, wy_worker_gpu);
 
-static const WyField wy_offer_fields[] = {
-    WY_FIELD(WyOffer, name),
-    WY_FIELD(WyOffer, instance),
-    WY_FIELD(WyOffer, local),
-    WY_FIELD(WyOffer, sole),
-    WY_FIELD(WyOffer, slots),
-    WY_FIELD(WyOffer, smoke_only),
-    WY_FIELD(WyOffer, os),
-    WY_FIELD(WyOffer, glibc),
-    WY_FIELD(WyOffer, cpu),
-    WY_FIELD(WyOffer, image),
-    WY_FIELD(WyOffer, cores),
-    WY_FIELD(WyOffer, memory),
-    WY_FIELD(WyOffer, disk),
-    WY_RECORDS(WyOffer, gpus, wy_card_type),
-    WY_FIELD(WyOffer, driver),
-    WY_FIELD(WyOffer, toolkits),
-    WY_FIELD(WyOffer, fetches_toolkits),
-    WY_FIELD(WyOffer, has_conda),
-    WY_FIELD(WyOffer, torch_sources),
-    WY_RECORD(WyOffer, only, wy_target_type),
-    WY_FIELD(WyOffer, compile_cache),
-    WY_FIELD(WyOffer, warm),
+static const WyField wy_capabilities_fields[] = {
+    WY_FIELD(WyCapabilities, name),
+    WY_FIELD(WyCapabilities, instance),
+    WY_FIELD(WyCapabilities, local),
+    WY_FIELD(WyCapabilities, sole),
+    WY_FIELD(WyCapabilities, slots),
+    WY_FIELD(WyCapabilities, smoke_only),
+    WY_FIELD(WyCapabilities, os),
+    WY_FIELD(WyCapabilities, glibc),
+    WY_FIELD(WyCapabilities, cpu),
+    WY_FIELD(WyCapabilities, image),
+    WY_FIELD(WyCapabilities, cores),
+    WY_FIELD(WyCapabilities, memory),
+    WY_FIELD(WyCapabilities, disk),
+    WY_RECORDS(WyCapabilities, gpus, wy_worker_gpu_type),
+    WY_FIELD(WyCapabilities, driver),
+    WY_FIELD(WyCapabilities, toolkits),
+    WY_FIELD(WyCapabilities, fetches_toolkits),
+    WY_FIELD(WyCapabilities, has_conda),
+    WY_FIELD(WyCapabilities, torch_sources),
+    WY_RECORD(WyCapabilities, only, wy_build_config_type),
+    WY_FIELD(WyCapabilities, compile_cache),
+    WY_FIELD(WyCapabilities, warm),
     {0},
 };
-WY_DEFINE_RECORD(WyOffer, wy_offer);
+WY_DEFINE_RECORD(WyCapabilities, wy_capabilities);
 
-static const WyField wy_demand_fields[] = {
-    WY_ENUM(WyDemand, stage, wy_stage_names),
-    WY_STRUCT(WyDemand, target, wy_target_type),
-    WY_FIELD(WyDemand, toolkit),
-    WY_FIELD(WyDemand, gpu),
-    WY_RECORD(WyDemand, gpu_code, wy_gpu_code_type),
-    WY_FIELD(WyDemand, glibc),
-    WY_FIELD(WyDemand, family),
-    WY_FIELD(WyDemand, seconds),
-    WY_FIELD(WyDemand, memory),
+static const WyField wy_job_requirements_fields[] = {
+    WY_ENUM(WyJobRequirements, stage, wy_stage_names),
+    WY_STRUCT(WyJobRequirements, target, wy_build_config_type),
+    WY_FIELD(WyJobRequirements, toolkit),
+    WY_FIELD(WyJobRequirements, gpu),
+    WY_RECORD(WyJobRequirements, gpu_code, wy_gpu_code_type),
+    WY_FIELD(WyJobRequirements, glibc),
+    WY_FIELD(WyJobRequirements, family),
+    WY_FIELD(WyJobRequirements, seconds),
+    WY_FIELD(WyJobRequirements, memory),
     {0},
 };
-WY_DEFINE_RECORD(WyDemand, wy_demand);
+WY_DEFINE_RECORD(WyJobRequirements, wy_job_requirements);
 
-static const char *wanted_toolkit(const WyDemand *demand)
+static const char *wanted_toolkit(const WyJobRequirements *requirements)
 {
-    return demand->toolkit ? demand->toolkit : demand->target.cuda;
+    return requirements->toolkit ? requirements->toolkit : requirements->target.cuda;
 }
 
-static bool has_toolkit(const WyOffer *offer, const WyDemand *demand)
+static bool has_toolkit(const WyCapabilities *capabilities, const WyJobRequirements *requirements)
 {
-    WY_EACH (const char, toolkit, offer->toolkits)
-        if (wy_version_same_prefix(toolkit, wanted_toolkit(demand), demand->toolkit ? 2 : 1))
+    WY_EACH (const char, toolkit, capabilities->toolkits)
+        if (wy_version_same_prefix(toolkit, wanted_toolkit(requirements),
+                                   requirements->toolkit ? 2 : 1))
             return true;
-    return offer->fetches_toolkits && wy_cuda_toolkit_route(wanted_toolkit(demand), offer->os,
-                                                            offer->has_conda) != WY_TOOLKIT_NOWHERE;
+    return capabilities->fetches_toolkits &&
+           wy_cuda_toolkit_route(wanted_toolkit(requirements), capabilities->os,
+                                 capabilities->has_conda) != WY_TOOLKIT_NOWHERE;
 }
 
 /* A smoke test runs on the first GPU that the worker sees. */
-static bool has_suited_gpu(const WyOffer *offer, const WyGpuCode *code)
+static bool has_suited_gpu(const WyCapabilities *capabilities, const WyGpuCode *code)
 {
-    const WyCard *gpu = wy_list_at(offer->gpus, 0);
+    const WyWorkerGpu *gpu = wy_list_at(capabilities->gpus, 0);
     return gpu && (!code || wy_gpu_code_is_empty(code) ||
                    (gpu->capability && wy_gpu_fit(code, gpu->capability)));
 }
 
-static int compare_glibc(const WyOffer *offer, const WyDemand *demand)
+static int compare_glibc(const WyCapabilities *capabilities, const WyJobRequirements *requirements)
 {
-    return offer->glibc && demand->glibc ? wy_version_compare(offer->glibc, demand->glibc) : 0;
+    return capabilities->glibc && requirements->glibc
+               ? wy_version_compare(capabilities->glibc, requirements->glibc)
+               : 0;
 }
 
-WyLack wy_offer_lack(const WyOffer *offer, const WyDemand *demand)
+WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
+                            const WyJobRequirements *requirements)
 {
-    bool builds = demand->stage == WY_STAGE_BUILD;
-    if (offer->local == wy_stage_is_remote(demand->stage))
+    bool builds = requirements->stage == WY_STAGE_BUILD;
+    if (capabilities->local == wy_stage_is_remote(requirements->stage))
         return WY_LACKS_PLACE;
-    if (offer->local)
+    if (capabilities->local)
         return WY_LACKS_NOTHING;
-    if (!wy_equal(offer->os, demand->target.os))
+    if (!wy_equal(capabilities->os, requirements->target.os))
         return WY_LACKS_OS;
-    if (builds && offer->smoke_only)
+    if (builds && capabilities->smoke_only)
         return WY_LACKS_BUILDS;
-    if (offer->only && !wy_target_same_stack(offer->only, &demand->target))
-        return WY_LACKS_TARGET;
-    if (demand->target.torch_source &&
-        !wy_strings_has(offer->torch_sources, demand->target.torch_source))
+    if (capabilities->only &&
+        !wy_build_config_same_stack(capabilities->only, &requirements->target))
+        return WY_LACKS_BUILD_CONFIG;
+    if (requirements->target.torch_source &&
+        !wy_strings_has(capabilities->torch_sources, requirements->target.torch_source))
         return WY_LACKS_TORCH_SOURCE;
-    if (builds && wy_target_has_cuda(&demand->target) && !has_toolkit(offer, demand))
+    if (builds && wy_build_config_has_cuda(&requirements->target) &&
+        !has_toolkit(capabilities, requirements))
         return WY_LACKS_TOOLKIT;
-    if (!builds && compare_glibc(offer, demand) < 0)
+    if (!builds && compare_glibc(capabilities, requirements) < 0)
         return WY_LACKS_GLIBC;
-    if (demand->gpu && !has_suited_gpu(offer, demand->gpu_code))
-        return offer->gpus->len ? WY_LACKS_SUITED_GPU : WY_LACKS_GPU;
-    return offer->disk && offer->disk < WY_MIN_DISK_BYTES ? WY_LACKS_DISK : WY_LACKS_NOTHING;
+    if (requirements->gpu && !has_suited_gpu(capabilities, requirements->gpu_code))
+        return capabilities->gpus->len ? WY_LACKS_SUITED_GPU : WY_LACKS_GPU;
+    return capabilities->disk && capabilities->disk < WY_MIN_DISK_BYTES ? WY_LACKS_DISK
+                                                                        : WY_LACKS_NOTHING;
 }
 
-char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand)
+char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
+                                    const WyJobRequirements *requirements)
 {
-    const WyCard *gpu = wy_list_at(offer->gpus, 0);
-    g_autofree char *code = demand->gpu_code ? wy_gpu_code_describe(demand->gpu_code) : NULL;
-    switch (wy_offer_lack(offer, demand)) {
+    const WyWorkerGpu *gpu = wy_list_at(capabilities->gpus, 0);
+    g_autofree char *code =
+        requirements->gpu_code ? wy_gpu_code_describe(requirements->gpu_code) : NULL;
+    switch (wy_capabilities_lack(capabilities, requirements)) {
     case WY_LACKS_OS:
-        return g_strdup_printf("no worker runs %s", demand->target.os);
+        return g_strdup_printf("no worker runs %s", requirements->target.os);
     case WY_LACKS_BUILDS:
-        return g_strdup_printf("no worker builds; %s does only smoke tests", offer->name);
-    case WY_LACKS_TARGET:
+        return g_strdup_printf("no worker builds; %s does only smoke tests", capabilities->name);
+    case WY_LACKS_BUILD_CONFIG:
         return g_strdup_printf(
             "no worker has this torch and Python; %s has only torch %s, CUDA %s, Python %s",
-            offer->name, offer->only->torch, offer->only->cuda, offer->only->python);
+            capabilities->name, capabilities->only->torch, capabilities->only->cuda,
+            capabilities->only->python);
     case WY_LACKS_TORCH_SOURCE:
         return g_strdup_printf(
             "no worker has the torch source %s; name it under torch_sources in a worker's settings",
-            demand->target.torch_source);
+            requirements->target.torch_source);
     case WY_LACKS_TOOLKIT:
         return g_strdup_printf(
             "no worker has nvcc %s; install micromamba, or that toolkit and name it with --toolkit",
-            wanted_toolkit(demand));
+            wanted_toolkit(requirements));
     case WY_LACKS_GLIBC:
-        return g_strdup_printf("no worker has glibc %s, which the wheel needs", demand->glibc);
+        return g_strdup_printf("no worker has glibc %s, which the wheel needs",
+                               requirements->glibc);
     case WY_LACKS_GPU:
         return g_strdup("no worker has a GPU, which smoke.gpu: required asks for");
     case WY_LACKS_SUITED_GPU:
         return g_strdup_printf("no worker has a GPU that can run the wheel: it has code only for "
                                "%s, and the %s of %s is %s",
-                               code, gpu->name, offer->name, gpu->capability);
+                               code, gpu->name, capabilities->name, gpu->capability);
     case WY_LACKS_DISK:
-        return g_strdup_printf("no worker has room; the disk of %s is full", offer->name);
+        return g_strdup_printf("no worker has room; the disk of %s is full", capabilities->name);
     default:
         return g_strdup("no worker is connected");
     }
 }
 
-int wy_offer_fit(const WyOffer *offer, const WyDemand *demand)
+int wy_capabilities_fit(const WyCapabilities *capabilities, const WyJobRequirements *requirements)
 {
-    bool gpu = !demand->gpu_code || has_suited_gpu(offer, demand->gpu_code);
-    bool glibc =
-        demand->stage != WY_STAGE_BUILD || offer->has_conda || compare_glibc(offer, demand) <= 0;
-    bool memory = !offer->memory || offer->memory >= demand->memory;
+    bool gpu = !requirements->gpu_code || has_suited_gpu(capabilities, requirements->gpu_code);
+    bool glibc = requirements->stage != WY_STAGE_BUILD || capabilities->has_conda ||
+                 compare_glibc(capabilities, requirements) <= 0;
+    bool memory = !capabilities->memory || capabilities->memory >= requirements->memory;
     return 4 * gpu + 2 * glibc + memory;
 }

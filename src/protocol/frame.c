@@ -20,8 +20,8 @@ static const WyField wy_message_fields[] = {
     WY_FIELD(WyMessage, token),
     WY_FIELD(WyMessage, final),
     WY_FIELD(WyMessage, held),
-    WY_RECORD(WyMessage, offer, wy_offer_type),
-    WY_RECORD(WyMessage, order, wy_order_type),
+    WY_RECORD(WyMessage, offer, wy_capabilities_type),
+    WY_RECORD(WyMessage, order, wy_job_spec_type),
     WY_RECORD(WyMessage, result, wy_result_type),
     {0},
 };

@@ -13,29 +13,30 @@ bool wy_stage_is_remote(WyStage stage)
     return stage == WY_STAGE_BUILD || stage == WY_STAGE_SMOKE;
 }
 
-static const WyField wy_order_fields[] = {
-    WY_FIELD(WyOrder, attempt),
-    WY_ENUM(WyOrder, stage, wy_stage_names),
-    WY_FIELD(WyOrder, project),
-    WY_STRUCT(WyOrder, source, wy_source_spec_type),
-    WY_FIELD(WyOrder, source_version),
-    WY_STRUCT(WyOrder, target, wy_target_type),
-    WY_STRUCT(WyOrder, recipe, wy_recipe_type),
-    WY_FIELD(WyOrder, inputs),
-    WY_FIELD(WyOrder, wheel),
-    WY_FIELD(WyOrder, build_tag),
-    WY_FIELD(WyOrder, profile),
-    WY_FIELD(WyOrder, max_jobs),
+static const WyField wy_job_spec_fields[] = {
+    WY_FIELD(WyJobSpec, attempt),
+    WY_ENUM(WyJobSpec, stage, wy_stage_names),
+    WY_FIELD(WyJobSpec, project),
+    WY_STRUCT(WyJobSpec, source, wy_source_spec_type),
+    WY_FIELD(WyJobSpec, source_version),
+    WY_STRUCT(WyJobSpec, target, wy_build_config_type),
+    WY_STRUCT(WyJobSpec, recipe, wy_recipe_type),
+    WY_FIELD(WyJobSpec, inputs),
+    WY_FIELD(WyJobSpec, wheel),
+    WY_FIELD(WyJobSpec, build_tag),
+    WY_FIELD(WyJobSpec, profile),
+    WY_FIELD(WyJobSpec, max_jobs),
     {0},
 };
-WY_DEFINE_RECORD(WyOrder, wy_order);
+WY_DEFINE_RECORD(WyJobSpec, wy_job_spec);
 
-int64_t wy_order_compile_jobs(const WyOrder *order, int64_t cores, int64_t memory, int64_t slots)
+int64_t wy_job_spec_compile_jobs(const WyJobSpec *spec, int64_t cores, int64_t memory,
+                                 int64_t slots)
 {
-    const WyBuildSettings *build = &order->recipe.build;
+    const WyBuildSettings *build = &spec->recipe.build;
     int64_t each = build->memory_per_job ? build->memory_per_job : WY_DEFAULT_MEMORY_PER_JOB;
     int64_t jobs = build->jobs ? build->jobs : MAX(MIN(memory / each, cores) / slots, 1);
-    return order->max_jobs ? MIN(jobs, order->max_jobs) : jobs;
+    return spec->max_jobs ? MIN(jobs, spec->max_jobs) : jobs;
 }
 
 static const WyField wy_environment_fields[] = {
@@ -68,7 +69,7 @@ static const WyField wy_result_fields[] = {
     WY_FIELD(WyResult, profile),
     WY_RECORD(WyResult, environment, wy_environment_type),
     WY_RECORD(WyResult, compiles, wy_compiles_type),
-    WY_RECORD(WyResult, reach, wy_reach_type),
+    WY_RECORD(WyResult, reach, wy_abi_range_type),
     WY_RECORD(WyResult, evidence, wy_evidence_type),
     {0},
 };

@@ -9,8 +9,8 @@
 #include <inttypes.h>
 
 typedef struct {
-    WyHoldings *owner;
-    WyOrder *order;
+    WyActiveAttempts *owner;
+    WyJobSpec *spec;
     char *folder;
     GPtrArray *unfetched; /* the sha256s of its inputs */
     WyRun *run;
@@ -21,20 +21,20 @@ typedef struct {
     int64_t log_offset;
 } Holding;
 
-static Holding *find(const WyHoldings *holdings, int64_t attempt)
+static Holding *find(const WyActiveAttempts *attempts, int64_t attempt)
 {
-    WY_EACH (Holding, holding, holdings->all)
-        if (holding->order->attempt == attempt)
+    WY_EACH (Holding, holding, attempts->all)
+        if (holding->spec->attempt == attempt)
             return holding;
     return NULL;
 }
 
 /* Takes the order and the folder. */
-static Holding *add(WyHoldings *holdings, WyOrder *order, char *folder)
+static Holding *add(WyActiveAttempts *attempts, WyJobSpec *spec, char *folder)
 {
     Holding *holding = g_new(Holding, 1);
-    *holding = (Holding){holdings, order, folder, wy_strings_new()};
-    g_ptr_array_add(holdings->all, holding);
+    *holding = (Holding){attempts, spec, folder, wy_strings_new()};
+    g_ptr_array_add(attempts->all, holding);
     return holding;
 }
 
@@ -58,7 +58,7 @@ static void holding_free(Holding *holding)
         work->data = holding->folder;
         uv_queue_work(holding->owner->loop, work, remove_folder, on_folder_removed);
     }
-    wy_order_free(holding->order);
+    wy_job_spec_free(holding->spec);
     wy_result_free(holding->result);
     g_ptr_array_unref(holding->unfetched);
     g_free(holding);
@@ -69,18 +69,18 @@ static void drop(Holding *holding)
 {
     g_ptr_array_remove(holding->owner->all, holding);
     if (holding->owner->link)
-        wy_link_forget(holding->owner->link, holding->order->attempt);
+        wy_link_forget(holding->owner->link, holding->spec->attempt);
     if (holding->run)
         wy_run_kill(holding->run);
     else
         holding_free(holding);
 }
 
-bool wy_holdings_release(WyHoldings *holdings, bool keep_results)
+bool wy_active_attempts_release(WyActiveAttempts *attempts, bool keep_results)
 {
     bool kept = false;
-    while (holdings->all->len) {
-        Holding *holding = holdings->all->pdata[0];
+    while (attempts->all->len) {
+        Holding *holding = attempts->all->pdata[0];
         if (keep_results && holding->result && !holding->result->fault) {
             g_clear_pointer(&holding->folder, g_free);
             kept = true;
@@ -95,7 +95,7 @@ bool wy_holdings_release(WyHoldings *holdings, bool keep_results)
 static void report(Holding *holding)
 {
     WyLink *link = holding->owner->link;
-    int64_t attempt = holding->order->attempt;
+    int64_t attempt = holding->spec->attempt;
     while (link && holding->known && !holding->reported && !wy_link_is_congested(link)) {
         g_autoptr(GString) piece =
             wy_attempt_read_log(holding->folder, holding->log_offset, holding->result,
@@ -125,9 +125,9 @@ static void on_ended(WyResult *result, void *context)
     }
     /* The worker's own output may be a CI job's, which is as public as the farm's pages. */
     g_autoptr(GPtrArray) secrets = wy_strings_new();
-    wy_secrets_add_map(secrets, holding->order->recipe.build.env);
+    wy_secrets_add_map(secrets, holding->spec->recipe.build.env);
     wy_secrets_mask_result(secrets, result);
-    wy_log("attempt %" PRId64 ": %s", holding->order->attempt,
+    wy_log("attempt %" PRId64 ": %s", holding->spec->attempt,
            result->fault ? result->reason : "done");
     report(holding);
 }
@@ -142,17 +142,17 @@ static void give_up(Holding *holding, const GError *problem)
 /* Fetches the next input or, when all are here, starts the child. */
 static void advance(Holding *holding)
 {
-    const WyHoldings *owner = holding->owner;
+    const WyActiveAttempts *owner = holding->owner;
     if (holding->run || holding->result)
         return;
     const char *sha256 = wy_list_at(holding->unfetched, 0);
     if (sha256) {
         g_autofree char *path = wy_path(holding->folder, WY_WORKER_BLOBS, sha256);
-        wy_link_pull(owner->link, holding->order->attempt, sha256, path);
+        wy_link_pull(owner->link, holding->spec->attempt, sha256, path);
         return;
     }
     g_autoptr(GError) error = NULL;
-    holding->run = wy_run_start(owner->loop, owner->workspace, holding->folder, holding->order,
+    holding->run = wy_run_start(owner->loop, owner->workspace, holding->folder, holding->spec,
                                 on_ended, holding, &error);
     if (error)
         give_up(holding, error);
@@ -165,29 +165,28 @@ static char *farm_path(const char *folder)
 
 static bool prepare(Holding *holding, GError **error)
 {
-    g_autoptr(GPtrArray) names = wy_map_keys(holding->order->inputs);
+    g_autoptr(GPtrArray) names = wy_map_keys(holding->spec->inputs);
     WY_EACH (const char, name, names) {
-        const char *sha256 = g_hash_table_lookup(holding->order->inputs, name);
+        const char *sha256 = g_hash_table_lookup(holding->spec->inputs, name);
         if (!wy_hash_is_valid(sha256))
             return wy_fail(error, WY_ERROR_INPUT, "the order's input %s has no valid hash", name);
         wy_strings_add_once(holding->unfetched, sha256);
     }
     g_autofree char *farm = farm_path(holding->folder);
-    return wy_workspace_prepare(holding->owner->workspace, holding->folder, holding->order,
-                                error) &&
+    return wy_workspace_prepare(holding->owner->workspace, holding->folder, holding->spec, error) &&
            wy_file_write(farm, holding->owner->farm, -1, error);
 }
 
-static void start(WyHoldings *holdings, const WyOrder *order)
+static void start(WyActiveAttempts *attempts, const WyJobSpec *spec)
 {
     g_autofree char *name =
-        g_strdup_printf("%" PRId64 "-%04x", order->attempt, g_random_int() & 0xffff);
-    Holding *holding = add(holdings, wy_record_copy(&wy_order_type, order),
-                           wy_path(holdings->workspace->folder, name));
+        g_strdup_printf("%" PRId64 "-%04x", spec->attempt, g_random_int() & 0xffff);
+    Holding *holding = add(attempts, wy_record_copy(&wy_job_spec_type, spec),
+                           wy_path(attempts->workspace->folder, name));
     holding->known = true;
-    g_autofree char *id = wy_target_id(&order->target);
-    wy_log("attempt %" PRId64 ": %s %s %s", order->attempt, wy_stage_names[order->stage],
-           order->project, id);
+    g_autofree char *id = wy_build_config_id(&spec->target);
+    wy_log("attempt %" PRId64 ": %s %s %s", spec->attempt, wy_stage_names[spec->stage],
+           spec->project, id);
 
     g_autoptr(GError) error = NULL;
     if (prepare(holding, &error))
@@ -196,11 +195,11 @@ static void start(WyHoldings *holdings, const WyOrder *order)
         give_up(holding, error);
 }
 
-void wy_holdings_obey(WyHoldings *holdings, const WyMessage *message)
+void wy_active_attempts_handle(WyActiveAttempts *attempts, const WyMessage *message)
 {
-    Holding *holding = find(holdings, message->attempt);
-    if (message->type == WY_MESSAGE_START && message->order && holdings->farm && !holding) {
-        start(holdings, message->order);
+    Holding *holding = find(attempts, message->attempt);
+    if (message->type == WY_MESSAGE_START && message->order && attempts->farm && !holding) {
+        start(attempts, message->order);
     } else if (message->type == WY_MESSAGE_RESUME && holding) {
         holding->known = true;
         holding->reported = false;
@@ -211,15 +210,16 @@ void wy_holdings_obey(WyHoldings *holdings, const WyMessage *message)
     }
 }
 
-char *wy_holdings_locate(const WyHoldings *holdings, int64_t attempt, const char *sha256)
+char *wy_active_attempts_locate(const WyActiveAttempts *attempts, int64_t attempt,
+                                const char *sha256)
 {
-    const Holding *holding = find(holdings, attempt);
+    const Holding *holding = find(attempts, attempt);
     return holding ? wy_path(holding->folder, WY_WORKER_BLOBS, sha256) : NULL;
 }
 
-void wy_holdings_pulled(WyHoldings *holdings, int64_t attempt, const GError *problem)
+void wy_active_attempts_pulled(WyActiveAttempts *attempts, int64_t attempt, const GError *problem)
 {
-    Holding *holding = find(holdings, attempt);
+    Holding *holding = find(attempts, attempt);
     if (problem) {
         give_up(holding, problem);
         return;
@@ -228,58 +228,57 @@ void wy_holdings_pulled(WyHoldings *holdings, int64_t attempt, const GError *pro
     advance(holding);
 }
 
-void wy_holdings_report(WyHoldings *holdings)
+void wy_active_attempts_report(WyActiveAttempts *attempts)
 {
-    WY_EACH (Holding, holding, holdings->all)
+    WY_EACH (Holding, holding, attempts->all)
         report(holding);
 }
 
 /* From one connection, or one start of the worker, to the next. */
 
-void wy_holdings_disconnect(WyHoldings *holdings)
+void wy_active_attempts_disconnect(WyActiveAttempts *attempts)
 {
-    holdings->link = NULL;
-    WY_EACH (Holding, holding, holdings->all)
+    attempts->link = NULL;
+    WY_EACH (Holding, holding, attempts->all)
         holding->known = false;
 }
 
-void wy_holdings_set_farm(WyHoldings *holdings, const char *farm)
+void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm)
 {
-    if (!wy_equal(holdings->farm, farm))
-        wy_holdings_release(holdings, false);
-    wy_set(&holdings->farm, farm);
+    if (!wy_equal(attempts->farm, farm))
+        wy_active_attempts_release(attempts, false);
+    wy_set(&attempts->farm, farm);
 }
 
-GPtrArray *wy_holdings_numbers(const WyHoldings *holdings)
+GPtrArray *wy_active_attempts_numbers(const WyActiveAttempts *attempts)
 {
     GPtrArray *numbers = wy_strings_new();
-    WY_EACH (const Holding, holding, holdings->all)
-        wy_strings_addf(numbers, "%" PRId64, holding->order->attempt);
+    WY_EACH (const Holding, holding, attempts->all)
+        wy_strings_addf(numbers, "%" PRId64, holding->spec->attempt);
     return numbers;
 }
 
-static bool recover(WyHoldings *holdings, const char *folder)
+static bool recover(WyActiveAttempts *attempts, const char *folder)
 {
     g_autofree char *order_path = wy_path(folder, "order.json");
     g_autofree char *path = farm_path(folder);
     g_autoptr(GString) farm = wy_file_read(path, WY_KIB, NULL);
-    g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, order_path, NULL);
+    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, order_path, NULL);
     g_autoptr(WyResult) result = wy_attempt_result(folder, NULL);
-    if (!farm || !order || result->fault ||
-        (holdings->farm && !wy_equal(holdings->farm, farm->str)))
+    if (!farm || !spec || result->fault || (attempts->farm && !wy_equal(attempts->farm, farm->str)))
         return false;
-    wy_set(&holdings->farm, farm->str);
-    wy_workspace_mask(holdings->workspace, result);
-    add(holdings, g_steal_pointer(&order), g_strdup(folder))->result = g_steal_pointer(&result);
+    wy_set(&attempts->farm, farm->str);
+    wy_workspace_mask(attempts->workspace, result);
+    add(attempts, g_steal_pointer(&spec), g_strdup(folder))->result = g_steal_pointer(&result);
     return true;
 }
 
-void wy_holdings_recover(WyHoldings *holdings)
+void wy_active_attempts_recover(WyActiveAttempts *attempts)
 {
-    g_autoptr(GPtrArray) names = wy_folder_list(holdings->workspace->folder);
+    g_autoptr(GPtrArray) names = wy_folder_list(attempts->workspace->folder);
     WY_EACH (const char, name, names) {
-        g_autofree char *folder = wy_path(holdings->workspace->folder, name);
-        if (g_ascii_isdigit(*name) && !recover(holdings, folder))
+        g_autofree char *folder = wy_path(attempts->workspace->folder, name);
+        if (g_ascii_isdigit(*name) && !recover(attempts, folder))
             wy_tree_remove(folder);
     }
 }

@@ -10,22 +10,23 @@ typedef struct {
     WyLink *link; /* NULL between connections */
     char *farm;   /* whose attempts these are */
     GPtrArray *all;
-} WyHoldings;
+} WyActiveAttempts;
 
 /* Takes up the results that the folder's last worker had not delivered, and clears the rest. */
-void wy_holdings_recover(WyHoldings *holdings);
+void wy_active_attempts_recover(WyActiveAttempts *attempts);
 /* Drops everything if the farm is another. */
-void wy_holdings_set_farm(WyHoldings *holdings, const char *farm);
+void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm);
 /* Their numbers, in decimal. */
-GPtrArray *wy_holdings_numbers(const WyHoldings *holdings);
+GPtrArray *wy_active_attempts_numbers(const WyActiveAttempts *attempts);
 
 /* Takes a start, a resume or a drop. */
-void wy_holdings_obey(WyHoldings *holdings, const WyMessage *message);
-char *wy_holdings_locate(const WyHoldings *holdings, int64_t attempt, const char *sha256);
-void wy_holdings_pulled(WyHoldings *holdings, int64_t attempt, const GError *problem);
+void wy_active_attempts_handle(WyActiveAttempts *attempts, const WyMessage *message);
+char *wy_active_attempts_locate(const WyActiveAttempts *attempts, int64_t attempt,
+                                const char *sha256);
+void wy_active_attempts_pulled(WyActiveAttempts *attempts, int64_t attempt, const GError *problem);
 /* Sends what the coordinator lacks: each log, and after all of it the result. */
-void wy_holdings_report(WyHoldings *holdings);
-void wy_holdings_disconnect(WyHoldings *holdings);
+void wy_active_attempts_report(WyActiveAttempts *attempts);
+void wy_active_attempts_disconnect(WyActiveAttempts *attempts);
 
 /* Drops all, but leaves results on the disk if told to. Returns whether it left any. */
-bool wy_holdings_release(WyHoldings *holdings, bool keep_results);
+bool wy_active_attempts_release(WyActiveAttempts *attempts, bool keep_results);

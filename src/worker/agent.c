@@ -11,7 +11,7 @@
 #define PRUNE_MS 600000
 
 struct WyAgent {
-    WyHoldings holdings;
+    WyActiveAttempts attempts;
     WyDial dial; /* with no `done`, there is nowhere to dial */
     char *refusal;
     bool welcomed;
@@ -26,7 +26,7 @@ struct WyAgent {
 /* A token's pin has proved the coordinator, and the one of a `build` is this process. */
 static bool is_trusted(const WyAgent *agent)
 {
-    return agent->dial.token || !agent->dial.done || wy_link_peer_is_own(agent->holdings.link);
+    return agent->dial.token || !agent->dial.done || wy_link_peer_is_own(agent->attempts.link);
 }
 
 static void on_message(void *context, const WyMessage *message)
@@ -35,29 +35,29 @@ static void on_message(void *context, const WyMessage *message)
     if (message->type == WY_MESSAGE_WELCOME && !is_trusted(agent)) {
         wy_set(&agent->refusal, "another user listens on that port, and its orders would run as "
                                 "this one; to work for it, give a token");
-        wy_link_close(agent->holdings.link, agent->refusal);
+        wy_link_close(agent->attempts.link, agent->refusal);
     } else if (message->type == WY_MESSAGE_WELCOME) {
-        wy_holdings_set_farm(&agent->holdings, message->farm);
+        wy_active_attempts_set_farm(&agent->attempts, message->farm);
         agent->retry_ms = FIRST_RETRY_MS;
         agent->welcomed = true;
-        wy_log("joined the farm as %s", agent->holdings.workspace->offer->name);
+        wy_log("joined the farm as %s", agent->attempts.workspace->capabilities->name);
     } else if (message->type == WY_MESSAGE_REFUSE) {
         const char *why = message->text ? message->text : "refused";
         wy_set(&agent->refusal, message->final ? why : NULL);
-        wy_link_close(agent->holdings.link, why);
+        wy_link_close(agent->attempts.link, why);
     } else if (agent->welcomed) {
-        wy_holdings_obey(&agent->holdings, message);
+        wy_active_attempts_handle(&agent->attempts, message);
     }
 }
 
 static char *on_locate(void *agent, int64_t attempt, const char *sha256)
 {
-    return wy_holdings_locate(&((WyAgent *)agent)->holdings, attempt, sha256);
+    return wy_active_attempts_locate(&((WyAgent *)agent)->attempts, attempt, sha256);
 }
 
 static void on_pulled(void *agent, int64_t attempt, const GError *problem)
 {
-    wy_holdings_pulled(&((WyAgent *)agent)->holdings, attempt, problem);
+    wy_active_attempts_pulled(&((WyAgent *)agent)->attempts, attempt, problem);
 }
 
 static void dial(uv_timer_t *retry);
@@ -68,10 +68,10 @@ static void on_closed(void *context, const char *why)
     WyAgent *agent = context;
     g_autofree char *refusal = g_steal_pointer(&agent->refusal);
     agent->welcomed = false;
-    wy_holdings_disconnect(&agent->holdings);
+    wy_active_attempts_disconnect(&agent->attempts);
     if (!agent->dial.done)
         return;
-    if ((refusal || g_str_equal(why, WY_TLS_WRONG_KEY)) && agent->holdings.all->len == 0) {
+    if ((refusal || g_str_equal(why, WY_TLS_WRONG_KEY)) && agent->attempts.all->len == 0) {
         g_autoptr(GError) error =
             g_error_new(WY_ERROR, WY_ERROR_DENIED, "cannot join the coordinator: %s", why);
         agent->dial.done(agent->dial.context, error);
@@ -87,18 +87,18 @@ static void on_closed(void *context, const char *why)
 static WyLink *new_link(WyAgent *agent)
 {
     static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
-    return agent->holdings.link = wy_link_new(agent->holdings.loop, &handlers, agent);
+    return agent->attempts.link = wy_link_new(agent->attempts.loop, &handlers, agent);
 }
 
 static void say_hello(WyAgent *agent)
 {
-    const WyHoldings *holdings = &agent->holdings;
-    g_autoptr(GPtrArray) held = wy_holdings_numbers(holdings);
-    wy_workspace_list_warm(holdings->workspace);
-    wy_link_send(holdings->link,
-                 &(WyMessage){WY_MESSAGE_HELLO, WY_PROTOCOL_VERSION, .farm = holdings->farm,
+    const WyActiveAttempts *attempts = &agent->attempts;
+    g_autoptr(GPtrArray) held = wy_active_attempts_numbers(attempts);
+    wy_workspace_list_warm(attempts->workspace);
+    wy_link_send(attempts->link,
+                 &(WyMessage){WY_MESSAGE_HELLO, WY_PROTOCOL_VERSION, .farm = attempts->farm,
                               .token = (char *)agent->dial.token,
-                              .offer = holdings->workspace->offer, .held = held});
+                              .offer = attempts->workspace->capabilities, .held = held});
 }
 
 static void dial(uv_timer_t *retry)
@@ -125,17 +125,18 @@ void wy_agent_adopt(WyAgent *agent, uv_os_sock_t socket)
 
 static void look_at_disk(WyAgent *agent)
 {
-    WyOffer *offer = agent->holdings.workspace->offer;
-    int64_t disk = wy_attempt_free_disk(agent->holdings.workspace->folder);
-    bool matters = (disk < WY_MIN_DISK_BYTES) != (offer->disk < WY_MIN_DISK_BYTES) ||
-                   ABS(disk - offer->disk) > offer->disk / 8;
+    WyCapabilities *capabilities = agent->attempts.workspace->capabilities;
+    int64_t disk = wy_attempt_free_disk(agent->attempts.workspace->folder);
+    bool matters = (disk < WY_MIN_DISK_BYTES) != (capabilities->disk < WY_MIN_DISK_BYTES) ||
+                   ABS(disk - capabilities->disk) > capabilities->disk / 8;
     if (!agent->welcomed)
         return;
-    matters |= wy_workspace_list_warm(agent->holdings.workspace);
+    matters |= wy_workspace_list_warm(agent->attempts.workspace);
     if (!matters)
         return;
-    offer->disk = disk;
-    wy_link_send(agent->holdings.link, &(WyMessage){WY_MESSAGE_OFFER, .offer = offer});
+    capabilities->disk = disk;
+    wy_link_send(agent->attempts.link,
+                 &(WyMessage){WY_MESSAGE_CAPABILITIES, .offer = capabilities});
 }
 
 static void on_pruned(const char *how, void *agent)
@@ -145,14 +146,14 @@ static void on_pruned(const char *how, void *agent)
 
 static void prune(WyAgent *agent)
 {
-    const WyWorkspace *workspace = agent->holdings.workspace;
+    const WyWorkspace *workspace = agent->attempts.workspace;
     g_autofree char *log = wy_system_cache_path("gc.log");
     g_autoptr(GPtrArray) argv = wy_strings_of(workspace->program, "gc");
     wy_strings_addf(argv, "--max-size=%.9fG", (double)workspace->config->max_cache / WY_GIB);
     remove(log);
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF);
     agent->pruning =
-        wy_child_start(agent->holdings.loop, &(WyCommand){argv, env}, log, on_pruned, agent, NULL);
+        wy_child_start(agent->attempts.loop, &(WyCommand){argv, env}, log, on_pruned, agent, NULL);
 }
 
 static bool is_due(uint64_t *next, uint64_t now, uint64_t period)
@@ -165,9 +166,9 @@ static bool is_due(uint64_t *next, uint64_t now, uint64_t period)
 static void on_tick(uv_timer_t *tick)
 {
     WyAgent *agent = tick->data;
-    const WyWorkerConfig *config = agent->holdings.workspace->config;
+    const WyWorkerConfig *config = agent->attempts.workspace->config;
     uint64_t now = uv_now(tick->loop);
-    wy_holdings_report(&agent->holdings);
+    wy_active_attempts_report(&agent->attempts);
     if (is_due(&agent->next_disk_look, now, DISK_LOOK_MS))
         look_at_disk(agent);
     if (!agent->dial.done)
@@ -175,7 +176,7 @@ static void on_tick(uv_timer_t *tick)
 
     if (config->max_cache && !agent->pruning && is_due(&agent->next_prune, now, PRUNE_MS))
         prune(agent);
-    if (agent->holdings.all->len)
+    if (agent->attempts.all->len)
         agent->busy_at = now;
     if (config->idle_exit && now - agent->busy_at > (uint64_t)config->idle_exit * 1000)
         agent->dial.done(agent->dial.context, NULL);
@@ -195,7 +196,7 @@ WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *progr
     *agent = (WyAgent){{loop, workspace, .all = g_ptr_array_new()},
                        .retry_ms = FIRST_RETRY_MS,
                        .busy_at = uv_now(loop)};
-    wy_holdings_recover(&agent->holdings);
+    wy_active_attempts_recover(&agent->attempts);
     uv_timer_init(loop, &agent->tick);
     uv_timer_init(loop, &agent->retry);
     agent->tick.data = agent->retry.data = agent;
@@ -205,8 +206,8 @@ WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *progr
 
 void wy_agent_stop(WyAgent *agent)
 {
-    WyLink *link = agent->holdings.link;
-    bool comes_back = wy_holdings_release(&agent->holdings, agent->dial.done);
+    WyLink *link = agent->attempts.link;
+    bool comes_back = wy_active_attempts_release(&agent->attempts, agent->dial.done);
     agent->dial.done = NULL;
     if (agent->welcomed && !comes_back)
         wy_link_send(link, &(WyMessage){WY_MESSAGE_GOODBYE});
@@ -220,8 +221,8 @@ void wy_agent_stop(WyAgent *agent)
 
 void wy_agent_free(WyAgent *agent)
 {
-    wy_workspace_close(agent->holdings.workspace);
-    g_ptr_array_unref(agent->holdings.all);
-    g_free(agent->holdings.farm);
+    wy_workspace_close(agent->attempts.workspace);
+    g_ptr_array_unref(agent->attempts.all);
+    g_free(agent->attempts.farm);
     g_free(agent);
 }

@@ -12,28 +12,30 @@
 #define USUAL_TORCH "2.13.0"
 #define ECHO_MS 200
 
-static void describe(const WyOffer *offer)
+static void describe(const WyCapabilities *capabilities)
 {
-    g_autofree char *memory = wy_text_size(offer->memory);
-    g_autofree char *disk = wy_text_size(offer->disk);
-    g_autofree char *toolkits = wy_strings_join(offer->toolkits, ", ");
-    printf("system    %s%s%s\n", offer->os, offer->glibc ? ", glibc " : "",
-           offer->glibc ? offer->glibc : "");
-    printf("cpu       %" PRId64 " x %s\n", offer->cores, offer->cpu ? offer->cpu : "unknown");
+    g_autofree char *memory = wy_text_size(capabilities->memory);
+    g_autofree char *disk = wy_text_size(capabilities->disk);
+    g_autofree char *toolkits = wy_strings_join(capabilities->toolkits, ", ");
+    printf("system    %s%s%s\n", capabilities->os, capabilities->glibc ? ", glibc " : "",
+           capabilities->glibc ? capabilities->glibc : "");
+    printf("cpu       %" PRId64 " x %s\n", capabilities->cores,
+           capabilities->cpu ? capabilities->cpu : "unknown");
     printf("memory    %s\ndisk      %s free\n", memory, disk);
     printf("toolkits  %s%s\n", *toolkits ? toolkits : "none installed",
-           offer->fetches_toolkits ? "; others are fetched" : "");
-    WY_EACH (const WyCard, gpu, offer->gpus)
-        printf("gpu       %s (%s), driver %s\n", gpu->name, gpu->capability, offer->driver);
-    if (offer->gpus->len == 0)
+           capabilities->fetches_toolkits ? "; others are fetched" : "");
+    WY_EACH (const WyWorkerGpu, gpu, capabilities->gpus)
+        printf("gpu       %s (%s), driver %s\n", gpu->name, gpu->capability, capabilities->driver);
+    if (capabilities->gpus->len == 0)
         puts("gpu       none");
     fflush(stdout);
 }
 
-static bool choose_target(WyTarget *target, const WyOffer *offer, const char *cell, GError **error)
+static bool choose_target(WyBuildConfig *config, const WyCapabilities *capabilities,
+                          const char *cell, GError **error)
 {
-    if (offer->only && !cell) {
-        wy_record_assign(&wy_target_type, target, offer->only);
+    if (capabilities->only && !cell) {
+        wy_record_assign(&wy_build_config_type, config, capabilities->only);
         return true;
     }
     g_autoptr(GPtrArray) parts =
@@ -43,16 +45,16 @@ static bool choose_target(WyTarget *target, const WyOffer *offer, const char *ce
         return wy_fail(error, WY_ERROR_INPUT,
                        "\"%s\" is not a CUDA cell, such as torch2.13.0-cu130-py3.12", cell);
     const char *cuda = parts->pdata[2], *python = parts->pdata[3];
-    target->os = g_strdup(offer->os);
-    if (!(target->torch = wy_parse_torch(parts->pdata[1], error)))
+    config->os = g_strdup(capabilities->os);
+    if (!(config->torch = wy_parse_torch(parts->pdata[1], error)))
         return false;
-    cuda = *cuda ? cuda : wy_releases_pypi_cuda(target->torch, "linux");
-    python = *python ? python : wy_releases_usual_python(target->torch);
-    return (target->cuda = wy_parse_cuda(cuda ? cuda : "", error)) &&
-           (target->python = wy_parse_python(python, error));
+    cuda = *cuda ? cuda : wy_torch_pypi_cuda(config->torch, "linux");
+    python = *python ? python : wy_torch_usual_python(config->torch);
+    return (config->cuda = wy_parse_cuda(cuda ? cuda : "", error)) &&
+           (config->python = wy_parse_python(python, error));
 }
 
-static bool write_source(const WyWorkspace *workspace, const char *folder, WyOrder *order,
+static bool write_source(const WyWorkspace *workspace, const char *folder, WyJobSpec *spec,
                          GError **error)
 {
     g_autoptr(WyScratch) scratch = wy_scratch_new(error);
@@ -70,8 +72,8 @@ static bool write_source(const WyWorkspace *workspace, const char *folder, WyOrd
     if (!sha256)
         return false;
     g_autofree char *blob = wy_path(folder, WY_WORKER_BLOBS, sha256);
-    wy_map_set(order->inputs, WY_BLOB_SOURCE, sha256);
-    return wy_workspace_prepare(workspace, folder, order, error) &&
+    wy_map_set(spec->inputs, WY_BLOB_SOURCE, sha256);
+    return wy_workspace_prepare(workspace, folder, spec, error) &&
            wy_file_commit(archive, blob, error);
 }
 
@@ -98,13 +100,13 @@ static void on_ended(WyResult *result, void *trial)
     ((Trial *)trial)->result = result;
 }
 
-static WyResult *build(const WyWorkspace *workspace, const char *folder, WyOrder *order,
+static WyResult *build(const WyWorkspace *workspace, const char *folder, WyJobSpec *spec,
                        GError **error)
 {
     uv_loop_t *loop = uv_default_loop();
     Trial trial = {folder, workspace->secrets, .echo.data = &trial};
-    if (!write_source(workspace, folder, order, error) ||
-        !wy_run_start(loop, workspace, folder, order, on_ended, &trial, error))
+    if (!write_source(workspace, folder, spec, error) ||
+        !wy_run_start(loop, workspace, folder, spec, on_ended, &trial, error))
         return NULL;
     uv_timer_init(loop, &trial.echo);
     uv_timer_start(&trial.echo, echo, ECHO_MS, ECHO_MS);
@@ -133,18 +135,18 @@ bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GEr
     config->no_cache = true;
     g_autoptr(WyWorkspace) workspace =
         wy_workspace_open(config, wy_system_program(), "check", error);
-    g_autoptr(WyOrder) order = wy_order_new();
-    if (!workspace || !choose_target(&order->target, workspace->offer, cell, error))
+    g_autoptr(WyJobSpec) spec = wy_job_spec_new();
+    if (!workspace || !choose_target(&spec->target, workspace->capabilities, cell, error))
         return false;
-    describe(workspace->offer);
+    describe(workspace->capabilities);
 
-    const WyCard *gpu = wy_list_at(workspace->offer->gpus, 0);
-    order->stage = WY_STAGE_BUILD;
-    order->project = g_strdup("wheelyard-check");
-    wy_strings_add(order->recipe.build.gpu_archs, gpu ? gpu->capability : "8.0");
+    const WyWorkerGpu *gpu = wy_list_at(workspace->capabilities->gpus, 0);
+    spec->stage = WY_STAGE_BUILD;
+    spec->project = g_strdup("wheelyard-check");
+    wy_strings_add(spec->recipe.build.gpu_archs, gpu ? gpu->capability : "8.0");
     g_autofree char *folder = wy_path(workspace->folder, "0");
-    g_autofree char *id = wy_target_id(&order->target);
-    g_autoptr(WyResult) result = build(workspace, folder, order, error);
+    g_autofree char *id = wy_build_config_id(&spec->target);
+    g_autoptr(WyResult) result = build(workspace, folder, spec, error);
     *proven = result && report(folder, id, result);
     wy_tree_remove(folder);
     return result;

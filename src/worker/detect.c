@@ -16,7 +16,7 @@
 
 #define NVIDIA_SMI_TIMEOUT_S 60
 
-static bool survey_python(WyWorkerConfig *config, WyOffer *offer, GError **error)
+static bool survey_python(WyWorkerConfig *config, WyCapabilities *capabilities, GError **error)
 {
     g_autoptr(GHashTable) env = wy_variables_of_stage(config);
     g_autoptr(WyProbe) probe = wy_probe_run(config->python, env, error);
@@ -25,9 +25,10 @@ static bool survey_python(WyWorkerConfig *config, WyOffer *offer, GError **error
     if (!probe->torch_site)
         return wy_fail(error, WY_ERROR_INPUT, "%s has no torch installed", config->python);
     wy_take(&config->python, g_canonicalize_filename(probe->interpreter, NULL));
-    offer->only = wy_target_new();
-    *offer->only = (WyTarget){g_strdup(probe->stack.torch), g_strdup(probe->stack.cuda),
-                              wy_python_minor(probe->stack.python), g_strdup(offer->os)};
+    capabilities->only = wy_build_config_new();
+    *capabilities->only =
+        (WyBuildConfig){g_strdup(probe->stack.torch), g_strdup(probe->stack.cuda),
+                        wy_python_minor(probe->stack.python), g_strdup(capabilities->os)};
     return true;
 }
 
@@ -43,23 +44,24 @@ static GPtrArray *usual_toolkit_places(void)
     return places;
 }
 
-static bool survey_toolkits(WyWorkerConfig *config, WyOffer *offer, GError **error)
+static bool survey_toolkits(WyWorkerConfig *config, WyCapabilities *capabilities, GError **error)
 {
     WY_EACH (const char, folder, config->toolkits) {
         g_autofree char *version = wy_toolkit_version(folder);
         if (!version)
             return wy_fail(error, WY_ERROR_INPUT,
                            "%s is no CUDA toolkit: it has no working bin/nvcc", folder);
-        wy_strings_add(offer->toolkits, version);
+        wy_strings_add(capabilities->toolkits, version);
     }
 
     /* What the index can provide comes from there, so that builds do not vary with the machine. */
     g_autoptr(GPtrArray) places = usual_toolkit_places();
     WY_EACH (const char, folder, places) {
         g_autofree char *version = wy_toolkit_version(folder);
-        bool is_fetched = version && offer->fetches_toolkits &&
-                          wy_cuda_toolkit_route(version, offer->os, false) == WY_TOOLKIT_INDEX;
-        if (version && !is_fetched && wy_strings_add_once(offer->toolkits, version))
+        bool is_fetched =
+            version && capabilities->fetches_toolkits &&
+            wy_cuda_toolkit_route(version, capabilities->os, false) == WY_TOOLKIT_INDEX;
+        if (version && !is_fetched && wy_strings_add_once(capabilities->toolkits, version))
             wy_strings_add(config->toolkits, folder);
     }
     return true;
@@ -75,7 +77,7 @@ static const char *setting(const WyWorkerConfig *config, const char *name)
  * nvidia-smi lists every GPU, even those that CUDA_VISIBLE_DEVICES hides from a smoke test. CUDA
  * numbers them in another order, fastest first, so a test is told those on offer by their UUIDs.
  */
-static void survey_gpus(WyWorkerConfig *config, WyOffer *offer)
+static void survey_gpus(WyWorkerConfig *config, WyCapabilities *capabilities)
 {
     const char *visible = setting(config, "CUDA_VISIBLE_DEVICES");
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_LOADER);
@@ -94,11 +96,11 @@ static void survey_gpus(WyWorkerConfig *config, WyOffer *offer)
                 !(wy_matches("^(\\*|MIG-.*)$", id) || g_str_equal(id, cells->pdata[0]) ||
                   g_str_has_prefix(cells->pdata[1], id)))
                 continue;
-            WyCard *gpu = wy_card_new();
-            *gpu = (WyCard){g_strdup(cells->pdata[2]), g_strdup(cells->pdata[3]),
-                            g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
-            g_ptr_array_add(offer->gpus, gpu);
-            wy_set(&offer->driver, cells->pdata[5]);
+            WyWorkerGpu *gpu = wy_worker_gpu_new();
+            *gpu = (WyWorkerGpu){g_strdup(cells->pdata[2]), g_strdup(cells->pdata[3]),
+                                 g_ascii_strtoll(cells->pdata[4], NULL, 10) * WY_MIB};
+            g_ptr_array_add(capabilities->gpus, gpu);
+            wy_set(&capabilities->driver, cells->pdata[5]);
             wy_strings_add_once(uuids, g_str_has_prefix(id, "MIG-") ? id : cells->pdata[1]);
         }
     if (uuids->len)
@@ -112,17 +114,17 @@ int64_t wy_worker_usable_memory(void)
     return (int64_t)(limit ? MIN(limit, total) : total);
 }
 
-static void survey_hardware(WyOffer *offer)
+static void survey_hardware(WyCapabilities *capabilities)
 {
     uv_cpu_info_t *cpus;
     int count;
     if (uv_cpu_info(&cpus, &count) == 0) {
-        offer->cpu = count ? g_strdup(cpus->model) : NULL;
+        capabilities->cpu = count ? g_strdup(cpus->model) : NULL;
         uv_free_cpu_info(cpus, count);
     }
-    offer->memory = wy_worker_usable_memory();
-    offer->cores = wy_usage_cores();
-    offer->glibc = wy_system_glibc();
+    capabilities->memory = wy_worker_usable_memory();
+    capabilities->cores = wy_usage_cores();
+    capabilities->glibc = wy_system_glibc();
 }
 
 static bool has_program(const char *name)
@@ -142,35 +144,35 @@ static char *name_compile_cache(const WyWorkerConfig *config)
                  : g_strconcat(WY_ON_THIS_HOST, folder ? folder : own, NULL);
 }
 
-WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error)
+WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error)
 {
     g_autofree char *uv = wy_system_find_uv(error);
     g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
-    g_autoptr(WyOffer) offer = wy_offer_new();
-    offer->os = g_strdup(wy_system_os());
-    offer->slots = config->slots;
-    offer->smoke_only = config->smoke_only;
-    offer->fetches_toolkits = !config->python;
-    offer->has_conda = !config->python && has_program("micromamba");
-    wy_strings_extend(offer->torch_sources, sources);
+    g_autoptr(WyCapabilities) capabilities = wy_capabilities_new();
+    capabilities->os = g_strdup(wy_system_os());
+    capabilities->slots = config->slots;
+    capabilities->smoke_only = config->smoke_only;
+    capabilities->fetches_toolkits = !config->python;
+    capabilities->has_conda = !config->python && has_program("micromamba");
+    wy_strings_extend(capabilities->torch_sources, sources);
     if (!config->no_cache && has_program("ccache"))
-        offer->compile_cache = name_compile_cache(config);
-    survey_hardware(offer);
-    survey_gpus(config, offer);
-    bool surveyed = uv && (!config->python || survey_python(config, offer, error)) &&
-                    survey_toolkits(config, offer, error);
-    return surveyed ? g_steal_pointer(&offer) : NULL;
+        capabilities->compile_cache = name_compile_cache(config);
+    survey_hardware(capabilities);
+    survey_gpus(config, capabilities);
+    bool surveyed = uv && (!config->python || survey_python(config, capabilities, error)) &&
+                    survey_toolkits(config, capabilities, error);
+    return surveyed ? g_steal_pointer(&capabilities) : NULL;
 }
 
-int wy_agent_survey(const char *folder)
+int wy_agent_detect(const char *folder)
 {
     g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
     g_autofree char *offer_path = wy_path(folder, "offer.json");
     g_autoptr(GError) error = NULL;
     g_autoptr(WyWorkerConfig) config = wy_record_load(&wy_worker_config_type, config_path, &error);
-    g_autoptr(WyOffer) offer = config ? wy_worker_survey(config, &error) : NULL;
-    if (offer && wy_record_save(&wy_worker_config_type, config, config_path, &error) &&
-        wy_record_save(&wy_offer_type, offer, offer_path, &error))
+    g_autoptr(WyCapabilities) capabilities = config ? wy_worker_detect(config, &error) : NULL;
+    if (capabilities && wy_record_save(&wy_worker_config_type, config, config_path, &error) &&
+        wy_record_save(&wy_capabilities_type, capabilities, offer_path, &error))
         return EXIT_SUCCESS;
     fprintf(stderr, "error: %s\n", error->message);
     return EXIT_FAILURE;

@@ -115,7 +115,7 @@ static bool clean_uv_cache(const char *folder)
     return said;
 }
 
-void wy_worker_prune(int64_t limit)
+void wy_worker_gc(int64_t limit)
 {
     g_autofree char *cache = wy_system_cache_path("");
     g_autofree char *compiles = wy_system_cache_path("ccache");

@@ -64,7 +64,7 @@ static bool read_token(const WyWorkerConfig *config, char **token, GError **erro
     g_autofree char *text = wy_environment_take_secret(TOKEN_VARIABLE);
     const char *path = config->token_file;
     g_autoptr(GString) file =
-        path ? wy_saved_text_read(path, path, MAX_TOKEN_FILE_BYTES, error) : NULL;
+        path ? wy_text_file_read(path, path, MAX_TOKEN_FILE_BYTES, error) : NULL;
     if (path && !file)
         return false;
     if (!file && !(text && *text))
@@ -143,7 +143,7 @@ static bool run(int argc, char **argv, GError **error)
     else if (wy_equal(first, "gc") && !config->max_cache)
         wy_error_set(error, WY_ERROR_INPUT, "gc needs --max-size, or max_cache in the settings");
     else if (wy_equal(first, "gc"))
-        wy_worker_prune(config->max_cache);
+        wy_worker_gc(config->max_cache);
     else
         work(g_steal_pointer(&config), first, error);
     return yes;
@@ -155,7 +155,7 @@ int main(int argc, char **argv)
     if (argc == 3 && g_str_equal(argv[1], "attempt"))
         return wy_agent_attempt(argv[2]);
     if (argc == 3 && g_str_equal(argv[1], "survey"))
-        return wy_agent_survey(argv[2]);
+        return wy_agent_detect(argv[2]);
     if (argc == 2 && g_str_equal(argv[1], "--version"))
         return puts("wheelyard-worker " WY_VERSION) < 0;
 

@@ -84,9 +84,9 @@ static void on_watch(uv_timer_t *watch)
 }
 
 WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *folder,
-                    const WyOrder *order, WyRunEnded ended, void *context, GError **error)
+                    const WyJobSpec *spec, WyRunEnded ended, void *context, GError **error)
 {
-    const WyBuildSettings *build = &order->recipe.build;
+    const WyBuildSettings *build = &spec->recipe.build;
     WyRun *run = g_new(WyRun, 1);
     *run = (WyRun){workspace,
                    g_strdup(folder),
@@ -97,9 +97,10 @@ WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *f
                    .watch.data = run,
                    .silence_s = build->silence ? build->silence : DEFAULT_SILENCE_S,
                    .memory_kills = wy_usage_memory_kills()};
-    const WyOffer *offer = workspace->offer;
-    if (order->stage == WY_STAGE_BUILD)
-        run->jobs = wy_order_compile_jobs(order, offer->cores, offer->memory, offer->slots);
+    const WyCapabilities *capabilities = workspace->capabilities;
+    if (spec->stage == WY_STAGE_BUILD)
+        run->jobs = wy_job_spec_compile_jobs(spec, capabilities->cores, capabilities->memory,
+                                             capabilities->slots);
     uv_timer_init(loop, &run->watch);
 
     g_autoptr(GPtrArray) argv =

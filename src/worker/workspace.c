@@ -40,7 +40,7 @@ static char *programs_folder(const WyWorkspace *workspace)
     return wy_path(workspace->folder, "programs");
 }
 
-static WyOffer *survey_container(WyWorkspace *workspace, GError **error)
+static WyCapabilities *survey_container(WyWorkspace *workspace, GError **error)
 {
     g_autofree char *folder = programs_folder(workspace);
     g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
@@ -61,7 +61,7 @@ static WyOffer *survey_container(WyWorkspace *workspace, GError **error)
         return NULL;
     }
     wy_record_assign(&wy_worker_config_type, workspace->config, found);
-    return wy_record_load(&wy_offer_type, offer_path, error);
+    return wy_record_load(&wy_capabilities_type, offer_path, error);
 }
 
 /* An environment's folder is named by its cell, and then by a hash of what else is in it. */
@@ -71,7 +71,7 @@ bool wy_workspace_list_warm(const WyWorkspace *workspace)
                                 ? wy_path(wy_container_cache(workspace->container), "envs")
                                 : wy_system_cache_path("envs");
     g_autoptr(GPtrArray) names = wy_folder_list(envs);
-    GPtrArray *warm = workspace->offer->warm;
+    GPtrArray *warm = workspace->capabilities->warm;
     g_autofree char *before = wy_strings_join(warm, " ");
     g_ptr_array_set_size(warm, 0);
     WY_EACH (const char, name, names) {
@@ -108,20 +108,21 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
     int number = claim_folder(workspace, stem, error);
     if (!number)
         return NULL;
-    WyOffer *offer = workspace->offer =
-        config->image ? survey_container(workspace, error) : wy_worker_survey(config, error);
-    if (!offer)
+    WyCapabilities *capabilities = workspace->capabilities =
+        config->image ? survey_container(workspace, error) : wy_worker_detect(config, error);
+    if (!capabilities)
         return NULL;
 
     const char *host = g_get_host_name();
-    offer->name = config->name  ? g_strdup(config->name)
-                  : number == 1 ? g_strdup(host)
-                                : g_strdup_printf("%s-%d", host, number);
-    offer->instance = g_uuid_string_random();
-    offer->image = g_strdup(config->image);
-    offer->disk = wy_attempt_free_disk(workspace->folder);
-    if (offer->compile_cache && g_str_has_prefix(offer->compile_cache, WY_ON_THIS_HOST))
-        wy_setf(&offer->compile_cache, "%s%s", host, offer->compile_cache);
+    capabilities->name = config->name  ? g_strdup(config->name)
+                         : number == 1 ? g_strdup(host)
+                                       : g_strdup_printf("%s-%d", host, number);
+    capabilities->instance = g_uuid_string_random();
+    capabilities->image = g_strdup(config->image);
+    capabilities->disk = wy_attempt_free_disk(workspace->folder);
+    if (capabilities->compile_cache &&
+        g_str_has_prefix(capabilities->compile_cache, WY_ON_THIS_HOST))
+        wy_setf(&capabilities->compile_cache, "%s%s", host, capabilities->compile_cache);
     wy_workspace_list_warm(workspace);
     return g_steal_pointer(&workspace);
 }
@@ -136,18 +137,18 @@ void wy_workspace_close(WyWorkspace *workspace)
     }
     g_clear_pointer(&workspace->container, wy_container_free);
     wy_worker_config_free(workspace->config);
-    wy_offer_free(workspace->offer);
+    wy_capabilities_free(workspace->capabilities);
     g_ptr_array_unref(workspace->secrets);
     g_free(workspace->program);
     g_free(workspace->folder);
     g_free(workspace);
 }
 
-bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyOrder *order,
+bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyJobSpec *spec,
                           GError **error)
 {
     g_autofree char *blobs = wy_path(folder, WY_WORKER_BLOBS);
     g_autofree char *config = wy_path(folder, WY_WORKER_CONFIG);
-    return wy_attempt_prepare(folder, order, error) && wy_folder_make(blobs, error) &&
+    return wy_attempt_prepare(folder, spec, error) && wy_folder_make(blobs, error) &&
            wy_record_save(&wy_worker_config_type, workspace->config, config, error);
 }

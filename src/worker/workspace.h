@@ -12,7 +12,7 @@ typedef struct WyContainer WyContainer;
 
 typedef struct {
     WyWorkerConfig *config;
-    WyOffer *offer;
+    WyCapabilities *capabilities;
     char *program, *folder;
     GPtrArray *secrets; /* the worker's own, which never leave it */
     WyLock *lock;
@@ -32,7 +32,7 @@ bool wy_workspace_list_warm(const WyWorkspace *workspace);
 void wy_workspace_mask(const WyWorkspace *workspace, WyResult *result);
 
 /* Makes an attempt's folder, with everything but its inputs. */
-bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyOrder *order,
+bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyJobSpec *spec,
                           GError **error);
 
 /* A running attempt, watched for silence and for a log that outgrows its limit. */
@@ -43,7 +43,7 @@ typedef void (*WyRunEnded)(WyResult *result, void *context);
 
 /* Fails at once, or calls back exactly once. */
 WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *folder,
-                    const WyOrder *order, WyRunEnded ended, void *context, GError **error);
+                    const WyJobSpec *spec, WyRunEnded ended, void *context, GError **error);
 void wy_run_kill(WyRun *run);
 
 /* Puts the program where an image can run it, under `folder`. */

@@ -37,15 +37,15 @@ static GString *pack(const GPtrArray *parts)
 
 static void read_book(const void *data, size_t size)
 {
-    g_autoptr(WyBook) book = wy_book_parse(data, size, NULL);
-    if (!book)
+    g_autoptr(WyProfilePack) pack = wy_profile_pack_parse(data, size, NULL);
+    if (!pack)
         return;
-    WY_EACH (const WyProfile, profile, wy_book_profiles(book)) {
+    WY_EACH (const WyProfile, profile, wy_profile_pack_profiles(pack)) {
         g_autoptr(GPtrArray) symbols = wy_profile_exports_from(profile, "_Z");
         WY_EACH (const char, symbol, symbols)
             wy_profile_exports(profile, symbol, NULL);
-        g_autoptr(WyDraft) draft = wy_book_extract(profile);
-        g_assert_cmpuint(draft->exports->len, ==, profile->libraries->len);
+        g_autoptr(WyProfileBuilder) builder = wy_profile_pack_extract(profile);
+        g_assert_cmpuint(builder->exports->len, ==, profile->libraries->len);
     }
 }
 

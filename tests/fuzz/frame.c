@@ -34,19 +34,19 @@ static void assert_round_trip(const WyMessage *message)
 }
 
 /* As the scheduler weighs it. */
-static void weigh_offer(const WyOffer *offer)
+static void weigh_offer(const WyCapabilities *capabilities)
 {
     g_autoptr(WyGpuCode) code = wy_gpu_code_new();
     wy_strings_add(code->cubin, "8.0");
-    const WyTarget target = {"2.13.0", "13.0", "3.12", "linux"};
-    const WyDemand demands[] = {
-        {WY_STAGE_BUILD, target, .glibc = "2.28"},
-        {WY_STAGE_SMOKE, target, .gpu = true, .gpu_code = code, .glibc = "2.28"},
+    const WyBuildConfig config = {"2.13.0", "13.0", "3.12", "linux"};
+    const WyJobRequirements demands[] = {
+        {WY_STAGE_BUILD, config, .glibc = "2.28"},
+        {WY_STAGE_SMOKE, config, .gpu = true, .gpu_code = code, .glibc = "2.28"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(demands); i++) {
-        g_autofree char *lack = wy_offer_describe_lack(offer, &demands[i]);
+        g_autofree char *lack = wy_capabilities_describe_lack(capabilities, &demands[i]);
         g_assert_true(g_str_has_prefix(lack, "no worker"));
-        g_assert_cmpint(wy_offer_fit(offer, &demands[i]), <=, WY_BEST_FIT);
+        g_assert_cmpint(wy_capabilities_fit(capabilities, &demands[i]), <=, WY_BEST_FIT);
     }
 }
 

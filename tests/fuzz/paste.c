@@ -48,8 +48,8 @@ static void read_flags(const char *text)
 
 static void diagnose(const char *data, size_t size)
 {
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
-    g_autoptr(WyDiagnosis) diagnosis = wy_diagnose(data, size, NULL, shelf, NULL);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    g_autoptr(WyDiagnosis) diagnosis = wy_diagnose(data, size, NULL, profile_set, NULL);
     g_assert_cmpuint(diagnosis->advice->len, >, 0);
     g_assert_true(!diagnosis->cause || diagnosis->candidates == WY_CAUSES(diagnosis->cause));
     WY_EACH (const WySymptom, symptom, diagnosis->symptoms) {

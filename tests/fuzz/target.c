@@ -29,18 +29,18 @@ void fuzz_judge(const WyManifest *manifest)
     wy_manifest_trim(stored);
 
     bool windows = wy_equal(stored->needs.os, "windows");
-    WyTarget target = {"2.13.0", "13.0", "3.12", windows ? "windows" : "linux"};
-    g_autoptr(WyStack) stack = wy_stack_of_target(&target);
+    WyBuildConfig config = {"2.13.0", "13.0", "3.12", windows ? "windows" : "linux"};
+    g_autoptr(WyStack) stack = wy_stack_of_build_config(&config);
     wy_stack_add_gpu(stack, "9.0", "9.0");
     wy_set(&stack->driver, "580.65.06");
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge(stored, stack, NULL, shelf);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(stored, stack, NULL, profile_set);
     g_assert_cmpuint(verdict->reasons->len, >, 0);
 
     g_autoptr(GPtrArray) none = wy_strings_new();
     g_autoptr(GPtrArray) sentences = wy_strings_new();
-    WyAuditTerms terms = {&target, .gpu_archs = none, .glibc = "2.28", .skip_load = none};
-    wy_audit(stored, &terms, shelf, sentences, sentences);
+    WyAuditTerms terms = {&config, .gpu_archs = none, .glibc = "2.28", .skip_load = none};
+    wy_audit(stored, &terms, profile_set, sentences, sentences);
 }
 
 void fuzz_judge_stack(const WyStack *stack, const WyEvidence *evidence)
@@ -54,8 +54,8 @@ void fuzz_judge_stack(const WyStack *stack, const WyEvidence *evidence)
         "'", "\"");
     g_autoptr(WyManifest) manifest = wy_record_from_text(&wy_manifest_type, json, NULL);
     wy_needs_sum(&manifest->needs, manifest->binaries);
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, evidence, shelf);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, evidence, profile_set);
     g_assert_cmpuint(verdict->reasons->len, >, 0);
 }
 

@@ -35,10 +35,10 @@ static bool save(const char *path, const uint8_t *data, size_t size)
 /* Whatever was sound before the stamp is sound after it. */
 static void stamp(const char *raw, const char *stamped, const WyManifest *before)
 {
-    WyTarget target = {"2.13.0", "13.0", "3.12", "linux"};
-    g_autoptr(WyWheelName) name = wy_stamp_label(FILENAME, &target, NULL);
+    WyBuildConfig config = {"2.13.0", "13.0", "3.12", "linux"};
+    g_autoptr(WyWheelName) name = wy_stamp_label(FILENAME, &config, NULL);
     g_autoptr(WyMetadataEdit) edit = wy_metadata_edit_new();
-    if (!wy_stamp_write(raw, stamped, name, target.torch, edit, NULL))
+    if (!wy_stamp_write(raw, stamped, name, config.torch, edit, NULL))
         return;
     g_autofree char *filename = wy_wheel_name_format(name);
     g_autoptr(WyManifest) after = wy_manifest_read(stamped, filename, NULL);

@@ -13,5 +13,5 @@ def test_every_table_of_fields_or_options_ends_with_an_empty_row():
         for path in [*ROOT.glob("src/**/*.c"), *ROOT.glob("tests/**/*.c")]
         for number, (name, rows) in enumerate(TABLE.findall(path.read_text()))
     }
-    assert any("wy_order_fields" in table for table in ends)
+    assert any("wy_job_spec_fields" in table for table in ends)
     assert [table for table, end in ends.items() if not end] == []

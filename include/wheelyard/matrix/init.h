@@ -3,7 +3,7 @@
 
 #include "wheelyard/util/base/file.h"
 
-#define WY_MAX_STARTER_FILES 20000 /* that are looked at */
+#define WY_MAX_INIT_FILES 20000 /* that are looked at */
 
 /* The matrix's text. `path` is how it is to name the folder. */
-char *wy_starter_matrix(const char *folder, const char *path, GError **error);
+char *wy_matrix_init(const char *folder, const char *path, GError **error);

@@ -20,7 +20,7 @@ const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix);
 
 typedef struct {
     char *id;
-    WyTarget target;
+    WyBuildConfig target;
     bool skipped; /* torch never shipped it */
     char *reason; /* why it is skipped or, if it is not, why it may fail; else NULL */
 } WyPlannedCell;
@@ -33,4 +33,4 @@ WY_DECLARE_RECORD(WyPlannedCell, wy_planned_cell);
  */
 GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError **error);
 
-WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyTarget *target);
+WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyBuildConfig *config);

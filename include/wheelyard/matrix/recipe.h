@@ -70,4 +70,4 @@ int64_t wy_recipe_build_timeout(const WyRecipe *recipe);
 int64_t wy_recipe_smoke_timeout(const WyRecipe *recipe);
 
 /* Fills in {torch}, {cuda}, {python}, {os}, {gpu_archs} and {gpu_archs_sm}; other braces stay. */
-char *wy_recipe_expand(const char *text, const WyTarget *target, const GPtrArray *gpu_archs);
+char *wy_recipe_expand(const char *text, const WyBuildConfig *config, const GPtrArray *gpu_archs);

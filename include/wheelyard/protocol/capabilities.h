@@ -10,8 +10,8 @@
 typedef struct {
     char *name, *capability;
     int64_t memory;
-} WyCard;
-WY_DECLARE_RECORD(WyCard, wy_card);
+} WyWorkerGpu;
+WY_DECLARE_RECORD(WyWorkerGpu, wy_worker_gpu);
 
 /* Amounts are in bytes, and are 0 where they are not known. */
 typedef struct {
@@ -24,23 +24,23 @@ typedef struct {
 
     char *os, *glibc, *cpu, *image;
     int64_t cores, memory, disk;
-    GPtrArray *gpus; /* WyCard */
+    GPtrArray *gpus; /* WyWorkerGpu */
     char *driver;
 
     GPtrArray *toolkits;   /* the CUDA versions that it has installed */
     bool fetches_toolkits; /* and those that are on the package index */
     bool has_conda;        /* and those of conda-forge */
     GPtrArray *torch_sources;
-    WyTarget *only; /* with an installed Python, the one target that it can do */
+    WyBuildConfig *only; /* with an installed Python, the one target that it can do */
 
     char *compile_cache; /* names its cache of compiles, which others may share; NULL for none */
     GPtrArray *warm;     /* the ids of the cells whose environments it has at hand */
-} WyOffer;
-WY_DECLARE_RECORD(WyOffer, wy_offer);
+} WyCapabilities;
+WY_DECLARE_RECORD(WyCapabilities, wy_capabilities);
 
 typedef struct {
     WyStage stage;
-    WyTarget target;
+    WyBuildConfig target;
     char *toolkit;       /* an exact version; NULL for any of the target's major */
     bool gpu;            /* it needs a GPU that can run `gpu_code` */
     WyGpuCode *gpu_code; /* without `gpu`, it would like one; NULL if a GPU is of no use */
@@ -48,15 +48,15 @@ typedef struct {
 
     char *family;            /* builds of one family have most of their compiles in common */
     int64_t seconds, memory; /* what it is expected to take; the memory of one compile job */
-} WyDemand;
-WY_DECLARE_RECORD(WyDemand, wy_demand);
+} WyJobRequirements;
+WY_DECLARE_RECORD(WyJobRequirements, wy_job_requirements);
 
 /* The first thing that a worker lacks for a job, from the furthest miss to none. */
 typedef enum {
     WY_LACKS_PLACE, /* one is the coordinator's and the other is not */
     WY_LACKS_OS,
     WY_LACKS_BUILDS,
-    WY_LACKS_TARGET,
+    WY_LACKS_BUILD_CONFIG,
     WY_LACKS_TORCH_SOURCE,
     WY_LACKS_TOOLKIT,
     WY_LACKS_GLIBC,
@@ -66,10 +66,12 @@ typedef enum {
     WY_LACKS_NOTHING,
 } WyLack;
 
-WyLack wy_offer_lack(const WyOffer *offer, const WyDemand *demand);
+WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
+                            const WyJobRequirements *requirements);
 /* The sentence "no worker ...", for when this worker is the nearest miss. */
-char *wy_offer_describe_lack(const WyOffer *offer, const WyDemand *demand);
+char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
+                                    const WyJobRequirements *requirements);
 
 /* How much the worker has of what the job would like but can do without; at most WY_BEST_FIT. */
-int wy_offer_fit(const WyOffer *offer, const WyDemand *demand);
+int wy_capabilities_fit(const WyCapabilities *capabilities, const WyJobRequirements *requirements);
 #define WY_BEST_FIT 7

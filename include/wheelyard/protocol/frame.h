@@ -17,8 +17,8 @@ typedef enum {
     WY_MESSAGE_RESULT,  /* worker: attempt, result */
     WY_MESSAGE_WANT,    /* either: attempt, sha256, offset */
     WY_MESSAGE_CHUNK,   /* either: the same, with the blob's size, or -1 if it is gone; payload */
-    WY_MESSAGE_OFFER,   /* worker: offer, when that has changed */
-    WY_MESSAGE_GOODBYE, /* worker: it is stopping, and its unfinished attempts with it */
+    WY_MESSAGE_CAPABILITIES, /* worker: offer, when that has changed */
+    WY_MESSAGE_GOODBYE,      /* worker: it is stopping, and its unfinished attempts with it */
 } WyMessageType;
 
 typedef struct {
@@ -28,8 +28,8 @@ typedef struct {
     char *sha256, *text, *token;
     bool final;
     GPtrArray *held; /* the attempts that a worker still has, in decimal */
-    WyOffer *offer;
-    WyOrder *order;
+    WyCapabilities *offer;
+    WyJobSpec *order;
     WyResult *result;
 
     /* Borrowed, and no part of the record. */

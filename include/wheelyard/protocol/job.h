@@ -34,18 +34,19 @@ typedef struct {
     char *project;
     WySourceSpec source;
     char *source_version; /* what git describes the source as, for setuptools-scm; or NULL */
-    WyTarget target;      /* empty for a snapshot */
+    WyBuildConfig target; /* empty for a snapshot */
     WyRecipe recipe;
     GHashTable *inputs; /* name to sha256 */
     char *wheel;        /* the file name of the WY_BLOB_WHEEL input */
     char *build_tag;    /* for the stamp; or NULL */
     char *profile;      /* for the audit: the key of the torch that it was built with */
     int64_t max_jobs;   /* the most compilers at once, after memory ran out; else 0 */
-} WyOrder;
-WY_DECLARE_RECORD(WyOrder, wy_order);
+} WyJobSpec;
+WY_DECLARE_RECORD(WyJobSpec, wy_job_spec);
 
 /* How many compilers a build runs at once, on a machine whose `slots` share this much. */
-int64_t wy_order_compile_jobs(const WyOrder *order, int64_t cores, int64_t memory, int64_t slots);
+int64_t wy_job_spec_compile_jobs(const WyJobSpec *spec, int64_t cores, int64_t memory,
+                                 int64_t slots);
 
 /* Whose fault a failure is. Only the farm's are tried again. */
 typedef enum { WY_FAULT_NONE, WY_FAULT_PACKAGE, WY_FAULT_TORCH, WY_FAULT_FARM } WyFault;
@@ -83,7 +84,7 @@ typedef struct {
     char *profile;                   /* build */
     WyEnvironment *environment;      /* build */
     WyCompiles *compiles;            /* build, where the compilers can be watched */
-    WyReach *reach;                  /* build */
+    WyAbiRange *reach;               /* build */
     GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
     WyEvidence *evidence;            /* smoke */
 } WyResult;

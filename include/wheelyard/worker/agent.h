@@ -36,4 +36,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyAgent, wy_agent_free)
 /* The main() of an attempt's child. */
 int wy_agent_attempt(const char *folder);
 /* The main() of `program survey FOLDER`, which looks at a container from inside. */
-int wy_agent_survey(const char *folder);
+int wy_agent_detect(const char *folder);

@@ -10,4 +10,4 @@
 bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GError **error);
 
 /* Removes what was least recently used from the cache, until it holds at most `limit` bytes. */
-void wy_worker_prune(int64_t limit);
+void wy_worker_gc(int64_t limit);

@@ -14,11 +14,11 @@
 #define LAST_WORDS_BYTES (16 * WY_KIB)
 #define FULL_DISK_BYTES WY_MIB
 
-bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error)
+bool wy_attempt_prepare(const char *folder, const WyJobSpec *spec, GError **error)
 {
     g_autofree char *path = wy_path(folder, "order.json");
     wy_tree_remove(folder);
-    return wy_folder_make(folder, error) && wy_record_save(&wy_order_type, order, path, error);
+    return wy_folder_make(folder, error) && wy_record_save(&wy_job_spec_type, spec, path, error);
 }
 
 static GString *read_or_nothing(const char *path, int64_t offset, int64_t size)
@@ -67,11 +67,11 @@ WyResult *wy_attempt_result(const char *folder, const char *how)
 
 static bool verify_inputs(const WyAttempt *attempt, GError **error)
 {
-    g_autoptr(GPtrArray) names = wy_map_keys(attempt->order->inputs);
+    g_autoptr(GPtrArray) names = wy_map_keys(attempt->spec->inputs);
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_attempt_input(attempt, name);
         g_autofree char *sha256 = wy_hash_file(path, NULL);
-        if (!wy_equal(sha256, g_hash_table_lookup(attempt->order->inputs, name)))
+        if (!wy_equal(sha256, g_hash_table_lookup(attempt->spec->inputs, name)))
             return wy_fail(error, WY_ERROR_FAILED,
                            "the input %s is damaged: its sha256 has changed", name);
         wy_map_set(attempt->result->inputs, name, sha256);
@@ -116,13 +116,13 @@ int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
     g_autofree char *work = wy_path(folder, "work");
     g_autofree char *temporary = wy_path(work, "tmp");
     g_autoptr(GError) error = NULL;
-    g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, order_path, &error);
+    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, order_path, &error);
     g_autoptr(WyResult) result = wy_result_new();
 
     /* Whatever is killed then leaves nothing outside the folder. */
     wy_system_use_temporary(temporary);
-    if (order && wy_folder_make(temporary, &error)) {
-        WyAttempt attempt = {work, blobs, order, result};
+    if (spec && wy_folder_make(temporary, &error)) {
+        WyAttempt attempt = {work, blobs, spec, result};
         if (!(verify_inputs(&attempt, &error) && run(&attempt, &error)) && !error && !result->fault)
             wy_result_set_fault(result, WY_FAULT_FARM, "the stage failed, and gave no reason");
     }
@@ -144,7 +144,7 @@ int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
 
 char *wy_attempt_input(const WyAttempt *attempt, const char *name)
 {
-    const char *sha256 = g_hash_table_lookup(attempt->order->inputs, name);
+    const char *sha256 = g_hash_table_lookup(attempt->spec->inputs, name);
     return wy_path(attempt->blobs, sha256 ? sha256 : "missing");
 }
 

@@ -9,32 +9,32 @@
 #include <string.h>
 #include <utime.h>
 
-static char *folder_of(const WyWork *work, const WyCacheEntry *entry, const char *listed)
+static char *folder_of(const WyStageContext *context, const WyCacheEntry *entry, const char *listed)
 {
-    g_autofree char *key = g_strjoin("\n", listed, work->config->torch_index, NULL);
+    g_autofree char *key = g_strjoin("\n", listed, context->config->torch_index, NULL);
     wy_take(&key, g_strjoin("\n", key, entry->origin, NULL));
     g_autofree char *hash = wy_hash_bytes(key, strlen(key));
     g_autofree char *parent = wy_system_cache_path(entry->kind);
     return g_strdup_printf("%s%c%s-%.12s", parent, G_DIR_SEPARATOR, entry->label, hash);
 }
 
-static bool hold(WyWork *work, const char *folder, GError **error)
+static bool hold(WyStageContext *context, const char *folder, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(folder);
     g_autofree char *path = g_strconcat(folder, ".lock", NULL);
     WyLock *lock = wy_folder_make(parent, error) ? wy_lock_share(path, error) : NULL;
     if (lock)
-        g_ptr_array_add(work->held, lock);
+        g_ptr_array_add(context->held, lock);
     return lock;
 }
 
-char *wy_work_cached(WyWork *work, const WyCacheEntry *entry, GError **error)
+char *wy_stage_cached(WyStageContext *context, const WyCacheEntry *entry, GError **error)
 {
     g_autofree char *listed = wy_strings_join(entry->requirements, "\n");
-    g_autofree char *folder = folder_of(work, entry, listed);
+    g_autofree char *folder = folder_of(context, entry, listed);
     g_autofree char *making_path = g_strconcat(folder, ".making.lock", NULL);
     g_autoptr(WyLock) making =
-        hold(work, folder, error) ? wy_lock_take(making_path, true, error) : NULL;
+        hold(context, folder, error) ? wy_lock_take(making_path, true, error) : NULL;
     if (!making)
         return NULL;
 
@@ -54,7 +54,7 @@ char *wy_work_cached(WyWork *work, const WyCacheEntry *entry, GError **error)
 
     wy_tree_remove(folder);
     g_autofree char *shown = wy_text_redact(listed);
-    bool made = entry->fill(work, folder, entry->requirements, error) &&
+    bool made = entry->fill(context, folder, entry->requirements, error) &&
                 wy_file_write(mark, shown, -1, error);
     return made ? g_steal_pointer(&folder) : NULL;
 }

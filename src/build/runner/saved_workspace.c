@@ -7,25 +7,25 @@
 
 #define DESCRIPTION "kept.json"
 
-static const WyField wy_kept_fields[] = {
-    WY_FIELD(WyKept, project),
-    WY_FIELD(WyKept, cell),
-    WY_ENUM(WyKept, stage, wy_stage_names),
-    WY_FIELD(WyKept, reason),
-    WY_FIELD(WyKept, kept_at),
-    WY_FIELD(WyKept, root),
-    WY_FIELD(WyKept, folder),
-    WY_FIELD(WyKept, env),
-    WY_FIELD(WyKept, has_copy),
+static const WyField wy_saved_workspace_fields[] = {
+    WY_FIELD(WySavedWorkspace, project),
+    WY_FIELD(WySavedWorkspace, cell),
+    WY_ENUM(WySavedWorkspace, stage, wy_stage_names),
+    WY_FIELD(WySavedWorkspace, reason),
+    WY_FIELD(WySavedWorkspace, kept_at),
+    WY_FIELD(WySavedWorkspace, root),
+    WY_FIELD(WySavedWorkspace, folder),
+    WY_FIELD(WySavedWorkspace, env),
+    WY_FIELD(WySavedWorkspace, has_copy),
     {0},
 };
-WY_DEFINE_RECORD(WyKept, wy_kept);
+WY_DEFINE_RECORD(WySavedWorkspace, wy_saved_workspace);
 
-static char *root_of(const WyOrder *order)
+static char *root_of(const WyJobSpec *spec)
 {
     g_autofree char *parent = wy_system_cache_path("kept");
-    g_autofree char *cell = wy_target_id(&order->target);
-    g_autofree char *name = g_strjoin("-", order->project, cell, NULL);
+    g_autofree char *cell = wy_build_config_id(&spec->target);
+    g_autofree char *name = g_strjoin("-", spec->project, cell, NULL);
     return wy_path(parent, name);
 }
 
@@ -46,78 +46,79 @@ static void remove_entry(const char *root)
         wy_lock_release(lock);
 }
 
-void wy_kept_discard(const WyOrder *order)
+void wy_saved_workspace_discard(const WyJobSpec *spec)
 {
-    g_autofree char *root = root_of(order);
+    g_autofree char *root = root_of(spec);
     if (wy_file_exists(root))
         remove_entry(root);
 }
 
-static WyKept *describe(const WyOrder *order, const char *reason, const char *work,
-                        const char *folder, GHashTable *env)
+static WySavedWorkspace *describe(const WyJobSpec *spec, const char *reason, const char *work,
+                                  const char *folder, GHashTable *env)
 {
-    WyKept *kept = wy_kept_new();
-    kept->project = g_strdup(order->project);
-    kept->cell = wy_target_id(&order->target);
-    kept->stage = order->stage;
-    kept->reason = g_strdup(reason);
-    kept->kept_at = g_get_real_time();
-    kept->has_copy = order->stage == WY_STAGE_BUILD && order->recipe.build.before;
-    kept->root = root_of(order);
-    kept->folder = wy_replace(folder, work, kept->root);
+    WySavedWorkspace *saved = wy_saved_workspace_new();
+    saved->project = g_strdup(spec->project);
+    saved->cell = wy_build_config_id(&spec->target);
+    saved->stage = spec->stage;
+    saved->reason = g_strdup(reason);
+    saved->kept_at = g_get_real_time();
+    saved->has_copy = spec->stage == WY_STAGE_BUILD && spec->recipe.build.before;
+    saved->root = root_of(spec);
+    saved->folder = wy_replace(folder, work, saved->root);
     g_autoptr(GPtrArray) names = wy_map_keys(env);
     WY_EACH (const char, name, names)
-        g_hash_table_replace(kept->env, g_strdup(name),
-                             wy_replace(g_hash_table_lookup(env, name), work, kept->root));
-    return kept;
+        g_hash_table_replace(saved->env, g_strdup(name),
+                             wy_replace(g_hash_table_lookup(env, name), work, saved->root));
+    return saved;
 }
 
-void wy_kept_save(const WyOrder *order, const char *reason, const char *work, const char *folder,
-                  GHashTable *env)
+void wy_saved_workspace_save(const WyJobSpec *spec, const char *reason, const char *work,
+                             const char *folder, GHashTable *env)
 {
-    g_autoptr(WyKept) kept = describe(order, reason, work, folder, env);
-    g_autofree char *parent = g_path_get_dirname(kept->root);
+    g_autoptr(WySavedWorkspace) saved = describe(spec, reason, work, folder, env);
+    g_autofree char *parent = g_path_get_dirname(saved->root);
     g_autofree char *description = wy_path(work, DESCRIPTION);
-    g_autoptr(WyLock) lock = wy_folder_make(parent, NULL) ? vacate(kept->root) : NULL;
+    g_autoptr(WyLock) lock = wy_folder_make(parent, NULL) ? vacate(saved->root) : NULL;
     /* The variables may hold a proxy's password. */
     if (!lock || g_chmod(work, 0700) != 0 ||
-        !wy_record_save(&wy_kept_type, kept, description, NULL) || g_rename(work, kept->root) != 0)
+        !wy_record_save(&wy_saved_workspace_type, saved, description, NULL) ||
+        g_rename(work, saved->root) != 0)
         return;
 
-    g_autoptr(GPtrArray) all = wy_kept_list();
+    g_autoptr(GPtrArray) all = wy_saved_workspace_list();
     guint failures = 0, builds = 0, copies = 0;
-    WY_EACH (const WyKept, old, all)
-        if ((old->has_copy && ++copies > WY_MAX_KEPT_COPIES) ||
-            (old->reason ? ++failures > WY_MAX_KEPT_FAILURES : ++builds > WY_MAX_KEPT_BUILDS))
+    WY_EACH (const WySavedWorkspace, old, all)
+        if ((old->has_copy && ++copies > WY_MAX_SAVED_COPIES) ||
+            (old->reason ? ++failures > WY_MAX_SAVED_FAILURES : ++builds > WY_MAX_SAVED_BUILDS))
             remove_entry(old->root);
 }
 
 static int newest_first(const void *a, const void *b)
 {
-    const WyKept *x = a, *y = b;
+    const WySavedWorkspace *x = a, *y = b;
     return (x->kept_at < y->kept_at) - (x->kept_at > y->kept_at);
 }
 
-GPtrArray *wy_kept_list(void)
+GPtrArray *wy_saved_workspace_list(void)
 {
-    GPtrArray *all = wy_record_list(&wy_kept_type);
+    GPtrArray *all = wy_record_list(&wy_saved_workspace_type);
     g_autofree char *parent = wy_system_cache_path("kept");
     g_autoptr(GPtrArray) names = wy_folder_list(parent);
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_path(parent, name, DESCRIPTION);
-        WyKept *kept = wy_record_load(&wy_kept_type, path, NULL);
-        if (!kept)
+        WySavedWorkspace *saved = wy_record_load(&wy_saved_workspace_type, path, NULL);
+        if (!saved)
             continue;
-        wy_take(&kept->root, wy_path(parent, name));
-        g_ptr_array_add(all, kept);
+        wy_take(&saved->root, wy_path(parent, name));
+        g_ptr_array_add(all, saved);
     }
     wy_list_sort(all, newest_first);
     return all;
 }
 
-WyLock *wy_kept_hold(const WyKept *kept, GError **error)
+WyLock *wy_saved_workspace_hold(const WySavedWorkspace *saved, GError **error)
 {
-    g_autofree char *path = g_strconcat(kept->root, ".lock", NULL);
-    g_utime(kept->root, NULL);
+    g_autofree char *path = g_strconcat(saved->root, ".lock", NULL);
+    g_utime(saved->root, NULL);
     return wy_lock_share(path, error);
 }

@@ -120,15 +120,15 @@ static bool suits(const WyWheelName *name, const WyStack *stack)
     return false;
 }
 
-GPtrArray *wy_registry_torch(const WyTarget *wanted, const char *index, GError **error)
+GPtrArray *wy_registry_torch(const WyBuildConfig *wanted, const char *index, GError **error)
 {
     const char *platform = wy_equal(wanted->os, "windows") ? "x86_64-pc-windows-msvc"
                            : wy_equal(wanted->os, "linux") ? "x86_64-manylinux_2_39"
                                                            : "aarch64-manylinux_2_39";
     /* uv cannot resolve for "3.13t" without that interpreter. A profile holds for every Python. */
     g_autofree char *python = wy_replace(wanted->python, "t", "");
-    const WyTarget target = {wanted->torch, wanted->cuda, python, wanted->os};
-    g_autoptr(GPtrArray) arguments = wy_releases_uv_arguments(&target, index);
+    const WyBuildConfig config = {wanted->torch, wanted->cuda, python, wanted->os};
+    g_autoptr(GPtrArray) arguments = wy_torch_uv_arguments(&config, index);
     g_autoptr(GPtrArray) more =
         wy_strings_of("--python-version", python, "--python-platform", platform);
     wy_strings_extend(arguments, more);
@@ -136,7 +136,7 @@ GPtrArray *wy_registry_torch(const WyTarget *wanted, const char *index, GError *
     if (!files)
         return NULL;
 
-    g_autoptr(WyStack) stack = wy_stack_of_target(&target);
+    g_autoptr(WyStack) stack = wy_stack_of_build_config(&config);
     g_autoptr(GPtrArray) projects = wy_strings_new();
     GPtrArray *chosen = wy_record_list(&wy_remote_file_type);
     /* Backwards, so that the highest build tag wins, as it does in an installer. */

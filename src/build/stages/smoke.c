@@ -10,7 +10,7 @@
 #include <string.h>
 
 typedef struct {
-    WyWork *work;
+    WyStageContext *context;
     const WySmokeSettings *settings;
     const WyManifest *manifest;
     WyEvidence *evidence;
@@ -18,21 +18,22 @@ typedef struct {
     bool gpu;
 } Smoke;
 
-static bool make_environment(WyWork *work, GError **error)
+static bool make_environment(WyStageContext *context, GError **error)
 {
-    g_autofree char *folder = wy_work_path(work, "env");
+    g_autofree char *folder = wy_stage_path(context, "env");
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) none = wy_strings_new();
-    bool made = work->config->python ? wy_venv_overlay(work, folder, error)
-                                     : wy_venv_make(work, folder, none, WY_VENV_LINKED, error);
-    wy_work_use_python(work, python);
-    if (wy_work_is_windows(work))
-        wy_windows_hide_toolkits(work);
+    bool made = context->config->python
+                    ? wy_venv_overlay(context, folder, error)
+                    : wy_venv_make(context, folder, none, WY_VENV_LINKED, error);
+    wy_stage_use_python(context, python);
+    if (wy_stage_is_windows(context))
+        wy_windows_hide_toolkits(context);
 
     /* Kernels compiled at run time are neither found in, nor left in, the worker's home. */
-    const char *temporary = g_hash_table_lookup(work->env, "TMPDIR");
-    wy_map_set(work->env, "TRITON_CACHE_DIR", temporary);
-    wy_map_set(work->env, "XDG_CACHE_HOME", temporary);
+    const char *temporary = g_hash_table_lookup(context->env, "TMPDIR");
+    wy_map_set(context->env, "TRITON_CACHE_DIR", temporary);
+    wy_map_set(context->env, "XDG_CACHE_HOME", temporary);
     return made;
 }
 
@@ -40,40 +41,40 @@ static bool install_wheel(Smoke *smoke, const char *path, GError **error)
 {
     wy_attempt_say("installing %s", smoke->manifest->filename);
     g_autoptr(GPtrArray) requirements = wy_strings_of(path);
-    if (smoke->work->config->python)
+    if (smoke->context->config->python)
         wy_strings_add(smoke->evidence->waivers,
                        "it was tested beside every package of an installed environment");
     else
         wy_strings_extend(requirements, smoke->settings->requires);
-    return wy_venv_install(smoke->work, requirements, error);
+    return wy_venv_install(smoke->context, requirements, error);
 }
 
 /* A GPU that the wheel has no code for could only prove that nothing of the wheel ran. */
-static bool choose_gpu(Smoke *smoke, const WyControl *control)
+static bool choose_gpu(Smoke *smoke, const WyTorchCheck *torch_check)
 {
     const WyGpuCode *code = &smoke->manifest->needs.gpu_code;
-    bool suits =
-        control->gpu && (wy_gpu_code_is_empty(code) || wy_gpu_fit(code, control->capability));
+    bool suits = torch_check->gpu &&
+                 (wy_gpu_code_is_empty(code) || wy_gpu_fit(code, torch_check->capability));
     smoke->gpu = suits && smoke->settings->gpu != WY_SMOKE_GPU_OFF;
     if (!smoke->gpu)
-        wy_map_set(smoke->work->env, "CUDA_VISIBLE_DEVICES", "");
+        wy_map_set(smoke->context->env, "CUDA_VISIBLE_DEVICES", "");
     if (smoke->gpu || smoke->settings->gpu != WY_SMOKE_GPU_REQUIRED ||
-        !wy_target_has_cuda(&smoke->work->order->target))
+        !wy_build_config_has_cuda(&smoke->context->spec->target))
         return true;
 
     g_autofree char *built = wy_gpu_code_describe(code);
-    if (!control->gpu)
-        return wy_result_fail(smoke->work->result, WY_FAULT_FARM,
+    if (!torch_check->gpu)
+        return wy_result_fail(smoke->context->result, WY_FAULT_FARM,
                               "smoke.gpu is required, but torch sees no GPU here");
     return wy_result_fail(
-        smoke->work->result, WY_FAULT_PACKAGE,
+        smoke->context->result, WY_FAULT_PACKAGE,
         "smoke.gpu is required, but the wheel has code only for %s, and this %s is %s", built,
-        control->gpu, control->capability);
+        torch_check->gpu, torch_check->capability);
 }
 
-static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **error)
+static bool lend_driver_stub(Smoke *smoke, const WyTorchCheck *torch_check, GError **error)
 {
-    const char *driver = wy_driver_name(smoke->work);
+    const char *driver = wy_driver_name(smoke->context);
     g_autoptr(GPtrArray) calls = wy_strings_new();
     bool needed = false;
     WY_EACH (const WyBinary, binary, smoke->manifest->binaries) {
@@ -84,14 +85,14 @@ static bool lend_driver_stub(Smoke *smoke, const WyControl *control, GError **er
             if (wy_symbol_is_driver(symbol))
                 wy_strings_add_once(calls, symbol);
     }
-    if (!needed || control->gpu)
+    if (!needed || torch_check->gpu)
         return true;
 
-    g_autofree char *stub = wy_work_path(smoke->work, driver);
+    g_autofree char *stub = wy_stage_path(smoke->context, driver);
     json_object_set_new(smoke->question, "stub", wy_json_string(stub));
     wy_strings_add(smoke->evidence->waivers,
                    "it was loaded with a stub in place of the NVIDIA driver");
-    return wy_driver_stub_write(smoke->work, calls, stub, error);
+    return wy_driver_stub_write(smoke->context, calls, stub, error);
 }
 
 /* Runs one action in a process of its own, and notes which of the wheel's binaries it loaded. */
@@ -99,10 +100,10 @@ static json_t *act(Smoke *smoke, const char *action, const char *what, GError **
 {
     wy_attempt_say("%s", what);
     const WyStep step = {what, WY_FAULT_PACKAGE,
-                         .timeout_s = wy_recipe_smoke_timeout(&smoke->work->order->recipe)};
-    json_t *answer = wy_work_ask(smoke->work, &step, "smoke", action, smoke->question, error);
-    if (!answer && wy_work_is_windows(smoke->work))
-        wy_windows_explain_failure(smoke->work, what, smoke->manifest);
+                         .timeout_s = wy_recipe_smoke_timeout(&smoke->context->spec->recipe)};
+    json_t *answer = wy_stage_ask(smoke->context, &step, "smoke", action, smoke->question, error);
+    if (!answer && wy_stage_is_windows(smoke->context))
+        wy_windows_explain_failure(smoke->context, what, smoke->manifest);
     const json_t *loaded = json_object_get(answer, "loaded");
     for (size_t i = 0; i < json_array_size(loaded); i++)
         wy_strings_add_once(smoke->evidence->loaded, json_string_value(json_array_get(loaded, i)));
@@ -141,7 +142,7 @@ static bool import_package(Smoke *smoke, GError **error)
     if (evidence->imported->len == 0)
         choose_default_imports(evidence->imported, smoke->manifest);
     if (evidence->imported->len == 0 && smoke->manifest->binaries->len == 0)
-        return wy_result_fail(smoke->work->result, WY_FAULT_PACKAGE,
+        return wy_result_fail(smoke->context->result, WY_FAULT_PACKAGE,
                               "the wheel holds nothing to import");
     wy_strings_extend(evidence->operators, smoke->settings->ops);
     json_object_set_new(smoke->question, "import", wy_json_strings(evidence->imported));
@@ -188,10 +189,10 @@ static bool load_the_rest(Smoke *smoke, GError **error)
     return true;
 }
 
-static bool run_script(Smoke *smoke, const WyControl *control, GError **error)
+static bool run_script(Smoke *smoke, const WyTorchCheck *torch_check, GError **error)
 {
     const char *name = smoke->settings->script;
-    g_autofree char *script = name ? wy_attempt_input(smoke->work->attempt, name) : NULL;
+    g_autofree char *script = name ? wy_attempt_input(smoke->context->attempt, name) : NULL;
     json_object_set_new(smoke->question, "script", wy_json_string(script));
     g_autoptr(json_t) answer = name ? act(smoke, "script", name, error) : NULL;
     if (name && !answer)
@@ -199,17 +200,17 @@ static bool run_script(Smoke *smoke, const WyControl *control, GError **error)
 
     smoke->evidence->ran_script = name;
     if (smoke->gpu && json_is_true(json_object_get(answer, "used_gpu"))) {
-        smoke->evidence->gpu = g_strdup(control->gpu);
+        smoke->evidence->gpu = g_strdup(torch_check->gpu);
         smoke->evidence->driver = g_strdup(wy_json_get_string(answer, "driver"));
     } else if (smoke->gpu && smoke->settings->gpu == WY_SMOKE_GPU_REQUIRED) {
         return wy_result_fail(
-            smoke->work->result, WY_FAULT_PACKAGE,
+            smoke->context->result, WY_FAULT_PACKAGE,
             "smoke.gpu is required, but nothing used the GPU; run a kernel in smoke.script");
     }
     return true;
 }
 
-static bool exercise(Smoke *smoke, const WyControl *control, GError **error)
+static bool exercise(Smoke *smoke, const WyTorchCheck *torch_check, GError **error)
 {
     if (smoke->settings->import_needs_gpu && !smoke->gpu) {
         wy_strings_add(
@@ -218,21 +219,22 @@ static bool exercise(Smoke *smoke, const WyControl *control, GError **error)
         return load_the_rest(smoke, error);
     }
     return import_package(smoke, error) && load_the_rest(smoke, error) &&
-           run_script(smoke, control, error);
+           run_script(smoke, torch_check, error);
 }
 
-static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GError **error)
+static WyEvidence *evidence_new(const WyStageContext *context, const WyTorchCheck *torch_check,
+                                GError **error)
 {
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
-    const WyProfile *profile = wy_shelf_survey(shelf, control->site, error);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    const WyProfile *profile = wy_profile_set_add_probed(profile_set, torch_check->site, error);
     if (!profile)
         return NULL;
-    const WyRecipe *recipe = &work->order->recipe;
+    const WyRecipe *recipe = &context->spec->recipe;
     WyEvidence *evidence = wy_evidence_new();
-    wy_record_assign(&wy_target_type, &evidence->target, &work->order->target);
+    wy_record_assign(&wy_build_config_type, &evidence->target, &context->spec->target);
     evidence->profile = g_strdup(profile->key);
-    evidence->official = wy_work_has_official_torch(work);
-    evidence->interpreter = g_strdup(control->interpreter);
+    evidence->official = wy_stage_has_official_torch(context);
+    evidence->interpreter = g_strdup(torch_check->interpreter);
     wy_strings_extend(evidence->skip_load, recipe->smoke.skip_load);
     if (recipe->audit.gpu_code == WY_GPU_CODE_JIT)
         wy_strings_add(evidence->waivers, WY_JIT_WAIVER);
@@ -240,38 +242,38 @@ static WyEvidence *evidence_new(const WyWork *work, const WyControl *control, GE
 }
 
 /* Of UTF-16, Python would say only that it has null bytes. */
-static bool check_script(const WyWork *work, const char *name, GError **error)
+static bool check_script(const WyStageContext *context, const char *name, GError **error)
 {
-    g_autofree char *script = wy_attempt_input(work->attempt, name);
-    g_autoptr(GString) text = wy_saved_text_read(script, name, WY_MAX_METADATA_BYTES, error);
+    g_autofree char *script = wy_attempt_input(context->attempt, name);
+    g_autoptr(GString) text = wy_text_file_read(script, name, WY_MAX_METADATA_BYTES, error);
     return text;
 }
 
-bool wy_work_smoke(WyWork *work, GError **error)
+bool wy_stage_smoke(WyStageContext *context, GError **error)
 {
-    const WySmokeSettings *settings = &work->order->recipe.smoke;
-    if (settings->script && !check_script(work, settings->script, error))
+    const WySmokeSettings *settings = &context->spec->recipe.smoke;
+    if (settings->script && !check_script(context, settings->script, error))
         return false;
 
-    g_autofree char *blob = wy_attempt_input(work->attempt, WY_BLOB_WHEEL);
-    g_autoptr(WyWheelName) name = wy_wheel_name_parse(work->order->wheel, error);
-    g_autofree char *wheel = wy_work_path(work, work->order->wheel);
+    g_autofree char *blob = wy_attempt_input(context->attempt, WY_BLOB_WHEEL);
+    g_autoptr(WyWheelName) name = wy_wheel_name_parse(context->spec->wheel, error);
+    g_autofree char *wheel = wy_stage_path(context, context->spec->wheel);
     g_autoptr(WyManifest) manifest =
         name && wy_file_link(blob, wheel, error) ? wy_manifest_read(wheel, NULL, error) : NULL;
 
     /* The control comes before the wheel is installed, so the wheel cannot be what broke it. */
-    g_autoptr(WyControl) control =
-        manifest && make_environment(work, error) ? wy_work_control(work, error) : NULL;
-    g_autoptr(WyEvidence) evidence = control ? evidence_new(work, control, error) : NULL;
+    g_autoptr(WyTorchCheck) torch_check =
+        manifest && make_environment(context, error) ? wy_stage_check_torch(context, error) : NULL;
+    g_autoptr(WyEvidence) evidence = torch_check ? evidence_new(context, torch_check, error) : NULL;
     if (!evidence)
         return false;
 
     g_autoptr(json_t) question = json_object();
-    Smoke smoke = {work, settings, manifest, evidence, question};
-    if (!choose_gpu(&smoke, control) || !install_wheel(&smoke, wheel, error) ||
-        !lend_driver_stub(&smoke, control, error) || !exercise(&smoke, control, error))
+    Smoke smoke = {context, settings, manifest, evidence, question};
+    if (!choose_gpu(&smoke, torch_check) || !install_wheel(&smoke, wheel, error) ||
+        !lend_driver_stub(&smoke, torch_check, error) || !exercise(&smoke, torch_check, error))
         return false;
     wy_strings_sort(evidence->loaded);
-    work->result->evidence = g_steal_pointer(&evidence);
+    context->result->evidence = g_steal_pointer(&evidence);
     return true;
 }

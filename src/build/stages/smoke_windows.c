@@ -14,41 +14,42 @@ static bool is_of_toolkit(const char *folder)
     return false;
 }
 
-void wy_windows_hide_toolkits(WyWork *work)
+void wy_windows_hide_toolkits(WyStageContext *context)
 {
-    g_autoptr(GPtrArray) names = wy_map_keys(work->env);
+    g_autoptr(GPtrArray) names = wy_map_keys(context->env);
     WY_EACH (const char, name, names)
         if (wy_matches("(?i)^CUDA_(HOME|PATH\\w*)$", name))
-            g_hash_table_remove(work->env, name);
+            g_hash_table_remove(context->env, name);
 
-    g_autoptr(GPtrArray) folders = wy_strings_split(g_hash_table_lookup(work->env, "PATH"), ";");
+    g_autoptr(GPtrArray) folders = wy_strings_split(g_hash_table_lookup(context->env, "PATH"), ";");
     g_autoptr(GPtrArray) kept = wy_strings_new();
     WY_EACH (const char, folder, folders)
         if (wy_matches("(?i)\\\\system32\\\\?$", folder) || !is_of_toolkit(folder))
             wy_strings_add(kept, folder);
-    g_hash_table_replace(work->env, g_strdup("PATH"), wy_strings_join(kept, ";"));
+    g_hash_table_replace(context->env, g_strdup("PATH"), wy_strings_join(kept, ";"));
 }
 
-void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel)
+void wy_windows_explain_failure(WyStageContext *context, const char *what, const WyManifest *wheel)
 {
-    g_autofree char *path = wy_work_path(work, "load.json");
+    g_autofree char *path = wy_stage_path(context, "load.json");
     g_autoptr(WyLoad) load = wy_record_load(&wy_load_type, path, NULL);
     g_autofree char *cause = load ? wy_load_explain(load, wheel) : NULL;
     if (cause)
-        wy_result_set_fault(work->result, WY_FAULT_PACKAGE, "%s failed: DLL load failed: %s", what,
-                            cause);
+        wy_result_set_fault(context->result, WY_FAULT_PACKAGE, "%s failed: DLL load failed: %s",
+                            what, cause);
 }
 
-void wy_windows_explain_control(WyWork *work)
+void wy_windows_explain_torch_check(WyStageContext *context)
 {
-    const char *reason = work->result->reason;
+    const char *reason = context->result->reason;
     if (!reason || !wy_matches("WinError 126|DLL load failed", reason))
         return;
-    g_autoptr(WyProbe) probe = wy_probe_run(work->python, work->env, NULL);
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
-    g_autoptr(WyCheckup) checkup = probe ? wy_checkup_run(probe, &probe->stack, shelf) : NULL;
-    const char *fault = checkup ? wy_list_at(checkup->torch_faults, 0) : NULL;
+    g_autoptr(WyProbe) probe = wy_probe_run(context->python, context->env, NULL);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    g_autoptr(WyEnvironmentCheck) check =
+        probe ? wy_environment_check_run(probe, &probe->stack, profile_set) : NULL;
+    const char *fault = check ? wy_list_at(check->torch_faults, 0) : NULL;
     if (fault)
-        wy_result_set_fault(work->result, WY_FAULT_TORCH,
+        wy_result_set_fault(context->result, WY_FAULT_TORCH,
                             "torch itself is broken here, not the wheel: %s", fault);
 }

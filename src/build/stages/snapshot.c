@@ -11,7 +11,7 @@
 
 static bool from_git(WyAttempt *attempt, const char *mirrors, const char *tree, GError **error)
 {
-    g_autoptr(WyRevision) revision = wy_git_export(&attempt->order->source, mirrors, tree, error);
+    g_autoptr(WyRevision) revision = wy_git_export(&attempt->spec->source, mirrors, tree, error);
     if (!revision)
         return false;
     wy_attempt_say("at commit %s", revision->commit);
@@ -22,8 +22,8 @@ static bool from_git(WyAttempt *attempt, const char *mirrors, const char *tree, 
 
 static char *fetch_sdist(WyAttempt *attempt, GError **error)
 {
-    const char *sdist = attempt->order->source.sdist;
-    if (wy_source_sdist_is_file(&attempt->order->source))
+    const char *sdist = attempt->spec->source.sdist;
+    if (wy_source_sdist_is_file(&attempt->spec->source))
         return wy_attempt_input(attempt, sdist);
 
     g_autoptr(WyRemoteFile) file =
@@ -59,7 +59,7 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
     /* Behind a byte order mark, patch would miss the first header. */
     g_autofree char *saved = wy_attempt_input(attempt, name);
     g_autofree char *patch = wy_path(attempt->folder, "patch");
-    g_autoptr(GString) text = wy_saved_text_read(saved, name, MAX_PATCH_BYTES, error);
+    g_autoptr(GString) text = wy_text_file_read(saved, name, MAX_PATCH_BYTES, error);
     if (!text || !wy_file_write(patch, text->str, -1, error))
         return false;
     g_autoptr(GPtrArray) argv =
@@ -77,7 +77,7 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
 
 bool wy_snapshot_take(WyAttempt *attempt, const char *mirrors, GError **error)
 {
-    const WySourceSpec *source = &attempt->order->source;
+    const WySourceSpec *source = &attempt->spec->source;
     g_autofree char *tree = wy_path(attempt->folder, "tree");
     g_autofree char *packed = source->path ? wy_attempt_input(attempt, source->path) : NULL;
     if (source->git ? !from_git(attempt, mirrors, tree, error)

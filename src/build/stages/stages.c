@@ -18,21 +18,21 @@ static bool snapshot(WyAttempt *attempt, GError **error)
 
 static bool stamp(WyAttempt *attempt, GError **error)
 {
-    const WyOrder *order = attempt->order;
+    const WyJobSpec *spec = attempt->spec;
     g_autofree char *raw = wy_attempt_input(attempt, WY_BLOB_WHEEL);
-    g_autoptr(WyWheelName) name = wy_stamp_label(order->wheel, &order->target, error);
-    g_autoptr(WyManifest) manifest = name ? wy_manifest_read(raw, order->wheel, error) : NULL;
+    g_autoptr(WyWheelName) name = wy_stamp_label(spec->wheel, &spec->target, error);
+    g_autoptr(WyManifest) manifest = name ? wy_manifest_read(raw, spec->wheel, error) : NULL;
     if (!manifest)
         return false;
-    wy_take(&name->platform, wy_stamp_platform(manifest, &order->target));
-    wy_stamp_add_glibc(name, order->recipe.build.glibc);
-    wy_set(&name->build, order->build_tag);
+    wy_take(&name->platform, wy_stamp_platform(manifest, &spec->target));
+    wy_stamp_add_glibc(name, spec->recipe.build.glibc);
+    wy_set(&name->build, spec->build_tag);
     attempt->result->wheel = wy_wheel_name_format(name);
-    wy_attempt_say("%s becomes %s", order->wheel, attempt->result->wheel);
+    wy_attempt_say("%s becomes %s", spec->wheel, attempt->result->wheel);
 
     g_autofree char *stamped = wy_path(attempt->folder, "stamped.whl");
     g_autofree char *metadata_path = wy_path(attempt->folder, "METADATA");
-    if (!wy_stamp_write(raw, stamped, name, order->target.torch, &order->recipe.metadata, error))
+    if (!wy_stamp_write(raw, stamped, name, spec->target.torch, &spec->recipe.metadata, error))
         return false;
     g_autoptr(GString) metadata = wy_manifest_metadata(stamped, error);
     return metadata && wy_file_write(metadata_path, metadata->str, (gssize)metadata->len, error) &&
@@ -42,12 +42,12 @@ static bool stamp(WyAttempt *attempt, GError **error)
 
 static bool audit(WyAttempt *attempt, GError **error)
 {
-    const WyOrder *order = attempt->order;
-    const WyRecipe *recipe = &order->recipe;
+    const WyJobSpec *spec = attempt->spec;
+    const WyRecipe *recipe = &spec->recipe;
     WyResult *result = attempt->result;
     g_autofree char *wheel = wy_attempt_input(attempt, WY_BLOB_WHEEL);
     g_autofree char *manifest_path = wy_path(attempt->folder, "manifest.json");
-    g_autoptr(WyManifest) manifest = wy_manifest_read(wheel, order->wheel, error);
+    g_autoptr(WyManifest) manifest = wy_manifest_read(wheel, spec->wheel, error);
     if (!manifest)
         return false;
     wy_manifest_trim(manifest);
@@ -56,18 +56,18 @@ static bool audit(WyAttempt *attempt, GError **error)
         return false;
 
     g_autofree char *profiles = beside_blobs(attempt, WY_STATE_PROFILES);
-    g_autoptr(WyShelf) shelf = wy_shelf_open(profiles);
-    const WyAuditTerms terms = {&order->target,
-                                order->profile,
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
+    const WyAuditTerms terms = {&spec->target,
+                                spec->profile,
                                 recipe->build.gpu_archs,
                                 recipe->build.glibc,
                                 recipe->audit.gpu_code == WY_GPU_CODE_JIT,
                                 recipe->smoke.skip_load,
-                                .imported = !order->source.git && !order->source.path &&
-                                            !order->source.sdist};
+                                .imported =
+                                    !spec->source.git && !spec->source.path && !spec->source.sdist};
     g_autoptr(GPtrArray) faults = wy_strings_new();
-    wy_attempt_say("auditing %s", order->wheel);
-    wy_audit(manifest, &terms, shelf, faults, result->warnings);
+    wy_attempt_say("auditing %s", spec->wheel);
+    wy_audit(manifest, &terms, profile_set, faults, result->warnings);
     WY_EACH (const char, warning, result->warnings)
         fprintf(stderr, "warning: %s\n", warning);
     WY_EACH (const char, fault, faults)
@@ -84,7 +84,7 @@ static bool run_stage(WyAttempt *attempt, GError **error)
 {
     static const WyStageRunner runners[WY_STAGE_PUBLISH + 1] = {
         [WY_STAGE_SNAPSHOT] = snapshot, [WY_STAGE_STAMP] = stamp, [WY_STAGE_AUDIT] = audit};
-    WyStageRunner run = runners[attempt->order->stage];
+    WyStageRunner run = runners[attempt->spec->stage];
     return run ? run(attempt, error)
                : wy_fail(error, WY_ERROR_FAILED, "this stage is not the coordinator's");
 }

@@ -28,50 +28,51 @@ static int newest_gcc_for(const char *toolkit)
 }
 
 /* 0 if the stage's C++ compiler is no GCC. */
-static int present_gcc(const WyWork *work)
+static int present_gcc(const WyStageContext *context)
 {
     g_autoptr(GPtrArray) argv = wy_strings_of("sh", "-c", "${CXX:-c++} -v 2>&1");
     g_autofree char *banner =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
+        wy_command_output(&(WyCommand){argv, context->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
     return number_in("(?m)^gcc version (\\d{1,3})\\b", banner);
 }
 
-static void use(WyWork *work, const char *prefix, const char *suffix)
+static void use(WyStageContext *context, const char *prefix, const char *suffix)
 {
-    g_hash_table_replace(work->env, g_strdup("CC"), g_strconcat(prefix, "gcc", suffix, NULL));
-    g_hash_table_replace(work->env, g_strdup("CXX"), g_strconcat(prefix, "g++", suffix, NULL));
+    g_hash_table_replace(context->env, g_strdup("CC"), g_strconcat(prefix, "gcc", suffix, NULL));
+    g_hash_table_replace(context->env, g_strdup("CXX"), g_strconcat(prefix, "g++", suffix, NULL));
 }
 
-static bool use_installed(WyWork *work, int newest)
+static bool use_installed(WyStageContext *context, int newest)
 {
     for (int gcc = newest; gcc >= OLDEST_GCC; gcc--) {
         g_autofree char *name = g_strdup_printf("g++-%d", gcc);
         g_autofree char *path = g_find_program_in_path(name);
         if (path) {
-            use(work, "", name + strlen("g++"));
+            use(context, "", name + strlen("g++"));
             return true;
         }
     }
     return false;
 }
 
-bool wy_compiler_choose(WyWork *work, const WyControl *control, const char *toolkit, GError **error)
+bool wy_compiler_choose(WyStageContext *context, const WyTorchCheck *torch_check,
+                        const char *toolkit, GError **error)
 {
-    const WyBuildSettings *build = &work->order->recipe.build;
+    const WyBuildSettings *build = &context->spec->recipe.build;
     const char *named = g_hash_table_lookup(build->env, "CXX");
     if (named)
-        wy_map_set(work->env, "CXX", named);
-    if (named || !control->glibc)
+        wy_map_set(context->env, "CXX", named);
+    if (named || !torch_check->glibc)
         return true;
 
-    int newest = newest_gcc_for(toolkit), present = present_gcc(work);
-    bool conda = wy_conda_is_usable(work);
-    bool wants_sysroot = build->glibc && wy_version_compare(build->glibc, control->glibc) < 0;
+    int newest = newest_gcc_for(toolkit), present = present_gcc(context);
+    bool conda = wy_conda_is_usable(context);
+    bool wants_sysroot = build->glibc && wy_version_compare(build->glibc, torch_check->glibc) < 0;
     if (wants_sysroot && !conda)
         wy_attempt_say("without micromamba there is no sysroot for glibc %s; the audit will tell "
                        "whether the wheel needs one",
                        build->glibc);
-    if (!(wants_sysroot && conda) && (present <= newest || use_installed(work, newest)))
+    if (!(wants_sysroot && conda) && (present <= newest || use_installed(context, newest)))
         return true;
     if (!conda)
         return wy_fail(error, WY_ERROR_FAILED,
@@ -79,18 +80,18 @@ bool wy_compiler_choose(WyWork *work, const WyControl *control, const char *tool
                        "micromamba",
                        newest, present, newest);
 
-    g_autofree char *prefix = wy_conda_compiler(work, MIN(newest, FETCHED_GCC),
+    g_autofree char *prefix = wy_conda_compiler(context, MIN(newest, FETCHED_GCC),
                                                 build->glibc ? build->glibc : TORCH_GLIBC, error);
     if (prefix)
-        use(work, prefix, "");
+        use(context, prefix, "");
     return prefix;
 }
 
-bool wy_compiler_watch(WyWork *work, const char *toolkit, GError **error)
+bool wy_compiler_watch(WyStageContext *context, const char *toolkit, GError **error)
 {
-    if (wy_work_is_windows(work))
+    if (wy_stage_is_windows(context))
         return true;
-    bool wanted = !work->config->no_cache && !work->order->recipe.build.no_cache;
+    bool wanted = !context->config->no_cache && !context->spec->recipe.build.no_cache;
     g_autofree char *ccache = wanted ? g_find_program_in_path("ccache") : NULL;
     g_autofree char *folder = wy_system_cache_path("ccache");
     if (wanted && !ccache)
@@ -100,25 +101,25 @@ bool wy_compiler_watch(WyWork *work, const char *toolkit, GError **error)
     g_autoptr(json_t) question =
         json_pack("{so so so}", "toolkit", wy_json_string(toolkit), "ccache",
                   wy_json_string(ccache), "cache", wy_json_string(folder));
-    if (!wy_work_ask_for_variables(work, &step, "compile", "prepare", question, error))
+    if (!wy_stage_ask_for_variables(context, &step, "compile", "prepare", question, error))
         return false;
-    work->result->compiles = wy_compiles_new();
+    context->result->compiles = wy_compiles_new();
     return true;
 }
 
-bool wy_compiler_look_again(WyWork *work, GError **error)
+bool wy_compiler_look_again(WyStageContext *context, GError **error)
 {
-    if (!work->result->compiles)
+    if (!context->result->compiles)
         return true;
     const WyStep step = {"listing the headers", WY_FAULT_FARM, .timeout_s = PREPARE_TIMEOUT_S};
-    g_autoptr(json_t) answer = wy_work_ask(work, &step, "compile", "headers", NULL, error);
+    g_autoptr(json_t) answer = wy_stage_ask(context, &step, "compile", "headers", NULL, error);
     return answer;
 }
 
-void wy_compiler_report(WyWork *work)
+void wy_compiler_report(WyStageContext *context)
 {
-    WyCompiles *compiles = work->result->compiles;
-    g_autofree char *path = wy_work_path(work, "compiles.log");
+    WyCompiles *compiles = context->result->compiles;
+    g_autofree char *path = wy_stage_path(context, "compiles.log");
     g_autoptr(GString) log = compiles ? wy_file_read(path, WY_MAX_METADATA_BYTES, NULL) : NULL;
     if (!log)
         return;

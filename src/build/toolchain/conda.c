@@ -18,18 +18,20 @@ static const Sysroot sysroots[] = {
     {"2.39", "3.4.33", "1.3.15"},
 };
 
-static bool is_arm(const WyWork *work)
+static bool is_arm(const WyStageContext *context)
 {
-    return wy_equal(work->order->target.os, "linux-aarch64");
+    return wy_equal(context->spec->target.os, "linux-aarch64");
 }
 
-bool wy_conda_is_usable(const WyWork *work)
+bool wy_conda_is_usable(const WyStageContext *context)
 {
     g_autofree char *program = g_find_program_in_path("micromamba");
-    return program && !work->config->python && g_str_has_prefix(work->order->target.os, "linux");
+    return program && !context->config->python &&
+           g_str_has_prefix(context->spec->target.os, "linux");
 }
 
-static bool create(WyWork *work, const char *folder, const GPtrArray *specs, GError **error)
+static bool create(WyStageContext *context, const char *folder, const GPtrArray *specs,
+                   GError **error)
 {
     g_autoptr(GPtrArray) argv =
         wy_strings_of("micromamba", "create", "--yes", "--quiet", "--prefix", folder,
@@ -37,13 +39,13 @@ static bool create(WyWork *work, const char *folder, const GPtrArray *specs, GEr
     wy_strings_extend(argv, specs);
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_CONDA);
     g_autofree char *output = wy_command_output(
-        &(WyCommand){argv, env, work->attempt->folder, MICROMAMBA_TIMEOUT_S, true}, error);
+        &(WyCommand){argv, env, context->attempt->folder, MICROMAMBA_TIMEOUT_S, true}, error);
     return output;
 }
 
-static char *toolkit_root(const WyWork *work, const char *folder)
+static char *toolkit_root(const WyStageContext *context, const char *folder)
 {
-    return wy_path(folder, "targets", is_arm(work) ? "sbsa-linux" : "x86_64-linux");
+    return wy_path(folder, "targets", is_arm(context) ? "sbsa-linux" : "x86_64-linux");
 }
 
 /* Builds look for these beside nvcc, but conda-forge has them only at the top. */
@@ -59,15 +61,16 @@ static bool link_programs(const char *root, GError **error)
     return true;
 }
 
-static bool fill_toolkit(WyWork *work, const char *folder, const GPtrArray *specs, GError **error)
+static bool fill_toolkit(WyStageContext *context, const char *folder, const GPtrArray *specs,
+                         GError **error)
 {
-    g_autofree char *root = toolkit_root(work, folder);
+    g_autofree char *root = toolkit_root(context, folder);
     g_autofree char *lib64 = wy_path(root, "lib64");
-    return create(work, folder, specs, error) && wy_file_symlink("lib", lib64, error) &&
+    return create(context, folder, specs, error) && wy_file_symlink("lib", lib64, error) &&
            link_programs(root, error);
 }
 
-char *wy_toolkit_from_conda(WyWork *work, const char *version, const GPtrArray *parts,
+char *wy_toolkit_from_conda(WyStageContext *context, const char *version, const GPtrArray *parts,
                             GError **error)
 {
     g_autoptr(GPtrArray) specs = wy_strings_new();
@@ -75,8 +78,8 @@ char *wy_toolkit_from_conda(WyWork *work, const char *version, const GPtrArray *
     wy_strings_extend(specs, parts);
     g_autofree char *label = g_strconcat("cuda", version, NULL);
     g_autofree char *folder =
-        wy_work_cached(work, &(WyCacheEntry){"toolkits", label, specs, fill_toolkit}, error);
-    return folder ? toolkit_root(work, folder) : NULL;
+        wy_stage_cached(context, &(WyCacheEntry){"toolkits", label, specs, fill_toolkit}, error);
+    return folder ? toolkit_root(context, folder) : NULL;
 }
 
 static const Sysroot *sysroot_for(const char *glibc)
@@ -88,36 +91,37 @@ static const Sysroot *sysroot_for(const char *glibc)
     return best;
 }
 
-static char *program_prefix(const WyWork *work, const char *folder)
+static char *program_prefix(const WyStageContext *context, const char *folder)
 {
     return wy_path(folder, "bin",
-                   is_arm(work) ? "aarch64-conda-linux-gnu-" : "x86_64-conda-linux-gnu-");
+                   is_arm(context) ? "aarch64-conda-linux-gnu-" : "x86_64-conda-linux-gnu-");
 }
 
-static bool fill_compiler(WyWork *work, const char *folder, const GPtrArray *specs, GError **error)
+static bool fill_compiler(WyStageContext *context, const char *folder, const GPtrArray *specs,
+                          GError **error)
 {
     g_autofree char *glibc = wy_capture("=(.+)", specs->pdata[0]);
-    g_autofree char *prefix = program_prefix(work, folder);
+    g_autofree char *prefix = program_prefix(context, folder);
     const Sysroot *sysroot = sysroot_for(glibc);
     const WyStep step = {"preparing the compiler", WY_FAULT_FARM, .timeout_s = SYSROOT_TIMEOUT_S};
     g_autoptr(json_t) question =
         json_pack("{so s{ss ss}}", "programs", wy_json_string(prefix), "newest", "GLIBCXX",
                   sysroot->glibcxx, "CXXABI", sysroot->cxxabi);
-    g_autoptr(json_t) answer = create(work, folder, specs, error)
-                                   ? wy_work_ask(work, &step, "sysroot", "age", question, error)
+    g_autoptr(json_t) answer = create(context, folder, specs, error)
+                                   ? wy_stage_ask(context, &step, "sysroot", "age", question, error)
                                    : NULL;
     return answer;
 }
 
-char *wy_conda_compiler(WyWork *work, int gcc, const char *glibc, GError **error)
+char *wy_conda_compiler(WyStageContext *context, int gcc, const char *glibc, GError **error)
 {
-    const char *platform = is_arm(work) ? "linux-aarch64" : "linux-64";
+    const char *platform = is_arm(context) ? "linux-aarch64" : "linux-64";
     const Sysroot *sysroot = sysroot_for(glibc);
     g_autoptr(GPtrArray) specs = wy_strings_new();
     wy_strings_addf(specs, "sysroot_%s=%s", platform, sysroot->glibc);
     wy_strings_addf(specs, "gxx_impl_%s=%d", platform, gcc);
     g_autofree char *label = g_strdup_printf("gcc%d-glibc%s", gcc, sysroot->glibc);
     g_autofree char *folder =
-        wy_work_cached(work, &(WyCacheEntry){"toolkits", label, specs, fill_compiler}, error);
-    return folder ? program_prefix(work, folder) : NULL;
+        wy_stage_cached(context, &(WyCacheEntry){"toolkits", label, specs, fill_compiler}, error);
+    return folder ? program_prefix(context, folder) : NULL;
 }

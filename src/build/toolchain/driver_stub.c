@@ -6,9 +6,9 @@
 
 enum { CUDA_ERROR_STUB_LIBRARY = 34 };
 
-const char *wy_driver_name(const WyWork *work)
+const char *wy_driver_name(const WyStageContext *context)
 {
-    return wy_work_is_windows(work) ? "nvcuda.dll" : "libcuda.so.1";
+    return wy_stage_is_windows(context) ? "nvcuda.dll" : "libcuda.so.1";
 }
 
 static bool compile(const char *soname, const GPtrArray *calls, const char *path, GError **error)
@@ -29,11 +29,11 @@ static bool compile(const char *soname, const GPtrArray *calls, const char *path
     return output;
 }
 
-bool wy_driver_stub_write(const WyWork *work, const GPtrArray *calls, const char *path,
+bool wy_driver_stub_write(const WyStageContext *context, const GPtrArray *calls, const char *path,
                           GError **error)
 {
-    if (!wy_work_is_windows(work))
-        return compile(wy_driver_name(work), calls, path, error);
-    g_autoptr(GString) dll = wy_stub_dll(wy_driver_name(work), calls, CUDA_ERROR_STUB_LIBRARY);
+    if (!wy_stage_is_windows(context))
+        return compile(wy_driver_name(context), calls, path, error);
+    g_autoptr(GString) dll = wy_stub_dll(wy_driver_name(context), calls, CUDA_ERROR_STUB_LIBRARY);
     return wy_file_write(path, dll->str, (gssize)dll->len, error);
 }

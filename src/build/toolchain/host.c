@@ -2,17 +2,17 @@
 
 #include "wheelyard/build/toolchain/msvc.h"
 
-static void name_compiler(WyWork *work, const GPtrArray *argv)
+static void name_compiler(WyStageContext *context, const GPtrArray *argv)
 {
     g_autofree char *banner =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
-    wy_take(&work->result->environment->compiler, banner ? wy_capture("^(.+)", banner) : NULL);
+        wy_command_output(&(WyCommand){argv, context->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
+    wy_take(&context->result->environment->compiler, banner ? wy_capture("^(.+)", banner) : NULL);
 }
 
 /* Visual Studio's installer keeps vswhere in one place, so without it there is no Visual Studio. */
-static GPtrArray *find_toolsets(const WyWork *work, GError **error)
+static GPtrArray *find_toolsets(const WyStageContext *context, GError **error)
 {
-    const char *programs = g_hash_table_lookup(work->env, "PROGRAMFILES(X86)");
+    const char *programs = g_hash_table_lookup(context->env, "PROGRAMFILES(X86)");
     g_autofree char *vswhere =
         wy_path(programs ? programs : "", "Microsoft Visual Studio", "Installer", "vswhere.exe");
     if (!programs || !wy_file_exists(vswhere))
@@ -22,53 +22,53 @@ static GPtrArray *find_toolsets(const WyWork *work, GError **error)
     g_autoptr(GPtrArray) argv =
         wy_strings_of(vswhere, "-products", "*", "-prerelease", "-format", "json", "-utf8");
     g_autofree char *listed =
-        wy_command_output(&(WyCommand){argv, work->env, .timeout_s = WY_ASK_TIMEOUT_S}, error);
+        wy_command_output(&(WyCommand){argv, context->env, .timeout_s = WY_ASK_TIMEOUT_S}, error);
     return listed ? wy_msvc_toolsets(listed, error) : NULL;
 }
 
-static bool enter(WyWork *work, const WyToolset *toolset, GError **error)
+static bool enter(WyStageContext *context, const WyToolset *toolset, GError **error)
 {
     wy_attempt_say("entering %s, with MSVC %s", toolset->product, toolset->version);
     g_autofree char *script =
         wy_path(toolset->installation, "VC", "Auxiliary", "Build", "vcvarsall.bat");
     g_autoptr(json_t) question = json_pack("{ssss}", "script", script, "toolset", toolset->version);
     const WyStep step = {"entering Visual Studio", WY_FAULT_FARM, .timeout_s = WY_ASK_TIMEOUT_S};
-    if (!wy_work_ask_for_variables(work, &step, "vcvars", "enter", question, error))
+    if (!wy_stage_ask_for_variables(context, &step, "vcvars", "enter", question, error))
         return false;
 
     /* Otherwise setuptools enters the newest toolset over this one, and torch's builder refuses. */
-    wy_map_set(work->env, "DISTUTILS_USE_SDK", "1");
-    wy_map_set(work->env, "VSLANG", "1033"); /* errors in English, which we can explain */
-    wy_setf(&work->result->environment->compiler, "MSVC %s (%s)", toolset->version,
+    wy_map_set(context->env, "DISTUTILS_USE_SDK", "1");
+    wy_map_set(context->env, "VSLANG", "1033"); /* errors in English, which we can explain */
+    wy_setf(&context->result->environment->compiler, "MSVC %s (%s)", toolset->version,
             toolset->product);
     return true;
 }
 
-static bool prepare_msvc(WyWork *work, const char *toolkit, GError **error)
+static bool prepare_msvc(WyStageContext *context, const char *toolkit, GError **error)
 {
     g_autoptr(GString) host_config = toolkit ? wy_toolkit_host_config(toolkit, error) : NULL;
-    g_autoptr(GPtrArray) toolsets = !toolkit || host_config ? find_toolsets(work, error) : NULL;
+    g_autoptr(GPtrArray) toolsets = !toolkit || host_config ? find_toolsets(context, error) : NULL;
     const WyToolset *toolset =
         toolsets ? wy_msvc_choose(toolsets, host_config ? host_config->str : NULL, error) : NULL;
     if (toolkit)
-        wy_map_set(work->env, "CUDA_PATH", toolkit);
-    return toolset && enter(work, toolset, error);
+        wy_map_set(context->env, "CUDA_PATH", toolkit);
+    return toolset && enter(context, toolset, error);
 }
 
-bool wy_host_compiler_prepare(WyWork *work, const char *toolkit, GError **error)
+bool wy_host_compiler_prepare(WyStageContext *context, const char *toolkit, GError **error)
 {
-    if (!wy_work_is_windows(work)) {
+    if (!wy_stage_is_windows(context)) {
         g_autoptr(GPtrArray) argv = wy_strings_of("sh", "-c", "${CXX:-c++} --version");
-        name_compiler(work, argv);
+        name_compiler(context, argv);
         return true;
     }
 
     /* setup.py and torch's ninja files would otherwise be read and written in a code page. */
-    wy_map_set(work->env, "PYTHONUTF8", "1");
-    const char *chosen = g_hash_table_lookup(work->env, "CC");
+    wy_map_set(context->env, "PYTHONUTF8", "1");
+    const char *chosen = g_hash_table_lookup(context->env, "CC");
     if (toolkit || !chosen || wy_matches("(?i)\\b(clang-)?cl(\\.exe)?$", chosen))
-        return prepare_msvc(work, toolkit, error);
+        return prepare_msvc(context, toolkit, error);
     g_autoptr(GPtrArray) argv = wy_strings_of(chosen, "--version");
-    name_compiler(work, argv);
+    name_compiler(context, argv);
     return true;
 }

@@ -25,28 +25,30 @@ GString *wy_toolkit_host_config(const char *folder, GError **error)
     return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
 }
 
-static bool fill_from_redist(WyWork *work, const char *folder, const GPtrArray *requirements,
-                             GError **error)
+static bool fill_from_redist(WyStageContext *context, const char *folder,
+                             const GPtrArray *requirements, GError **error)
 {
     g_autoptr(GPtrArray) parts = wy_strings_new();
     wy_strings_extend(parts, requirements);
     g_autofree char *release = g_ptr_array_steal_index(parts, 0);
-    const char *site = work->config->cuda_redist;
-    return wy_redist_fetch(site ? site : wy_cuda_redist_site(), release, work->order->target.os,
+    const char *site = context->config->cuda_redist;
+    return wy_redist_fetch(site ? site : wy_cuda_redist_site(), release, context->spec->target.os,
                            parts, folder, error);
 }
 
-static char *from_redist(WyWork *work, const char *version, const GPtrArray *parts, GError **error)
+static char *from_redist(WyStageContext *context, const char *version, const GPtrArray *parts,
+                         GError **error)
 {
     g_autoptr(GPtrArray) requirements = wy_strings_of(wy_cuda_redist_release(version));
     wy_strings_extend(requirements, parts);
     g_autofree char *label = g_strconcat("cuda", version, NULL);
-    return wy_work_cached(work, &(WyCacheEntry){"toolkits", label, requirements, fill_from_redist},
-                          error);
+    return wy_stage_cached(
+        context, &(WyCacheEntry){"toolkits", label, requirements, fill_from_redist}, error);
 }
 
 static const struct {
-    char *(*fetch)(WyWork *work, const char *version, const GPtrArray *parts, GError **error);
+    char *(*fetch)(WyStageContext *work, const char *version, const GPtrArray *parts,
+                   GError **error);
     size_t name; /* where a WyCudaComponent has this route's name for it */
 } routes[] = {
     [WY_TOOLKIT_INDEX] = {wy_toolkit_from_index, offsetof(WyCudaComponent, index)},
@@ -54,11 +56,12 @@ static const struct {
     [WY_TOOLKIT_REDIST] = {from_redist, offsetof(WyCudaComponent, redist)},
 };
 
-static char *fetch(WyWork *work, WyToolkitRoute route, const char *version, GError **error)
+static char *fetch(WyStageContext *context, WyToolkitRoute route, const char *version,
+                   GError **error)
 {
     /* A part that the table lacks is asked for by the name that the matrix gives. */
     g_autoptr(GPtrArray) parts = wy_strings_new();
-    wy_strings_extend(parts, work->order->recipe.build.cuda_components);
+    wy_strings_extend(parts, context->spec->recipe.build.cuda_components);
     g_autoptr(GPtrArray) named = wy_strings_new();
     WY_EACH (const WyCudaComponent, component, wy_cuda_components()) {
         guint place;
@@ -72,7 +75,7 @@ static char *fetch(WyWork *work, WyToolkitRoute route, const char *version, GErr
     }
     wy_strings_extend(parts, named);
     wy_strings_sort(parts);
-    return routes[route].fetch(work, version, parts, error);
+    return routes[route].fetch(context, version, parts, error);
 }
 
 static const char *installed(const WyWorkerConfig *config, const char *wanted, int parts)
@@ -85,24 +88,24 @@ static const char *installed(const WyWorkerConfig *config, const char *wanted, i
     return NULL;
 }
 
-char *wy_toolkit_provide(WyWork *work, GError **error)
+char *wy_toolkit_provide(WyStageContext *context, GError **error)
 {
-    const WyTarget *target = &work->order->target;
-    const char *exact = work->order->recipe.build.toolkit, *wanted = exact ? exact : target->cuda;
-    if (!wy_version_same_prefix(wanted, target->cuda, 1))
+    const WyBuildConfig *config = &context->spec->target;
+    const char *exact = context->spec->recipe.build.toolkit, *wanted = exact ? exact : config->cuda;
+    if (!wy_version_same_prefix(wanted, config->cuda, 1))
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "build.toolkit is %s, but this torch is built for CUDA %s; the major "
                             "versions must agree",
-                            wanted, target->cuda);
+                            wanted, config->cuda);
 
-    const char *folder = installed(work->config, wanted, 2);
-    WyToolkitRoute route = wy_cuda_toolkit_route(wanted, target->os, wy_conda_is_usable(work));
+    const char *folder = installed(context->config, wanted, 2);
+    WyToolkitRoute route = wy_cuda_toolkit_route(wanted, config->os, wy_conda_is_usable(context));
     /* An installed toolkit of the same major is worth more than gigabytes of an older one. */
-    if (!folder && !exact && (work->config->python || route != WY_TOOLKIT_INDEX))
-        folder = installed(work->config, wanted, 1);
+    if (!folder && !exact && (context->config->python || route != WY_TOOLKIT_INDEX))
+        folder = installed(context->config, wanted, 1);
     if (folder)
         return g_strdup(folder);
-    if (work->config->python || route == WY_TOOLKIT_NOWHERE)
+    if (context->config->python || route == WY_TOOLKIT_NOWHERE)
         return wy_fail_null(error, WY_ERROR_FAILED, "this worker has no nvcc %s", wanted);
-    return fetch(work, route, wanted, error);
+    return fetch(context, route, wanted, error);
 }

@@ -5,7 +5,7 @@
 #include "wheelyard/util/os/system.h"
 
 /* The packages hold no stub of the driver, which `-lcuda` needs. */
-static bool add_driver_stub(const WyWork *work, const char *root, GError **error)
+static bool add_driver_stub(const WyStageContext *context, const char *root, GError **error)
 {
     g_autofree char *header_path = wy_path(root, "include", "cuda.h");
     g_autofree char *stubs = wy_path(root, "lib", "stubs");
@@ -23,7 +23,7 @@ static bool add_driver_stub(const WyWork *work, const char *root, GError **error
         wy_strings_addf(calls, "%s_ptsz", name);
     }
     wy_strings_sort(calls);
-    return wy_driver_stub_write(work, calls, stub, error);
+    return wy_driver_stub_write(context, calls, stub, error);
 }
 
 /* They have libcudart.so.13 but no libcudart.so, and lib where builds expect lib64. */
@@ -51,21 +51,21 @@ static char *packaged_root(const char *folder)
     return g_steal_pointer(&nvidia);
 }
 
-static bool fill_toolkit(WyWork *work, const char *folder, const GPtrArray *requirements,
+static bool fill_toolkit(WyStageContext *context, const char *folder, const GPtrArray *requirements,
                          GError **error)
 {
     g_autoptr(GPtrArray) arguments =
-        wy_strings_of("pip", "install", "--python", work->python, "--target", folder);
+        wy_strings_of("pip", "install", "--python", context->python, "--target", folder);
     wy_strings_extend(arguments, requirements);
-    if (!wy_work_uv(work, arguments, WY_FAULT_PACKAGE, error))
+    if (!wy_stage_uv(context, arguments, WY_FAULT_PACKAGE, error))
         return false;
     g_autofree char *root = packaged_root(folder);
     /* Those for Windows have the import libraries that a build wants. */
-    return wy_work_is_windows(work) ||
-           (add_linker_names(root, error) && add_driver_stub(work, root, error));
+    return wy_stage_is_windows(context) ||
+           (add_linker_names(root, error) && add_driver_stub(context, root, error));
 }
 
-char *wy_toolkit_from_index(WyWork *work, const char *version, const GPtrArray *parts,
+char *wy_toolkit_from_index(WyStageContext *context, const char *version, const GPtrArray *parts,
                             GError **error)
 {
     /* The metapackage pins every part, which matters: ptxas refuses the PTX of a newer nvvm. */
@@ -74,7 +74,7 @@ char *wy_toolkit_from_index(WyWork *work, const char *version, const GPtrArray *
     wy_strings_addf(requirements, "cuda-toolkit[%s]==%s.*", extras, version);
 
     g_autofree char *label = g_strconcat("cuda", version, NULL);
-    g_autofree char *folder =
-        wy_work_cached(work, &(WyCacheEntry){"toolkits", label, requirements, fill_toolkit}, error);
+    g_autofree char *folder = wy_stage_cached(
+        context, &(WyCacheEntry){"toolkits", label, requirements, fill_toolkit}, error);
     return folder ? packaged_root(folder) : NULL;
 }

@@ -38,7 +38,7 @@ static void move_index(GPtrArray *argv, const char *option, GHashTable *env, con
     g_hash_table_replace(env, g_strdup(variable), wy_strings_join(urls, " "));
 }
 
-static bool move_requirements(const WyWork *work, GPtrArray *argv, GError **error)
+static bool move_requirements(const WyStageContext *context, GPtrArray *argv, GError **error)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     for (guint i = argv->len; i-- > 0;)
@@ -46,41 +46,41 @@ static bool move_requirements(const WyWork *work, GPtrArray *argv, GError **erro
             g_string_append_printf(lines, "%s\n", (char *)argv->pdata[i]);
             g_ptr_array_remove_index(argv, i);
         }
-    g_autofree char *path = wy_work_path(work, "private-requirements.txt");
+    g_autofree char *path = wy_stage_path(context, "private-requirements.txt");
     if (lines->len)
         wy_strings_addf(argv, "--requirements=%s", path);
     return lines->len == 0 || wy_file_write(path, lines->str, -1, error);
 }
 
-static bool screen_backends(const WyWork *work, GHashTable *env, GError **error)
+static bool screen_backends(const WyStageContext *context, GHashTable *env, GError **error)
 {
-    g_autofree char *folder = wy_work_path(work, "uv-site");
+    g_autofree char *folder = wy_stage_path(context, "uv-site");
     g_autofree char *script = wy_path(folder, "sitecustomize.py");
-    g_autoptr(GPtrArray) hidden = wy_variables_for_uv_only(work->config, env);
+    g_autoptr(GPtrArray) hidden = wy_variables_for_uv_only(context->config, env);
     g_hash_table_replace(env, g_strdup("WHEELYARD_UV_ONLY"), wy_strings_join(hidden, " "));
     wy_map_set(env, "PYTHONPATH", folder);
     return wy_folder_make(folder, error) &&
            wy_file_write(script, wy_embedded("workers/uv_site.py")->data, -1, error);
 }
 
-static WyExit *run(const WyWork *work, const GPtrArray *arguments, GError **error)
+static WyExit *run(const WyStageContext *context, const GPtrArray *arguments, GError **error)
 {
-    g_autoptr(GHashTable) env = wy_variables_of_uv(work->config);
-    g_autoptr(GPtrArray) argv = wy_strings_of(work->uv, "--color", "never", "--no-progress");
-    if (work->config->python)
+    g_autoptr(GHashTable) env = wy_variables_of_uv(context->config);
+    g_autoptr(GPtrArray) argv = wy_strings_of(context->uv, "--color", "never", "--no-progress");
+    if (context->config->python)
         wy_strings_add(argv, "--offline");
     wy_strings_extend(argv, arguments);
     for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++)
         move_index(argv, indexes[i].option, env, indexes[i].variable);
-    if (!move_requirements(work, argv, error) || !screen_backends(work, env, error))
+    if (!move_requirements(context, argv, error) || !screen_backends(context, env, error))
         return NULL;
-    return wy_command_run(&(WyCommand){argv, env, work->attempt->folder, UV_TIMEOUT_S, true},
+    return wy_command_run(&(WyCommand){argv, env, context->attempt->folder, UV_TIMEOUT_S, true},
                           error);
 }
 
-bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError **error)
+bool wy_stage_uv(WyStageContext *context, const GPtrArray *arguments, WyFault fault, GError **error)
 {
-    g_autoptr(WyExit) exit = run(work, arguments, error);
+    g_autoptr(WyExit) exit = run(context, arguments, error);
     if (!exit || wy_exit_ok(exit))
         return exit;
 
@@ -88,7 +88,7 @@ bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError 
     g_autofree char *complaint = wy_capture("(?ms)(?:^error:|\xc3\x97) (.*)", exit->log->str);
     bool is_unmet =
         wy_matches("No solution found|Failed to (build|parse)|not compatible", exit->log->str);
-    return wy_result_fail(work->result, is_unmet ? fault : WY_FAULT_FARM, "uv %s: %s",
+    return wy_result_fail(context->result, is_unmet ? fault : WY_FAULT_FARM, "uv %s: %s",
                           complaint ? "could not make the environment" : "failed",
                           complaint ? complaint : how);
 }

@@ -13,18 +13,18 @@
 #define FARM_PINS "farm.txt"
 
 /* The pins keep a newer release on the index from being taken in their place. */
-bool wy_venv_offer_farm_wheels(WyWork *work, GError **error)
+bool wy_venv_add_farm_wheels(WyStageContext *context, GError **error)
 {
-    g_autofree char *folder = wy_work_path(work, FARM_WHEELS);
-    g_autofree char *pins_path = wy_work_path(work, FARM_PINS);
+    g_autofree char *folder = wy_stage_path(context, FARM_WHEELS);
+    g_autofree char *pins_path = wy_stage_path(context, FARM_PINS);
     g_autoptr(GString) pins = g_string_new(NULL);
-    g_autoptr(GPtrArray) inputs = wy_map_keys(work->order->inputs);
+    g_autoptr(GPtrArray) inputs = wy_map_keys(context->spec->inputs);
     WY_EACH (const char, input, inputs) {
         if (!g_str_has_prefix(input, WY_BLOB_FARM_WHEEL))
             continue;
         const char *filename = input + strlen(WY_BLOB_FARM_WHEEL);
         g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, error);
-        g_autofree char *blob = wy_attempt_input(work->attempt, input);
+        g_autofree char *blob = wy_attempt_input(context->attempt, input);
         g_autofree char *path = wy_path(folder, filename);
         if (!name || !wy_folder_make(folder, error) || !wy_file_link(blob, path, error))
             return false;
@@ -35,13 +35,13 @@ bool wy_venv_offer_farm_wheels(WyWork *work, GError **error)
 }
 
 /* The index or the folder that has the cell's torch; NULL for an official build. */
-static char *torch_place(const WyWork *work)
+static char *torch_place(const WyStageContext *context)
 {
-    const WyTarget *target = &work->order->target;
-    const char *place = target->torch_source
-                            ? g_hash_table_lookup(work->config->torch_sources, target->torch_source)
-                            : NULL;
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    const WyBuildConfig *config = &context->spec->target;
+    const char *place = config->torch_source ? g_hash_table_lookup(context->config->torch_sources,
+                                                                   config->torch_source)
+                                             : NULL;
+    g_autofree char *variant = wy_cuda_tag(config->cuda);
     return place ? wy_replace(place, "{variant}", variant) : NULL;
 }
 
@@ -52,16 +52,16 @@ static char *python_request(const char *python)
     return g_strconcat(python, is_ambiguous ? "+gil" : NULL, NULL);
 }
 
-char *wy_venv_origin(const WyWork *work)
+char *wy_venv_origin(const WyStageContext *context)
 {
     g_autoptr(GPtrArray) parts = wy_strings_new();
-    g_autoptr(GPtrArray) inputs = wy_map_keys(work->order->inputs);
+    g_autoptr(GPtrArray) inputs = wy_map_keys(context->spec->inputs);
     WY_EACH (const char, input, inputs)
         if (g_str_has_prefix(input, WY_BLOB_FARM_WHEEL))
-            wy_strings_add(parts, g_hash_table_lookup(work->order->inputs, input));
+            wy_strings_add(parts, g_hash_table_lookup(context->spec->inputs, input));
 
-    g_autofree char *request = python_request(work->order->target.python);
-    if (!g_str_equal(request, work->order->target.python))
+    g_autofree char *request = python_request(context->spec->target.python);
+    if (!g_str_equal(request, context->spec->target.python))
         wy_strings_add(parts, request);
     return parts->len ? wy_strings_join(parts, "\n") : NULL;
 }
@@ -70,15 +70,15 @@ char *wy_venv_origin(const WyWork *work)
  * With `alone`, a torch of a named source can come from nowhere else, not even uv's cache: it may
  * have new bytes under its old version. --refresh-package says that too, but fails when offline.
  */
-static GPtrArray *torch_arguments(const WyWork *work, bool alone)
+static GPtrArray *torch_arguments(const WyStageContext *context, bool alone)
 {
-    if (work->config->python)
+    if (context->config->python)
         return wy_strings_of("--no-deps");
-    g_autofree char *place = torch_place(work);
+    g_autofree char *place = torch_place(context);
     if (!place)
-        return wy_releases_uv_arguments(&work->order->target, work->config->torch_index);
+        return wy_torch_uv_arguments(&context->spec->target, context->config->torch_index);
 
-    g_autofree char *torch = g_strconcat("torch==", work->order->target.torch, NULL);
+    g_autofree char *torch = g_strconcat("torch==", context->spec->target.torch, NULL);
     bool is_index = strstr(place, "://");
     if (alone)
         return is_index ? wy_strings_of(torch, "--no-deps", "--reinstall-package=torch",
@@ -91,13 +91,13 @@ static GPtrArray *torch_arguments(const WyWork *work, bool alone)
 }
 
 /* With no `requirements` at all, installs torch without its dependencies. */
-static bool install(WyWork *work, const char *python, const GPtrArray *requirements,
+static bool install(WyStageContext *context, const char *python, const GPtrArray *requirements,
                     WyVenvFiles files, WyFault fault, GError **error)
 {
     g_autoptr(GPtrArray) arguments = wy_strings_of("pip", "install", "--python", python);
-    g_autoptr(GPtrArray) torch = torch_arguments(work, !requirements);
+    g_autoptr(GPtrArray) torch = torch_arguments(context, !requirements);
     wy_strings_extend(arguments, torch);
-    g_autofree char *pins = wy_work_path(work, FARM_PINS);
+    g_autofree char *pins = wy_stage_path(context, FARM_PINS);
     if (wy_file_exists(pins)) {
         wy_strings_add(arguments, "--find-links=" FARM_WHEELS);
         wy_strings_add(arguments, "--constraints=" FARM_PINS);
@@ -106,58 +106,59 @@ static bool install(WyWork *work, const char *python, const GPtrArray *requireme
         wy_strings_add(arguments, "--link-mode=copy");
     if (requirements)
         wy_strings_extend(arguments, requirements);
-    return wy_work_uv(work, arguments, fault, error);
+    return wy_stage_uv(context, arguments, fault, error);
 }
 
-static bool create(WyWork *work, const char *folder, const char *python, GError **error)
+static bool create(WyStageContext *context, const char *folder, const char *python, GError **error)
 {
     g_autoptr(GPtrArray) arguments =
         wy_strings_of("venv", "--no-project", "--python", python, folder);
-    if (wy_work_uv(work, arguments, WY_FAULT_FARM, error))
+    if (wy_stage_uv(context, arguments, WY_FAULT_FARM, error))
         return true;
-    const char *complaint = work->result->reason;
+    const char *complaint = context->result->reason;
     if (complaint && wy_matches("No interpreter found|Failed to (download|inspect)", complaint))
-        wy_result_set_fault(work->result, WY_FAULT_FARM,
+        wy_result_set_fault(context->result, WY_FAULT_FARM,
                             "this worker has no Python %s, and uv could not download it; install "
                             "it, or set UV_PYTHON_INSTALL_MIRROR",
-                            work->order->target.python);
+                            context->spec->target.python);
     return false;
 }
 
-bool wy_venv_make(WyWork *work, const char *folder, const GPtrArray *requirements,
+bool wy_venv_make(WyStageContext *context, const char *folder, const GPtrArray *requirements,
                   WyVenvFiles files, GError **error)
 {
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) none = wy_strings_new();
-    const WyTarget *target = &work->order->target;
-    g_autofree char *request = python_request(target->python);
-    if (target->torch_source &&
-        !g_hash_table_contains(work->config->torch_sources, target->torch_source))
+    const WyBuildConfig *config = &context->spec->target;
+    g_autofree char *request = python_request(config->python);
+    if (config->torch_source &&
+        !g_hash_table_contains(context->config->torch_sources, config->torch_source))
         return wy_fail(error, WY_ERROR_FAILED, "this worker has no torch source named %s",
-                       target->torch_source);
+                       config->torch_source);
     /* torch goes in first, so that a torch that cannot be had is not blamed on the package. */
-    return create(work, folder, request, error) &&
-           (!target->torch_source || install(work, python, NULL, files, WY_FAULT_TORCH, error)) &&
-           install(work, python, none, files, WY_FAULT_TORCH, error) &&
+    return create(context, folder, request, error) &&
+           (!config->torch_source ||
+            install(context, python, NULL, files, WY_FAULT_TORCH, error)) &&
+           install(context, python, none, files, WY_FAULT_TORCH, error) &&
            (!requirements->len ||
-            install(work, python, requirements, files, WY_FAULT_PACKAGE, error));
+            install(context, python, requirements, files, WY_FAULT_PACKAGE, error));
 }
 
-bool wy_venv_install(WyWork *work, const GPtrArray *requirements, GError **error)
+bool wy_venv_install(WyStageContext *context, const GPtrArray *requirements, GError **error)
 {
-    return install(work, work->python, requirements, WY_VENV_LINKED, WY_FAULT_PACKAGE, error);
+    return install(context, context->python, requirements, WY_VENV_LINKED, WY_FAULT_PACKAGE, error);
 }
 
-bool wy_venv_overlay(WyWork *work, const char *folder, GError **error)
+bool wy_venv_overlay(WyStageContext *context, const char *folder, GError **error)
 {
-    g_autoptr(WyProbe) installed = wy_probe_run(work->config->python, work->env, error);
-    if (!installed || !create(work, folder, work->config->python, error))
+    g_autoptr(WyProbe) installed = wy_probe_run(context->config->python, context->env, error);
+    if (!installed || !create(context, folder, context->config->python, error))
         return false;
 
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) argv =
         wy_strings_of(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))");
-    g_autofree char *site = wy_command_output(&(WyCommand){argv, work->env}, error);
+    g_autofree char *site = wy_command_output(&(WyCommand){argv, context->env}, error);
     if (!site)
         return false;
     g_autofree char *path = wy_path(site, "installed.pth");

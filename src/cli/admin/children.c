@@ -11,18 +11,18 @@ WyExitStatus wy_cli_attempt(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     const char *folder = wy_cli_argument(cli, 0);
     g_autofree char *path = wy_path(folder, "order.json");
-    g_autoptr(WyOrder) order = wy_record_load(&wy_order_type, path, error);
-    if (!order)
+    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, path, error);
+    if (!spec)
         return WY_EXIT_ERROR;
-    int status = wy_stage_is_remote(order->stage) ? wy_agent_attempt(folder)
-                                                  : wy_coordinator_attempt(folder);
+    int status =
+        wy_stage_is_remote(spec->stage) ? wy_agent_attempt(folder) : wy_coordinator_attempt(folder);
     return status ? WY_EXIT_FAILED : WY_EXIT_YES;
 }
 
 WyExitStatus wy_cli_deliver(WyCli *cli, GError **error)
 {
     bool delivered = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
-                     wy_publisher_deliver(wy_cli_argument(cli, 0), error);
+                     wy_publisher_sync_main(wy_cli_argument(cli, 0), error);
     return delivered ? WY_EXIT_YES : WY_EXIT_ERROR;
 }
 
@@ -30,5 +30,5 @@ WyExitStatus wy_cli_survey(WyCli *cli, GError **error)
 {
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
         return WY_EXIT_ERROR;
-    return wy_agent_survey(wy_cli_argument(cli, 0)) ? WY_EXIT_FAILED : WY_EXIT_YES;
+    return wy_agent_detect(wy_cli_argument(cli, 0)) ? WY_EXIT_FAILED : WY_EXIT_YES;
 }

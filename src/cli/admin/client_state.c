@@ -77,7 +77,7 @@ WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     WyStore *store = wy_store_open(cli->state, access, &problem);
-    WyClient *client = store ? wy_client_over(&(WyApi){store, cli->shelf}) : NULL;
+    WyClient *client = store ? wy_client_over(&(WyApi){store, cli->profile_set}) : NULL;
     if (client)
         client->own_store = store;
     else if (g_error_matches(problem, WY_ERROR, WY_ERROR_BUSY))
@@ -97,6 +97,7 @@ GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile
                               GError **error)
 {
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
-    g_autoptr(GPtrArray) broken = store ? wy_which_would_break(store, cli->shelf, from, to) : NULL;
+    g_autoptr(GPtrArray) broken =
+        store ? wy_which_would_break(store, cli->profile_set, from, to) : NULL;
     return broken && wy_store_check(store, error) ? g_steal_pointer(&broken) : NULL;
 }

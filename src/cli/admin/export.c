@@ -11,7 +11,7 @@ typedef struct {
     GPtrArray *refused;
 } Tally;
 
-static void count(const WyDeliveryNote *note, void *context)
+static void count(const WySyncProgress *note, void *context)
 {
     Tally *tally = context;
     tally->wheels = note->wheels - note->pending;
@@ -24,13 +24,13 @@ static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **e
     g_autoptr(GPtrArray) refused = wy_strings_new();
     Tally tally = {0, refused};
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
-    g_autoptr(GPtrArray) wheels = store ? wy_delivery_wheels(store, target) : NULL;
+    g_autoptr(GPtrArray) wheels = store ? wy_sync_wheels(store, target) : NULL;
     /* A slip of the hand would otherwise empty the pages of an earlier export. */
     if (wheels && wheels->len == 0 && wy_store_check(store, error))
         wy_error_set(error, WY_ERROR_NOT_FOUND, "%s has no published wheel%s", cli->state,
                      target->projects->len || target->channels->len ? " that matches" : "");
     g_autoptr(WyScratch) scratch = *error ? NULL : wy_scratch_new(error);
-    if (!scratch || !wy_deliver(store, target, scratch, count, &tally, error))
+    if (!scratch || !wy_sync_run(store, target, scratch, count, &tally, error))
         return WY_EXIT_ERROR;
 
     g_autoptr(json_t) json = json_pack("{so sI so}", "folder", wy_json_string(target->folder),

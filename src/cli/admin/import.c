@@ -68,7 +68,8 @@ static bool add_source(GPtrArray *files, const char *source, const char *project
 }
 
 /* The cell to test on: what the flags say, and otherwise what the wheel does. */
-static WyTarget *test_target(const WyManifest *manifest, const Options *options, GError **error)
+static WyBuildConfig *test_target(const WyManifest *manifest, const Options *options,
+                                  GError **error)
 {
     g_autofree char *pin = wy_manifest_torch_pin(manifest);
     g_autofree char *pinned = pin ? wy_capture("^==([^,*]+)$", pin) : NULL;
@@ -89,10 +90,10 @@ static WyTarget *test_target(const WyManifest *manifest, const Options *options,
     if (!stack->cuda)
         return wy_fail_null(error, WY_ERROR_INPUT, "say which build of torch %s with --cuda",
                             stack->torch);
-    WyTarget *target = wy_target_new();
-    *target = (WyTarget){g_strdup(stack->torch), g_strdup(stack->cuda),
-                         wy_python_minor(stack->python), g_strdup(wy_stack_platform(stack))};
-    return target;
+    WyBuildConfig *config = wy_build_config_new();
+    *config = (WyBuildConfig){g_strdup(stack->torch), g_strdup(stack->cuda),
+                              wy_python_minor(stack->python), g_strdup(wy_stack_platform(stack))};
+    return config;
 }
 
 static bool prepare_test(WyClient *client, WyImport *import, const char *path, const char *scratch,
@@ -218,7 +219,7 @@ static void renew_marks(const char *state)
     if (!store || !wy_store_next_stale(store, 0))
         return;
     fputs("This version has other rules, so the catalog's wheels are judged again.\n", stderr);
-    if (!wy_marks_renew(store, &error))
+    if (!wy_cached_verdicts_refresh(store, &error))
         fprintf(stderr, "warning: %s\n", error->message);
 }
 

@@ -37,7 +37,7 @@ static WyExitStatus conclude_promotion(WyCli *cli, WyClient *client, const WySta
         published += cell->state == WY_CELL_PUBLISHED;
         bool stopped = cell->state == WY_CELL_FAILED || cell->state == WY_CELL_CANCELLED;
         bool lost = stopped && (restamped || (cell->fault && cell->stage == WY_STAGE_PUBLISH));
-        if (!lost && wy_status_is_offered(cell))
+        if (!lost && wy_status_is_listed(cell))
             continue;
         fprintf(stderr, "%s %s: %s\n", wy_cell_state_names[cell->state], cell->id, cell->reason);
         offered = false;

@@ -79,7 +79,7 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
         return WY_EXIT_ERROR;
     if (cli->arguments->len)
         wy_publisher_restrict(publisher, cli->arguments);
-    g_autoptr(WyClient) client = wy_client_over(&(WyApi){store, cli->shelf});
+    g_autoptr(WyClient) client = wy_client_over(&(WyApi){store, cli->profile_set});
     run->client = client;
     return follow(run, error);
 }

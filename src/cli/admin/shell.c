@@ -17,20 +17,20 @@ static char *latest_project_with(WyCli *cli, const char *pattern)
     return NULL;
 }
 
-static const WyKept *choose(const GPtrArray *all, const char *project, const char *pattern,
-                            GError **error)
+static const WySavedWorkspace *choose(const GPtrArray *all, const char *project,
+                                      const char *pattern, GError **error)
 {
-    const WyKept *chosen = NULL;
-    WY_EACH (const WyKept, kept, all) {
-        if ((project && !wy_equal(kept->project, project)) ||
-            !wy_cell_id_matches(pattern, kept->cell))
+    const WySavedWorkspace *chosen = NULL;
+    WY_EACH (const WySavedWorkspace, saved, all) {
+        if ((project && !wy_equal(saved->project, project)) ||
+            !wy_cell_id_matches(pattern, saved->cell))
             continue;
         if (chosen)
             return wy_fail_null(
                 error, WY_ERROR_INPUT,
                 "that names both %s of %s and %s of %s; give a whole id, or --project",
-                chosen->cell, chosen->project, kept->cell, kept->project);
-        chosen = kept;
+                chosen->cell, chosen->project, saved->cell, saved->project);
+        chosen = saved;
     }
     if (!chosen)
         wy_error_set(
@@ -41,25 +41,25 @@ static const WyKept *choose(const GPtrArray *all, const char *project, const cha
     return chosen;
 }
 
-static GStrv variables_of(const WyKept *kept)
+static GStrv variables_of(const WySavedWorkspace *saved)
 {
     GStrv env = g_new0(char *, 1);
-    g_autoptr(GPtrArray) names = wy_map_keys(kept->env);
+    g_autoptr(GPtrArray) names = wy_map_keys(saved->env);
     WY_EACH (const char, name, names)
-        env = g_environ_setenv(env, name, g_hash_table_lookup(kept->env, name), true);
+        env = g_environ_setenv(env, name, g_hash_table_lookup(saved->env, name), true);
     if (g_getenv("TERM"))
         env = g_environ_setenv(env, "TERM", g_getenv("TERM"), true);
-    g_autofree char *prompt = g_strdup_printf("(%s) \\W \\$ ", kept->cell);
+    g_autofree char *prompt = g_strdup_printf("(%s) \\W \\$ ", saved->cell);
     return g_environ_setenv(env, "PS1", prompt, true);
 }
 
 /* The user's own start-up files would put other Pythons and compilers first. */
-static WyExitStatus enter(const WyKept *kept, const char *command, GError **error)
+static WyExitStatus enter(const WySavedWorkspace *saved, const char *command, GError **error)
 {
-    g_auto(GStrv) env = variables_of(kept);
+    g_auto(GStrv) env = variables_of(saved);
     const char *argv[] = {"bash", "--norc", command ? "-c" : NULL, command, NULL};
     int status = 0;
-    if (!g_spawn_sync(kept->folder, (char **)argv, env,
+    if (!g_spawn_sync(saved->folder, (char **)argv, env,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL,
                       &status, error))
         return WY_EXIT_ERROR;
@@ -81,22 +81,22 @@ WyExitStatus wy_cli_shell(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     const char *pattern = wy_cli_argument(cli, 0);
     wy_take(&project, project ? wy_project_normalise(project) : latest_project_with(cli, pattern));
-    g_autoptr(GPtrArray) all = wy_kept_list();
-    const WyKept *kept = choose(all, project, pattern, error);
-    g_autoptr(WyLock) lock = kept ? wy_kept_hold(kept, error) : NULL;
+    g_autoptr(GPtrArray) all = wy_saved_workspace_list();
+    const WySavedWorkspace *saved = choose(all, project, pattern, error);
+    g_autoptr(WyLock) lock = saved ? wy_saved_workspace_hold(saved, error) : NULL;
     if (!lock)
         return WY_EXIT_ERROR;
     if (cli->json && !command) {
-        g_autoptr(json_t) json = wy_record_to_json(&wy_kept_type, kept);
+        g_autoptr(json_t) json = wy_record_to_json(&wy_saved_workspace_type, saved);
         wy_cli_print_json(json);
         return WY_EXIT_YES;
     }
-    const char *stage = wy_stage_names[kept->stage];
-    if (!command && kept->reason)
-        fprintf(stderr, "%s of %s failed at %s: %s\n", kept->cell, kept->project, stage,
-                kept->reason);
+    const char *stage = wy_stage_names[saved->stage];
+    if (!command && saved->reason)
+        fprintf(stderr, "%s of %s failed at %s: %s\n", saved->cell, saved->project, stage,
+                saved->reason);
     if (!command)
         fprintf(stderr, "This shell has the Python and the variables of its %s stage, in %s\n",
-                stage, kept->folder);
-    return enter(kept, command, error);
+                stage, saved->folder);
+    return enter(saved, command, error);
 }

@@ -23,8 +23,8 @@ WY_DEFINE_RECORD(Farm, farm);
 
 static void add_row(GPtrArray *table, const WyWorkerReport *worker)
 {
-    const WyOffer *offer = &worker->offer;
-    const WyCard *gpu = wy_list_at(offer->gpus, 0);
+    const WyCapabilities *capabilities = &worker->offer;
+    const WyWorkerGpu *gpu = wy_list_at(capabilities->gpus, 0);
     g_autoptr(GPtrArray) work = wy_strings_new();
     WY_EACH (const WyJobReport, job, worker->attempts)
         wy_strings_addf(work, "%s %s %s", wy_stage_names[job->stage], job->project, job->cell);
@@ -32,11 +32,11 @@ static void add_row(GPtrArray *table, const WyWorkerReport *worker)
         wy_strings_addf(work, "quarantined: %s", worker->reason);
 
     GPtrArray *row = wy_strings_of(worker->name, worker->state);
-    wy_strings_addf(row, "%s%s%s", offer->os, offer->glibc ? " " : "",
-                    offer->glibc ? offer->glibc : "");
-    wy_strings_addf(row, "%" PRId64, offer->cores);
-    wy_strings_addf(row, "%" PRId64 "G", offer->memory / WY_GIB);
-    wy_strings_addf(row, "%" PRId64 "G", offer->disk / WY_GIB);
+    wy_strings_addf(row, "%s%s%s", capabilities->os, capabilities->glibc ? " " : "",
+                    capabilities->glibc ? capabilities->glibc : "");
+    wy_strings_addf(row, "%" PRId64, capabilities->cores);
+    wy_strings_addf(row, "%" PRId64 "G", capabilities->memory / WY_GIB);
+    wy_strings_addf(row, "%" PRId64 "G", capabilities->disk / WY_GIB);
     wy_strings_add(row, gpu && gpu->name ? gpu->name : "-");
     g_ptr_array_add(row, wy_strings_join(work, "; "));
     g_ptr_array_add(table, row);

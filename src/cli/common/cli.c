@@ -54,7 +54,7 @@ bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint lea
     wy_take(&cli->state,
             cli->state ? g_canonicalize_filename(cli->state, NULL) : wy_system_state_path());
     g_autofree char *profiles = wy_path(cli->state, "profiles");
-    cli->shelf = wy_shelf_open(profiles);
+    cli->profile_set = wy_profile_set_open(profiles);
     return true;
 }
 

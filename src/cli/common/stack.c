@@ -56,7 +56,8 @@ WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error)
         return probe;
 
     g_autoptr(GError) problem = NULL;
-    const WyProfile *profile = wy_shelf_survey(cli->shelf, probe->torch_site, &problem);
+    const WyProfile *profile =
+        wy_profile_set_add_probed(cli->profile_set, probe->torch_site, &problem);
     if (profile)
         probe->stack.profile = g_strdup(profile->key);
     else
@@ -77,7 +78,7 @@ static WyStack *stack_of_flags(WyCli *cli, GError **error)
     if (!stack->profile)
         return g_steal_pointer(&stack);
 
-    const WyProfile *profile = wy_shelf_named(cli->shelf, stack->profile);
+    const WyProfile *profile = wy_profile_set_named(cli->profile_set, stack->profile);
     if (!profile)
         return wy_fail_null(error, WY_ERROR_NOT_FOUND,
                             "there is no profile \"%s\"; `wheelyard torch list` names them",

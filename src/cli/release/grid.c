@@ -40,7 +40,7 @@ static char *mark_of(const WyCellReport *cell)
     const char *stage = wy_stage_names[cell->stage];
     if (cell->state == WY_CELL_FAILED)
         return g_strdup_printf("FAILED %s", stage);
-    if (!wy_status_is_offered(cell))
+    if (!wy_status_is_listed(cell))
         return g_strdup(cell->yanked ? "YANKED" : "OUTRANKED");
     return cell->state == WY_CELL_RUNNING ? g_strconcat(stage, "...", NULL)
                                           : g_strdup(wy_cell_state_names[cell->state]);
@@ -55,7 +55,7 @@ static void print_grid(const WyStatus *status, const char *os)
         if (!wy_equal(cell->os, os))
             continue;
         g_autofree char *torch = g_strjoin(".", cell->torch, cell->torch_source, NULL);
-        g_autofree char *cuda = wy_cuda_variant(cell->cuda);
+        g_autofree char *cuda = wy_cuda_tag(cell->cuda);
         g_autofree char *side = g_strjoin(" ", "torch", torch, cuda, cell->variant, NULL);
         g_autofree char *top = g_strconcat("Python ", cell->python, NULL);
         guint row = place_of(rows, side), column = place_of(table->pdata[0], top);

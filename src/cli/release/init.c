@@ -28,8 +28,8 @@ static char *first_cell(const char *path)
     const char *id = NULL;
     if (plan)
         WY_EACH (const WyPlannedCell, cell, plan)
-            if (!cell->skipped && (!id || wy_equal(cell->target.python,
-                                                   wy_releases_usual_python(cell->target.torch))))
+            if (!cell->skipped &&
+                (!id || wy_equal(cell->target.python, wy_torch_usual_python(cell->target.torch))))
                 id = cell->id;
     return g_strdup(id);
 }
@@ -66,7 +66,7 @@ WyExitStatus wy_cli_init(WyCli *cli, GError **error)
     g_autofree char *file = g_canonicalize_filename(output, NULL);
     g_autofree char *beside = g_path_get_dirname(file);
     g_autofree char *path = relative_path(beside, folder);
-    g_autofree char *text = wy_starter_matrix(folder, path, error);
+    g_autofree char *text = wy_matrix_init(folder, path, error);
     if (!text || (to_file && !wy_file_write(output, text, -1, error)))
         return WY_EXIT_ERROR;
 

@@ -13,7 +13,7 @@ static json_t *to_json(const WyMatrix *matrix, const GPtrArray *plan)
     json_t *cells = json_array(), *skipped = json_array();
     WY_EACH (const WyPlannedCell, cell, plan) {
         json_t *entry = json_pack("{ss}", "id", cell->id);
-        json_object_update_new(entry, wy_record_to_json(&wy_target_type, &cell->target));
+        json_object_update_new(entry, wy_record_to_json(&wy_build_config_type, &cell->target));
         if (!cell->target.torch_source)
             json_object_del(entry, "torch_source");
         if (!cell->target.variant)

@@ -145,7 +145,7 @@ WyStatus *wy_status_follow(WyClient *client, const WyStatus *status, GError **er
     }
 }
 
-bool wy_status_is_offered(const WyCellReport *cell)
+bool wy_status_is_listed(const WyCellReport *cell)
 {
     return !cell->yanked && !cell->outranked_by;
 }
@@ -155,7 +155,7 @@ WyExitStatus wy_status_exit(const WyStatus *status)
     bool hopeful = false;
     WY_EACH (const WyCellReport, cell, status->cells) {
         if (cell->state == WY_CELL_FAILED || cell->state == WY_CELL_CANCELLED ||
-            !wy_status_is_offered(cell))
+            !wy_status_is_listed(cell))
             return WY_EXIT_NO;
         hopeful |= cell->state != WY_CELL_SKIPPED;
     }
@@ -177,7 +177,7 @@ static void print_install(WyClient *client, const WyStatus *status, bool built_h
 {
     const WyCellReport *chosen = NULL;
     WY_EACH (const WyCellReport, cell, status->cells)
-        if (cell->state == WY_CELL_PUBLISHED && wy_status_is_offered(cell) && !cell->torch_source &&
+        if (cell->state == WY_CELL_PUBLISHED && wy_status_is_listed(cell) && !cell->torch_source &&
             wy_equal(cell->os, wy_system_os()))
             chosen = cell;
     g_autoptr(WyAnswer) answer = chosen ? which_for(client, status->project, chosen) : NULL;

@@ -89,7 +89,7 @@ bool wy_cli_targets_check(WyClient *client)
     return tell_of_laggards(client, false);
 }
 
-bool wy_cli_targets_confirm(WyClient *client, WyOfferChange change)
+bool wy_cli_targets_confirm(WyClient *client, WyListingChange change)
 {
     static const int patience_s[] = {
         [WY_AFTER_RELEASE] = 60, [WY_AFTER_PROMOTE] = 10, [WY_AFTER_YANK] = 30};

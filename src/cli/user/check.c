@@ -6,7 +6,7 @@
 
 static WyExitStatus check_one(WyCli *cli, const WyManifest *manifest, const WyStack *stack)
 {
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, cli->shelf);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, cli->profile_set);
     if (cli->json) {
         g_autoptr(json_t) json = wy_record_to_json(&wy_verdict_type, verdict);
         json_object_set_new(json, "stack", wy_stack_report(stack));
@@ -35,14 +35,14 @@ static WyExitStatus check_all(WyCli *cli, const WyManifest *manifest, WyStack *s
     g_autoptr(json_t) rows = json_array();
     g_autoptr(GPtrArray) table = wy_cli_table_new();
     bool any_links = false;
-    const GPtrArray *profiles = wy_shelf_profiles(cli->shelf);
+    const GPtrArray *profiles = wy_profile_set_profiles(cli->profile_set);
     WY_EACH (const WyProfile, profile, profiles) {
         if (platform && !wy_equal(profile->os, platform))
             continue;
         wy_set(&stack->profile, profile->key);
         wy_set(&stack->torch, profile->torch);
         wy_set(&stack->cuda, profile->cuda);
-        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, cli->shelf);
+        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, cli->profile_set);
         any_links |= verdict->verdict >= WY_LINKS;
 
         json_t *row = json_pack("{ssssss}", "torch", profile->torch, "cuda", profile->cuda, "os",
@@ -80,6 +80,6 @@ WyExitStatus wy_cli_check(WyCli *cli, GError **error)
     if (!manifest)
         return WY_EXIT_ERROR;
     if (stack->probed)
-        wy_checkup_follow_rpaths(stack, NULL, manifest);
+        wy_environment_check_follow_rpaths(stack, NULL, manifest);
     return all ? check_all(cli, manifest, stack) : check_one(cli, manifest, stack);
 }

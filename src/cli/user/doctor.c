@@ -38,30 +38,30 @@ static void print_extension(const WyExtension *extension)
     print_rest(verdict->reasons);
 }
 
-static void print_checkup(const WyCheckup *checkup)
+static void print_checkup(const WyEnvironmentCheck *check)
 {
     wy_cli_print("\ntorch: %s\n",
-                 checkup->torch_faults->len ? "cannot load" : "its libraries are in place");
-    WY_EACH (const char, fault, checkup->torch_faults)
+                 check->torch_faults->len ? "cannot load" : "its libraries are in place");
+    WY_EACH (const char, fault, check->torch_faults)
         wy_cli_print("  - %s\n", fault);
-    WY_EACH (const WyExtension, extension, checkup->extensions)
+    WY_EACH (const WyExtension, extension, check->extensions)
         print_extension(extension);
-    if (checkup->extensions->len == 0)
+    if (check->extensions->len == 0)
         wy_cli_print("No installed package links torch.\n");
 }
 
-static void print_text(const WyDiagnosis *diagnosis, const WyCheckup *checkup)
+static void print_text(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *check)
 {
     wy_cli_print_stack(&diagnosis->stack);
     WY_EACH (const WySymptom, symptom, diagnosis->symptoms)
         if (symptom_index < MOST_SHOWN)
             print_symptom(symptom);
     print_rest(diagnosis->symptoms);
-    if (checkup)
-        print_checkup(checkup);
+    if (check)
+        print_checkup(check);
 
     wy_cli_print("\n");
-    if (diagnosis->candidates || !checkup)
+    if (diagnosis->candidates || !check)
         wy_cli_print("Cause: %s%s%s\n", wy_cause_names[diagnosis->cause],
                      diagnosis->project ? ", in " : "",
                      diagnosis->project ? diagnosis->project : "");
@@ -69,12 +69,13 @@ static void print_text(const WyDiagnosis *diagnosis, const WyCheckup *checkup)
         wy_cli_print("%s\n", advice);
 }
 
-static void print_json(const WyDiagnosis *diagnosis, const WyCheckup *checkup, const char *install)
+static void print_json(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *check,
+                       const char *install)
 {
     g_autoptr(json_t) json = wy_diagnosis_report(diagnosis);
     json_object_set_new(json, "install", wy_json_string(install));
-    if (checkup)
-        json_object_update_new(json, wy_record_to_json(&wy_checkup_type, checkup));
+    if (check)
+        json_object_update_new(json, wy_record_to_json(&wy_environment_check_type, check));
     wy_cli_print_json(json);
 }
 
@@ -100,7 +101,7 @@ static WyDiagnosis *diagnose(WyCli *cli, const char *path, const WyStack *known,
 {
     g_autoptr(GString) text =
         path ? wy_file_read(path, WY_MAX_PASTE_BYTES, error) : g_string_new(NULL);
-    return text ? wy_diagnose(text->str, text->len, known, cli->shelf, error) : NULL;
+    return text ? wy_diagnose(text->str, text->len, known, cli->profile_set, error) : NULL;
 }
 
 WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
@@ -124,15 +125,16 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
     if (!diagnosis)
         return WY_EXIT_ERROR;
 
-    g_autoptr(WyCheckup) checkup = probe ? wy_checkup_run(probe, known, cli->shelf) : NULL;
-    if (checkup)
-        wy_checkup_inform(checkup, diagnosis);
+    g_autoptr(WyEnvironmentCheck) check =
+        probe ? wy_environment_check_run(probe, known, cli->profile_set) : NULL;
+    if (check)
+        wy_environment_check_inform(check, diagnosis);
     g_autofree char *install = advise_wheel(cli, diagnosis);
     if (cli->json)
-        print_json(diagnosis, checkup, install);
+        print_json(diagnosis, check, install);
     else
-        print_text(diagnosis, checkup);
+        print_text(diagnosis, check);
 
-    bool yes = path ? diagnosis->cause != WY_CAUSE_UNKNOWN : wy_checkup_is_clean(checkup);
+    bool yes = path ? diagnosis->cause != WY_CAUSE_UNKNOWN : wy_environment_check_is_clean(check);
     return yes ? WY_EXIT_YES : WY_EXIT_NO;
 }

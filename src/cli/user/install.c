@@ -160,7 +160,7 @@ WyExitStatus wy_cli_install(WyCli *cli, GError **error)
     g_autofree char *variant = NULL, *mirror = NULL;
     gboolean pre = false;
     const GOptionEntry options[] = {
-        WY_WISH_OPTIONS(&variant, &pre),
+        WY_QUERY_OPTIONS(&variant, &pre),
         {"env", 0, 0, G_OPTION_ARG_FILENAME, &cli->env,
          "Install into this interpreter or environment", "PYTHON"},
         {"torch-index", 0, 0, G_OPTION_ARG_STRING, &mirror,
@@ -169,9 +169,9 @@ WyExitStatus wy_cli_install(WyCli *cli, GError **error)
     };
     if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))
         return WY_EXIT_ERROR;
-    const WyWish wish = {wy_cli_argument(cli, 0), variant, .pre = pre};
+    const WyQuery query = {wy_cli_argument(cli, 0), variant, .pre = pre};
     g_autoptr(WyProbe) probe = wy_cli_probe(cli, cli->env, error);
-    g_autoptr(json_t) reply = probe ? wy_cli_ask_which(cli, &wish, &probe->stack, error) : NULL;
+    g_autoptr(json_t) reply = probe ? wy_cli_ask_which(cli, &query, &probe->stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
     if (!answer)
         return WY_EXIT_ERROR;

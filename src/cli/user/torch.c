@@ -19,7 +19,7 @@ static WyExitStatus list(WyCli *cli, const WyTorchOptions *options, GError **err
     g_autoptr(json_t) rows = json_array();
     g_autoptr(GPtrArray) table = wy_cli_table_new();
     wy_cli_table_add(table, "NAME", "KEY", "FROM", "STRINGS", "GPU CODE");
-    const GPtrArray *profiles = wy_shelf_profiles(cli->shelf);
+    const GPtrArray *profiles = wy_profile_set_profiles(cli->profile_set);
     WY_EACH (const WyProfile, profile, profiles) {
         json_array_append_new(rows, wy_cli_profile_json(profile));
         g_autofree char *key = g_strndup(profile->key, 12);
@@ -40,7 +40,8 @@ static WyExitStatus list(WyCli *cli, const WyTorchOptions *options, GError **err
 
 static int compare_drafts(const void *left, const void *right)
 {
-    const WyProfile *a = ((const WyDraft *)left)->profile, *b = ((const WyDraft *)right)->profile;
+    const WyProfile *a = ((const WyProfileBuilder *)left)->profile,
+                    *b = ((const WyProfileBuilder *)right)->profile;
     int order = strcmp(a->os, b->os);
     return order ? order : wy_version_compare(a->torch, b->torch);
 }
@@ -48,21 +49,21 @@ static int compare_drafts(const void *left, const void *right)
 /* Writes the state folder's profiles, with the system's libraries, as one book: a new atlas. */
 static WyExitStatus pack(WyCli *cli, const WyTorchOptions *options, GError **error)
 {
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
-    const GPtrArray *profiles = wy_shelf_profiles(cli->shelf);
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_profile_builder_free);
+    const GPtrArray *profiles = wy_profile_set_profiles(cli->profile_set);
     for (guint i = wy_atlas_profiles()->len; i < profiles->len; i++)
-        g_ptr_array_add(drafts, wy_book_extract(profiles->pdata[i]));
+        g_ptr_array_add(drafts, wy_profile_pack_extract(profiles->pdata[i]));
     wy_list_sort(drafts, compare_drafts);
 
     g_autoptr(GPtrArray) libraries = wy_strings_new();
     for (guint i = 2; i < cli->arguments->len; i++)
         wy_strings_add(libraries, wy_cli_argument(cli, i));
-    WyDraft *system = wy_draft_read_system(libraries, error);
+    WyProfileBuilder *system = wy_profile_builder_read_system(libraries, error);
     if (!system)
         return WY_EXIT_ERROR;
     g_ptr_array_add(drafts, system);
-    return wy_book_write(wy_cli_argument(cli, 1), drafts, true, error) ? WY_EXIT_YES
-                                                                       : WY_EXIT_ERROR;
+    return wy_profile_pack_write(wy_cli_argument(cli, 1), drafts, true, error) ? WY_EXIT_YES
+                                                                               : WY_EXIT_ERROR;
 }
 
 static WyExitStatus dispatch(WyCli *cli, const WyTorchOptions *options, GError **error)

@@ -10,7 +10,7 @@
 #include "wheelyard/util/os/tree.h"
 
 /* Only one wheel is on disk at a time. */
-static WyDraft *from_remote(const GPtrArray *files, GError **error)
+static WyProfileBuilder *from_remote(const GPtrArray *files, GError **error)
 {
     g_autoptr(WyScratch) folder = wy_scratch_new(error);
     if (!folder)
@@ -26,14 +26,14 @@ static WyDraft *from_remote(const GPtrArray *files, GError **error)
     return wy_torch_wheels_finish(wheels, error);
 }
 
-static WyDraft *from_url(const char *url, GError **error)
+static WyProfileBuilder *from_url(const char *url, GError **error)
 {
     g_autoptr(GPtrArray) files = wy_record_list(&wy_remote_file_type);
     g_ptr_array_add(files, wy_remote_file_at(url));
     return from_remote(files, error);
 }
 
-static WyDraft *from_wheel(const char *path, GError **error)
+static WyProfileBuilder *from_wheel(const char *path, GError **error)
 {
     g_autofree char *filename = g_path_get_basename(path);
     g_autofree char *sha256 = wy_hash_file(path, error);
@@ -44,18 +44,18 @@ static WyDraft *from_wheel(const char *path, GError **error)
 }
 
 /* A site-packages folder is read as it is, which suits one copied out of a container. */
-static WyDraft *from_environment(const char *place, GError **error)
+static WyProfileBuilder *from_environment(const char *place, GError **error)
 {
     g_autofree char *marker = wy_path(place, "torch", "version.py");
     if (wy_file_exists(marker))
-        return wy_draft_read_installed(place, error);
+        return wy_profile_builder_read_installed(place, error);
     g_autoptr(WyProbe) probe = wy_probe_run(place, NULL, error);
     if (probe && !probe->torch_site)
         return wy_fail_null(error, WY_ERROR_NOT_FOUND, "%s has no torch installed", place);
-    return probe ? wy_draft_read_installed(probe->torch_site, error) : NULL;
+    return probe ? wy_profile_builder_read_installed(probe->torch_site, error) : NULL;
 }
 
-static WyTarget *target_of(const char *version, const WyTorchOptions *options, GError **error)
+static WyBuildConfig *target_of(const char *version, const WyTorchOptions *options, GError **error)
 {
     g_autoptr(WyStack) stack = wy_stack_new();
     if (!wy_stack_set(stack, "torch", version, error) ||
@@ -68,26 +68,27 @@ static WyTarget *target_of(const char *version, const WyTorchOptions *options, G
                             "the release tables lack torch %s; say which build with --cuda",
                             version);
 
-    g_autoptr(WyTarget) target = wy_target_new();
-    target->torch = g_strdup(stack->torch);
-    target->cuda = g_strdup(stack->cuda);
-    target->os = g_strdup(wy_stack_platform(stack));
-    target->python = options->python ? wy_parse_python(options->python, error)
-                                     : g_strdup(wy_releases_usual_python(target->torch));
+    g_autoptr(WyBuildConfig) config = wy_build_config_new();
+    config->torch = g_strdup(stack->torch);
+    config->cuda = g_strdup(stack->cuda);
+    config->os = g_strdup(wy_stack_platform(stack));
+    config->python = options->python ? wy_parse_python(options->python, error)
+                                     : g_strdup(wy_torch_usual_python(config->torch));
     g_autofree char *why = NULL;
-    if (target->python && wy_releases_check(target, &why) == WY_NEVER_SHIPPED)
+    if (config->python && wy_torch_was_shipped(config, &why) == WY_NEVER_SHIPPED)
         return wy_fail_null(error, WY_ERROR_NOT_FOUND, "%s", why);
-    return target->python ? g_steal_pointer(&target) : NULL;
+    return config->python ? g_steal_pointer(&config) : NULL;
 }
 
-static WyDraft *from_version(const char *version, const WyTorchOptions *options, GError **error)
+static WyProfileBuilder *from_version(const char *version, const WyTorchOptions *options,
+                                      GError **error)
 {
-    g_autoptr(WyTarget) target = target_of(version, options, error);
-    g_autoptr(GPtrArray) files = target ? wy_registry_torch(target, options->index, error) : NULL;
-    WyDraft *draft = files ? from_remote(files, error) : NULL;
-    if (draft)
-        draft->profile->official = true;
-    return draft;
+    g_autoptr(WyBuildConfig) config = target_of(version, options, error);
+    g_autoptr(GPtrArray) files = config ? wy_registry_torch(config, options->index, error) : NULL;
+    WyProfileBuilder *builder = files ? from_remote(files, error) : NULL;
+    if (builder)
+        builder->profile->official = true;
+    return builder;
 }
 
 WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError **error)
@@ -96,16 +97,17 @@ WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError 
         return WY_EXIT_ERROR;
     const char *source = wy_cli_argument(cli, 1);
     bool is_version = wy_matches("^v?\\d+\\.\\d", source) && !wy_file_exists(source);
-    g_autoptr(WyDraft) draft = is_version                 ? from_version(source, options, error)
-                               : wy_url_is_remote(source) ? from_url(source, error)
-                               : g_str_has_suffix(source, ".whl") ? from_wheel(source, error)
-                                                                  : from_environment(source, error);
-    if (!draft)
+    g_autoptr(WyProfileBuilder) builder = is_version ? from_version(source, options, error)
+                                          : wy_url_is_remote(source) ? from_url(source, error)
+                                          : g_str_has_suffix(source, ".whl")
+                                              ? from_wheel(source, error)
+                                              : from_environment(source, error);
+    if (!builder)
         return WY_EXIT_ERROR;
 
-    WyProfile *profile = draft->profile;
+    WyProfile *profile = builder->profile;
     const WyProfile *namesake =
-        wy_shelf_named(cli->shelf, options->name ? options->name : profile->name);
+        wy_profile_set_named(cli->profile_set, options->name ? options->name : profile->name);
     bool taken = namesake && !wy_equal(namesake->key, profile->key);
     if (options->name && taken) {
         wy_error_set(error, WY_ERROR_INPUT, "another profile is called %s", options->name);
@@ -115,7 +117,7 @@ WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError 
         wy_set(&profile->name, options->name);
     else if (taken && !profile->official)
         wy_setf(&profile->name, "%s-%.8s", profile->name, profile->key);
-    if (!wy_shelf_add(cli->shelf, draft, error))
+    if (!wy_profile_set_add(cli->profile_set, builder, error))
         return WY_EXIT_ERROR;
 
     g_autoptr(json_t) json = wy_cli_profile_json(profile);

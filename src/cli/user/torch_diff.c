@@ -10,13 +10,13 @@
 
 static const WyProfile *find_profile(WyCli *cli, const char *name, const char *os, GError **error)
 {
-    const WyProfile *profile = wy_shelf_named(cli->shelf, name);
+    const WyProfile *profile = wy_profile_set_named(cli->profile_set, name);
     g_autoptr(WyStack) stack = wy_stack_new();
     if (!wy_stack_set(stack, "os", os ? os : wy_system_os(), error))
         return NULL;
     if (!profile && wy_stack_set(stack, "torch", name, NULL)) {
         wy_stack_assume_pypi(stack, NULL);
-        profile = wy_shelf_find(cli->shelf, stack, wy_stack_platform(stack));
+        profile = wy_profile_set_find(cli->profile_set, stack, wy_stack_platform(stack));
     }
     if (!profile)
         wy_error_set(error, WY_ERROR_NOT_FOUND,

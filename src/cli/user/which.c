@@ -7,17 +7,17 @@
 
 #include <string.h>
 
-json_t *wy_cli_ask_which(WyCli *cli, const WyWish *wish, const WyStack *stack, GError **error)
+json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
 {
-    const char *specifier = strpbrk(wish->project, "<>=!~");
-    g_autofree char *name = wy_substitute("\\s*[<>=!~].*", wish->project, "");
+    const char *specifier = strpbrk(query->project, "<>=!~");
+    g_autofree char *name = wy_substitute("\\s*[<>=!~].*", query->project, "");
     g_autofree char *project = wy_project_parse(name, error);
     g_autoptr(WyClient) client = project ? wy_client_open(cli, WY_STORE_READ, error) : NULL;
     if (!client)
         return NULL;
     json_t *question = json_pack("{so so so sb}", "stack", wy_record_to_json(&wy_stack_type, stack),
-                                 "variant", wy_json_string(wish->variant), "version",
-                                 wy_json_string(specifier), "pre", wish->pre);
+                                 "variant", wy_json_string(query->variant), "version",
+                                 wy_json_string(specifier), "pre", query->pre);
     return wy_client_post(client, question, error, "/which/%s", project);
 }
 
@@ -32,7 +32,7 @@ static void warn_of(const WyMatch *match)
 
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 {
-    g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyWish){project}, stack, NULL);
+    g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyQuery){project}, stack, NULL);
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
     if (!answer || !answer->match || answer->match->verdict < WY_LINKS)
         return NULL;
@@ -109,7 +109,7 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
     g_autofree char *format = NULL, *variant = NULL;
     gboolean pre = false;
     const GOptionEntry options[] = {
-        WY_WISH_OPTIONS(&variant, &pre),
+        WY_QUERY_OPTIONS(&variant, &pre),
         {"format", 0, 0, G_OPTION_ARG_STRING, &format,
          "Print only: pip (its install line), or uv (a pyproject.toml block)", "pip|uv"},
         {0},
@@ -119,8 +119,8 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
          !wy_fail(error, WY_ERROR_INPUT, "--format takes pip or uv")))
         return WY_EXIT_ERROR;
     g_autoptr(WyStack) stack = wy_cli_stack(cli, error);
-    const WyWish wish = {wy_cli_argument(cli, 0), variant, .pre = pre};
-    g_autoptr(json_t) reply = stack ? wy_cli_ask_which(cli, &wish, stack, error) : NULL;
+    const WyQuery query = {wy_cli_argument(cli, 0), variant, .pre = pre};
+    g_autoptr(json_t) reply = stack ? wy_cli_ask_which(cli, &query, stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
     if (!answer)
         return WY_EXIT_ERROR;

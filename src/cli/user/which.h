@@ -5,7 +5,7 @@
 #include "wheelyard/compat/resolver/which.h"
 
 /* clang-format off */
-#define WY_WISH_OPTIONS(label, pre)                                                                \
+#define WY_QUERY_OPTIONS(label, pre)                                                                \
     {"variant", 0, 0, G_OPTION_ARG_STRING, label,                                                  \
      "Of a package built over custom axes: the variant, such as headdim64", "LABEL"},              \
     {"pre", 0, 0, G_OPTION_ARG_NONE, pre, "Take a pre-release even if a final release fits"}
@@ -15,5 +15,5 @@
  * The catalog's reply, from which a WyAnswer can be read. The wish's project is as it was typed,
  * and may end in a specifier.
  */
-json_t *wy_cli_ask_which(WyCli *cli, const WyWish *wish, const WyStack *stack, GError **error);
+json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error);
 void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer);

@@ -27,7 +27,7 @@ static void read_entry(WyCursor header, WyGpuCode *code)
     g_autofree char *target = g_strdup_printf("%u.%u%s", arch / 10, arch % 10, variant);
     GPtrArray *targets = kind == KIND_PTX ? code->ptx : code->cubin;
     wy_strings_add_once(targets, target);
-    wy_cursor_expect(header, targets->len <= WY_MAX_GPU_TARGETS, "it has too many GPU targets");
+    wy_cursor_expect(header, targets->len <= WY_MAX_GPU_ARCHS, "it has too many GPU targets");
 
     if (kind == KIND_PTX) {
         g_autofree char *version =

@@ -57,11 +57,11 @@ static void name_module(WySymptom *symptom, const char *named)
         wy_take(&symptom->module, g_ascii_strdown(named, -1));
 }
 
-static WySymptom *symptom_of(const WySignature *signature, WyClue clue)
+static WySymptom *symptom_of(const WySignature *signature, WyErrorMatch match)
 {
-    g_autofree char *traceback = traceback_before(clue.text, clue.hit);
-    g_autofree char *line = wy_paste_line(clue.text, clue.hit);
-    clue.traceback = traceback;
+    g_autofree char *traceback = traceback_before(match.text, match.hit);
+    g_autofree char *line = wy_paste_line(match.text, match.hit);
+    match.traceback = traceback;
 
     WySymptom *symptom = wy_symptom_new();
     symptom->severity = signature->severity;
@@ -69,24 +69,24 @@ static WySymptom *symptom_of(const WySignature *signature, WyClue clue)
     symptom->evidence = wy_signature_quote(line);
     symptom->meaning = g_strdup(signature->meaning);
     symptom->mend = g_strdup(signature->mend);
-    symptom->module = wy_clue_module(&clue);
+    symptom->module = wy_error_match_module(&match);
 
     if (signature->infer == WY_INFER_SYMBOL)
-        wy_infer_from_symbol(symptom, &clue);
+        wy_infer_from_symbol(symptom, &match);
     else if (signature->infer == WY_INFER_LIBRARY)
-        wy_infer_from_library(symptom, &clue);
+        wy_infer_from_library(symptom, &match);
     else
-        name_module(symptom, wy_hit_group(clue.hit, 1));
+        name_module(symptom, wy_hit_group(match.hit, 1));
     if (signature->infer == WY_INFER_IMPORTER)
-        wy_infer_from_importer(symptom, &clue);
+        wy_infer_from_importer(symptom, &match);
     /* What torch compiles on demand belongs to no package. */
     if (strstr(traceback, "_import_module_from_library"))
         wy_set(&symptom->module, NULL);
 
     if (wy_signature_is_warning(line))
         symptom->severity = MAX(symptom->severity, WY_SEVERITY_WARNING);
-    wy_infer_from_stack(symptom, clue.stack);
-    wy_infer_from_build(symptom, &clue);
+    wy_infer_from_stack(symptom, match.stack);
+    wy_infer_from_build(symptom, &match);
     return symptom;
 }
 
@@ -106,15 +106,15 @@ static int compare_severity(const void *a, const void *b)
     return (int)((const WySymptom *)a)->severity - (int)((const WySymptom *)b)->severity;
 }
 
-static void find_symptoms(GPtrArray *symptoms, WyClue clue)
+static void find_symptoms(GPtrArray *symptoms, WyErrorMatch match)
 {
     WY_EACH (const WySignature, signature, wy_signatures()) {
         if (signature->severity == WY_SEVERITY_ASIDE && symptoms->len)
             continue;
-        g_autoptr(GPtrArray) hits = wy_signature_find(signature, clue.text);
+        g_autoptr(GPtrArray) hits = wy_signature_find(signature, match.text);
         WY_EACH (const WyHit, hit, hits) {
-            clue.hit = hit;
-            g_autoptr(WySymptom) symptom = symptom_of(signature, clue);
+            match.hit = hit;
+            g_autoptr(WySymptom) symptom = symptom_of(signature, match);
             if (is_news(symptoms, symptom))
                 g_ptr_array_add(symptoms, g_steal_pointer(&symptom));
         }
@@ -162,8 +162,8 @@ void wy_diagnosis_conclude(WyDiagnosis *diagnosis, WyCauses candidates)
     }
 }
 
-WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known, WyShelf *shelf,
-                         GError **error)
+WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known,
+                         WyProfileSet *profile_set, GError **error)
 {
     g_autofree char *clean = wy_paste_clean(text, size, error);
     if (!clean)
@@ -175,7 +175,7 @@ WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known, Wy
     if (known)
         wy_stack_overlay(&diagnosis->stack, known);
 
-    find_symptoms(diagnosis->symptoms, (WyClue){clean, &diagnosis->stack, shelf});
+    find_symptoms(diagnosis->symptoms, (WyErrorMatch){clean, &diagnosis->stack, profile_set});
     wy_diagnosis_conclude(diagnosis, weigh(diagnosis->symptoms));
     WY_EACH (const WySymptom, symptom, diagnosis->symptoms)
         if (!diagnosis->module && symptom->causes & diagnosis->candidates)

@@ -13,12 +13,12 @@ static const WyField wy_extension_fields[] = {
 };
 WY_DEFINE_RECORD(WyExtension, wy_extension);
 
-static const WyField wy_checkup_fields[] = {
-    WY_FIELD(WyCheckup, torch_faults),
-    WY_RECORDS(WyCheckup, extensions, wy_extension_type),
+static const WyField wy_environment_check_fields[] = {
+    WY_FIELD(WyEnvironmentCheck, torch_faults),
+    WY_RECORDS(WyEnvironmentCheck, extensions, wy_extension_type),
     {0},
 };
-WY_DEFINE_RECORD(WyCheckup, wy_checkup);
+WY_DEFINE_RECORD(WyEnvironmentCheck, wy_environment_check);
 
 static void follow_rpath(WyStack *stack, const char *site, const WyBinary *binary)
 {
@@ -33,7 +33,8 @@ static void follow_rpath(WyStack *stack, const char *site, const WyBinary *binar
     }
 }
 
-void wy_checkup_follow_rpaths(WyStack *stack, const char *site, const WyManifest *manifest)
+void wy_environment_check_follow_rpaths(WyStack *stack, const char *site,
+                                        const WyManifest *manifest)
 {
     WY_EACH (const WyBinary, binary, manifest->binaries)
         follow_rpath(stack, site, binary);
@@ -42,7 +43,7 @@ void wy_checkup_follow_rpaths(WyStack *stack, const char *site, const WyManifest
 /* torch. */
 
 /* On Windows, `import torch` loads every DLL in torch/lib, and fails if any one does. */
-static void check_torch_dlls(WyCheckup *checkup, const char *site, const WyStack *stack,
+static void check_torch_dlls(WyEnvironmentCheck *check, const char *site, const WyStack *stack,
                              const WyProfile *profile)
 {
     WY_EACH (const WyLibrary, library, profile->libraries) {
@@ -55,42 +56,42 @@ static void check_torch_dlls(WyCheckup *checkup, const char *site, const WyStack
             const WyLibrary *own = wy_profile_library(profile, name, NULL);
             if (!(own && own->path) && !wy_library_is_system(name) &&
                 !wy_strings_has(stack->libraries, name))
-                wy_strings_addf(checkup->torch_faults, "%s needs %s, which is not installed",
+                wy_strings_addf(check->torch_faults, "%s needs %s, which is not installed",
                                 library->path, needed);
         }
     }
 }
 
 /* Another build than PyTorch's own may find its libraries by paths that a profile does not hold. */
-static void check_torch_libraries(WyCheckup *checkup, const WyStack *stack,
+static void check_torch_libraries(WyEnvironmentCheck *check, const WyStack *stack,
                                   const WyProfile *profile)
 {
     WY_EACH (const WyLibrary, library, profile->libraries) {
         bool must_be_near = !stack->foreign || wy_library_kind(library->name) == WY_LIBRARY_TORCH;
         if (library->loaded && !library->path && must_be_near &&
             !wy_strings_has(stack->libraries, library->name))
-            wy_strings_addf(checkup->torch_faults, "torch needs %s, which is not installed",
+            wy_strings_addf(check->torch_faults, "torch needs %s, which is not installed",
                             library->name);
     }
 }
 
-static void check_torch(WyCheckup *checkup, const WyProbe *probe, WyShelf *shelf)
+static void check_torch(WyEnvironmentCheck *check, const WyProbe *probe, WyProfileSet *profile_set)
 {
     if (!probe->torch_site) {
-        wy_strings_add(checkup->torch_faults, "torch is not installed");
+        wy_strings_add(check->torch_faults, "torch is not installed");
         return;
     }
     if (wy_equal(probe->stack.os, "macos"))
         return;
 
     g_autoptr(GError) problem = NULL;
-    const WyProfile *profile = wy_shelf_survey(shelf, probe->torch_site, &problem);
+    const WyProfile *profile = wy_profile_set_add_probed(profile_set, probe->torch_site, &problem);
     if (!profile)
-        wy_strings_add(checkup->torch_faults, problem->message);
+        wy_strings_add(check->torch_faults, problem->message);
     else if (wy_equal(profile->os, "windows"))
-        check_torch_dlls(checkup, probe->torch_site, &probe->stack, profile);
+        check_torch_dlls(check, probe->torch_site, &probe->stack, profile);
     else
-        check_torch_libraries(checkup, &probe->stack, profile);
+        check_torch_libraries(check, &probe->stack, profile);
 }
 
 /* Extensions. */
@@ -121,16 +122,16 @@ static WyCause cause_of(const WyVerdict *verdict)
 }
 
 static WyExtension *judge_installed(const WyManifest *manifest, const char *site,
-                                    const WyStack *given, WyShelf *shelf)
+                                    const WyStack *given, WyProfileSet *profile_set)
 {
     g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, given);
-    wy_checkup_follow_rpaths(stack, site, manifest);
+    wy_environment_check_follow_rpaths(stack, site, manifest);
 
     WyExtension *extension = wy_extension_new();
     extension->project = g_strdup(manifest->project);
     extension->version = g_strdup(manifest->version);
     wy_strings_extend(extension->modules, manifest->top_level);
-    extension->verdict = wy_verdict_judge(manifest, stack, NULL, shelf);
+    extension->verdict = wy_verdict_judge(manifest, stack, NULL, profile_set);
     extension->cause = cause_of(extension->verdict);
     return extension;
 }
@@ -142,10 +143,11 @@ static bool comes_with_torch(const char *dist_info)
                       dist_info);
 }
 
-WyCheckup *wy_checkup_run(const WyProbe *probe, const WyStack *stack, WyShelf *shelf)
+WyEnvironmentCheck *wy_environment_check_run(const WyProbe *probe, const WyStack *stack,
+                                             WyProfileSet *profile_set)
 {
-    WyCheckup *checkup = wy_checkup_new();
-    check_torch(checkup, probe, shelf);
+    WyEnvironmentCheck *check = wy_environment_check_new();
+    check_torch(check, probe, profile_set);
 
     /* Of two copies of a project, Python imports the first. */
     g_autoptr(GPtrArray) seen = wy_strings_new();
@@ -157,23 +159,25 @@ WyCheckup *wy_checkup_run(const WyProbe *probe, const WyStack *stack, WyShelf *s
             g_autoptr(WyManifest) manifest = wy_manifest_read_installed(site, name, NULL);
             if (manifest && manifest->project && manifest->version &&
                 wy_strings_add_once(seen, manifest->project) && links_torch(manifest))
-                g_ptr_array_add(checkup->extensions, judge_installed(manifest, site, stack, shelf));
+                g_ptr_array_add(check->extensions,
+                                judge_installed(manifest, site, stack, profile_set));
         }
     }
-    return checkup;
+    return check;
 }
 
-bool wy_checkup_is_clean(const WyCheckup *checkup)
+bool wy_environment_check_is_clean(const WyEnvironmentCheck *check)
 {
-    WY_EACH (const WyExtension, extension, checkup->extensions)
+    WY_EACH (const WyExtension, extension, check->extensions)
         if (extension->verdict->verdict < WY_LINKS)
             return false;
-    return checkup->torch_faults->len == 0;
+    return check->torch_faults->len == 0;
 }
 
-static const WyExtension *extension_of(const WyCheckup *checkup, const WyDiagnosis *diagnosis)
+static const WyExtension *extension_of(const WyEnvironmentCheck *check,
+                                       const WyDiagnosis *diagnosis)
 {
-    WY_EACH (const WyExtension, extension, checkup->extensions)
+    WY_EACH (const WyExtension, extension, check->extensions)
         if (wy_equal(extension->project, diagnosis->project) ||
             wy_strings_has(extension->modules, diagnosis->module))
             return extension;
@@ -187,10 +191,10 @@ static void advise(WyDiagnosis *diagnosis, const char *advice)
 }
 
 /* With no error to explain, the first broken extension gives the cause, and each gets its mend. */
-static void blame_each(const WyCheckup *checkup, WyDiagnosis *diagnosis)
+static void blame_each(const WyEnvironmentCheck *check, WyDiagnosis *diagnosis)
 {
     g_ptr_array_set_size(diagnosis->advice, 0);
-    WY_EACH (const WyExtension, extension, checkup->extensions) {
+    WY_EACH (const WyExtension, extension, check->extensions) {
         if (!extension->cause)
             continue;
         if (!diagnosis->project) {
@@ -203,19 +207,20 @@ static void blame_each(const WyCheckup *checkup, WyDiagnosis *diagnosis)
     }
     if (diagnosis->advice->len == 0)
         advise(diagnosis,
-               wy_checkup_is_clean(checkup)
+               wy_environment_check_is_clean(check)
                    ? "The installed binaries show no fault."
                    : "The installed binaries prove no cause; see each verdict's reasons.");
 }
 
 /* For an error that names no package: the only broken extension that could have caused it. */
-static const WyExtension *only_suspect(const WyCheckup *checkup, const WyDiagnosis *diagnosis)
+static const WyExtension *only_suspect(const WyEnvironmentCheck *check,
+                                       const WyDiagnosis *diagnosis)
 {
     const WySymptom *gravest = wy_list_at(diagnosis->symptoms, 0);
     if (!gravest || gravest->severity == WY_SEVERITY_ASIDE)
         return NULL;
     const WyExtension *suspect = NULL;
-    WY_EACH (const WyExtension, extension, checkup->extensions)
+    WY_EACH (const WyExtension, extension, check->extensions)
         if (diagnosis->candidates & WY_CAUSES(extension->cause)) {
             if (suspect)
                 return NULL;
@@ -224,23 +229,23 @@ static const WyExtension *only_suspect(const WyCheckup *checkup, const WyDiagnos
     return suspect;
 }
 
-void wy_checkup_inform(const WyCheckup *checkup, WyDiagnosis *diagnosis)
+void wy_environment_check_inform(const WyEnvironmentCheck *check, WyDiagnosis *diagnosis)
 {
     const WyExtension *suspect =
-        diagnosis->module ? extension_of(checkup, diagnosis) : only_suspect(checkup, diagnosis);
+        diagnosis->module ? extension_of(check, diagnosis) : only_suspect(check, diagnosis);
     if (suspect)
         wy_set(&diagnosis->project, suspect->project);
     if (diagnosis->cause)
         return;
 
-    if (checkup->torch_faults->len) {
+    if (check->torch_faults->len) {
         wy_diagnosis_conclude(diagnosis, WY_CAUSES(WY_CAUSE_NOT_THE_WHEEL));
         advise(diagnosis, "No extension can load until torch does. Reinstall torch with its "
                           "dependencies; if a library is still missing, take another release.");
         return;
     }
     if (diagnosis->symptoms->len == 0) {
-        blame_each(checkup, diagnosis);
+        blame_each(check, diagnosis);
         return;
     }
     if (suspect && suspect->cause)

@@ -10,31 +10,31 @@
 
 #define SITE "-packages[/\\\\]{1,2}"
 
-char *wy_clue_binary(const WyClue *clue)
+char *wy_error_match_binary(const WyErrorMatch *match)
 {
-    return wy_paste_last(clue->traceback, "(?<!\\S)(\\S{1,1000}+)(?<=:)\\s{0,40}\\z");
+    return wy_paste_last(match->traceback, "(?<!\\S)(\\S{1,1000}+)(?<=:)\\s{0,40}\\z");
 }
 
-char *wy_clue_module(const WyClue *clue)
+char *wy_error_match_module(const WyErrorMatch *match)
 {
-    g_autofree char *binary = wy_clue_binary(clue);
+    g_autofree char *binary = wy_error_match_binary(match);
     if (!binary || !wy_matches("\\.so[.\\d]*:$", binary))
         wy_set(&binary, "");
     char *module = wy_capture(SITE "(?:[^/]+\\.egg/)?(\\w+)/", binary);
     /* A module outside any package is named after itself, so whoever imports it says more. */
     if (!module)
-        module = wy_paste_last(clue->traceback, "while importing '([\\w-]{1,80})'");
+        module = wy_paste_last(match->traceback, "while importing '([\\w-]{1,80})'");
     if (!module)
-        module = wy_paste_last(clue->traceback, SITE "(?!torch[/\\\\])(\\w{1,80})[/\\\\]");
+        module = wy_paste_last(match->traceback, SITE "(?!torch[/\\\\])(\\w{1,80})[/\\\\]");
     g_autofree char *own = wy_capture("(?:^|/)([A-Za-z]\\w*)\\.(?:cpython|abi3)[^/]*$", binary);
     if (own && !(module && g_str_has_prefix(own, module)) && !wy_matches(SITE ".*/", binary))
         wy_set(&module, own);
     return module ? module : wy_capture("(\\w+)/_\\w+\\.[^/]*$", binary);
 }
 
-bool wy_infer_from_importer(WySymptom *symptom, const WyClue *clue)
+bool wy_infer_from_importer(WySymptom *symptom, const WyErrorMatch *match)
 {
-    g_autofree char *frame = wy_paste_last(clue->traceback, SITE "([\\w/\\\\]{1,200})\\.py");
+    g_autofree char *frame = wy_paste_last(match->traceback, SITE "([\\w/\\\\]{1,200})\\.py");
     if (!frame || !wy_matches("^torch[/\\\\]+__init__$", frame))
         return false;
     symptom->causes = CAUSE(NOT_THE_WHEEL);
@@ -62,12 +62,12 @@ static bool never_shipped_for(const WyStack *stack, const char *major)
     if (!torch || stack->foreign)
         return false;
     g_autofree char *why = NULL;
-    WyTarget target = {torch, "cpu", (char *)wy_releases_usual_python(torch), "linux"};
-    bool never = wy_releases_check(&target, &why) == WY_SHIPPED;
+    WyBuildConfig config = {torch, "cpu", (char *)wy_torch_usual_python(torch), "linux"};
+    bool never = wy_torch_was_shipped(&config, &why) == WY_SHIPPED;
     for (int minor = 0; minor <= 9; minor++) {
         g_autofree char *cuda = g_strdup_printf("%s.%d", major, minor);
-        target.cuda = cuda;
-        never &= wy_releases_check(&target, &why) == WY_NEVER_SHIPPED;
+        config.cuda = cuda;
+        never &= wy_torch_was_shipped(&config, &why) == WY_NEVER_SHIPPED;
     }
     return never;
 }
@@ -93,10 +93,11 @@ static WyCauses causes_of_torch_cuda_library(const char *library, const WyStack 
     return no_cuda | CAUSE(TORCH_VERSION) | CAUSE(CUDA_VERSION);
 }
 
-static void infer_from_torch_library(WySymptom *symptom, const char *library, const WyClue *clue)
+static void infer_from_torch_library(WySymptom *symptom, const char *library,
+                                     const WyErrorMatch *match)
 {
-    bool imported = wy_paste_has(clue->traceback, "[/\\\\]torch[/\\\\]\\w");
-    const char *torch = clue->stack->torch;
+    bool imported = wy_paste_has(match->traceback, "[/\\\\]torch[/\\\\]\\w");
+    const char *torch = match->stack->torch;
     /* libtorch_cpu came with torch 1.5. */
     if (strstr(library, "_cpu") && (!torch || wy_version_compare(torch, "1.5") < 0))
         symptom->causes = CAUSE(TORCH_VERSION) | (torch ? 0 : CAUSE(TORCH_NOT_IMPORTED));
@@ -108,17 +109,17 @@ static void infer_from_torch_library(WySymptom *symptom, const char *library, co
     symptom->severity = WY_SEVERITY_WARNING;
 }
 
-void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
+void wy_infer_from_library(WySymptom *symptom, const WyErrorMatch *match)
 {
-    const char *library = wy_hit_group(clue->hit, 1), *cuda = clue->stack->cuda;
+    const char *library = wy_hit_group(match->hit, 1), *cuda = match->stack->cuda;
     WyLibraryKind kind = wy_library_kind(library);
     WyCause without_cuda = wy_cause_of_absent_library(library, cuda);
-    g_autofree char *torch = wy_stack_describe_torch(clue->stack);
+    g_autofree char *torch = wy_stack_describe_torch(match->stack);
     g_autofree char *major = wy_cuda_library_major(library);
     wy_setf(&symptom->meaning, "the loader does not find %s", library);
     symptom->causes = CAUSE(LIBRARY_PATH) | CAUSE(NOT_THE_WHEEL);
 
-    if (wy_infer_from_importer(symptom, clue)) {
+    if (wy_infer_from_importer(symptom, match)) {
         if (kind == WY_LIBRARY_NVIDIA)
             symptom->causes |= CAUSE(NVIDIA_LIBRARIES) | CAUSE(LIBRARY_PATH);
     } else if (without_cuda == WY_CAUSE_CPU_TORCH || without_cuda == WY_CAUSE_ROCM_TORCH) {
@@ -127,11 +128,11 @@ void wy_infer_from_library(WySymptom *symptom, const WyClue *clue)
     } else if (kind == WY_LIBRARY_NVIDIA) {
         if (major)
             wy_setf(&symptom->meaning, "%s, which belongs to CUDA %s", symptom->meaning, major);
-        symptom->causes = causes_of_nvidia_library(library, clue->stack);
+        symptom->causes = causes_of_nvidia_library(library, match->stack);
     } else if (kind == WY_LIBRARY_TORCH_CUDA) {
-        symptom->causes = causes_of_torch_cuda_library(library, clue->stack);
+        symptom->causes = causes_of_torch_cuda_library(library, match->stack);
     } else if (kind == WY_LIBRARY_TORCH) {
-        infer_from_torch_library(symptom, library, clue);
+        infer_from_torch_library(symptom, library, match);
     } else if (kind == WY_LIBRARY_TORCH_ROCM) {
         wy_setf(&symptom->meaning, "%s comes only with a ROCm build of torch", library);
         symptom->causes = CAUSE(CUDA_VERSION) | CAUSE(TORCH_NOT_IMPORTED);
@@ -224,13 +225,13 @@ static WyStack *built_for(const char *text, const char *module)
     return build;
 }
 
-void wy_infer_from_build(WySymptom *symptom, const WyClue *clue)
+void wy_infer_from_build(WySymptom *symptom, const WyErrorMatch *match)
 {
-    const WyStack *stack = clue->stack;
+    const WyStack *stack = match->stack;
     if (!symptom->module || wy_causes_decide(symptom->causes))
         return;
 
-    g_autoptr(WyStack) build = built_for(clue->text, symptom->module);
+    g_autoptr(WyStack) build = built_for(match->text, symptom->module);
     g_autofree char *wanted = NULL;
     WyCauses found = 0;
     if (stack->cuda && !wy_cuda_is_version(stack->cuda) &&

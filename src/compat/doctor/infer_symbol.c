@@ -111,13 +111,13 @@ static const char *platform_of(const char *symbol)
 }
 
 /* The user's torch, or else another build of its release, or else of its minor version. */
-static const WyProfile *nearest_profile(const WyClue *clue, const char *platform)
+static const WyProfile *nearest_profile(const WyErrorMatch *match, const char *platform)
 {
-    const WyProfile *nearest = wy_shelf_find(clue->shelf, clue->stack, platform);
-    for (int parts = 3; parts >= 2 && clue->stack->torch; parts--)
+    const WyProfile *nearest = wy_profile_set_find(match->profile_set, match->stack, platform);
+    for (int parts = 3; parts >= 2 && match->stack->torch; parts--)
         WY_EACH (const WyProfile, profile, wy_atlas_profiles())
             if (!nearest && wy_equal(profile->os, platform) &&
-                wy_version_same_prefix(profile->torch, clue->stack->torch, parts))
+                wy_version_same_prefix(profile->torch, match->stack->torch, parts))
                 nearest = profile;
     return nearest;
 }
@@ -189,14 +189,14 @@ static bool has_twin(const WyHistory *history)
     return false;
 }
 
-static WyStringAbi string_abi_of_torch(const WyClue *clue, const WyProfile *nearest)
+static WyStringAbi string_abi_of_torch(const WyErrorMatch *match, const WyProfile *nearest)
 {
-    const WyStack *stack = clue->stack;
+    const WyStack *stack = match->stack;
     if (nearest && wy_equal(nearest->key, stack->profile))
         return nearest->string_abi;
     g_autofree char *stated = wy_paste_first(
-        clue->text, "(?:_C\\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\\(\\))[\\s:=)]{1,40}"
-                    "(True|False)");
+        match->text, "(?:_C\\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\\(\\))[\\s:=)]{1,40}"
+                     "(True|False)");
     if (stated)
         return wy_equal(stated, "True") ? WY_STRING_ABI_CXX11 : WY_STRING_ABI_OLD;
     if (!stack->torch || !wy_stack_is_official(stack))
@@ -206,7 +206,7 @@ static WyStringAbi string_abi_of_torch(const WyClue *clue, const WyProfile *near
     /* Only the builds of 2.6 differ among themselves. */
     if (!wy_version_same_prefix(stack->torch, "2.6", 2))
         return WY_STRING_ABI_CXX11;
-    return wy_releases_string_abi(stack->torch, stack->cuda, wy_stack_platform(stack));
+    return wy_torch_string_abi(stack->torch, stack->cuda, wy_stack_platform(stack));
 }
 
 static bool is_in_every_release(const WyHistory *history)
@@ -219,16 +219,17 @@ static bool is_in_every_release(const WyHistory *history)
 }
 
 static WyCauses causes_of_torch_symbol(const WyHistory *history, const WyProfile *nearest,
-                                       const WyClue *clue)
+                                       const WyErrorMatch *match)
 {
-    const WyStack *stack = clue->stack;
+    const WyStack *stack = match->stack;
     const char *symbol = history->symbol;
     WyCauses either = CAUSE(TORCH_VERSION) | CAUSE(STRING_ABI);
     if (stack->cuda && !wy_cuda_is_version(stack->cuda) && wy_matches("4cuda|@cuda@", symbol))
         return wy_equal(stack->cuda, "cpu") ? CAUSE(CPU_TORCH) : CAUSE(ROCM_TORCH);
 
     bool exported = nearest && wy_profile_exports(nearest, symbol, NULL), twin = has_twin(history);
-    WyStringAbi needed = wy_symbol_string_abi(symbol), offered = string_abi_of_torch(clue, nearest);
+    WyStringAbi needed = wy_symbol_string_abi(symbol),
+                offered = string_abi_of_torch(match, nearest);
     /* A function that only returns an old string bears no mark of it. */
     if (!needed && twin)
         needed = WY_STRING_ABI_OLD;
@@ -252,13 +253,13 @@ static WyCauses causes_of_torch_symbol(const WyHistory *history, const WyProfile
     return CAUSE(TORCH_VERSION);
 }
 
-void wy_infer_from_symbol(WySymptom *symptom, const WyClue *clue)
+void wy_infer_from_symbol(WySymptom *symptom, const WyErrorMatch *match)
 {
-    g_autofree char *symbol = join_pieces(wy_hit_group(clue->hit, 1));
-    g_autofree char *binary = wy_clue_binary(clue);
+    g_autofree char *symbol = join_pieces(wy_hit_group(match->hit, 1));
+    g_autofree char *binary = wy_error_match_binary(match);
     g_autofree char *name = wy_symbol_demangle(symbol);
     if (wy_symbol_is_driver(symbol)) {
-        infer_from_driver_call(symptom, symbol, clue->stack);
+        infer_from_driver_call(symptom, symbol, match->stack);
         return;
     }
     if (infer_from_owner(symptom, binary ? binary : "", symbol))
@@ -271,9 +272,9 @@ void wy_infer_from_symbol(WySymptom *symptom, const WyClue *clue)
         return;
     }
 
-    const WyProfile *nearest = nearest_profile(clue, platform_of(symbol));
+    const WyProfile *nearest = nearest_profile(match, platform_of(symbol));
     symptom->history = history_of(symbol, nearest);
-    symptom->causes = causes_of_torch_symbol(symptom->history, nearest, clue);
+    symptom->causes = causes_of_torch_symbol(symptom->history, nearest, match);
     wy_setf(&symptom->meaning, "the binary needs %s from torch", name);
 }
 

@@ -6,7 +6,7 @@ WyCandidate *wy_candidate_load(WyStore *store, int64_t id)
 {
     g_autoptr(WyCandidate) candidate = g_new0(WyCandidate, 1);
     candidate->wheel = wy_store_wheel(store, id);
-    candidate->manifest = wy_store_outline(store, id);
+    candidate->manifest = wy_store_manifest_summary(store, id);
     candidate->obstacles = wy_record_list(&wy_finding_type);
     candidate->dependencies = g_ptr_array_new_with_free_func(wy_candidate_free);
     return candidate->wheel && candidate->manifest ? g_steal_pointer(&candidate) : NULL;
@@ -73,7 +73,7 @@ bool wy_tags_admit(const char *tags, const WyStack *stack)
 
 bool wy_pin_admits(const char *pin, const WyStack *stack)
 {
-    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *variant = wy_cuda_tag(stack->cuda);
     g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
     return !stack->torch || wy_specifier_admits(pin, labelled);
 }
@@ -89,8 +89,8 @@ static void keep_admitting(GPtrArray *values, bool (*admits)(const char *, const
 /* A catalog has few distinct tags and pins, so each is judged once, and SQL does the rest. */
 bool wy_question_narrow(WyQuestion *question)
 {
-    question->tags = wy_store_offered_tags(question->store, question->wish.project);
-    question->pins = wy_store_offered_pins(question->store, question->wish.project);
+    question->tags = wy_store_listed_tags(question->store, question->query.project);
+    question->pins = wy_store_listed_pins(question->store, question->query.project);
     bool known = question->tags->len > 0;
     keep_admitting(question->tags, wy_tags_admit, question->stack);
     keep_admitting(question->pins, wy_pin_admits, question->stack);
@@ -116,7 +116,7 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
                          wheel->torch_pin, stack->torch);
 
     /* It would load, and then fail at the first tensor on the GPU. */
-    if (wheel->target && !wheel->origin && !wy_target_has_cuda(wheel->target) &&
+    if (wheel->target && !wheel->origin && !wy_build_config_has_cuda(wheel->target) &&
         wy_cuda_is_version(stack->cuda))
         wy_obstacles_add(obstacles, "cuda", NULL,
                          "it was built for the CPU build of torch, and has no GPU code");
@@ -131,17 +131,18 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
                          range, stack->python);
 }
 
-static void check_wish(WyCandidate *candidate, const WyWish *wish)
+static void check_wish(WyCandidate *candidate, const WyQuery *query)
 {
     const WyWheel *wheel = candidate->wheel;
     const char *variant = wheel->target ? wheel->target->variant : NULL;
-    if (wish->variant && !wy_equal(variant, wish->variant))
+    if (query->variant && !wy_equal(variant, query->variant))
         wy_obstacles_add(candidate->obstacles, NULL, NULL, "its variant is %s, not %s",
-                         variant ? variant : "the plain one", wish->variant);
+                         variant ? variant : "the plain one", query->variant);
 
-    g_autoptr(WyWheelName) name = wish->version ? wy_wheel_name_parse(wheel->filename, NULL) : NULL;
-    if (name && !wy_specifier_admits(wish->version, name->version))
-        wy_obstacles_add(candidate->obstacles, NULL, NULL, "its version is not %s", wish->version);
+    g_autoptr(WyWheelName) name =
+        query->version ? wy_wheel_name_parse(wheel->filename, NULL) : NULL;
+    if (name && !wy_specifier_admits(query->version, name->version))
+        wy_obstacles_add(candidate->obstacles, NULL, NULL, "its version is not %s", query->version);
 }
 
 static void choose_evidence(WyWheel *wheel, WyStore *store, const char *python)
@@ -157,7 +158,7 @@ static void choose_evidence(WyWheel *wheel, WyStore *store, const char *python)
 
 static bool has_passed_there(const WyWheel *wheel, const WyFailedTest *failure)
 {
-    const WyTarget *passed = wheel->evidence ? &wheel->evidence->target : NULL;
+    const WyBuildConfig *passed = wheel->evidence ? &wheel->evidence->target : NULL;
     return passed && wy_equal(passed->python, failure->python) &&
            wy_equal(passed->torch, failure->torch) && wy_equal(passed->cuda, failure->cuda);
 }
@@ -185,11 +186,11 @@ static void check_tests(WyCandidate *candidate, WyStore *store, const WyStack *s
     }
 }
 
-static void check_verdict(WyCandidate *candidate, const WyManifest *manifest, WyShelf *shelf,
-                          const WyStack *stack)
+static void check_verdict(WyCandidate *candidate, const WyManifest *manifest,
+                          WyProfileSet *profile_set, const WyStack *stack)
 {
     wy_verdict_free(candidate->verdict);
-    candidate->verdict = wy_verdict_judge(manifest, stack, candidate->wheel->evidence, shelf);
+    candidate->verdict = wy_verdict_judge(manifest, stack, candidate->wheel->evidence, profile_set);
     WY_EACH (const WyFinding, finding, candidate->verdict->findings)
         if (finding->weight == WY_FINDING_PROOF)
             g_ptr_array_add(candidate->obstacles, wy_record_copy(&wy_finding_type, finding));
@@ -202,10 +203,10 @@ bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, con
     g_clear_pointer(&candidate->verdict, wy_verdict_free);
     candidate->confirmed = false;
     check_declared(candidate, stack);
-    check_wish(candidate, &question->wish);
+    check_wish(candidate, &question->query);
     check_tests(candidate, question->store, stack);
     if (candidate->obstacles->len == 0)
-        check_verdict(candidate, candidate->manifest, question->shelf, stack);
+        check_verdict(candidate, candidate->manifest, question->profile_set, stack);
     return candidate->obstacles->len == 0;
 }
 
@@ -214,7 +215,7 @@ bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, co
     g_autoptr(WyManifest) whole = wy_store_manifest(question->store, candidate->wheel->id);
     if (!whole)
         return false;
-    check_verdict(candidate, whole, question->shelf, stack);
+    check_verdict(candidate, whole, question->profile_set, stack);
     if (candidate->obstacles->len == 0 && !question->for_dependency)
         wy_candidate_add_dependencies(candidate, question, stack);
     candidate->confirmed = true;

@@ -5,8 +5,8 @@
 
 typedef struct {
     WyStore *store;
-    WyShelf *shelf;
-    WyWish wish; /* whose project is normalised */
+    WyProfileSet *profile_set;
+    WyQuery query; /* whose project is normalised */
     const WyStack *stack;
     bool for_dependency;    /* only published wheels will do, and each is judged alone */
     GPtrArray *tags, *pins; /* those on offer that admit the stack */

@@ -69,7 +69,7 @@ static WyCandidate *choose(const Search *search, const WyRequirement *requiremen
                            const WyWheel *tested)
 {
     g_auto(WyQuestion) question = search->question;
-    question.wish = (WyWish){requirement->name, .version = requirement->specifier};
+    question.query = (WyQuery){requirement->name, .version = requirement->specifier};
     g_autoptr(WyCandidate) same =
         tested && tested->published_at ? wy_candidate_load(question.store, tested->id) : NULL;
     bool fits = same && wy_candidate_judge(same, &question, question.stack);
@@ -140,11 +140,12 @@ void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
     g_autoptr(GPtrArray) tested = wy_store_tested_with(question->store, wheel);
     g_autoptr(GPtrArray) wanted = wy_strings_new();
     g_autoptr(GPtrArray) settled = wy_strings_of(wheel->project, "torch");
-    Search search = {candidate,
-                     {question->store, question->shelf, .stack = &software, .for_dependency = true},
-                     stack,
-                     tested,
-                     wanted};
+    Search search = {
+        candidate,
+        {question->store, question->profile_set, .stack = &software, .for_dependency = true},
+        stack,
+        tested,
+        wanted};
     want(&search, candidate->manifest->requires, "");
     WY_EACH (const char, text, wanted) {
         g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);

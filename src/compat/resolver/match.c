@@ -31,10 +31,10 @@ static WyDownload *download_of(const WyWheel *wheel, const WyQuestion *question)
     g_autofree char *file = g_uri_escape_string(wheel->filename, unescaped, false);
     g_autofree char *url = NULL;
     if (!comes_from_channel(wheel)) {
-        url = wy_wheel_origin(wheel, question->wish.maintainer);
-    } else if (question->wish.base_url) {
+        url = wy_wheel_origin(wheel, question->query.maintainer);
+    } else if (question->query.base_url) {
         wy_setf(&download->path, "/whl/%s/%s/%s", wheel->channel, wheel->project, file);
-        url = g_strconcat(question->wish.base_url, download->path, NULL);
+        url = g_strconcat(question->query.base_url, download->path, NULL);
     } else {
         g_autofree char *path = wy_store_wheel_path(question->store, wheel);
         g_autofree char *folder = g_path_get_dirname(path);
@@ -52,14 +52,14 @@ static void add_wheel(WyMatch *match, const WyWheel *wheel, const WyQuestion *qu
     WyDownload *download = download_of(wheel, question);
     g_ptr_array_add(match->wheels, download);
     wy_strings_addf(match->requirements, "%s @ %s", download->project, download->url);
-    if (!comes_from_channel(wheel) && strchr(wheel->origin, '?') && !question->wish.maintainer)
+    if (!comes_from_channel(wheel) && strchr(wheel->origin, '?') && !question->query.maintainer)
         wy_strings_add(match->notes,
                        "its URL has a query that only maintainers are given, and may not work "
                        "without it; `wheelyard import --test` would put the wheel in a channel");
 }
 
 /* Named, so that no dependency can bring another. */
-static void add_torch(WyMatch *match, const WyTarget *built_for, const WyStack *stack)
+static void add_torch(WyMatch *match, const WyBuildConfig *built_for, const WyStack *stack)
 {
     const char *torch = stack->torch ? stack->torch : built_for ? built_for->torch : NULL;
     const char *cuda = stack->cuda ? stack->cuda : built_for ? built_for->cuda : NULL;
@@ -72,11 +72,11 @@ static void add_torch(WyMatch *match, const WyTarget *built_for, const WyStack *
 
     /* A nightly is on no index of releases. */
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
-    const WyTarget target = {(char *)torch, (char *)cuda, python, (char *)platform};
-    if (!cuda || stack->foreign || wy_stack_is_prerelease(stack) || wy_releases_is_on_pypi(&target))
+    const WyBuildConfig config = {(char *)torch, (char *)cuda, python, (char *)platform};
+    if (!cuda || stack->foreign || wy_stack_is_prerelease(stack) || wy_torch_is_on_pypi(&config))
         return;
-    match->torch_backend = wy_cuda_variant(cuda);
-    match->torch_index = wy_releases_torch_index(cuda);
+    match->torch_backend = wy_cuda_tag(cuda);
+    match->torch_index = wy_torch_index_url(cuda);
 }
 
 WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *question)
@@ -90,7 +90,7 @@ WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *ques
     match->other_torch = candidate->flaws & WY_FLAW_OTHER_TORCH;
     match->cpu_only = candidate->flaws & WY_FLAW_CPU_ONLY;
     match->gpu_untested = evidence && verdict->verdict == WY_TESTED && !evidence->gpu &&
-                          wy_target_has_cuda(&evidence->target);
+                          wy_build_config_has_cuda(&evidence->target);
     wy_strings_extend(match->reasons, verdict->reasons);
     wy_strings_extend(match->notes, verdict->notes);
     wy_strings_extend(match->unchecked, verdict->unchecked);

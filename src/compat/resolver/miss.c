@@ -76,11 +76,11 @@ static int compare_distances(const void *a, const void *b)
     return order ? order : (x->torch_gap > y->torch_gap) - (x->torch_gap < y->torch_gap);
 }
 
-static void gather(GPtrArray *near, const WyQuestion *question, WyOfferFilter filter)
+static void gather(GPtrArray *near, const WyQuestion *question, WyListedFilter filter)
 {
-    filter.project = question->wish.project;
+    filter.project = question->query.project;
     filter.limit = CONSIDERED;
-    g_autoptr(GArray) ids = wy_store_offered(question->store, &filter);
+    g_autoptr(GArray) ids = wy_store_listed(question->store, &filter);
     for (guint i = 0; i < ids->len; i++) {
         int64_t id = g_array_index(ids, int64_t, i);
         bool seen = false;
@@ -103,7 +103,7 @@ static const WyProfile *nearest_profile(const WyWheel *wheel, const WyStack *sta
 {
     const WyProfile *best = NULL;
     WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
-        g_autofree char *mark = wy_catalog_mark(profile);
+        g_autofree char *mark = wy_cached_verdict_key(profile);
         if (wy_equal(profile->os, wy_stack_platform(stack)) &&
             !wy_strings_has(wheel->ruled_out, mark) &&
             wy_pin_admits(wheel->torch_pin, &(WyStack){profile->torch, profile->cuda}) &&
@@ -158,9 +158,9 @@ static void mend(WyStack *stack, const WyCandidate *candidate)
 static bool can_exist(const WyStack *stack, char **why)
 {
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
-    WyTarget target = {stack->torch, stack->cuda, python, (char *)wy_stack_platform(stack)};
-    return !target.torch || !target.cuda || !python || !target.os ||
-           wy_releases_check(&target, why) != WY_NEVER_SHIPPED;
+    WyBuildConfig config = {stack->torch, stack->cuda, python, (char *)wy_stack_platform(stack)};
+    return !config.torch || !config.cuda || !python || !config.os ||
+           wy_torch_was_shipped(&config, why) != WY_NEVER_SHIPPED;
 }
 
 /* Sets `cost` if it finds changes. One mend may bring the next obstacle to light. */
@@ -244,11 +244,11 @@ static void suggest_build(WyAnswer *answer, const WyStack *stack, const WyCandid
 void wy_answer_explain_miss(WyAnswer *answer, const WyQuestion *question)
 {
     g_autoptr(GPtrArray) near = g_ptr_array_new_with_free_func(wy_candidate_free);
-    gather(near, question, (WyOfferFilter){.tags = question->tags, .pins = question->pins});
-    gather(near, question, (WyOfferFilter){.tags = question->tags});
-    gather(near, question, (WyOfferFilter){.pins = question->pins});
+    gather(near, question, (WyListedFilter){.tags = question->tags, .pins = question->pins});
+    gather(near, question, (WyListedFilter){.tags = question->tags});
+    gather(near, question, (WyListedFilter){.pins = question->pins});
     if (near->len == 0)
-        gather(near, question, (WyOfferFilter){0});
+        gather(near, question, (WyListedFilter){0});
     wy_list_sort(near, compare_distances);
 
     g_ptr_array_set_size(answer->rejected, 0);

@@ -18,14 +18,14 @@ static bool is_prerelease(const char *text)
 }
 
 /* As in pip, a specifier such as >=2.0rc1 asks for them too. */
-static bool wants_prereleases(const WyWish *wish)
+static bool wants_prereleases(const WyQuery *query)
 {
     g_autoptr(GPtrArray) bounds =
-        wy_capture_all("(?:^|,)\\s*[<>=~]+\\s*([^,\\s]+)", wish->version ? wish->version : "");
+        wy_capture_all("(?:^|,)\\s*[<>=~]+\\s*([^,\\s]+)", query->version ? query->version : "");
     WY_EACH (const char, bound, bounds)
         if (is_prerelease(bound))
             return true;
-    return wish->pre;
+    return query->pre;
 }
 
 static bool is_for_this_torch(const WyCandidate *candidate, const WyStack *stack)
@@ -61,7 +61,7 @@ static unsigned flaws_of_doubt(const WyFinding *doubt, bool for_this_torch)
 unsigned wy_candidate_flaws(const WyCandidate *candidate, const WyQuestion *question)
 {
     unsigned flaws = 0;
-    if (is_prerelease(candidate->wheel->version) && !wants_prereleases(&question->wish))
+    if (is_prerelease(candidate->wheel->version) && !wants_prereleases(&question->query))
         flaws |= WY_FLAW_PRERELEASE;
     if (candidate->verdict && is_cpu_only(candidate))
         flaws |= WY_FLAW_CPU_ONLY;
@@ -78,7 +78,7 @@ unsigned wy_candidate_flaws(const WyCandidate *candidate, const WyQuestion *ques
 static int kinship(const WyCandidate *candidate, const WyStack *stack)
 {
     const WyNeeds *needs = &candidate->manifest->needs;
-    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *variant = wy_cuda_tag(stack->cuda);
     return 4 * (!wy_gpu_code_is_empty(&needs->gpu_code) && !wy_equal(stack->cuda, "cpu")) +
            2 * is_for_this_torch(candidate, stack) +
            (variant && strstr(label_of(candidate), variant));
@@ -97,7 +97,7 @@ static bool share_a_channel(const WyWheel *a, const WyWheel *b)
 /* Above zero if `a` is the better of two confirmed wheels of one version. */
 static int compare_siblings(const WyCandidate *a, const WyCandidate *b, const WyStack *stack)
 {
-    const WyTarget *x = a->wheel->target, *y = b->wheel->target;
+    const WyBuildConfig *x = a->wheel->target, *y = b->wheel->target;
     int order = compare_numbers(a->verdict->verdict, b->verdict->verdict);
     if (!order && share_a_channel(a->wheel, b->wheel))
         order = wy_precedence_compare(a->wheel->filename, b->wheel->filename, stack->python);

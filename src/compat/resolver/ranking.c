@@ -25,17 +25,17 @@ static char *mark_of(const WyQuestion *question)
     const WyStack *stack = question->stack;
     const WyProfile *profile =
         stack->torch && stack->os && !stack->probed && stack->libraries->len == 0
-            ? wy_shelf_find(question->shelf, stack, wy_stack_platform(stack))
+            ? wy_profile_set_find(question->profile_set, stack, wy_stack_platform(stack))
             : NULL;
-    return profile ? wy_catalog_mark(profile) : NULL;
+    return profile ? wy_cached_verdict_key(profile) : NULL;
 }
 
 WyRanking *wy_ranking_new(const WyQuestion *question)
 {
     g_autofree char *mark = mark_of(question);
-    const WyOfferFilter filter = {question->wish.project, question->tags, question->pins, mark};
+    const WyListedFilter filter = {question->query.project, question->tags, question->pins, mark};
     WyRanking *ranking = g_new(WyRanking, 1);
-    *ranking = (WyRanking){question, .ids = wy_store_offered(question->store, &filter),
+    *ranking = (WyRanking){question, .ids = wy_store_listed(question->store, &filter),
                            .waiting = g_ptr_array_new_with_free_func(wy_candidate_free),
                            .unfit = g_ptr_array_new_with_free_func(wy_candidate_free)};
     return ranking;
@@ -141,10 +141,10 @@ static void visit(const WyCandidate *candidate, const WyRanking *ranking)
     ranking->visitor->visit(match, wheels, ranking->visitor->context);
 }
 
-void wy_ranking_visit(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
-                      const WyFitVisitor *visitor)
+void wy_ranking_visit(WyStore *store, WyProfileSet *profile_set, const char *project,
+                      const WyStack *stack, const WyFitVisitor *visitor)
 {
-    g_auto(WyQuestion) question = {store, shelf, {project, .base_url = ""}, stack};
+    g_auto(WyQuestion) question = {store, profile_set, {project, .base_url = ""}, stack};
     if (!wy_question_narrow(&question) || question.pins->len == 0)
         return;
     g_autoptr(WyRanking) ranking = wy_ranking_new(&question);

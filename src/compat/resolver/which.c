@@ -4,7 +4,7 @@
 
 static void note_unknown_project(WyAnswer *answer, WyStore *store)
 {
-    g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
+    g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
     g_autofree char *mend = projects->len
                                 ? wy_text_suggest(answer->project, projects)
                                 : g_strdup("`wheelyard build` and `wheelyard import` add some");
@@ -22,11 +22,12 @@ static void explain_hit(WyAnswer *answer, const WyRanking *ranking, const WyCand
                         variants->len, list);
 }
 
-WyAnswer *wy_which_for(WyStore *store, WyShelf *shelf, const WyWish *wish, const WyStack *stack)
+WyAnswer *wy_which_for(WyStore *store, WyProfileSet *profile_set, const WyQuery *query,
+                       const WyStack *stack)
 {
     WyAnswer *answer = wy_answer_new();
-    g_auto(WyQuestion) question = {store, shelf, *wish, stack};
-    question.wish.project = answer->project = wy_project_normalise(wish->project);
+    g_auto(WyQuestion) question = {store, profile_set, *query, stack};
+    question.query.project = answer->project = wy_project_normalise(query->project);
     if (!wy_question_narrow(&question))
         note_unknown_project(answer, store);
 
@@ -41,37 +42,38 @@ WyAnswer *wy_which_for(WyStore *store, WyShelf *shelf, const WyWish *wish, const
     return answer;
 }
 
-WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
-                   const char *base_url)
+WyAnswer *wy_which(WyStore *store, WyProfileSet *profile_set, const char *project,
+                   const WyStack *stack, const char *base_url)
 {
-    return wy_which_for(store, shelf, &(WyWish){project, .base_url = base_url}, stack);
+    return wy_which_for(store, profile_set, &(WyQuery){project, .base_url = base_url}, stack);
 }
 
-static WyVerdict *judge_on(const WyManifest *manifest, const WyWheel *wheel, WyShelf *shelf,
-                           const WyProfile *profile)
+static WyVerdict *judge_on(const WyManifest *manifest, const WyWheel *wheel,
+                           WyProfileSet *profile_set, const WyProfile *profile)
 {
     g_autoptr(WyStack) stack = wy_stack_new();
     stack->profile = g_strdup(profile->key);
     wy_stack_set(stack, "os", profile->os, NULL);
-    return wy_verdict_judge(manifest, stack, wheel->evidence, shelf);
+    return wy_verdict_judge(manifest, stack, wheel->evidence, profile_set);
 }
 
-GPtrArray *wy_which_would_break(WyStore *store, WyShelf *shelf, const WyProfile *from,
+GPtrArray *wy_which_would_break(WyStore *store, WyProfileSet *profile_set, const WyProfile *from,
                                 const WyProfile *to)
 {
     GPtrArray *broken = wy_record_list(&wy_rejection_type);
-    g_autofree char *mark = wy_catalog_mark(from);
-    g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
+    g_autofree char *mark = wy_cached_verdict_key(from);
+    g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
     WY_EACH (const char, project, projects) {
         g_autoptr(GArray) ids =
-            wy_store_offered(store, &(WyOfferFilter){project, .not_ruled_out = mark});
+            wy_store_listed(store, &(WyListedFilter){project, .not_ruled_out = mark});
         for (guint i = 0; i < ids->len; i++) {
             g_autoptr(WyWheel) wheel = wy_store_wheel(store, g_array_index(ids, int64_t, i));
             g_autoptr(WyManifest) manifest =
                 wheel && !wheel->yanked ? wy_store_manifest(store, wheel->id) : NULL;
-            g_autoptr(WyVerdict) before = manifest ? judge_on(manifest, wheel, shelf, from) : NULL;
+            g_autoptr(WyVerdict) before =
+                manifest ? judge_on(manifest, wheel, profile_set, from) : NULL;
             g_autoptr(WyVerdict) after = before && before->verdict != WY_INCOMPATIBLE
-                                             ? judge_on(manifest, wheel, shelf, to)
+                                             ? judge_on(manifest, wheel, profile_set, to)
                                              : NULL;
             if (!after || after->verdict != WY_INCOMPATIBLE)
                 continue;

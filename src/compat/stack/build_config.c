@@ -3,30 +3,30 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 
-static const WyField wy_target_fields[] = {
-    WY_FIELD(WyTarget, torch),
-    WY_FIELD(WyTarget, cuda),
-    WY_FIELD(WyTarget, python),
-    WY_FIELD(WyTarget, os),
-    WY_FIELD(WyTarget, torch_source),
-    WY_FIELD(WyTarget, variant),
+static const WyField wy_build_config_fields[] = {
+    WY_FIELD(WyBuildConfig, torch),
+    WY_FIELD(WyBuildConfig, cuda),
+    WY_FIELD(WyBuildConfig, python),
+    WY_FIELD(WyBuildConfig, os),
+    WY_FIELD(WyBuildConfig, torch_source),
+    WY_FIELD(WyBuildConfig, variant),
     {0},
 };
-WY_DEFINE_RECORD(WyTarget, wy_target);
+WY_DEFINE_RECORD(WyBuildConfig, wy_build_config);
 
-char *wy_target_id(const WyTarget *target)
+char *wy_build_config_id(const WyBuildConfig *config)
 {
-    g_autofree char *torch = g_strjoin(".", target->torch, target->torch_source, NULL);
-    g_autofree char *cuda = wy_cuda_variant(target->cuda);
-    g_autofree char *rest = g_strjoin("-", target->os, target->variant, NULL);
-    return g_strdup_printf("torch%s-%s-py%s-%s", torch, cuda, target->python, rest);
+    g_autofree char *torch = g_strjoin(".", config->torch, config->torch_source, NULL);
+    g_autofree char *cuda = wy_cuda_tag(config->cuda);
+    g_autofree char *rest = g_strjoin("-", config->os, config->variant, NULL);
+    return g_strdup_printf("torch%s-%s-py%s-%s", torch, cuda, config->python, rest);
 }
 
-char *wy_target_stack_id(const WyTarget *target)
+char *wy_build_config_stack_id(const WyBuildConfig *config)
 {
-    WyTarget stack = *target;
+    WyBuildConfig stack = *config;
     stack.variant = NULL;
-    return wy_target_id(&stack);
+    return wy_build_config_id(&stack);
 }
 
 bool wy_cell_id_matches(const char *pattern, const char *id)
@@ -36,33 +36,33 @@ bool wy_cell_id_matches(const char *pattern, const char *id)
     return g_pattern_match_simple(loose, framed);
 }
 
-char *wy_target_label(const WyTarget *target)
+char *wy_build_config_label(const WyBuildConfig *config)
 {
-    g_autofree char *channel = wy_target_channel(target);
-    return g_strjoin(".", g_strdelimit(channel, "/", '.'), target->variant, NULL);
+    g_autofree char *channel = wy_build_config_channel(config);
+    return g_strjoin(".", g_strdelimit(channel, "/", '.'), config->variant, NULL);
 }
 
-char *wy_target_channel(const WyTarget *target)
+char *wy_build_config_channel(const WyBuildConfig *config)
 {
-    g_autofree char *torch = g_strjoin(".", target->torch, target->torch_source, NULL);
-    g_autofree char *cuda = wy_cuda_variant(target->cuda);
+    g_autofree char *torch = g_strjoin(".", config->torch, config->torch_source, NULL);
+    g_autofree char *cuda = wy_cuda_tag(config->cuda);
     return g_strdup_printf("%s/torch%s", cuda, torch);
 }
 
-bool wy_target_equal(const WyTarget *a, const WyTarget *b)
+bool wy_build_config_equal(const WyBuildConfig *a, const WyBuildConfig *b)
 {
-    return wy_target_same_stack(a, b) && wy_equal(a->variant, b->variant);
+    return wy_build_config_same_stack(a, b) && wy_equal(a->variant, b->variant);
 }
 
-bool wy_target_same_stack(const WyTarget *a, const WyTarget *b)
+bool wy_build_config_same_stack(const WyBuildConfig *a, const WyBuildConfig *b)
 {
     return wy_equal(a->torch, b->torch) && wy_equal(a->torch_source, b->torch_source) &&
            wy_equal(a->cuda, b->cuda) && wy_equal(a->python, b->python) && wy_equal(a->os, b->os);
 }
 
-bool wy_target_has_cuda(const WyTarget *target)
+bool wy_build_config_has_cuda(const WyBuildConfig *config)
 {
-    return wy_cuda_is_version(target->cuda);
+    return wy_cuda_is_version(config->cuda);
 }
 
 bool wy_cuda_is_version(const char *cuda)
@@ -75,7 +75,7 @@ bool wy_cuda_is_rocm(const char *cuda)
     return cuda && g_str_has_prefix(cuda, "rocm");
 }
 
-char *wy_cuda_variant(const char *cuda)
+char *wy_cuda_tag(const char *cuda)
 {
     if (!wy_cuda_is_version(cuda))
         return g_strdup(cuda);
@@ -103,7 +103,7 @@ char *wy_parse_torch(const char *text, GError **error)
                             "\"%s\" names a build; drop \"+%s\", and give the build under cuda",
                             text, version.local);
     if (version.parts == 2 && !version.pre_kind && version.dev < 0)
-        version.release[2] = wy_releases_newest_patch(bare);
+        version.release[2] = wy_torch_newest_patch(bare);
     version.parts = 3;
     return wy_version_format(&version);
 }

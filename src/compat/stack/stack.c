@@ -227,8 +227,8 @@ const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray
     if (!stack->torch || stack->cuda || !wy_stack_is_official(stack))
         return stack->cuda;
     const char *platform = stack->os ? wy_stack_platform(stack) : os;
-    const char *cuda = wy_releases_pypi_cuda(stack->torch, platform);
-    g_autofree char *variant = wy_cuda_variant(cuda);
+    const char *cuda = wy_torch_pypi_cuda(stack->torch, platform);
+    g_autofree char *variant = wy_cuda_tag(cuda);
     if (variant)
         wy_strings_addf(notes, "torch's build was not given, so PyPI's for %s is assumed: %s",
                         platform, variant);
@@ -240,13 +240,13 @@ void wy_stack_assume_pypi(WyStack *stack, const char *os)
     wy_set(&stack->cuda, wy_stack_likely_cuda(stack, os, stack->notes));
 }
 
-WyStack *wy_stack_of_target(const WyTarget *target)
+WyStack *wy_stack_of_build_config(const WyBuildConfig *config)
 {
     WyStack *stack = wy_stack_new();
-    stack->torch = g_strdup(target->torch);
-    stack->cuda = g_strdup(target->cuda);
-    stack->python = g_strdup(target->python);
-    set_os(stack, target->os, NULL);
+    stack->torch = g_strdup(config->torch);
+    stack->cuda = g_strdup(config->cuda);
+    stack->python = g_strdup(config->python);
+    set_os(stack, config->os, NULL);
     return stack;
 }
 
@@ -271,7 +271,7 @@ bool wy_stack_is_official(const WyStack *stack)
 
 char *wy_stack_describe_torch(const WyStack *stack)
 {
-    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *variant = wy_cuda_tag(stack->cuda);
     if (!stack->torch)
         return variant ? g_strdup_printf("a %s torch", variant) : g_strdup("torch");
     return g_strconcat("torch ", stack->torch, variant ? "+" : NULL, variant, NULL);
@@ -280,7 +280,7 @@ char *wy_stack_describe_torch(const WyStack *stack)
 json_t *wy_stack_report(const WyStack *stack)
 {
     json_t *json = wy_record_to_json(&wy_stack_type, stack);
-    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *variant = wy_cuda_tag(stack->cuda);
     const WyGpu *gpu = wy_list_at(stack->gpus, 0);
     json_object_set_new(json, "accelerator", wy_json_string(variant));
     json_object_set_new(json, "gpu", wy_json_string(gpu ? gpu->name : NULL));

@@ -63,13 +63,13 @@ static const Minor *find_minor(const char *torch)
     return NULL;
 }
 
-int wy_releases_newest_patch(const char *minor)
+int wy_torch_newest_patch(const char *minor)
 {
     const Minor *row = find_minor(minor);
     return row ? (int)strtol(row->patches->pdata[row->patches->len - 1], NULL, 10) : 0;
 }
 
-const char *wy_releases_usual_python(const char *torch)
+const char *wy_torch_usual_python(const char *torch)
 {
     const Minor *minor = find_minor(torch);
     const GPtrArray *all = tables()->releases;
@@ -77,7 +77,7 @@ const char *wy_releases_usual_python(const char *torch)
     return wy_strings_has(minor->python, "3.10") ? "3.10" : minor->python->pdata[0];
 }
 
-const char *wy_releases_pypi_cuda(const char *torch, const char *os)
+const char *wy_torch_pypi_cuda(const char *torch, const char *os)
 {
     const Minor *minor = find_minor(torch);
     if (wy_equal(os, "windows") || wy_equal(os, "macos"))
@@ -88,54 +88,53 @@ const char *wy_releases_pypi_cuda(const char *torch, const char *os)
 }
 
 /* An entry is a part of a cell's id, alone or followed by "-" and the cell's OS or torch. */
-static bool lists(const GPtrArray *entries, const char *part, const WyTarget *target)
+static bool lists(const GPtrArray *entries, const char *part, const WyBuildConfig *config)
 {
-    g_autofree char *on_os = g_strjoin("-", part, target->os, NULL);
-    g_autofree char *of_torch = g_strjoin("-", part, target->torch, NULL);
+    g_autofree char *on_os = g_strjoin("-", part, config->os, NULL);
+    g_autofree char *of_torch = g_strjoin("-", part, config->torch, NULL);
     return wy_strings_match(entries, part) || wy_strings_match(entries, on_os) ||
            wy_strings_match(entries, of_torch);
 }
 
-bool wy_releases_is_on_pypi(const WyTarget *target)
+bool wy_torch_is_on_pypi(const WyBuildConfig *config)
 {
-    const Minor *minor = find_minor(target->torch);
-    return wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda) &&
-           !(minor && target->python && wy_strings_has(minor->not_on_pypi, target->python));
+    const Minor *minor = find_minor(config->torch);
+    return wy_equal(wy_torch_pypi_cuda(config->torch, config->os), config->cuda) &&
+           !(minor && config->python && wy_strings_has(minor->not_on_pypi, config->python));
 }
 
-char *wy_releases_torch_index(const char *cuda)
+char *wy_torch_index_url(const char *cuda)
 {
-    g_autofree char *variant = wy_cuda_variant(cuda);
+    g_autofree char *variant = wy_cuda_tag(cuda);
     return g_strconcat("https://download.pytorch.org/whl/", variant, NULL);
 }
 
-char *wy_releases_index_version(const WyTarget *target)
+char *wy_torch_index_version(const WyBuildConfig *config)
 {
-    const Minor *minor = find_minor(target->torch);
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
-    return minor && lists(minor->unlabelled, variant, target)
-               ? g_strdup(target->torch)
-               : g_strjoin("+", target->torch, variant, NULL);
+    const Minor *minor = find_minor(config->torch);
+    g_autofree char *variant = wy_cuda_tag(config->cuda);
+    return minor && lists(minor->unlabelled, variant, config)
+               ? g_strdup(config->torch)
+               : g_strjoin("+", config->torch, variant, NULL);
 }
 
-GPtrArray *wy_releases_uv_arguments(const WyTarget *target, const char *index)
+GPtrArray *wy_torch_uv_arguments(const WyBuildConfig *config, const char *index)
 {
-    bool on_pypi = wy_releases_is_on_pypi(target);
-    g_autofree char *version =
-        on_pypi ? g_strdup(target->torch) : wy_releases_index_version(target);
+    bool on_pypi = wy_torch_is_on_pypi(config);
+    g_autofree char *version = on_pypi ? g_strdup(config->torch) : wy_torch_index_version(config);
     g_autofree char *requirement = g_strconcat("torch==", version, NULL);
     if (on_pypi)
         return wy_strings_of(requirement);
 
     /* By its URL, since uv's --torch-backend knows only the builds that are older than that uv.
      * Such an index also carries stale copies of other packages, so all indexes are pooled. */
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
+    g_autofree char *variant = wy_cuda_tag(config->cuda);
     g_autofree char *url =
-        index ? wy_replace(index, "{variant}", variant) : wy_releases_torch_index(target->cuda);
+        index ? wy_replace(index, "{variant}", variant) : wy_torch_index_url(config->cuda);
     return wy_strings_of(requirement, "--index", url, "--index-strategy", "unsafe-best-match");
 }
 
-WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const char *os)
+WyStringAbi wy_torch_string_abi(const char *torch, const char *cuda, const char *os)
 {
     const Minor *minor = find_minor(torch);
     if (!minor || !cuda || !wy_equal(os, "linux"))
@@ -143,7 +142,7 @@ WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const ch
     return wy_strings_match(minor->old_abi, cuda) ? WY_STRING_ABI_OLD : WY_STRING_ABI_CXX11;
 }
 
-WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char *os)
+WyGpuCode *wy_torch_gpu_code(const char *torch, const char *cuda, const char *os)
 {
     if (wy_equal(os, "linux-aarch64") || !find_minor(torch))
         return NULL;
@@ -157,14 +156,14 @@ WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char 
     return NULL;
 }
 
-static WyShipped check_release(const Minor *minor, const WyTarget *target, char **why)
+static WyShipped check_release(const Minor *minor, const WyBuildConfig *config, char **why)
 {
     const GPtrArray *all = tables()->releases;
     const Minor *oldest = all->pdata[0], *newest = all->pdata[all->len - 1];
     if (!minor) {
-        bool newer = wy_version_compare(target->torch, newest->minor) > 0;
-        bool older = wy_version_compare(target->torch, oldest->minor) < 0;
-        wy_setf(why, "torch %s is %s the release tables, which run from %s to %s", target->torch,
+        bool newer = wy_version_compare(config->torch, newest->minor) > 0;
+        bool older = wy_version_compare(config->torch, oldest->minor) < 0;
+        wy_setf(why, "torch %s is %s the release tables, which run from %s to %s", config->torch,
                 newer   ? "newer than"
                 : older ? "older than"
                         : "not in",
@@ -175,38 +174,38 @@ static WyShipped check_release(const Minor *minor, const WyTarget *target, char 
     g_autoptr(GPtrArray) versions = wy_strings_new();
     WY_EACH (const char, patch, minor->patches)
         wy_strings_addf(versions, "%s.%s", minor->minor, patch);
-    if (wy_strings_has(versions, target->torch))
+    if (wy_strings_has(versions, config->torch))
         return WY_SHIPPED;
     g_autofree char *known = wy_strings_join(versions, ", ");
     if (minor->open)
-        wy_setf(why, "torch %s is newer than the release tables (they have %s)", target->torch,
+        wy_setf(why, "torch %s is newer than the release tables (they have %s)", config->torch,
                 known);
     else
-        wy_setf(why, "torch %s was never released (there is %s)", target->torch, known);
+        wy_setf(why, "torch %s was never released (there is %s)", config->torch, known);
     return minor->open ? WY_MAYBE_SHIPPED : WY_NEVER_SHIPPED;
 }
 
-static WyShipped check_cuda(const Minor *minor, const WyTarget *target, char **why)
+static WyShipped check_cuda(const Minor *minor, const WyBuildConfig *config, char **why)
 {
     g_autoptr(GPtrArray) builds = wy_strings_new();
-    bool is_arm = wy_equal(target->os, "linux-aarch64");
+    bool is_arm = wy_equal(config->os, "linux-aarch64");
     wy_strings_extend(builds, is_arm ? minor->cuda_aarch64 : minor->cuda);
-    if (wy_equal(target->os, "linux"))
+    if (wy_equal(config->os, "linux"))
         wy_strings_extend(builds, minor->cuda_linux);
-    if (!wy_target_has_cuda(target) || wy_strings_has(builds, target->cuda))
+    if (!wy_build_config_has_cuda(config) || wy_strings_has(builds, config->cuda))
         return WY_SHIPPED;
 
-    g_autofree char *variant = wy_cuda_variant(target->cuda);
-    if (lists(minor->unsure, variant, target)) {
-        wy_setf(why, "the release tables do not confirm a CUDA %s build of torch %s", target->cuda,
-                target->torch);
+    g_autofree char *variant = wy_cuda_tag(config->cuda);
+    if (lists(minor->unsure, variant, config)) {
+        wy_setf(why, "the release tables do not confirm a CUDA %s build of torch %s", config->cuda,
+                config->torch);
         return WY_MAYBE_SHIPPED;
     }
     wy_strings_sort(builds);
     g_autofree char *known = builds->len ? wy_strings_join(builds, ", ") : g_strdup("only cpu");
-    bool elsewhere = is_arm || wy_strings_has(minor->cuda_linux, target->cuda);
-    wy_setf(why, "torch %s has no CUDA %s build%s%s (it has %s)", target->torch, target->cuda,
-            elsewhere ? " for " : "", elsewhere ? target->os : "", known);
+    bool elsewhere = is_arm || wy_strings_has(minor->cuda_linux, config->cuda);
+    wy_setf(why, "torch %s has no CUDA %s build%s%s (it has %s)", config->torch, config->cuda,
+            elsewhere ? " for " : "", elsewhere ? config->os : "", known);
     return WY_NEVER_SHIPPED;
 }
 
@@ -219,33 +218,33 @@ static GPtrArray *pythons_of(const Minor *minor, const char *os)
     return pythons;
 }
 
-static WyShipped check_python(const Minor *minor, const WyTarget *target, char **why)
+static WyShipped check_python(const Minor *minor, const WyBuildConfig *config, char **why)
 {
-    g_autoptr(GPtrArray) pythons = pythons_of(minor, target->os);
-    if (wy_strings_has(pythons, target->python))
+    g_autoptr(GPtrArray) pythons = pythons_of(minor, config->os);
+    if (wy_strings_has(pythons, config->python))
         return WY_SHIPPED;
-    g_autofree char *part = g_strconcat("py", target->python, NULL);
-    if (lists(minor->unsure, part, target)) {
-        wy_setf(why, "the release tables do not confirm torch %s for Python %s", target->torch,
-                target->python);
+    g_autofree char *part = g_strconcat("py", config->python, NULL);
+    if (lists(minor->unsure, part, config)) {
+        wy_setf(why, "the release tables do not confirm torch %s for Python %s", config->torch,
+                config->python);
         return WY_MAYBE_SHIPPED;
     }
-    bool on_linux = wy_strings_has(minor->python_linux, target->python);
+    bool on_linux = wy_strings_has(minor->python_linux, config->python);
     g_autofree char *known = wy_strings_join(pythons, ", ");
-    wy_setf(why, "torch %s has no build for Python %s%s%s (it has %s)", target->torch,
-            target->python, on_linux ? " on " : "", on_linux ? target->os : "", known);
+    wy_setf(why, "torch %s has no build for Python %s%s%s (it has %s)", config->torch,
+            config->python, on_linux ? " on " : "", on_linux ? config->os : "", known);
     return WY_NEVER_SHIPPED;
 }
 
-WyShipped wy_releases_check(const WyTarget *target, char **why)
+WyShipped wy_torch_was_shipped(const WyBuildConfig *config, char **why)
 {
-    static WyShipped (*const checks[])(const Minor *, const WyTarget *,
+    static WyShipped (*const checks[])(const Minor *, const WyBuildConfig *,
                                        char **) = {check_release, check_cuda, check_python};
-    const Minor *minor = find_minor(target->torch);
+    const Minor *minor = find_minor(config->torch);
     WyShipped worst = WY_SHIPPED;
     for (size_t i = 0; i < (minor ? G_N_ELEMENTS(checks) : 1); i++) {
         g_autofree char *reason = NULL;
-        WyShipped answer = checks[i](minor, target, &reason);
+        WyShipped answer = checks[i](minor, config, &reason);
         if (answer > worst) {
             worst = answer;
             wy_set(why, reason);
@@ -262,16 +261,16 @@ static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, cha
     g_autoptr(GPtrArray) pythons = pythons_of(minor, os);
     WY_EACH (char, cuda, builds)
         WY_EACH (char, python, pythons) {
-            const WyTarget target = {torch, cuda, python, os};
+            const WyBuildConfig config = {torch, cuda, python, os};
             g_autofree char *why = NULL;
-            if (wy_releases_check(&target, &why) != WY_NEVER_SHIPPED)
-                g_ptr_array_add(targets, wy_record_copy(&wy_target_type, &target));
+            if (wy_torch_was_shipped(&config, &why) != WY_NEVER_SHIPPED)
+                g_ptr_array_add(targets, wy_record_copy(&wy_build_config_type, &config));
         }
 }
 
-GPtrArray *wy_releases_targets(void)
+GPtrArray *wy_torch_build_configs(void)
 {
-    GPtrArray *targets = wy_record_list(&wy_target_type);
+    GPtrArray *targets = wy_record_list(&wy_build_config_type);
     g_autoptr(GPtrArray) systems = wy_strings_of("linux", "linux-aarch64", "windows");
     WY_EACH (const Minor, minor, tables()->releases)
         WY_EACH (const char, patch, minor->patches) {

@@ -63,7 +63,7 @@ static GString *read_source(const char *site, const char *name, GError **error)
     return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
 }
 
-WyDraft *wy_draft_read_installed(const char *site, GError **error)
+WyProfileBuilder *wy_profile_builder_read_installed(const char *site, GError **error)
 {
     g_autoptr(GString) version_py = read_source(site, "version.py", error);
     g_autoptr(GString) init_py = version_py ? read_source(site, "__init__.py", error) : NULL;
@@ -89,5 +89,6 @@ WyDraft *wy_draft_read_installed(const char *site, GError **error)
             return NULL;
         g_hash_table_insert(hashes, g_strdup(binary->path), wy_hash_record(hash));
     }
-    return wy_draft_new(&(WyTorchFiles){version_py->str, init_py->str, binaries, hashes}, error);
+    return wy_profile_builder_new(&(WyTorchFiles){version_py->str, init_py->str, binaries, hashes},
+                                  error);
 }

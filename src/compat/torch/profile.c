@@ -53,33 +53,33 @@ bool wy_profile_is_keyed(const char *path)
         "^(torch/lib|.*\\.\\..*)/(lib)?(c10|torch)(_cpu|_cuda|_hip|_python)?\\.(so|dll)$", path);
 }
 
-void wy_draft_free(void *pointer)
+void wy_profile_builder_free(void *pointer)
 {
-    WyDraft *draft = pointer;
-    wy_profile_free(draft->profile);
-    g_ptr_array_unref(draft->exports);
-    g_free(draft);
+    WyProfileBuilder *builder = pointer;
+    wy_profile_free(builder->profile);
+    g_ptr_array_unref(builder->exports);
+    g_free(builder);
 }
 
-WyDraft *wy_draft_of(WyProfile *profile)
+WyProfileBuilder *wy_profile_builder_of(WyProfile *profile)
 {
-    WyDraft *draft = g_new(WyDraft, 1);
-    draft->profile = profile;
-    draft->exports = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    while (draft->exports->len < profile->libraries->len)
-        g_ptr_array_add(draft->exports, wy_strings_new());
-    return draft;
+    WyProfileBuilder *builder = g_new(WyProfileBuilder, 1);
+    builder->profile = profile;
+    builder->exports = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    while (builder->exports->len < profile->libraries->len)
+        g_ptr_array_add(builder->exports, wy_strings_new());
+    return builder;
 }
 
 /* With no binary, the library is known by name only. */
-static void add_library(WyDraft *draft, const char *name, const WyBinary *binary)
+static void add_library(WyProfileBuilder *builder, const char *name, const WyBinary *binary)
 {
-    if (wy_profile_library(draft->profile, name, NULL))
+    if (wy_profile_library(builder->profile, name, NULL))
         return;
     WyLibrary *library = wy_library_new();
     library->name = g_strdup(name);
-    g_ptr_array_add(draft->profile->libraries, library);
-    g_ptr_array_add(draft->exports, binary ? g_ptr_array_ref(binary->exports) : wy_strings_new());
+    g_ptr_array_add(builder->profile->libraries, library);
+    g_ptr_array_add(builder->exports, binary ? g_ptr_array_ref(binary->exports) : wy_strings_new());
     if (!binary)
         return;
 
@@ -100,16 +100,16 @@ static void forget_system_needs(WyProfile *profile)
         }
 }
 
-static void mark_loaded(WyDraft *draft, const char *name, bool global)
+static void mark_loaded(WyProfileBuilder *builder, const char *name, bool global)
 {
-    add_library(draft, name, NULL);
-    WyLibrary *library = (WyLibrary *)wy_profile_library(draft->profile, name, NULL);
+    add_library(builder, name, NULL);
+    WyLibrary *library = (WyLibrary *)wy_profile_library(builder->profile, name, NULL);
     if (library->loaded && (library->global || !global))
         return;
     library->loaded = true;
     library->global = global;
     WY_EACH (const char, needed, library->needed)
-        mark_loaded(draft, needed, global);
+        mark_loaded(builder, needed, global);
 }
 
 /*
@@ -117,7 +117,7 @@ static void mark_loaded(WyDraft *draft, const char *name, bool global)
  * __init__.py then looks into /proc/self/maps first. It goes on to name a few, each as
  * "libnvrtc.so.*[0-9]", or to call for the whole list that it has elsewhere.
  */
-static void mark_preloaded(WyDraft *draft, const char *init_py)
+static void mark_preloaded(WyProfileBuilder *builder, const char *init_py)
 {
     g_autofree char *always = wy_capture("(?s)/proc/self/maps(.*?)except Exception", init_py);
     if (!always)
@@ -125,13 +125,13 @@ static void mark_preloaded(WyDraft *draft, const char *init_py)
     bool whole_list = wy_matches("_deps\\((?!\\s*\")", always);
     g_autoptr(GPtrArray) stems =
         wy_capture_all("\"(lib[\\w-]+\\.so)", whole_list ? init_py : always);
-    WY_EACH (const WyLibrary, library, draft->profile->libraries)
+    WY_EACH (const WyLibrary, library, builder->profile->libraries)
         WY_EACH (const char, stem, stems)
             if (g_str_has_prefix(library->name, stem))
-                mark_loaded(draft, library->name, false);
+                mark_loaded(builder, library->name, false);
 }
 
-static void mark_what_import_loads(WyDraft *draft, const char *init_py, bool windows)
+static void mark_what_import_loads(WyProfileBuilder *draft, const char *init_py, bool windows)
 {
     if (windows) {
         WY_EACH (WyLibrary, library, draft->profile->libraries)
@@ -173,14 +173,14 @@ static void describe_core(WyProfile *profile, const WyBinary *c10)
         if (g_str_has_prefix(symbol, "_ZN3c10"))
             profile->string_abi = MAX(profile->string_abi, wy_symbol_string_abi(symbol));
 
-    g_autofree char *variant = wy_cuda_variant(profile->cuda);
+    g_autofree char *variant = wy_cuda_tag(profile->cuda);
     profile->name = g_strdup_printf("%s+%s-%s", profile->torch, variant, profile->os);
 }
 
-WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error)
+WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **error)
 {
-    g_autoptr(WyDraft) draft = wy_draft_of(wy_profile_new());
-    WyProfile *profile = draft->profile;
+    g_autoptr(WyProfileBuilder) builder = wy_profile_builder_of(wy_profile_new());
+    WyProfile *profile = builder->profile;
     if (!wy_probe_parse_version(files->version_py, &profile->torch, &profile->cuda))
         return wy_fail_null(error, WY_ERROR_INPUT, "torch/version.py gives no version");
 
@@ -190,7 +190,7 @@ WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error)
         bool is_own = g_str_has_prefix(binary->path, "torch/");
         if (binary->program || (is_own && !g_str_has_prefix(binary->path, "torch/lib/")))
             continue;
-        add_library(draft, name, binary);
+        add_library(builder, name, binary);
         if (is_own)
             wy_library_raise_floors(binary, &profile->min_glibc, &libstdcxx);
         if (wy_matches("^(lib)?torch_cuda(_cu)?\\.", name))
@@ -203,23 +203,23 @@ WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error)
                             "this torch has no libc10.so or c10.dll; it is damaged, or for macOS");
 
     forget_system_needs(profile);
-    mark_what_import_loads(draft, files->init_py, wy_equal(profile->os, "windows"));
+    mark_what_import_loads(builder, files->init_py, wy_equal(profile->os, "windows"));
     profile->key = key_of(files->hashes);
-    return g_steal_pointer(&draft);
+    return g_steal_pointer(&builder);
 }
 
-WyDraft *wy_draft_read_system(const GPtrArray *paths, GError **error)
+WyProfileBuilder *wy_profile_builder_read_system(const GPtrArray *paths, GError **error)
 {
-    g_autoptr(WyDraft) draft = wy_draft_of(wy_profile_new());
-    draft->profile->name = g_strdup("system");
-    draft->profile->key = g_strdup("system");
+    g_autoptr(WyProfileBuilder) builder = wy_profile_builder_of(wy_profile_new());
+    builder->profile->name = g_strdup("system");
+    builder->profile->key = g_strdup("system");
     WY_EACH (const char, path, paths) {
         g_autofree char *name = g_path_get_basename(path);
         g_autoptr(WyBinary) binary = wy_binary_load(path, name, error);
         if (!binary)
             return NULL;
         g_ptr_array_set_size(binary->versions, 0);
-        add_library(draft, name, binary);
+        add_library(builder, name, binary);
     }
-    return g_steal_pointer(&draft);
+    return g_steal_pointer(&builder);
 }

@@ -13,7 +13,7 @@ typedef struct {
     GString *entries; /* once it has been unpacked */
 } Block;
 
-struct WyBook {
+struct WyProfilePack {
     GMappedFile *file;
     GPtrArray *profiles;
     GString *index;
@@ -53,14 +53,14 @@ static Span span_of(const GString *text)
 }
 
 /* Leaves `text` empty if the bytes are damaged. */
-static bool unpack(WyBook *book, Span packed, GString *text)
+static bool unpack(WyProfilePack *pack, Span packed, GString *text)
 {
     size_t packed_size = (size_t)(packed.end - packed.at);
     unsigned long long size = ZSTD_getFrameContentSize(packed.at, packed_size);
     if (size > WY_MAX_JSON_BYTES) /* as are the codes for a size that is unknown */
         return false;
     g_string_set_size(text, size);
-    bool sound = ZSTD_decompressDCtx(book->zstd, text->str, size, packed.at, packed_size) == size;
+    bool sound = ZSTD_decompressDCtx(pack->zstd, text->str, size, packed.at, packed_size) == size;
     g_string_truncate(text, sound ? size : 0);
     return sound;
 }
@@ -73,7 +73,7 @@ static bool is_complete(const WyProfile *profile)
     return profile->key && profile->name;
 }
 
-static bool read_contents(WyBook *book, const GString *text)
+static bool read_contents(WyProfilePack *pack, const GString *text)
 {
     g_autoptr(json_t) list = wy_json_parse(text->str, text->len, NULL);
     guint libraries = 0;
@@ -81,8 +81,8 @@ static bool read_contents(WyBook *book, const GString *text)
         WyProfile *profile = wy_record_from_json(&wy_profile_type, json_array_get(list, i), NULL);
         if (!profile)
             return false;
-        g_ptr_array_add(book->profiles, profile);
-        profile->book = book;
+        g_ptr_array_add(pack->profiles, profile);
+        profile->book = pack;
         profile->first_library = libraries;
         libraries += profile->libraries->len;
         if (!is_complete(profile))
@@ -91,112 +91,112 @@ static bool read_contents(WyBook *book, const GString *text)
     return json_is_array(list);
 }
 
-static bool read_index(WyBook *book, Span blocks)
+static bool read_index(WyProfilePack *pack, Span blocks)
 {
-    for (Span index = span_of(book->index); index.at < index.end;) {
+    for (Span index = span_of(pack->index); index.at < index.end;) {
         Block block = {.packed_size = take_number(&index, 4), .packed = blocks.at};
         block.first = take_string(&index);
         if (block.packed_size > (size_t)(blocks.end - blocks.at))
             return false;
         blocks.at += block.packed_size;
-        g_array_append_val(book->blocks, block);
+        g_array_append_val(pack->blocks, block);
     }
     return blocks.at == blocks.end;
 }
 
-WyBook *wy_book_parse(const void *data, size_t size, GError **error)
+WyProfilePack *wy_profile_pack_parse(const void *data, size_t size, GError **error)
 {
     if (size < BOOK_MAGIC_BYTES || memcmp(data, BOOK_MAGIC, BOOK_MAGIC_BYTES) != 0)
         return wy_fail_null(error, WY_ERROR_INPUT, "this is not a file of torch profiles");
 
-    g_autoptr(WyBook) book = g_new0(WyBook, 1);
-    book->profiles = wy_record_list(&wy_profile_type);
-    book->blocks = g_array_new(false, false, sizeof(Block));
-    book->index = g_string_new(NULL);
-    book->zstd = ZSTD_createDCtx();
-    g_mutex_init(&book->lock);
+    g_autoptr(WyProfilePack) pack = g_new0(WyProfilePack, 1);
+    pack->profiles = wy_record_list(&wy_profile_type);
+    pack->blocks = g_array_new(false, false, sizeof(Block));
+    pack->index = g_string_new(NULL);
+    pack->zstd = ZSTD_createDCtx();
+    g_mutex_init(&pack->lock);
 
     Span file = {(const char *)data + BOOK_MAGIC_BYTES, (const char *)data + size};
     g_autoptr(GString) contents = g_string_new(NULL);
-    if (!unpack(book, take_bytes(&file, take_number(&file, 4)), contents) ||
-        !unpack(book, take_bytes(&file, take_number(&file, 4)), book->index) ||
-        !read_contents(book, contents) || !read_index(book, file))
+    if (!unpack(pack, take_bytes(&file, take_number(&file, 4)), contents) ||
+        !unpack(pack, take_bytes(&file, take_number(&file, 4)), pack->index) ||
+        !read_contents(pack, contents) || !read_index(pack, file))
         return wy_fail_null(error, WY_ERROR_INPUT, "this file of torch profiles is damaged");
-    return g_steal_pointer(&book);
+    return g_steal_pointer(&pack);
 }
 
-WyBook *wy_book_open(const char *path, GError **error)
+WyProfilePack *wy_profile_pack_open(const char *path, GError **error)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
     if (!file)
         return NULL;
-    WyBook *book =
-        wy_book_parse(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), error);
-    if (book)
-        book->file = g_steal_pointer(&file);
+    WyProfilePack *pack = wy_profile_pack_parse(g_mapped_file_get_contents(file),
+                                                g_mapped_file_get_length(file), error);
+    if (pack)
+        pack->file = g_steal_pointer(&file);
     else
         g_prefix_error(error, "%s: ", path);
-    return book;
+    return pack;
 }
 
-void wy_book_free(void *pointer)
+void wy_profile_pack_free(void *pointer)
 {
-    WyBook *book = pointer;
-    for (guint i = 0; i < book->blocks->len; i++)
-        if (g_array_index(book->blocks, Block, i).entries)
-            g_string_free(g_array_index(book->blocks, Block, i).entries, true);
-    g_array_unref(book->blocks);
-    g_string_free(book->index, true);
-    g_ptr_array_unref(book->profiles);
-    g_clear_pointer(&book->file, g_mapped_file_unref);
-    ZSTD_freeDCtx(book->zstd);
-    g_mutex_clear(&book->lock);
-    g_free(book);
+    WyProfilePack *pack = pointer;
+    for (guint i = 0; i < pack->blocks->len; i++)
+        if (g_array_index(pack->blocks, Block, i).entries)
+            g_string_free(g_array_index(pack->blocks, Block, i).entries, true);
+    g_array_unref(pack->blocks);
+    g_string_free(pack->index, true);
+    g_ptr_array_unref(pack->profiles);
+    g_clear_pointer(&pack->file, g_mapped_file_unref);
+    ZSTD_freeDCtx(pack->zstd);
+    g_mutex_clear(&pack->lock);
+    g_free(pack);
 }
 
-const GPtrArray *wy_book_profiles(const WyBook *book)
+const GPtrArray *wy_profile_pack_profiles(const WyProfilePack *pack)
 {
-    return book->profiles;
+    return pack->profiles;
 }
 
 /* Walks the entries in order, from the block where a symbol would be. */
 typedef struct {
-    WyBook *book;
+    WyProfilePack *pack;
     guint next_block;
     Span entries;
     const char *symbol;
     Span libraries;
 } Walk;
 
-static Walk walk_near(WyBook *book, const char *symbol)
+static Walk walk_near(WyProfilePack *pack, const char *symbol)
 {
-    guint low = 0, high = book->blocks->len;
+    guint low = 0, high = pack->blocks->len;
     while (high - low > 1) {
         guint middle = low + (high - low) / 2;
-        bool before = strcmp(g_array_index(book->blocks, Block, middle).first, symbol) <= 0;
+        bool before = strcmp(g_array_index(pack->blocks, Block, middle).first, symbol) <= 0;
         *(before ? &low : &high) = middle;
     }
-    return (Walk){.book = book, .next_block = low};
+    return (Walk){.pack = pack, .next_block = low};
 }
 
-static Span entries_of(WyBook *book, guint index)
+static Span entries_of(WyProfilePack *pack, guint index)
 {
-    g_mutex_lock(&book->lock);
-    Block *block = &g_array_index(book->blocks, Block, index);
+    g_mutex_lock(&pack->lock);
+    Block *block = &g_array_index(pack->blocks, Block, index);
     if (!block->entries) {
         block->entries = g_string_new(NULL);
-        unpack(book, (Span){block->packed, block->packed + block->packed_size}, block->entries);
+        unpack(pack, (Span){block->packed, block->packed + block->packed_size}, block->entries);
     }
-    g_mutex_unlock(&book->lock);
+    g_mutex_unlock(&pack->lock);
     return span_of(block->entries);
 }
 
 static bool walk_next(Walk *walk)
 {
     while (walk->entries.at == walk->entries.end) {
-        if (walk->next_block >= walk->book->blocks->len)
+        if (walk->next_block >= walk->pack->blocks->len)
             return false;
-        walk->entries = entries_of(walk->book, walk->next_block++);
+        walk->entries = entries_of(walk->pack, walk->next_block++);
     }
     walk->symbol = take_string(&walk->entries);
     walk->libraries = take_bytes(&walk->entries, 2 * take_number(&walk->entries, 2));
@@ -245,12 +245,12 @@ GPtrArray *wy_profile_exports_from(const WyProfile *profile, const char *prefix)
     return symbols;
 }
 
-WyDraft *wy_book_extract(const WyProfile *profile)
+WyProfileBuilder *wy_profile_pack_extract(const WyProfile *profile)
 {
-    WyDraft *draft = wy_draft_of(wy_record_copy(&wy_profile_type, profile));
+    WyProfileBuilder *builder = wy_profile_builder_of(wy_record_copy(&wy_profile_type, profile));
 
     for (Walk walk = walk_near(profile->book, ""); walk_next(&walk);)
         for (int library; (library = walk_exporter(&walk, profile)) >= 0;)
-            wy_strings_add(draft->exports->pdata[library], walk.symbol);
-    return draft;
+            wy_strings_add(builder->exports->pdata[library], walk.symbol);
+    return builder;
 }

@@ -59,14 +59,14 @@ static void put_blocks(GString *blocks, GString *index, const GArray *exports, i
     }
 }
 
-bool wy_book_write(const char *path, const GPtrArray *drafts, bool tight, GError **error)
+bool wy_profile_pack_write(const char *path, const GPtrArray *drafts, bool tight, GError **error)
 {
     g_autoptr(json_t) profiles = json_array();
     g_autoptr(GArray) exports = g_array_new(false, false, sizeof(Export));
     guint library = 0;
-    WY_EACH (const WyDraft, draft, drafts) {
-        json_array_append_new(profiles, wy_record_to_json(&wy_profile_type, draft->profile));
-        WY_EACH (const GPtrArray, symbols, draft->exports) {
+    WY_EACH (const WyProfileBuilder, builder, drafts) {
+        json_array_append_new(profiles, wy_record_to_json(&wy_profile_type, builder->profile));
+        WY_EACH (const GPtrArray, symbols, builder->exports) {
             WY_EACH (const char, symbol, symbols)
                 g_array_append_vals(exports, &(Export){symbol, library}, 1);
             library++;

@@ -20,14 +20,14 @@ typedef struct {
 static void *load_atlas(void *unused)
 {
     static Atlas loaded;
-    static WyBook *book;
+    static WyProfilePack *pack;
 
     const WyEmbedded *file = wy_embedded("data/atlas.book");
     GError *error = NULL;
-    if (!(book = wy_book_parse(file->data, file->size, &error)))
+    if (!(pack = wy_profile_pack_parse(file->data, file->size, &error)))
         g_error("data/atlas.book: %s", error->message);
     loaded.torches = g_ptr_array_new();
-    WY_EACH (WyProfile, profile, wy_book_profiles(book))
+    WY_EACH (WyProfile, profile, wy_profile_pack_profiles(pack))
         if (profile->torch)
             g_ptr_array_add(loaded.torches, profile);
         else
@@ -51,56 +51,58 @@ const WyProfile *wy_atlas_system(void)
     return atlas()->system;
 }
 
-struct WyShelf {
+struct WyProfileSet {
     char *folder;
     GHashTable *books;   /* by path */
     GPtrArray *profiles; /* borrowed from the atlas and the books */
 };
 
-WyShelf *wy_shelf_open(const char *folder)
+WyProfileSet *wy_profile_set_open(const char *folder)
 {
-    WyShelf *shelf = g_new(WyShelf, 1);
-    shelf->folder = g_strdup(folder);
-    shelf->books = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_book_free);
-    shelf->profiles = NULL;
-    return shelf;
+    WyProfileSet *profile_set = g_new(WyProfileSet, 1);
+    profile_set->folder = g_strdup(folder);
+    profile_set->books =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_profile_pack_free);
+    profile_set->profiles = NULL;
+    return profile_set;
 }
 
-void wy_shelf_free(WyShelf *shelf)
+void wy_profile_set_free(WyProfileSet *profile_set)
 {
-    g_clear_pointer(&shelf->profiles, g_ptr_array_unref);
-    g_hash_table_unref(shelf->books);
-    g_free(shelf->folder);
-    g_free(shelf);
+    g_clear_pointer(&profile_set->profiles, g_ptr_array_unref);
+    g_hash_table_unref(profile_set->books);
+    g_free(profile_set->folder);
+    g_free(profile_set);
 }
 
-static const WyProfile *take_in(WyShelf *shelf, const char *path, GError **error)
+static const WyProfile *take_in(WyProfileSet *profile_set, const char *path, GError **error)
 {
-    WyBook *book = g_hash_table_lookup(shelf->books, path);
-    if (book)
-        return wy_list_at(wy_book_profiles(book), 0);
-    if (!(book = wy_book_open(path, error)))
+    WyProfilePack *pack = g_hash_table_lookup(profile_set->books, path);
+    if (pack)
+        return wy_list_at(wy_profile_pack_profiles(pack), 0);
+    if (!(pack = wy_profile_pack_open(path, error)))
         return NULL;
 
-    g_hash_table_insert(shelf->books, g_strdup(path), book);
-    WyProfile *profile = wy_list_at(wy_book_profiles(book), 0);
+    g_hash_table_insert(profile_set->books, g_strdup(path), pack);
+    WyProfile *profile = wy_list_at(wy_profile_pack_profiles(pack), 0);
     if (!profile || !profile->torch || !profile->cuda || !profile->os)
         return wy_fail_null(error, WY_ERROR_INPUT, "%s holds no torch", path);
-    g_ptr_array_add(shelf->profiles, profile);
+    g_ptr_array_add(profile_set->profiles, profile);
     return profile;
 }
 
-const GPtrArray *wy_shelf_profiles(WyShelf *shelf)
+const GPtrArray *wy_profile_set_profiles(WyProfileSet *profile_set)
 {
-    if (!shelf->profiles)
-        shelf->profiles = g_ptr_array_copy(atlas()->torches, NULL, NULL);
-    g_autoptr(GPtrArray) names = shelf->folder ? wy_folder_list(shelf->folder) : wy_strings_new();
+    if (!profile_set->profiles)
+        profile_set->profiles = g_ptr_array_copy(atlas()->torches, NULL, NULL);
+    g_autoptr(GPtrArray) names =
+        profile_set->folder ? wy_folder_list(profile_set->folder) : wy_strings_new();
     WY_EACH (const char, name, names) {
-        g_autofree char *path = wy_path(shelf->folder, name);
+        g_autofree char *path = wy_path(profile_set->folder, name);
         if (g_str_has_suffix(name, BOOK_SUFFIX))
-            take_in(shelf, path, NULL);
+            take_in(profile_set, path, NULL);
     }
-    return shelf->profiles;
+    return profile_set->profiles;
 }
 
 static char *book_path(const char *folder, const char *key)
@@ -109,23 +111,23 @@ static char *book_path(const char *folder, const char *key)
     return wy_path(folder, name);
 }
 
-char *wy_shelf_path(const WyShelf *shelf, const char *key)
+char *wy_profile_set_path(const WyProfileSet *profile_set, const char *key)
 {
-    return book_path(shelf->folder, key);
+    return book_path(profile_set->folder, key);
 }
 
-static bool write_alone(const char *path, WyDraft *draft, GError **error)
+static bool write_alone(const char *path, WyProfileBuilder *builder, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GPtrArray) drafts = g_ptr_array_new();
-    g_ptr_array_add(drafts, draft);
-    return wy_folder_make(folder, error) && wy_book_write(path, drafts, false, error);
+    g_ptr_array_add(drafts, builder);
+    return wy_folder_make(folder, error) && wy_profile_pack_write(path, drafts, false, error);
 }
 
-bool wy_shelf_add(WyShelf *shelf, WyDraft *draft, GError **error)
+bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GError **error)
 {
-    g_autofree char *path = wy_shelf_path(shelf, draft->profile->key);
-    return write_alone(path, draft, error);
+    g_autofree char *path = wy_profile_set_path(profile_set, builder->profile->key);
+    return write_alone(path, builder, error);
 }
 
 /* Adds the name, size and time of each file under a folder, down to `depth` folders below it. */
@@ -165,23 +167,24 @@ static char *survey_book(const char *site, GError **error)
     g_autofree char *cache = wy_system_cache_path("profiles");
     g_autofree char *path = book_path(cache, fingerprint);
     if (!wy_file_exists(path)) {
-        g_autoptr(WyDraft) draft = wy_draft_read_installed(site, error);
+        g_autoptr(WyProfileBuilder) draft = wy_profile_builder_read_installed(site, error);
         if (!draft || !write_alone(path, draft, error))
             return NULL;
     }
     return g_steal_pointer(&path);
 }
 
-const WyProfile *wy_shelf_survey(WyShelf *shelf, const char *site, GError **error)
+const WyProfile *wy_profile_set_add_probed(WyProfileSet *profile_set, const char *site,
+                                           GError **error)
 {
     g_autofree char *path = survey_book(site, error);
-    wy_shelf_profiles(shelf);
-    return path ? take_in(shelf, path, error) : NULL;
+    wy_profile_set_profiles(profile_set);
+    return path ? take_in(profile_set, path, error) : NULL;
 }
 
-const WyProfile *wy_shelf_named(WyShelf *shelf, const char *name)
+const WyProfile *wy_profile_set_named(WyProfileSet *profile_set, const char *name)
 {
-    const GPtrArray *profiles = wy_shelf_profiles(shelf);
+    const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
     /* For a whole key the latest wins: a survey knows the NVIDIA libraries that are installed. */
     const WyProfile *found = NULL;
     WY_EACH (const WyProfile, profile, profiles)
@@ -194,14 +197,16 @@ const WyProfile *wy_shelf_named(WyShelf *shelf, const char *name)
     return found;
 }
 
-const WyProfile *wy_shelf_find(WyShelf *shelf, const WyStack *stack, const char *platform)
+const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *stack,
+                                     const char *platform)
 {
     /* A coordinator has not seen every user's torch: the key differs with each Python. */
-    const WyProfile *best = stack->profile ? wy_shelf_named(shelf, stack->profile) : NULL;
+    const WyProfile *best =
+        stack->profile ? wy_profile_set_named(profile_set, stack->profile) : NULL;
     if (best || (stack->profile && stack->foreign))
         return best;
 
-    const GPtrArray *profiles = wy_shelf_profiles(shelf);
+    const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
     WY_EACH (const WyProfile, profile, profiles) {
         bool fits = wy_equal(profile->torch, stack->torch) && wy_equal(profile->os, platform) &&
                     (!stack->cuda || wy_equal(profile->cuda, stack->cuda)) &&
@@ -212,12 +217,13 @@ const WyProfile *wy_shelf_find(WyShelf *shelf, const WyStack *stack, const char 
     return best;
 }
 
-const WyProfile *wy_shelf_find_sibling(WyShelf *shelf, const WyStack *stack, const char *platform)
+const WyProfile *wy_profile_set_find_sibling(WyProfileSet *profile_set, const WyStack *stack,
+                                             const char *platform)
 {
     if (stack->foreign)
         return NULL;
-    WyStringAbi abi = wy_releases_string_abi(stack->torch, stack->cuda, platform);
-    const GPtrArray *profiles = wy_shelf_profiles(shelf);
+    WyStringAbi abi = wy_torch_string_abi(stack->torch, stack->cuda, platform);
+    const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
     WY_EACH (const WyProfile, profile, profiles)
         if (profile->official && wy_equal(profile->torch, stack->torch) &&
             wy_equal(profile->os, platform) && profile->string_abi == abi)

@@ -44,7 +44,7 @@ static void audit_default_archs(const WyGpuCode *code, const WyGpuCode *torch, G
 
 static void audit_gpu_code(const WyGpuCode *code, const WyAuditTerms *terms, GPtrArray *faults)
 {
-    if (!wy_target_has_cuda(terms->target) || terms->jit)
+    if (!wy_build_config_has_cuda(terms->target) || terms->jit)
         return;
     if (wy_gpu_code_is_empty(code)) {
         wy_strings_add(faults,
@@ -81,15 +81,15 @@ static void audit_floor(const WyManifest *manifest, const WyAuditTerms *terms,
                         floor, profile->min_glibc);
 }
 
-void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyShelf *shelf,
+void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSet *profile_set,
               GPtrArray *faults, GPtrArray *warnings)
 {
-    g_autoptr(WyStack) stack = wy_stack_of_target(terms->target);
+    g_autoptr(WyStack) stack = wy_stack_of_build_config(terms->target);
     stack->profile = g_strdup(terms->profile);
     stack->glibc = g_strdup(terms->glibc);
     /* The smoke test will load every binary, so none is optional unless the matrix says so. */
     const WyEvidence waived = {.skip_load = terms->skip_load};
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge_strictly(manifest, stack, &waived, shelf);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge_strictly(manifest, stack, &waived, profile_set);
 
     audit_runtime(manifest, terms, faults);
     WY_EACH (const WyFinding, finding, verdict->findings)
@@ -98,7 +98,7 @@ void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyShelf *sh
         else if (finding->weight == WY_FINDING_DOUBT || finding->cause == WY_CAUSE_LIBRARY_PATH)
             wy_strings_add(warnings, finding->text);
 
-    const WyProfile *profile = wy_shelf_find(shelf, stack, terms->target->os);
+    const WyProfile *profile = wy_profile_set_find(profile_set, stack, terms->target->os);
     const WyGpuCode *code = &manifest->needs.gpu_code;
     audit_gpu_code(code, terms, faults);
     if (profile && terms->gpu_archs->len == 0 && !terms->imported && !terms->jit &&

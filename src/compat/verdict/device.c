@@ -105,7 +105,7 @@ static void judge_gpu(WyJudge *judge, const WyGpu *gpu)
 
     bool by_table = !judge->profile && wy_stack_is_official(stack);
     g_autoptr(WyGpuCode) listed =
-        by_table ? wy_releases_gpu_code(stack->torch, stack->cuda, wy_stack_platform(stack)) : NULL;
+        by_table ? wy_torch_gpu_code(stack->torch, stack->cuda, wy_stack_platform(stack)) : NULL;
     judge_code(judge, judge->profile ? &judge->profile->gpu_code : listed, gpu, judge->torch);
 }
 

@@ -22,7 +22,7 @@ typedef struct {
 
 /* wy_verdict_judge(), made strict for the audit. */
 WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
-                                     const WyEvidence *evidence, WyShelf *shelf);
+                                     const WyEvidence *evidence, WyProfileSet *profile_set);
 
 /* wy_marker_holds(), on the wheel's own platform if the stack names none. */
 WyTruth wy_judge_applies(const WyJudge *judge, const char *marker, WyTruth extra);

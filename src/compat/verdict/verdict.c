@@ -10,7 +10,7 @@ const char *const wy_verdict_names[] = {"incompatible", "unknown", "links", "tes
 static const char *const weight_names[] = {"note", "optional", "doubt", "proof", NULL};
 
 static const WyField wy_evidence_fields[] = {
-    WY_STRUCT(WyEvidence, target, wy_target_type),
+    WY_STRUCT(WyEvidence, target, wy_build_config_type),
     WY_FIELD(WyEvidence, profile),
     WY_FIELD(WyEvidence, official),
     WY_FIELD(WyEvidence, interpreter),
@@ -165,7 +165,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
     const WyStack *stack = judge->stack;
     WyStringAbi abi = judge->profile ? judge->profile->string_abi : WY_STRING_ABI_NONE;
     if (!judge->profile && wy_stack_is_official(stack))
-        abi = wy_releases_string_abi(stack->torch, stack->cuda, platform);
+        abi = wy_torch_string_abi(stack->torch, stack->cuda, platform);
     if (abi && needs->passes_strings && needs->string_abi != abi)
         wy_judge_find(judge, judge->profile ? WY_FINDING_DOUBT : WY_FINDING_PROOF,
                       WY_CAUSE_STRING_ABI, "torch", "it was built with %s, and %s with %s",
@@ -181,7 +181,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
 
     wy_judge_release(judge);
     g_autofree char *pin = wy_manifest_torch_pin(judge->manifest);
-    g_autofree char *variant = wy_cuda_variant(stack->cuda);
+    g_autofree char *variant = wy_cuda_tag(stack->cuda);
     g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
     if (pin && stack->torch && !wy_specifier_admits(pin, labelled))
         wy_judge_find(
@@ -202,7 +202,7 @@ static void confirm_string_abi(WyVerdict *verdict)
 
 static bool was_tested_here(const WyEvidence *evidence, const WyStack *stack)
 {
-    const WyTarget *ran = &evidence->target;
+    const WyBuildConfig *ran = &evidence->target;
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
     bool same_torch = stack->profile ? wy_equal(stack->profile, evidence->profile)
                                      : evidence->official && !stack->foreign &&
@@ -215,12 +215,12 @@ static bool was_tested_here(const WyEvidence *evidence, const WyStack *stack)
 static void explain_tested(WyJudge *judge)
 {
     const WyEvidence *evidence = judge->evidence;
-    g_autofree char *id = wy_target_id(&evidence->target);
+    g_autofree char *id = wy_build_config_id(&evidence->target);
     wy_strings_addf(judge->verdict->reasons, "these bytes passed the smoke test on %s", id);
     if (evidence->gpu)
         wy_strings_addf(judge->verdict->reasons, "a GPU ran them: %s, driver %s", evidence->gpu,
                         evidence->driver);
-    else if (wy_target_has_cuda(&evidence->target))
+    else if (wy_build_config_has_cuda(&evidence->target))
         wy_strings_add(judge->verdict->reasons, "no GPU has run them");
     wy_strings_extend(judge->verdict->notes, evidence->waivers);
 }
@@ -296,7 +296,7 @@ static void judge_wheel(WyJudge judge, const char *platform)
 }
 
 static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
-                             const WyEvidence *evidence, WyShelf *shelf, bool strict)
+                             const WyEvidence *evidence, WyProfileSet *profile_set, bool strict)
 {
     WyVerdict *verdict = wy_verdict_new();
     const char *platform = platform_of(&manifest->needs, given);
@@ -307,7 +307,7 @@ static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
     WyJudge judge = {manifest,
                      &stack,
                      evidence,
-                     wy_shelf_find(shelf, &stack, platform),
+                     wy_profile_set_find(profile_set, &stack, platform),
                      .windows = wy_equal(platform, "windows"),
                      .strict = strict,
                      .verdict = verdict};
@@ -318,7 +318,7 @@ static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
             stack.profile = judge.profile->key;
         verdict->profile = g_strdup(judge.profile->name);
     } else {
-        judge.sibling = wy_shelf_find_sibling(shelf, &stack, platform);
+        judge.sibling = wy_profile_set_find_sibling(profile_set, &stack, platform);
     }
     g_autofree char *torch = wy_stack_describe_torch(&stack);
     judge.torch = torch;
@@ -330,15 +330,15 @@ static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
 }
 
 WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
-                            const WyEvidence *evidence, WyShelf *shelf)
+                            const WyEvidence *evidence, WyProfileSet *profile_set)
 {
-    return verdict_of(manifest, stack, evidence, shelf, false);
+    return verdict_of(manifest, stack, evidence, profile_set, false);
 }
 
 WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
-                                     const WyEvidence *evidence, WyShelf *shelf)
+                                     const WyEvidence *evidence, WyProfileSet *profile_set)
 {
-    return verdict_of(manifest, stack, evidence, shelf, true);
+    return verdict_of(manifest, stack, evidence, profile_set, true);
 }
 
 WyCause wy_cause_of_absent_library(const char *library, const char *cuda)

@@ -34,21 +34,21 @@ static const WyField wy_metadata_edit_fields[] = {
 };
 WY_DEFINE_RECORD(WyMetadataEdit, wy_metadata_edit);
 
-WyWheelName *wy_stamp_label(const char *raw_filename, const WyTarget *target, GError **error)
+WyWheelName *wy_stamp_label(const char *raw_filename, const WyBuildConfig *config, GError **error)
 {
     WyWheelName *name = wy_wheel_name_parse(raw_filename, error);
     if (!name)
         return NULL;
     g_autofree char *public = wy_version_public(name->version);
-    g_autofree char *label = wy_target_label(target);
+    g_autofree char *label = wy_build_config_label(config);
     wy_setf(&name->version, "%s+%s", public, label);
     wy_set(&name->build, NULL);
     return name;
 }
 
-char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
+char *wy_stamp_platform(const WyManifest *manifest, const WyBuildConfig *config)
 {
-    if (wy_equal(target->os, "windows"))
+    if (wy_equal(config->os, "windows"))
         return g_strdup("win_amd64");
 
     bool portable = true;
@@ -57,7 +57,7 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target)
             portable &= wy_library_kind(needed) != WY_LIBRARY_OTHER ||
                         wy_binaries_find(manifest->binaries, needed);
 
-    const char *arch = wy_equal(target->os, "linux-aarch64") ? "aarch64" : "x86_64";
+    const char *arch = wy_equal(config->os, "linux-aarch64") ? "aarch64" : "x86_64";
     g_autofree char *floor = portable ? wy_library_manylinux(manifest->binaries, NULL) : NULL;
     if (!floor)
         return g_strconcat("linux_", arch, NULL);

@@ -46,15 +46,15 @@ bool wy_torch_wheels_add(WyTorchWheels *wheels, const char *path, const char *fi
     return wy_archive_scan(archive, wheels->binaries, wheels->hashes, error);
 }
 
-WyDraft *wy_torch_wheels_finish(WyTorchWheels *wheels, GError **error)
+WyProfileBuilder *wy_torch_wheels_finish(WyTorchWheels *wheels, GError **error)
 {
     if (!wheels->version_py || !wheels->init_py)
         return wy_fail_null(error, WY_ERROR_INPUT, "this is not a wheel of torch itself");
     WyTorchFiles files = {wheels->version_py, wheels->init_py, wheels->binaries, wheels->hashes};
-    WyDraft *draft = wy_draft_new(&files, error);
-    if (draft) {
-        g_hash_table_unref(draft->profile->sources);
-        draft->profile->sources = g_hash_table_ref(wheels->sources);
+    WyProfileBuilder *builder = wy_profile_builder_new(&files, error);
+    if (builder) {
+        g_hash_table_unref(builder->profile->sources);
+        builder->profile->sources = g_hash_table_ref(wheels->sources);
     }
-    return draft;
+    return builder;
 }

@@ -65,19 +65,19 @@ static const char *given_text(const WyCall *call, const char *name)
     return asked ? asked : wy_json_get_string(call->body, name);
 }
 
-static bool read_wish(const WyCall *call, WyWish *wish, GError **error)
+static bool read_wish(const WyCall *call, WyQuery *query, GError **error)
 {
     const char *pre = wy_call_query(call, "pre");
-    *wish =
-        (WyWish){wy_call_capture(call, 1),
-                 given_text(call, "variant"),
-                 given_text(call, "version"),
-                 pre ? g_str_equal(pre, "true") : json_is_true(json_object_get(call->body, "pre")),
-                 call->request->base_url,
-                 call->request->authorised};
+    *query =
+        (WyQuery){wy_call_capture(call, 1),
+                  given_text(call, "variant"),
+                  given_text(call, "version"),
+                  pre ? g_str_equal(pre, "true") : json_is_true(json_object_get(call->body, "pre")),
+                  call->request->base_url,
+                  call->request->authorised};
     if (pre && !wy_matches("^(true|false)$", pre))
         return wy_fail(error, WY_ERROR_INPUT, "\"pre\" takes true or false");
-    return !wish->version || wy_specifier_is_valid(wish->version) ||
+    return !query->version || wy_specifier_is_valid(query->version) ||
            wy_fail(error, WY_ERROR_INPUT, "\"version\" takes a specifier, such as ==1.2 or >=2,<3");
 }
 
@@ -88,8 +88,8 @@ static bool route_which(WyCall *call, GError **error)
     g_autoptr(WyStack) stack = !given ? NULL
                                : text ? wy_paste_stack(text, strlen(text), error)
                                       : wy_stack_new();
-    WyWish wish;
-    if (!stack || !read_wish(call, &wish, error))
+    WyQuery query;
+    if (!stack || !read_wish(call, &query, error))
         return false;
     wy_stack_overlay(stack, given);
     if (!stack->os) {
@@ -98,7 +98,7 @@ static bool route_which(WyCall *call, GError **error)
     }
     wy_stack_assume_pypi(stack, NULL);
 
-    g_autoptr(WyAnswer) answer = wy_which_for(call->store, call->api->shelf, &wish, stack);
+    g_autoptr(WyAnswer) answer = wy_which_for(call->store, call->api->profile_set, &query, stack);
     json_t *json = json_pack("{so}", "stack", wy_stack_report(stack));
     json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
     return wy_call_reply(call, json);
@@ -111,17 +111,18 @@ static bool route_doctor(WyCall *call, GError **error)
         return wy_fail(error, WY_ERROR_INPUT, "the body needs \"text\", the pasted error");
     g_autoptr(WyStack) given = given_stack(call, error);
     g_autoptr(WyDiagnosis) diagnosis =
-        given ? wy_diagnose(text, strlen(text), given, call->api->shelf, error) : NULL;
+        given ? wy_diagnose(text, strlen(text), given, call->api->profile_set, error) : NULL;
     if (!diagnosis)
         return false;
 
     const WyStack *stack = &diagnosis->stack;
-    const WyWish wish = {diagnosis->project, .base_url = call->request->base_url,
-                         .maintainer = call->request->authorised};
-    g_autoptr(WyAnswer) answer = wy_diagnosis_wants_wheel(diagnosis) && diagnosis->project &&
-                                         stack->torch && stack->python && stack->os
-                                     ? wy_which_for(call->store, call->api->shelf, &wish, stack)
-                                     : NULL;
+    const WyQuery query = {diagnosis->project, .base_url = call->request->base_url,
+                           .maintainer = call->request->authorised};
+    g_autoptr(WyAnswer) answer =
+        wy_diagnosis_wants_wheel(diagnosis) && diagnosis->project && stack->torch &&
+                stack->python && stack->os
+            ? wy_which_for(call->store, call->api->profile_set, &query, stack)
+            : NULL;
     json_t *json = wy_diagnosis_report(diagnosis);
     bool offers = answer && answer->match && answer->match->verdict >= WY_LINKS;
     json_object_set_new(json, "install", wy_json_string(offers ? answer->match->install : NULL));

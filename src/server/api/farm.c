@@ -42,9 +42,9 @@ static bool route_change_worker(WyCall *call, GError **error)
 
 static bool route_tokens(WyCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) grants = wy_store_grants(call->store);
-    return wy_call_reply(call,
-                         json_pack("{so}", "tokens", wy_records_to_json(&wy_grant_type, grants)));
+    g_autoptr(GPtrArray) grants = wy_store_tokens(call->store);
+    return wy_call_reply(
+        call, json_pack("{so}", "tokens", wy_records_to_json(&wy_token_record_type, grants)));
 }
 
 /* A pin would shut out a proxy's certificate, so people's tokens have one only for our HTTPS. */
@@ -52,20 +52,20 @@ static bool route_create_token(WyCall *call, GError **error)
 {
     const WyLive *live = call->api->live;
     g_autofree char *path = wy_path(wy_store_folder(call->store), WY_STATE_IDENTITY);
-    g_autoptr(WyGrant) grant = wy_record_from_json(&wy_grant_type, call->body, error);
-    g_autoptr(WyIdentity) identity = grant ? wy_identity_open(path, error) : NULL;
+    g_autoptr(WyTokenRecord) record = wy_record_from_json(&wy_token_record_type, call->body, error);
+    g_autoptr(WyIdentity) identity = record ? wy_identity_open(path, error) : NULL;
     if (!identity)
         return false;
-    wy_set(&grant->pool, NULL);
-    const char *address = !live                           ? NULL
-                          : grant->role == WY_ROLE_WORKER ? live->workers
-                                                          : live->https;
-    bool pinned = grant->role == WY_ROLE_WORKER || address;
+    wy_set(&record->pool, NULL);
+    const char *address = !live                            ? NULL
+                          : record->role == WY_ROLE_WORKER ? live->workers
+                                                           : live->https;
+    bool pinned = record->role == WY_ROLE_WORKER || address;
     g_autofree char *token =
-        wy_store_add_token(call->store, grant, pinned ? wy_identity_pin(identity) : NULL, error);
+        wy_store_add_token(call->store, record, pinned ? wy_identity_pin(identity) : NULL, error);
     call->response->status = 201;
-    return token && wy_call_reply(call, json_pack("{ss ss ss ss?}", "name", grant->name, "role",
-                                                  wy_role_names[grant->role], "token", token,
+    return token && wy_call_reply(call, json_pack("{ss ss ss ss?}", "name", record->name, "role",
+                                                  wy_role_names[record->role], "token", token,
                                                   "address", address));
 }
 

@@ -52,8 +52,8 @@ static bool route_overview(WyCall *call, GError **error)
 
 static bool route_choices(WyCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) projects = wy_store_offered_projects(call->store);
-    g_autoptr(GPtrArray) targets = wy_choices_targets(call->store);
+    g_autoptr(GPtrArray) projects = wy_store_listed_projects(call->store);
+    g_autoptr(GPtrArray) targets = wy_choices_build_configs(call->store);
     wy_strings_sort(projects);
     return wy_call_reply(call, wy_choices_json(call->store, projects, targets));
 }
@@ -107,27 +107,27 @@ static WyManifest *read_wheel(WyCall *call, Reader read, WyWheel **wheel, GError
 
 static WyStack *stack_of_profile(const WyProfile *profile)
 {
-    WyStack *stack =
-        wy_stack_of_target(&(WyTarget){profile->torch, profile->cuda, NULL, profile->os});
+    WyStack *stack = wy_stack_of_build_config(
+        &(WyBuildConfig){profile->torch, profile->cuda, NULL, profile->os});
     stack->profile = profile->official ? NULL : g_strdup(profile->key);
     return stack;
 }
 
 /* What the audit left in the wheel's row. The others need a verdict each. */
-static json_t *builds_json(const WyWheel *wheel, const WyNeeds *needs, WyShelf *shelf)
+static json_t *builds_json(const WyWheel *wheel, const WyNeeds *needs, WyProfileSet *profile_set)
 {
     const char *os = wy_stack_platform(&(WyStack){.os = needs->os, .arch = needs->arch});
     json_t *builds = json_array();
     g_autoptr(GPtrArray) seen = wy_strings_new();
-    const GPtrArray *profiles = wy_shelf_profiles(shelf);
+    const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
     WY_EACH (const WyProfile, profile, profiles) {
         /* Workers send a profile of an official build for each Python. */
         g_autofree char *build = g_strjoin(" ", profile->torch, profile->cuda, profile->os,
                                            profile->official ? NULL : profile->key, NULL);
         if ((os && !wy_equal(profile->os, os)) || !wy_strings_add_once(seen, build))
             continue;
-        g_autofree char *mark = wy_catalog_mark(profile);
-        g_autofree char *variant = wy_cuda_variant(profile->cuda);
+        g_autofree char *mark = wy_cached_verdict_key(profile);
+        g_autofree char *variant = wy_cuda_tag(profile->cuda);
         g_autofree char *version = g_strjoin("+", profile->torch, variant, NULL);
         json_array_append_new(builds,
                               json_pack("{ss sb ss ss ss sb sb}", "profile", profile->key,
@@ -142,20 +142,22 @@ static json_t *builds_json(const WyWheel *wheel, const WyNeeds *needs, WyShelf *
 static bool route_reach(WyCall *call, GError **error)
 {
     g_autoptr(WyWheel) wheel = NULL;
-    g_autoptr(WyManifest) outline = read_wheel(call, wy_store_outline, &wheel, error);
-    if (!outline)
+    g_autoptr(WyManifest) summary = read_wheel(call, wy_store_manifest_summary, &wheel, error);
+    if (!summary)
         return false;
-    WyShelf *shelf = call->api->shelf;
-    g_autoptr(WyStack) stack = wheel->target ? wy_stack_of_target(wheel->target) : wy_stack_new();
-    g_autoptr(WyFloors) floors = wy_floors_find(outline, stack, shelf);
+    WyProfileSet *profile_set = call->api->profile_set;
+    g_autoptr(WyStack) stack =
+        wheel->target ? wy_stack_of_build_config(wheel->target) : wy_stack_new();
+    g_autoptr(WyMinimumVersions) minimum = wy_minimum_versions_find(summary, stack, profile_set);
     return wy_call_reply(call, json_pack("{ss so so}", "torch_pin", wheel->torch_pin, "builds",
-                                         builds_json(wheel, &outline->needs, shelf), "floors",
-                                         wy_record_to_json(&wy_floors_type, floors)));
+                                         builds_json(wheel, &summary->needs, profile_set), "floors",
+                                         wy_record_to_json(&wy_minimum_versions_type, minimum)));
 }
 
 static bool route_verdict(WyCall *call, GError **error)
 {
-    const WyProfile *profile = wy_shelf_named(call->api->shelf, wy_call_capture(call, 2));
+    const WyProfile *profile =
+        wy_profile_set_named(call->api->profile_set, wy_call_capture(call, 2));
     if (!profile)
         return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no such profile of torch");
     g_autoptr(WyWheel) wheel = NULL;
@@ -164,7 +166,7 @@ static bool route_verdict(WyCall *call, GError **error)
         return false;
     g_autoptr(WyStack) stack = stack_of_profile(profile);
     g_autoptr(WyVerdict) verdict =
-        wy_verdict_judge(manifest, stack, wheel->evidence, call->api->shelf);
+        wy_verdict_judge(manifest, stack, wheel->evidence, call->api->profile_set);
     return wy_call_reply(call, wy_record_to_json(&wy_verdict_type, verdict));
 }
 

@@ -40,12 +40,12 @@ static bool commit(Batch *batch, WyStore *store, GError **error)
 {
     wy_store_begin(store);
     for (guint i = 0; i < batch->count; i++)
-        wy_store_set_marks(store, batch->wheels[i], batch->marks[i]);
+        wy_store_set_cached_verdicts(store, batch->wheels[i], batch->marks[i]);
     empty(batch);
     return wy_store_commit(store, error);
 }
 
-bool wy_marks_renew(WyStore *store, GError **error)
+bool wy_cached_verdicts_refresh(WyStore *store, GError **error)
 {
     Batch batch = {0};
     for (judge(&batch, store); batch.count > 0; judge(&batch, store))
@@ -54,7 +54,7 @@ bool wy_marks_renew(WyStore *store, GError **error)
     return wy_store_check(store, error);
 }
 
-struct WyMarker {
+struct WyVerdictRefresher {
     uv_work_t work;
     char *folder;
     WyStore *store; /* NULL once it is stopped */
@@ -63,53 +63,53 @@ struct WyMarker {
     GError *error;
 };
 
-static void marker_free(WyMarker *marker)
+static void marker_free(WyVerdictRefresher *refresher)
 {
-    empty(&marker->batch);
-    g_clear_error(&marker->error);
-    g_free(marker->folder);
-    g_free(marker);
+    empty(&refresher->batch);
+    g_clear_error(&refresher->error);
+    g_free(refresher->folder);
+    g_free(refresher);
 }
 
 static void judge_on_thread(uv_work_t *work)
 {
-    WyMarker *marker = work->data;
-    g_autoptr(WyStore) reader = wy_store_open(marker->folder, WY_STORE_READ, &marker->error);
+    WyVerdictRefresher *refresher = work->data;
+    g_autoptr(WyStore) reader = wy_store_open(refresher->folder, WY_STORE_READ, &refresher->error);
     if (!reader)
         return;
-    judge(&marker->batch, reader);
-    wy_store_check(reader, &marker->error);
+    judge(&refresher->batch, reader);
+    wy_store_check(reader, &refresher->error);
 }
 
 static void on_judged(uv_work_t *work, int status)
 {
-    WyMarker *marker = work->data;
-    if (!marker->store) {
-        marker_free(marker);
+    WyVerdictRefresher *refresher = work->data;
+    if (!refresher->store) {
+        marker_free(refresher);
         return;
     }
-    marker->busy = !marker->error && marker->batch.count > 0 &&
-                   commit(&marker->batch, marker->store, &marker->error);
-    if (marker->busy)
+    refresher->busy = !refresher->error && refresher->batch.count > 0 &&
+                      commit(&refresher->batch, refresher->store, &refresher->error);
+    if (refresher->busy)
         uv_queue_work(work->loop, work, judge_on_thread, on_judged);
-    else if (marker->error)
-        wy_log("the catalog's verdicts were not renewed: %s", marker->error->message);
+    else if (refresher->error)
+        wy_log("the catalog's verdicts were not renewed: %s", refresher->error->message);
 }
 
-WyMarker *wy_marker_start(uv_loop_t *loop, WyStore *store)
+WyVerdictRefresher *wy_verdict_refresher_start(uv_loop_t *loop, WyStore *store)
 {
-    WyMarker *marker = g_new(WyMarker, 1);
-    *marker = (WyMarker){.work.data = marker, .store = store};
-    marker->folder = g_strdup(wy_store_folder(store));
-    marker->busy = wy_store_next_stale(store, 0) != 0;
-    if (marker->busy)
-        uv_queue_work(loop, &marker->work, judge_on_thread, on_judged);
-    return marker;
+    WyVerdictRefresher *refresher = g_new(WyVerdictRefresher, 1);
+    *refresher = (WyVerdictRefresher){.work.data = refresher, .store = store};
+    refresher->folder = g_strdup(wy_store_folder(store));
+    refresher->busy = wy_store_next_stale(store, 0) != 0;
+    if (refresher->busy)
+        uv_queue_work(loop, &refresher->work, judge_on_thread, on_judged);
+    return refresher;
 }
 
-void wy_marker_stop(WyMarker *marker)
+void wy_verdict_refresher_stop(WyVerdictRefresher *refresher)
 {
-    marker->store = NULL;
-    if (!marker->busy)
-        marker_free(marker);
+    refresher->store = NULL;
+    if (!refresher->busy)
+        marker_free(refresher);
 }

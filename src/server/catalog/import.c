@@ -12,7 +12,7 @@ static const WyField wy_import_fields[] = {
     WY_FIELD(WyImport, size),
     WY_RECORD(WyImport, manifest, wy_manifest_type),
     WY_FIELD(WyImport, ruled_out),
-    WY_RECORD(WyImport, test, wy_target_type),
+    WY_RECORD(WyImport, test, wy_build_config_type),
     WY_FIELD(WyImport, metadata),
     WY_FIELD(WyImport, skip_load),
     {0},
@@ -38,7 +38,7 @@ WyImport *wy_import_read(const char *path, const char *filename, const char *ori
 static bool is_whole(const WyImport *import)
 {
     const WyManifest *manifest = import->manifest;
-    const WyTarget *test = import->test;
+    const WyBuildConfig *test = import->test;
     if (!manifest || !manifest->filename || !wy_hash_is_valid(import->sha256) || !import->origin ||
         !wy_matches("^(https?|file)://[^\\s#]+$", import->origin) ||
         !manifest->needs.os != !manifest->needs.arch ||
@@ -51,7 +51,7 @@ static bool is_whole(const WyImport *import)
             if (!group->library && (group->version || binary->format == WY_BINARY_PE))
                 return false;
     }
-    g_autofree char *id = test ? wy_target_id(test) : NULL;
+    g_autofree char *id = test ? wy_build_config_id(test) : NULL;
     return !id || wy_matches("^torch\\d[\\w.]*-(cpu|cu\\d+)-py3\\.\\d+t?-[a-z0-9-]+$", id);
 }
 

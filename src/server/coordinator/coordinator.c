@@ -59,7 +59,7 @@ static void on_changed(void *context, const WyApiChange *change)
 {
     WyCoordinator *c = context;
     wy_coordinator_step(c, NULL);
-    wy_peers_review(c, change);
+    wy_workers_review(c, change);
     if (change->trash)
         take_out_trash(c);
 }
@@ -83,7 +83,7 @@ static void note_stall(WyCoordinator *c)
 static void on_tick(uv_timer_t *tick)
 {
     WyCoordinator *c = tick->data;
-    wy_tasks_tick(c);
+    wy_local_attempts_tick(c);
     if (c->halted)
         return;
     if (c->config->gc && !c->attached && uv_now(c->loop) >= c->next_gc) {
@@ -98,7 +98,7 @@ static void on_tick(uv_timer_t *tick)
     wy_publisher_tick(c->publisher);
     wy_uploads_tick(c);
     if (wy_coordinator_check(c))
-        wy_pools_tick(c);
+        wy_slurm_tick(c);
     /* After a long stall, those who called meanwhile get as long again before a lease runs out. */
     note_stall(c);
     wy_coordinator_step(c, uv_now(c->loop) >= c->next_expiry ? &(WyEvent){WY_EVENT_TICK} : NULL);
@@ -115,11 +115,11 @@ static void on_turn(uv_prepare_t *turn)
 /* Its children died with its last run, which joining with none of them tells the scheduler. */
 static void join_itself(WyCoordinator *c)
 {
-    g_autoptr(WyOffer) itself = wy_offer_new();
+    g_autoptr(WyCapabilities) itself = wy_capabilities_new();
     itself->name = g_strdup(WY_LOCAL_WORKER);
     itself->local = true;
     itself->slots = LOCAL_SLOTS;
-    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .offer = itself});
+    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .capabilities = itself});
 }
 
 WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions *options,
@@ -140,24 +140,24 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     g_autofree char *profiles = wy_path(options->state, WY_STATE_PROFILES);
     bool attached = !options->workers.ss_family;
     g_autoptr(WyCoordinator) c = g_new(WyCoordinator, 1);
-    *c = (WyCoordinator){
-        loop,
-        *options,
-        .api = {store, wy_shelf_open(profiles), on_changed, c, &c->live},
-        .ledger = {store, wy_sched_new(wy_store_last_attempt(store)), attached ? -1 : 0, attached},
-        .farm = wy_store_farm(store),
-        .attached = attached,
-        .links = g_hash_table_new(NULL, NULL),
-        .peers = g_hash_table_new(g_str_hash, g_str_equal)};
+    *c = (WyCoordinator){loop,
+                         *options,
+                         .api = {store, wy_profile_set_open(profiles), on_changed, c, &c->live},
+                         .dispatcher = {store, wy_scheduler_new(wy_store_last_attempt(store)),
+                                        attached ? -1 : 0, attached},
+                         .farm = wy_store_farm(store),
+                         .attached = attached,
+                         .links = g_hash_table_new(NULL, NULL),
+                         .peers = g_hash_table_new(g_str_hash, g_str_equal)};
     c->config = g_steal_pointer(&config);
     c->store = g_steal_pointer(&store);
     uv_timer_init(loop, &c->tick);
     uv_prepare_init(loop, &c->turn);
     c->tick.data = c->turn.data = c;
     wy_uploads_init(c);
-    wy_tasks_init(c);
-    wy_pools_init(c);
-    if (!wy_doors_open(c, error) ||
+    wy_local_attempts_init(c);
+    wy_slurm_init(c);
+    if (!wy_listeners_open(c, error) ||
         !(c->publisher =
               wy_publisher_start(loop, c->store, c->config->targets, options->program, error))) {
         wy_coordinator_stop(c);
@@ -168,7 +168,7 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     uv_loop_configure(loop, UV_METRICS_IDLE_TIME);
     uv_prepare_start(&c->turn, on_turn);
     uv_timer_start(&c->tick, on_tick, TICK_MS, TICK_MS);
-    c->marker = wy_marker_start(loop, c->store);
+    c->refresher = wy_verdict_refresher_start(loop, c->store);
     wy_server_start(c->server);
     join_itself(c);
     return g_steal_pointer(&c);
@@ -186,7 +186,7 @@ const WyApi *wy_coordinator_api(const WyCoordinator *c)
 
 void wy_coordinator_run_release(WyCoordinator *c, int64_t release)
 {
-    c->ledger.release = release;
+    c->dispatcher.release = release;
     wy_coordinator_step(c, NULL);
 }
 
@@ -197,12 +197,12 @@ void wy_coordinator_stop(WyCoordinator *c)
     c->stopped = c->halted = true;
     if (c->publisher)
         wy_publisher_stop(c->publisher);
-    g_clear_pointer(&c->marker, wy_marker_stop);
-    wy_tasks_stop(c);
+    g_clear_pointer(&c->refresher, wy_verdict_refresher_stop);
+    wy_local_attempts_stop(c);
     wy_uploads_stop(c);
-    wy_pools_stop(c);
-    wy_peers_stop(c);
-    wy_doors_close(c);
+    wy_slurm_stop(c);
+    wy_workers_stop(c);
+    wy_listeners_close(c);
     uv_close((uv_handle_t *)&c->tick, NULL);
     uv_close((uv_handle_t *)&c->turn, NULL);
 }
@@ -220,8 +220,8 @@ void wy_coordinator_free(WyCoordinator *c)
     g_hash_table_unref(c->tasks);
     g_ptr_array_unref(c->pools);
     g_ptr_array_unref(c->live.pools);
-    wy_sched_free(c->ledger.sched);
-    wy_shelf_free(c->api.shelf);
+    wy_scheduler_free(c->dispatcher.sched);
+    wy_profile_set_free(c->api.profile_set);
     wy_store_close(c->store);
     wy_farm_config_free(c->config);
     g_free(c->address.http);

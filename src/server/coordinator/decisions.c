@@ -24,32 +24,33 @@ bool wy_coordinator_check(WyCoordinator *c)
 }
 
 /* Less than the usual allowance may only mean that the last build had few files to compile. */
-static void heed_measured_memory(WyCoordinator *c, WyOrder *order)
+static void heed_measured_memory(WyCoordinator *c, WyJobSpec *spec)
 {
-    int64_t *allowance = &order->recipe.build.memory_per_job;
-    if (order->stage != WY_STAGE_BUILD || *allowance)
+    int64_t *allowance = &spec->recipe.build.memory_per_job;
+    if (spec->stage != WY_STAGE_BUILD || *allowance)
         return;
     g_autoptr(WyMeasure) last =
-        wy_store_measure_of(c->store, order->project, order->stage, &order->target);
+        wy_store_measure_of(c->store, spec->project, spec->stage, &spec->target);
     if (last && last->memory > WY_DEFAULT_MEMORY_PER_JOB)
         *allowance = last->memory;
 }
 
 static void start(WyCoordinator *c, const WyDecision *decision)
 {
-    g_autoptr(WyOrder) order = wy_pipeline_order(c->store, decision->job, decision->attempt);
+    g_autoptr(WyJobSpec) spec = wy_pipeline_job_spec(c->store, decision->job, decision->attempt);
     if (!wy_coordinator_check(c))
         return;
-    order->max_jobs = decision->max_jobs;
-    heed_measured_memory(c, order);
-    g_autofree char *cell = order->target.torch ? wy_target_id(&order->target) : g_strdup("source");
-    wy_log("attempt %" PRId64 ": %s %s %s, on %s", order->attempt, wy_stage_names[order->stage],
-           order->project, cell, decision->worker);
-    if (wy_stage_is_remote(order->stage))
-        wy_peers_send(c, decision->worker,
-                      &(WyMessage){WY_MESSAGE_START, .attempt = order->attempt, .order = order});
+    spec->max_jobs = decision->max_jobs;
+    heed_measured_memory(c, spec);
+    g_autofree char *cell =
+        spec->target.torch ? wy_build_config_id(&spec->target) : g_strdup("source");
+    wy_log("attempt %" PRId64 ": %s %s %s, on %s", spec->attempt, wy_stage_names[spec->stage],
+           spec->project, cell, decision->worker);
+    if (wy_stage_is_remote(spec->stage))
+        wy_workers_send(c, decision->worker,
+                        &(WyMessage){WY_MESSAGE_START, .attempt = spec->attempt, .order = spec});
     else
-        wy_tasks_start(c, order);
+        wy_local_attempts_start(c, spec);
 }
 
 static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *result)
@@ -60,15 +61,15 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
         start(c, decision);
         break;
     case WY_DECIDE_RESUME:
-        wy_peers_send(c, decision->worker,
-                      &(WyMessage){WY_MESSAGE_RESUME, .attempt = attempt,
-                                   .offset = wy_store_log_size(c->store, attempt)});
+        wy_workers_send(c, decision->worker,
+                        &(WyMessage){WY_MESSAGE_RESUME, .attempt = attempt,
+                                     .offset = wy_store_log_size(c->store, attempt)});
         break;
     case WY_DECIDE_DROP:
         if (wy_equal(decision->worker, WY_LOCAL_WORKER))
-            wy_tasks_drop(c, attempt);
+            wy_local_attempts_drop(c, attempt);
         wy_uploads_forget(c, decision->worker, attempt);
-        wy_peers_send(c, decision->worker, &(WyMessage){WY_MESSAGE_DROP, .attempt = attempt});
+        wy_workers_send(c, decision->worker, &(WyMessage){WY_MESSAGE_DROP, .attempt = attempt});
         break;
     case WY_DECIDE_ACCEPT:
     case WY_DECIDE_RETRY:
@@ -80,9 +81,9 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
         wy_log("attempt %" PRId64 ": lost", attempt);
         break;
     case WY_DECIDE_QUARANTINE:
-    case WY_DECIDE_PARDON:
+    case WY_DECIDE_END_QUARANTINE:
         wy_log("worker %s is %s quarantine", decision->worker,
-               decision->kind == WY_DECIDE_PARDON ? "out of" : "in");
+               decision->kind == WY_DECIDE_END_QUARANTINE ? "out of" : "in");
         break;
     case WY_DECIDE_EXPLAIN:
         break;
@@ -96,7 +97,7 @@ void wy_coordinator_step(WyCoordinator *c, const WyEvent *event)
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) decisions =
-        wy_ledger_step(&c->ledger, event, (int64_t)uv_now(c->loop), &error);
+        wy_dispatch_step(&c->dispatcher, event, (int64_t)uv_now(c->loop), &error);
     if (!decisions) {
         halt(c, error);
         return;

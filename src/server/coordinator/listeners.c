@@ -47,7 +47,7 @@ static void on_connection(uv_stream_t *listener, int status)
 {
     WyCoordinator *c = listener->data;
     if (status == 0)
-        wy_link_accept(wy_peers_new_link(c), listener, c->identity);
+        wy_link_accept(wy_workers_new_link(c), listener, c->identity);
 }
 
 /* A libuv handle whose bind has failed cannot be bound again, so another one tries first. */
@@ -133,7 +133,7 @@ static bool open_to_http(WyCoordinator *c, const char *token, GError **error)
     return true;
 }
 
-bool wy_doors_open(WyCoordinator *c, GError **error)
+bool wy_listeners_open(WyCoordinator *c, GError **error)
 {
     uv_tcp_init(c->loop, &c->listener);
     c->listener.data = c;
@@ -143,7 +143,7 @@ bool wy_doors_open(WyCoordinator *c, GError **error)
            wy_record_save(&wy_coordinator_address_type, &c->address, path, error);
 }
 
-void wy_doors_close(WyCoordinator *c)
+void wy_listeners_close(WyCoordinator *c)
 {
     uv_close((uv_handle_t *)&c->listener, NULL);
     g_clear_pointer(&c->server, wy_server_stop);

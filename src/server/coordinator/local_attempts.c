@@ -25,7 +25,7 @@ static void task_free(void *pointer)
     g_free(task);
 }
 
-void wy_tasks_init(WyCoordinator *c)
+void wy_local_attempts_init(WyCoordinator *c)
 {
     c->tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, task_free);
 }
@@ -59,29 +59,29 @@ static void on_exited(const char *how, void *context)
     task_free(task);
 }
 
-static unsigned purpose_of(const WyOrder *order)
+static unsigned purpose_of(const WyJobSpec *spec)
 {
-    if (order->stage != WY_STAGE_SNAPSHOT || order->source.path)
+    if (spec->stage != WY_STAGE_SNAPSHOT || spec->source.path)
         return WY_FOR_SELF;
-    return WY_FOR_SELF | (order->source.git ? WY_FOR_GIT : WY_FOR_UV);
+    return WY_FOR_SELF | (spec->source.git ? WY_FOR_GIT : WY_FOR_UV);
 }
 
 /* A failure to start is reported at the next tick, not from inside the step that asked for it. */
-void wy_tasks_start(WyCoordinator *c, const WyOrder *order)
+void wy_local_attempts_start(WyCoordinator *c, const WyJobSpec *spec)
 {
     Task *task = g_new(Task, 1);
-    *task = (Task){c, order->attempt, .folder = wy_store_scratch_path(c->store),
+    *task = (Task){c, spec->attempt, .folder = wy_store_scratch_path(c->store),
                    .deadline = uv_now(c->loop) + TASK_TIMEOUT_MS};
     g_hash_table_insert(c->tasks, &task->attempt, task);
     g_autofree char *log = wy_path(task->folder, "log");
     g_autoptr(GPtrArray) argv = wy_strings_of(c->options.program, "attempt", task->folder);
-    g_autoptr(GHashTable) env = wy_environment_for(purpose_of(order));
-    if (wy_attempt_prepare(task->folder, order, &task->error))
+    g_autoptr(GHashTable) env = wy_environment_for(purpose_of(spec));
+    if (wy_attempt_prepare(task->folder, spec, &task->error))
         task->child =
             wy_child_start(c->loop, &(WyCommand){argv, env}, log, on_exited, task, &task->error);
 }
 
-void wy_tasks_tick(WyCoordinator *c)
+void wy_local_attempts_tick(WyCoordinator *c)
 {
     g_autoptr(GList) tasks = g_hash_table_get_values(c->tasks);
     for (const GList *each = tasks; each; each = each->next) {
@@ -105,14 +105,14 @@ static void drop(void *attempt, void *pointer, void *unused)
         wy_child_kill(task->child);
 }
 
-void wy_tasks_drop(WyCoordinator *c, int64_t attempt)
+void wy_local_attempts_drop(WyCoordinator *c, int64_t attempt)
 {
     Task *task = g_hash_table_lookup(c->tasks, &attempt);
     if (task)
         drop(NULL, task, NULL);
 }
 
-void wy_tasks_stop(WyCoordinator *c)
+void wy_local_attempts_stop(WyCoordinator *c)
 {
     g_hash_table_foreach(c->tasks, drop, NULL);
 }

@@ -23,7 +23,7 @@ typedef struct {
     const WyPoolConfig *config;
     WyPoolReport *report;
     char *job_name, *output, *script;
-    WyOffer *offer; /* that of its last worker; NULL until one has joined */
+    WyCapabilities *capabilities; /* that of its last worker; NULL until one has joined */
 
     WyChild *child;
     uint64_t deadline, next_round, next_submission;
@@ -34,7 +34,7 @@ typedef struct {
 static void pool_free(void *pointer)
 {
     Pool *pool = pointer;
-    wy_offer_free(pool->offer);
+    wy_capabilities_free(pool->capabilities);
     g_free(pool->job_name);
     g_free(pool->output);
     g_free(pool->script);
@@ -147,9 +147,9 @@ static void submit(Pool *pool)
     g_autofree char *worker = g_strdup_printf("%s-%08x", pool->config->name, g_random_int());
     g_autofree char *log = log_path(pool, worker);
     g_autofree char *folder = g_path_get_dirname(log);
-    g_autofree char *token =
-        wy_store_add_token(pool->c->store, &(WyGrant){worker, WY_ROLE_WORKER, pool->config->name},
-                           wy_identity_pin(pool->c->identity), &error);
+    g_autofree char *token = wy_store_add_token(
+        pool->c->store, &(WyTokenRecord){worker, WY_ROLE_WORKER, pool->config->name},
+        wy_identity_pin(pool->c->identity), &error);
     g_autofree char *script = token ? script_for(pool, worker, token) : NULL;
     if (!wy_coordinator_check(pool->c))
         return;
@@ -176,14 +176,14 @@ static void submit(Pool *pool)
 static void retire_all_but(Pool *pool, const GPtrArray *listed)
 {
     WyStore *store = pool->c->store;
-    g_autoptr(GPtrArray) grants = wy_store_grants(store);
-    WY_EACH (const WyGrant, grant, grants) {
-        if (!wy_equal(grant->pool, pool->config->name) || wy_strings_has(listed, grant->name) ||
-            wy_peers_link(pool->c, grant->name))
+    g_autoptr(GPtrArray) grants = wy_store_tokens(store);
+    WY_EACH (const WyTokenRecord, record, grants) {
+        if (!wy_equal(record->pool, pool->config->name) || wy_strings_has(listed, record->name) ||
+            wy_workers_link(pool->c, record->name))
             continue;
-        g_autofree char *log = log_path(pool, grant->name);
-        wy_store_revoke_token(store, grant->name);
-        if (!wy_store_forget_worker(store, grant->name) && wy_file_exists(log))
+        g_autofree char *log = log_path(pool, record->name);
+        wy_store_revoke_token(store, record->name);
+        if (!wy_store_forget_worker(store, record->name) && wy_file_exists(log))
             note_trouble(pool, "a job ended before its worker had joined", log);
         remove(log);
     }
@@ -197,9 +197,10 @@ static void on_cancelled(const char *how, void *pool)
 /* Until one of its workers has joined, nobody knows what they can do: one starts, to find out. */
 static int64_t workers_wanted(const Pool *pool)
 {
-    int64_t slots = pool->offer ? pool->offer->slots : 1;
-    int64_t most = pool->offer ? pool->config->max_workers * slots : 1;
-    return (wy_sched_backlog(pool->c->ledger.sched, pool->offer, most) + slots - 1) / slots;
+    int64_t slots = pool->capabilities ? pool->capabilities->slots : 1;
+    int64_t most = pool->capabilities ? pool->config->max_workers * slots : 1;
+    return (wy_scheduler_backlog(pool->c->dispatcher.sched, pool->capabilities, most) + slots - 1) /
+           slots;
 }
 
 static void on_listed(const char *how, void *context)
@@ -223,13 +224,13 @@ static void on_listed(const char *how, void *context)
         run(pool, argv, on_cancelled);
     } else if (uv_now(pool->c->loop) >= pool->next_submission) {
         WY_EACH (const char, worker, listed)
-            wanted -= !wy_peers_link(pool->c, worker);
+            wanted -= !wy_workers_link(pool->c, worker);
         pool->to_submit = MIN(wanted, pool->config->max_workers - listed->len);
         submit(pool);
     }
 }
 
-void wy_pools_tick(WyCoordinator *c)
+void wy_slurm_tick(WyCoordinator *c)
 {
     uint64_t now = uv_now(c->loop);
     WY_EACH (Pool, pool, c->pools) {
@@ -246,21 +247,21 @@ void wy_pools_tick(WyCoordinator *c)
     }
 }
 
-void wy_pools_joined(WyCoordinator *c, const char *name, const WyOffer *offer)
+void wy_slurm_joined(WyCoordinator *c, const char *name, const WyCapabilities *capabilities)
 {
     WY_EACH (Pool, pool, c->pools)
         if (wy_equal(pool->config->name, name)) {
-            wy_offer_free(pool->offer);
-            pool->offer = wy_record_copy(&wy_offer_type, offer);
-            pool->offer->disk = 0;
-            wy_set(&pool->offer->name, name);
+            wy_capabilities_free(pool->capabilities);
+            pool->capabilities = wy_record_copy(&wy_capabilities_type, capabilities);
+            pool->capabilities->disk = 0;
+            wy_set(&pool->capabilities->name, name);
             wy_set(&pool->report->trouble, NULL);
             pool->failures = 0;
             pool->next_submission = 0;
         }
 }
 
-void wy_pools_init(WyCoordinator *c)
+void wy_slurm_init(WyCoordinator *c)
 {
     c->pools = g_ptr_array_new_with_free_func(pool_free);
     c->live.pools = wy_record_list(&wy_pool_report_type);
@@ -280,7 +281,7 @@ void wy_pools_init(WyCoordinator *c)
     }
 }
 
-void wy_pools_stop(WyCoordinator *c)
+void wy_slurm_stop(WyCoordinator *c)
 {
     WY_EACH (const Pool, pool, c->pools)
         if (pool->child)

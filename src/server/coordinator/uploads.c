@@ -61,7 +61,7 @@ void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt)
     if (!upload || !wy_equal(upload->worker, worker))
         return;
     leave_line(upload);
-    WyLink *link = wy_peers_link(c, worker);
+    WyLink *link = wy_workers_link(c, worker);
     if (link)
         wy_link_forget(link, attempt);
     if (upload->path && !upload->checking)
@@ -105,7 +105,7 @@ static void pull_next(Upload *upload)
         g_autofree char *file = g_strdup_printf("%" PRId64 "-%s", upload->attempt, sha256);
         wy_set(&upload->sha256, sha256);
         wy_take(&upload->path, wy_path(wy_store_folder(upload->c->store), WY_STATE_SCRATCH, file));
-        WyLink *link = wy_peers_link(upload->c, upload->worker);
+        WyLink *link = wy_workers_link(upload->c, upload->worker);
         if (link)
             wy_link_pull(link, upload->attempt, sha256, upload->path);
         return;

@@ -19,15 +19,15 @@ typedef struct {
     bool leaving;
 } Peer;
 
-WyLink *wy_peers_link(const WyCoordinator *c, const char *worker)
+WyLink *wy_workers_link(const WyCoordinator *c, const char *worker)
 {
     const Peer *peer = g_hash_table_lookup(c->peers, worker);
     return peer ? peer->link : NULL;
 }
 
-void wy_peers_send(WyCoordinator *c, const char *worker, const WyMessage *message)
+void wy_workers_send(WyCoordinator *c, const char *worker, const WyMessage *message)
 {
-    WyLink *link = wy_peers_link(c, worker);
+    WyLink *link = wy_workers_link(c, worker);
     if (link)
         wy_link_send(link, message);
 }
@@ -47,7 +47,7 @@ static void stop_waiting(Peer *peer)
 /* Joining. */
 
 static const char *objection_to_token(const Peer *peer, const WyMessage *hello,
-                                      const WyGrant *grant)
+                                      const WyTokenRecord *record)
 {
     const WyCoordinator *c = peer->c;
     if (c->attached && !hello->token)
@@ -61,16 +61,17 @@ static const char *objection_to_token(const Peer *peer, const WyMessage *hello,
                      "`wheelyard token create NAME` makes one";
     if (!wy_link_is_encrypted(peer->link))
         return "a token is taken only over TLS";
-    if (!grant)
+    if (!record)
         return "the token is wrong, or has been revoked";
-    return grant->role == WY_ROLE_WORKER ? NULL : "the token is not a worker's";
+    return record->role == WY_ROLE_WORKER ? NULL : "the token is not a worker's";
 }
 
-static const char *objection_to_offer(const WyOffer *offer)
+static const char *objection_to_offer(const WyCapabilities *capabilities)
 {
-    if (!offer || !offer->instance || offer->local || offer->slots < 1 || offer->slots > MAX_SLOTS)
+    if (!capabilities || !capabilities->instance || capabilities->local ||
+        capabilities->slots < 1 || capabilities->slots > MAX_SLOTS)
         return "a worker needs from 1 to " G_STRINGIFY(MAX_SLOTS) " slots";
-    if (!wy_name_is_valid(offer->name) || g_str_equal(offer->name, WY_LOCAL_WORKER))
+    if (!wy_name_is_valid(capabilities->name) || g_str_equal(capabilities->name, WY_LOCAL_WORKER))
         return "choose another --name, of " WY_NAME_RULE;
     return NULL;
 }
@@ -92,18 +93,18 @@ static void welcome(Peer *peer, const WyMessage *hello)
             g_array_append_vals(held, &(int64_t){g_ascii_strtoll(attempt, NULL, 10)}, 1);
     hello->offer->sole = c->attached;
     WyStanding standing = c->attached ? (WyStanding){0} : wy_store_standing(c->store, peer->name);
-    wy_coordinator_step(
-        c, &(WyEvent){WY_EVENT_JOIN, .offer = hello->offer, .held = held, .standing = standing});
+    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .capabilities = hello->offer, .held = held,
+                                      .standing = standing});
 }
 
 static void on_hello(Peer *peer, const WyMessage *hello)
 {
     WyCoordinator *c = peer->c;
     g_autofree char *hash = hello->token ? wy_token_hash(hello->token) : NULL;
-    g_autoptr(WyGrant) grant = hash ? wy_store_grant(c->store, hash) : NULL;
+    g_autoptr(WyTokenRecord) record = hash ? wy_store_token(c->store, hash) : NULL;
     if (!wy_coordinator_check(c))
         return;
-    const char *why = objection_to_token(peer, hello, grant);
+    const char *why = objection_to_token(peer, hello, record);
     if (hello->protocol != WY_PROTOCOL_VERSION)
         why = "it speaks another version of the protocol; use a worker of version " WY_VERSION;
     if (why || (why = objection_to_offer(hello->offer))) {
@@ -124,8 +125,8 @@ static void on_hello(Peer *peer, const WyMessage *hello)
         wy_set(&namesake->name, NULL);
         wy_link_close(namesake->link, "the worker has connected again");
     }
-    peer->grant = g_strdup(grant ? grant->name : NULL);
-    wy_pools_joined(c, grant ? grant->pool : NULL, hello->offer);
+    peer->grant = g_strdup(record ? record->name : NULL);
+    wy_slurm_joined(c, record ? record->pool : NULL, hello->offer);
     welcome(peer, hello);
 }
 
@@ -138,11 +139,11 @@ static void dismiss_if_granted(void *name, void *pointer, void *grant)
     refuse(peer, "the token has been revoked", true);
 }
 
-void wy_peers_review(WyCoordinator *c, const WyApiChange *change)
+void wy_workers_review(WyCoordinator *c, const WyApiChange *change)
 {
     if (change->revoked)
         g_hash_table_foreach(c->peers, dismiss_if_granted, (char *)change->revoked);
-    if (!change->worker || c->attached || !wy_peers_link(c, change->worker))
+    if (!change->worker || c->attached || !wy_workers_link(c, change->worker))
         return;
     WyStanding standing = wy_store_standing(c->store, change->worker);
     if (wy_coordinator_check(c))
@@ -156,7 +157,8 @@ static void on_message(void *context, const WyMessage *message)
 {
     Peer *peer = context;
     WyCoordinator *c = peer->c;
-    bool expected = peer->name && wy_sched_expects(c->ledger.sched, peer->name, message->attempt);
+    bool expected =
+        peer->name && wy_scheduler_expects(c->dispatcher.sched, peer->name, message->attempt);
     if (!peer->instance && message->type == WY_MESSAGE_HELLO) {
         on_hello(peer, message);
     } else if (peer->name && message->type == WY_MESSAGE_LOG) {
@@ -169,10 +171,10 @@ static void on_message(void *context, const WyMessage *message)
             wy_uploads_begin(c, peer->name, message->attempt, message->result);
         else
             wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_DROP, .attempt = message->attempt});
-    } else if (peer->name && message->type == WY_MESSAGE_OFFER &&
+    } else if (peer->name && message->type == WY_MESSAGE_CAPABILITIES &&
                !objection_to_offer(message->offer) && wy_equal(message->offer->name, peer->name)) {
         message->offer->sole = c->attached;
-        wy_coordinator_step(c, &(WyEvent){WY_EVENT_OFFER, .offer = message->offer});
+        wy_coordinator_step(c, &(WyEvent){WY_EVENT_CAPABILITIES, .capabilities = message->offer});
     } else {
         peer->leaving = message->type == WY_MESSAGE_GOODBYE;
         wy_link_close(peer->link, peer->leaving ? "it stopped" : "it sent a message out of turn");
@@ -182,7 +184,8 @@ static void on_message(void *context, const WyMessage *message)
 static char *on_locate(void *context, int64_t attempt, const char *sha256)
 {
     const Peer *peer = context;
-    bool expected = peer->name && wy_sched_expects(peer->c->ledger.sched, peer->name, attempt);
+    bool expected =
+        peer->name && wy_scheduler_expects(peer->c->dispatcher.sched, peer->name, attempt);
     return expected ? wy_store_blob_path(peer->c->store, sha256) : NULL;
 }
 
@@ -212,7 +215,7 @@ static void on_closed(void *context, const char *why)
     g_free(peer->grant);
 }
 
-WyLink *wy_peers_new_link(WyCoordinator *c)
+WyLink *wy_workers_new_link(WyCoordinator *c)
 {
     static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
     if (c->strangers.length >= WY_MAX_STRANGERS) {
@@ -229,7 +232,7 @@ WyLink *wy_peers_new_link(WyCoordinator *c)
 
 void wy_coordinator_adopt(WyCoordinator *c, uv_os_sock_t socket)
 {
-    wy_link_adopt(wy_peers_new_link(c), socket);
+    wy_link_adopt(wy_workers_new_link(c), socket);
 }
 
 static void close_link(void *link, void *same, void *unused)
@@ -237,7 +240,7 @@ static void close_link(void *link, void *same, void *unused)
     wy_link_close(link, "the coordinator is stopping");
 }
 
-void wy_peers_stop(WyCoordinator *c)
+void wy_workers_stop(WyCoordinator *c)
 {
     g_hash_table_foreach(c->links, close_link, NULL);
 }

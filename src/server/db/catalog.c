@@ -17,7 +17,7 @@ static const WyField wy_wheel_fields[] = {
     WY_FIELD(WyWheel, size),
     WY_FIELD(WyWheel, metadata),
     WY_FIELD(WyWheel, origin),
-    WY_RECORD(WyWheel, target, wy_target_type),
+    WY_RECORD(WyWheel, target, wy_build_config_type),
     WY_FIELD(WyWheel, channel),
     WY_FIELD(WyWheel, stamp_key),
     WY_FIELD(WyWheel, audited),
@@ -52,7 +52,7 @@ static char *mark_of(const char *key)
     return g_strdup_printf("%.8s@%s;", key, wy_rules_id);
 }
 
-char *wy_catalog_mark(const WyProfile *profile)
+char *wy_cached_verdict_key(const WyProfile *profile)
 {
     return mark_of(profile->key);
 }
@@ -61,15 +61,15 @@ GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
 {
     GPtrArray *marks = wy_strings_new();
     g_ptr_array_add(marks, mark_of(""));
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
         if (!wy_equal(profile->os, manifest->needs.os))
             continue;
         g_autoptr(WyStack) stack = wy_stack_new();
         stack->profile = g_strdup(profile->key);
-        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, shelf);
+        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, profile_set);
         if (verdict->verdict == WY_INCOMPATIBLE)
-            g_ptr_array_add(marks, wy_catalog_mark(profile));
+            g_ptr_array_add(marks, wy_cached_verdict_key(profile));
     }
     return marks;
 }
@@ -80,7 +80,7 @@ int64_t wy_store_next_stale(WyStore *store, int64_t after)
     return wy_db_int(store, "next_stale", json_pack("{sI ss}", "after", after, "mark", mark));
 }
 
-void wy_store_set_marks(WyStore *store, int64_t wheel, const GPtrArray *marks)
+void wy_store_set_cached_verdicts(WyStore *store, int64_t wheel, const GPtrArray *marks)
 {
     wy_db_run(store, "set_marks",
               json_pack("{sI so}", "id", wheel, "marks", wy_json_strings(marks)));
@@ -171,15 +171,15 @@ GPtrArray *wy_store_tested_with(WyStore *store, const WyWheel *wheel)
 {
     if (!wheel->evidence)
         return wy_record_list(&wy_wheel_type);
-    json_t *test = wy_record_to_json(&wy_target_type, &wheel->evidence->target);
+    json_t *test = wy_record_to_json(&wy_build_config_type, &wheel->evidence->target);
     json_object_update_new(test, json_pack("{sI ss}", "wheel", wheel->id, "sha256", wheel->sha256));
     return wy_db_records(store, "tested_with", test, &wy_wheel_type);
 }
 
-void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyTarget *target,
+void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyBuildConfig *config,
                               const char *reason)
 {
-    json_t *row = wy_record_to_json(&wy_target_type, target);
+    json_t *row = wy_record_to_json(&wy_build_config_type, config);
     json_object_update_new(row,
                            json_pack("{sI so}", "wheel", wheel, "reason", wy_json_string(reason)));
     wy_db_run(store, "add_failed_test", row);
@@ -207,7 +207,7 @@ WyManifest *wy_store_manifest(WyStore *store, int64_t wheel)
     return read_manifest(store, "manifest", wheel);
 }
 
-WyManifest *wy_store_outline(WyStore *store, int64_t wheel)
+WyManifest *wy_store_manifest_summary(WyStore *store, int64_t wheel)
 {
     return read_manifest(store, "outline", wheel);
 }
@@ -233,22 +233,22 @@ GPtrArray *wy_store_channel_wheels(WyStore *store, const char *channel, const ch
                          &wy_wheel_type);
 }
 
-GPtrArray *wy_store_offered_projects(WyStore *store)
+GPtrArray *wy_store_listed_projects(WyStore *store)
 {
     return wy_db_strings(store, "offered_projects", NULL);
 }
 
-GPtrArray *wy_store_offered_tags(WyStore *store, const char *project)
+GPtrArray *wy_store_listed_tags(WyStore *store, const char *project)
 {
     return wy_db_strings(store, "offered_tags", texts("project", project, NULL, NULL));
 }
 
-GPtrArray *wy_store_offered_pins(WyStore *store, const char *project)
+GPtrArray *wy_store_listed_pins(WyStore *store, const char *project)
 {
     return wy_db_strings(store, "offered_pins", texts("project", project, NULL, NULL));
 }
 
-GArray *wy_store_offered(WyStore *store, const WyOfferFilter *filter)
+GArray *wy_store_listed(WyStore *store, const WyListedFilter *filter)
 {
     json_t *parameters = texts("project", filter->project, "not_ruled_out", filter->not_ruled_out);
     json_object_set_new(parameters, "tags",

@@ -17,11 +17,11 @@ void wy_store_measure(WyStore *store, int64_t attempt, const WyResult *result, b
 }
 
 WyMeasure *wy_store_measure_of(WyStore *store, const char *project, WyStage stage,
-                               const WyTarget *target)
+                               const WyBuildConfig *config)
 {
     return wy_db_record(store, "measure_of",
                         json_pack("{ssssssss}", "project", project, "stage", wy_stage_names[stage],
-                                  "os", target->os, "cuda", target->cuda),
+                                  "os", config->os, "cuda", config->cuda),
                         &wy_measure_type);
 }
 

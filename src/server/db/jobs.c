@@ -3,11 +3,12 @@
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/util/base/limits.h"
 
-void wy_store_add_job(WyStore *store, int64_t release, int64_t cell, const WyDemand *demand)
+void wy_store_add_job(WyStore *store, int64_t release, int64_t cell,
+                      const WyJobRequirements *requirements)
 {
     wy_db_run(store, "add_job",
               json_pack("{sIsIso}", "release", release, "cell", cell, "demand",
-                        wy_record_to_json(&wy_demand_type, demand)));
+                        wy_record_to_json(&wy_job_requirements_type, requirements)));
 }
 
 void wy_store_close_job(WyStore *store, int64_t id)

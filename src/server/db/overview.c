@@ -31,9 +31,9 @@ GPtrArray *wy_store_project_tallies(WyStore *store)
     return wy_db_records(store, "project_tallies", NULL, &wy_project_tally_type);
 }
 
-GPtrArray *wy_store_published_targets(WyStore *store)
+GPtrArray *wy_store_published_build_configs(WyStore *store)
 {
-    return wy_db_records(store, "published_targets", NULL, &wy_target_type);
+    return wy_db_records(store, "published_targets", NULL, &wy_build_config_type);
 }
 
 GPtrArray *wy_store_published_variants(WyStore *store, const char *project)

@@ -2,28 +2,28 @@
 
 #include "wheelyard/server/db/db.h"
 
-static const WyField wy_receipt_fields[] = {
-    WY_FIELD(WyReceipt, path),
-    WY_FIELD(WyReceipt, mark),
-    WY_FIELD(WyReceipt, url),
-    WY_FIELD(WyReceipt, problem),
+static const WyField wy_upload_record_fields[] = {
+    WY_FIELD(WyUploadRecord, path),
+    WY_FIELD(WyUploadRecord, mark),
+    WY_FIELD(WyUploadRecord, url),
+    WY_FIELD(WyUploadRecord, problem),
     {0},
 };
-WY_DEFINE_RECORD(WyReceipt, wy_receipt);
+WY_DEFINE_RECORD(WyUploadRecord, wy_upload_record);
 
-static const WyField wy_delivery_note_fields[] = {
-    WY_RECORD(WyDeliveryNote, receipt, wy_receipt_type),
-    WY_FIELD(WyDeliveryNote, progress),
-    WY_FIELD(WyDeliveryNote, wheels),
-    WY_FIELD(WyDeliveryNote, pending),
-    WY_FIELD(WyDeliveryNote, service),
-    WY_FIELD(WyDeliveryNote, wrote_at),
-    WY_FIELD(WyDeliveryNote, quiet_until),
-    WY_FIELD(WyDeliveryNote, resume_at),
-    WY_FIELD(WyDeliveryNote, problem),
+static const WyField wy_sync_progress_fields[] = {
+    WY_RECORD(WySyncProgress, receipt, wy_upload_record_type),
+    WY_FIELD(WySyncProgress, progress),
+    WY_FIELD(WySyncProgress, wheels),
+    WY_FIELD(WySyncProgress, pending),
+    WY_FIELD(WySyncProgress, service),
+    WY_FIELD(WySyncProgress, wrote_at),
+    WY_FIELD(WySyncProgress, quiet_until),
+    WY_FIELD(WySyncProgress, resume_at),
+    WY_FIELD(WySyncProgress, problem),
     {0},
 };
-WY_DEFINE_RECORD(WyDeliveryNote, wy_delivery_note);
+WY_DEFINE_RECORD(WySyncProgress, wy_sync_progress);
 
 /* Adds :name and :now to the parameters, which may be NULL. */
 static json_t *about(const char *name, json_t *parameters)
@@ -76,9 +76,9 @@ int64_t wy_store_target_due(WyStore *store, const char *name)
     return wy_db_int(store, "target_due", about(name, NULL));
 }
 
-void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note)
+void wy_store_save_sync_progress(WyStore *store, const char *name, const WySyncProgress *note)
 {
-    g_autoptr(json_t) row = about(name, wy_record_to_json(&wy_delivery_note_type, note));
+    g_autoptr(json_t) row = about(name, wy_record_to_json(&wy_sync_progress_type, note));
     wy_db_run(store, "note_delivery", json_incref(row));
     if (note->wrote_at) {
         wy_db_run(store, "forget_old_writes", json_incref(row));
@@ -87,14 +87,14 @@ void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNo
     if (!note->receipt)
         return;
     wy_db_run(store, "keep_receipt",
-              about(name, wy_record_to_json(&wy_receipt_type, note->receipt)));
+              about(name, wy_record_to_json(&wy_upload_record_type, note->receipt)));
     wy_db_run(store, "queue_dependent_targets", about(name, NULL));
 }
 
-void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
-                           const WyDeliveryNote *last, int64_t attempts)
+void wy_store_end_sync(WyStore *store, const char *name, int64_t changes,
+                       const WySyncProgress *last, int64_t attempts)
 {
-    json_t *end = wy_record_to_json(&wy_delivery_note_type, last);
+    json_t *end = wy_record_to_json(&wy_sync_progress_type, last);
     json_object_update_new(end, json_pack("{sI sI}", "changes", changes, "attempts", attempts));
     const char *outcome = last->resume_at ? "defer_delivery"
                           : last->problem ? "fail_delivery"
@@ -102,14 +102,15 @@ void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
     wy_db_run(store, outcome, about(name, end));
 }
 
-GHashTable *wy_store_receipts(WyStore *store, const char *name)
+GHashTable *wy_store_upload_records(WyStore *store, const char *name)
 {
-    GHashTable *by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, wy_receipt_free);
+    GHashTable *by_path =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, wy_upload_record_free);
     g_autoptr(GPtrArray) rows =
-        wy_db_records(store, "receipts", about(name, NULL), &wy_receipt_type);
+        wy_db_records(store, "receipts", about(name, NULL), &wy_upload_record_type);
     g_ptr_array_set_free_func(rows, NULL);
-    WY_EACH (WyReceipt, receipt, rows)
-        g_hash_table_insert(by_path, receipt->path, receipt);
+    WY_EACH (WyUploadRecord, record, rows)
+        g_hash_table_insert(by_path, record->path, record);
     return by_path;
 }
 

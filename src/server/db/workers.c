@@ -20,7 +20,7 @@ static const WyField wy_worker_report_fields[] = {
     WY_FIELD(WyWorkerReport, reason),
     WY_FIELD(WyWorkerReport, drained),
     WY_FIELD(WyWorkerReport, seen_at),
-    WY_STRUCT(WyWorkerReport, offer, wy_offer_type),
+    WY_STRUCT(WyWorkerReport, offer, wy_capabilities_type),
     WY_RECORDS(WyWorkerReport, attempts, wy_job_report_type),
     {0},
 };
@@ -41,11 +41,12 @@ bool wy_name_is_valid(const char *name)
            g_regex_match_simple("^[\\p{L}\\p{N}_.@-]{1,128}\\z", name, 0, 0);
 }
 
-void wy_store_worker_joined(WyStore *store, const WyOffer *offer)
+void wy_store_worker_joined(WyStore *store, const WyCapabilities *capabilities)
 {
     wy_db_run(store, "worker_joined",
-              json_pack("{sssosI}", "name", offer->name, "offer",
-                        wy_record_to_json(&wy_offer_type, offer), "now", wy_store_now()));
+              json_pack("{sssosI}", "name", capabilities->name, "offer",
+                        wy_record_to_json(&wy_capabilities_type, capabilities), "now",
+                        wy_store_now()));
 }
 
 void wy_store_worker_left(WyStore *store, const char *name)

@@ -23,7 +23,7 @@ WyAccess wy_access_of(WyStore *store, const char *header, const char *owner)
     if (!bearer && !basic)
         return (WyAccess){0};
     g_autofree char *hash = wy_token_hash(bearer ? bearer : basic);
-    g_autoptr(WyGrant) grant = wy_store_grant(store, hash);
-    bool maintains = g_str_equal(hash, owner) || (grant && grant->role == WY_ROLE_MAINTAINER);
-    return (WyAccess){maintains || (grant && grant->role == WY_ROLE_READER), maintains && bearer};
+    g_autoptr(WyTokenRecord) record = wy_store_token(store, hash);
+    bool maintains = g_str_equal(hash, owner) || (record && record->role == WY_ROLE_MAINTAINER);
+    return (WyAccess){maintains || (record && record->role == WY_ROLE_READER), maintains && bearer};
 }

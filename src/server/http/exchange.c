@@ -117,7 +117,7 @@ static bool prepare(Exchange *x, GError **error)
         return open_upload(x, error);
     if (g_str_equal(x->request.method, "POST"))
         x->body = g_string_new(NULL);
-    else if ((x->response = wy_memo_find(x->all->memo, &x->request, &x->generation)))
+    else if ((x->response = wy_page_cache_find(x->all->cache, &x->request, &x->generation)))
         return true;
     return wy_api_classify(&x->request, &x->queued.kind, error);
 }
@@ -180,7 +180,7 @@ static void on_done(WyQueued *queued)
     Exchange *x = (Exchange *)queued;
     drop_body(x);
     if (x->response->status)
-        wy_memo_keep(x->all->memo, &x->request, x->response, x->generation);
+        wy_page_cache_add(x->all->cache, &x->request, x->response, x->generation);
     else
         refuse_as_busy(x);
     MHD_resume_connection(x->http);

@@ -13,7 +13,7 @@ typedef struct {
     WyServerOptions options;
     char *owner;    /* the hash of the owner's token */
     WyStore *store; /* only for what one row answers */
-    WyMemo *memo;
+    WyPageCache *cache;
     WyQueues *queues;
     WyConnections *connections;
     void (*resumed)(void *context); /* the library has a reply to send */

@@ -6,7 +6,7 @@
 
 #define UNKNOWN (-1)
 
-struct WyMemo {
+struct WyPageCache {
     WyStore *store;
     GHashTable *pages; /* a request's method, target and Accept header, to its WyResponse */
     size_t bytes;
@@ -29,41 +29,41 @@ void wy_response_unref(void *response)
     g_rc_box_release_full(response, clear_response);
 }
 
-WyMemo *wy_memo_new(WyStore *store)
+WyPageCache *wy_page_cache_new(WyStore *store)
 {
-    WyMemo *memo = g_new(WyMemo, 1);
-    *memo =
-        (WyMemo){store, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_response_unref),
-                 .in_doubt = true};
-    return memo;
+    WyPageCache *cache = g_new(WyPageCache, 1);
+    *cache = (WyPageCache){
+        store, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_response_unref),
+        .in_doubt = true};
+    return cache;
 }
 
-void wy_memo_free(WyMemo *memo)
+void wy_page_cache_free(WyPageCache *cache)
 {
-    g_hash_table_unref(memo->pages);
-    g_free(memo);
+    g_hash_table_unref(cache->pages);
+    g_free(cache);
 }
 
-void wy_memo_doubt(WyMemo *memo)
+void wy_page_cache_revalidate(WyPageCache *cache)
 {
-    memo->in_doubt = true;
+    cache->in_doubt = true;
 }
 
-static void empty(WyMemo *memo)
+static void empty(WyPageCache *cache)
 {
-    g_hash_table_remove_all(memo->pages);
-    memo->bytes = 0;
+    g_hash_table_remove_all(cache->pages);
+    cache->bytes = 0;
 }
 
-static void validate(WyMemo *memo)
+static void validate(WyPageCache *cache)
 {
-    int64_t generation = wy_store_channel_generation(memo->store);
-    if (!wy_store_check(memo->store, NULL))
+    int64_t generation = wy_store_channel_generation(cache->store);
+    if (!wy_store_check(cache->store, NULL))
         generation = UNKNOWN;
-    if (generation != memo->generation)
-        empty(memo);
-    memo->generation = generation;
-    memo->in_doubt = false;
+    if (generation != cache->generation)
+        empty(cache);
+    cache->generation = generation;
+    cache->in_doubt = false;
 }
 
 static char *key_of(const WyRequest *request)
@@ -71,25 +71,26 @@ static char *key_of(const WyRequest *request)
     return g_strjoin("\n", request->method, request->target, request->accept, NULL);
 }
 
-WyResponse *wy_memo_find(WyMemo *memo, const WyRequest *request, int64_t *generation)
+WyResponse *wy_page_cache_find(WyPageCache *cache, const WyRequest *request, int64_t *generation)
 {
-    if (memo->in_doubt)
-        validate(memo);
-    *generation = memo->generation;
+    if (cache->in_doubt)
+        validate(cache);
+    *generation = cache->generation;
     g_autofree char *key = key_of(request);
-    WyResponse *kept = g_hash_table_lookup(memo->pages, key);
+    WyResponse *kept = g_hash_table_lookup(cache->pages, key);
     return kept ? g_rc_box_acquire(kept) : NULL;
 }
 
 /* Only a channel's page is negotiated, and nothing but the key and the store decides it. */
-void wy_memo_keep(WyMemo *memo, const WyRequest *request, WyResponse *response, int64_t generation)
+void wy_page_cache_add(WyPageCache *cache, const WyRequest *request, WyResponse *response,
+                       int64_t generation)
 {
-    if (!response->negotiated || generation != memo->generation || generation == UNKNOWN)
+    if (!response->negotiated || generation != cache->generation || generation == UNKNOWN)
         return;
-    if (memo->bytes > WY_MAX_MEMO_BYTES)
-        empty(memo);
+    if (cache->bytes > WY_MAX_PAGE_CACHE_BYTES)
+        empty(cache);
     char *key = key_of(request);
     size_t size = strlen(key) + sizeof *response + response->body->allocated_len;
-    if (g_hash_table_replace(memo->pages, key, g_rc_box_acquire(response)))
-        memo->bytes += size;
+    if (g_hash_table_replace(cache->pages, key, g_rc_box_acquire(response)))
+        cache->bytes += size;
 }

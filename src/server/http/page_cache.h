@@ -6,20 +6,21 @@
 
 #include "wheelyard/server/api/api.h"
 
-#define WY_MAX_MEMO_BYTES (32 << 20)
+#define WY_MAX_PAGE_CACHE_BYTES (32 << 20)
 
-typedef struct WyMemo WyMemo;
+typedef struct WyPageCache WyPageCache;
 
 WyResponse *wy_response_new(void);
 void wy_response_unref(void *response);
 
-WyMemo *wy_memo_new(WyStore *store);
-void wy_memo_free(WyMemo *memo);
+WyPageCache *wy_page_cache_new(WyStore *store);
+void wy_page_cache_free(WyPageCache *cache);
 
 /* Makes the next search ask the store whether the pages still hold. */
-void wy_memo_doubt(WyMemo *memo);
+void wy_page_cache_revalidate(WyPageCache *cache);
 
-/* A new reference, or NULL. `generation` is for wy_memo_keep(). */
-WyResponse *wy_memo_find(WyMemo *memo, const WyRequest *request, int64_t *generation);
+/* A new reference, or NULL. `generation` is for wy_page_cache_add(). */
+WyResponse *wy_page_cache_find(WyPageCache *cache, const WyRequest *request, int64_t *generation);
 /* Keeps the response if it is a channel's page, and those have not changed since the search. */
-void wy_memo_keep(WyMemo *memo, const WyRequest *request, WyResponse *response, int64_t generation);
+void wy_page_cache_add(WyPageCache *cache, const WyRequest *request, WyResponse *response,
+                       int64_t generation);

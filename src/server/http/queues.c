@@ -113,7 +113,7 @@ static void *read_on(void *pointer)
     for (WyQueued *item;
          (item = g_async_queue_pop(queues->waiting[reader->kind])) != &end_of_work;) {
         g_autoptr(WyLive) live = copy_live(queues);
-        run(queues, item, &(WyApi){reader->api.store, reader->api.shelf, .live = live});
+        run(queues, item, &(WyApi){reader->api.store, reader->api.profile_set, .live = live});
     }
     return NULL;
 }
@@ -121,7 +121,7 @@ static void *read_on(void *pointer)
 static void reader_free(void *pointer)
 {
     Reader *reader = pointer;
-    wy_shelf_free(reader->api.shelf);
+    wy_profile_set_free(reader->api.profile_set);
     wy_store_close(reader->api.store);
     g_free(reader);
 }
@@ -134,7 +134,7 @@ static bool add_reader(WyQueues *queues, WyRequestKind kind, GError **error)
     if (!store)
         return false;
     Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){queues, kind, {store, wy_shelf_open(profiles)}};
+    *reader = (Reader){queues, kind, {store, wy_profile_set_open(profiles)}};
     g_ptr_array_add(queues->readers, reader);
     return true;
 }

@@ -44,7 +44,7 @@ static void accept_waiting(const Listener *listener)
 static bool serve(WyServer *server)
 {
     bool more = false;
-    wy_memo_doubt(server->exchanges.memo);
+    wy_page_cache_revalidate(server->exchanges.cache);
     WY_EACH (const Listener, listener, server->listeners) {
         MHD_UNSIGNED_LONG_LONG wait_ms;
         accept_waiting(listener);
@@ -110,7 +110,7 @@ WyServer *wy_server_new(uv_loop_t *loop, const WyApi *api, const WyServerOptions
                     .own_names = g_ptr_array_ref(options->own_names),
                     .allowed_hosts = g_ptr_array_ref(options->allowed_hosts)},
         .owner = wy_token_hash(options->owner_token),
-        .memo = wy_memo_new(store),
+        .cache = wy_page_cache_new(store),
         .queues = queues,
         .connections = wy_connections_new(),
         .resumed = serve_soon,
@@ -199,7 +199,7 @@ static void on_queues_stopped(void *pointer)
     g_ptr_array_unref(server->listeners);
     wy_connections_free(all->connections);
     wy_queues_free(all->queues);
-    wy_memo_free(all->memo);
+    wy_page_cache_free(all->cache);
     wy_store_close(all->store);
     g_ptr_array_unref(all->options.own_names);
     g_ptr_array_unref(all->options.allowed_hosts);

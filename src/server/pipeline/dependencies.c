@@ -12,24 +12,26 @@ static GHashTable *wheels_of(const WyCell *cell, WyStage stage)
     return stage == WY_STAGE_BUILD ? cell->build_dependencies : cell->smoke_dependencies;
 }
 
-static bool suits(const char *filename, const WyRequirement *requirement, const WyTarget *target)
+static bool suits(const char *filename, const WyRequirement *requirement,
+                  const WyBuildConfig *config)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
-    g_autoptr(WyStack) stack = wy_stack_of_target(target);
+    g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
     return wy_specifier_admits(requirement->specifier, name->version) &&
-           wy_reach_name_admits(filename, target->python) &&
+           wy_abi_range_name_admits(filename, config->python) &&
            wy_tag_admits_platform(name->platform, stack);
 }
 
 /* The one that an installer would take from the channel. */
-static WyWheel *best_wheel(WyStore *store, const WyRequirement *requirement, const WyTarget *target)
+static WyWheel *best_wheel(WyStore *store, const WyRequirement *requirement,
+                           const WyBuildConfig *config)
 {
-    g_autofree char *channel = wy_target_channel(target);
+    g_autofree char *channel = wy_build_config_channel(config);
     g_autoptr(GPtrArray) wheels = wy_store_channel_wheels(store, channel, requirement->name);
     const WyWheel *best = NULL;
     WY_EACH (const WyWheel, wheel, wheels)
-        if (!wheel->yanked && suits(wheel->filename, requirement, target) &&
-            (!best || wy_precedence_compare(wheel->filename, best->filename, target->python) >= 0))
+        if (!wheel->yanked && suits(wheel->filename, requirement, config) &&
+            (!best || wy_precedence_compare(wheel->filename, best->filename, config->python) >= 0))
             best = wheel;
     return wy_record_copy(&wy_wheel_type, best);
 }
@@ -37,10 +39,10 @@ static WyWheel *best_wheel(WyStore *store, const WyRequirement *requirement, con
 static GPtrArray *direct_requirements(WyStore *store, const WyCell *cell, WyStage stage)
 {
     GPtrArray *texts = wy_strings_new();
-    g_autoptr(WyManifest) outline =
-        stage == WY_STAGE_SMOKE ? wy_store_outline(store, cell->wheel) : NULL;
-    if (outline)
-        wy_strings_extend(texts, outline->requires);
+    g_autoptr(WyManifest) summary =
+        stage == WY_STAGE_SMOKE ? wy_store_manifest_summary(store, cell->wheel) : NULL;
+    if (summary)
+        wy_strings_extend(texts, summary->requires);
     wy_strings_extend(texts, stage == WY_STAGE_BUILD ? cell->recipe.build.requires
                                                      : cell->recipe.smoke.requires);
     return texts;
@@ -59,11 +61,11 @@ static GPtrArray *walk(WyStore *store, const WyCell *cell, WyStage stage, GHashT
             settled->len > WY_MAX_FARM_DEPENDENCIES)
             continue;
         g_autoptr(WyWheel) wheel = best_wheel(store, requirement, &cell->target);
-        g_autoptr(WyManifest) outline = wheel ? wy_store_outline(store, wheel->id) : NULL;
-        if (outline) {
+        g_autoptr(WyManifest) summary = wheel ? wy_store_manifest_summary(store, wheel->id) : NULL;
+        if (summary) {
             wy_map_set(wheels, wheel->filename, wheel->sha256);
             wy_strings_add(settled, requirement->name);
-            wy_strings_extend(wanted, outline->requires);
+            wy_strings_extend(wanted, summary->requires);
         }
         g_ptr_array_add(sought, g_steal_pointer(&requirement));
     }
@@ -73,8 +75,8 @@ static GPtrArray *walk(WyStore *store, const WyCell *cell, WyStage stage, GHashT
 /* Until it is built, any cell of the channel may turn out to serve this Python. */
 static bool await_project(WyStore *store, WyCell *cell, const WyRequirement *requirement)
 {
-    g_autoptr(json_t) parameters = wy_record_to_json(&wy_target_type, &cell->target);
-    g_autofree char *id = wy_target_id(&cell->target);
+    g_autoptr(json_t) parameters = wy_record_to_json(&wy_build_config_type, &cell->target);
+    g_autofree char *id = wy_build_config_id(&cell->target);
     g_autofree char *before_python = wy_capture("^(.*?-py)", id);
     json_object_update_new(parameters, json_pack("{ss ss}", "project", requirement->name,
                                                  "before_python", before_python));
@@ -124,12 +126,12 @@ bool wy_dependencies_equal(const WyCell *a, const WyCell *b, WyStage stage)
     return filenames->len == g_hash_table_size(y);
 }
 
-void wy_dependencies_add(WyOrder *order, const WyCell *cell)
+void wy_dependencies_add(WyJobSpec *spec, const WyCell *cell)
 {
-    GHashTable *wheels = wheels_of(cell, order->stage);
+    GHashTable *wheels = wheels_of(cell, spec->stage);
     g_autoptr(GPtrArray) filenames = wy_map_keys(wheels);
     WY_EACH (const char, filename, filenames) {
         g_autofree char *input = g_strconcat(WY_BLOB_FARM_WHEEL, filename, NULL);
-        wy_map_set(order->inputs, input, g_hash_table_lookup(wheels, filename));
+        wy_map_set(spec->inputs, input, g_hash_table_lookup(wheels, filename));
     }
 }

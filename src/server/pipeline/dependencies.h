@@ -21,4 +21,4 @@ void wy_dependencies_resolve(WyStore *store, WyCell *cell, WyStage stage);
 bool wy_dependencies_equal(const WyCell *a, const WyCell *b, WyStage stage);
 
 /* Adds those that were last noted for the order's stage to its inputs. */
-void wy_dependencies_add(WyOrder *order, const WyCell *cell);
+void wy_dependencies_add(WyJobSpec *spec, const WyCell *cell);

@@ -28,9 +28,10 @@ static void record_result(WyStore *store, const WyDecision *decision, const WyRe
         wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, again);
 }
 
-static void record(const WyLedger *ledger, const WyDecision *decision, const WyResult *result)
+static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
+                   const WyResult *result)
 {
-    WyStore *store = ledger->store;
+    WyStore *store = dispatcher->store;
     switch (decision->kind) {
     case WY_DECIDE_START:
         wy_store_add_attempt(store, decision->attempt, decision->job, decision->worker);
@@ -50,7 +51,7 @@ static void record(const WyLedger *ledger, const WyDecision *decision, const WyR
         record_loss(store, decision);
         break;
     case WY_DECIDE_EXPLAIN:
-        if (ledger->gives_up && decision->hopeless)
+        if (dispatcher->gives_up && decision->hopeless)
             wy_pipeline_give_up(store, decision->job, decision->why);
         else
             wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, decision->why);
@@ -59,7 +60,7 @@ static void record(const WyLedger *ledger, const WyDecision *decision, const WyR
         g_assert(result);
         wy_store_quarantine_worker(store, decision->worker, result->reason);
         break;
-    case WY_DECIDE_PARDON:
+    case WY_DECIDE_END_QUARANTINE:
         wy_store_quarantine_worker(store, decision->worker, NULL);
         break;
     case WY_DECIDE_DROP:
@@ -67,57 +68,59 @@ static void record(const WyLedger *ledger, const WyDecision *decision, const WyR
     }
 }
 
-static void tell(const WyLedger *ledger, const WyEvent *event, int64_t now, GPtrArray *decisions)
+static void tell(const WyDispatcher *dispatcher, const WyEvent *event, int64_t now,
+                 GPtrArray *decisions)
 {
     guint at = decisions->len;
-    wy_sched_step(ledger->sched, event, now, decisions);
+    wy_scheduler_step(dispatcher->sched, event, now, decisions);
     for (; at < decisions->len; at++)
-        record(ledger, decisions->pdata[at], event->result);
+        record(dispatcher, decisions->pdata[at], event->result);
 }
 
 /* Returns whether there was anything to tell. */
-static bool catch_up(WyLedger *ledger, int64_t now, GPtrArray *decisions)
+static bool catch_up(WyDispatcher *dispatcher, int64_t now, GPtrArray *decisions)
 {
-    bool woke = wy_pipeline_wake(ledger->store);
-    if (ledger->release > 0)
-        wy_pipeline_give_up_waiting(ledger->store, ledger->release);
+    bool woke = wy_pipeline_wake(dispatcher->store);
+    if (dispatcher->release > 0)
+        wy_pipeline_give_up_waiting(dispatcher->store, dispatcher->release);
 
-    g_autoptr(GArray) closed = wy_store_take_closed_jobs(ledger->store);
+    g_autoptr(GArray) closed = wy_store_take_closed_jobs(dispatcher->store);
     for (guint i = 0; i < closed->len; i++)
-        tell(ledger, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)}, now,
-             decisions);
+        tell(dispatcher, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)},
+             now, decisions);
 
     g_autoptr(GPtrArray) jobs =
-        wy_store_open_jobs(ledger->store, ledger->last_job, ledger->release);
+        wy_store_open_jobs(dispatcher->store, dispatcher->last_job, dispatcher->release);
     WY_EACH (const WyJob, job, jobs) {
-        tell(ledger, &(WyEvent){WY_EVENT_JOB, job}, now, decisions);
-        ledger->last_job = job->id;
+        tell(dispatcher, &(WyEvent){WY_EVENT_JOB, job}, now, decisions);
+        dispatcher->last_job = job->id;
     }
     return woke || closed->len || jobs->len;
 }
 
 static void note_worker(WyStore *store, const WyEvent *event)
 {
-    if (event->offer && !event->offer->local)
-        wy_store_worker_joined(store, event->offer);
+    if (event->capabilities && !event->capabilities->local)
+        wy_store_worker_joined(store, event->capabilities);
     if (event->kind == WY_EVENT_LEAVE)
         wy_store_worker_left(store, event->worker);
 }
 
 /* A result may open and close other cells' jobs, so nothing starts until those have been told. */
-GPtrArray *wy_ledger_step(WyLedger *ledger, const WyEvent *event, int64_t now_ms, GError **error)
+GPtrArray *wy_dispatch_step(WyDispatcher *dispatcher, const WyEvent *event, int64_t now_ms,
+                            GError **error)
 {
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
-    wy_store_begin(ledger->store);
-    catch_up(ledger, now_ms, decisions);
+    wy_store_begin(dispatcher->store);
+    catch_up(dispatcher, now_ms, decisions);
     if (event) {
-        note_worker(ledger->store, event);
-        tell(ledger, event, now_ms, decisions);
+        note_worker(dispatcher->store, event);
+        tell(dispatcher, event, now_ms, decisions);
     }
     do {
-        while (catch_up(ledger, now_ms, decisions))
+        while (catch_up(dispatcher, now_ms, decisions))
             continue;
-        tell(ledger, &(WyEvent){WY_EVENT_PLACE}, now_ms, decisions);
-    } while (catch_up(ledger, now_ms, decisions));
-    return wy_store_commit(ledger->store, error) ? g_steal_pointer(&decisions) : NULL;
+        tell(dispatcher, &(WyEvent){WY_EVENT_PLACE}, now_ms, decisions);
+    } while (catch_up(dispatcher, now_ms, decisions));
+    return wy_store_commit(dispatcher->store, error) ? g_steal_pointer(&decisions) : NULL;
 }

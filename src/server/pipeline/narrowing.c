@@ -13,7 +13,7 @@ bool wy_narrowing_is_wide(const char *tags)
 /* The build is that of the cell's wheel or, until it has one, the cell's own. */
 static json_t *build_of(const WyCell *cell)
 {
-    g_autofree char *channel = wy_target_channel(&cell->target);
+    g_autofree char *channel = wy_build_config_channel(&cell->target);
     return json_pack("{sI ss? sI ss ss ss}", "wheel", cell->wheel, "share_key", cell->share_key,
                      "built_by", cell->built_by, "channel", channel, "torch", cell->target.torch,
                      "cuda", cell->target.cuda);
@@ -23,7 +23,7 @@ static char *failed_python(WyStore *store, const WyCell *cell, const char *tags)
 {
     g_autoptr(GPtrArray) pythons = wy_db_strings(store, "failed_pythons", build_of(cell));
     WY_EACH (const char, python, pythons)
-        if (!wy_equal(python, cell->target.python) && wy_reach_tags_admit(tags, python))
+        if (!wy_equal(python, cell->target.python) && wy_abi_range_tags_admit(tags, python))
             return g_strdup(python);
     return NULL;
 }
@@ -41,11 +41,11 @@ char *wy_narrowing_failed_python(WyStore *store, const WyWheel *wheel)
     return failed_python(store, &cell, wheel->tags);
 }
 
-static bool is_chosen_for(WyStore *store, const WyWheel *wheel, const WyTarget *target)
+static bool is_chosen_for(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config)
 {
-    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, target);
+    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, config);
     WY_EACH (const WyWheel, rival, rivals)
-        if (wy_precedence_compare(rival->filename, wheel->filename, target->python) > 0)
+        if (wy_precedence_compare(rival->filename, wheel->filename, config->python) > 0)
             return false;
     return true;
 }
@@ -71,12 +71,12 @@ static void serve_again(WyStore *store, const WyRelease *release, const WyCell *
         json_pack("{sI sI}", "wheel", wheel->id, "release", release->id), &wy_cell_type);
     WY_EACH (WyCell, cell, served) {
         if (cell->id == model->id || !is_chosen_for(store, wheel, &cell->target) ||
-            !wy_route_can_restamp(store, release, cell, wheel))
+            !wy_transition_can_restamp(store, release, cell, wheel))
             continue;
         if (cell->release != release->id)
             copy_into_release(store, cell, model);
         cell->reused = true;
-        wy_route_narrow(store, cell, wheel);
+        wy_transition_narrow(store, cell, wheel);
         wy_store_save_cell(store, cell);
     }
 }

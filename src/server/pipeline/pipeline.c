@@ -63,7 +63,7 @@ static void end_cells(const Subject *s, WyCellState state, WyFault fault, const 
 {
     WY_EACH (WyCell, cell, s->cells) {
         cell->reused = false;
-        wy_route_end(cell, state, fault, reason);
+        wy_transition_end(cell, state, fault, reason);
     }
     save_cells(s);
 }
@@ -100,54 +100,54 @@ void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
 
 /* Orders. */
 
-static void add_file(const Subject *s, WyOrder *order, const char *path)
+static void add_file(const Subject *s, WyJobSpec *spec, const char *path)
 {
     const char *sha256 = path ? g_hash_table_lookup(s->release->files, path) : NULL;
     if (sha256)
-        wy_map_set(order->inputs, path, sha256);
+        wy_map_set(spec->inputs, path, sha256);
 }
 
-static void add_wheel(WyOrder *order, const char *filename, const char *sha256)
+static void add_wheel(WyJobSpec *spec, const char *filename, const char *sha256)
 {
-    order->wheel = g_strdup(filename);
-    wy_map_set(order->inputs, WY_BLOB_WHEEL, sha256);
+    spec->wheel = g_strdup(filename);
+    wy_map_set(spec->inputs, WY_BLOB_WHEEL, sha256);
 }
 
-static void order_snapshot(const Subject *s, WyOrder *order)
+static void order_snapshot(const Subject *s, WyJobSpec *spec)
 {
     g_autoptr(GPtrArray) paths = wy_map_keys(s->release->files);
     WY_EACH (const char, path, paths)
-        add_file(s, order, path);
+        add_file(s, spec, path);
 }
 
-static void order_build(const Subject *s, WyOrder *order)
+static void order_build(const Subject *s, WyJobSpec *spec)
 {
-    wy_map_set(order->inputs, WY_BLOB_SOURCE, s->release->snapshot);
-    add_file(s, order, order->recipe.build.before);
-    wy_dependencies_add(order, s->cell);
+    wy_map_set(spec->inputs, WY_BLOB_SOURCE, s->release->snapshot);
+    add_file(s, spec, spec->recipe.build.before);
+    wy_dependencies_add(spec, s->cell);
 }
 
-static void order_stamp(const Subject *s, WyOrder *order)
+static void order_stamp(const Subject *s, WyJobSpec *spec)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(s->cell->raw_name, NULL);
     if (!wy_narrowing_is_wide(s->wheel->tags))
-        wy_reach_narrow(name, s->cell->target.python);
+        wy_abi_range_narrow(name, s->cell->target.python);
     g_autofree char *filename = wy_wheel_name_format(name);
-    add_wheel(order, filename, s->cell->raw);
-    order->build_tag = s->wheel->build ? g_strdup_printf("%" PRId64, s->wheel->build) : NULL;
+    add_wheel(spec, filename, s->cell->raw);
+    spec->build_tag = s->wheel->build ? g_strdup_printf("%" PRId64, s->wheel->build) : NULL;
 }
 
-static void order_audit(const Subject *s, WyOrder *order)
+static void order_audit(const Subject *s, WyJobSpec *spec)
 {
-    add_wheel(order, s->wheel->filename, s->wheel->sha256);
-    order->profile = g_strdup(s->cell->profile);
+    add_wheel(spec, s->wheel->filename, s->wheel->sha256);
+    spec->profile = g_strdup(s->cell->profile);
 }
 
-static void order_smoke(const Subject *s, WyOrder *order)
+static void order_smoke(const Subject *s, WyJobSpec *spec)
 {
-    add_wheel(order, s->wheel->filename, s->wheel->sha256);
-    add_file(s, order, order->recipe.smoke.script);
-    wy_dependencies_add(order, s->cell);
+    add_wheel(spec, s->wheel->filename, s->wheel->sha256);
+    add_file(s, spec, spec->recipe.smoke.script);
+    wy_dependencies_add(spec, s->cell);
 }
 
 /* Results. Each of these is given one that passed, and says whether it holds what it should. */
@@ -160,7 +160,7 @@ static const char *output(const Subject *s, const WyResult *result, const char *
 
 static int oldest_first(const void *a, const void *b)
 {
-    const WyTarget *x = &((const WyCell *)a)->target, *y = &((const WyCell *)b)->target;
+    const WyBuildConfig *x = &((const WyCell *)a)->target, *y = &((const WyCell *)b)->target;
     int order = wy_version_compare(x->torch, y->torch);
     return order ? order : wy_version_compare(x->python, y->python);
 }
@@ -176,7 +176,7 @@ static bool take_snapshot(Subject *s, const WyResult *result)
     /* A stable ABI carries forward only, so the oldest build is the one that may serve the rest. */
     wy_list_sort(s->cells, oldest_first);
     WY_EACH (WyCell, cell, s->cells) {
-        wy_route_start(s->store, s->release, cell);
+        wy_transition_start(s->store, s->release, cell);
         wy_store_save_cell(s->store, cell);
     }
     g_ptr_array_set_size(s->cells, 0); /* one that was routed later may have changed any of them */
@@ -192,13 +192,13 @@ static bool take_build(Subject *s, const WyResult *result)
     if (!wy_file_exists(book) && output(s, result, WY_BLOB_PROFILE))
         wy_store_link_blob(s->store, output(s, result, WY_BLOB_PROFILE), book);
 
-    wy_route_adopt_build(s->cell, &(WyCell){.raw = (char *)output(s, result, WY_BLOB_WHEEL),
-                                            .raw_name = result->wheel,
-                                            .profile = result->profile,
-                                            .built_by = s->job->attempt,
-                                            .reach = result->reach});
-    wy_route_stamp(s->store, s->cell);
-    wy_sharing_lend(s->store, s->cell);
+    wy_transition_adopt_build(s->cell, &(WyCell){.raw = (char *)output(s, result, WY_BLOB_WHEEL),
+                                                 .raw_name = result->wheel,
+                                                 .profile = result->profile,
+                                                 .built_by = s->job->attempt,
+                                                 .reach = result->reach});
+    wy_transition_stamp(s->store, s->cell);
+    wy_reuse_share_build(s->store, s->cell);
     return true;
 }
 
@@ -226,7 +226,7 @@ static bool take_stamp(Subject *s, const WyResult *result)
         }
         wy_store_save_wheel(s->store, twin ? twin : wheel);
     }
-    wy_route_to(s->store, s->cell, WY_STAGE_AUDIT);
+    wy_transition_to(s->store, s->cell, WY_STAGE_AUDIT);
     return true;
 }
 
@@ -250,7 +250,7 @@ static bool take_audit(Subject *s, const WyResult *result)
     wy_set(&s->wheel->audited, g_hash_table_lookup(result->inputs, WY_BLOB_WHEEL));
     if (!wy_equal(s->wheel->audited, s->wheel->sha256) || !keep_manifest(s, result))
         return false;
-    wy_route_to(s->store, s->cell, WY_STAGE_SMOKE);
+    wy_transition_to(s->store, s->cell, WY_STAGE_SMOKE);
     return true;
 }
 
@@ -258,7 +258,7 @@ static bool take_audit(Subject *s, const WyResult *result)
 static bool take_smoke(Subject *s, const WyResult *result)
 {
     WyWheel *wheel = s->wheel;
-    g_autofree char *channel = wy_target_channel(&s->cell->target);
+    g_autofree char *channel = wy_build_config_channel(&s->cell->target);
     g_autoptr(WyWheel) namesake = wy_store_wheel_in_channel(s->store, channel, wheel->filename);
     wy_set(&wheel->smoked, g_hash_table_lookup(result->inputs, WY_BLOB_WHEEL));
     if (!result->evidence || !wy_equal(wheel->smoked, wheel->sha256) ||
@@ -273,7 +273,7 @@ static bool take_smoke(Subject *s, const WyResult *result)
 }
 
 static const struct {
-    void (*order)(const Subject *s, WyOrder *order);
+    void (*order)(const Subject *s, WyJobSpec *order);
     bool (*take)(Subject *s, const WyResult *result);
 } stages[] = {
     [WY_STAGE_SNAPSHOT] = {order_snapshot, take_snapshot},
@@ -283,23 +283,23 @@ static const struct {
     [WY_STAGE_SMOKE] = {order_smoke, take_smoke},
 };
 
-WyOrder *wy_pipeline_order(WyStore *store, int64_t job, int64_t attempt)
+WyJobSpec *wy_pipeline_job_spec(WyStore *store, int64_t job, int64_t attempt)
 {
     g_auto(Subject) s = {0};
     if (!subject_load(&s, store, job))
         return NULL;
-    WyOrder *order = wy_order_new();
-    order->attempt = attempt;
-    order->stage = s.job->demand.stage;
-    order->project = g_strdup(s.release->project);
-    order->source_version = g_strdup(s.release->source_version);
-    wy_record_assign(&wy_source_spec_type, &order->source, &s.release->source);
+    WyJobSpec *spec = wy_job_spec_new();
+    spec->attempt = attempt;
+    spec->stage = s.job->demand.stage;
+    spec->project = g_strdup(s.release->project);
+    spec->source_version = g_strdup(s.release->source_version);
+    wy_record_assign(&wy_source_spec_type, &spec->source, &s.release->source);
     if (s.cell) {
-        wy_record_assign(&wy_target_type, &order->target, &s.cell->target);
-        wy_record_assign(&wy_recipe_type, &order->recipe, &s.cell->recipe);
+        wy_record_assign(&wy_build_config_type, &spec->target, &s.cell->target);
+        wy_record_assign(&wy_recipe_type, &spec->recipe, &s.cell->recipe);
     }
-    stages[order->stage].order(&s, order);
-    return order;
+    stages[spec->stage].order(&s, spec);
+    return spec;
 }
 
 static void take_failure(const Subject *s, const WyResult *result)
@@ -314,7 +314,7 @@ static void take_failure(const Subject *s, const WyResult *result)
     if (wheel && wheel->published_at && !wheel->yanked)
         wy_strings_add_once(
             s->cell->notes,
-            wy_target_equal(s->wheel->target, &s->cell->target)
+            wy_build_config_equal(s->wheel->target, &s->cell->target)
                 ? "an earlier release published this wheel; `wheelyard yank` withdraws it"
                 : "another Python's cell published this wheel; `wheelyard yank` withdraws it");
     end_cells(s, WY_CELL_FAILED, result->fault ? result->fault : WY_FAULT_FARM,
@@ -338,12 +338,12 @@ void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyRe
     else
         take_failure(&s, result);
     if (s.job->demand.stage >= WY_STAGE_AUDIT)
-        wy_sharing_reconsider(store, s.cell);
+        wy_reuse_reconsider(store, s.cell);
 }
 
 char *wy_pipeline_profile_path(const WyStore *store, const char *key)
 {
     g_autofree char *folder = wy_path(wy_store_folder(store), WY_STATE_PROFILES);
-    g_autoptr(WyShelf) shelf = wy_shelf_open(folder);
-    return wy_shelf_path(shelf, key);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(folder);
+    return wy_profile_set_path(profile_set, key);
 }

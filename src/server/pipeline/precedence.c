@@ -97,38 +97,38 @@ static bool requires_another_python(const WyWheel *wheel, const char *python)
     return !wy_specifier_admits(range, first) && !wy_specifier_admits(range, last);
 }
 
-static bool is_offered_to(const WyWheel *wheel, const WyTarget *target)
+static bool is_offered_to(const WyWheel *wheel, const WyBuildConfig *config)
 {
-    g_autoptr(WyStack) stack = wy_stack_of_target(target);
-    return wy_reach_tags_admit(wheel->tags, target->python) &&
+    g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
+    return wy_abi_range_tags_admit(wheel->tags, config->python) &&
            wy_tag_admits_platform(wheel->tags, stack) &&
-           !requires_another_python(wheel, target->python);
+           !requires_another_python(wheel, config->python);
 }
 
-GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyTarget *target)
+GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyBuildConfig *config)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
-    g_autofree char *channel = wy_target_channel(target);
+    g_autofree char *channel = wy_build_config_channel(config);
     GPtrArray *rivals = wy_db_records(
-        store, target->variant ? "rivals_in_a_variant" : "rivals",
+        store, config->variant ? "rivals_in_a_variant" : "rivals",
         json_pack("{ss so ss ss? ss sI}", "project", name->project, "versions",
-                  spellings_of(name->version), "channel", channel, "variant", target->variant,
-                  "filename", filename, "minor", (json_int_t)minor_of(target->python)),
+                  spellings_of(name->version), "channel", channel, "variant", config->variant,
+                  "filename", filename, "minor", (json_int_t)minor_of(config->python)),
         &wy_wheel_type);
     for (guint i = rivals->len; i-- > 0;)
-        if (!is_offered_to(rivals->pdata[i], target))
+        if (!is_offered_to(rivals->pdata[i], config))
             g_ptr_array_remove_index(rivals, i);
     return rivals;
 }
 
 void wy_precedence_review(WyStore *store, WyCellReport *report)
 {
-    const WyTarget target = {report->torch, report->cuda,         report->python,
-                             report->os,    report->torch_source, report->variant};
-    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, report->wheel, &target);
+    const WyBuildConfig config = {report->torch, report->cuda,         report->python,
+                                  report->os,    report->torch_source, report->variant};
+    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, report->wheel, &config);
     const char *best = report->yanked ? NULL : report->wheel;
     WY_EACH (const WyWheel, rival, rivals)
-        if (!best || wy_precedence_compare(rival->filename, best, target.python) > 0)
+        if (!best || wy_precedence_compare(rival->filename, best, config.python) > 0)
             best = rival->filename;
     if (best == report->wheel)
         return;

@@ -39,9 +39,9 @@ bool wy_publication_may_restore(WyStore *store, const WyWheel *wheel, GError **e
 /* The cells of the release that differ from this one in nothing but their Python. */
 static GPtrArray *other_pythons(const Admission *a)
 {
-    WyTarget any = a->cell->target;
+    WyBuildConfig any = a->cell->target;
     any.python = (char *)"*";
-    g_autofree char *pattern = wy_target_id(&any);
+    g_autofree char *pattern = wy_build_config_id(&any);
     g_autofree char *prefix = wy_capture("^(.*)\\*", pattern);
     return wy_db_records(a->store, "other_pythons",
                          json_pack("{sI sI ss ss}", "id", a->cell->id, "release", a->release->id,
@@ -52,7 +52,7 @@ static GPtrArray *other_pythons(const Admission *a)
 static bool displaces(const WyWheel *wheel, const WyWheel *own, const WyCell *cell)
 {
     const char *python = cell->target.python;
-    return wy_reach_tags_admit(wheel->tags, python) &&
+    return wy_abi_range_tags_admit(wheel->tags, python) &&
            wy_precedence_compare(wheel->filename, own->filename, python) > 0;
 }
 
@@ -75,7 +75,7 @@ static bool awaits_other_pythons(const Admission *a, const GPtrArray *others)
     WY_EACH (const WyCell, other, others) {
         if (other->state >= WY_CELL_PUBLISHED || other->stage == WY_STAGE_PUBLISH ||
             !wy_equal(other->share_key, a->cell->share_key) ||
-            !wy_reach_tags_admit(a->wheel->tags, other->target.python))
+            !wy_abi_range_tags_admit(a->wheel->tags, other->target.python))
             continue;
         g_autofree char *reason = g_strdup_printf(
             "it passed, and waits for the test on Python %s, which would get the same wheel",
@@ -97,15 +97,15 @@ static bool heed_other_pythons(const Admission *a)
         wy_narrowing_withdraw(a->store, a->release, a->cell);
 
     if ((failed || clashes_within_release(a, others)) &&
-        wy_route_can_restamp(a->store, a->release, a->cell, a->wheel)) {
+        wy_transition_can_restamp(a->store, a->release, a->cell, a->wheel)) {
         a->cell->reused &=
             failed && !wy_publication_is_behind(a->store, a->wheel, &a->cell->target);
-        wy_route_narrow(a->store, a->cell, a->wheel);
+        wy_transition_narrow(a->store, a->cell, a->wheel);
         return true;
     }
     if (failed)
-        wy_route_end(a->cell, WY_CELL_FAILED, WY_FAULT_PACKAGE,
-                     "its wheel fails on another Python that its tags admit; submit it again");
+        wy_transition_end(a->cell, WY_CELL_FAILED, WY_FAULT_PACKAGE,
+                          "its wheel fails on another Python that its tags admit; submit it again");
     return failed || (!a->wheel->published_at && awaits_other_pythons(a, others));
 }
 
@@ -122,28 +122,28 @@ static bool yield_to_later_release(const Admission *a)
             continue;
         a->cell->reused = later->key && wy_equal(later->key, a->cell->key);
         if (a->cell->reused) {
-            wy_route_adopt_wheel(a->cell, later);
-            wy_route_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
+            wy_transition_adopt_wheel(a->cell, later);
+            wy_transition_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
             return true;
         }
         g_autofree char *reason =
             g_strdup_printf("the later release %" PRId64 " has published %s, which stays; "
                             "`wheelyard retry %" PRId64 "` puts this build in its place",
                             later->release, rival->filename, a->release->id);
-        wy_route_end(a->cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
+        wy_transition_end(a->cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
         return true;
     }
     return false;
 }
 
-bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyTarget *target)
+bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config)
 {
     if (wheel->yanked)
         return wy_db_int(store, "is_auto_yanked", WY_ID(wheel->id));
-    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, target);
+    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, config);
     WY_EACH (const WyWheel, rival, rivals)
         if (rival->build >= wheel->build &&
-            wy_precedence_contends(rival->filename, wheel->filename, target->python))
+            wy_precedence_contends(rival->filename, wheel->filename, config->python))
             return true;
     return false;
 }
@@ -152,13 +152,13 @@ bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyTarg
 static bool restamp_if_behind(const Admission *a)
 {
     if (!wy_publication_is_behind(a->store, a->wheel, &a->cell->target) ||
-        !wy_route_can_restamp(a->store, a->release, a->cell, a->wheel))
+        !wy_transition_can_restamp(a->store, a->release, a->cell, a->wheel))
         return false;
     a->cell->reused = false;
     if (a->cell->build_key)
-        wy_route_stamp(a->store, a->cell);
+        wy_transition_stamp(a->store, a->cell);
     else /* only an import's narrow stamp has no build of its own */
-        wy_route_narrow(a->store, a->cell, a->wheel);
+        wy_transition_narrow(a->store, a->cell, a->wheel);
     return true;
 }
 
@@ -191,7 +191,7 @@ static void publish(const Admission *a)
         else if (replaces(rival, a->wheel, python) &&
                  wy_precedence_contends(rival->filename, a->wheel->filename, python))
             yank_replaced(a->store, a->wheel, rival);
-    wy_route_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
+    wy_transition_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
 }
 
 /* A hold keeps back only what would change the build that users get. */
@@ -207,9 +207,9 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
 {
     cell->stage = WY_STAGE_PUBLISH;
     if (!wheel->published_at) {
-        wy_target_free(wheel->target);
-        wheel->target = wy_record_copy(&wy_target_type, &cell->target);
-        wy_take(&wheel->channel, wy_target_channel(&cell->target));
+        wy_build_config_free(wheel->target);
+        wheel->target = wy_record_copy(&wy_build_config_type, &cell->target);
+        wy_take(&wheel->channel, wy_build_config_channel(&cell->target));
     }
     wy_store_save_wheel(store, wheel);
 
@@ -226,7 +226,7 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
         wy_store_link_blob(store, wheel->sha256, path);
     }
     if (held && changes_the_offer(&a))
-        wy_route_end(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
+        wy_transition_end(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
     else
         publish(&a);
 }

@@ -14,7 +14,7 @@
 /* Cells whose builds differ in nothing but their Python. */
 static char *family_of(const WyCell *cell)
 {
-    g_autoptr(json_t) target = wy_record_to_json(&wy_target_type, &cell->target);
+    g_autoptr(json_t) target = wy_record_to_json(&wy_build_config_type, &cell->target);
     g_autoptr(json_t) recipe = wy_record_to_json(&wy_recipe_type, &cell->recipe);
     json_object_del(target, "python");
     json_object_set(target, "build", json_object_get(recipe, "build"));
@@ -23,45 +23,47 @@ static char *family_of(const WyCell *cell)
     return g_strdup_printf("%" PRId64 "-%.16s", cell->release, hash);
 }
 
-static void demand_build(WyDemand *demand, const WyCell *cell)
+static void demand_build(WyJobRequirements *requirements, const WyCell *cell)
 {
     const WyBuildSettings *build = &cell->recipe.build;
     int64_t archs = build->gpu_archs->len ? build->gpu_archs->len : USUAL_ARCHS;
-    demand->toolkit = g_strdup(build->toolkit);
-    demand->glibc = g_strdup(build->glibc);
-    demand->family = build->no_cache ? NULL : family_of(cell);
-    demand->seconds = wy_target_has_cuda(&cell->target) ? archs * BUILD_S_PER_ARCH : CPU_BUILD_S;
-    demand->memory = build->memory_per_job;
+    requirements->toolkit = g_strdup(build->toolkit);
+    requirements->glibc = g_strdup(build->glibc);
+    requirements->family = build->no_cache ? NULL : family_of(cell);
+    requirements->seconds =
+        wy_build_config_has_cuda(&cell->target) ? archs * BUILD_S_PER_ARCH : CPU_BUILD_S;
+    requirements->memory = build->memory_per_job;
 }
 
-static void demand_smoke(WyDemand *demand, WyStore *store, const WyCell *cell)
+static void demand_smoke(WyJobRequirements *requirements, WyStore *store, const WyCell *cell)
 {
-    g_autoptr(WyManifest) outline = wy_store_outline(store, cell->wheel);
-    WySmokeGpu gpu = wy_target_has_cuda(&cell->target) ? cell->recipe.smoke.gpu : WY_SMOKE_GPU_OFF;
-    demand->gpu = gpu == WY_SMOKE_GPU_REQUIRED;
-    if (outline)
-        demand->glibc = g_strdup(outline->needs.min_glibc);
-    if (outline && gpu != WY_SMOKE_GPU_OFF)
-        demand->gpu_code = wy_record_copy(&wy_gpu_code_type, &outline->needs.gpu_code);
+    g_autoptr(WyManifest) summary = wy_store_manifest_summary(store, cell->wheel);
+    WySmokeGpu gpu =
+        wy_build_config_has_cuda(&cell->target) ? cell->recipe.smoke.gpu : WY_SMOKE_GPU_OFF;
+    requirements->gpu = gpu == WY_SMOKE_GPU_REQUIRED;
+    if (summary)
+        requirements->glibc = g_strdup(summary->needs.min_glibc);
+    if (summary && gpu != WY_SMOKE_GPU_OFF)
+        requirements->gpu_code = wy_record_copy(&wy_gpu_code_type, &summary->needs.gpu_code);
 }
 
-WyDemand *wy_demand_of(WyStore *store, const WyCell *cell)
+WyJobRequirements *wy_job_requirements_of(WyStore *store, const WyCell *cell)
 {
-    WyDemand *demand = wy_demand_new();
-    demand->stage = cell->stage;
-    wy_record_assign(&wy_target_type, &demand->target, &cell->target);
+    WyJobRequirements *requirements = wy_job_requirements_new();
+    requirements->stage = cell->stage;
+    wy_record_assign(&wy_build_config_type, &requirements->target, &cell->target);
     if (cell->stage == WY_STAGE_SMOKE)
-        demand_smoke(demand, store, cell);
+        demand_smoke(requirements, store, cell);
     if (cell->stage != WY_STAGE_BUILD)
-        return demand;
+        return requirements;
 
-    demand_build(demand, cell);
+    demand_build(requirements, cell);
     g_autoptr(WyRelease) release = wy_store_release(store, cell->release);
     g_autoptr(WyMeasure) last =
         release ? wy_store_measure_of(store, release->project, cell->stage, &cell->target) : NULL;
     if (last) {
-        demand->seconds = last->seconds;
-        demand->memory = MAX(demand->memory, last->memory);
+        requirements->seconds = last->seconds;
+        requirements->memory = MAX(requirements->memory, last->memory);
     }
-    return demand;
+    return requirements;
 }

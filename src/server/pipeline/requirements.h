@@ -3,4 +3,4 @@
 
 #include "wheelyard/server/pipeline/pipeline.h"
 
-WyDemand *wy_demand_of(WyStore *store, const WyCell *cell);
+WyJobRequirements *wy_job_requirements_of(WyStore *store, const WyCell *cell);

@@ -13,15 +13,15 @@
 static void queue_snapshot(WyStore *store, int64_t release)
 {
     if (!wy_store_open_job_of(store, release, 0))
-        wy_store_add_job(store, release, 0, &(WyDemand){WY_STAGE_SNAPSHOT});
+        wy_store_add_job(store, release, 0, &(WyJobRequirements){WY_STAGE_SNAPSHOT});
 }
 
-static WyCell *cell_new(int64_t release, const WyTarget *target)
+static WyCell *cell_new(int64_t release, const WyBuildConfig *config)
 {
     WyCell *cell = wy_cell_new();
     cell->release = release;
-    cell->name = wy_target_id(target);
-    wy_record_assign(&wy_target_type, &cell->target, target);
+    cell->name = wy_build_config_id(config);
+    wy_record_assign(&wy_build_config_type, &cell->target, config);
     return cell;
 }
 
@@ -30,7 +30,7 @@ static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
 {
     g_autoptr(WyCell) cell = cell_new(release, &planned->target);
     if (planned->skipped) {
-        wy_route_end(cell, WY_CELL_SKIPPED, WY_FAULT_NONE, planned->reason);
+        wy_transition_end(cell, WY_CELL_SKIPPED, WY_FAULT_NONE, planned->reason);
     } else {
         g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
         wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
@@ -79,13 +79,13 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
     return release->id;
 }
 
-int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *target,
+int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyBuildConfig *config,
                                 const GPtrArray *skip_load, GError **error)
 {
     g_autofree char *why = NULL;
-    g_autofree char *channel = wy_target_channel(target);
+    g_autofree char *channel = wy_build_config_channel(config);
     g_autoptr(WyWheel) namesake = wy_store_wheel_in_channel(store, channel, wheel->filename);
-    if (wy_releases_check(target, &why) == WY_NEVER_SHIPPED)
+    if (wy_torch_was_shipped(config, &why) == WY_NEVER_SHIPPED)
         return wy_fail(error, WY_ERROR_INPUT, "%s", why);
     if (!wy_store_has_blob(store, wheel->sha256) || !wy_store_has_blob(store, wheel->metadata))
         return wy_fail(error, WY_ERROR_INPUT, "%s and its METADATA were not uploaded",
@@ -100,11 +100,11 @@ int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *
     g_autoptr(WyRelease) release = wy_release_new();
     release->project = g_strdup(wheel->project);
     wy_store_add_release(store, release, NULL);
-    g_autoptr(WyCell) cell = cell_new(release->id, target);
+    g_autoptr(WyCell) cell = cell_new(release->id, config);
     cell->wheel = wheel->id;
     wy_strings_extend(cell->recipe.smoke.skip_load, skip_load);
     wy_store_add_cell(store, cell);
-    wy_route_to(store, cell, WY_STAGE_AUDIT);
+    wy_transition_to(store, cell, WY_STAGE_AUDIT);
     wy_store_save_cell(store, cell);
     return release->id;
 }
@@ -135,7 +135,7 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
         }
         close_job_of(store, release, cell->id);
         cell->reused = false;
-        wy_route_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
+        wy_transition_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
         wy_store_save_cell(store, cell);
         cancelled++;
     }
@@ -160,14 +160,14 @@ static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage fro
 static void resume(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     if (cell->stage == WY_STAGE_BUILD && !wy_dependencies_await(store, cell, WY_STAGE_BUILD) &&
-        wy_sharing_borrow(store, release, cell)) {
-        wy_route_stamp(store, cell);
+        wy_reuse_take_build(store, release, cell)) {
+        wy_transition_stamp(store, cell);
     } else if (cell->stage != WY_STAGE_SNAPSHOT) {
-        wy_route_to(store, cell, MIN(cell->stage, WY_STAGE_SMOKE));
+        wy_transition_to(store, cell, MIN(cell->stage, WY_STAGE_SMOKE));
     } else if (release->snapshot) {
-        wy_route_start(store, release, cell);
+        wy_transition_start(store, release, cell);
     } else {
-        wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+        wy_transition_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
         queue_snapshot(store, release->id);
     }
 }
@@ -186,9 +186,9 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
         if (from == WY_STAGE_PLAN)
             resume(store, release, cell);
         else if (from == WY_STAGE_BUILD)
-            wy_route_build(store, cell);
+            wy_transition_build(store, cell);
         else
-            wy_route_to(store, cell, from);
+            wy_transition_to(store, cell, from);
         wy_store_save_cell(store, cell);
         retried++;
     }

@@ -13,22 +13,22 @@
 
 #include <string.h>
 
-void wy_route_end(WyCell *cell, WyCellState state, WyFault fault, const char *reason)
+void wy_transition_end(WyCell *cell, WyCellState state, WyFault fault, const char *reason)
 {
     cell->state = state;
     cell->fault = fault;
     wy_set(&cell->reason, reason);
 }
 
-void wy_route_to(WyStore *store, WyCell *cell, WyStage stage)
+void wy_transition_to(WyStore *store, WyCell *cell, WyStage stage)
 {
     cell->stage = stage;
     wy_waits_forget(store, cell);
     if (wy_stage_is_remote(stage) && wy_dependencies_await(store, cell, stage))
         return;
-    wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
-    g_autoptr(WyDemand) demand = wy_demand_of(store, cell);
-    wy_store_add_job(store, cell->release, cell->id, demand);
+    wy_transition_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+    g_autoptr(WyJobRequirements) requirements = wy_job_requirements_of(store, cell);
+    wy_store_add_job(store, cell->release, cell->id, requirements);
 }
 
 /* Drops what is unset, so that a later version's new setting leaves old keys as they were. */
@@ -84,24 +84,24 @@ static json_t *build_parts(const WyRelease *release, const json_t *recipe, const
 /* The cell's torch and Python count only as far as they reach its settings. */
 static char *share_key_of(const WyRelease *release, const WyCell *cell, const json_t *recipe)
 {
-    const WyTarget *target = &cell->target;
+    const WyBuildConfig *config = &cell->target;
     const WyBuildSettings *build = &cell->recipe.build;
-    g_autofree char *id = wy_target_id(
-        &(WyTarget){"", target->cuda, "", target->os, target->torch_source, target->variant});
+    g_autofree char *id = wy_build_config_id(
+        &(WyBuildConfig){"", config->cuda, "", config->os, config->torch_source, config->variant});
     json_t *parts = build_parts(release, recipe, id), *env = json_array();
     g_autoptr(GPtrArray) names = wy_map_keys(build->env);
     WY_EACH (const char, name, names) {
         g_autofree char *value =
-            wy_recipe_expand(g_hash_table_lookup(build->env, name), target, build->gpu_archs);
+            wy_recipe_expand(g_hash_table_lookup(build->env, name), config, build->gpu_archs);
         json_array_append_new(env, wy_json_string(value));
     }
     json_object_set_new(parts, "env", env);
 
-    if (wy_target_has_cuda(target) && build->gpu_archs->len == 0) {
-        g_autoptr(WyGpuCode) code = wy_releases_gpu_code(target->torch, target->cuda, target->os);
+    if (wy_build_config_has_cuda(config) && build->gpu_archs->len == 0) {
+        g_autoptr(WyGpuCode) code = wy_torch_gpu_code(config->torch, config->cuda, config->os);
         json_object_set_new(parts, "gpu_archs",
                             code ? wy_record_to_json(&wy_gpu_code_type, code)
-                                 : wy_json_string(target->torch));
+                                 : wy_json_string(config->torch));
     }
     return key_of(parts);
 }
@@ -125,39 +125,39 @@ static void copy_map(GHashTable *to, GHashTable *from)
         wy_map_set(to, key, g_hash_table_lookup(from, key));
 }
 
-void wy_route_adopt_build(WyCell *cell, const WyCell *from)
+void wy_transition_adopt_build(WyCell *cell, const WyCell *from)
 {
     wy_set(&cell->raw, from->raw);
     wy_set(&cell->raw_name, from->raw_name);
     wy_set(&cell->profile, from->profile);
     cell->built_by = from->built_by;
-    wy_reach_free(cell->reach);
-    cell->reach = wy_record_copy(&wy_reach_type, from->reach);
-    wy_target_free(cell->built_for);
-    cell->built_for = wy_record_copy(&wy_target_type, from->built_for);
+    wy_abi_range_free(cell->reach);
+    cell->reach = wy_record_copy(&wy_abi_range_type, from->reach);
+    wy_build_config_free(cell->built_for);
+    cell->built_for = wy_record_copy(&wy_build_config_type, from->built_for);
 }
 
-void wy_route_adopt_wheel(WyCell *cell, const WyCell *from)
+void wy_transition_adopt_wheel(WyCell *cell, const WyCell *from)
 {
-    wy_route_adopt_build(cell, from);
+    wy_transition_adopt_build(cell, from);
     copy_map(cell->build_dependencies, from->build_dependencies);
     copy_map(cell->smoke_dependencies, from->smoke_dependencies);
     cell->wheel = from->wheel;
 }
 
-void wy_route_build(WyStore *store, WyCell *cell)
+void wy_transition_build(WyStore *store, WyCell *cell)
 {
-    wy_route_adopt_build(cell, &(WyCell){0});
+    wy_transition_adopt_build(cell, &(WyCell){0});
     cell->wheel = 0;
-    wy_route_to(store, cell, WY_STAGE_BUILD);
+    wy_transition_to(store, cell, WY_STAGE_BUILD);
 }
 
 static WyCell *earlier_build(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
     g_autoptr(WyCell) earlier =
-        wy_sharing_takes_earlier_builds(release, cell) ? wy_store_earlier_cell(store, cell) : NULL;
-    return earlier && wy_sharing_loan_is_sound(store, earlier) ? g_steal_pointer(&earlier) : NULL;
+        wy_reuse_takes_earlier_builds(release, cell) ? wy_store_earlier_cell(store, cell) : NULL;
+    return earlier && wy_reuse_is_sound(store, earlier) ? g_steal_pointer(&earlier) : NULL;
 }
 
 /* Takes the wheel as it was tested, if it would be tested the same way. False if it would not. */
@@ -176,26 +176,26 @@ static bool reuse_wheel(WyStore *store, const WyRelease *release, WyCell *cell,
     bool needs_stamp = wy_publication_is_behind(store, wheel, &cell->target) ||
                        wy_narrowing_is_needed(store, cell, wheel->tags);
     if (!wy_dependencies_equal(cell, earlier, WY_STAGE_SMOKE) ||
-        (needs_stamp && !wy_route_can_restamp(store, release, cell, wheel)))
+        (needs_stamp && !wy_transition_can_restamp(store, release, cell, wheel)))
         return false;
     cell->reused = true;
     wy_publication_admit(store, release, cell, wheel);
     return true;
 }
 
-void wy_route_start(WyStore *store, const WyRelease *release, WyCell *cell)
+void wy_transition_start(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     set_keys(release, cell);
     if (wy_dependencies_await(store, cell, WY_STAGE_BUILD))
         return;
     g_autoptr(WyCell) earlier = earlier_build(store, release, cell);
-    wy_route_adopt_build(cell, earlier ? earlier : &(WyCell){0});
+    wy_transition_adopt_build(cell, earlier ? earlier : &(WyCell){0});
     if (earlier && reuse_wheel(store, release, cell, earlier))
         return;
-    if (wy_store_has_blob(store, cell->raw) || wy_sharing_borrow(store, release, cell))
-        wy_route_stamp(store, cell);
+    if (wy_store_has_blob(store, cell->raw) || wy_reuse_take_build(store, release, cell))
+        wy_transition_stamp(store, cell);
     else
-        wy_route_build(store, cell);
+        wy_transition_build(store, cell);
 }
 
 /*
@@ -209,8 +209,8 @@ static int64_t next_build_number(WyStore *store, const WyWheel *wheel, const cha
     WY_EACH (const WyWheel, other, others)
         if (wy_equal(other->target->os, wheel->target->os) &&
             (wy_equal(other->target->python, wheel->target->python) ||
-             wy_reach_tags_admit(other->tags, wheel->target->python) ||
-             wy_reach_tags_admit(wheel->tags, other->target->python)))
+             wy_abi_range_tags_admit(other->tags, wheel->target->python) ||
+             wy_abi_range_tags_admit(wheel->tags, other->target->python)))
             number = MAX(number, other->build + 1);
 
     /* These may spell the version otherwise. */
@@ -225,8 +225,8 @@ static WyWheel *reserve_name(WyStore *store, const WyCell *cell, const WyWheelNa
 {
     WyWheel *wheel = wy_wheel_new();
     wy_wheel_set_name(wheel, name);
-    wheel->target = wy_record_copy(&wy_target_type, &cell->target);
-    wheel->channel = wy_target_channel(&cell->target);
+    wheel->target = wy_record_copy(&wy_build_config_type, &cell->target);
+    wheel->channel = wy_build_config_channel(&cell->target);
     wheel->stamp_key = g_strdup(key);
     wheel->build = next_build_number(store, wheel, cell->raw_name);
     wy_store_add_wheel(store, wheel);
@@ -238,7 +238,7 @@ static WyWheel *reserve_name(WyStore *store, const WyCell *cell, const WyWheelNa
 
 static void stamp(WyStore *store, WyCell *cell, bool narrow)
 {
-    g_autofree char *id = narrow ? g_strdup(cell->name) : wy_sharing_stamp_id(cell);
+    g_autofree char *id = narrow ? g_strdup(cell->name) : wy_reuse_stamp_id(cell);
     g_autofree char *key =
         key_of(json_pack("{ss ss sb sI so}", "raw", cell->raw, "cell", id, "narrow", narrow,
                          "built_by", cell->built_by, "metadata",
@@ -247,15 +247,15 @@ static void stamp(WyStore *store, WyCell *cell, bool narrow)
     if (!wheel || (wheel->filename && wy_publication_is_behind(store, wheel, &cell->target))) {
         g_autoptr(WyWheelName) name = wy_wheel_name_parse(cell->raw_name, NULL);
         if (narrow)
-            wy_reach_narrow(name, cell->target.python);
+            wy_abi_range_narrow(name, cell->target.python);
         wy_wheel_free(wheel);
         wheel = reserve_name(store, cell, name, key);
     }
     cell->wheel = wheel->id;
-    wy_route_to(store, cell, wheel->sha256 ? WY_STAGE_AUDIT : WY_STAGE_STAMP);
+    wy_transition_to(store, cell, wheel->sha256 ? WY_STAGE_AUDIT : WY_STAGE_STAMP);
 }
 
-void wy_route_stamp(WyStore *store, WyCell *cell)
+void wy_transition_stamp(WyStore *store, WyCell *cell)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(cell->raw_name, NULL);
     g_autofree char *tags = g_strjoin("-", name->python, name->abi, name->platform, NULL);
@@ -263,13 +263,13 @@ void wy_route_stamp(WyStore *store, WyCell *cell)
     stamp(store, cell, wy_narrowing_is_needed(store, cell, tags));
 }
 
-bool wy_route_can_restamp(WyStore *store, const WyRelease *release, const WyCell *cell,
-                          const WyWheel *wheel)
+bool wy_transition_can_restamp(WyStore *store, const WyRelease *release, const WyCell *cell,
+                               const WyWheel *wheel)
 {
     return !release->expired && (wheel->origin || wy_store_has_blob(store, cell->raw));
 }
 
-void wy_route_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel)
+void wy_transition_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel)
 {
     if (!wy_store_has_blob(store, cell->raw)) { /* an import is its own raw wheel */
         wy_set(&cell->raw, wheel->sha256);

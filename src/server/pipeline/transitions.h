@@ -4,31 +4,31 @@
 #include "wheelyard/server/pipeline/pipeline.h"
 
 /* Queues the job of a stage, or has the cell wait for a dependency of that stage. */
-void wy_route_to(WyStore *store, WyCell *cell, WyStage stage);
+void wy_transition_to(WyStore *store, WyCell *cell, WyStage stage);
 
 /* Once the release has its snapshot: past whatever an earlier release has already done. */
-void wy_route_start(WyStore *store, const WyRelease *release, WyCell *cell);
+void wy_transition_start(WyStore *store, const WyRelease *release, WyCell *cell);
 
 /* Forgets the cell's wheel, and queues a build of its own. */
-void wy_route_build(WyStore *store, WyCell *cell);
+void wy_transition_build(WyStore *store, WyCell *cell);
 
 /* Gives the cell the raw wheel of another, with all that is known of it. */
-void wy_route_adopt_build(WyCell *cell, const WyCell *from);
+void wy_transition_adopt_build(WyCell *cell, const WyCell *from);
 
 /* The same, with the stamped wheel and what that was tested with. */
-void wy_route_adopt_wheel(WyCell *cell, const WyCell *from);
+void wy_transition_adopt_wheel(WyCell *cell, const WyCell *from);
 
 /*
  * Once the cell has its raw wheel: reserves a name for it, unless the same stamp has one that is
  * not behind another.
  */
-void wy_route_stamp(WyStore *store, WyCell *cell);
+void wy_transition_stamp(WyStore *store, WyCell *cell);
 
 /* Whether gc has left what another stamp of the cell's wheel needs. */
-bool wy_route_can_restamp(WyStore *store, const WyRelease *release, const WyCell *cell,
-                          const WyWheel *wheel);
+bool wy_transition_can_restamp(WyStore *store, const WyRelease *release, const WyCell *cell,
+                               const WyWheel *wheel);
 
 /* Stamps the cell's wheel again, with the tags of the cell's Python alone. */
-void wy_route_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel);
+void wy_transition_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel);
 
-void wy_route_end(WyCell *cell, WyCellState state, WyFault fault, const char *reason);
+void wy_transition_end(WyCell *cell, WyCellState state, WyFault fault, const char *reason);

@@ -9,7 +9,7 @@ bool wy_waits_begin(WyStore *store, WyCell *cell, int64_t awaited, const char *r
     if (wy_db_int(store, "wait_would_close_a_circle", json_incref(wait)))
         return false;
     wy_db_run(store, "begin_wait", json_incref(wait));
-    wy_route_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, reason);
+    wy_transition_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, reason);
     return true;
 }
 

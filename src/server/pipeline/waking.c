@@ -12,9 +12,9 @@ static void wake(WyStore *store, const WyRelease *release, WyCell *cell)
         if (wy_stage_is_remote(cell->stage) && wy_dependencies_await(store, cell, cell->stage))
             wy_store_close_job(store, job);
     } else if (cell->stage == WY_STAGE_SNAPSHOT) {
-        wy_route_start(store, release, cell);
+        wy_transition_start(store, release, cell);
     } else if (cell->stage != WY_STAGE_PUBLISH) {
-        wy_route_to(store, cell, cell->stage);
+        wy_transition_to(store, cell, cell->stage);
     } else {
         g_autoptr(WyWheel) wheel = wy_store_wheel(store, cell->wheel);
         if (wheel)
@@ -42,7 +42,7 @@ void wy_pipeline_give_up_waiting(WyStore *store, int64_t release)
     WY_EACH (WyCell, cell, cells) {
         g_autofree char *reason = g_strconcat(
             cell->reason, ", but no coordinator runs; finish that release, or cancel it", NULL);
-        wy_route_end(cell, WY_CELL_FAILED, WY_FAULT_FARM, reason);
+        wy_transition_end(cell, WY_CELL_FAILED, WY_FAULT_FARM, reason);
         wy_store_save_cell(store, cell);
     }
 }

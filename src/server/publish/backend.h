@@ -15,10 +15,10 @@ typedef struct {
     const char *text;     /* the bytes themselves; a carrier is always given a file */
     const WyWheel *wheel; /* that it is, or lies beside; NULL for a page */
     bool is_wheel;
-} WyParcel;
+} WyPublishFile;
 
 /* The last part of its path. */
-const char *wy_parcel_name(const WyParcel *parcel);
+const char *wy_publish_file_name(const WyPublishFile *file);
 
 /* A file that the target does hold. */
 typedef struct {
@@ -40,12 +40,12 @@ typedef struct {
 /* Takes the handle, and replaces any copy with this key. */
 WyCopy *wy_listing_add(WyListing *listing, const char *key, char *handle, int64_t size);
 
-typedef struct WyCarrier WyCarrier;
+typedef struct WyPublishBackend WyPublishBackend;
 
 typedef struct {
     WyStore *store;
     const WyPublishTarget *target;
-    const WyCarrier *carrier;
+    const WyPublishBackend *backend;
     const char *place; /* the value of the key that gives its kind */
     const char *scratch;
     char *user, *secret, *session_token;
@@ -59,12 +59,12 @@ typedef struct {
     GHashTable *listings;   /* by name */
     bool again;             /* a removal took other files along, so look at each once more */
 
-    WyDeliveryNote note;
-    WyDeliveryListener listener;
+    WySyncProgress note;
+    WySyncListener listener;
     void *context;
-} WyDelivery;
+} WySync;
 
-struct WyCarrier {
+struct WyPublishBackend {
     const char *kind;
     size_t place;      /* the offset of the field of that name */
     const char *needs; /* keys of the configuration, between spaces */
@@ -76,24 +76,24 @@ struct WyCarrier {
     int64_t writes_per_minute, writes_per_hour;
 
     /* The name of the listing that a parcel belongs in. */
-    char *(*locate)(const WyDelivery *d, const WyParcel *parcel);
-    bool (*list)(WyDelivery *d, WyListing *listing, GError **error);
+    char *(*locate)(const WySync *d, const WyPublishFile *file);
+    bool (*list)(WySync *d, WyListing *listing, GError **error);
     /* The sha256 of what the target gives for this copy. */
-    char *(*read_back)(WyDelivery *d, const WyCopy *copy, GError **error);
+    char *(*read_back)(WySync *d, const WyCopy *copy, GError **error);
     /* These keep the listing true. With no remove(), send() replaces a file in one step. */
-    bool (*send)(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GError **error);
-    bool (*remove)(WyDelivery *d, WyListing *listing, const char *key, GError **error);
+    bool (*send)(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error);
+    bool (*remove)(WySync *d, WyListing *listing, const char *key, GError **error);
     /* Shows a yank or, with NULL, its end. With no label() and no pages, a yank is a removal. */
-    bool (*label)(WyDelivery *d, WyCopy *copy, const char *label, GError **error);
+    bool (*label)(WySync *d, WyCopy *copy, const char *label, GError **error);
 };
 
-extern const WyCarrier wy_folder_carrier, wy_s3_carrier, wy_github_carrier, wy_pypiserver_carrier,
-    wy_devpi_carrier;
+extern const WyPublishBackend wy_folder_backend, wy_s3_backend, wy_github_backend,
+    wy_pypiserver_backend, wy_devpi_backend;
 
-const WyCarrier *wy_carrier_of(const WyPublishTarget *target);
-const char *wy_carrier_place(const WyPublishTarget *target);
+const WyPublishBackend *wy_publish_backend_of(const WyPublishTarget *target);
+const char *wy_publish_backend_place(const WyPublishTarget *target);
 /* Fills in {project}, {version}, {cuda} (as "cu130") and {torch}. */
-char *wy_carrier_expand(const char *pattern, const WyWheel *wheel);
+char *wy_publish_backend_expand(const char *pattern, const WyWheel *wheel);
 
 /* An error of this domain is about one parcel, and does not end the delivery (P4). */
 #define WY_REFUSAL (wy_refusal_quark())
@@ -104,11 +104,12 @@ GQuark wy_refusal_quark(void);
 
 GHashTable *wy_listings_new(void);
 /* Sets `copy` to what the target has in the parcel's place, with its sha256; or to NULL. */
-bool wy_parcel_find(WyDelivery *d, const WyParcel *parcel, const WyCopy **copy, GError **error);
+bool wy_publish_file_find(WySync *d, const WyPublishFile *file, const WyCopy **copy,
+                          GError **error);
 /* Makes the target hold the parcel, or else keeps a receipt that says why it will not. */
-bool wy_parcel_deliver(WyDelivery *d, const WyParcel *parcel, GError **error);
+bool wy_publish_file_send(WySync *d, const WyPublishFile *file, GError **error);
 /* Whether a receipt says that the target holds it. */
-bool wy_parcel_has_arrived(const WyDelivery *d, const WyParcel *parcel);
+bool wy_publish_file_has_arrived(const WySync *d, const WyPublishFile *file);
 
 /* pace.c */
 
@@ -116,29 +117,29 @@ bool wy_parcel_has_arrived(const WyDelivery *d, const WyParcel *parcel);
  * Waits until a write may be made, and records it. If the hour's writes are spent, it fails and
  * sets the note's `resume_at`. An urgent write may use a part that is kept back from the others.
  */
-bool wy_pace_write(WyDelivery *d, bool urgent, GError **error);
+bool wy_pace_write(WySync *d, bool urgent, GError **error);
 
 /* request.c */
 
 /* The variable that a secret's source names, or NULL. The source may be NULL. */
 char *wy_secret_variable(const char *source);
-bool wy_delivery_read_secrets(WyDelivery *d, GError **error);
+bool wy_sync_read_secrets(WySync *d, GError **error);
 /* One line, with no secret in it. */
-char *wy_delivery_scrub(const WyDelivery *d, const char *text);
+char *wy_sync_scrub(const WySync *d, const char *text);
 /* Sends a request at the target's pace. A rate limit is an error; any other status is not. */
-WyHttpReply *wy_delivery_ask(WyDelivery *d, WyHttpRequest request, GError **error);
+WyHttpReply *wy_sync_ask(WySync *d, WyHttpRequest request, GError **error);
 /* Whether there is a reply that says yes. If its status is one of `refusals`, so is the error. */
-bool wy_delivery_accept(const WyHttpReply *reply, const char *what, const char *refusals,
-                        GError **error);
+bool wy_sync_accept(const WyHttpReply *reply, const char *what, const char *refusals,
+                    GError **error);
 /* The sha256 in the reply to a request with `digest`. Takes the reply, which may be NULL. */
-char *wy_delivery_digest(WyHttpReply *reply, GError **error);
+char *wy_sync_digest(WyHttpReply *reply, GError **error);
 
 /* site.c */
 
 /* Refuses a place whose pages are somebody else's, and otherwise marks it as this farm's. */
-bool wy_site_claim(WyDelivery *d, GError **error);
+bool wy_site_claim(WySync *d, GError **error);
 /* `urls` maps the path of each wheel that may be named to its URL, or to "" if the site has it. */
-bool wy_site_write(WyDelivery *d, GHashTable *urls, GError **error);
+bool wy_site_write(WySync *d, GHashTable *urls, GError **error);
 /* "whl/CHANNEL/PROJECT/index.html" */
 char *wy_site_project_page(const char *channel, const char *project);
 /* Those of that kind in a folder on this machine which name any wheel. */

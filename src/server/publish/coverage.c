@@ -26,7 +26,7 @@ static int compare_tables(const Entry *a, const Entry *b)
 
 static int compare_rows(const Entry *a, const Entry *b)
 {
-    const WyTarget *x = &a->cell->target, *y = &b->cell->target;
+    const WyBuildConfig *x = &a->cell->target, *y = &b->cell->target;
     int order = compare_tables(a, b);
     order = order ? order : wy_version_compare(y->torch, x->torch);
     order = order ? order : wy_version_compare(y->cuda, x->cuda);
@@ -62,16 +62,16 @@ static void add_pythons(GString *text, const GPtrArray *entries, guint from, gui
     const char *last = NULL;
     for (guint i = from; i < to; i++) {
         const Entry *entry = entries->pdata[i];
-        const WyTarget *target = &entry->cell->target;
-        if (!g_str_equal(target->os, os) || wy_equal(target->python, last))
+        const WyBuildConfig *config = &entry->cell->target;
+        if (!g_str_equal(config->os, os) || wy_equal(config->python, last))
             continue;
         const char *url = g_hash_table_lookup(links, entry->wheel->sha256);
         g_string_append(text, last ? ", " : " ");
         if (wy_url_is_remote(url))
-            g_string_append_printf(text, "[%s](%s)", target->python, url);
+            g_string_append_printf(text, "[%s](%s)", config->python, url);
         else
-            g_string_append(text, target->python);
-        last = target->python;
+            g_string_append(text, config->python);
+        last = config->python;
     }
     g_string_append(text, last ? " |" : " none |");
 }
@@ -95,10 +95,10 @@ static void add_table(GString *text, const GPtrArray *entries, guint from, guint
         g_string_append(text, "---|");
 
     for (guint end; from < to; from = end) {
-        const WyTarget *target = &((const Entry *)entries->pdata[from])->cell->target;
+        const WyBuildConfig *config = &((const Entry *)entries->pdata[from])->cell->target;
         end = end_of(entries, from, compare_rows);
-        g_autofree char *torch = g_strjoin(" ", target->torch, target->torch_source, NULL);
-        g_string_append_printf(text, "\n| %s | %s |", torch, target->cuda);
+        g_autofree char *torch = g_strjoin(" ", config->torch, config->torch_source, NULL);
+        g_string_append_printf(text, "\n| %s | %s |", torch, config->cuda);
         WY_EACH (const char, os, systems)
             add_pythons(text, entries, from, end, os, links);
     }
@@ -111,7 +111,7 @@ GString *wy_coverage_tables(WyStore *store, const GPtrArray *wheels, GHashTable 
     WY_EACH (const WyWheel, wheel, wheels) {
         g_autoptr(GPtrArray) cells = wy_publication_cells(store, wheel->id);
         WY_EACH (const WyCell, cell, cells) {
-            g_autofree char *channel = wy_target_channel(&cell->target);
+            g_autofree char *channel = wy_build_config_channel(&cell->target);
             if (wheel->yanked || !g_str_equal(channel, wheel->channel))
                 continue;
             const Entry entry = {wheel, wy_record_copy(&wy_cell_type, cell)};

@@ -42,7 +42,8 @@ static json_t *build_json(WyStore *store, const WyRelease *release, const WyCell
     WyEnvironment *environment = result ? result->environment : NULL;
     if (environment)
         wy_secrets_drop_variables(environment->variables, cell->recipe.build.env);
-    g_autofree char *built_for = wy_target_id(cell->built_for ? cell->built_for : &cell->target);
+    g_autofree char *built_for =
+        wy_build_config_id(cell->built_for ? cell->built_for : &cell->target);
     return json_pack("{ss so so}", "cell", built_for, "before",
                      named_file(release, cell->recipe.build.before), "environment",
                      wy_record_to_json(&wy_environment_type, environment));
@@ -50,13 +51,13 @@ static json_t *build_json(WyStore *store, const WyRelease *release, const WyCell
 
 static json_t *audit_json(WyStore *store, const WyWheel *wheel, const WyCell *cell)
 {
-    g_autoptr(WyManifest) outline = wy_store_outline(store, wheel->id);
+    g_autoptr(WyManifest) summary = wy_store_manifest_summary(store, wheel->id);
     g_autoptr(WyResult) result = cell ? wy_publication_audit_result(store, cell) : NULL;
     json_t *waivers = json_array();
     if (cell && cell->recipe.audit.gpu_code == WY_GPU_CODE_JIT)
         json_array_append_new(waivers, json_string("it need not hold GPU code"));
     return json_pack("{ss so so so}", "passed", wheel->audited, "needs",
-                     wy_record_to_json(&wy_needs_type, outline ? &outline->needs : NULL),
+                     wy_record_to_json(&wy_needs_type, summary ? &summary->needs : NULL),
                      "warnings", result ? wy_json_strings(result->warnings) : json_array(),
                      "waivers", waivers);
 }

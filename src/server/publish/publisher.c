@@ -53,8 +53,8 @@ static void configure(WyStore *store, const WyPublishTarget *target)
 {
     g_autoptr(WyTargetReport) shown = wy_target_report_new();
     shown->name = g_strdup(target->name);
-    shown->kind = g_strdup(wy_carrier_of(target)->kind);
-    shown->place = g_strjoin("/", wy_carrier_place(target), target->prefix, NULL);
+    shown->kind = g_strdup(wy_publish_backend_of(target)->kind);
+    shown->place = g_strjoin("/", wy_publish_backend_place(target), target->prefix, NULL);
     shown->url = g_strdup(target->url);
     g_autoptr(json_t) parts = json_pack("[s s s? s? s?]", shown->kind, shown->place, target->url,
                                         target->api, target->tag);
@@ -150,10 +150,10 @@ static bool take_notes(WyPublisher *p, Lane *lane)
     g_autoptr(GPtrArray) lines = wy_strings_split(piece->str, "\n");
     wy_store_begin(p->store);
     WY_EACH (const char, line, lines) {
-        g_autoptr(WyDeliveryNote) note = wy_record_from_text(&wy_delivery_note_type, line, NULL);
+        g_autoptr(WySyncProgress) note = wy_record_from_text(&wy_sync_progress_type, line, NULL);
         if (!note)
             continue;
-        wy_store_note_delivery(p->store, lane->target->name, note);
+        wy_store_save_sync_progress(p->store, lane->target->name, note);
         lane->quiet_until = note->quiet_until;
         lane->resume_at = note->resume_at;
         if (note->problem)
@@ -168,11 +168,11 @@ static bool take_notes(WyPublisher *p, Lane *lane)
 static void end_delivery(WyPublisher *p, Lane *lane)
 {
     const WyPublishTarget *target = lane->target;
-    const WyDeliveryNote last = {
+    const WySyncProgress last = {
         .quiet_until = lane->quiet_until, .resume_at = lane->resume_at, .problem = lane->problem};
     wy_store_begin(p->store);
-    wy_store_end_delivery(p->store, target->name, lane->changes, &last,
-                          target->attempts ? target->attempts : DEFAULT_ATTEMPTS);
+    wy_store_end_sync(p->store, target->name, lane->changes, &last,
+                      target->attempts ? target->attempts : DEFAULT_ATTEMPTS);
     commit(p->store);
     wy_log("target %s: %s", target->name, lane->problem ? lane->problem : "delivered");
     /* While wheels stream in, pages are then written for several at a time. */
@@ -222,14 +222,14 @@ void wy_publisher_free(WyPublisher *p)
 
 /* The child's side. */
 
-static void write_note(const WyDeliveryNote *note, void *file)
+static void write_note(const WySyncProgress *note, void *file)
 {
-    g_autofree char *line = wy_record_to_text(&wy_delivery_note_type, note);
+    g_autofree char *line = wy_record_to_text(&wy_sync_progress_type, note);
     fprintf(file, "%s\n", line);
     fflush(file);
 }
 
-bool wy_publisher_deliver(const char *folder, GError **error)
+bool wy_publisher_sync_main(const char *folder, GError **error)
 {
     wy_process_follow_parent();
     g_autofree char *order = wy_path(folder, ORDER);
@@ -240,6 +240,6 @@ bool wy_publisher_deliver(const char *folder, GError **error)
     g_remove(order);
     g_autoptr(FILE) notes = target ? wy_file_open(notes_path, "wb", error) : NULL;
     g_autoptr(WyStore) store = notes ? wy_store_open(state, WY_STORE_READ, error) : NULL;
-    return store && wy_deliver(store, target, folder, write_note, notes, error) &&
+    return store && wy_sync_run(store, target, folder, write_note, notes, error) &&
            (!ferror(notes) || wy_fail_errno(error, "write", notes_path));
 }

@@ -53,27 +53,27 @@ char *wy_site_url(const WyPublishTarget *target, const char *path)
     return target->url ? g_strconcat(target->url, "/", escaped, NULL) : g_steal_pointer(&escaped);
 }
 
-static bool put(WyDelivery *d, const char *path, const char *content_type, const char *text,
+static bool put(WySync *d, const char *path, const char *content_type, const char *text,
                 GError **error)
 {
     g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
-    const WyParcel parcel = {path, content_type, sha256, (int64_t)strlen(text), .text = text};
-    return wy_store_check(d->store, error) && wy_parcel_deliver(d, &parcel, error);
+    const WyPublishFile file = {path, content_type, sha256, (int64_t)strlen(text), .text = text};
+    return wy_store_check(d->store, error) && wy_publish_file_send(d, &file, error);
 }
 
-static bool check_owner(WyDelivery *d, const char *mark, GError **error)
+static bool check_owner(WySync *d, const char *mark, GError **error)
 {
     static const char *const pages[] = {WY_PICKER_FILE, COVERAGE_FILE, ("whl/" PAGE)};
     g_autofree char *sha256 = wy_hash_bytes(mark, strlen(mark));
     const WyCopy *found = NULL;
-    if (!wy_parcel_find(d, &(WyParcel){OWNER_FILE}, &found, error))
+    if (!wy_publish_file_find(d, &(WyPublishFile){OWNER_FILE}, &found, error))
         return false;
     if (found && wy_equal(found->sha256, sha256))
         return true;
 
     const char *theirs = found ? "another farm's pages" : NULL;
     for (size_t i = 0; !theirs && i < G_N_ELEMENTS(pages); i++) {
-        if (!wy_parcel_find(d, &(WyParcel){pages[i]}, &found, error))
+        if (!wy_publish_file_find(d, &(WyPublishFile){pages[i]}, &found, error))
             return false;
         /* Some ways of copying a site leave out hidden files. */
         theirs = found && !g_hash_table_contains(d->receipts, pages[i]) ? pages[i] : NULL;
@@ -84,7 +84,7 @@ static bool check_owner(WyDelivery *d, const char *mark, GError **error)
                    theirs, d->target->name ? "\"overwrite: true\"" : "--overwrite");
 }
 
-bool wy_site_claim(WyDelivery *d, GError **error)
+bool wy_site_claim(WySync *d, GError **error)
 {
     g_autofree char *farm = wy_store_farm(d->store);
     g_autofree char *mark =
@@ -94,7 +94,7 @@ bool wy_site_claim(WyDelivery *d, GError **error)
 }
 
 /* Takes the page. A bucket that is no web site finds it only under the folder's own key. */
-static bool put_page(WyDelivery *d, const char *folder, GString *page, GError **error)
+static bool put_page(WySync *d, const char *folder, GString *page, GError **error)
 {
     g_autoptr(GString) owned = page;
     g_autofree char *path = g_strconcat(folder, PAGE, NULL);
@@ -117,7 +117,7 @@ static GPtrArray *branch(GHashTable *tree, const char *folder, GDestroyNotify fr
 }
 
 /* A page that was written once is kept true, even if that leaves it empty. */
-static bool put_project_pages(WyDelivery *d, const GPtrArray *wheels, GHashTable *elsewhere,
+static bool put_project_pages(WySync *d, const GPtrArray *wheels, GHashTable *elsewhere,
                               GError **error)
 {
     g_autoptr(GHashTable) tree = tree_new();
@@ -144,7 +144,7 @@ static bool put_project_pages(WyDelivery *d, const GPtrArray *wheels, GHashTable
     return true;
 }
 
-static bool put_folder_pages(WyDelivery *d, const GPtrArray *wheels, GError **error)
+static bool put_folder_pages(WySync *d, const GPtrArray *wheels, GError **error)
 {
     g_autoptr(GHashTable) tree = tree_new();
     GPtrArray *channels = branch(tree, "whl/", g_free);
@@ -172,19 +172,19 @@ static char *link_to(const WyWheel *wheel, void *links)
     return g_strdup(g_hash_table_lookup(links, wheel->sha256));
 }
 
-static bool put_front(WyDelivery *d, const GPtrArray *wheels, GHashTable *links, GError **error)
+static bool put_front(WySync *d, const GPtrArray *wheels, GHashTable *links, GError **error)
 {
     g_autofree char *profiles = wy_path(wy_store_folder(d->store), WY_STATE_PROFILES);
-    g_autoptr(WyShelf) shelf = wy_shelf_open(profiles);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
     g_autoptr(GString) coverage = wy_coverage_tables(d->store, wheels, links);
-    g_autoptr(GString) picker = wy_picker_page(d->store, shelf, link_to, links);
+    g_autoptr(GString) picker = wy_picker_page(d->store, profile_set, link_to, links);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
     return (!d->target->folder || put(d, ".nojekyll", TEXT, "", error)) &&
            put(d, COVERAGE_FILE, TEXT, coverage->str, error) &&
            put(d, WY_PICKER_FILE, HTML, picker->str, error);
 }
 
-bool wy_site_write(WyDelivery *d, GHashTable *urls, GError **error)
+bool wy_site_write(WySync *d, GHashTable *urls, GError **error)
 {
     g_autoptr(GPtrArray) wheels = g_ptr_array_new();
     g_autoptr(GHashTable) links = wy_map_new();

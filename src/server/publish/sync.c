@@ -10,7 +10,7 @@
 
 #define METADATA_SUFFIX ".metadata"
 
-static void delivery_clear(WyDelivery *d)
+static void delivery_clear(WySync *d)
 {
     g_free(d->user);
     g_free(d->secret);
@@ -21,7 +21,7 @@ static void delivery_clear(WyDelivery *d)
     g_hash_table_unref(d->receipts);
     g_hash_table_unref(d->listings);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyDelivery, delivery_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySync, delivery_clear)
 
 static bool is_chosen(const GPtrArray *patterns, const char *name)
 {
@@ -56,7 +56,7 @@ static GPtrArray *gather_wheels(WyStore *store, const WyPublishTarget *target,
     return wheels;
 }
 
-GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target)
+GPtrArray *wy_sync_wheels(WyStore *store, const WyPublishTarget *target)
 {
     g_autoptr(GPtrArray) none = wy_strings_new();
     return gather_wheels(store, target, none);
@@ -68,43 +68,43 @@ static GPtrArray *earlier_pages(const WyPublishTarget *target)
     return target->name ? wy_strings_new() : wy_site_project_pages(target->folder);
 }
 
-static WyParcel wheel_parcel(const WyWheel *wheel, const char *path, const char *blob)
+static WyPublishFile wheel_parcel(const WyWheel *wheel, const char *path, const char *blob)
 {
-    return (WyParcel){path,
-                      "application/octet-stream",
-                      wheel->sha256,
-                      wheel->size,
-                      .file = blob,
-                      .wheel = wheel,
-                      .is_wheel = true};
+    return (WyPublishFile){path,
+                           "application/octet-stream",
+                           wheel->sha256,
+                           wheel->size,
+                           .file = blob,
+                           .wheel = wheel,
+                           .is_wheel = true};
 }
 
-static bool has_arrived(const WyDelivery *d, const WyWheel *wheel)
+static bool has_arrived(const WySync *d, const WyWheel *wheel)
 {
     g_autofree char *path = wy_site_path(wheel, "");
-    const WyParcel parcel = wheel_parcel(wheel, path, NULL);
-    return wy_parcel_has_arrived(d, &parcel);
+    const WyPublishFile file = wheel_parcel(wheel, path, NULL);
+    return wy_publish_file_has_arrived(d, &file);
 }
 
 /* Sets `whole` if the wheel and its METADATA, which are what a page names, are both there. */
-static bool deliver_wheel(WyDelivery *d, const WyWheel *wheel, bool *whole, GError **error)
+static bool deliver_wheel(WySync *d, const WyWheel *wheel, bool *whole, GError **error)
 {
     g_autofree char *path = wy_site_path(wheel, "");
     g_autofree char *blob = wy_store_blob_path(d->store, wheel->sha256);
-    const WyParcel parcel = wheel_parcel(wheel, path, blob);
-    if (!wy_parcel_deliver(d, &parcel, error))
+    const WyPublishFile file = wheel_parcel(wheel, path, blob);
+    if (!wy_publish_file_send(d, &file, error))
         return false;
-    if (d->carrier->wheels_only || !wy_parcel_has_arrived(d, &parcel))
+    if (d->backend->wheels_only || !wy_publish_file_has_arrived(d, &file))
         return true;
 
     g_autofree char *metadata_path = wy_site_path(wheel, METADATA_SUFFIX);
     g_autofree char *metadata_blob = wy_store_blob_path(d->store, wheel->metadata);
-    const WyParcel metadata = {metadata_path,         "text/plain; charset=utf-8",
-                               wheel->metadata,       wy_file_size(metadata_blob),
-                               .file = metadata_blob, .wheel = wheel};
-    if (!wy_parcel_deliver(d, &metadata, error))
+    const WyPublishFile metadata = {metadata_path,         "text/plain; charset=utf-8",
+                                    wheel->metadata,       wy_file_size(metadata_blob),
+                                    .file = metadata_blob, .wheel = wheel};
+    if (!wy_publish_file_send(d, &metadata, error))
         return false;
-    *whole = wy_parcel_has_arrived(d, &metadata);
+    *whole = wy_publish_file_has_arrived(d, &metadata);
 
     g_autofree char *evidence_path = wy_site_path(wheel, WY_EVIDENCE_SUFFIX);
     g_autofree char *text = wy_evidence_document(d->store, wheel->id);
@@ -113,19 +113,19 @@ static bool deliver_wheel(WyDelivery *d, const WyWheel *wheel, bool *whole, GErr
     if (!text)
         return wy_fail(error, WY_ERROR_FAILED, "%s has just left the catalog", wheel->filename);
     g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
-    const WyParcel evidence = {evidence_path,         "application/json", sha256,
-                               (int64_t)strlen(text), .text = text,       .wheel = wheel};
-    return wy_parcel_deliver(d, &evidence, error);
+    const WyPublishFile evidence = {evidence_path,         "application/json", sha256,
+                                    (int64_t)strlen(text), .text = text,       .wheel = wheel};
+    return wy_publish_file_send(d, &evidence, error);
 }
 
-static bool broke_off(const WyDelivery *d, const WyWheel *wheel)
+static bool broke_off(const WySync *d, const WyWheel *wheel)
 {
     g_autofree char *path = wy_site_path(wheel, "");
-    const WyReceipt *receipt = g_hash_table_lookup(d->receipts, path);
-    return receipt && g_str_equal(receipt->mark, WY_MARK_SENDING);
+    const WyUploadRecord *record = g_hash_table_lookup(d->receipts, path);
+    return record && g_str_equal(record->mark, WY_MARK_SENDING);
 }
 
-static bool deliver_wheels(WyDelivery *d, const GPtrArray *wheels, GHashTable *urls, GError **error)
+static bool deliver_wheels(WySync *d, const GPtrArray *wheels, GHashTable *urls, GError **error)
 {
     do {
         d->again = false;
@@ -138,10 +138,10 @@ static bool deliver_wheels(WyDelivery *d, const GPtrArray *wheels, GHashTable *u
         }
         wheels = d->wheels;
     } while (d->again);
-    return !d->carrier->is_site || wy_site_write(d, urls, error);
+    return !d->backend->is_site || wy_site_write(d, urls, error);
 }
 
-static bool is_newly_yanked(const WyDelivery *d, const WyWheel *wheel)
+static bool is_newly_yanked(const WySync *d, const WyWheel *wheel)
 {
     g_autofree char *path = wy_site_path(wheel, "");
     return wheel->yanked && g_hash_table_contains(d->receipts, path) && !has_arrived(d, wheel);
@@ -151,7 +151,7 @@ static bool is_newly_yanked(const WyDelivery *d, const WyWheel *wheel)
  * A yank goes ahead of any backlog. A wheel whose upload broke off last time may do so again, so it
  * waits for all the rest (P4).
  */
-static bool deliver_in_turn(WyDelivery *d, GHashTable *urls, GError **error)
+static bool deliver_in_turn(WySync *d, GHashTable *urls, GError **error)
 {
     g_autoptr(GPtrArray) first = g_ptr_array_new();
     g_autoptr(GPtrArray) last = g_ptr_array_new();
@@ -163,20 +163,20 @@ static bool deliver_in_turn(WyDelivery *d, GHashTable *urls, GError **error)
 }
 
 /* With `wheels_at`, it is the other target's receipts that say what may be named. */
-static void find_wheels_elsewhere(const WyDelivery *d, GHashTable *urls)
+static void find_wheels_elsewhere(const WySync *d, GHashTable *urls)
 {
-    g_autoptr(GHashTable) receipts = wy_store_receipts(d->store, d->target->wheels_at);
+    g_autoptr(GHashTable) receipts = wy_store_upload_records(d->store, d->target->wheels_at);
     WY_EACH (const WyWheel, wheel, d->wheels) {
         g_autofree char *path = wy_site_path(wheel, "");
         g_autofree char *metadata_path = wy_site_path(wheel, METADATA_SUFFIX);
-        const WyReceipt *receipt = g_hash_table_lookup(receipts, path);
-        const WyReceipt *metadata = g_hash_table_lookup(receipts, metadata_path);
-        if (receipt && receipt->url && metadata && metadata->url)
-            wy_map_set(urls, path, receipt->url);
+        const WyUploadRecord *record = g_hash_table_lookup(receipts, path);
+        const WyUploadRecord *metadata = g_hash_table_lookup(receipts, metadata_path);
+        if (record && record->url && metadata && metadata->url)
+            wy_map_set(urls, path, record->url);
     }
 }
 
-static bool run(WyDelivery *d, GError **error)
+static bool run(WySync *d, GError **error)
 {
     const bool has_wheels = !d->target->wheels_at;
     g_autoptr(GHashTable) urls = wy_map_new();
@@ -191,32 +191,31 @@ static bool run(WyDelivery *d, GError **error)
         d->note.pending -= has_wheels && has_arrived(d, wheel);
     d->listener(&d->note, d->context);
 
-    return wy_delivery_read_secrets(d, error) &&
-           (!d->carrier->is_site || wy_site_claim(d, error)) &&
+    return wy_sync_read_secrets(d, error) && (!d->backend->is_site || wy_site_claim(d, error)) &&
            (has_wheels ? deliver_in_turn(d, urls, error) : wy_site_write(d, urls, error));
 }
 
-bool wy_deliver(WyStore *store, const WyPublishTarget *target, const char *scratch,
-                WyDeliveryListener listener, void *context, GError **error)
+bool wy_sync_run(WyStore *store, const WyPublishTarget *target, const char *scratch,
+                 WySyncListener listener, void *context, GError **error)
 {
     g_autoptr(GPtrArray) pages = earlier_pages(target);
-    g_auto(WyDelivery) d = {store,
-                            target,
-                            wy_carrier_of(target),
-                            wy_carrier_place(target),
-                            scratch,
-                            .session = wy_http_session_new(),
-                            .began_at = wy_store_now(),
-                            .writes = g_array_new(false, false, sizeof(int64_t)),
-                            .wheels = gather_wheels(store, target, pages),
-                            .pages = pages,
-                            .receipts = wy_store_receipts(store, target->name),
-                            .listings = wy_listings_new(),
-                            .listener = listener,
-                            .context = context};
+    g_auto(WySync) d = {store,
+                        target,
+                        wy_publish_backend_of(target),
+                        wy_publish_backend_place(target),
+                        scratch,
+                        .session = wy_http_session_new(),
+                        .began_at = wy_store_now(),
+                        .writes = g_array_new(false, false, sizeof(int64_t)),
+                        .wheels = gather_wheels(store, target, pages),
+                        .pages = pages,
+                        .receipts = wy_store_upload_records(store, target->name),
+                        .listings = wy_listings_new(),
+                        .listener = listener,
+                        .context = context};
     GError *problem = NULL;
     if (!run(&d, &problem)) {
-        wy_take(&problem->message, wy_delivery_scrub(&d, problem->message));
+        wy_take(&problem->message, wy_sync_scrub(&d, problem->message));
         d.note.problem = problem->message;
     }
     listener(&d.note, context);

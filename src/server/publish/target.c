@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static const WyCarrier *const carriers[] = {
-    &wy_folder_carrier,     &wy_s3_carrier,    &wy_github_carrier,
-    &wy_pypiserver_carrier, &wy_devpi_carrier,
+static const WyPublishBackend *const carriers[] = {
+    &wy_folder_backend,     &wy_s3_backend,    &wy_github_backend,
+    &wy_pypiserver_backend, &wy_devpi_backend,
 };
 
 static char *parse_as(const char *pattern, const char *text, const char *rule, GError **error)
@@ -84,12 +84,12 @@ static const WyField wy_publish_target_fields[] = {
 };
 WY_DEFINE_RECORD(WyPublishTarget, wy_publish_target);
 
-static const char *place_for(const WyCarrier *carrier, const WyPublishTarget *target)
+static const char *place_for(const WyPublishBackend *backend, const WyPublishTarget *target)
 {
-    return G_STRUCT_MEMBER(const char *, target, carrier->place);
+    return G_STRUCT_MEMBER(const char *, target, backend->place);
 }
 
-const WyCarrier *wy_carrier_of(const WyPublishTarget *target)
+const WyPublishBackend *wy_publish_backend_of(const WyPublishTarget *target)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(carriers); i++)
         if (place_for(carriers[i], target))
@@ -97,32 +97,32 @@ const WyCarrier *wy_carrier_of(const WyPublishTarget *target)
     return NULL;
 }
 
-const char *wy_carrier_place(const WyPublishTarget *target)
+const char *wy_publish_backend_place(const WyPublishTarget *target)
 {
-    return place_for(wy_carrier_of(target), target);
+    return place_for(wy_publish_backend_of(target), target);
 }
 
 static bool check_keys(const WyPublishTarget *target, const WyYaml *node, GError **error)
 {
-    const WyCarrier *carrier = wy_carrier_of(target);
-    if (!carrier)
+    const WyPublishBackend *backend = wy_publish_backend_of(target);
+    if (!backend)
         return wy_yaml_fail(node, error,
                             "say where \"%s\" is, with one of folder, s3, github, pypiserver and "
                             "devpi",
                             target->name);
-    g_autoptr(GPtrArray) needs = wy_strings_split(carrier->needs, " ");
+    g_autoptr(GPtrArray) needs = wy_strings_split(backend->needs, " ");
     WY_EACH (const char, key, needs)
         if (!wy_yaml_get(node, key))
-            return wy_yaml_fail(node, error, "a %s target needs \"%s\"; add it", carrier->kind,
+            return wy_yaml_fail(node, error, "a %s target needs \"%s\"; add it", backend->kind,
                                 key);
 
-    g_autofree char *all = g_strjoin(" ", "name projects channels attempts", carrier->kind,
-                                     carrier->needs, carrier->takes, NULL);
+    g_autofree char *all = g_strjoin(" ", "name projects channels attempts", backend->kind,
+                                     backend->needs, backend->takes, NULL);
     g_autoptr(GPtrArray) takes = wy_strings_split(all, " ");
     for (const WyField *field = wy_publish_target_fields; field->name; field++)
         if (wy_yaml_get(node, field->name) && !wy_strings_has(takes, field->name))
             return wy_yaml_fail(wy_yaml_get(node, field->name), error,
-                                "a %s target has no \"%s\"; remove it", carrier->kind, field->name);
+                                "a %s target has no \"%s\"; remove it", backend->kind, field->name);
     return true;
 }
 
@@ -153,8 +153,8 @@ static bool check_neighbours(const GPtrArray *targets, const WyPublishTarget *ta
     if (first_named(targets, target->name) != target)
         return wy_yaml_fail(node, error, "two targets are named \"%s\"; rename one", target->name);
     WY_EACH (const WyPublishTarget, other, targets)
-        if (other != target && wy_carrier_of(target)->is_site &&
-            wy_equal(wy_carrier_place(other), wy_carrier_place(target)) &&
+        if (other != target && wy_publish_backend_of(target)->is_site &&
+            wy_equal(wy_publish_backend_place(other), wy_publish_backend_place(target)) &&
             wy_equal(other->prefix, target->prefix))
             return wy_yaml_fail(node, error, "\"%s\" and \"%s\" would write each other's pages",
                                 target->name, other->name);
@@ -186,7 +186,7 @@ bool wy_publish_targets_check(GPtrArray *targets, const WyYaml *list, GError **e
     return true;
 }
 
-char *wy_carrier_expand(const char *pattern, const WyWheel *wheel)
+char *wy_publish_backend_expand(const char *pattern, const WyWheel *wheel)
 {
     g_autofree char *cuda = g_path_get_dirname(wheel->channel);
     g_autofree char *torch = wy_substitute("^.*/torch", wheel->channel, "");

@@ -16,7 +16,7 @@ struct Family {
     int64_t open_at;    /* RESERVED */
 };
 
-void wy_family_join(WySched *sched, Entry *entry)
+void wy_cache_group_join(WyScheduler *sched, Entry *entry)
 {
     const char *key = entry->job->demand.family;
     if (!key)
@@ -31,7 +31,7 @@ void wy_family_join(WySched *sched, Entry *entry)
     entry->family = family;
 }
 
-void wy_family_leave(WySched *sched, Entry *entry)
+void wy_cache_group_leave(WyScheduler *sched, Entry *entry)
 {
     Family *family = g_steal_pointer(&entry->family);
     if (!family || !g_ptr_array_remove(family->members, entry) || family->members->len)
@@ -44,7 +44,7 @@ void wy_family_leave(WySched *sched, Entry *entry)
     g_free(family);
 }
 
-static void become(WySched *sched, Family *family, int state)
+static void become(WyScheduler *sched, Family *family, int state)
 {
     if (family->state == RESERVED)
         g_ptr_array_remove(sched->reserved, family);
@@ -56,7 +56,7 @@ static void become(WySched *sched, Family *family, int state)
             wy_place_reconsider(sched, member);
 }
 
-void wy_family_started(WySched *sched, Entry *entry)
+void wy_cache_group_started(WyScheduler *sched, Entry *entry)
 {
     Family *family = entry->family;
     const char *cache = entry->holder->cache;
@@ -67,7 +67,8 @@ void wy_family_started(WySched *sched, Entry *entry)
     }
 }
 
-void wy_family_ended(WySched *sched, Entry *entry, const Worker *worker, const WyResult *result)
+void wy_cache_group_ended(WyScheduler *sched, Entry *entry, const Worker *worker,
+                          const WyResult *result)
 {
     Family *family = entry->family;
     if (!family || family->first != entry)
@@ -79,11 +80,11 @@ void wy_family_ended(WySched *sched, Entry *entry, const Worker *worker, const W
     }
     int64_t patience = MAX((sched->now - entry->started_at) / 2, MIN_PATIENCE_MS);
     family->cache = worker->cache;
-    family->open_at = wy_sched_alarm(sched, sched->now + patience);
+    family->open_at = wy_scheduler_alarm(sched, sched->now + patience);
     become(sched, family, RESERVED);
 }
 
-void wy_family_review(WySched *sched)
+void wy_cache_group_review(WyScheduler *sched)
 {
     g_autoptr(GHashTable) served = g_hash_table_new(NULL, NULL);
     WY_EACH (const Worker, worker, sched->workers)
@@ -94,11 +95,11 @@ void wy_family_review(WySched *sched)
         if (family->open_at <= sched->now || !g_hash_table_contains(served, family->cache))
             become(sched, family, OPEN);
         else
-            wy_sched_alarm(sched, family->open_at);
+            wy_scheduler_alarm(sched, family->open_at);
     }
 }
 
-bool wy_family_admits(const Entry *entry, const Worker *worker)
+bool wy_cache_group_admits(const Entry *entry, const Worker *worker)
 {
     const Family *family = entry->family;
     if (family && family->state == RESERVED)
@@ -106,20 +107,20 @@ bool wy_family_admits(const Entry *entry, const Worker *worker)
     return !family || family->state != WARMING;
 }
 
-bool wy_family_is_cold(const Entry *entry)
+bool wy_cache_group_is_cold(const Entry *entry)
 {
     return entry->family && entry->family->state == COLD;
 }
 
-const char *wy_family_hold(const Entry *entry)
+const char *wy_cache_group_hold(const Entry *entry)
 {
-    if (wy_family_admits(entry, NULL))
+    if (wy_cache_group_admits(entry, NULL))
         return NULL;
     return entry->family->state == WARMING ? "another cell is compiling what this one shares"
                                            : "it is kept for the worker that has its compiles";
 }
 
-GPtrArray *wy_family_kept_for(const WySched *sched, const Worker *worker)
+GPtrArray *wy_cache_group_kept_for(const WyScheduler *sched, const Worker *worker)
 {
     GPtrArray *kept = g_ptr_array_new();
     WY_EACH (const Family, family, sched->reserved)

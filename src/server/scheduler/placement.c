@@ -26,13 +26,13 @@ bool wy_place_is_in_service(const Worker *worker)
 static int grade_of(const Worker *worker, const Entry *entry)
 {
     const WyJob *job = entry->job;
-    WyLack lack = wy_offer_lack(worker->offer, &job->demand);
+    WyLack lack = wy_capabilities_lack(worker->capabilities, &job->demand);
     if (lack != WY_LACKS_NOTHING)
         return (int)lack;
     if (!wy_place_is_in_service(worker))
         return OUT_OF_SERVICE;
-    return (wy_strings_has(job->failed_on, worker->offer->name) ? ABLE : UNTRIED) +
-           wy_offer_fit(worker->offer, &job->demand);
+    return (wy_strings_has(job->failed_on, worker->capabilities->name) ? ABLE : UNTRIED) +
+           wy_capabilities_fit(worker->capabilities, &job->demand);
 }
 
 /* Why a job waits. */
@@ -43,18 +43,19 @@ static char *why_of(const Entry *entry)
     if (!best)
         return g_strdup("no worker is connected");
     if (entry->grade < OUT_OF_SERVICE)
-        return wy_offer_describe_lack(best->offer, &entry->job->demand);
+        return wy_capabilities_describe_lack(best->capabilities, &entry->job->demand);
     if (entry->grade == OUT_OF_SERVICE)
         return g_strdup_printf("no worker that can do it is in service; %s is %s",
-                               best->offer->name, best->drained ? "drained" : "in quarantine");
-    return g_strdup(wy_family_hold(entry));
+                               best->capabilities->name,
+                               best->drained ? "drained" : "in quarantine");
+    return g_strdup(wy_cache_group_hold(entry));
 }
 
-void wy_place_reconsider(WySched *sched, Entry *entry)
+void wy_place_reconsider(WyScheduler *sched, Entry *entry)
 {
     g_autofree char *why = why_of(entry);
     if (!wy_equal(why, entry->why)) {
-        WyDecision *decision = wy_sched_decide(sched, WY_DECIDE_EXPLAIN, entry->job);
+        WyDecision *decision = wy_scheduler_decide(sched, WY_DECIDE_EXPLAIN, entry->job);
         decision->why = g_strdup(why);
         decision->hopeless = entry->best && entry->grade < ABLE;
         wy_set(&entry->why, why);
@@ -75,7 +76,7 @@ static bool try_worker(Entry *entry, const Worker *worker)
     return true;
 }
 
-static void find_best(const WySched *sched, Entry *entry, int highest)
+static void find_best(const WyScheduler *sched, Entry *entry, int highest)
 {
     entry->best = NULL;
     entry->grade = WY_LACKS_PLACE;
@@ -84,7 +85,7 @@ static void find_best(const WySched *sched, Entry *entry, int highest)
             return;
 }
 
-void wy_place_regrade(WySched *sched, Worker *worker, bool connected)
+void wy_place_regrade(WyScheduler *sched, Worker *worker, bool connected)
 {
     EACH_ENTRY (entry, sched) {
         if (!entry->place)
@@ -100,7 +101,7 @@ void wy_place_regrade(WySched *sched, Worker *worker, bool connected)
     }
     for (int stage = 0; stage < STAGES; stage++)
         worker->hungry[stage] = true;
-    wy_family_review(sched);
+    wy_cache_group_review(sched);
 }
 
 /* Queues. */
@@ -118,7 +119,7 @@ static int compare_in_queue(const void *a, const void *b, void *unused)
     return compare_entries(a, b);
 }
 
-void wy_place_enqueue(WySched *sched, Entry *entry)
+void wy_place_enqueue(WyScheduler *sched, Entry *entry)
 {
     GSequence *queue = entry->share->queues[entry->job->demand.stage];
     entry->place = g_sequence_insert_sorted(queue, entry, compare_in_queue, NULL);
@@ -126,7 +127,7 @@ void wy_place_enqueue(WySched *sched, Entry *entry)
     wy_place_reconsider(sched, entry);
 }
 
-void wy_place_dequeue(WySched *sched, Entry *entry)
+void wy_place_dequeue(WyScheduler *sched, Entry *entry)
 {
     g_clear_pointer(&entry->place, g_sequence_remove);
     if (entry->fresh)
@@ -139,31 +140,31 @@ void wy_place_dequeue(WySched *sched, Entry *entry)
 
 static bool has_room(const Worker *worker, WyStage stage)
 {
-    return worker->busy[stage] < worker->offer->slots &&
-           worker->offer->local != wy_stage_is_remote(stage);
+    return worker->busy[stage] < worker->capabilities->slots &&
+           worker->capabilities->local != wy_stage_is_remote(stage);
 }
 
-static bool may_start(const WySched *sched, const Entry *entry, const Worker *worker)
+static bool may_start(const WyScheduler *sched, const Entry *entry, const Worker *worker)
 {
-    const WyDemand *demand = &entry->job->demand;
-    int64_t memory = worker->offer->memory;
-    bool fits = !memory || !worker->reserved_memory || !demand->memory ||
-                worker->reserved_memory + demand->memory <= memory;
+    const WyJobRequirements *requirements = &entry->job->demand;
+    int64_t memory = worker->capabilities->memory;
+    bool fits = !memory || !worker->reserved_memory || !requirements->memory ||
+                worker->reserved_memory + requirements->memory <= memory;
     return entry->grade >= ABLE && entry->not_before <= sched->now && fits &&
-           wy_family_admits(entry, worker) && grade_of(worker, entry) >= entry->grade;
+           wy_cache_group_admits(entry, worker) && grade_of(worker, entry) >= entry->grade;
 }
 
 /* Among equals: spare the GPUs, use what is warm, spread the load, and take the larger machine. */
 static int64_t appeal(const Worker *worker, const Entry *entry)
 {
-    const WyOffer *offer = worker->offer;
-    bool spares_gpu = entry->job->demand.gpu_code || offer->gpus->len == 0;
-    bool warm = wy_strings_has(offer->warm, entry->cell);
+    const WyCapabilities *capabilities = worker->capabilities;
+    bool spares_gpu = entry->job->demand.gpu_code || capabilities->gpus->len == 0;
+    bool warm = wy_strings_has(capabilities->warm, entry->cell);
     bool idle = worker->busy[entry->job->demand.stage] == 0;
-    return (4 * spares_gpu + 2 * warm + idle) * WY_GIB + CLAMP(offer->cores, 0, WY_MIB);
+    return (4 * spares_gpu + 2 * warm + idle) * WY_GIB + CLAMP(capabilities->cores, 0, WY_MIB);
 }
 
-static Worker *choose_worker(const WySched *sched, const Entry *entry)
+static Worker *choose_worker(const WyScheduler *sched, const Entry *entry)
 {
     Worker *chosen = NULL;
     int64_t most = -1;
@@ -177,7 +178,7 @@ static Worker *choose_worker(const WySched *sched, const Entry *entry)
     return chosen;
 }
 
-static Entry *search_queue(const WySched *sched, GSequence *queue, const Worker *worker)
+static Entry *search_queue(const WyScheduler *sched, GSequence *queue, const Worker *worker)
 {
     Entry *first = NULL;
     int looked = 0;
@@ -189,16 +190,17 @@ static Entry *search_queue(const WySched *sched, GSequence *queue, const Worker 
         looked += first != NULL;
         if (!may_start(sched, entry, worker))
             continue;
-        if (wy_strings_has(worker->offer->warm, entry->cell))
+        if (wy_strings_has(worker->capabilities->warm, entry->cell))
             return entry;
         first = first ? first : entry;
     }
     return first;
 }
 
-static Entry *choose_job(const WySched *sched, const Worker *worker, WyStage stage)
+static Entry *choose_job(const WyScheduler *sched, const Worker *worker, WyStage stage)
 {
-    g_autoptr(GPtrArray) kept = stage == WY_STAGE_BUILD ? wy_family_kept_for(sched, worker) : NULL;
+    g_autoptr(GPtrArray) kept =
+        stage == WY_STAGE_BUILD ? wy_cache_group_kept_for(sched, worker) : NULL;
     for (guint i = 0; kept && i < kept->len; i++)
         if (may_start(sched, kept->pdata[i], worker))
             return kept->pdata[i];
@@ -212,7 +214,7 @@ static Entry *choose_job(const WySched *sched, const Worker *worker, WyStage sta
     return chosen;
 }
 
-static void feed(WySched *sched, Worker *worker, WyStage stage)
+static void feed(WyScheduler *sched, Worker *worker, WyStage stage)
 {
     worker->hungry[stage] = false;
     while (has_room(worker, stage) && wy_place_is_in_service(worker)) {
@@ -223,7 +225,7 @@ static void feed(WySched *sched, Worker *worker, WyStage stage)
     }
 }
 
-void wy_place_all(WySched *sched)
+void wy_place_all(WyScheduler *sched)
 {
     WY_EACH (Worker, worker, sched->workers)
         for (WyStage stage = 0; stage < STAGES; stage++)
@@ -244,17 +246,19 @@ void wy_place_all(WySched *sched)
     }
 }
 
-int64_t wy_sched_backlog(const WySched *sched, const WyOffer *offer, int64_t most)
+int64_t wy_scheduler_backlog(const WyScheduler *sched, const WyCapabilities *capabilities,
+                             int64_t most)
 {
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-    const Worker newcomer = {(WyOffer *)offer};
+    const Worker newcomer = {(WyCapabilities *)capabilities};
     EACH_ENTRY (entry, sched) {
         if (g_hash_table_size(counted) >= most)
             break;
-        if (entry->place && wy_family_admits(entry, NULL) &&
-            (offer ? grade_of(&newcomer, entry) >= MAX(entry->grade, ABLE)
-                   : wy_stage_is_remote(entry->job->demand.stage)))
-            g_hash_table_add(counted, wy_family_is_cold(entry) ? (void *)entry->family : entry);
+        if (entry->place && wy_cache_group_admits(entry, NULL) &&
+            (capabilities ? grade_of(&newcomer, entry) >= MAX(entry->grade, ABLE)
+                          : wy_stage_is_remote(entry->job->demand.stage)))
+            g_hash_table_add(counted,
+                             wy_cache_group_is_cold(entry) ? (void *)entry->family : entry);
     }
     return g_hash_table_size(counted);
 }

@@ -8,7 +8,7 @@
 typedef struct Family Family;
 
 typedef struct {
-    WyOffer *offer;
+    WyCapabilities *capabilities;
     const char *cache; /* the offer's compile_cache, interned */
     GPtrArray *learnt; /* the cells that it has done, and has not yet listed as warm itself */
     bool drained;
@@ -28,7 +28,7 @@ typedef struct {
 /* A job is in its share's queue exactly when it is not leased. */
 typedef struct {
     WyJob *job;
-    char *cell; /* wy_target_stack_id() */
+    char *cell; /* wy_build_config_stack_id() */
     Share *share;
     Family *family;
 
@@ -46,7 +46,7 @@ typedef struct {
     bool warm;
 } Entry;
 
-struct WySched {
+struct WyScheduler {
     GTree *entries;       /* by job, so that the same events always give the same decisions */
     GHashTable *attempts; /* the same entries, by attempt */
     GPtrArray *shares;    /* oldest first */
@@ -64,52 +64,53 @@ struct WySched {
 };
 
 #define EACH_ENTRY(entry, sched)                                                                   \
-    g_autoptr(GPtrArray) entry##_list = wy_sched_entries(sched);                                   \
+    g_autoptr(GPtrArray) entry##_list = wy_scheduler_entries(sched);                               \
     WY_EACH (Entry, entry, entry##_list)
 
-GPtrArray *wy_sched_entries(const WySched *sched);
-WyDecision *wy_sched_decide(WySched *sched, WyDecisionKind kind, const WyJob *job);
+GPtrArray *wy_scheduler_entries(const WyScheduler *sched);
+WyDecision *wy_scheduler_decide(WyScheduler *sched, WyDecisionKind kind, const WyJob *job);
 /* Makes sure that the first tick after this time looks at every timer. Returns the time. */
-int64_t wy_sched_alarm(WySched *sched, int64_t at);
+int64_t wy_scheduler_alarm(WyScheduler *sched, int64_t at);
 
-void wy_entry_add(WySched *sched, const WyJob *job);
-void wy_entry_enqueue(WySched *sched, Entry *entry);
-void wy_entry_set_attempt(WySched *sched, Entry *entry, int64_t attempt, const char *worker);
+void wy_entry_add(WyScheduler *sched, const WyJob *job);
+void wy_entry_enqueue(WyScheduler *sched, Entry *entry);
+void wy_entry_set_attempt(WyScheduler *sched, Entry *entry, int64_t attempt, const char *worker);
 /* Give the job to a worker: for a new attempt, or for the one that it has. */
-void wy_entry_start(WySched *sched, Entry *entry, Worker *worker);
-void wy_entry_lease(WySched *sched, Entry *entry, Worker *worker);
+void wy_entry_start(WyScheduler *sched, Entry *entry, Worker *worker);
+void wy_entry_lease(WyScheduler *sched, Entry *entry, Worker *worker);
 /* Its worker has gone, and has a while to come back. */
-void wy_entry_await_holder(WySched *sched, Entry *entry);
+void wy_entry_await_holder(WyScheduler *sched, Entry *entry);
 /* Takes the job out of the queue, or off its worker, with the result that ended it or NULL. */
-void wy_entry_detach(WySched *sched, Entry *entry, const WyResult *result);
+void wy_entry_detach(WyScheduler *sched, Entry *entry, const WyResult *result);
 /* Returns whether the job may be tried again. */
 bool wy_entry_count_fault(WyJob *job);
-void wy_entry_lose(WySched *sched, Entry *entry);
-void wy_entry_forget(WySched *sched, Entry *entry);
+void wy_entry_lose(WyScheduler *sched, Entry *entry);
+void wy_entry_forget(WyScheduler *sched, Entry *entry);
 void wy_share_free(void *share);
 
-void wy_place_enqueue(WySched *sched, Entry *entry);
-void wy_place_dequeue(WySched *sched, Entry *entry);
+void wy_place_enqueue(WyScheduler *sched, Entry *entry);
+void wy_place_dequeue(WyScheduler *sched, Entry *entry);
 /* Something that held a waiting job back has changed. */
-void wy_place_reconsider(WySched *sched, Entry *entry);
+void wy_place_reconsider(WyScheduler *sched, Entry *entry);
 /* The worker has joined, changed, or been taken off the list. */
-void wy_place_regrade(WySched *sched, Worker *worker, bool connected);
+void wy_place_regrade(WyScheduler *sched, Worker *worker, bool connected);
 bool wy_place_is_in_service(const Worker *worker);
 /* Starts whatever can start. */
-void wy_place_all(WySched *sched);
+void wy_place_all(WyScheduler *sched);
 
-void wy_family_join(WySched *sched, Entry *entry);
-void wy_family_leave(WySched *sched, Entry *entry);
+void wy_cache_group_join(WyScheduler *sched, Entry *entry);
+void wy_cache_group_leave(WyScheduler *sched, Entry *entry);
 /* The job has got its holder; or its attempt has ended, with a result that counts or NULL. */
-void wy_family_started(WySched *sched, Entry *entry);
-void wy_family_ended(WySched *sched, Entry *entry, const Worker *worker, const WyResult *result);
+void wy_cache_group_started(WyScheduler *sched, Entry *entry);
+void wy_cache_group_ended(WyScheduler *sched, Entry *entry, const Worker *worker,
+                          const WyResult *result);
 /* Frees the families whose wait is over, or whose cache has no worker left. */
-void wy_family_review(WySched *sched);
+void wy_cache_group_review(WyScheduler *sched);
 /* Whether its family lets the job start on this worker or, with NULL, on one with a cold cache. */
-bool wy_family_admits(const Entry *entry, const Worker *worker);
+bool wy_cache_group_admits(const Entry *entry, const Worker *worker);
 /* Whether the job would be the first of its family, and hold the rest back. */
-bool wy_family_is_cold(const Entry *entry);
+bool wy_cache_group_is_cold(const Entry *entry);
 /* Why its family holds the job back, or NULL. */
-const char *wy_family_hold(const Entry *entry);
+const char *wy_cache_group_hold(const Entry *entry);
 /* The jobs that are kept for this worker's cache. */
-GPtrArray *wy_family_kept_for(const WySched *sched, const Worker *worker);
+GPtrArray *wy_cache_group_kept_for(const WyScheduler *sched, const Worker *worker);

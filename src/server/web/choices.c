@@ -6,16 +6,16 @@
 
 static gboolean is_same_target(const void *a, const void *b)
 {
-    return wy_target_equal(a, b);
+    return wy_build_config_equal(a, b);
 }
 
-GPtrArray *wy_choices_targets(WyStore *store)
+GPtrArray *wy_choices_build_configs(WyStore *store)
 {
-    GPtrArray *targets = wy_releases_targets();
-    g_autoptr(GPtrArray) published = wy_store_published_targets(store);
-    WY_EACH (const WyTarget, target, published)
-        if (!g_ptr_array_find_with_equal_func(targets, target, is_same_target, NULL))
-            g_ptr_array_add(targets, wy_record_copy(&wy_target_type, target));
+    GPtrArray *targets = wy_torch_build_configs();
+    g_autoptr(GPtrArray) published = wy_store_published_build_configs(store);
+    WY_EACH (const WyBuildConfig, config, published)
+        if (!g_ptr_array_find_with_equal_func(targets, config, is_same_target, NULL))
+            g_ptr_array_add(targets, wy_record_copy(&wy_build_config_type, config));
     return targets;
 }
 
@@ -23,17 +23,17 @@ static json_t *builds_json(const GPtrArray *targets)
 {
     json_t *builds = json_array();
     g_autoptr(json_t) pythons_by_build = json_object();
-    WY_EACH (const WyTarget, target, targets) {
-        g_autofree char *key = g_strjoin(" ", target->torch, target->cuda, target->os, NULL);
+    WY_EACH (const WyBuildConfig, config, targets) {
+        g_autofree char *key = g_strjoin(" ", config->torch, config->cuda, config->os, NULL);
         json_t *pythons = json_object_get(pythons_by_build, key);
         if (!pythons) {
-            bool pypi = wy_equal(wy_releases_pypi_cuda(target->torch, target->os), target->cuda);
+            bool pypi = wy_equal(wy_torch_pypi_cuda(config->torch, config->os), config->cuda);
             json_object_set_new(pythons_by_build, key, pythons = json_array());
-            json_array_append_new(builds, json_pack("{ss ss ss sb sO}", "torch", target->torch,
-                                                    "cuda", target->cuda, "os", target->os, "pypi",
+            json_array_append_new(builds, json_pack("{ss ss ss sb sO}", "torch", config->torch,
+                                                    "cuda", config->cuda, "os", config->os, "pypi",
                                                     pypi, "pythons", pythons));
         }
-        json_array_append_new(pythons, json_string(target->python));
+        json_array_append_new(pythons, json_string(config->python));
     }
     return builds;
 }

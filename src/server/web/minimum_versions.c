@@ -4,22 +4,22 @@
 #include "wheelyard/compat/wheel/name.h"
 #include "wheelyard/util/formats/version.h"
 
-static const WyField wy_gpu_floor_fields[] = {
-    WY_FIELD(WyGpuFloor, capability),
-    WY_FIELD(WyGpuFloor, driver),
-    WY_FIELD(WyGpuFloor, obstacle),
+static const WyField wy_gpu_minimum_fields[] = {
+    WY_FIELD(WyGpuMinimum, capability),
+    WY_FIELD(WyGpuMinimum, driver),
+    WY_FIELD(WyGpuMinimum, obstacle),
     {0},
 };
-WY_DEFINE_RECORD(WyGpuFloor, wy_gpu_floor);
+WY_DEFINE_RECORD(WyGpuMinimum, wy_gpu_minimum);
 
-static const WyField wy_floors_fields[] = {
-    WY_FIELD(WyFloors, glibc),
-    WY_FIELD(WyFloors, libstdcxx),
-    WY_FIELD(WyFloors, driver),
-    WY_RECORDS(WyFloors, gpus, wy_gpu_floor_type),
+static const WyField wy_minimum_versions_fields[] = {
+    WY_FIELD(WyMinimumVersions, glibc),
+    WY_FIELD(WyMinimumVersions, libstdcxx),
+    WY_FIELD(WyMinimumVersions, driver),
+    WY_RECORDS(WyMinimumVersions, gpus, wy_gpu_minimum_type),
     {0},
 };
-WY_DEFINE_RECORD(WyFloors, wy_floors);
+WY_DEFINE_RECORD(WyMinimumVersions, wy_minimum_versions);
 
 static char *floor_of(const WyVerdict *verdict, const char *part)
 {
@@ -42,13 +42,13 @@ static char *glibc_of_tags(const GPtrArray *tags)
     return lowest;
 }
 
-static WyGpuFloor *try_gpu(const WyManifest *outline, WyStack *bare, WyShelf *shelf,
-                           const char *capability)
+static WyGpuMinimum *try_gpu(const WyManifest *summary, WyStack *bare, WyProfileSet *profile_set,
+                             const char *capability)
 {
     g_ptr_array_set_size(bare->gpus, 0);
     wy_stack_add_gpu(bare, capability, capability);
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge(outline, bare, NULL, shelf);
-    WyGpuFloor *gpu = wy_gpu_floor_new();
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(summary, bare, NULL, profile_set);
+    WyGpuMinimum *gpu = wy_gpu_minimum_new();
     gpu->capability = g_strdup(capability);
     gpu->driver = floor_of(verdict, "driver");
     WY_EACH (const WyFinding, finding, verdict->findings)
@@ -57,25 +57,27 @@ static WyGpuFloor *try_gpu(const WyManifest *outline, WyStack *bare, WyShelf *sh
     return gpu;
 }
 
-WyFloors *wy_floors_find(const WyManifest *manifest, const WyStack *stack, WyShelf *shelf)
+WyMinimumVersions *wy_minimum_versions_find(const WyManifest *manifest, const WyStack *stack,
+                                            WyProfileSet *profile_set)
 {
     g_autoptr(GPtrArray) none = g_ptr_array_new();
-    WyManifest outline = *manifest;
-    outline.binaries = none;
+    WyManifest summary = *manifest;
+    summary.binaries = none;
 
     g_autoptr(WyStack) bare = wy_record_copy(&wy_stack_type, stack);
     wy_set(&bare->glibc, "0");
     wy_set(&bare->libstdcxx, "0");
     wy_set(&bare->driver, "0");
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge(&outline, bare, NULL, shelf);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(&summary, bare, NULL, profile_set);
     g_autofree char *tagged = glibc_of_tags(manifest->tags);
 
-    WyFloors *floors = wy_floors_new();
-    floors->glibc = floor_of(verdict, "glibc");
-    wy_version_raise(&floors->glibc, tagged);
-    floors->libstdcxx = floor_of(verdict, "libstdcxx");
-    floors->driver = floor_of(verdict, "driver");
+    WyMinimumVersions *minimum = wy_minimum_versions_new();
+    minimum->glibc = floor_of(verdict, "glibc");
+    wy_version_raise(&minimum->glibc, tagged);
+    minimum->libstdcxx = floor_of(verdict, "libstdcxx");
+    minimum->driver = floor_of(verdict, "driver");
     WY_EACH (const WyGpuGeneration, generation, wy_gpu_generations())
-        g_ptr_array_add(floors->gpus, try_gpu(&outline, bare, shelf, generation->capability));
-    return floors;
+        g_ptr_array_add(minimum->gpus,
+                        try_gpu(&summary, bare, profile_set, generation->capability));
+    return minimum;
 }

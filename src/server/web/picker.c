@@ -17,7 +17,7 @@ static const char *const modules[] = {"dom.js", "words.js", "answer.js", "form.j
 
 typedef struct {
     WyStore *store;
-    WyShelf *shelf;
+    WyProfileSet *profile_set;
     WyLocator locate;
     void *context;
     json_t *values; /* every distinct wheel, answer and set of floors, once */
@@ -45,15 +45,16 @@ static json_t *intern(Table *table, json_t *value)
 static json_t *intern_floors(Table *table, const WyOffered *offered)
 {
     const WyWheel *wheel = offered->wheel;
-    const WyManifest *manifest = offered->outline;
+    const WyManifest *manifest = offered->summary;
     const WyStack *stack = table->stack;
     g_autofree char *needs = wy_record_to_text(&wy_needs_type, &manifest->needs);
     g_autofree char *key = g_strjoin(" ", stack->torch, stack->cuda, wy_stack_platform(stack),
                                      strrchr(wheel->tags, '-'), needs, NULL);
     if (!json_object_get(table->floors, key)) {
-        g_autoptr(WyFloors) floors = wy_floors_find(manifest, stack, table->shelf);
+        g_autoptr(WyMinimumVersions) minimum =
+            wy_minimum_versions_find(manifest, stack, table->profile_set);
         json_object_set(table->floors, key,
-                        intern(table, wy_record_to_json(&wy_floors_type, floors)));
+                        intern(table, wy_record_to_json(&wy_minimum_versions_type, minimum)));
     }
     return json_object_get(table->floors, key);
 }
@@ -104,7 +105,7 @@ static bool is_wanted(const WyOffered *offered, void *context)
 /* What makes the verdict unknown as soon as any GPU is named; or null. */
 static json_t *gpu_doubt(const Table *table, const WyOffered *offered)
 {
-    const WyNeeds *needs = &offered->outline->needs;
+    const WyNeeds *needs = &offered->summary->needs;
     g_autoptr(WyManifest) manifest = needs->os && wy_gpu_code_is_empty(&needs->gpu_code)
                                          ? wy_store_manifest(table->store, offered->wheel->id)
                                          : NULL;
@@ -113,7 +114,7 @@ static json_t *gpu_doubt(const Table *table, const WyOffered *offered)
     g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, table->stack);
     wy_stack_add_gpu(stack, "any", NULL);
     g_autoptr(WyVerdict) verdict =
-        wy_verdict_judge(manifest, stack, offered->wheel->evidence, table->shelf);
+        wy_verdict_judge(manifest, stack, offered->wheel->evidence, table->profile_set);
     WY_EACH (const WyFinding, finding, verdict->findings)
         if (finding->weight == WY_FINDING_DOUBT && wy_equal(finding->part, "gpu"))
             return wy_json_string(finding->text);
@@ -143,15 +144,15 @@ static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context
 static json_t *fits_by_target(Table *table, const char *project, const GPtrArray *targets)
 {
     json_t *all = json_object();
-    WY_EACH (const WyTarget, target, targets) {
-        g_autoptr(WyStack) stack = wy_stack_of_target(target);
+    WY_EACH (const WyBuildConfig, config, targets) {
+        g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
         g_autoptr(json_t) fits = json_array();
         table->stack = stack;
         table->fits = fits;
-        wy_ranking_visit(table->store, table->shelf, project, stack,
+        wy_ranking_visit(table->store, table->profile_set, project, stack,
                          &(WyFitVisitor){is_wanted, add_fit, table});
         g_autofree char *key =
-            g_strjoin(" ", target->torch, target->cuda, target->python, target->os, NULL);
+            g_strjoin(" ", config->torch, config->cuda, config->python, config->os, NULL);
         if (json_array_size(fits) > 0)
             json_object_set(all, key, fits);
     }
@@ -169,15 +170,15 @@ static json_t *cuda_compat_json(void)
     return names;
 }
 
-static char *table_text(WyStore *store, WyShelf *shelf, WyLocator locate, void *context)
+static char *table_text(WyStore *store, WyProfileSet *profile_set, WyLocator locate, void *context)
 {
     g_autoptr(json_t) values = json_array();
     g_autoptr(json_t) places = json_object();
     g_autoptr(json_t) floors = json_object();
-    Table table = {store, shelf, locate, context, values, places, floors};
+    Table table = {store, profile_set, locate, context, values, places, floors};
 
-    g_autoptr(GPtrArray) targets = wy_choices_targets(store);
-    g_autoptr(GPtrArray) projects = wy_store_offered_projects(store);
+    g_autoptr(GPtrArray) targets = wy_choices_build_configs(store);
+    g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
     g_autoptr(GPtrArray) covered = wy_strings_new();
     json_t *fits = json_object();
     wy_strings_sort(projects);
@@ -215,7 +216,7 @@ static char *policy_hash(const char *text)
     return g_base64_encode(digest, size);
 }
 
-GString *wy_picker_page(WyStore *store, WyShelf *shelf, WyLocator locate, void *context)
+GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, WyLocator locate, void *context)
 {
     const char *style = wy_site_file("style.css")->data;
     g_autofree char *script = script_text();
@@ -223,7 +224,7 @@ GString *wy_picker_page(WyStore *store, WyShelf *shelf, WyLocator locate, void *
     g_autofree char *policy = g_strdup_printf(
         WY_SITE_POLICY_BASE "; img-src data:; style-src 'sha256-%s'; script-src 'sha256-%s'",
         style_hash, script_hash);
-    g_autofree char *table = table_text(store, shelf, locate, context);
+    g_autofree char *table = table_text(store, profile_set, locate, context);
 
     GString *page = g_string_new(wy_site_file("picker.html")->data);
     g_string_replace(page, "{{policy}}", policy, 1);

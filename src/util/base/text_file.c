@@ -6,7 +6,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-GString *wy_saved_text_read(const char *path, const char *name, int64_t limit, GError **error)
+GString *wy_text_file_read(const char *path, const char *name, int64_t limit, GError **error)
 {
     g_autoptr(GString) text = wy_file_read(path, limit, error);
     if (!text)

@@ -5,8 +5,8 @@
 #define PY3 "demo-1-py3-none-linux_x86_64.whl"
 #define PLAIN "demo-1-cp311-cp311-linux_x86_64.whl"
 
-static WyReach *reach_of(const char *filename, const char *path, const char *imports,
-                         const char *needed, const char *requires)
+static WyAbiRange *reach_of(const char *filename, const char *path, const char *imports,
+                            const char *needed, const char *requires)
 {
     g_autoptr(WyManifest) manifest = wy_manifest_new();
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
@@ -21,7 +21,7 @@ static WyReach *reach_of(const char *filename, const char *path, const char *imp
     g_ptr_array_add(manifest->binaries, binary);
     wy_strings_extend(manifest->tags, tags);
     wy_strings_add(manifest->requires, requires ? requires : "torch");
-    return wy_reach_of(manifest);
+    return wy_abi_range_of(manifest);
 }
 
 static void test_pythons(void)
@@ -47,13 +47,13 @@ static void test_pythons(void)
         {PY3, "_ops.so", "malloc", NULL, "3.14t", "py3-none"},
         {PY3, "_ops.so", "malloc", "libpython3.11.so.1.0", "3.10", NULL},
     };
-    const WyTarget built = {"2.13.0", "13.0", "3.11", "linux"};
+    const WyBuildConfig built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(WyReach) reach =
+        g_autoptr(WyAbiRange) reach =
             reach_of(cases[i].filename, cases[i].path, cases[i].imports, cases[i].needed, NULL);
-        const WyTarget other = {"2.13.0", "13.0", (char *)cases[i].python, "linux"};
-        g_autofree char *name = wy_reach_covers(reach, cases[i].filename, &built, &other)
-                                    ? wy_reach_name(reach, cases[i].filename, other.python)
+        const WyBuildConfig other = {"2.13.0", "13.0", (char *)cases[i].python, "linux"};
+        g_autofree char *name = wy_abi_range_covers(reach, cases[i].filename, &built, &other)
+                                    ? wy_abi_range_name(reach, cases[i].filename, other.python)
                                     : NULL;
         g_autofree char *tags = name ? wy_capture("^demo-1-(.+)-linux", name) : NULL;
         g_assert_cmpstr(tags, ==, cases[i].tags);
@@ -78,13 +78,14 @@ static void test_torches(void)
         {"aoti_torch_empty_strided _ZN2at15get_num_threadsEv", NULL, "2.14.1", "13.0", true, false},
         {"THPVariableClass", NULL, "2.14.1", "13.0", true, false},
     };
-    const WyTarget built = {"2.13.0", "13.0", "3.11", "linux"};
+    const WyBuildConfig built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(WyReach) reach =
+        g_autoptr(WyAbiRange) reach =
             reach_of(PLAIN, "_C.so", cases[i].imports, NULL, cases[i].requires);
         reach->stable_abi = cases[i].stable_abi;
-        const WyTarget other = {(char *)cases[i].torch, (char *)cases[i].cuda, "3.11", "linux"};
-        g_assert_cmpint(wy_reach_covers(reach, PLAIN, &built, &other), ==, cases[i].covers);
+        const WyBuildConfig other = {(char *)cases[i].torch, (char *)cases[i].cuda, "3.11",
+                                     "linux"};
+        g_assert_cmpint(wy_abi_range_covers(reach, PLAIN, &built, &other), ==, cases[i].covers);
     }
 }
 

@@ -10,7 +10,7 @@
 #include "wheelyard/compat/wheel/stamp.h"
 
 typedef struct {
-    WyTarget target;
+    WyBuildConfig target;
     GPtrArray *gpu_archs, *skip_load;
     char *glibc, *build, *platform;
     bool jit, imported;
@@ -19,7 +19,7 @@ typedef struct {
 WY_DECLARE_RECORD(Terms, gate_terms);
 
 static const WyField gate_terms_fields[] = {
-    WY_STRUCT(Terms, target, wy_target_type),
+    WY_STRUCT(Terms, target, wy_build_config_type),
     WY_FIELD(Terms, gpu_archs),
     WY_FIELD(Terms, skip_load),
     WY_FIELD(Terms, glibc),
@@ -58,13 +58,13 @@ static bool audit(const char *path, const Terms *terms, GError **error)
     g_autoptr(WyManifest) manifest = wy_manifest_read(path, NULL, error);
     if (!manifest)
         return false;
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     g_autoptr(GPtrArray) faults = wy_strings_new();
     g_autoptr(GPtrArray) warnings = wy_strings_new();
     WyAuditTerms asked = {&terms->target, NULL,       terms->gpu_archs,
                           terms->glibc,   terms->jit, terms->skip_load,
                           terms->imported};
-    wy_audit(manifest, &asked, shelf, faults, warnings);
+    wy_audit(manifest, &asked, profile_set, faults, warnings);
 
     g_autoptr(json_t) json = json_pack("{soso}", "faults", wy_json_strings(faults), "warnings",
                                        wy_json_strings(warnings));

@@ -10,30 +10,30 @@ static char *symbol_name(int number)
     return g_strdup_printf("_ZN5space%dE", number);
 }
 
-static WyDraft *random_draft(GRand *rand, int number)
+static WyProfileBuilder *random_draft(GRand *rand, int number)
 {
-    WyDraft *draft = wy_draft_of(wy_profile_new());
-    draft->profile->key = g_strdup_printf("key%d", number);
-    draft->profile->name = g_strdup_printf("name%d", number);
+    WyProfileBuilder *builder = wy_profile_builder_of(wy_profile_new());
+    builder->profile->key = g_strdup_printf("key%d", number);
+    builder->profile->name = g_strdup_printf("name%d", number);
     for (int i = 0; i < LIBRARIES; i++) {
         WyLibrary *library = wy_library_new();
         library->name = g_strdup_printf("lib%d.so", i);
-        g_ptr_array_add(draft->profile->libraries, library);
+        g_ptr_array_add(builder->profile->libraries, library);
 
         GPtrArray *exports = wy_strings_new();
         for (int symbol = 0; symbol < SYMBOLS; symbol++)
             if (g_rand_int_range(rand, 0, 10) < i)
                 g_ptr_array_add(exports, symbol_name(symbol));
         wy_strings_sort(exports);
-        g_ptr_array_add(draft->exports, exports);
+        g_ptr_array_add(builder->exports, exports);
     }
-    return draft;
+    return builder;
 }
 
-static void assert_same(const WyProfile *profile, const WyDraft *draft)
+static void assert_same(const WyProfile *profile, const WyProfileBuilder *builder)
 {
-    g_autoptr(WyDraft) extracted = wy_book_extract(profile);
-    WY_EACH (GPtrArray, exports, draft->exports) {
+    g_autoptr(WyProfileBuilder) extracted = wy_profile_pack_extract(profile);
+    WY_EACH (GPtrArray, exports, builder->exports) {
         g_autofree char *written = wy_strings_join(exports, " ");
         g_autofree char *read = wy_strings_join(extracted->exports->pdata[exports_index], " ");
         g_assert_cmpstr(read, ==, written);
@@ -53,21 +53,21 @@ static void assert_same(const WyProfile *profile, const WyDraft *draft)
 static void test_round_trip(void)
 {
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_draft_free);
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_profile_builder_free);
     for (int i = 0; i < PROFILES; i++)
         g_ptr_array_add(drafts, random_draft(rand, i));
     g_autoptr(WyScratch) folder = wy_scratch_new(NULL);
     g_autofree char *path = wy_path(folder, "a.book");
-    g_assert_true(wy_book_write(path, drafts, false, NULL));
+    g_assert_true(wy_profile_pack_write(path, drafts, false, NULL));
 
-    g_autoptr(WyBook) book = wy_book_open(path, NULL);
-    g_assert_cmpuint(wy_book_profiles(book)->len, ==, PROFILES);
-    WY_EACH (const WyProfile, profile, wy_book_profiles(book))
+    g_autoptr(WyProfilePack) pack = wy_profile_pack_open(path, NULL);
+    g_assert_cmpuint(wy_profile_pack_profiles(pack)->len, ==, PROFILES);
+    WY_EACH (const WyProfile, profile, wy_profile_pack_profiles(pack))
         assert_same(profile, drafts->pdata[profile_index]);
 
     g_autoptr(GString) bytes = wy_file_read(path, G_MAXINT, NULL);
     for (size_t size = 0; size < bytes->len; size += 97)
-        g_assert_null(wy_book_parse(bytes->str, size, NULL));
+        g_assert_null(wy_profile_pack_parse(bytes->str, size, NULL));
 }
 
 int main(int argc, char **argv)

@@ -132,7 +132,7 @@ static void assert_agrees_with_name(const char *stamped, const WyWheelName *name
 
 static void only_the_metadata_changes(GRand *random)
 {
-    static const WyTarget targets[] = {
+    static const WyBuildConfig targets[] = {
         {"2.13.0", "13.0", "3.12", "linux"},
         {"2.13.0", "cpu", "3.14t", "windows"},
         {"2.13.0", "12.6", "3.10", "linux-aarch64", "patched", "headdim64.dtypebf16"},
@@ -143,9 +143,9 @@ static void only_the_metadata_changes(GRand *random)
     g_autofree char *filename = write_raw(raw, random);
     g_autoptr(WyManifest) before = wy_manifest_read(raw, filename, NULL);
 
-    const WyTarget *target = &PICK(random, targets);
-    g_autoptr(WyWheelName) name = wy_stamp_label(filename, target, NULL);
-    wy_take(&name->platform, wy_stamp_platform(before, target));
+    const WyBuildConfig *config = &PICK(random, targets);
+    g_autoptr(WyWheelName) name = wy_stamp_label(filename, config, NULL);
+    wy_take(&name->platform, wy_stamp_platform(before, config));
     wy_set(&name->build, g_rand_boolean(random) ? "2" : NULL);
     g_autofree char *hash = stamp(raw, stamped, name, "UTC0");
     assert_agrees_with_name(stamped, name, before->files);

@@ -7,7 +7,7 @@
 static void test_uv_arguments(void)
 {
     static const struct {
-        WyTarget target;
+        WyBuildConfig target;
         const char *index, *words;
     } cases[] = {
         {{"2.6.0", "12.4", "3.13", "linux"}, NULL, "torch==2.6.0"},
@@ -21,7 +21,7 @@ static void test_uv_arguments(void)
          "torch==2.5.1 --index x/cu124" POOLED},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GPtrArray) words = wy_releases_uv_arguments(&cases[i].target, cases[i].index);
+        g_autoptr(GPtrArray) words = wy_torch_uv_arguments(&cases[i].target, cases[i].index);
         g_autofree char *line = wy_strings_join(words, " ");
         g_assert_cmpstr(line, ==, cases[i].words);
     }
@@ -36,7 +36,7 @@ static void test_oldest_gpu(void)
         {"2.8.0", "windows", "6.1"}, {"2.9.0", "windows", "7.0"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(WyGpuCode) code = wy_releases_gpu_code(cases[i].torch, "12.8", cases[i].os);
+        g_autoptr(WyGpuCode) code = wy_torch_gpu_code(cases[i].torch, "12.8", cases[i].os);
         g_assert_cmpstr(code->cubin->pdata[0], ==, cases[i].oldest);
     }
 }

@@ -19,8 +19,8 @@ static WyVerdictKind judge(const char *binaries, const char *stack_text, const c
     g_autoptr(WyStack) stack = from_text(&wy_stack_type, stack_text);
     g_autoptr(WyEvidence) evidence =
         evidence_text ? from_text(&wy_evidence_type, evidence_text) : NULL;
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, evidence, shelf);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, evidence, profile_set);
     g_assert_cmpuint(verdict->reasons->len, >, 0);
     return verdict->verdict;
 }

@@ -112,12 +112,12 @@ static int standing(const WyManifest *manifest, const WyVerdict *verdict, const 
 
 /* By looking at every wheel: it is never incompatible, and no other should have come first. */
 static void assert_is_best(const WyMatch *match, const GPtrArray *wheels, const WyStack *stack,
-                           WyShelf *shelf)
+                           WyProfileSet *profile_set)
 {
     const char *best = NULL, *chosen = NULL;
     int best_standing = -1, chosen_standing = -1;
     WY_EACH (const WyImport, wheel, wheels) {
-        g_autoptr(WyVerdict) verdict = wy_verdict_judge(wheel->manifest, stack, NULL, shelf);
+        g_autoptr(WyVerdict) verdict = wy_verdict_judge(wheel->manifest, stack, NULL, profile_set);
         g_autofree char *pin = wy_manifest_torch_pin(wheel->manifest);
         bool fits =
             verdict->verdict != WY_INCOMPATIBLE && (!pin || wy_specifier_admits(pin, stack->torch));
@@ -139,14 +139,14 @@ static void assert_is_best(const WyMatch *match, const GPtrArray *wheels, const 
 }
 
 static void assert_changes_give_a_hit(const WyNearest *nearest, WyStack *stack, WyStore *store,
-                                      WyShelf *shelf)
+                                      WyProfileSet *profile_set)
 {
     WY_EACH (const WyChange, change, nearest->changes)
         if (g_str_equal(change->part, "cuda"))
             wy_set(&stack->cuda, change->to);
         else
             g_assert_true(wy_stack_set(stack, change->part, change->to, NULL));
-    g_autoptr(WyAnswer) answer = wy_which(store, shelf, "demo", stack, NULL);
+    g_autoptr(WyAnswer) answer = wy_which(store, profile_set, "demo", stack, NULL);
     g_assert_nonnull(answer->match);
 }
 
@@ -155,7 +155,7 @@ static void test_which_agrees_with_check(const void *seed)
     g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
     g_autoptr(WyScratch) folder = wy_scratch_new(NULL);
     g_autoptr(WyStore) store = wy_store_open(folder, WY_STORE_WRITE, NULL);
-    g_autoptr(WyShelf) shelf = wy_shelf_open(NULL);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     g_autoptr(GPtrArray) wheels = wy_record_list(&wy_import_type);
     wy_store_begin(store);
     for (int i = 0; i < WHEELS; i++) {
@@ -166,10 +166,10 @@ static void test_which_agrees_with_check(const void *seed)
     int hits = 0, mended = 0;
     for (int i = 0; i < STACKS; i++) {
         g_autoptr(WyStack) stack = random_stack(random);
-        g_autoptr(WyAnswer) answer = wy_which(store, shelf, "demo", stack, NULL);
-        assert_is_best(answer->match, wheels, stack, shelf);
+        g_autoptr(WyAnswer) answer = wy_which(store, profile_set, "demo", stack, NULL);
+        assert_is_best(answer->match, wheels, stack, profile_set);
         if (answer->nearest)
-            assert_changes_give_a_hit(answer->nearest, stack, store, shelf);
+            assert_changes_give_a_hit(answer->nearest, stack, store, profile_set);
         hits += answer->match != NULL;
         mended += answer->nearest != NULL;
     }

@@ -87,11 +87,11 @@ static void test_compile_jobs(void)
         {0, 0, 2, 8, 64, 1, 2},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const WyOrder order = {.recipe.build = {.jobs = cases[i].jobs,
-                                                .memory_per_job = cases[i].gib_per_job * WY_GIB},
-                               .max_jobs = cases[i].max_jobs};
+        const WyJobSpec order = {.recipe.build = {.jobs = cases[i].jobs,
+                                                  .memory_per_job = cases[i].gib_per_job * WY_GIB},
+                                 .max_jobs = cases[i].max_jobs};
         g_assert_cmpint(
-            wy_order_compile_jobs(&order, cases[i].cores, cases[i].gib * WY_GIB, cases[i].slots),
+            wy_job_spec_compile_jobs(&order, cases[i].cores, cases[i].gib * WY_GIB, cases[i].slots),
             ==, cases[i].outcome);
     }
 }

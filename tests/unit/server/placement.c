@@ -9,7 +9,7 @@
 #define CACHE(name) "\"compile_cache\": \"" name "\", "
 
 typedef struct {
-    WySched *sched;
+    WyScheduler *sched;
     int64_t now, last_job;
     GPtrArray *said;
     int64_t attempts[16]; /* by job */
@@ -18,7 +18,7 @@ typedef struct {
 static void tell(Farm *farm, WyEvent event)
 {
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
-    wy_sched_step(farm->sched, &event, farm->now, decisions);
+    wy_scheduler_step(farm->sched, &event, farm->now, decisions);
     WY_EACH (const WyDecision, decision, decisions) {
         if (decision->kind == WY_DECIDE_START) {
             farm->attempts[decision->job] = decision->attempt;
@@ -60,8 +60,8 @@ static void join(Farm *farm, const char *name, const char *has)
         "{\"slots\": 1, %s \"name\": \"%s\", \"os\": \"linux\", \"toolkits\": [\"13.0\"]}", has,
         name);
     g_autoptr(json_t) json = json_loads(text, 0, NULL);
-    g_autoptr(WyOffer) offer = wy_record_from_json(&wy_offer_type, json, NULL);
-    tell(farm, (WyEvent){WY_EVENT_JOIN, .offer = offer});
+    g_autoptr(WyCapabilities) capabilities = wy_record_from_json(&wy_capabilities_type, json, NULL);
+    tell(farm, (WyEvent){WY_EVENT_JOIN, .capabilities = capabilities});
 }
 
 static void report(Farm *farm, int job, const char *worker, WyResult result)
@@ -207,12 +207,12 @@ static void test_a_long_build_is_waited_for_longer(Farm *farm, const void *unuse
 
 static void set_up(Farm *farm, const void *unused)
 {
-    *farm = (Farm){wy_sched_new(0), 1, .said = wy_strings_new()};
+    *farm = (Farm){wy_scheduler_new(0), 1, .said = wy_strings_new()};
 }
 
 static void tear_down(Farm *farm, const void *unused)
 {
-    wy_sched_free(farm->sched);
+    wy_scheduler_free(farm->sched);
     g_ptr_array_unref(farm->said);
 }
 

@@ -61,11 +61,11 @@ static int64_t admit(State *s, WyWheel *wheel, const char *stack, bool hold)
         wy_publication_hold(s->store, release->id);
 
     g_autoptr(GPtrArray) axes = wy_strings_split(stack, " ");
-    const WyTarget target = {axes->pdata[0], axes->pdata[1], axes->pdata[2], axes->pdata[3]};
+    const WyBuildConfig config = {axes->pdata[0], axes->pdata[1], axes->pdata[2], axes->pdata[3]};
     g_autoptr(WyCell) cell = wy_cell_new();
-    wy_record_assign(&wy_target_type, &cell->target, &target);
+    wy_record_assign(&wy_build_config_type, &cell->target, &config);
     cell->release = release->id;
-    cell->name = wy_target_id(&target);
+    cell->name = wy_build_config_id(&config);
     cell->wheel = wheel->id;
     wy_store_add_cell(s->store, cell);
     wy_publication_admit(s->store, release, cell, wheel);
@@ -83,8 +83,8 @@ static void test_a_held_rebuild_replaces_nothing_yet(State *s, const void *unuse
 {
     WyWheel *first = add_wheel(s, "demo-1.0-cp312-cp312-manylinux_2_34_x86_64.whl");
     admit(s, first, CELL, false);
-    wy_store_end_delivery(s->store, "site", wy_store_target_due(s->store, "site"),
-                          &(WyDeliveryNote){0}, 1);
+    wy_store_end_sync(s->store, "site", wy_store_target_due(s->store, "site"), &(WySyncProgress){0},
+                      1);
 
     int64_t release =
         admit(s, add_wheel(s, "demo-1.0-1-cp312-cp312-manylinux_2_28_x86_64.whl"), CELL, true);
@@ -112,8 +112,8 @@ static void test_the_wait_doubles_to_an_hour_and_then_ends(State *s, const void 
     enum { ATTEMPTS = 70 };
     for (int64_t failures = 1, wait_s = 1; failures <= ATTEMPTS; failures++) {
         int64_t before = wy_store_now();
-        wy_store_end_delivery(s->store, "site", 1, &(WyDeliveryNote){.problem = "it is down"},
-                              ATTEMPTS);
+        wy_store_end_sync(s->store, "site", 1, &(WySyncProgress){.problem = "it is down"},
+                          ATTEMPTS);
         g_autoptr(GPtrArray) reports = wy_store_target_reports(s->store);
         const WyTargetReport *report = reports->pdata[0];
         g_assert_cmpint(report->state, ==, failures < ATTEMPTS ? WY_SYNC_WAITING : WY_SYNC_FAILED);

@@ -48,13 +48,13 @@ static Job *job_of(World *world, int64_t id)
 
 static bool is_open(World *world, const WyJob *row)
 {
-    return wy_store_open_job_of(world->ledger.store, row->release, row->cell) == row->id;
+    return wy_store_open_job_of(world->dispatcher.store, row->release, row->cell) == row->id;
 }
 
 static int64_t running_on(World *world, const char *worker, WyStage stage)
 {
     int64_t count = 0;
-    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->ledger.store, 0, 0);
+    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->dispatcher.store, 0, 0);
     WY_EACH (const WyJob, job, open)
         count += job->leased && job->demand.stage == stage && wy_equal(job->worker, worker);
     return count;
@@ -63,16 +63,16 @@ static int64_t running_on(World *world, const char *worker, WyStage stage)
 static void watch_start(World *world, const WyDecision *decision, Job *job)
 {
     const Machine *machine = world_machine(world, decision->worker);
-    g_autoptr(WyJob) row = wy_store_job(world->ledger.store, job->id);
+    g_autoptr(WyJob) row = wy_store_job(world->dispatcher.store, job->id);
     require(!job->leased && !job->ended && is_open(world, row),
             "a job runs in one place at a time");
     require(g_hash_table_insert(world->attempts, GINT_TO_POINTER(decision->attempt), job),
             "no attempt's number is used twice");
     require(machine->connected && !machine->drained && !machine->quarantined,
             "only a worker in service is given work");
-    require(wy_offer_lack(machine->offer, &row->demand) == WY_LACKS_NOTHING,
+    require(wy_capabilities_lack(machine->capabilities, &row->demand) == WY_LACKS_NOTHING,
             "a worker is given only what it can do");
-    require(running_on(world, decision->worker, row->demand.stage) <= machine->offer->slots,
+    require(running_on(world, decision->worker, row->demand.stage) <= machine->capabilities->slots,
             "a worker is given no more than its slots");
     require(decision->max_jobs == job->max_jobs, "a build gets half the jobs after memory ran out");
     job->attempt = decision->attempt;
@@ -94,7 +94,7 @@ static void watch_result(World *world, const WyDecision *decision, const WyEvent
     job->attempt = 0;
     job->leased = false;
 
-    g_autoptr(WyJob) row = wy_store_job(world->ledger.store, job->id);
+    g_autoptr(WyJob) row = wy_store_job(world->dispatcher.store, job->id);
     const char *sha256 = g_hash_table_lookup(result->inputs, WY_BLOB_WHEEL);
     g_autofree char *proof = g_strjoin(" ", wy_stage_names[row->demand.stage], sha256, NULL);
     if (!result->fault)
@@ -108,7 +108,7 @@ static void watch_drop(World *world, const WyDecision *decision)
     if (!job || job->ended || job->attempt != decision->attempt ||
         !wy_equal(job->worker, decision->worker))
         return;
-    g_autoptr(WyJob) row = wy_store_job(world->ledger.store, job->id);
+    g_autoptr(WyJob) row = wy_store_job(world->dispatcher.store, job->id);
     require(!is_open(world, row), "a result is committed before it is acknowledged (I3, I4)");
 }
 
@@ -140,7 +140,7 @@ void referee_watch(World *world, const WyEvent *event, const GPtrArray *decision
             watch_drop(world, decision);
             break;
         case WY_DECIDE_QUARANTINE:
-        case WY_DECIDE_PARDON:
+        case WY_DECIDE_END_QUARANTINE:
             world_machine(world, decision->worker)->quarantined =
                 decision->kind == WY_DECIDE_QUARANTINE;
             break;
@@ -152,7 +152,7 @@ void referee_watch(World *world, const WyEvent *event, const GPtrArray *decision
 
 static void inspect_wheels(World *world)
 {
-    WyStore *store = world->ledger.store;
+    WyStore *store = world->dispatcher.store;
     g_autoptr(GPtrArray) wheels = wy_store_wheels_of_version(store, "demo", "1.0");
     WY_EACH (const WyWheel, wheel, wheels) {
         if (!wheel->sha256)
@@ -171,13 +171,14 @@ static void inspect_wheels(World *world)
 
 static void inspect_queue(World *world)
 {
-    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->ledger.store, 0, 0);
+    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->dispatcher.store, 0, 0);
     WY_EACH (const WyJob, job, open) {
         bool possible = job->leased;
         for (const Machine *m = world->machines; m <= world->machines + WORKERS; m++)
             possible |= m->connected && !m->drained && !m->quarantined &&
-                        wy_offer_lack(m->offer, &job->demand) == WY_LACKS_NOTHING;
-        g_autoptr(WyCell) cell = possible ? NULL : wy_store_cell(world->ledger.store, job->cell);
+                        wy_capabilities_lack(m->capabilities, &job->demand) == WY_LACKS_NOTHING;
+        g_autoptr(WyCell) cell =
+            possible ? NULL : wy_store_cell(world->dispatcher.store, job->cell);
         require(possible || (cell && cell->reason && g_str_has_prefix(cell->reason, "no worker")),
                 "a job that no worker can run says why (I4)");
     }
@@ -193,9 +194,9 @@ void referee_inspect(World *world)
 void referee_finish(World *world)
 {
     referee_inspect(world);
-    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->ledger.store, 0, 0);
+    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->dispatcher.store, 0, 0);
     require(open->len == 0, "every job ends");
-    g_autoptr(GPtrArray) counts = wy_store_counts(world->ledger.store);
+    g_autoptr(GPtrArray) counts = wy_store_counts(world->dispatcher.store);
     WY_EACH (const WyCount, count, counts)
         require(!count->labels || !wy_matches("queued|running", count->labels), "every cell ends");
     g_hash_table_unref(world->attempts);

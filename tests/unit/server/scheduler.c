@@ -2,7 +2,7 @@
 #include "wheelyard/server/scheduler/scheduler.h"
 
 typedef struct {
-    WySched *sched;
+    WyScheduler *sched;
     int64_t now;
 } Farm;
 
@@ -12,9 +12,9 @@ static void expect(Farm *farm, WyEvent event, const char *expected)
                                         "retry", "lose",   "abandon", "explain"};
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
     g_autoptr(GPtrArray) words = wy_strings_new();
-    wy_sched_step(farm->sched, &event, farm->now, decisions);
+    wy_scheduler_step(farm->sched, &event, farm->now, decisions);
     if (event.kind != WY_EVENT_JOB)
-        wy_sched_step(farm->sched, &(WyEvent){WY_EVENT_PLACE}, farm->now, decisions);
+        wy_scheduler_step(farm->sched, &(WyEvent){WY_EVENT_PLACE}, farm->now, decisions);
     WY_EACH (const WyDecision, decision, decisions)
         if (decision->kind != WY_DECIDE_EXPLAIN)
             wy_strings_addf(words, "%s %d %s", names[decision->kind], (int)decision->attempt,
@@ -32,22 +32,22 @@ static void add_job(Farm *farm, int64_t id, WyStage stage, char *os, const char 
     expect(farm, (WyEvent){WY_EVENT_JOB, &job}, expected);
 }
 
-static WyOffer *offer_of(const char *name)
+static WyCapabilities *offer_of(const char *name)
 {
-    WyOffer *offer = wy_offer_new();
-    offer->name = g_strdup(name);
-    offer->os = g_strdup("linux");
-    offer->slots = 1;
-    offer->fetches_toolkits = true;
-    return offer;
+    WyCapabilities *capabilities = wy_capabilities_new();
+    capabilities->name = g_strdup(name);
+    capabilities->os = g_strdup("linux");
+    capabilities->slots = 1;
+    capabilities->fetches_toolkits = true;
+    return capabilities;
 }
 
 static void join(Farm *farm, const char *name, int64_t holding, const char *expected)
 {
-    g_autoptr(WyOffer) offer = offer_of(name);
+    g_autoptr(WyCapabilities) capabilities = offer_of(name);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
     g_array_append_vals(held, &holding, holding ? 1 : 0);
-    expect(farm, (WyEvent){WY_EVENT_JOIN, .offer = offer, .held = held}, expected);
+    expect(farm, (WyEvent){WY_EVENT_JOIN, .capabilities = capabilities, .held = held}, expected);
 }
 
 static void leave(Farm *farm, const char *name)
@@ -73,14 +73,14 @@ static void pass_time(Farm *farm, int64_t ms, const char *expected)
 /* Every script starts with worker a running attempt 1 of job 1. */
 static void set_up(Farm *farm, const void *unused)
 {
-    farm->sched = wy_sched_new(0);
+    farm->sched = wy_scheduler_new(0);
     add_job(farm, 1, WY_STAGE_BUILD, "linux", "no worker is connected");
     join(farm, "a", 0, "start 1 a");
 }
 
 static void tear_down(Farm *farm, const void *unused)
 {
-    wy_sched_free(farm->sched);
+    wy_scheduler_free(farm->sched);
 }
 
 static void test_a_result_counts_once(Farm *farm, const void *unused)
@@ -92,10 +92,10 @@ static void test_a_result_counts_once(Farm *farm, const void *unused)
 
 static void offer_again(Farm *farm, const char *name, int64_t cores, const char *warm)
 {
-    g_autoptr(WyOffer) offer = offer_of(name);
-    offer->cores = cores;
-    wy_strings_add_all(offer->warm, (const char *[]){warm, NULL});
-    expect(farm, (WyEvent){WY_EVENT_OFFER, .offer = offer}, "");
+    g_autoptr(WyCapabilities) capabilities = offer_of(name);
+    capabilities->cores = cores;
+    wy_strings_add_all(capabilities->warm, (const char *[]){warm, NULL});
+    expect(farm, (WyEvent){WY_EVENT_CAPABILITIES, .capabilities = capabilities}, "");
 }
 
 static void test_an_environment_is_remembered_until_its_worker_drops_it(Farm *farm,

@@ -9,7 +9,7 @@
 #define WORKERS 4
 
 typedef struct {
-    WyOffer *offer;
+    WyCapabilities *capabilities;
     bool connected, drained, quarantined;
     GPtrArray *work; /* what it holds */
     GQueue up, down; /* messages on their way to, and from, the coordinator */
@@ -21,7 +21,7 @@ typedef struct {
     int64_t now;
     bool calm; /* nothing goes wrong any more */
     char *folder;
-    WyLedger ledger;
+    WyDispatcher dispatcher;
     Machine machines[WORKERS + 1]; /* the last is the coordinator itself */
 
     /* The referee's. */

@@ -106,7 +106,7 @@ static void add_attempt(const State *s)
     g_autoptr(WyRelease) release = wy_release_new();
     release->project = g_strdup("demo");
     wy_store_add_release(s->store, release, "");
-    wy_store_add_job(s->store, release->id, 0, &(WyDemand){WY_STAGE_SNAPSHOT});
+    wy_store_add_job(s->store, release->id, 0, &(WyJobRequirements){WY_STAGE_SNAPSHOT});
     wy_store_add_attempt(s->store, 1, 1, "a");
 }
 

@@ -12,7 +12,7 @@
 #define CALM_TURNS 3000
 
 typedef struct {
-    WyOrder *order;
+    WyJobSpec *spec;
     WyResult *result;
     int64_t ready_at;
     bool known, reported;
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     WyDecisionKind kind; /* downwards */
     int64_t attempt;
-    WyOrder *order;
+    WyJobSpec *spec;
     WyResult *result; /* upwards */
 } Message;
 
@@ -49,7 +49,7 @@ static bool mishap(World *world, int percent, const char *what)
 static void work_free(void *pointer)
 {
     Work *work = pointer;
-    wy_order_free(work->order);
+    wy_job_spec_free(work->spec);
     wy_result_free(work->result);
     g_free(work);
 }
@@ -57,7 +57,7 @@ static void work_free(void *pointer)
 static void message_free(void *pointer)
 {
     Message *message = pointer;
-    wy_order_free(message->order);
+    wy_job_spec_free(message->spec);
     wy_result_free(message->result);
     g_free(message);
 }
@@ -65,7 +65,7 @@ static void message_free(void *pointer)
 Machine *world_machine(World *world, const char *name)
 {
     Machine *machine = world->machines;
-    while (!g_str_equal(machine->offer->name, name))
+    while (!g_str_equal(machine->capabilities->name, name))
         machine++;
     return machine;
 }
@@ -75,51 +75,51 @@ Machine *world_machine(World *world, const char *name)
 static void output(World *world, WyResult *result, const char *name, const char *text)
 {
     g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
-    g_autofree char *path = wy_store_blob_path(world->ledger.store, sha256);
+    g_autofree char *path = wy_store_blob_path(world->dispatcher.store, sha256);
     g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     wy_map_set(result->outputs, name, sha256);
 }
 
-static void pass(World *world, const WyOrder *order, WyResult *result)
+static void pass(World *world, const WyJobSpec *spec, WyResult *result)
 {
-    g_autofree char *unique = g_strdup_printf("bytes of attempt %" PRId64, order->attempt);
-    const char *wheel = g_hash_table_lookup(order->inputs, WY_BLOB_WHEEL);
+    g_autofree char *unique = g_strdup_printf("bytes of attempt %" PRId64, spec->attempt);
+    const char *wheel = g_hash_table_lookup(spec->inputs, WY_BLOB_WHEEL);
     if (wheel)
         wy_map_set(result->inputs, WY_BLOB_WHEEL, mishap(world, 3, "wrong bytes") ? unique : wheel);
-    if (order->stage == WY_STAGE_SNAPSHOT) {
+    if (spec->stage == WY_STAGE_SNAPSHOT) {
         output(world, result, WY_BLOB_SOURCE, "source");
-    } else if (order->stage == WY_STAGE_BUILD) {
-        g_autofree char *tag = wy_replace(order->target.python, ".", "");
-        bool windows = g_str_equal(order->target.os, "windows");
+    } else if (spec->stage == WY_STAGE_BUILD) {
+        g_autofree char *tag = wy_replace(spec->target.python, ".", "");
+        bool windows = g_str_equal(spec->target.os, "windows");
         wy_setf(&result->wheel, "demo-1.0-cp%s-cp%s-%s.whl", tag, tag,
                 windows ? "win_amd64" : "linux_x86_64");
         result->profile = wy_hash_bytes("", 0);
         output(world, result, WY_BLOB_WHEEL, unique);
-    } else if (order->stage == WY_STAGE_STAMP) {
-        g_autoptr(WyWheelName) name = wy_stamp_label(order->wheel, &order->target, NULL);
-        wy_set(&name->build, order->build_tag);
+    } else if (spec->stage == WY_STAGE_STAMP) {
+        g_autoptr(WyWheelName) name = wy_stamp_label(spec->wheel, &spec->target, NULL);
+        wy_set(&name->build, spec->build_tag);
         result->wheel = wy_wheel_name_format(name);
         output(world, result, WY_BLOB_WHEEL, unique);
         output(world, result, WY_BLOB_METADATA, "Name: demo");
-    } else if (order->stage == WY_STAGE_AUDIT) {
+    } else if (spec->stage == WY_STAGE_AUDIT) {
         output(world, result, WY_BLOB_MANIFEST, "{\"needs\":{\"gpu_code\":{\"cubin\":[\"8.0\"]}}}");
     } else {
         result->evidence = wy_evidence_new();
-        wy_record_assign(&wy_target_type, &result->evidence->target, &order->target);
+        wy_record_assign(&wy_build_config_type, &result->evidence->target, &spec->target);
     }
 }
 
-static WyResult *perform(World *world, const Machine *machine, const WyOrder *order)
+static WyResult *perform(World *world, const Machine *machine, const WyJobSpec *spec)
 {
     WyResult *result = wy_result_new();
-    result->jobs = order->stage != WY_STAGE_BUILD ? 0 : order->max_jobs ? order->max_jobs : 4;
+    result->jobs = spec->stage != WY_STAGE_BUILD ? 0 : spec->max_jobs ? spec->max_jobs : 4;
     result->out_of_memory = mishap(world, 5, "out of memory");
     if (result->out_of_memory || mishap(world, machine->is_broken ? 100 : 5, "farm fault"))
         wy_result_set_fault(result, WY_FAULT_FARM, "the farm failed");
     else if (mishap(world, 3, "package fault"))
         wy_result_set_fault(result, WY_FAULT_PACKAGE, "the package failed");
     else
-        pass(world, order, result);
+        pass(world, spec, result);
     return result;
 }
 
@@ -129,12 +129,13 @@ static void restart(World *world);
 
 static void step(World *world, const WyEvent *event)
 {
-    WyStore *store = world->ledger.store;
+    WyStore *store = world->dispatcher.store;
     bool fails = event && event->kind == WY_EVENT_RESULT && mishap(world, 2, "failed commit");
     if (fails)
         wy_store_fail(store, g_error_new(WY_ERROR, WY_ERROR_FAILED, "the disk is full"));
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) decisions = wy_ledger_step(&world->ledger, event, world->now, &error);
+    g_autoptr(GPtrArray) decisions =
+        wy_dispatch_step(&world->dispatcher, event, world->now, &error);
     if (!fails && error)
         referee_foul("the store takes every decision", error->message);
     if (decisions)
@@ -155,8 +156,8 @@ static void step(World *world, const WyEvent *event)
         Message *message = g_new(Message, 1);
         *message = (Message){decision->kind, decision->attempt};
         if (decision->kind == WY_DECIDE_START) {
-            message->order = wy_pipeline_order(store, decision->job, decision->attempt);
-            message->order->max_jobs = decision->max_jobs;
+            message->spec = wy_pipeline_job_spec(store, decision->job, decision->attempt);
+            message->spec->max_jobs = decision->max_jobs;
         }
         g_queue_push_tail(&to->down, message);
     }
@@ -175,17 +176,17 @@ static void join(World *world, Machine *machine)
 {
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
     WY_EACH (const Work, work, machine->work)
-        g_array_append_val(held, work->order->attempt);
+        g_array_append_val(held, work->spec->attempt);
     machine->connected = true;
-    step(world,
-         &(WyEvent){WY_EVENT_JOIN, .offer = machine->offer, .held = held,
-                    .standing = wy_store_standing(world->ledger.store, machine->offer->name)});
+    step(world, &(WyEvent){WY_EVENT_JOIN, .capabilities = machine->capabilities, .held = held,
+                           .standing = wy_store_standing(world->dispatcher.store,
+                                                         machine->capabilities->name)});
 }
 
 static void start(World *world)
 {
     WyStore *store = wy_store_open(world->folder, WY_STORE_WRITE, NULL);
-    world->ledger = (WyLedger){store, wy_sched_new(wy_store_last_attempt(store))};
+    world->dispatcher = (WyDispatcher){store, wy_scheduler_new(wy_store_last_attempt(store))};
     join(world, &world->machines[WORKERS]);
 }
 
@@ -194,8 +195,8 @@ static void stop(World *world)
     for (int i = 0; i <= WORKERS; i++)
         unplug(&world->machines[i]);
     g_ptr_array_set_size(world->machines[WORKERS].work, 0);
-    wy_sched_free(world->ledger.sched);
-    wy_store_close(world->ledger.store);
+    wy_scheduler_free(world->dispatcher.sched);
+    wy_store_close(world->dispatcher.store);
 }
 
 static void restart(World *world)
@@ -208,16 +209,16 @@ static void restart(World *world)
 
 static void obey(World *world, Machine *machine, Message *message)
 {
-    if (message->order) {
-        bool is_long = message->order->stage == WY_STAGE_BUILD;
+    if (message->spec) {
+        bool is_long = message->spec->stage == WY_STAGE_BUILD;
         Work *work = g_new(Work, 1);
         *work =
-            (Work){g_steal_pointer(&message->order), NULL,
+            (Work){g_steal_pointer(&message->spec), NULL,
                    world->now + g_rand_int_range(world->dice, 1, is_long ? 300000 : 20000), true};
         g_ptr_array_add(machine->work, work);
     }
     WY_EACH (Work, work, machine->work)
-        if (work->order->attempt == message->attempt) {
+        if (work->spec->attempt == message->attempt) {
             work->known = true;
             work->reported = false;
             if (message->kind == WY_DECIDE_DROP)
@@ -230,7 +231,7 @@ static void obey(World *world, Machine *machine, Message *message)
 static void send_result(Machine *machine, const Work *work)
 {
     Message *message = g_new(Message, 1);
-    *message = (Message){.attempt = work->order->attempt,
+    *message = (Message){.attempt = work->spec->attempt,
                          .result = wy_record_copy(&wy_result_type, work->result)};
     g_queue_push_tail(&machine->up, message);
 }
@@ -241,7 +242,7 @@ static void labour(World *world, Machine *machine)
         obey(world, machine, g_queue_pop_head(&machine->down));
     WY_EACH (Work, work, machine->work) {
         if (!work->result && work->ready_at <= world->now)
-            work->result = perform(world, machine, work->order);
+            work->result = perform(world, machine, work->spec);
         if (!work->result || !machine->connected)
             continue;
         if ((work->known && !work->reported) || mishap(world, 15, "late or repeated result"))
@@ -252,10 +253,10 @@ static void labour(World *world, Machine *machine)
         Message *message = g_queue_pop_head(&machine->up);
         const Machine *sender = &world->machines[g_rand_int_range(world->dice, 0, WORKERS)];
         if (sender != machine && sender->connected && mishap(world, 5, "another's result"))
-            step(world, &(WyEvent){WY_EVENT_RESULT, .worker = sender->offer->name,
+            step(world, &(WyEvent){WY_EVENT_RESULT, .worker = sender->capabilities->name,
                                    .attempt = message->attempt, .result = message->result});
         if (machine->connected)
-            step(world, &(WyEvent){WY_EVENT_RESULT, .worker = machine->offer->name,
+            step(world, &(WyEvent){WY_EVENT_RESULT, .worker = machine->capabilities->name,
                                    .attempt = message->attempt, .result = message->result});
         message_free(message);
     }
@@ -263,13 +264,13 @@ static void labour(World *world, Machine *machine)
 
 static void set_drained(World *world, Machine *machine, bool drained)
 {
-    const char *name = machine->offer->name;
-    if (!wy_store_drain_worker(world->ledger.store, name, drained))
+    const char *name = machine->capabilities->name;
+    if (!wy_store_drain_worker(world->dispatcher.store, name, drained))
         return;
     machine->drained = drained;
     machine->quarantined &= drained;
     step(world, &(WyEvent){WY_EVENT_STANDING, .worker = name,
-                           .standing = wy_store_standing(world->ledger.store, name)});
+                           .standing = wy_store_standing(world->dispatcher.store, name)});
 }
 
 static void weather(World *world, Machine *machine)
@@ -282,7 +283,7 @@ static void weather(World *world, Machine *machine)
         if (mishap(world, 20, "cut unnoticed"))
             join(world, machine);
         else
-            step(world, &(WyEvent){WY_EVENT_LEAVE, .worker = machine->offer->name,
+            step(world, &(WyEvent){WY_EVENT_LEAVE, .worker = machine->capabilities->name,
                                    .for_good = dies && chance(world, 50)});
     } else if (!machine->connected && (world->calm || chance(world, 20))) {
         join(world, machine);
@@ -302,12 +303,12 @@ static void submit(World *world)
             chance(world, 30) ? "required" : "optional", chance(world, 30) ? ", windows" : "");
     wy_set(&submission->file, "matrix.yaml");
     submission->rebuild = chance(world, 60);
-    require(wy_pipeline_submit(world->ledger.store, submission, NULL), "a matrix is taken");
+    require(wy_pipeline_submit(world->dispatcher.store, submission, NULL), "a matrix is taken");
 }
 
 static void meddle(World *world, int turn)
 {
-    WyStore *store = world->ledger.store;
+    WyStore *store = world->dispatcher.store;
     g_autoptr(GPtrArray) some = wy_strings_of(chance(world, 50) ? "*" : "*py3.12*");
     wy_store_begin(store);
     if (turn == 0 || mishap(world, 1, "another release"))
@@ -323,27 +324,29 @@ static void meddle(World *world, int turn)
 static void build_machines(World *world)
 {
     for (int i = 0; i <= WORKERS; i++) {
-        WyOffer *offer = wy_offer_new();
-        offer->name = g_strdup_printf("machine-%d", i);
-        offer->local = i == WORKERS;
-        offer->os = g_strdup(i == 1 ? "windows" : "linux");
-        offer->slots = g_rand_int_range(world->dice, 1, 3);
-        offer->smoke_only = i > 1 && chance(world, 20);
-        offer->compile_cache = chance(world, 70) ? g_strdup(i < 2 ? offer->name : "shared") : NULL;
-        wy_strings_add(offer->toolkits, "13.0");
+        WyCapabilities *capabilities = wy_capabilities_new();
+        capabilities->name = g_strdup_printf("machine-%d", i);
+        capabilities->local = i == WORKERS;
+        capabilities->os = g_strdup(i == 1 ? "windows" : "linux");
+        capabilities->slots = g_rand_int_range(world->dice, 1, 3);
+        capabilities->smoke_only = i > 1 && chance(world, 20);
+        capabilities->compile_cache =
+            chance(world, 70) ? g_strdup(i < 2 ? capabilities->name : "shared") : NULL;
+        wy_strings_add(capabilities->toolkits, "13.0");
         if (i < 2 || chance(world, 40)) {
-            WyCard *card = wy_card_new();
-            card->capability = g_strdup(i < 2 ? "8.6" : "9.0");
-            g_ptr_array_add(offer->gpus, card);
+            WyWorkerGpu *gpu = wy_worker_gpu_new();
+            gpu->capability = g_strdup(i < 2 ? "8.6" : "9.0");
+            g_ptr_array_add(capabilities->gpus, gpu);
         }
-        world->machines[i] = (Machine){offer, .work = g_ptr_array_new_with_free_func(work_free),
-                                       .is_broken = i < WORKERS && chance(world, 20)};
+        world->machines[i] =
+            (Machine){capabilities, .work = g_ptr_array_new_with_free_func(work_free),
+                      .is_broken = i < WORKERS && chance(world, 20)};
     }
 }
 
 static bool is_busy(World *world)
 {
-    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->ledger.store, 0, 0);
+    g_autoptr(GPtrArray) open = wy_store_open_jobs(world->dispatcher.store, 0, 0);
     return open->len;
 }
 
@@ -374,13 +377,13 @@ void world_run(guint32 seed, GHashTable *totals)
             referee_inspect(&world);
     }
 
-    g_autoptr(GPtrArray) wheels = wy_store_wheels_of_version(world.ledger.store, "demo", "1.0");
+    g_autoptr(GPtrArray) wheels = wy_store_wheels_of_version(world.dispatcher.store, "demo", "1.0");
     WY_EACH (const WyWheel, wheel, wheels)
         count(wheel->published_at ? "published" : "not published");
     referee_finish(&world);
     stop(&world);
     for (int i = 0; i <= WORKERS; i++) {
-        wy_offer_free(world.machines[i].offer);
+        wy_capabilities_free(world.machines[i].capabilities);
         g_ptr_array_unref(world.machines[i].work);
     }
 }

@@ -12,7 +12,7 @@
 /* The parent's side. */
 
 /* Makes the folder anew, and writes the order there, for `program attempt FOLDER`. */
-bool wy_attempt_prepare(const char *folder, const WyOrder *order, GError **error);
+bool wy_attempt_prepare(const char *folder, const WyJobSpec *spec, GError **error);
 
 /*
  * The log from `offset` on, a piece at a time; empty for now. A long one keeps only both ends.
@@ -35,7 +35,7 @@ WyResult *wy_attempt_result(const char *folder, const char *how);
 typedef struct {
     const char *folder;
     const char *blobs; /* where inputs are, and outputs go, each named by its sha256 */
-    const WyOrder *order;
+    const WyJobSpec *spec;
     WyResult *result;
 } WyAttempt;
 

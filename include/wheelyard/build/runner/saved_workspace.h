@@ -8,9 +8,9 @@
 #include "wheelyard/util/os/system.h"
 
 /* The oldest go first. */
-#define WY_MAX_KEPT_FAILURES 16
-#define WY_MAX_KEPT_BUILDS 4
-#define WY_MAX_KEPT_COPIES 2 /* of either kind, with a copy of torch where others have links */
+#define WY_MAX_SAVED_FAILURES 16
+#define WY_MAX_SAVED_BUILDS 4
+#define WY_MAX_SAVED_COPIES 2 /* of either kind, with a copy of torch where others have links */
 
 typedef struct {
     char *project, *cell;
@@ -21,21 +21,21 @@ typedef struct {
     char *folder;    /* where the stage ran its commands */
     GHashTable *env;
     bool has_copy;
-} WyKept;
-WY_DECLARE_RECORD(WyKept, wy_kept);
+} WySavedWorkspace;
+WY_DECLARE_RECORD(WySavedWorkspace, wy_saved_workspace);
 
 /*
  * Moves `work` into the cache, in place of what the same cell left there before. `folder` and the
  * paths in `env` follow it. It keeps nothing while a shell is open on the older one.
  */
-void wy_kept_save(const WyOrder *order, const char *reason, const char *work, const char *folder,
-                  GHashTable *env);
+void wy_saved_workspace_save(const WyJobSpec *spec, const char *reason, const char *work,
+                             const char *folder, GHashTable *env);
 
 /* Removes what an earlier attempt left of the order's cell. */
-void wy_kept_discard(const WyOrder *order);
+void wy_saved_workspace_discard(const WyJobSpec *spec);
 
 /* All of them, from the newest to the oldest. */
-GPtrArray *wy_kept_list(void);
+GPtrArray *wy_saved_workspace_list(void);
 
 /* Keeps it from being removed or replaced. */
-WyLock *wy_kept_hold(const WyKept *kept, GError **error);
+WyLock *wy_saved_workspace_hold(const WySavedWorkspace *saved, GError **error);

@@ -13,7 +13,7 @@
 
 typedef struct {
     WyAttempt *attempt;
-    const WyOrder *order;
+    const WyJobSpec *spec;
     WyResult *result;
     const WyWorkerConfig *config;
     const char *uv;
@@ -24,20 +24,20 @@ typedef struct {
 
     char *source;    /* build: the folder of setup.py or pyproject.toml */
     GPtrArray *held; /* WyLock, on each entry of the cache that the stage uses */
-} WyWork;
+} WyStageContext;
 
-bool wy_work_build(WyWork *work, GError **error);
-bool wy_work_smoke(WyWork *work, GError **error);
+bool wy_stage_build(WyStageContext *context, GError **error);
+bool wy_stage_smoke(WyStageContext *context, GError **error);
 
-bool wy_work_is_windows(const WyWork *work);
+bool wy_stage_is_windows(const WyStageContext *context);
 /* Whether its torch is a release that the worker fetches, not an installed or a named one. */
-bool wy_work_has_official_torch(const WyWork *work);
+bool wy_stage_has_official_torch(const WyStageContext *context);
 
 /* A path in the attempt's scratch space. */
-char *wy_work_path(const WyWork *work, const char *name);
+char *wy_stage_path(const WyStageContext *context, const char *name);
 /* Makes `python` the stage's interpreter, with its folder first on PATH. */
-void wy_work_use_python(WyWork *work, const char *python);
-void wy_work_prepend(WyWork *work, const char *variable, const char *folder);
+void wy_stage_use_python(WyStageContext *context, const char *python);
+void wy_stage_prepend(WyStageContext *context, const char *variable, const char *folder);
 
 typedef struct {
     const char *what; /* how a failure's reason starts, such as "the build" */
@@ -47,48 +47,50 @@ typedef struct {
 } WyStep;
 
 /* Runs a command in the stage's environment. If it fails, so does the result, with its cause. */
-bool wy_work_run(WyWork *work, const WyStep *step, const GPtrArray *argv, GError **error);
+bool wy_stage_run(WyStageContext *context, const WyStep *step, const GPtrArray *argv,
+                  GError **error);
 
 /* The same for an action of workers/NAME.py. Its answer, which is JSON, is then returned. */
-json_t *wy_work_ask(WyWork *work, const WyStep *step, const char *name, const char *action,
-                    const json_t *question, GError **error);
+json_t *wy_stage_ask(WyStageContext *context, const WyStep *step, const char *name,
+                     const char *action, const json_t *question, GError **error);
 
 /* The same for an action that answers with variables, which join the stage's. */
-bool wy_work_ask_for_variables(WyWork *work, const WyStep *step, const char *name,
-                               const char *action, const json_t *question, GError **error);
+bool wy_stage_ask_for_variables(WyStageContext *context, const WyStep *step, const char *name,
+                                const char *action, const json_t *question, GError **error);
 
 /* What `import torch` found. A failure is torch's, and so is a torch that is not the cell's. */
 typedef struct {
     char *torch, *cuda, *python, *interpreter, *glibc, *site;
     GPtrArray *gpu_archs, *packages;
     char *gpu, *capability; /* NULL with no GPU in sight */
-} WyControl;
-WY_DECLARE_RECORD(WyControl, wy_control);
+} WyTorchCheck;
+WY_DECLARE_RECORD(WyTorchCheck, wy_torch_check);
 
-WyControl *wy_work_control(WyWork *work, GError **error);
+WyTorchCheck *wy_stage_check_torch(WyStageContext *context, GError **error);
 
 /* Environments. */
 
 typedef enum { WY_VENV_LINKED, WY_VENV_COPIED } WyVenvFiles;
 
 /* Makes an environment at `folder` with the cell's Python and torch, and `requirements`. */
-bool wy_venv_make(WyWork *work, const char *folder, const GPtrArray *requirements,
+bool wy_venv_make(WyStageContext *context, const char *folder, const GPtrArray *requirements,
                   WyVenvFiles files, GError **error);
 /* Installs into the stage's environment, leaving torch as it is. */
-bool wy_venv_install(WyWork *work, const GPtrArray *requirements, GError **error);
+bool wy_venv_install(WyStageContext *context, const GPtrArray *requirements, GError **error);
 /* An empty environment that sees the packages of the worker's installed Python. */
-bool wy_venv_overlay(WyWork *work, const char *folder, GError **error);
+bool wy_venv_overlay(WyStageContext *context, const char *folder, GError **error);
 
 /* Runs uv. A requirement that cannot be met is `fault`'s; any other trouble is the farm's. */
-bool wy_work_uv(WyWork *work, const GPtrArray *arguments, WyFault fault, GError **error);
+bool wy_stage_uv(WyStageContext *context, const GPtrArray *arguments, WyFault fault,
+                 GError **error);
 
 /* Lays out the wheels of the farm's own that the order brings, for uv to prefer. */
-bool wy_venv_offer_farm_wheels(WyWork *work, GError **error);
+bool wy_venv_add_farm_wheels(WyStageContext *context, GError **error);
 
 /* Toolkits. */
 
 /* The folder of a toolkit for the cell: an installed one, or one that is fetched into the cache. */
-char *wy_toolkit_provide(WyWork *work, GError **error);
+char *wy_toolkit_provide(WyStageContext *context, GError **error);
 /* "13.0", or NULL if the folder has no working nvcc. */
 char *wy_toolkit_version(const char *folder);
 /* What a toolkit's nvcc prints for one option; NULL if it does not work. */
@@ -99,9 +101,9 @@ GString *wy_toolkit_host_config(const char *folder, GError **error);
 /* The driver. */
 
 /* Its file name on the cell's OS. */
-const char *wy_driver_name(const WyWork *work);
+const char *wy_driver_name(const WyStageContext *context);
 /* Writes a library of that name, in which each of these calls only says that it is a stub. */
-bool wy_driver_stub_write(const WyWork *work, const GPtrArray *calls, const char *path,
+bool wy_driver_stub_write(const WyStageContext *context, const GPtrArray *calls, const char *path,
                           GError **error);
 
 /* The bytes of memory that this process may use: the machine's, or its control group's. */

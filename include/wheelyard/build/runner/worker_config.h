@@ -41,4 +41,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyWorkerFlags, wy_worker_flags_clear)
 WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError **error);
 
 /* Looks at the machine, which takes a moment. Adds the toolkits that it finds to the settings. */
-WyOffer *wy_worker_survey(WyWorkerConfig *config, GError **error);
+WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error);

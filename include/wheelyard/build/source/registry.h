@@ -16,4 +16,4 @@ WyRemoteFile *wy_remote_file_at(const char *url);
 WyRemoteFile *wy_registry_sdist(const char *requirement, GError **error);
 
 /* The target's torch wheel, then those of NVIDIA's libraries that it needs. */
-GPtrArray *wy_registry_torch(const WyTarget *target, const char *index, GError **error);
+GPtrArray *wy_registry_torch(const WyBuildConfig *config, const char *index, GError **error);

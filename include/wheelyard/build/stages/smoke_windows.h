@@ -4,10 +4,10 @@
 #include "wheelyard/build/runner/stage_context.h"
 
 /* Python seeks no DLL along PATH or in CUDA_PATH, but torch and many packages do. */
-void wy_windows_hide_toolkits(WyWork *work);
+void wy_windows_hide_toolkits(WyStageContext *context);
 
 /* If the step failed with error 126 or 127, makes the result's reason name what is missing. */
-void wy_windows_explain_failure(WyWork *work, const char *what, const WyManifest *wheel);
+void wy_windows_explain_failure(WyStageContext *context, const char *what, const WyManifest *wheel);
 
 /* The same after `import torch` has failed, which names only the DLL that it was loading. */
-void wy_windows_explain_control(WyWork *work);
+void wy_windows_explain_torch_check(WyStageContext *context);

@@ -7,4 +7,4 @@
  * Makes it ready in the stage's variables, and names it in the result's environment. On Windows
  * that means entering Visual Studio. `toolkit` is the folder of the cell's, or NULL.
  */
-bool wy_host_compiler_prepare(WyWork *work, const char *toolkit, GError **error);
+bool wy_host_compiler_prepare(WyStageContext *context, const char *toolkit, GError **error);

@@ -32,7 +32,7 @@ struct WyCli {
     gboolean json;
     char *state; /* always set once the options are parsed */
     char *server;
-    WyShelf *shelf;
+    WyProfileSet *profile_set;
 
     /* The STACK options. */
     GHashTable *parts; /* each of wy_stack_parts that was given, to a list of values */

@@ -33,7 +33,7 @@ WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error);
 bool wy_cli_check_latest_is_meant(WyCli *cli, WyClient *client, bool even_settled, GError **error);
 
 /* Whether installers take the wheel of a cell that is published (I8). */
-bool wy_status_is_offered(const WyCellReport *cell);
+bool wy_status_is_listed(const WyCellReport *cell);
 /* Yes if something was published, nothing failed or was cancelled, and every wheel is offered. */
 WyExitStatus wy_status_exit(const WyStatus *status);
 

@@ -20,11 +20,11 @@ typedef enum {
     WY_AFTER_RELEASE, /* one that was followed to its end */
     WY_AFTER_PROMOTE,
     WY_AFTER_YANK,
-} WyOfferChange;
+} WyListingChange;
 
 /*
  * Gives a coordinator some time to deliver a change, and then tells as wy_cli_targets_check() does.
  * False, for exit status 1, if a target is down, paused or refuses a file, or if a coordinator has
  * not delivered a yank in that time.
  */
-bool wy_cli_targets_confirm(WyClient *client, WyOfferChange change);
+bool wy_cli_targets_confirm(WyClient *client, WyListingChange change);

@@ -51,8 +51,8 @@ typedef struct {
 WY_DECLARE_RECORD(WyDiagnosis, wy_diagnosis);
 
 /* `known`, which may be NULL, overrides what the text says about the stack. */
-WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known, WyShelf *shelf,
-                         GError **error);
+WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known,
+                         WyProfileSet *profile_set, GError **error);
 
 /* Sets the candidates, and the cause and the advice that follow from them. */
 void wy_diagnosis_conclude(WyDiagnosis *diagnosis, WyCauses candidates);

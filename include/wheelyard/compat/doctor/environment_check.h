@@ -17,20 +17,22 @@ WY_DECLARE_RECORD(WyExtension, wy_extension);
 typedef struct {
     GPtrArray *torch_faults; /* why torch itself cannot load, as sentences */
     GPtrArray *extensions;   /* WyExtension */
-} WyCheckup;
-WY_DECLARE_RECORD(WyCheckup, wy_checkup);
+} WyEnvironmentCheck;
+WY_DECLARE_RECORD(WyEnvironmentCheck, wy_environment_check);
 
 /* `stack` is the probe's, with its profile set, and with whatever else is known over it. */
-WyCheckup *wy_checkup_run(const WyProbe *probe, const WyStack *stack, WyShelf *shelf);
+WyEnvironmentCheck *wy_environment_check_run(const WyProbe *probe, const WyStack *stack,
+                                             WyProfileSet *profile_set);
 
 /* Whether torch is whole, and every extension links. */
-bool wy_checkup_is_clean(const WyCheckup *checkup);
+bool wy_environment_check_is_clean(const WyEnvironmentCheck *check);
 
 /* Adds what the binaries show to a diagnosis, which may be an empty one. */
-void wy_checkup_inform(const WyCheckup *checkup, WyDiagnosis *diagnosis);
+void wy_environment_check_inform(const WyEnvironmentCheck *check, WyDiagnosis *diagnosis);
 
 /*
  * A verdict trusts no path out of the wheel, but on this machine the files can be seen. Adds those
  * that its RPATHs lead to. `site` is where the wheel is installed, or NULL.
  */
-void wy_checkup_follow_rpaths(WyStack *stack, const char *site, const WyManifest *manifest);
+void wy_environment_check_follow_rpaths(WyStack *stack, const char *site,
+                                        const WyManifest *manifest);

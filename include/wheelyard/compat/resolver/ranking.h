@@ -5,7 +5,7 @@
 
 typedef struct {
     const WyWheel *wheel;
-    const WyManifest *outline;
+    const WyManifest *summary;
 } WyOffered;
 
 typedef struct {
@@ -21,5 +21,5 @@ typedef struct {
  * out, and a doubt about the driver puts a wheel behind all but those for another torch. The order
  * is otherwise the same.
  */
-void wy_ranking_visit(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
-                      const WyFitVisitor *visitor);
+void wy_ranking_visit(WyStore *store, WyProfileSet *profile_set, const char *project,
+                      const WyStack *stack, const WyFitVisitor *visitor);

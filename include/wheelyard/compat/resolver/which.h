@@ -70,20 +70,21 @@ typedef struct {
     bool pre;             /* pre-releases rank by their versions, as with pip's --pre */
     const char *base_url; /* of the channels; with none, a URL names a file in the state folder */
     bool maintainer;      /* may be given the query of an imported URL */
-} WyWish;
+} WyQuery;
 
 /*
  * Drops yanked wheels, those whose tags or torch pin exclude the stack, those that failed their
  * smoke test on it and those that are incompatible. docs/which.md gives the order of the rest.
  */
-WyAnswer *wy_which_for(WyStore *store, WyShelf *shelf, const WyWish *wish, const WyStack *stack);
+WyAnswer *wy_which_for(WyStore *store, WyProfileSet *profile_set, const WyQuery *query,
+                       const WyStack *stack);
 /* The same for any wheel of a project, and for anyone. */
-WyAnswer *wy_which(WyStore *store, WyShelf *shelf, const char *project, const WyStack *stack,
-                   const char *base_url);
+WyAnswer *wy_which(WyStore *store, WyProfileSet *profile_set, const char *project,
+                   const WyStack *stack, const char *base_url);
 
 /* An imported wheel's URL, less what only a maintainer may see; NULL for one of our own. */
 char *wy_wheel_origin(const WyWheel *wheel, bool maintainer);
 
 /* The wheels of the catalog that load on `from`, but would not on `to`: WyRejection. */
-GPtrArray *wy_which_would_break(WyStore *store, WyShelf *shelf, const WyProfile *from,
+GPtrArray *wy_which_would_break(WyStore *store, WyProfileSet *profile_set, const WyProfile *from,
                                 const WyProfile *to);

@@ -11,29 +11,29 @@ typedef struct {
 
     char *torch_source; /* the name of a torch that is no official build, such as "nightly" */
     char *variant;      /* its values on the matrix's own axes, such as "headdim64.dtypebf16" */
-} WyTarget;
-WY_DECLARE_RECORD(WyTarget, wy_target);
+} WyBuildConfig;
+WY_DECLARE_RECORD(WyBuildConfig, wy_build_config);
 
 /* "torch2.13.0-cu130-py3.12-linux"; in full, "torch2.13.0.nightly-cu130-py3.12-linux-headdim64". */
-char *wy_target_id(const WyTarget *target);
+char *wy_build_config_id(const WyBuildConfig *config);
 /* Its id less the variant, by which a worker and the scheduler both know its environment. */
-char *wy_target_stack_id(const WyTarget *target);
+char *wy_build_config_stack_id(const WyBuildConfig *config);
 /* "cu130.torch2.13.0" and its variant: the local label of its wheel's version. */
-char *wy_target_label(const WyTarget *target);
+char *wy_build_config_label(const WyBuildConfig *config);
 /* Whether a pattern with * and ? matches a whole id, or whole parts of one, as "py3.12" does. */
 bool wy_cell_id_matches(const char *pattern, const char *id);
 /* "cu130/torch2.13.0" */
-char *wy_target_channel(const WyTarget *target);
-bool wy_target_equal(const WyTarget *a, const WyTarget *b);
+char *wy_build_config_channel(const WyBuildConfig *config);
+bool wy_build_config_equal(const WyBuildConfig *a, const WyBuildConfig *b);
 /* Whether one environment serves both: they differ in their variant at most. */
-bool wy_target_same_stack(const WyTarget *a, const WyTarget *b);
-bool wy_target_has_cuda(const WyTarget *target);
+bool wy_build_config_same_stack(const WyBuildConfig *a, const WyBuildConfig *b);
+bool wy_build_config_has_cuda(const WyBuildConfig *config);
 
 /* Whether the text is a CUDA version, rather than NULL, "cpu" or "rocm6.2". */
 bool wy_cuda_is_version(const char *cuda);
 bool wy_cuda_is_rocm(const char *cuda);
 /* "12.8" gives "cu128"; anything else is kept. */
-char *wy_cuda_variant(const char *cuda);
+char *wy_cuda_tag(const char *cuda);
 /* "3.14.2t" gives "3.14t". */
 char *wy_python_minor(const char *python);
 

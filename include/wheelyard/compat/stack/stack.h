@@ -69,7 +69,7 @@ const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray
 /* Makes that the stack's build, and puts the sentence in its own notes. */
 void wy_stack_assume_pypi(WyStack *stack, const char *os);
 
-WyStack *wy_stack_of_target(const WyTarget *target);
+WyStack *wy_stack_of_build_config(const WyBuildConfig *config);
 /* The OS as a cell names it, or "macos", or NULL. An unknown CPU is taken for x86_64. */
 const char *wy_stack_platform(const WyStack *stack);
 /* Whether its torch is a nightly, a container's or a source build. */

@@ -12,34 +12,34 @@ typedef enum {
 } WyShipped;
 
 /* Unless the answer is WY_SHIPPED, sets `why` to a sentence. */
-WyShipped wy_releases_check(const WyTarget *target, char **why);
+WyShipped wy_torch_was_shipped(const WyBuildConfig *config, char **why);
 
-/* Every WyTarget that the tables name and do not rule out, from the oldest torch. */
-GPtrArray *wy_releases_targets(void);
+/* Every WyBuildConfig that the tables name and do not rule out, from the oldest torch. */
+GPtrArray *wy_torch_build_configs(void);
 
 /* The newest patch number of a minor such as "2.9"; 0 if the tables lack it. */
-int wy_releases_newest_patch(const char *minor);
+int wy_torch_newest_patch(const char *minor);
 
 /* A Python that the release has wheels for, for when any will do. */
-const char *wy_releases_usual_python(const char *torch);
+const char *wy_torch_usual_python(const char *torch);
 
 /* The build that PyPI serves: "13.0" or "cpu". NULL if the tables lack the release. */
-const char *wy_releases_pypi_cuda(const char *torch, const char *os);
+const char *wy_torch_pypi_cuda(const char *torch, const char *os);
 
 /* Whether PyPI serves the target's torch. Its Python may be NULL. */
-bool wy_releases_is_on_pypi(const WyTarget *target);
+bool wy_torch_is_on_pypi(const WyBuildConfig *config);
 
 /* The URL of PyTorch's index for "12.8" or "cpu". */
-char *wy_releases_torch_index(const char *cuda);
+char *wy_torch_index_url(const char *cuda);
 /* The version of the target's torch there: "2.8.0+cu128", though a few builds have no label. */
-char *wy_releases_index_version(const WyTarget *target);
+char *wy_torch_index_version(const WyBuildConfig *config);
 
 /*
  * The words that make `uv pip` take the target's torch: from uv's own index if that has the build,
  * as PyPI may; else from `index`, in which {variant} stands for cu128 or cpu; else from PyTorch's.
  */
-GPtrArray *wy_releases_uv_arguments(const WyTarget *target, const char *index);
+GPtrArray *wy_torch_uv_arguments(const WyBuildConfig *config, const char *index);
 
 /* These describe an official build. They give NONE or NULL where the tables cannot say. */
-WyStringAbi wy_releases_string_abi(const char *torch, const char *cuda, const char *os);
-WyGpuCode *wy_releases_gpu_code(const char *torch, const char *cuda, const char *os);
+WyStringAbi wy_torch_string_abi(const char *torch, const char *cuda, const char *os);
+WyGpuCode *wy_torch_gpu_code(const char *torch, const char *cuda, const char *os);

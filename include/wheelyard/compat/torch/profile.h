@@ -14,7 +14,7 @@ typedef struct {
 } WyLibrary;
 WY_DECLARE_RECORD(WyLibrary, wy_library);
 
-typedef struct WyBook WyBook;
+typedef struct WyProfilePack WyProfilePack;
 
 typedef struct {
     char *key;  /* the hash of torch's own libraries */
@@ -28,7 +28,7 @@ typedef struct {
     GPtrArray *libraries; /* WyLibrary */
 
     /* Where its exports are, once it is in a book. */
-    WyBook *book;
+    WyProfilePack *book;
     guint first_library;
 } WyProfile;
 WY_DECLARE_RECORD(WyProfile, wy_profile);
@@ -40,12 +40,12 @@ const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, 
 typedef struct {
     WyProfile *profile;
     GPtrArray *exports; /* a sorted strings list for each of profile->libraries */
-} WyDraft;
+} WyProfileBuilder;
 
 /* Takes the profile. Each of its libraries starts with no exports. */
-WyDraft *wy_draft_of(WyProfile *profile);
-void wy_draft_free(void *draft);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyDraft, wy_draft_free)
+WyProfileBuilder *wy_profile_builder_of(WyProfile *profile);
+void wy_profile_builder_free(void *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProfileBuilder, wy_profile_builder_free)
 
 /* A torch, as found in wheels or on disk. */
 typedef struct {
@@ -56,10 +56,10 @@ typedef struct {
 } WyTorchFiles;
 
 bool wy_profile_is_keyed(const char *path);
-WyDraft *wy_draft_new(const WyTorchFiles *files, GError **error);
+WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **error);
 
 /* The torch installed in a site-packages folder. It is read, never run. */
-WyDraft *wy_draft_read_installed(const char *site, GError **error);
+WyProfileBuilder *wy_profile_builder_read_installed(const char *site, GError **error);
 
 /* The C and C++ runtime of this machine, which the atlas holds under the name "system". */
-WyDraft *wy_draft_read_system(const GPtrArray *paths, GError **error);
+WyProfileBuilder *wy_profile_builder_read_system(const GPtrArray *paths, GError **error);

@@ -8,18 +8,18 @@
 #include "wheelyard/compat/torch/profile.h"
 
 /* The bytes must outlive the book. */
-WyBook *wy_book_parse(const void *data, size_t size, GError **error);
-WyBook *wy_book_open(const char *path, GError **error);
-void wy_book_free(void *book);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyBook, wy_book_free)
+WyProfilePack *wy_profile_pack_parse(const void *data, size_t size, GError **error);
+WyProfilePack *wy_profile_pack_open(const char *path, GError **error);
+void wy_profile_pack_free(void *book);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProfilePack, wy_profile_pack_free)
 
-const GPtrArray *wy_book_profiles(const WyBook *book);
+const GPtrArray *wy_profile_pack_profiles(const WyProfilePack *pack);
 
 /* Writes the drafts as one book. A book that is written once and shipped is worth `tight`. */
-bool wy_book_write(const char *path, const GPtrArray *drafts, bool tight, GError **error);
+bool wy_profile_pack_write(const char *path, const GPtrArray *drafts, bool tight, GError **error);
 
 /* A copy of a profile with its exports, to be written into another book. */
-WyDraft *wy_book_extract(const WyProfile *profile);
+WyProfileBuilder *wy_profile_pack_extract(const WyProfile *profile);
 
 /* Whether one of the profile's libraries exports the symbol: any, or one whose `among` is set. */
 bool wy_profile_exports(const WyProfile *profile, const char *symbol, const bool *among);

@@ -5,7 +5,7 @@
 
 /* What the matrix asked of a cell. */
 typedef struct {
-    const WyTarget *target;
+    const WyBuildConfig *target;
     const char *profile;        /* the key of the cell's own torch */
     const GPtrArray *gpu_archs; /* those that were listed; none means its torch's */
     const char *glibc;          /* or NULL */
@@ -15,5 +15,5 @@ typedef struct {
 } WyAuditTerms;
 
 /* Adds a sentence for each proof of a fault, and for each thing that is only worth a warning. */
-void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyShelf *shelf,
+void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSet *profile_set,
               GPtrArray *faults, GPtrArray *warnings);

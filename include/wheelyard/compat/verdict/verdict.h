@@ -7,7 +7,7 @@
 
 /* What a smoke test that passed has shown. */
 typedef struct {
-    WyTarget target;
+    WyBuildConfig target;
     char *profile; /* the key of the torch that it ran on */
     bool official; /* that torch came from an index, rather than being installed already */
     char *interpreter;
@@ -55,7 +55,7 @@ WY_DECLARE_RECORD(WyVerdict, wy_verdict);
 
 /* `evidence` is that of these very bytes, or NULL. */
 WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
-                            const WyEvidence *evidence, WyShelf *shelf);
+                            const WyEvidence *evidence, WyProfileSet *profile_set);
 
 /* The cause of a library that a torch with this build (see WyStack.cuda) does not provide. */
 WyCause wy_cause_of_absent_library(const char *library, const char *cuda);

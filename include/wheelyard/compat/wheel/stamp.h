@@ -22,10 +22,10 @@ WY_DECLARE_RECORD(WyMetadataEdit, wy_metadata_edit);
 char *wy_parse_requirement(const char *text, GError **error);
 
 /* The raw wheel's name with the target's label as its local version, and no build tag. */
-WyWheelName *wy_stamp_label(const char *raw_filename, const WyTarget *target, GError **error);
+WyWheelName *wy_stamp_label(const char *raw_filename, const WyBuildConfig *config, GError **error);
 
 /* The platform tag that the binaries earn on the target's OS. */
-char *wy_stamp_platform(const WyManifest *manifest, const WyTarget *target);
+char *wy_stamp_platform(const WyManifest *manifest, const WyBuildConfig *config);
 
 /* If the name's tag asks for less than this glibc, adds that one's tag too, as auditwheel does. */
 void wy_stamp_add_glibc(WyWheelName *name, const char *glibc);

@@ -13,4 +13,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyTorchWheels, wy_torch_wheels_free)
 bool wy_torch_wheels_add(WyTorchWheels *wheels, const char *path, const char *filename,
                          const char *sha256, GError **error);
 
-WyDraft *wy_torch_wheels_finish(WyTorchWheels *wheels, GError **error);
+WyProfileBuilder *wy_torch_wheels_finish(WyTorchWheels *wheels, GError **error);

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     WyStore *store;
-    WyShelf *shelf;
+    WyProfileSet *profile_set;
     /* Told of each committed change. May be NULL. */
     void (*changed)(void *context, const WyApiChange *change);
     void *context;

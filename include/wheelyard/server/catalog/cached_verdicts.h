@@ -9,11 +9,11 @@
 #include <uv.h>
 
 /* For a coordinator: a thread judges the wheels, and the loop only writes what it found. */
-typedef struct WyMarker WyMarker;
+typedef struct WyVerdictRefresher WyVerdictRefresher;
 
-WyMarker *wy_marker_start(uv_loop_t *loop, WyStore *store);
+WyVerdictRefresher *wy_verdict_refresher_start(uv_loop_t *loop, WyStore *store);
 /* The store is not used after this. The marker frees itself, once the loop has run. */
-void wy_marker_stop(WyMarker *marker);
+void wy_verdict_refresher_stop(WyVerdictRefresher *refresher);
 
 /* For a command that holds the store itself. The caller waits. */
-bool wy_marks_renew(WyStore *store, GError **error);
+bool wy_cached_verdicts_refresh(WyStore *store, GError **error);

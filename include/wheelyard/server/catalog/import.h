@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *ruled_out;
 
     /* To test it for a channel, the wheel and its METADATA are uploaded as blobs too. */
-    WyTarget *test;
+    WyBuildConfig *test;
     char *metadata;
     GPtrArray *skip_load;
 } WyImport;

@@ -19,9 +19,9 @@ struct WyCoordinator {
     WyApi api;
     WyLive live;
     WyStore *store;
-    WyLedger ledger;
+    WyDispatcher dispatcher;
     WyPublisher *publisher;
-    WyMarker *marker;
+    WyVerdictRefresher *refresher;
     char *farm;
     bool attached; /* it serves one `build` */
     bool halted, stopped;
@@ -52,16 +52,16 @@ void wy_coordinator_step(WyCoordinator *c, const WyEvent *event);
 bool wy_coordinator_check(WyCoordinator *c);
 
 /* Close them even if opening has failed. */
-bool wy_doors_open(WyCoordinator *c, GError **error);
-void wy_doors_close(WyCoordinator *c);
+bool wy_listeners_open(WyCoordinator *c, GError **error);
+void wy_listeners_close(WyCoordinator *c);
 
 /* Workers. Sending to one that is not connected does nothing: the scheduler mends that later. */
-WyLink *wy_peers_new_link(WyCoordinator *c);
-void wy_peers_send(WyCoordinator *c, const char *worker, const WyMessage *message);
-WyLink *wy_peers_link(const WyCoordinator *c, const char *worker);
+WyLink *wy_workers_new_link(WyCoordinator *c);
+void wy_workers_send(WyCoordinator *c, const char *worker, const WyMessage *message);
+WyLink *wy_workers_link(const WyCoordinator *c, const char *worker);
 /* Acts on the token that has been revoked, or the worker that has been drained or resumed. */
-void wy_peers_review(WyCoordinator *c, const WyApiChange *change);
-void wy_peers_stop(WyCoordinator *c);
+void wy_workers_review(WyCoordinator *c, const WyApiChange *change);
+void wy_workers_stop(WyCoordinator *c);
 
 /* A worker's result counts once each of its outputs is a blob (I3). */
 void wy_uploads_init(WyCoordinator *c);
@@ -73,14 +73,14 @@ void wy_uploads_stop(WyCoordinator *c);
 void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt);
 
 /* Its own attempts. */
-void wy_tasks_init(WyCoordinator *c);
-void wy_tasks_start(WyCoordinator *c, const WyOrder *order);
-void wy_tasks_tick(WyCoordinator *c);
-void wy_tasks_drop(WyCoordinator *c, int64_t attempt);
-void wy_tasks_stop(WyCoordinator *c);
+void wy_local_attempts_init(WyCoordinator *c);
+void wy_local_attempts_start(WyCoordinator *c, const WyJobSpec *spec);
+void wy_local_attempts_tick(WyCoordinator *c);
+void wy_local_attempts_drop(WyCoordinator *c, int64_t attempt);
+void wy_local_attempts_stop(WyCoordinator *c);
 
 /* Slurm. `name` is the pool of a worker that has joined, or NULL. */
-void wy_pools_init(WyCoordinator *c);
-void wy_pools_joined(WyCoordinator *c, const char *name, const WyOffer *offer);
-void wy_pools_tick(WyCoordinator *c);
-void wy_pools_stop(WyCoordinator *c);
+void wy_slurm_init(WyCoordinator *c);
+void wy_slurm_joined(WyCoordinator *c, const char *name, const WyCapabilities *capabilities);
+void wy_slurm_tick(WyCoordinator *c);
+void wy_slurm_stop(WyCoordinator *c);

@@ -17,7 +17,7 @@ typedef struct {
     int64_t size;
     char *metadata; /* the sha256 of its METADATA */
     char *origin;   /* the URL of one that was imported */
-    WyTarget *target;
+    WyBuildConfig *target;
     char *channel;
     char *stamp_key;
     char *audited, *smoked; /* the sha256 that passed each */
@@ -37,11 +37,11 @@ void wy_wheel_set_name(WyWheel *wheel, const WyWheelName *name);
  * them, so those of other rules match nothing. One more mark names the rules alone.
  */
 GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest);
-char *wy_catalog_mark(const WyProfile *profile);
+char *wy_cached_verdict_key(const WyProfile *profile);
 
 /* The first wheel after this id that is on offer or held, and has marks of other rules; or 0. */
 int64_t wy_store_next_stale(WyStore *store, int64_t after);
-void wy_store_set_marks(WyStore *store, int64_t wheel, const GPtrArray *marks);
+void wy_store_set_cached_verdicts(WyStore *store, int64_t wheel, const GPtrArray *marks);
 
 void wy_store_add_wheel(WyStore *store, WyWheel *wheel);
 void wy_store_save_wheel(WyStore *store, const WyWheel *wheel);
@@ -70,14 +70,14 @@ typedef struct {
 } WyFailedTest;
 WY_DECLARE_RECORD(WyFailedTest, wy_failed_test);
 
-void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyTarget *target,
+void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyBuildConfig *config,
                               const char *reason);
 /* Those on one Python, even if a later test has passed there. */
 GPtrArray *wy_store_failed_tests(WyStore *store, int64_t wheel, const char *python);
 
 WyManifest *wy_store_manifest(WyStore *store, int64_t wheel);
 /* The manifest less its binaries, which is far quicker to read. */
-WyManifest *wy_store_outline(WyStore *store, int64_t wheel);
+WyManifest *wy_store_manifest_summary(WyStore *store, int64_t wheel);
 
 /* Where a published wheel is under its own name. */
 char *wy_store_wheel_path(const WyStore *store, const WyWheel *wheel);
@@ -88,16 +88,16 @@ GPtrArray *wy_store_channel_projects(WyStore *store, const char *channel);
 GPtrArray *wy_store_channel_wheels(WyStore *store, const char *channel, const char *project);
 
 /* What is on offer: published or imported, yanked or not. */
-GPtrArray *wy_store_offered_projects(WyStore *store);
-GPtrArray *wy_store_offered_tags(WyStore *store, const char *project);
-GPtrArray *wy_store_offered_pins(WyStore *store, const char *project);
+GPtrArray *wy_store_listed_projects(WyStore *store);
+GPtrArray *wy_store_listed_tags(WyStore *store, const char *project);
+GPtrArray *wy_store_listed_pins(WyStore *store, const char *project);
 
 typedef struct {
     const char *project;
     const GPtrArray *tags, *pins; /* NULL for any */
     const char *not_ruled_out;    /* a mark, or NULL */
     int64_t limit;                /* 0 for none */
-} WyOfferFilter;
+} WyListedFilter;
 
 /* The ids of the wheels that pass, from the newest version down. */
-GArray *wy_store_offered(WyStore *store, const WyOfferFilter *filter);
+GArray *wy_store_listed(WyStore *store, const WyListedFilter *filter);

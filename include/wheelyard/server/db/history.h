@@ -13,7 +13,7 @@ WY_DECLARE_RECORD(WyMeasure, wy_measure);
 
 /* What a stage last took, from cold, for the most similar cell of the project; or NULL. */
 WyMeasure *wy_store_measure_of(WyStore *store, const char *project, WyStage stage,
-                               const WyTarget *target);
+                               const WyBuildConfig *config);
 
 /*
  * When the release should finish, in milliseconds since 1970. It is 0 if nothing is left, if some

@@ -4,7 +4,8 @@
 #include "wheelyard/server/db/store.h"
 #include "wheelyard/server/scheduler/scheduler.h"
 
-void wy_store_add_job(WyStore *store, int64_t release, int64_t cell, const WyDemand *demand);
+void wy_store_add_job(WyStore *store, int64_t release, int64_t cell,
+                      const WyJobRequirements *requirements);
 /* Its running attempt, if it has one, counts as cancelled. */
 void wy_store_close_job(WyStore *store, int64_t id);
 /* The ids of those closed since the last call, which the scheduler has yet to be told of. */

@@ -24,8 +24,8 @@ WY_DECLARE_RECORD(WyProjectTally, wy_project_tally);
 
 GPtrArray *wy_store_project_tallies(WyStore *store);
 
-/* Each WyTarget that a published wheel was made for. */
-GPtrArray *wy_store_published_targets(WyStore *store);
+/* Each WyBuildConfig that a published wheel was made for. */
+GPtrArray *wy_store_published_build_configs(WyStore *store);
 
 /* The names of a project's published variants. */
 GPtrArray *wy_store_published_variants(WyStore *store, const char *project);

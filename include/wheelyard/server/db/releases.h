@@ -43,7 +43,7 @@ extern const char *const wy_cell_state_names[];
 typedef struct {
     int64_t id, release;
     char *name;
-    WyTarget target;
+    WyBuildConfig target;
     WyRecipe recipe;
     WyCellState state;
     WyStage stage;
@@ -54,8 +54,8 @@ typedef struct {
     char *raw, *raw_name, *profile;
     int64_t built_by; /* the attempt that made the raw wheel, perhaps in an earlier release */
     char *share_key;
-    WyReach *reach;      /* of the raw wheel */
-    WyTarget *built_for; /* the cell that lent it the raw wheel; NULL if that is its own */
+    WyAbiRange *reach;        /* of the raw wheel */
+    WyBuildConfig *built_for; /* the cell that lent it the raw wheel; NULL if that is its own */
     int64_t wheel;
     bool reused; /* another release had already published its build */
 

@@ -9,8 +9,8 @@ typedef struct {
     char *mark;    /* what was verified to be there; WY_MARK_SENDING; or "" once it is in doubt */
     char *url;     /* where people fetch it, if it has arrived and that is known */
     char *problem; /* why the target will not take what `mark` stands for */
-} WyReceipt;
-WY_DECLARE_RECORD(WyReceipt, wy_receipt);
+} WyUploadRecord;
+WY_DECLARE_RECORD(WyUploadRecord, wy_upload_record);
 
 #define WY_MARK_SENDING "sending"
 
@@ -63,7 +63,7 @@ int64_t wy_store_target_due(WyStore *store, const char *name);
 
 /* What a delivery says as it goes. */
 typedef struct {
-    WyReceipt *receipt;
+    WyUploadRecord *receipt;
     bool progress; /* the receipt is for something new, so earlier failures are forgiven */
     int64_t wheels, pending;
     char *service; /* with `wrote_at`: a write that counts against this service's limits */
@@ -73,16 +73,16 @@ typedef struct {
     int64_t quiet_until; /* the end of a rate limit */
     int64_t resume_at;   /* it stopped only because its own ration of writes was spent */
     char *problem;
-} WyDeliveryNote;
-WY_DECLARE_RECORD(WyDeliveryNote, wy_delivery_note);
+} WySyncProgress;
+WY_DECLARE_RECORD(WySyncProgress, wy_sync_progress);
 
-void wy_store_note_delivery(WyStore *store, const char *name, const WyDeliveryNote *note);
+void wy_store_save_sync_progress(WyStore *store, const char *name, const WySyncProgress *note);
 /* After a problem it backs off, and after `attempts` in a row it gives these changes up. */
-void wy_store_end_delivery(WyStore *store, const char *name, int64_t changes,
-                           const WyDeliveryNote *last, int64_t attempts);
+void wy_store_end_sync(WyStore *store, const char *name, int64_t changes,
+                       const WySyncProgress *last, int64_t attempts);
 
-/* From path to WyReceipt. The name may be NULL, which has none. */
-GHashTable *wy_store_receipts(WyStore *store, const char *name);
+/* From path to WyUploadRecord. The name may be NULL, which has none. */
+GHashTable *wy_store_upload_records(WyStore *store, const char *name);
 
 /* The times of the writes to a service since `since`, less this target's from `own` on; sorted. */
 GArray *wy_store_target_writes(WyStore *store, const char *service, int64_t since, const char *name,

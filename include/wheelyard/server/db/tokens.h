@@ -12,14 +12,15 @@ typedef struct {
     WyRole role;
     char *pool; /* the pool that made it, for the worker of the same name; or NULL */
     int64_t created_at;
-} WyGrant;
-WY_DECLARE_RECORD(WyGrant, wy_grant);
+} WyTokenRecord;
+WY_DECLARE_RECORD(WyTokenRecord, wy_token_record);
 
 /* Returns the new token, which cannot be had again. `pin` is as wy_token_new() takes it. */
-char *wy_store_add_token(WyStore *store, const WyGrant *grant, const char *pin, GError **error);
+char *wy_store_add_token(WyStore *store, const WyTokenRecord *record, const char *pin,
+                         GError **error);
 /* False if there is none of that name. */
 bool wy_store_revoke_token(WyStore *store, const char *name);
 
 /* What the token with this hash allows; NULL for nothing. */
-WyGrant *wy_store_grant(WyStore *store, const char *hash);
-GPtrArray *wy_store_grants(WyStore *store);
+WyTokenRecord *wy_store_token(WyStore *store, const char *hash);
+GPtrArray *wy_store_tokens(WyStore *store);

@@ -24,12 +24,12 @@ typedef struct {
     char *reason; /* for its quarantine */
     bool drained;
     int64_t seen_at; /* when it last joined or left */
-    WyOffer offer;
+    WyCapabilities offer;
     GPtrArray *attempts; /* WyJobReport */
 } WyWorkerReport;
 WY_DECLARE_RECORD(WyWorkerReport, wy_worker_report);
 
-void wy_store_worker_joined(WyStore *store, const WyOffer *offer);
+void wy_store_worker_joined(WyStore *store, const WyCapabilities *capabilities);
 /* With no name, all of them. */
 void wy_store_worker_left(WyStore *store, const char *name);
 /* With no reason, it is let out. */

@@ -5,11 +5,11 @@
 
 typedef struct {
     WyStore *store;
-    WySched *sched;
+    WyScheduler *sched;
     int64_t release;  /* the only one to run; 0 for all, or -1 for none */
     bool gives_up;    /* a job that no worker can run is ended, instead of left waiting */
     int64_t last_job; /* the newest that the scheduler has been told of */
-} WyLedger;
+} WyDispatcher;
 
 /*
  * Tells the scheduler an event, which may be NULL, and then of every job that the store has opened
@@ -17,4 +17,5 @@ typedef struct {
  * be acted on now that they are committed (I3). After an error the scheduler is ahead of the store,
  * and of no more use.
  */
-GPtrArray *wy_ledger_step(WyLedger *ledger, const WyEvent *event, int64_t now_ms, GError **error);
+GPtrArray *wy_dispatch_step(WyDispatcher *dispatcher, const WyEvent *event, int64_t now_ms,
+                            GError **error);

@@ -23,7 +23,7 @@ WY_DECLARE_RECORD(WySubmission, wy_submission);
 int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error);
 
 /* A release of one cell that audits and smoke-tests an imported wheel, whose blob is stored. */
-int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyTarget *target,
+int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyBuildConfig *config,
                                 const GPtrArray *skip_load, GError **error);
 
 /*
@@ -54,7 +54,7 @@ bool wy_pipeline_wake(WyStore *store);
 void wy_pipeline_give_up_waiting(WyStore *store, int64_t release);
 
 /* The order for an attempt at the job. */
-WyOrder *wy_pipeline_order(WyStore *store, int64_t job, int64_t attempt);
+WyJobSpec *wy_pipeline_job_spec(WyStore *store, int64_t job, int64_t attempt);
 
 /* Ends the job with its result, whose outputs are stored, and moves its cells on. */
 void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyResult *result);

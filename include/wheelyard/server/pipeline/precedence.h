@@ -21,7 +21,7 @@ bool wy_precedence_contends(const char *rival, const char *filename, const char 
  * for by its label, so it has no rival in another. Only id, filename, tags, build and origin are
  * set.
  */
-GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyTarget *target);
+GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyBuildConfig *config);
 
 /* If installers would not take a published cell's wheel, says so in its report (I8). */
 void wy_precedence_review(WyStore *store, WyCellReport *report);

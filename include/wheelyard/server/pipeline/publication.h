@@ -16,7 +16,7 @@
 void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell, WyWheel *wheel);
 
 /* Whether a stamped wheel needs a new name, with a higher build number, to be chosen there. */
-bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyTarget *target);
+bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config);
 
 /* Unlike a person's yank, this one says nothing against the build, which may be stamped again. */
 void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason);

@@ -32,4 +32,4 @@ void wy_publisher_free(WyPublisher *publisher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyPublisher, wy_publisher_free)
 
 /* The child's work. */
-bool wy_publisher_deliver(const char *folder, GError **error);
+bool wy_publisher_sync_main(const char *folder, GError **error);

@@ -12,14 +12,14 @@
 #include "wheelyard/server/publish/target.h"
 
 /* The wheels that are meant for a target. Only what a channel shows ever is (I1). */
-GPtrArray *wy_delivery_wheels(WyStore *store, const WyPublishTarget *target);
+GPtrArray *wy_sync_wheels(WyStore *store, const WyPublishTarget *target);
 
-typedef void (*WyDeliveryListener)(const WyDeliveryNote *note, void *context);
+typedef void (*WySyncListener)(const WySyncProgress *note, void *context);
 
 /*
  * This only reads the store: it is for the listener to keep the receipts. A target with no name has
  * none, so all that it holds is read back; it is a folder, and the projects that are there already
  * are brought up to date whatever its patterns. `scratch` is a folder. No error holds a secret.
  */
-bool wy_deliver(WyStore *store, const WyPublishTarget *target, const char *scratch,
-                WyDeliveryListener listener, void *context, GError **error);
+bool wy_sync_run(WyStore *store, const WyPublishTarget *target, const char *scratch,
+                 WySyncListener listener, void *context, GError **error);

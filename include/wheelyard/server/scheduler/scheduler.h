@@ -21,7 +21,7 @@
 /* One durable step of a cell, or the snapshot of a release. */
 typedef struct {
     int64_t id, release, cell;
-    WyDemand demand;
+    WyJobRequirements demand;
     int64_t faults;
     GPtrArray *failed_on; /* the workers that had them */
     int64_t max_jobs;     /* the most compilers at once, since memory ran out; else 0 */
@@ -38,22 +38,22 @@ typedef struct {
 } WyStanding;
 
 typedef enum {
-    WY_EVENT_PLACE,    /* start what can start. No other event starts anything */
-    WY_EVENT_TICK,     /* time has passed */
-    WY_EVENT_JOB,      /* job: a new one, or one that was unfinished at a restart */
-    WY_EVENT_CANCEL,   /* job_id */
-    WY_EVENT_JOIN,     /* offer, held, standing */
-    WY_EVENT_OFFER,    /* offer: a connected worker's, which has changed */
-    WY_EVENT_STANDING, /* worker, standing */
-    WY_EVENT_LEAVE,    /* worker, for_good */
-    WY_EVENT_RESULT,   /* worker, attempt, result */
+    WY_EVENT_PLACE,        /* start what can start. No other event starts anything */
+    WY_EVENT_TICK,         /* time has passed */
+    WY_EVENT_JOB,          /* job: a new one, or one that was unfinished at a restart */
+    WY_EVENT_CANCEL,       /* job_id */
+    WY_EVENT_JOIN,         /* offer, held, standing */
+    WY_EVENT_CAPABILITIES, /* offer: a connected worker's, which has changed */
+    WY_EVENT_STANDING,     /* worker, standing */
+    WY_EVENT_LEAVE,        /* worker, for_good */
+    WY_EVENT_RESULT,       /* worker, attempt, result */
 } WyEventKind;
 
 typedef struct {
     WyEventKind kind;
     const WyJob *job;
     int64_t job_id;
-    const WyOffer *offer;
+    const WyCapabilities *capabilities;
     const GArray *held; /* int64_t: the attempts that the worker still has */
     WyStanding standing;
     const char *worker;
@@ -72,7 +72,7 @@ typedef enum {
     WY_DECIDE_ABANDON,    /* the same, but once too often: the job fails */
     WY_DECIDE_EXPLAIN,    /* `why` the job waits, or NULL; `hopeless` if each worker falls short */
     WY_DECIDE_QUARANTINE, /* the worker, for the event's result and those before it */
-    WY_DECIDE_PARDON,     /* its quarantine is over */
+    WY_DECIDE_END_QUARANTINE, /* its quarantine is over */
 } WyDecisionKind;
 
 typedef struct {
@@ -82,18 +82,20 @@ typedef struct {
     bool warm, hopeless;
 } WyDecision;
 
-typedef struct WySched WySched;
+typedef struct WyScheduler WyScheduler;
 
 /* New attempts are numbered from `last_attempt` + 1. */
-WySched *wy_sched_new(int64_t last_attempt);
-void wy_sched_free(WySched *sched);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WySched, wy_sched_free)
+WyScheduler *wy_scheduler_new(int64_t last_attempt);
+void wy_scheduler_free(WyScheduler *sched);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyScheduler, wy_scheduler_free)
 
 GPtrArray *wy_decisions_new(void);
-void wy_sched_step(WySched *sched, const WyEvent *event, int64_t now_ms, GPtrArray *decisions);
+void wy_scheduler_step(WyScheduler *sched, const WyEvent *event, int64_t now_ms,
+                       GPtrArray *decisions);
 
 /* Whether a result of this attempt, from this worker, would count. */
-bool wy_sched_expects(const WySched *sched, const char *worker, int64_t attempt);
+bool wy_scheduler_expects(const WyScheduler *sched, const char *worker, int64_t attempt);
 
 /* How many waiting jobs, up to `most`, a new worker could start. With no offer, it can do any. */
-int64_t wy_sched_backlog(const WySched *sched, const WyOffer *offer, int64_t most);
+int64_t wy_scheduler_backlog(const WyScheduler *sched, const WyCapabilities *capabilities,
+                             int64_t most);

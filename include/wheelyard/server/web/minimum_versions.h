@@ -7,15 +7,16 @@ typedef struct {
     char *capability;
     char *driver;   /* the oldest that will do with this GPU; NULL for any */
     char *obstacle; /* why no driver will do; or NULL */
-} WyGpuFloor;
-WY_DECLARE_RECORD(WyGpuFloor, wy_gpu_floor);
+} WyGpuMinimum;
+WY_DECLARE_RECORD(WyGpuMinimum, wy_gpu_minimum);
 
 /* Whatever does not matter is NULL. */
 typedef struct {
     char *glibc, *libstdcxx, *driver;
-    GPtrArray *gpus; /* WyGpuFloor, for each of wy_gpu_generations() */
-} WyFloors;
-WY_DECLARE_RECORD(WyFloors, wy_floors);
+    GPtrArray *gpus; /* WyGpuMinimum, for each of wy_gpu_generations() */
+} WyMinimumVersions;
+WY_DECLARE_RECORD(WyMinimumVersions, wy_minimum_versions);
 
 /* Beside the stack's torch, whose own GPU code counts too. A manifest's outline is enough. */
-WyFloors *wy_floors_find(const WyManifest *manifest, const WyStack *stack, WyShelf *shelf);
+WyMinimumVersions *wy_minimum_versions_find(const WyManifest *manifest, const WyStack *stack,
+                                            WyProfileSet *profile_set);

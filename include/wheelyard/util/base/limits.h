@@ -29,7 +29,7 @@
 #define WY_MAX_NAMES_BYTES (128 * WY_MIB)   /* all the names in one binary */
 #define WY_MAX_SYMBOLS 2000000
 #define WY_MAX_LIBRARIES 4096 /* needed libraries, or symbol versions, of one binary */
-#define WY_MAX_GPU_TARGETS 256
+#define WY_MAX_GPU_ARCHS 256
 
 /* Text from people and programs. */
 #define WY_MAX_PASTE_BYTES (10 * WY_MIB)

@@ -11,8 +11,7 @@
 #define MAX_LISTING_PAGES 1000
 #define MAX_LABEL_CHARS 255
 
-static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, const char *content_type,
-                        GError **error)
+static WyHttpReply *ask(WySync *d, WyHttpRequest request, const char *content_type, GError **error)
 {
     g_autoptr(GPtrArray) headers = wy_strings_of("X-GitHub-Api-Version: 2022-11-28");
     if (content_type)
@@ -20,11 +19,11 @@ static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, const char *conten
     request.headers = headers;
     request.token = d->secret;
     request.accept = request.digest ? "application/octet-stream" : "application/vnd.github+json";
-    return wy_delivery_ask(d, request, error);
+    return wy_sync_ask(d, request, error);
 }
 
 /* Takes the body. */
-static WyHttpReply *tell(WyDelivery *d, const char *method, const char *url, json_t *body,
+static WyHttpReply *tell(WySync *d, const char *method, const char *url, json_t *body,
                          GError **error)
 {
     g_autoptr(json_t) owned = body;
@@ -35,23 +34,23 @@ static WyHttpReply *tell(WyDelivery *d, const char *method, const char *url, jso
 static json_t *json_of(const WyHttpReply *reply, const char *what, const char *refusals,
                        GError **error)
 {
-    if (!reply || !wy_delivery_accept(reply, what, refusals, error))
+    if (!reply || !wy_sync_accept(reply, what, refusals, error))
         return NULL;
     json_t *json = wy_json_parse(reply->body->str, reply->body->len, NULL);
     return json ? json
                 : wy_fail_null(error, WY_ERROR_FAILED, "cannot %s: the reply is not JSON", what);
 }
 
-static char *releases_url(const WyDelivery *d, const char *more, const char *tag)
+static char *releases_url(const WySync *d, const char *more, const char *tag)
 {
     g_autofree char *escaped = g_uri_escape_string(tag, NULL, false);
     return g_strconcat(d->target->api ? d->target->api : DEFAULT_API, "/repos/", d->place,
                        "/releases", more, escaped, NULL);
 }
 
-static char *locate(const WyDelivery *d, const WyParcel *parcel)
+static char *locate(const WySync *d, const WyPublishFile *file)
 {
-    return wy_carrier_expand(d->target->tag ? d->target->tag : DEFAULT_TAG, parcel->wheel);
+    return wy_publish_backend_expand(d->target->tag ? d->target->tag : DEFAULT_TAG, file->wheel);
 }
 
 /* Returns its name, or NULL if this is no asset. */
@@ -79,7 +78,7 @@ static bool take_release(WyListing *listing, const json_t *release, GError **err
 }
 
 /* The assets that come with a release leave out those that broke off, so they are asked for. */
-static bool list(WyDelivery *d, WyListing *listing, GError **error)
+static bool list(WySync *d, WyListing *listing, GError **error)
 {
     g_autofree char *url = releases_url(d, "/tags/", listing->name);
     g_autoptr(WyHttpReply) found = ask(d, (WyHttpRequest){.url = url}, NULL, error);
@@ -105,24 +104,23 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
     return !url || wy_fail(error, WY_ERROR_FAILED, "the release's listing does not end");
 }
 
-static char *read_back(WyDelivery *d, const WyCopy *copy, GError **error)
+static char *read_back(WySync *d, const WyCopy *copy, GError **error)
 {
-    return wy_delivery_digest(
-        ask(d, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error), error);
+    return wy_sync_digest(ask(d, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error),
+                          error);
 }
 
-static bool remove_asset(WyDelivery *d, WyListing *listing, const char *name, GError **error)
+static bool remove_asset(WySync *d, WyListing *listing, const char *name, GError **error)
 {
     const WyCopy *copy = g_hash_table_lookup(listing->copies, name);
     g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){"DELETE", copy->handle}, NULL, error);
-    if (!(reply && reply->status == 404) &&
-        !wy_delivery_accept(reply, "delete an asset", "422", error))
+    if (!(reply && reply->status == 404) && !wy_sync_accept(reply, "delete an asset", "422", error))
         return false;
     return g_hash_table_remove(listing->copies, name);
 }
 
 /* The repository's own latest release stays the latest. */
-static bool create_release(WyDelivery *d, WyListing *listing, GError **error)
+static bool create_release(WySync *d, WyListing *listing, GError **error)
 {
     g_autofree char *url = releases_url(d, "", "");
     g_autoptr(WyHttpReply) reply = tell(d, "POST", url,
@@ -137,7 +135,7 @@ static bool create_release(WyDelivery *d, WyListing *listing, GError **error)
  * A 502 may leave a partial asset, and "already_exists" means that the listing is stale. Both end
  * the delivery, and the next one finds what is there.
  */
-static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GError **error)
+static bool send(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error)
 {
     if (g_hash_table_size(listing->copies) >= MAX_ASSETS)
         return wy_refuse(error, "the release %s is full at %d assets; give the target a finer tag",
@@ -145,20 +143,20 @@ static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GErr
     if (!listing->upload_url && !create_release(d, listing, error))
         return false;
 
-    g_autofree char *name = g_uri_escape_string(wy_parcel_name(parcel), NULL, false);
+    g_autofree char *name = g_uri_escape_string(wy_publish_file_name(file), NULL, false);
     g_autofree char *url = g_strconcat(listing->upload_url, "?name=", name, NULL);
     g_autoptr(WyHttpReply) reply =
-        ask(d, (WyHttpRequest){"POST", url, .upload = parcel->file}, parcel->content_type, error);
+        ask(d, (WyHttpRequest){"POST", url, .upload = file->file}, file->content_type, error);
     bool taken = reply && strstr(reply->body->str, "already_exists");
     g_autoptr(json_t) asset = json_of(reply, "upload an asset", taken ? "" : "413 422", error);
     const char *stored = asset ? add_asset(listing, asset) : NULL;
-    if (!stored || g_str_equal(stored, wy_parcel_name(parcel)))
+    if (!stored || g_str_equal(stored, wy_publish_file_name(file)))
         return asset;
     return remove_asset(d, listing, stored, error) &&
            wy_refuse(error, "GitHub would rename it to %s", stored);
 }
 
-static bool label(WyDelivery *d, WyCopy *copy, const char *text, GError **error)
+static bool label(WySync *d, WyCopy *copy, const char *text, GError **error)
 {
     const char *whole = text ? text : "";
     g_autofree char *cut =
@@ -168,10 +166,10 @@ static bool label(WyDelivery *d, WyCopy *copy, const char *text, GError **error)
     g_autoptr(WyHttpReply) reply =
         tell(d, "PATCH", copy->handle, json_pack("{ss}", "label", cut), error);
     wy_set(&copy->label, cut);
-    return wy_delivery_accept(reply, "label an asset", "", error);
+    return wy_sync_accept(reply, "label an asset", "", error);
 }
 
-const WyCarrier wy_github_carrier = {
+const WyPublishBackend wy_github_backend = {
     "github",
     offsetof(WyPublishTarget, github),
     .needs = "secret",

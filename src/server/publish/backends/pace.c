@@ -10,9 +10,9 @@
 #define HOUR_MS (60 * MINUTE_MS)
 #define URGENT_SHARE 10 /* one in so many of the hour's writes */
 
-static char *service_of(const WyDelivery *d)
+static char *service_of(const WySync *d)
 {
-    return g_strdup(d->target->api ? d->target->api : d->carrier->kind);
+    return g_strdup(d->target->api ? d->target->api : d->backend->kind);
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -22,7 +22,7 @@ static int earliest_first(const void *a, const void *b)
 }
 
 /* The store hears of this delivery's own only after a while. */
-static GArray *recent_writes(const WyDelivery *d)
+static GArray *recent_writes(const WySync *d)
 {
     g_autofree char *service = service_of(d);
     GArray *times = wy_store_target_writes(d->store, service, wy_store_now() - HOUR_MS,
@@ -38,25 +38,25 @@ static int64_t free_at(const GArray *times, int64_t limit, int64_t span)
     return times->len < limit ? 0 : g_array_index(times, int64_t, times->len - limit) + span;
 }
 
-static void record_write(WyDelivery *d)
+static void record_write(WySync *d)
 {
     g_autofree char *service = service_of(d);
-    WyDeliveryNote note = d->note;
+    WySyncProgress note = d->note;
     note.service = service;
     note.wrote_at = wy_store_now();
     g_array_append_val(d->writes, note.wrote_at);
     d->listener(&note, d->context);
 }
 
-bool wy_pace_write(WyDelivery *d, bool urgent, GError **error)
+bool wy_pace_write(WySync *d, bool urgent, GError **error)
 {
     const WyPublishTarget *target = d->target;
-    if (!d->carrier->writes_per_minute)
+    if (!d->backend->writes_per_minute)
         return true;
     int64_t per_minute =
-        target->writes_per_minute ? target->writes_per_minute : d->carrier->writes_per_minute;
+        target->writes_per_minute ? target->writes_per_minute : d->backend->writes_per_minute;
     int64_t per_hour =
-        target->writes_per_hour ? target->writes_per_hour : d->carrier->writes_per_hour;
+        target->writes_per_hour ? target->writes_per_hour : d->backend->writes_per_hour;
     g_autoptr(GArray) times = recent_writes(d);
     if (!wy_store_check(d->store, error))
         return false;

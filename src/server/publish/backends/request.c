@@ -22,7 +22,7 @@ static bool read_secret(const char *key, const char *source, char **value, GErro
     g_autofree char *variable = wy_secret_variable(source);
     g_autofree char *path = wy_capture("^file:(.*)", source);
     g_autoptr(GString) file =
-        path ? wy_saved_text_read(path, path, WY_MAX_SECRET_BYTES, error) : NULL;
+        path ? wy_text_file_read(path, path, WY_MAX_SECRET_BYTES, error) : NULL;
     const char *text = variable ? g_getenv(variable) : path ? (file ? file->str : NULL) : source;
     if (!text)
         return variable && wy_fail(error, WY_ERROR_INPUT,
@@ -32,7 +32,7 @@ static bool read_secret(const char *key, const char *source, char **value, GErro
            wy_fail(error, WY_ERROR_INPUT, "\"%s\" must be one line that is not empty", key);
 }
 
-bool wy_delivery_read_secrets(WyDelivery *d, GError **error)
+bool wy_sync_read_secrets(WySync *d, GError **error)
 {
     return read_secret("user", d->target->user, &d->user, error) &&
            read_secret("secret", d->target->secret, &d->secret, error) &&
@@ -40,7 +40,7 @@ bool wy_delivery_read_secrets(WyDelivery *d, GError **error)
 }
 
 /* A server may quote the request that it refuses. */
-char *wy_delivery_scrub(const WyDelivery *d, const char *text)
+char *wy_sync_scrub(const WySync *d, const char *text)
 {
     g_autofree char *pair = d->user && d->secret ? g_strjoin(":", d->user, d->secret, NULL) : NULL;
     g_autofree char *basic = pair ? g_base64_encode((guchar *)pair, strlen(pair)) : NULL;
@@ -71,7 +71,7 @@ static int64_t quiet_seconds(const WyHttpReply *reply)
     return is_rate_limit(reply) ? DEFAULT_QUIET_S : 0;
 }
 
-WyHttpReply *wy_delivery_ask(WyDelivery *d, WyHttpRequest request, GError **error)
+WyHttpReply *wy_sync_ask(WySync *d, WyHttpRequest request, GError **error)
 {
     if (d->note.quiet_until > wy_store_now())
         return wy_fail_null(error, WY_ERROR_BUSY, "its rate limit is spent");
@@ -107,8 +107,8 @@ static char *gist_of(const WyHttpReply *reply)
     return g_strstrip(wy_substitute("\\s+", bare, " "));
 }
 
-bool wy_delivery_accept(const WyHttpReply *reply, const char *what, const char *refusals,
-                        GError **error)
+bool wy_sync_accept(const WyHttpReply *reply, const char *what, const char *refusals,
+                    GError **error)
 {
     if (!reply || reply->status / 100 == 2)
         return reply;
@@ -121,10 +121,9 @@ bool wy_delivery_accept(const WyHttpReply *reply, const char *what, const char *
     return false;
 }
 
-char *wy_delivery_digest(WyHttpReply *reply, GError **error)
+char *wy_sync_digest(WyHttpReply *reply, GError **error)
 {
     g_autoptr(WyHttpReply) owned = reply;
-    return wy_delivery_accept(owned, "read a file back", "", error)
-               ? g_steal_pointer(&owned->sha256)
-               : NULL;
+    return wy_sync_accept(owned, "read a file back", "", error) ? g_steal_pointer(&owned->sha256)
+                                                                : NULL;
 }

@@ -12,12 +12,12 @@
 #define MAX_LISTING_PAGES 10000
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
-static char *key_of(const WyDelivery *d, const char *path)
+static char *key_of(const WySync *d, const char *path)
 {
     return d->target->prefix ? g_strconcat(d->target->prefix, "/", path, NULL) : g_strdup(path);
 }
 
-static char *url_of(const WyDelivery *d, const char *path)
+static char *url_of(const WySync *d, const char *path)
 {
     g_autofree char *key = key_of(d, path);
     g_autofree char *escaped = g_uri_escape_string(key, "/", false);
@@ -25,35 +25,33 @@ static char *url_of(const WyDelivery *d, const char *path)
 }
 
 /* With a parcel this is its PUT, and otherwise a GET. */
-static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, const WyParcel *parcel,
-                        GError **error)
+static WyHttpReply *ask(WySync *d, WyHttpRequest request, const WyPublishFile *file, GError **error)
 {
     g_autoptr(GPtrArray) headers = wy_strings_new();
-    wy_strings_addf(headers, "x-amz-content-sha256: %s",
-                    parcel ? parcel->sha256 : SHA256_OF_NOTHING);
+    wy_strings_addf(headers, "x-amz-content-sha256: %s", file ? file->sha256 : SHA256_OF_NOTHING);
     if (d->session_token)
         wy_strings_addf(headers, "x-amz-security-token: %s", d->session_token);
-    if (parcel) {
-        wy_strings_addf(headers, "Content-Type: %s", parcel->content_type);
+    if (file) {
+        wy_strings_addf(headers, "Content-Type: %s", file->content_type);
         wy_strings_addf(headers, "Cache-Control: %s",
-                        parcel->is_wheel ? "max-age=31536000,immutable" : "no-cache");
-        request.upload = parcel->file;
+                        file->is_wheel ? "max-age=31536000,immutable" : "no-cache");
+        request.upload = file->file;
     }
-    request.method = parcel ? "PUT" : "GET";
+    request.method = file ? "PUT" : "GET";
     request.headers = headers;
     request.user = d->user;
     request.password = d->secret;
     request.s3_region = d->target->region ? d->target->region : DEFAULT_REGION;
-    return wy_delivery_ask(d, request, error);
+    return wy_sync_ask(d, request, error);
 }
 
 /* The channels are listed whole. The top is listed alone, as the bucket may hold much else. */
-static char *locate(const WyDelivery *d, const WyParcel *parcel)
+static char *locate(const WySync *d, const WyPublishFile *file)
 {
-    return g_strndup(parcel->path, strchr(parcel->path, '/') ? strcspn(parcel->path, "/") + 1 : 0);
+    return g_strndup(file->path, strchr(file->path, '/') ? strcspn(file->path, "/") + 1 : 0);
 }
 
-static void add_objects(const WyDelivery *d, WyListing *listing, const char *xml)
+static void add_objects(const WySync *d, WyListing *listing, const char *xml)
 {
     g_autofree char *root = key_of(d, "");
     g_autoptr(GPtrArray) objects = wy_capture_all("(?s)<Contents>(.*?)</Contents>", xml);
@@ -67,7 +65,7 @@ static void add_objects(const WyDelivery *d, WyListing *listing, const char *xml
     }
 }
 
-static bool list(WyDelivery *d, WyListing *listing, GError **error)
+static bool list(WySync *d, WyListing *listing, GError **error)
 {
     g_autofree char *key = key_of(d, listing->name);
     g_autofree char *prefix = g_uri_escape_string(key, NULL, false);
@@ -77,7 +75,7 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
             g_strconcat(d->place, "/?", resume, *listing->name ? "" : "delimiter=%2F&",
                         "list-type=2&prefix=", prefix, NULL);
         g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, NULL, error);
-        if (!wy_delivery_accept(reply, "list the bucket", "", error))
+        if (!wy_sync_accept(reply, "list the bucket", "", error))
             return false;
         if (!strstr(reply->body->str, "<ListBucketResult"))
             return wy_fail(error, WY_ERROR_INPUT,
@@ -96,23 +94,23 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
 }
 
 /* Not every server checks a body against its hash, so only reading it back proves anything. */
-static char *read_back(WyDelivery *d, const WyCopy *copy, GError **error)
+static char *read_back(WySync *d, const WyCopy *copy, GError **error)
 {
-    return wy_delivery_digest(
-        ask(d, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error), error);
+    return wy_sync_digest(ask(d, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error),
+                          error);
 }
 
-static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GError **error)
+static bool send(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error)
 {
-    g_autofree char *url = url_of(d, parcel->path);
-    g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, parcel, error);
-    if (!wy_delivery_accept(reply, "store a file", "413", error))
+    g_autofree char *url = url_of(d, file->path);
+    g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, file, error);
+    if (!wy_sync_accept(reply, "store a file", "413", error))
         return false;
-    wy_listing_add(listing, parcel->path, g_steal_pointer(&url), parcel->size);
+    wy_listing_add(listing, file->path, g_steal_pointer(&url), file->size);
     return true;
 }
 
-const WyCarrier wy_s3_carrier = {
+const WyPublishBackend wy_s3_backend = {
     "s3",
     offsetof(WyPublishTarget, s3),
     .needs = "user secret",

@@ -8,22 +8,22 @@
 
 #include <string.h>
 
-static WyHttpReply *ask(WyDelivery *d, WyHttpRequest request, GError **error)
+static WyHttpReply *ask(WySync *d, WyHttpRequest request, GError **error)
 {
     request.user = d->user;
     request.password = d->secret;
-    return wy_delivery_ask(d, request, error);
+    return wy_sync_ask(d, request, error);
 }
 
-static char *locate(const WyDelivery *d, const WyParcel *parcel)
+static char *locate(const WySync *d, const WyPublishFile *file)
 {
-    g_autofree char *index = wy_carrier_expand(d->place, parcel->wheel);
-    return g_strconcat(index, d->target->devpi ? "/+simple/" : "/simple/", parcel->wheel->project,
+    g_autofree char *index = wy_publish_backend_expand(d->place, file->wheel);
+    return g_strconcat(index, d->target->devpi ? "/+simple/" : "/simple/", file->wheel->project,
                        "/", NULL);
 }
 
 /* devpi's page also has the files of the index's bases, which are not ours to count or remove. */
-static void add_link(const WyDelivery *d, WyListing *listing, const char *href)
+static void add_link(const WySync *d, WyListing *listing, const char *href)
 {
     g_autofree char *url = g_uri_resolve_relative(
         listing->name, href, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
@@ -35,7 +35,7 @@ static void add_link(const WyDelivery *d, WyListing *listing, const char *href)
     wy_listing_add(listing, file->filename, g_steal_pointer(&file->url), -1);
 }
 
-static bool list(WyDelivery *d, WyListing *listing, GError **error)
+static bool list(WySync *d, WyListing *listing, GError **error)
 {
     wy_take(&listing->upload_url, wy_substitute("\\+?simple/[^/]+/$", listing->name, ""));
     g_hash_table_remove_all(listing->copies);
@@ -46,7 +46,7 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
         return false;
     if (page->status == 404 || page->status == 302 || page->status == 303)
         return true;
-    if (!wy_delivery_accept(page, "read the project's page", "", error))
+    if (!wy_sync_accept(page, "read the project's page", "", error))
         return false;
     g_autoptr(GPtrArray) links = wy_capture_all("<a\\s[^<>]*?href=\"([^\"]+)\"", page->body->str);
     WY_EACH (const char, href, links)
@@ -55,22 +55,22 @@ static bool list(WyDelivery *d, WyListing *listing, GError **error)
 }
 
 /* The server's own links may name another host, which is not shown the credentials. */
-static WyHttpReply *ask_for_file(WyDelivery *d, WyHttpRequest request, GError **error)
+static WyHttpReply *ask_for_file(WySync *d, WyHttpRequest request, GError **error)
 {
     g_autofree char *server = wy_capture("^(\\w+://[^/]+)", d->place);
     g_autofree char *keeper = wy_capture("^(\\w+://[^/]+)", request.url);
-    return wy_equal(server, keeper) ? ask(d, request, error) : wy_delivery_ask(d, request, error);
+    return wy_equal(server, keeper) ? ask(d, request, error) : wy_sync_ask(d, request, error);
 }
 
-static char *read_back(WyDelivery *d, const WyCopy *copy, GError **error)
+static char *read_back(WySync *d, const WyCopy *copy, GError **error)
 {
-    return wy_delivery_digest(
+    return wy_sync_digest(
         ask_for_file(d, (WyHttpRequest){.url = copy->handle, .digest = true}, error), error);
 }
 
-static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GError **error)
+static bool send(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error)
 {
-    const WyWheel *wheel = parcel->wheel;
+    const WyWheel *wheel = file->wheel;
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(wheel->filename, error);
     if (!name)
         return false;
@@ -87,15 +87,12 @@ static bool send(WyDelivery *d, WyListing *listing, const WyParcel *parcel, GErr
         "requires_python", wheel->requires_python ? wheel->requires_python : "",
         "content", wheel->filename);
     /* clang-format on */
-    g_autoptr(WyHttpReply) reply =
-        ask(d, (WyHttpRequest){"POST", listing->upload_url, .upload = parcel->file, .form = form},
-            error);
-    return wy_delivery_accept(reply, "upload a wheel", "400 409 413", error) &&
-           list(d, listing, error);
+    g_autoptr(WyHttpReply) reply = ask(
+        d, (WyHttpRequest){"POST", listing->upload_url, .upload = file->file, .form = form}, error);
+    return wy_sync_accept(reply, "upload a wheel", "400 409 413", error) && list(d, listing, error);
 }
 
-static bool remove_from_devpi(WyDelivery *d, WyListing *listing, const char *filename,
-                              GError **error)
+static bool remove_from_devpi(WySync *d, WyListing *listing, const char *filename, GError **error)
 {
     const WyCopy *copy = g_hash_table_lookup(listing->copies, filename);
     g_autoptr(WyHttpReply) reply = ask_for_file(
@@ -103,23 +100,23 @@ static bool remove_from_devpi(WyDelivery *d, WyListing *listing, const char *fil
     bool is_kept = reply && strstr(reply->body->str, "non-volatile");
     if (is_kept)
         return wy_refuse(error, "it cannot be removed, as the index is not volatile");
-    return wy_delivery_accept(reply, "remove a wheel", "", error) && list(d, listing, error);
+    return wy_sync_accept(reply, "remove a wheel", "", error) && list(d, listing, error);
 }
 
-static bool can_send_again(const WyDelivery *d, const char *filename)
+static bool can_send_again(const WySync *d, const char *filename)
 {
     WY_EACH (const WyWheel, wheel, d->wheels) {
         if (!g_str_equal(wheel->filename, filename))
             continue;
         g_autofree char *path = wy_site_path(wheel, "");
-        const WyReceipt *receipt = g_hash_table_lookup(d->receipts, path);
-        return !receipt || !receipt->problem;
+        const WyUploadRecord *record = g_hash_table_lookup(d->receipts, path);
+        return !record || !record->problem;
     }
     return false;
 }
 
 /* pypiserver removes only whole versions, so the other wheels of this one are then sent again. */
-static bool remove_from_pypiserver(WyDelivery *d, WyListing *listing, const char *filename,
+static bool remove_from_pypiserver(WySync *d, WyListing *listing, const char *filename,
                                    GError **error)
 {
     static const char version_of[] = "^.+?-(\\d[^-]*?)(-|\\.tar\\.|\\.zip$)";
@@ -137,10 +134,10 @@ static bool remove_from_pypiserver(WyDelivery *d, WyListing *listing, const char
     g_autoptr(WyHttpReply) reply =
         ask(d, (WyHttpRequest){"POST", listing->upload_url, .form = form}, error);
     d->again = true;
-    return wy_delivery_accept(reply, "remove a wheel", "", error) && list(d, listing, error);
+    return wy_sync_accept(reply, "remove a wheel", "", error) && list(d, listing, error);
 }
 
-const WyCarrier wy_pypiserver_carrier = {
+const WyPublishBackend wy_pypiserver_backend = {
     "pypiserver",        offsetof(WyPublishTarget, pypiserver),
     .needs = "",         .takes = "user secret",
     .wheels_only = true, .locate = locate,
@@ -148,7 +145,7 @@ const WyCarrier wy_pypiserver_carrier = {
     .send = send,        .remove = remove_from_pypiserver,
 };
 
-const WyCarrier wy_devpi_carrier = {
+const WyPublishBackend wy_devpi_backend = {
     "devpi",
     offsetof(WyPublishTarget, devpi),
     .needs = "",

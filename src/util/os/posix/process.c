@@ -17,12 +17,12 @@
 const unsigned wy_platform_child_flags = UV_PROCESS_DETACHED;
 
 /* /proc has all that is needed. */
-WyFamily *wy_family_found(const uv_process_t *child)
+WyCacheGroup *wy_cache_group_found(const uv_process_t *child)
 {
     return NULL;
 }
 
-void wy_family_release(WyFamily *family)
+void wy_cache_group_release(WyCacheGroup *group)
 {
 }
 

@@ -23,17 +23,17 @@ HANDLE wy_win32_job(int pid)
     return CreateJobObjectA(NULL, name);
 }
 
-WyFamily *wy_family_found(const uv_process_t *child)
+WyCacheGroup *wy_cache_group_found(const uv_process_t *child)
 {
     HANDLE job = wy_win32_job(child->pid);
     AssignProcessToJobObject(job, child->process_handle);
     return job;
 }
 
-void wy_family_release(WyFamily *family)
+void wy_cache_group_release(WyCacheGroup *group)
 {
-    if (family)
-        CloseHandle(family);
+    if (group)
+        CloseHandle(group);
 }
 
 /* libuv ends a child when its parent dies. That closes the last handle, which ends the rest. */
