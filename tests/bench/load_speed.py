@@ -18,7 +18,7 @@ import sqlite3
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from support.farm import serving, wait_for, write_matrix
@@ -159,22 +159,20 @@ def stalling(farm):
         yield
 
 
-def stall(farm):
-    with stalling(farm):
-        time.sleep(5)
+def among_stalled(*loads):
+    """The stalled connections come first, and are renewed as the coordinator closes them."""
 
+    def run(farm):
+        with ThreadPoolExecutor() as threads:
+            with stalling(farm):
+                running = [threads.submit(load, farm) for load in loads]
+                wait(running, timeout=5)
+            while not all(load.done() for load in running):
+                with stalling(farm):
+                    wait(running, timeout=5)
+        return "; ".join(filter(None, (load.result() for load in running)))
 
-def everything(farm):
-    """The stalled connections are renewed, since the coordinator closes them."""
-    with ThreadPoolExecutor() as threads:
-        loads = [
-            threads.submit(pastes, farm, CROWD, tries=30),
-            threads.submit(statuses, farm, CROWD // 2, tries=30),
-            threads.submit(submit, farm, "second"),
-        ]
-        while not all(load.done() for load in loads):
-            stall(farm)
-        return "pastes: {}; statuses: {}".format(*(load.result() for load in loads))
+    return run
 
 
 def prepare(state):
@@ -194,14 +192,18 @@ def prepare(state):
 
 LOADS = {
     "Idle": lambda farm: time.sleep(3),
-    "A paste of 10 MiB": lambda farm: pastes(farm, 1),
-    f"{3 * CROWD} such pastes at once": lambda farm: pastes(farm, 3 * CROWD),
-    f"`gc` of {LOG_MIB} MiB of logs": gc,
-    f"{STALLED:,} stalled connections": stall,
-    f"A submit of {CELLS:,} cells": lambda farm: submit(farm, "first"),
-    "Its status": lambda farm: statuses(farm, 1),
-    f"{CROWD} such statuses at once": lambda farm: statuses(farm, CROWD),
-    "Pastes, statuses, stalled connections and a second submit": everything,
+    f"{STALLED:,} stalled connections": among_stalled(lambda farm: time.sleep(4)),
+    "Those, and a paste of 10 MiB": among_stalled(lambda farm: pastes(farm, 1, tries=30)),
+    f"Those, and `gc` of {LOG_MIB} MiB of logs": among_stalled(gc),
+    f"Those, and a submit of {CELLS:,} cells": among_stalled(lambda farm: submit(farm, "first")),
+    "Those, and its status": among_stalled(lambda farm: statuses(farm, 1, tries=30)),
+    f"{3 * CROWD} pastes at once": lambda farm: pastes(farm, 3 * CROWD),
+    f"{CROWD} statuses at once": lambda farm: statuses(farm, CROWD),
+    f"Stalled connections, {CROWD} pastes, {CROWD // 2} statuses and a submit": among_stalled(
+        lambda farm: pastes(farm, CROWD, tries=30),
+        lambda farm: statuses(farm, CROWD // 2, tries=30),
+        lambda farm: submit(farm, "second"),
+    ),
     "Idle again": lambda farm: time.sleep(3),
 }
 
