@@ -9,7 +9,16 @@ import pytest
 from support.binaries import elf_library, fatbin_of
 from support.farm import serving, wait_for
 from support.installers import file_server
-from support.programs import BUILD, NEWER_TORCH, TORCH, run, wheelyard, wheelyard_json
+from support.programs import (
+    BUILD,
+    NEWER_TORCH,
+    ROOT,
+    TORCH,
+    make_environment,
+    run,
+    wheelyard,
+    wheelyard_json,
+)
 from support.wheels import make_wheel
 
 TAG = "cp312-cp312-linux_x86_64"
@@ -191,3 +200,17 @@ def test_the_client_does_not_say_that_no_wheel_breaks():
     diff = [BUILD / "wheelyard-client", "torch", "diff", TORCH, NEWER_TORCH]
     assert json.loads(run(*diff, "--json").stdout)["breaks"] is None
     assert "has no catalog" in run(*diff).stdout
+
+
+def test_a_large_environment_is_answered_and_its_urls_stay_at_home(tmp_path):
+    offer(tmp_path, "1.0 pure")
+    python = make_environment(tmp_path / "env", "3.12")
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    for number in range(1000):
+        (info := site / f"p{number}-1.0.dist-info").mkdir()
+        requires = [*(f"p{n}" for n in range(10)), "own @ https://me:hunter2@example.org/own.whl"]
+        (info / "METADATA").write_text("".join(f"Requires-Dist: {r}\n" for r in requires))
+        (info / "RECORD").write_text("".join(f"p{number}/{n}.so,,\n" for n in range(10)))
+    assert version_of(wheelyard_json("which", "demo", "--env", python)["match"]) == "1.0"
+    probe = run(python, ROOT / "workers/probe.py").stdout
+    assert '"own"' in probe and "hunter2" not in probe

@@ -166,9 +166,9 @@ def test_a_paste_with_no_room_is_told_to_try_again(farm, connect):
 
 
 def test_a_query_has_a_limit_on_its_values(farm):
-    status, _, reply = farm.request("/api/v1/doctor", {"text": ERROR, "x": [{}] * 20_000})
+    status, _, reply = farm.request("/api/v1/doctor", {"text": ERROR, "x": [{}] * 200_000})
     assert (status, b"JSON values" in reply) == (400, True)
-    assert farm.request("/api/v1/doctor", {"text": '\\",[{' * 20_000})[0] == 200
+    assert farm.request("/api/v1/doctor", {"text": '\\",[{' * 200_000})[0] == 200
 
 
 def test_pages_are_kept_until_a_published_wheel_changes(farm, tmp_path):
