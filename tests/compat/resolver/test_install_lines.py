@@ -140,7 +140,9 @@ def documented(page, start):
 
 
 def test_the_documented_line_for_a_channel(farm, user):
-    line = documented("farm.md", "uv pip install").replace("http://127.0.0.1:8470", farm.url)
+    line = documented("operators/farm.md", "uv pip install").replace(
+        "http://127.0.0.1:8470", farm.url
+    )
     user.run(line.replace("yard-saxpy", "deep"))
     assert user.value("deep") == "tested"
 
@@ -148,7 +150,9 @@ def test_the_documented_line_for_a_channel(farm, user):
 def test_the_documented_line_for_a_held_release(farm, user):
     release(farm, "fused-ops", "--hold", VERSION="1.2.0", MARK="held")
     held = f"{farm.url}/held/{farm.run('status', status=None)['release']}/"
-    user.run(re.sub(r"http://\S+/held/\d+/", held, documented("publishing.md", "pip install")))
+    user.run(
+        re.sub(r"http://\S+/held/\d+/", held, documented("operators/publishing.md", "pip install"))
+    )
     assert user.value("fused_ops") == "held"
 
 

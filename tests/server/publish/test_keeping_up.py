@@ -161,7 +161,7 @@ class PublicBucket(peers.Service):
 
 
 def documented(language):
-    (text,) = (text for _, text in blocks(ROOT / "docs/publishing.md", language))
+    (text,) = (text for _, text in blocks(ROOT / "docs/operators/publishing.md", language))
     return text
 
 
