@@ -4,6 +4,7 @@
 #include "wheelyard/protocol/secrets.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/log.h"
+#include "wheelyard/util/os/blobs.h"
 #include "wheelyard/util/os/tree.h"
 
 #include <inttypes.h>
@@ -147,7 +148,7 @@ static void advance(Holding *holding)
         return;
     const char *sha256 = wy_list_at(holding->unfetched, 0);
     if (sha256) {
-        g_autofree char *path = wy_path(holding->folder, WY_WORKER_BLOBS, sha256);
+        g_autofree char *path = wy_blob_path(holding->folder, sha256);
         wy_link_pull(owner->link, holding->spec->attempt, sha256, path);
         return;
     }
@@ -214,7 +215,7 @@ char *wy_active_attempts_locate(const WyActiveAttempts *attempts, int64_t attemp
                                 const char *sha256)
 {
     const Holding *holding = find(attempts, attempt);
-    return holding ? wy_path(holding->folder, WY_WORKER_BLOBS, sha256) : NULL;
+    return holding ? wy_blob_path(holding->folder, sha256) : NULL;
 }
 
 void wy_active_attempts_pulled(WyActiveAttempts *attempts, int64_t attempt, const GError *problem)

@@ -4,6 +4,7 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/os/blobs.h"
 #include "wheelyard/util/os/tree.h"
 #include "workspace.h"
 
@@ -71,10 +72,9 @@ static bool write_source(const WyWorkspace *workspace, const char *folder, WyJob
     g_autofree char *sha256 = packed ? wy_hash_file(archive, error) : NULL;
     if (!sha256)
         return false;
-    g_autofree char *blob = wy_path(folder, WY_WORKER_BLOBS, sha256);
     wy_map_set(spec->inputs, WY_BLOB_SOURCE, sha256);
     return wy_workspace_prepare(workspace, folder, spec, error) &&
-           wy_file_commit(archive, blob, error);
+           wy_blob_admit(folder, archive, sha256, error);
 }
 
 typedef struct {
@@ -117,7 +117,7 @@ static WyResult *build(const WyWorkspace *workspace, const char *folder, WyJobSp
 static bool report(const char *folder, const char *cell, const WyResult *result)
 {
     const char *sha256 = g_hash_table_lookup(result->outputs, WY_BLOB_WHEEL);
-    g_autofree char *wheel = wy_path(folder, WY_WORKER_BLOBS, sha256);
+    g_autofree char *wheel = wy_blob_path(folder, sha256);
     g_autoptr(WyManifest) manifest =
         result->fault ? NULL : wy_manifest_read(wheel, result->wheel, NULL);
     if (!manifest || wy_gpu_code_is_empty(&manifest->needs.gpu_code)) {

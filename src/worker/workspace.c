@@ -3,6 +3,7 @@
 #include "wheelyard/build/runner/stage_context.h"
 #include "wheelyard/build/runner/variables.h"
 #include "wheelyard/protocol/secrets.h"
+#include "wheelyard/util/os/blobs.h"
 #include "wheelyard/util/os/tree.h"
 
 #include <glib/gstdio.h>
@@ -147,7 +148,7 @@ void wy_workspace_close(WyWorkspace *workspace)
 bool wy_workspace_prepare(const WyWorkspace *workspace, const char *folder, const WyJobSpec *spec,
                           GError **error)
 {
-    g_autofree char *blobs = wy_path(folder, WY_WORKER_BLOBS);
+    g_autofree char *blobs = wy_path(folder, WY_BLOBS_FOLDER);
     g_autofree char *config = wy_path(folder, WY_WORKER_CONFIG);
     return wy_attempt_prepare(folder, spec, error) && wy_folder_make(blobs, error) &&
            wy_record_save(&wy_worker_config_type, workspace->config, config, error);

@@ -3,6 +3,7 @@
 #include "wheelyard/protocol/secrets.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/limits.h"
+#include "wheelyard/util/os/blobs.h"
 #include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/tree.h"
 #include "wheelyard/util/os/usage.h"
@@ -106,7 +107,7 @@ static void blame_machine(const char *folder, WyResult *result, bool killed_for_
     }
 }
 
-int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
+int wy_attempt_main(const char *folder, const char *blob_owner, WyStageRunner run)
 {
     wy_process_follow_parent();
     wy_usage_watch();
@@ -122,7 +123,7 @@ int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
     /* Whatever is killed then leaves nothing outside the folder. */
     wy_system_use_temporary(temporary);
     if (spec && wy_folder_make(temporary, &error)) {
-        WyAttempt attempt = {work, blobs, spec, result};
+        WyAttempt attempt = {work, blob_owner, spec, result};
         if (!(verify_inputs(&attempt, &error) && run(&attempt, &error)) && !error && !result->fault)
             wy_result_set_fault(result, WY_FAULT_FARM, "the stage failed, and gave no reason");
     }
@@ -145,17 +146,15 @@ int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run)
 char *wy_attempt_input(const WyAttempt *attempt, const char *name)
 {
     const char *sha256 = g_hash_table_lookup(attempt->spec->inputs, name);
-    return wy_path(attempt->blobs, sha256 ? sha256 : "missing");
+    return wy_blob_path(attempt->blob_owner, sha256 ? sha256 : "missing");
 }
 
 bool wy_attempt_output(WyAttempt *attempt, const char *name, const char *path, GError **error)
 {
-    g_autofree char *sha256 = wy_hash_file(path, error);
-    if (!sha256)
-        return false;
-    g_autofree char *blob = wy_path(attempt->blobs, sha256);
-    wy_map_set(attempt->result->outputs, name, sha256);
-    return wy_file_commit(path, blob, error);
+    g_autofree char *sha256 = wy_blob_add(attempt->blob_owner, path, error);
+    if (sha256)
+        wy_map_set(attempt->result->outputs, name, sha256);
+    return sha256;
 }
 
 void wy_attempt_trim_log(const char *folder)

@@ -180,6 +180,5 @@ static bool run_stage(WyAttempt *attempt, GError **error)
 
 int wy_agent_attempt(const char *folder)
 {
-    g_autofree char *blobs = wy_path(folder, WY_WORKER_BLOBS);
-    return wy_attempt_main(folder, blobs, run_stage);
+    return wy_attempt_main(folder, folder, run_stage);
 }

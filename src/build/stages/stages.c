@@ -6,8 +6,7 @@
 
 static char *beside_blobs(const WyAttempt *attempt, const char *name)
 {
-    g_autofree char *state = g_path_get_dirname(attempt->blobs);
-    return wy_path(state, name);
+    return wy_path(attempt->blob_owner, name);
 }
 
 static bool snapshot(WyAttempt *attempt, GError **error)
@@ -92,6 +91,6 @@ static bool run_stage(WyAttempt *attempt, GError **error)
 int wy_coordinator_attempt(const char *folder)
 {
     /* The folder is in the scratch folder, which is in the state folder. */
-    g_autofree char *blobs = g_canonicalize_filename("../../" WY_STATE_BLOBS, folder);
-    return wy_attempt_main(folder, blobs, run_stage);
+    g_autofree char *state = g_canonicalize_filename("../..", folder);
+    return wy_attempt_main(folder, state, run_stage);
 }

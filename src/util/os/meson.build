@@ -1,4 +1,5 @@
 core_sources += files(
+  'blobs.c',
   'child.c',
   'command.c',
   'environment.c',

@@ -34,7 +34,7 @@ WyResult *wy_attempt_result(const char *folder, const char *how);
 
 typedef struct {
     const char *folder;
-    const char *blobs; /* where inputs are, and outputs go, each named by its sha256 */
+    const char *blob_owner; /* the folder whose blob store has the inputs, and gets the outputs */
     const WyJobSpec *spec;
     WyResult *result;
 } WyAttempt;
@@ -46,7 +46,7 @@ typedef struct {
 typedef bool (*WyStageRunner)(WyAttempt *attempt, GError **error);
 
 /* The child's main(). */
-int wy_attempt_main(const char *folder, const char *blobs, WyStageRunner run);
+int wy_attempt_main(const char *folder, const char *blob_owner, WyStageRunner run);
 
 /* The path of the input with this name. */
 char *wy_attempt_input(const WyAttempt *attempt, const char *name);

@@ -5,7 +5,6 @@
 #include "wheelyard/build/runner/worker_config.h"
 
 /* Inside an attempt's folder. */
-#define WY_WORKER_BLOBS "blobs"
 #define WY_WORKER_CONFIG "config.json"
 
 /* For a program that is only asked a question, such as its version. */
