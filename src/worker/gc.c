@@ -11,7 +11,6 @@
 
 #include <sys/stat.h>
 
-#define BLOCK_BYTES 512
 #define DOOMED ".removed"
 
 typedef struct {
@@ -31,35 +30,9 @@ static int newest_first(const void *a, const void *b)
     return x > y ? -1 : x < y;
 }
 
-static uv_stat_t look_at(const char *path)
-{
-    uv_fs_t request;
-    uv_stat_t status =
-        uv_fs_lstat(NULL, &request, path, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
-    uv_fs_req_cleanup(&request);
-    return status;
-}
-
-static bool is_folder(const uv_stat_t *status)
-{
-    return (status->st_mode & S_IFMT) == S_IFDIR;
-}
-
 static int64_t measure(const char *path, GHashTable *seen)
 {
-    uv_stat_t status = look_at(path);
-    if (!is_folder(&status)) {
-        bool is_new = status.st_nlink < 2 ||
-                      g_hash_table_add(seen, g_memdup2(&status.st_ino, sizeof status.st_ino));
-        return is_new ? (int64_t)status.st_blocks * BLOCK_BYTES : 0;
-    }
-    int64_t size = 0;
-    g_autoptr(GPtrArray) names = wy_folder_list(path);
-    WY_EACH (const char, name, names) {
-        g_autofree char *child = wy_path(path, name);
-        size += measure(child, seen);
-    }
-    return size;
+    return wy_tree_size(path, seen).files;
 }
 
 static void gather(GPtrArray *items, const char *cache)
@@ -76,7 +49,7 @@ static void gather(GPtrArray *items, const char *cache)
                 continue;
             Item *item = g_new(Item, 1);
             item->path = g_steal_pointer(&path);
-            item->used_at = look_at(item->path).st_mtim.tv_sec;
+            item->used_at = wy_tree_lstat(item->path).st_mtim.tv_sec;
             g_ptr_array_add(items, item);
         }
     }
@@ -91,12 +64,12 @@ static void gather(GPtrArray *items, const char *cache)
 /* The rename comes first, so that nobody can take half of an entry for a whole one. */
 static bool evict(const char *path)
 {
-    uv_stat_t status = look_at(path);
+    bool is_folder = (wy_tree_lstat(path).st_mode & S_IFMT) == S_IFDIR;
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
     g_autofree char *doomed = g_strconcat(path, DOOMED, NULL);
-    g_autoptr(WyLock) lock = is_folder(&status) ? wy_lock_take(lock_path, false, NULL) : NULL;
+    g_autoptr(WyLock) lock = is_folder ? wy_lock_take(lock_path, false, NULL) : NULL;
     wy_tree_remove(doomed);
-    if ((is_folder(&status) && !lock) || rename(path, doomed) != 0)
+    if ((is_folder && !lock) || rename(path, doomed) != 0)
         return false;
     wy_tree_remove(doomed);
     printf("removed %s\n", path);

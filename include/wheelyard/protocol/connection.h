@@ -6,6 +6,7 @@
 #pragma once
 
 #include "wheelyard/protocol/frame.h"
+#include "wheelyard/util/net/address.h"
 #include "wheelyard/util/net/tls.h"
 
 #include <uv.h>
@@ -51,10 +52,3 @@ void wy_link_forget(WyLink *link, int64_t attempt);
 void wy_link_close(WyLink *link, const char *why);
 
 #define WY_DEFAULT_WORKER_ADDRESS "127.0.0.1:8471"
-
-/* Reads "HOST:PORT", "[::1]:PORT", ":PORT" or "PORT". With no host, it means loopback. */
-bool wy_address_parse(const char *text, struct sockaddr_storage *address, GError **error);
-char *wy_address_format(const struct sockaddr_storage *address);
-/* The same for others to dial: "any address" becomes this machine's name. */
-char *wy_address_advertise(const struct sockaddr_storage *address);
-bool wy_address_is_loopback(const struct sockaddr_storage *address);

@@ -1,4 +1,6 @@
-#include "wheelyard/protocol/connection.h"
+#include "wheelyard/util/net/address.h"
+
+#include "wheelyard/util/base/text.h"
 
 #include <string.h>
 

@@ -4,6 +4,8 @@
 
 #include <glib/gstdio.h>
 
+#define STAT_BLOCK_BYTES 512
+
 /* The time of every packed file: 2000-01-01. A wheel cannot hold a time before 1980. */
 #define FIXED_TIME 946684800
 #define MAX_DEPTH 128
@@ -35,6 +37,35 @@ void wy_tree_remove(const char *path)
 {
     g_autofree char *unlimited = wy_platform_long_path(path);
     remove_entry(unlimited);
+}
+
+uv_stat_t wy_tree_lstat(const char *path)
+{
+    uv_fs_t request;
+    uv_stat_t status =
+        uv_fs_lstat(NULL, &request, path, NULL) == 0 ? request.statbuf : (uv_stat_t){0};
+    uv_fs_req_cleanup(&request);
+    return status;
+}
+
+WyTreeSize wy_tree_size(const char *path, GHashTable *seen)
+{
+    uv_stat_t status = wy_tree_lstat(path);
+    int64_t bytes = (int64_t)status.st_blocks * STAT_BLOCK_BYTES;
+    if ((status.st_mode & S_IFMT) != S_IFDIR) {
+        bool counts = status.st_nlink < 2 ||
+                      (seen && g_hash_table_add(seen, g_memdup2(&status.st_ino, sizeof(int64_t))));
+        return (WyTreeSize){.files = counts ? bytes : 0};
+    }
+    WyTreeSize size = {.folders = bytes};
+    g_autoptr(GPtrArray) names = wy_folder_list(path);
+    WY_EACH (const char, name, names) {
+        g_autofree char *child = wy_path(path, name);
+        WyTreeSize inner = wy_tree_size(child, seen);
+        size.files += inner.files;
+        size.folders += inner.folders;
+    }
+    return size;
 }
 
 WyScratch *wy_scratch_new(GError **error)

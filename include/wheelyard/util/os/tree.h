@@ -3,8 +3,24 @@
 
 #include "wheelyard/util/base/error.h"
 
+#include <uv.h>
+
 /* Removes a file or a folder, following no link. What cannot be removed stays. */
 void wy_tree_remove(const char *path);
+
+/* The status of a file, folder or link itself; all zeros if there is none. */
+uv_stat_t wy_tree_lstat(const char *path);
+
+/* The bytes of disk that a tree's files take, and those that its folders themselves take. */
+typedef struct {
+    int64_t files, folders;
+} WyTreeSize;
+
+/*
+ * A file with several names counts the first time that its inode joins `seen`, a set that owns its
+ * int64_t keys. If `seen` is NULL, such a file does not count at all.
+ */
+WyTreeSize wy_tree_size(const char *path, GHashTable *seen);
 
 /* The path of a new private folder, which is removed with the variable that holds it. */
 typedef char WyScratch;
