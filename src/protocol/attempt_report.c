@@ -1,5 +1,4 @@
-/* Apart from the queries, so that a client with no database can read one. */
-#include "wheelyard/server/db/jobs.h"
+#include "wheelyard/protocol/attempt_report.h"
 
 const char *const wy_outcome_names[] = {"running", "passed", "failed", "lost", "cancelled", NULL};
 

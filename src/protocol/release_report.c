@@ -1,5 +1,4 @@
-/* The records that a client exchanges with the store. They link without it. */
-#include "wheelyard/server/pipeline/pipeline.h"
+#include "wheelyard/protocol/release_report.h"
 
 const char *const wy_cell_state_names[] = {"queued",    "running", "published", "failed",
                                            "cancelled", "skipped", "held",      NULL};

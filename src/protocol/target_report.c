@@ -1,5 +1,4 @@
-/* Apart from the queries, since the client has no store. */
-#include "wheelyard/server/db/targets.h"
+#include "wheelyard/protocol/target_report.h"
 
 const char *const wy_sync_state_names[] = {"current", "pending", "waiting", "incomplete",
                                            "failed",  "paused",  NULL};

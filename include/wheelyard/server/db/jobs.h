@@ -1,6 +1,7 @@
 /* The rows of jobs, attempts and logs. A lookup that finds nothing gives NULL. */
 #pragma once
 
+#include "wheelyard/protocol/attempt_report.h"
 #include "wheelyard/server/db/store.h"
 #include "wheelyard/server/scheduler/scheduler.h"
 
@@ -15,26 +16,6 @@ WyJob *wy_store_job(WyStore *store, int64_t id);
 int64_t wy_store_open_job_of(WyStore *store, int64_t release, int64_t cell);
 /* Those with an id above `after`, of one release or, with 0, of all. */
 GPtrArray *wy_store_open_jobs(WyStore *store, int64_t after, int64_t release);
-
-typedef enum {
-    WY_OUTCOME_RUNNING,
-    WY_OUTCOME_PASSED,
-    WY_OUTCOME_FAILED,
-    WY_OUTCOME_LOST,
-    WY_OUTCOME_CANCELLED,
-} WyOutcome;
-extern const char *const wy_outcome_names[];
-
-typedef struct {
-    int64_t id;
-    char *cell; /* NULL for a snapshot */
-    WyStage stage;
-    char *worker;
-    WyOutcome outcome;
-    int64_t started_at, finished_at, log_size;
-    WyResult *result;
-} WyAttemptReport;
-WY_DECLARE_RECORD(WyAttemptReport, wy_attempt_report);
 
 int64_t wy_store_last_attempt(WyStore *store);
 void wy_store_add_attempt(WyStore *store, int64_t id, int64_t job, const char *worker);

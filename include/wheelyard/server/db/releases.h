@@ -1,6 +1,7 @@
 /* The rows of releases and cells. A lookup that finds nothing gives NULL. */
 #pragma once
 
+#include "wheelyard/protocol/release_report.h"
 #include "wheelyard/server/db/jobs.h"
 
 typedef struct {
@@ -28,17 +29,6 @@ GPtrArray *wy_store_releases(WyStore *store, int64_t limit);
 GPtrArray *wy_store_unsettled_releases(WyStore *store, int64_t limit);
 /* The ids of attached releases that still have work: their `build` was killed. */
 GArray *wy_store_stranded_releases(WyStore *store);
-
-typedef enum {
-    WY_CELL_QUEUED,
-    WY_CELL_RUNNING,
-    WY_CELL_PUBLISHED, /* this one, and those after it, are ends */
-    WY_CELL_FAILED,
-    WY_CELL_CANCELLED,
-    WY_CELL_SKIPPED,
-    WY_CELL_HELD, /* it passed, but is in no channel until it is promoted */
-} WyCellState;
-extern const char *const wy_cell_state_names[];
 
 typedef struct {
     int64_t id, release;
@@ -76,34 +66,6 @@ guint wy_store_unfinished_cells(WyStore *store, int64_t release);
  * one published under its key.
  */
 WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell);
-
-/* Milliseconds, summed over each stage's attempts. */
-typedef struct {
-    int64_t build, stamp, audit, smoke;
-} WyStageTimes;
-
-/* A cell as `status` shows it. */
-typedef struct {
-    char *id, *torch, *cuda, *python, *os, *torch_source, *variant;
-    WyCellState state;
-    WyStage stage;
-    WyFault fault;
-    char *reason;
-    GPtrArray *notes;
-    char *wheel, *sha256, *channel;
-    bool reused;
-    char *worker;
-    int64_t seconds;
-    WyStageTimes times;
-    char *built_for;     /* the id of the cell whose build it shares */
-    int64_t peak_memory; /* of its own last build, as is the next */
-    WyCompiles *compiles;
-
-    /* Why installers do not take a published cell's wheel, which `reason` then says in words. */
-    bool yanked;
-    char *outranked_by; /* the file that they take instead */
-} WyCellReport;
-WY_DECLARE_RECORD(WyCellReport, wy_cell_report);
 
 /* With a name, only that cell's. */
 GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name);

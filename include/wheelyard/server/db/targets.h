@@ -1,8 +1,8 @@
 /* The rows of publish targets: how far each is, and a receipt for each file that it was sent. */
 #pragma once
 
+#include "wheelyard/protocol/target_report.h"
 #include "wheelyard/server/db/store.h"
-#include "wheelyard/util/formats/record.h"
 
 typedef struct {
     char *path;    /* the file's place in a static site, whatever the target calls it */
@@ -13,32 +13,6 @@ typedef struct {
 WY_DECLARE_RECORD(WyUploadRecord, wy_upload_record);
 
 #define WY_MARK_SENDING "sending"
-
-typedef enum {
-    WY_SYNC_CURRENT,
-    WY_SYNC_PENDING,    /* a delivery runs, or will as soon as a coordinator does */
-    WY_SYNC_WAITING,    /* for its next attempt, after a failure or a rate limit */
-    WY_SYNC_INCOMPLETE, /* it has all that it would take */
-    WY_SYNC_FAILED,     /* out of attempts, until the catalog changes or somebody asks */
-    WY_SYNC_PAUSED,     /* the state folder is a copy, and nobody has asked for a delivery yet */
-} WySyncState;
-extern const char *const wy_sync_state_names[];
-
-/* A target as people see it. */
-typedef struct {
-    char *name, *kind, *place;
-    char *url; /* where people reach it, if that is known */
-    WySyncState state;
-    bool busy;               /* it is pending, or soon tried again: worth waiting for */
-    int64_t wheels, pending; /* those meant for it, and not there, as its last delivery found */
-    char *problem;
-    int64_t failures;
-    int64_t next_attempt_at, synced_at; /* or 0 */
-    GPtrArray *refused;                 /* "FILE: REASON", for up to WY_MAX_REFUSALS_SHOWN */
-} WyTargetReport;
-WY_DECLARE_RECORD(WyTargetReport, wy_target_report);
-
-#define WY_MAX_REFUSALS_SHOWN 20
 
 /* The configured targets, by name. */
 GPtrArray *wy_store_target_reports(WyStore *store);

@@ -9,16 +9,6 @@
 
 /* What people ask for. */
 
-typedef struct {
-    char *file;        /* the matrix's name, for messages */
-    char *matrix;      /* its text */
-    char *folder;      /* where it lay, for a git repository given by a relative path */
-    GHashTable *files; /* each path that it names, to the sha256 of a blob */
-    GPtrArray *only;   /* as wy_matrix_plan() takes it */
-    bool rebuild, attached, hold, no_cache;
-} WySubmission;
-WY_DECLARE_RECORD(WySubmission, wy_submission);
-
 /* Returns the new release's id, or 0. */
 int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error);
 
