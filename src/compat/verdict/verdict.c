@@ -335,6 +335,19 @@ WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
     return verdict_of(manifest, stack, evidence, profile_set, false);
 }
 
+WyVerdict *wy_verdict_judge_on_profile(const WyManifest *manifest, const WyProfile *profile,
+                                       WyProfileContext context, WyProfileSet *profile_set)
+{
+    g_autoptr(WyStack) os_only = wy_stack_new();
+    wy_stack_set(os_only, "os", profile->os, NULL);
+
+    WyStack stack = context.machine ? *context.machine : *os_only;
+    stack.torch = profile->torch;
+    stack.cuda = profile->cuda;
+    stack.profile = context.any_python && profile->official ? NULL : profile->key;
+    return wy_verdict_judge(manifest, &stack, context.evidence, profile_set);
+}
+
 WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
                                      const WyEvidence *evidence, WyProfileSet *profile_set)
 {

@@ -57,5 +57,16 @@ WY_DECLARE_RECORD(WyVerdict, wy_verdict);
 WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
                             const WyEvidence *evidence, WyProfileSet *profile_set);
 
+/* What a verdict on a profile knows besides the profile. Every member may be left out. */
+typedef struct {
+    const WyStack *machine; /* all but its torch; by default only the profile's OS is known */
+    const WyEvidence *evidence;
+    bool any_python; /* an official profile stands for that torch's wheel for every Python */
+} WyProfileContext;
+
+/* wy_verdict_judge() on the stack that has this profile's torch. */
+WyVerdict *wy_verdict_judge_on_profile(const WyManifest *manifest, const WyProfile *profile,
+                                       WyProfileContext context, WyProfileSet *profile_set);
+
 /* The cause of a library that a torch with this build (see WyStack.cuda) does not provide. */
 WyCause wy_cause_of_absent_library(const char *library, const char *cuda);
