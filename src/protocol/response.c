@@ -1,5 +1,4 @@
-/* Errors as statuses, and back. */
-#include "wheelyard/server/api/api.h"
+#include "wheelyard/protocol/response.h"
 
 static const unsigned statuses[] = {
     [WY_ERROR_INPUT] = 400, [WY_ERROR_NOT_FOUND] = 404, [WY_ERROR_DENIED] = 401,

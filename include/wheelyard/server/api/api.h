@@ -5,6 +5,7 @@
 #pragma once
 
 #include "wheelyard/compat/torch/profile_set.h"
+#include "wheelyard/protocol/response.h"
 #include "wheelyard/server/db/store.h"
 
 typedef struct {
@@ -49,19 +50,6 @@ typedef struct {
     size_t body_size;
 } WyRequest;
 
-typedef struct {
-    unsigned status;
-    const char *content_type;
-    GString *body; /* or, */
-    char *file;    /* whose bytes never change, and whose hash is `etag` */
-    char *etag;
-    char *location;
-    bool negotiated;
-} WyResponse;
-
-void wy_response_clear(WyResponse *response);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyResponse, wy_response_clear)
-
 #define WY_API_NEEDS_TOKEN                                                                         \
     "this needs a maintainer's token in WHEELYARD_TOKEN; on the coordinator, `wheelyard token "    \
     "create NAME --role maintainer` makes one"
@@ -83,10 +71,3 @@ typedef enum {
 bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **error);
 
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response);
-
-/* Takes the JSON. */
-void wy_response_set_json(WyResponse *response, json_t *json);
-
-/* An error is a status with {"error": message}; and back. */
-void wy_response_set_error(WyResponse *response, const GError *error);
-void wy_response_to_error(unsigned status, const GString *body, GError **error);
