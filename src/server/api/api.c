@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define MAX_QUERY_VALUES 10000
+#define MAX_QUERY_VALUES 100000
 
 static bool route_openapi(WyCall *call, GError **error)
 {
