@@ -1,7 +1,7 @@
 /* An answer of the API, and how an error travels in one: a status with {"error": message}. */
 #pragma once
 
-#include "wheelyard/util/base/record.h"
+#include "wheelyard/util/formats/record.h"
 
 typedef struct {
     unsigned status;
