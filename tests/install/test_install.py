@@ -12,7 +12,8 @@ from support.programs import BUILD, ROOT, TORCH, run
 FILES = """
 bin/wheelyard bin/wheelyard-worker lib/sysusers.d/wheelyard.conf
 share/bash-completion/completions/wheelyard share/bash-completion/completions/wheelyard-worker
-share/doc/wheelyard/NOTICE share/doc/wheelyard/README.md share/doc/wheelyard/docs/matrix.md
+share/doc/wheelyard/NOTICE share/doc/wheelyard/README.md
+share/doc/wheelyard/docs/reference/matrix.md
 share/wheelyard/matrices/quickstart.yaml share/wheelyard/matrices/saxpy/csrc/kernel.cu
 share/wheelyard/schema/matrix.schema.json share/wheelyard/workers/worker.yaml
 """
