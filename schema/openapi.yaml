@@ -3,11 +3,12 @@ info:
   title: wheelyard
   version: "1"
   description: >
-    The API of a coordinator. Replies may gain keys. An error has the status 400, 401, 403, 404, 409,
-    500 or 503 and the body {"error": "a sentence"}. 403 is for a foreign Host header, or a POST from
-    another site's page. 503 comes with Retry-After, and means that nothing was done. On a private
-    farm every route needs a token. The channels, under /whl/, follow the simple repository API;
-    /healthz and /metrics lie beside them.
+    This is the API of a coordinator. Replies may gain keys in later versions. An error has the status
+    400, 401, 403, 404, 409, 500 or 503, and the body {"error": "a sentence"}. 403 means that the Host
+    header is not allowed, or that a POST came from another site's page. 503 comes with Retry-After,
+    and means that nothing was done. On a private farm, every route needs a token. The coordinator
+    also serves /healthz, /metrics and the channels, which are under /whl/ and follow the simple
+    repository API.
 servers:
   - url: /api/v1
 
@@ -15,8 +16,8 @@ paths:
   /which/{project}:
     parameters:
       - {name: project, in: path, required: true, schema: {type: string}}
-      - {name: torch, in: query, schema: {type: string}, description: "Alone, PyPI's build"}
-      - {name: cuda, in: query, schema: {type: string}, description: "torch's CUDA build, or cpu"}
+      - {name: torch, in: query, schema: {type: string}, description: "torch's version. Without cuda, it means PyPI's build."}
+      - {name: cuda, in: query, schema: {type: string}, description: "The CUDA version of torch's build, or cpu"}
       - {name: python, in: query, schema: {type: string}}
       - {name: os, in: query, schema: {type: string, default: linux}}
       - {name: glibc, in: query, schema: {type: string}}
@@ -25,29 +26,29 @@ paths:
       - {name: gpu, in: query, schema: {type: array, items: {type: string}}}
       - {name: profile, in: query, schema: {type: string}}
       - {name: variant, in: query, schema: {type: string}}
-      - {name: version, in: query, schema: {type: string}, description: "A specifier, such as <2"}
-      - {name: pre, in: query, schema: {type: boolean}, description: "As pip's --pre"}
+      - {name: version, in: query, schema: {type: string}, description: "A version specifier, such as <2"}
+      - {name: pre, in: query, schema: {type: boolean}, description: "Allow pre-releases, as pip's --pre does."}
     get:
-      summary: The wheel that fits a stack
+      summary: Find the wheel that fits a stack (a torch, CUDA, Python and machine)
       responses:
         "200": &answer
-          description: A hit or a miss
+          description: The wheel that fits, or the reasons why none does
           content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}
     post:
-      summary: The same, for pasted text or a probed stack, with the query's parts over them
+      summary: Find the wheel for pasted text or a probed stack. Query parameters override the body.
       requestBody: &paste
         content:
           application/json:
             schema:
               type: object
               properties:
-                text: {type: string, description: At most 10 MiB}
+                text: {type: string, description: Pasted text of at most 10 MiB}
                 stack: {$ref: "#/components/schemas/Stack"}
       responses: {"200": *answer}
 
   /doctor:
     post:
-      summary: The cause of a pasted error. It needs `text`, and takes the query of /which.
+      summary: Explain a pasted error. This needs `text`, and takes the query parameters of /which.
       requestBody: *paste
       responses:
         "200":
@@ -68,7 +69,7 @@ paths:
     parameters:
       - &sha256 {name: sha256, in: path, required: true, schema: {type: string, pattern: "^[0-9a-f]{64}$"}}
     get:
-      summary: A wheel of the catalog, with its manifest and evidence
+      summary: Get a wheel in the catalog, with its manifest and evidence
       responses:
         "200":
           description: The wheel
@@ -76,7 +77,7 @@ paths:
 
   /wheels:
     post:
-      summary: Catalog a wheel that `wheelyard import` has read
+      summary: Add a wheel that `wheelyard import` has read to the catalog
       security: &token [{token: []}]
       requestBody:
         content:
@@ -90,12 +91,12 @@ paths:
                 size: {type: integer}
                 manifest: {type: object}
                 ruled_out: *strings
-                test: {type: [object, "null"], description: "torch, cuda, python and os to test it on"}
-                metadata: {<<: *maybe, description: "For a test: the blob of its METADATA"}
+                test: {type: [object, "null"], description: "The torch, cuda, python and os to test it on"}
+                metadata: {<<: *maybe, description: "For a test, the hash of the blob that holds its METADATA"}
                 skip_load: *strings
       responses:
         "200":
-          description: Whether it was new, and the release that tests it
+          description: Whether the wheel was new to the catalog, and the release that tests it
           content:
             application/json:
               schema: {type: object, required: [wheel, sha256, new, release]}
@@ -124,25 +125,25 @@ paths:
   /blobs/{sha256}:
     parameters: [*sha256]
     put:
-      summary: Store a file that a submission will name; a folder goes as a tar archive
+      summary: Upload a file that a submission will name. Send a folder as a tar archive.
       security: *token
       requestBody: {content: {application/octet-stream: {}}}
       responses:
-        "201": {description: It is on disk, content: {application/json: {schema: {type: object}}}}
+        "201": {description: The file is stored., content: {application/json: {schema: {type: object}}}}
 
   /releases:
     get:
-      summary: The latest hundred releases, without their cells
+      summary: List the latest 100 releases, without their cells
       parameters:
         - name: unsettled
           in: query
           schema: {enum: ["1"]}
           description: >
-            Only releases that are running or held, and each project's latest if it has failed or
-            cancelled cells
+            List only the releases that are running or held, and each project's latest release if it
+            has failed or cancelled cells.
       responses:
         "200":
-          description: From the newest
+          description: The releases, newest first
           content:
             application/json:
               schema:
@@ -159,17 +160,17 @@ paths:
               type: object
               required: [matrix]
               properties:
-                matrix: {type: string, description: The file's text}
-                file: {type: string, description: "Its name, for messages"}
-                folder: {type: string, description: What a relative path under source.git starts from}
+                matrix: {type: string, description: The text of the matrix file}
+                file: {type: string, description: "The file's name, which is used in messages"}
+                folder: {type: string, description: A relative path in source.git starts from this folder.}
                 files:
                   type: object
                   additionalProperties: {type: string}
-                  description: Each path that the matrix names, to the sha256 of its blob
+                  description: This maps each path that the matrix names to the sha256 of its blob.
                 rebuild: {type: boolean}
-                only: {<<: *strings, description: Patterns over ids; none means all}
+                only: {<<: *strings, description: Patterns that select cells by id. The default is all cells.}
                 no_cache: {type: boolean}
-                hold: {type: boolean, description: Publish nothing until it is promoted}
+                hold: {type: boolean, description: Publish nothing until the release is promoted.}
       responses:
         "201": &release
           description: The release with its cells
@@ -177,9 +178,9 @@ paths:
 
   /releases/{release}:
     parameters:
-      - &number {name: release, in: path, required: true, schema: {type: string}, description: "A number, or latest"}
+      - &number {name: release, in: path, required: true, schema: {type: string}, description: "A release's number, or latest"}
     get:
-      summary: A release
+      summary: Get a release
       responses: {"200": *release}
 
   /releases/{release}/cancel:
@@ -192,7 +193,7 @@ paths:
           application/json:
             schema:
               type: object
-              properties: {cells: {<<: *strings, description: Patterns over ids; none means all}}
+              properties: {cells: {<<: *strings, description: Patterns that select cells by id. The default is all cells.}}
       responses: {"200": *release}
 
   /releases/{release}/retry:
@@ -207,19 +208,19 @@ paths:
               type: object
               properties:
                 cells: *strings
-                from: {enum: [build, stamp, audit, smoke], description: "Absent, where each stopped"}
+                from: {enum: [build, stamp, audit, smoke], description: "By default, each cell continues from where it stopped."}
       responses: {"200": *release}
 
   /releases/{release}/attempts:
     parameters: [*number, {name: cell, in: query, schema: {type: string}}]
     get:
-      summary: The attempts behind a release or one of its cells, each build with its environment
+      summary: List the attempts of a release or of one cell, with the environment of each build
       description: >
-        A maintainer gets all of a build's variables. Others get those of `build.env` and of the
-        compilers that hold no secret.
+        A maintainer gets all of a build's variables. Other readers get only those from `build.env`
+        and those that configure the compilers, and only if they hold no secret.
       responses:
         "200":
-          description: From the oldest
+          description: The attempts, oldest first
           content:
             application/json:
               schema:
@@ -238,19 +239,19 @@ paths:
       - {name: attempt, in: path, required: true, schema: {type: integer}}
       - {name: offset, in: query, schema: {type: integer, default: 0}}
     get:
-      summary: About a megabyte of a log, from a byte on; nothing at its end
+      summary: Read about 1 MiB of a log from an offset. At the end of the log, the reply is empty.
       description: >
-        For all but maintainers, each byte of a secret is `*`. A build or smoke log that was stored
-        before state format 6 needs a maintainer's token.
+        Unless the reader is a maintainer, each byte of a secret is replaced by `*`. Only maintainers
+        can read a build or smoke test log that was stored before format 6 of the state folder.
       responses:
-        "200": {description: The bytes, content: {text/plain: {}}}
+        "200": {description: The text of the log, content: {text/plain: {}}}
 
   /overview:
     get:
-      summary: The newest 30 releases with their cells counted by state, and the projects on offer
+      summary: List the newest 30 releases with their cells counted by state, and the available projects
       responses:
         "200":
-          description: The farm at a glance
+          description: The releases and the projects
           content:
             application/json:
               schema:
@@ -266,7 +267,7 @@ paths:
 
   /choices:
     get:
-      summary: The projects, builds of torch and GPUs that a user can choose from
+      summary: List the projects, torch builds and GPUs that a user can choose from
       responses:
         "200":
           description: The choices
@@ -286,7 +287,7 @@ paths:
       - {name: release, in: path, required: true, schema: {type: integer}}
       - {name: cell, in: path, required: true, schema: {type: string}}
     get:
-      summary: One of a release's cells, with its project
+      summary: Get one cell of a release, with its project
       responses:
         "200":
           description: The cell
@@ -295,9 +296,9 @@ paths:
   /projects/{project}/wheels:
     parameters:
       - {name: project, in: path, required: true, schema: {type: string}}
-      - {name: name, in: query, schema: {type: string}, description: Text that the file name must hold}
+      - {name: name, in: query, schema: {type: string}, description: The file name must contain this text.}
     get:
-      summary: Up to 200 wheels on offer, from the newest version down
+      summary: List up to 200 of a project's wheels, newest version first
       responses:
         "200":
           description: The wheels
@@ -315,7 +316,7 @@ paths:
   /wheels/{sha256}/reach:
     parameters: [*sha256]
     get:
-      summary: The builds of torch that the audit ruled out, and the oldest driver for each GPU
+      summary: List the torch builds that the audit ruled out, and the minimum driver version for each GPU
       responses:
         "200":
           description: Where the wheel may load
@@ -329,6 +330,7 @@ paths:
                     type: array
                     items: {type: object, required: [profile, torch, cuda, os, ruled_out, admitted]}
                   floors:
+                    description: The minimum versions that the wheel needs
                     type: object
                     required: [glibc, libstdcxx, driver, gpus]
                     properties:
@@ -337,9 +339,9 @@ paths:
   /wheels/{sha256}/reach/{profile}:
     parameters:
       - *sha256
-      - {name: profile, in: path, required: true, schema: {type: string}, description: A key or a name}
+      - {name: profile, in: path, required: true, schema: {type: string}, description: A profile's key or name}
     get:
-      summary: The wheel's verdict on one build of torch
+      summary: Get the wheel's verdict on one torch build
       responses:
         "200":
           description: The verdict, as `check --json` gives it
@@ -347,7 +349,7 @@ paths:
 
   /targets:
     get:
-      summary: How far each publish target is
+      summary: Get the state of each publish target
       responses:
         "200":
           description: The configured targets
@@ -355,7 +357,7 @@ paths:
 
   /publish:
     post:
-      summary: Deliver to the targets now, try refused files again, and resume paused targets
+      summary: Sync the targets now, retry refused files, and resume paused targets
       security: *token
       requestBody:
         content:
@@ -363,8 +365,8 @@ paths:
             schema:
               type: object
               properties:
-                targets: {type: array, items: {type: string}, description: Absent or empty means all}
-                verify: {type: boolean, description: Check the hash of every file again}
+                targets: {type: array, items: {type: string}, description: The default is all targets.}
+                verify: {type: boolean, description: Check the hash of every file again.}
       responses:
         "200":
           description: The configured targets
@@ -389,14 +391,14 @@ paths:
                   promoted: {type: integer}
                   restamping:
                     type: integer
-                    description: Cells that first get a higher build number and another test, if any
+                    description: If present, this many cells first get a higher build number and another test.
 
   /workers:
     get:
-      summary: The workers, the first 200 jobs that wait for one, and the Slurm pools
+      summary: List the workers, the first 200 queued jobs, and the Slurm pools
       responses:
         "200": &workers
-          description: The farm
+          description: The workers, the queue and the pools
           content: {application/json: {schema: {$ref: "#/components/schemas/Workers"}}}
 
   /workers/{worker}/{action}:
@@ -404,17 +406,17 @@ paths:
       - {name: worker, in: path, required: true, schema: {type: string}}
       - {name: action, in: path, required: true, schema: {enum: [drain, resume, forget]}}
     post:
-      summary: Give it no new job; undo that, or a quarantine; or drop one that is away from the list
+      summary: Stop giving a worker jobs (drain), end a drain or quarantine (resume), or remove a disconnected worker from the list (forget)
       security: *token
       responses: {"200": *workers}
 
   /tokens:
     get:
-      summary: The names and roles of the tokens
+      summary: List the names and roles of the tokens
       security: *token
       responses:
         "200": &tokens
-          description: From the oldest
+          description: The tokens, oldest first
           content:
             application/json:
               schema:
@@ -423,7 +425,7 @@ paths:
                 properties:
                   tokens: {type: array, items: {type: object, required: [name, role, created_at]}}
     post:
-      summary: Make a token
+      summary: Create a token
       security: *token
       requestBody:
         content:
@@ -436,13 +438,13 @@ paths:
                 role: {enum: [worker, maintainer, reader], default: worker}
       responses:
         "201":
-          description: The token, which cannot be had again, and the address at which to use it
+          description: The token, which is shown only this once, and the address at which to use it
           content:
             application/json:
               schema: {type: object, required: [name, role, token, address]}
 
   /tokens/{token}/revoke:
-    parameters: [{name: token, in: path, required: true, schema: {type: string}, description: Its name}]
+    parameters: [{name: token, in: path, required: true, schema: {type: string}, description: The token's name}]
     post:
       summary: Revoke a token, and disconnect the workers that joined with it
       security: *token
@@ -458,18 +460,18 @@ paths:
             schema:
               type: object
               properties:
-                keep: {type: integer, description: "Seconds since a release ended; 0 expires nothing by age"}
-                max_size: {type: integer, description: "Bytes; 0 for no limit"}
+                keep: {type: integer, description: "Expire releases that ended more than this many seconds ago. With 0, nothing expires by age."}
+                max_size: {type: integer, description: "The size limit in bytes, or 0 for no limit"}
       responses:
         "200":
-          description: What went, and the bytes that are left
+          description: What was removed, and how many bytes are still in use
           content:
             application/json:
               schema:
                 type: object
                 required: [releases, files, freed, size, over]
                 properties:
-                  slack: {type: integer, description: Bytes that the database could not return}
+                  slack: {type: integer, description: Unused bytes in the database that could not be freed yet}
 
 components:
   securitySchemes:
@@ -479,7 +481,7 @@ components:
       type: object
       properties:
         torch: *maybe
-        cuda: {<<: *maybe, description: "torch's build: 12.8, cpu, rocm6.2"}
+        cuda: {<<: *maybe, description: "torch's build, such as 12.8, cpu or rocm6.2"}
         toolkit: {<<: *maybe, description: nvcc's version}
         driver_cuda: {<<: *maybe, description: The newest CUDA that the driver supports}
         python: *maybe
@@ -493,8 +495,8 @@ components:
           type: array
           items: {type: object, required: [name], properties: {name: {type: string}, capability: *maybe}}
         notes: *strings
-        probed: {type: boolean, description: It was read from the machine itself}
-        packages: {type: array, items: {type: object}, description: What the probe found installed}
+        probed: {type: boolean, description: The stack was read from the machine itself.}
+        packages: {type: array, items: {type: object}, description: The installed packages that the probe found}
     Answer:
       type: object
       required: [stack, match, rejected, nearest, matrix_row, notes]
@@ -507,15 +509,15 @@ components:
             verdict: {enum: [tested, links, unknown]}
             reasons: *strings
             unchecked: *strings
-            url: {type: string, description: "Only a maintainer gets an imported URL's query"}
+            url: {type: string, description: "For an imported wheel, only a maintainer gets the URL's query string."}
             wheels:
               type: array
               description: This wheel, then its dependencies from the same farm
               items: {type: object, required: [project, wheel, url, sha256, path]}
-            torch_index: {<<: *maybe, description: "Where its torch is, if PyPI's is another build"}
-            other_torch: {type: boolean, description: It is tied to another minor of torch}
-            cpu_only: {type: boolean, description: "torch has CUDA, and the wheel has no GPU code"}
-            gpu_untested: {type: boolean, description: "It is tested, but no GPU ran it"}
+            torch_index: {<<: *maybe, description: "The index that has the wheel's torch, if PyPI has a different build"}
+            other_torch: {type: boolean, description: The wheel is tied to another minor version of torch.}
+            cpu_only: {type: boolean, description: "torch is a CUDA build, but the wheel has no GPU code."}
+            gpu_untested: {type: boolean, description: "The wheel passed its smoke test, but has not run on a GPU."}
         rejected:
           type: array
           items: {type: object, required: [wheel, reasons], properties: {reasons: *strings}}
@@ -536,7 +538,7 @@ components:
         release: {type: integer}
         created_at: {type: integer, description: Milliseconds since 1970}
         finished: {type: boolean}
-        held: {type: boolean, description: Its wheels wait to be promoted}
+        held: {type: boolean, description: Its wheels are not published until it is promoted.}
         finish_at: {type: [integer, "null"], description: When it is expected to finish}
         changed: {type: integer, description: How many cells a cancel or a retry changed}
         cells:
@@ -555,10 +557,10 @@ components:
               outranked_by: {<<: *maybe, description: The file that installers take instead of its wheel}
               variant: *maybe
               torch_source: *maybe
-              built_for: {<<: *maybe, description: The cell whose build it shares}
+              built_for: {<<: *maybe, description: The cell whose build this cell reuses}
               times: {type: [object, "null"], description: Milliseconds for each stage}
               peak_memory: {type: integer}
-              compiles: {type: [object, "null"], description: "Their total, and cache_hits"}
+              compiles: {type: [object, "null"], description: "The total number of compiles, and how many were cache_hits"}
     Targets:
       type: object
       required: [targets]
@@ -574,9 +576,9 @@ components:
               place: {type: string}
               url: {type: [string, "null"]}
               state: {enum: [current, pending, waiting, incomplete, failed, paused]}
-              busy: {type: boolean, description: "It is pending, or soon tried again"}
-              wheels: {type: integer, description: How many are meant for it}
-              pending: {type: integer, description: How many of those are not there}
+              busy: {type: boolean, description: "The target is pending, or will be retried soon."}
+              wheels: {type: integer, description: How many wheels the target should have}
+              pending: {type: integer, description: How many of those wheels it still lacks}
               problem: {type: [string, "null"]}
               failures: {type: integer}
               next_attempt_at: {type: integer, description: "Milliseconds since 1970, or 0"}
@@ -593,8 +595,11 @@ components:
             required: [name, state, reason, drained, seen_at, offer, attempts]
             properties:
               state: {enum: [idle, busy, drained, quarantined, away]}
-              reason: {<<: *maybe, description: The last fault before its quarantine}
-              offer: {type: object, required: [os, glibc, cores, memory, disk, gpus, driver, toolkits]}
+              reason: {<<: *maybe, description: The last error before the worker was quarantined}
+              offer:
+                description: The worker's capabilities
+                type: object
+                required: [os, glibc, cores, memory, disk, gpus, driver, toolkits]
               attempts: &jobs
                 type: array
                 items: {type: object, required: [release, project, cell, stage, reason]}
