@@ -4,6 +4,7 @@
 #include "wheelyard/compat/resolver/which.h"
 #include "wheelyard/protocol/connection.h"
 #include "wheelyard/server/coordinator/coordinator.h"
+#include "wheelyard/server/db/catalog.h"
 #include "wheelyard/util/os/socket.h"
 
 #include <string.h>
@@ -97,7 +98,8 @@ GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile
                               GError **error)
 {
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
+    const WyCatalog catalog = wy_store_catalog(store);
     g_autoptr(GPtrArray) broken =
-        store ? wy_which_would_break(store, cli->profile_set, from, to) : NULL;
+        store ? wy_which_would_break(&catalog, cli->profile_set, from, to) : NULL;
     return broken && wy_store_check(store, error) ? g_steal_pointer(&broken) : NULL;
 }

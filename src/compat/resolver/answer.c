@@ -1,4 +1,4 @@
-/* The records of an answer. A client links them without the store. */
+/* The records of an answer. */
 #include "wheelyard/compat/resolver/which.h"
 
 static const WyField wy_download_fields[] = {

@@ -2,11 +2,11 @@
 
 #include "wheelyard/util/formats/version.h"
 
-WyCandidate *wy_candidate_load(WyStore *store, int64_t id)
+WyCandidate *wy_candidate_load(const WyCatalog *catalog, int64_t id)
 {
     g_autoptr(WyCandidate) candidate = g_new0(WyCandidate, 1);
-    candidate->wheel = wy_store_wheel(store, id);
-    candidate->manifest = wy_store_manifest_summary(store, id);
+    candidate->wheel = catalog->wheel(catalog, id);
+    candidate->manifest = catalog->summary(catalog, id);
     candidate->obstacles = wy_record_list(&wy_finding_type);
     candidate->dependencies = g_ptr_array_new_with_free_func(wy_candidate_free);
     return candidate->wheel && candidate->manifest ? g_steal_pointer(&candidate) : NULL;
@@ -89,8 +89,8 @@ static void keep_admitting(GPtrArray *values, bool (*admits)(const char *, const
 /* A catalog has few distinct tags and pins, so each is judged once, and SQL does the rest. */
 bool wy_question_narrow(WyQuestion *question)
 {
-    question->tags = wy_store_listed_tags(question->store, question->query.project);
-    question->pins = wy_store_listed_pins(question->store, question->query.project);
+    question->tags = question->catalog->tags(question->catalog, question->query.project);
+    question->pins = question->catalog->torch_pins(question->catalog, question->query.project);
     bool known = question->tags->len > 0;
     keep_admitting(question->tags, wy_tags_admit, question->stack);
     keep_admitting(question->pins, wy_pin_admits, question->stack);
@@ -145,10 +145,10 @@ static void check_wish(WyCandidate *candidate, const WyQuery *query)
         wy_obstacles_add(candidate->obstacles, NULL, NULL, "its version is not %s", query->version);
 }
 
-static void choose_evidence(WyWheel *wheel, WyStore *store, const char *python)
+static void choose_evidence(WyWheel *wheel, const WyCatalog *catalog, const char *python)
 {
     WyEvidence *there = wheel->evidence && !wy_equal(python, wheel->evidence->target.python)
-                            ? wy_store_test(store, wheel->id, python)
+                            ? catalog->passed_test(catalog, wheel->id, python)
                             : NULL;
     if (there) {
         wy_evidence_free(wheel->evidence);
@@ -167,15 +167,15 @@ static bool has_passed_there(const WyWheel *wheel, const WyFailedTest *failure)
  * A wheel of our own failed beside the torch that it is for, which leaves the Python to blame. An
  * imported one may have been tried beside the wrong torch.
  */
-static void check_tests(WyCandidate *candidate, WyStore *store, const WyStack *stack)
+static void check_tests(WyCandidate *candidate, const WyCatalog *catalog, const WyStack *stack)
 {
     WyWheel *wheel = candidate->wheel;
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
     if (!python)
         return;
-    choose_evidence(wheel, store, python);
+    choose_evidence(wheel, catalog, python);
 
-    g_autoptr(GPtrArray) failures = wy_store_failed_tests(store, wheel->id, python);
+    g_autoptr(GPtrArray) failures = catalog->failed_tests(catalog, wheel->id, python);
     WY_EACH (const WyFailedTest, failure, failures) {
         bool same_torch =
             wy_equal(failure->torch, stack->torch) && wy_equal(failure->cuda, stack->cuda);
@@ -204,7 +204,7 @@ bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, con
     candidate->confirmed = false;
     check_declared(candidate, stack);
     check_wish(candidate, &question->query);
-    check_tests(candidate, question->store, stack);
+    check_tests(candidate, question->catalog, stack);
     if (candidate->obstacles->len == 0)
         check_verdict(candidate, candidate->manifest, question->profile_set, stack);
     return candidate->obstacles->len == 0;
@@ -212,7 +212,8 @@ bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, con
 
 bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
-    g_autoptr(WyManifest) whole = wy_store_manifest(question->store, candidate->wheel->id);
+    g_autoptr(WyManifest) whole =
+        question->catalog->manifest(question->catalog, candidate->wheel->id);
     if (!whole)
         return false;
     check_verdict(candidate, whole, question->profile_set, stack);

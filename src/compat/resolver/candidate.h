@@ -4,7 +4,7 @@
 #include "wheelyard/compat/resolver/which.h"
 
 typedef struct {
-    WyStore *store;
+    const WyCatalog *catalog;
     WyProfileSet *profile_set;
     WyQuery query; /* whose project is normalised */
     const WyStack *stack;
@@ -28,7 +28,7 @@ typedef struct {
     long torch_gap;          /* in a miss: how far its torch is from the stack's */
 } WyCandidate;
 
-WyCandidate *wy_candidate_load(WyStore *store, int64_t id);
+WyCandidate *wy_candidate_load(const WyCatalog *catalog, int64_t id);
 void wy_candidate_free(void *candidate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyCandidate, wy_candidate_free)
 

@@ -71,7 +71,7 @@ static WyCandidate *choose(const Search *search, const WyRequirement *requiremen
     g_auto(WyQuestion) question = search->question;
     question.query = (WyQuery){requirement->name, .version = requirement->specifier};
     g_autoptr(WyCandidate) same =
-        tested && tested->published_at ? wy_candidate_load(question.store, tested->id) : NULL;
+        tested && tested->published_at ? wy_candidate_load(question.catalog, tested->id) : NULL;
     bool fits = same && wy_candidate_judge(same, &question, question.stack);
     if (fits && !(wy_candidate_flaws(same, &question) & WY_FLAW_OTHER_TORCH))
         return g_steal_pointer(&same);
@@ -137,12 +137,12 @@ void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
     software.driver = software.glibc = software.libstdcxx = NULL;
 
     const WyWheel *wheel = candidate->wheel;
-    g_autoptr(GPtrArray) tested = wy_store_tested_with(question->store, wheel);
+    g_autoptr(GPtrArray) tested = question->catalog->tested_with(question->catalog, wheel);
     g_autoptr(GPtrArray) wanted = wy_strings_new();
     g_autoptr(GPtrArray) settled = wy_strings_of(wheel->project, "torch");
     Search search = {
         candidate,
-        {question->store, question->profile_set, .stack = &software, .for_dependency = true},
+        {question->catalog, question->profile_set, .stack = &software, .for_dependency = true},
         stack,
         tested,
         wanted};

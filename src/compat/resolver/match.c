@@ -36,7 +36,7 @@ static WyDownload *download_of(const WyWheel *wheel, const WyQuestion *question)
         wy_setf(&download->path, "/whl/%s/%s/%s", wheel->channel, wheel->project, file);
         url = g_strconcat(question->query.base_url, download->path, NULL);
     } else {
-        g_autofree char *path = wy_store_wheel_path(question->store, wheel);
+        g_autofree char *path = question->catalog->path(question->catalog, wheel);
         g_autofree char *folder = g_path_get_dirname(path);
         g_autofree char *escaped = g_uri_escape_string(folder, "/", false);
         url = g_strconcat("file://", escaped, "/", file, NULL);

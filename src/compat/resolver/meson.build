@@ -1,12 +1,12 @@
 core_sources += files(
   'answer.c',
-)
-server_sources += files(
   'candidate.c',
+  'catalog.c',
   'dependencies.c',
   'install_lines.c',
   'match.c',
   'miss.c',
+  'precedence.c',
   'preference.c',
   'ranking.c',
   'which.c',

@@ -76,17 +76,17 @@ static int compare_distances(const void *a, const void *b)
     return order ? order : (x->torch_gap > y->torch_gap) - (x->torch_gap < y->torch_gap);
 }
 
-static void gather(GPtrArray *near, const WyQuestion *question, WyListedFilter filter)
+static void gather(GPtrArray *near, const WyQuestion *question, WyCatalogFilter filter)
 {
     filter.project = question->query.project;
     filter.limit = CONSIDERED;
-    g_autoptr(GArray) ids = wy_store_listed(question->store, &filter);
+    g_autoptr(GArray) ids = question->catalog->find(question->catalog, &filter);
     for (guint i = 0; i < ids->len; i++) {
         int64_t id = g_array_index(ids, int64_t, i);
         bool seen = false;
         WY_EACH (const WyCandidate, known, near)
             seen |= known->wheel->id == id;
-        WyCandidate *candidate = seen ? NULL : wy_candidate_load(question->store, id);
+        WyCandidate *candidate = seen ? NULL : wy_candidate_load(question->catalog, id);
         if (!candidate)
             continue;
         wy_candidate_judge(candidate, question, question->stack);
@@ -244,11 +244,11 @@ static void suggest_build(WyAnswer *answer, const WyStack *stack, const WyCandid
 void wy_answer_explain_miss(WyAnswer *answer, const WyQuestion *question)
 {
     g_autoptr(GPtrArray) near = g_ptr_array_new_with_free_func(wy_candidate_free);
-    gather(near, question, (WyListedFilter){.tags = question->tags, .pins = question->pins});
-    gather(near, question, (WyListedFilter){.tags = question->tags});
-    gather(near, question, (WyListedFilter){.pins = question->pins});
+    gather(near, question, (WyCatalogFilter){.tags = question->tags, .pins = question->pins});
+    gather(near, question, (WyCatalogFilter){.tags = question->tags});
+    gather(near, question, (WyCatalogFilter){.pins = question->pins});
     if (near->len == 0)
-        gather(near, question, (WyListedFilter){0});
+        gather(near, question, (WyCatalogFilter){0});
     wy_list_sort(near, compare_distances);
 
     g_ptr_array_set_size(answer->rejected, 0);

@@ -1,6 +1,6 @@
 #include "preference.h"
 
-#include "wheelyard/server/pipeline/precedence.h"
+#include "wheelyard/compat/resolver/precedence.h"
 #include "wheelyard/util/formats/version.h"
 
 #include <string.h>

@@ -2,8 +2,6 @@
  * A best-first search. Each wheel waits at the best place that it could still have, and is judged a
  * step further whenever it comes first. So a hit in the newest version reads no older one.
  */
-#include "wheelyard/compat/resolver/ranking.h"
-
 #include "preference.h"
 #include "wheelyard/util/formats/version.h"
 
@@ -33,9 +31,9 @@ static char *mark_of(const WyQuestion *question)
 WyRanking *wy_ranking_new(const WyQuestion *question)
 {
     g_autofree char *mark = mark_of(question);
-    const WyListedFilter filter = {question->query.project, question->tags, question->pins, mark};
+    const WyCatalogFilter filter = {question->query.project, question->tags, question->pins, mark};
     WyRanking *ranking = g_new(WyRanking, 1);
-    *ranking = (WyRanking){question, .ids = wy_store_listed(question->store, &filter),
+    *ranking = (WyRanking){question, .ids = question->catalog->find(question->catalog, &filter),
                            .waiting = g_ptr_array_new_with_free_func(wy_candidate_free),
                            .unfit = g_ptr_array_new_with_free_func(wy_candidate_free)};
     return ranking;
@@ -75,7 +73,7 @@ static void load(WyRanking *ranking)
             wy_version_compare(ranking->oldest, first->wheel->version) < 0)
             return;
         g_autoptr(WyCandidate) candidate = wy_candidate_load(
-            ranking->question->store, g_array_index(ranking->ids, int64_t, ranking->loaded++));
+            ranking->question->catalog, g_array_index(ranking->ids, int64_t, ranking->loaded++));
         if (!candidate || (ranking->question->for_dependency && !candidate->wheel->published_at))
             continue;
         wy_set(&ranking->oldest, candidate->wheel->version);
@@ -86,8 +84,8 @@ static void load(WyRanking *ranking)
 static bool is_wanted(const WyRanking *ranking, const WyCandidate *candidate)
 {
     const WyFitVisitor *visitor = ranking->visitor;
-    return !visitor ||
-           visitor->wants(&(WyOffered){candidate->wheel, candidate->manifest}, visitor->context);
+    return !visitor || visitor->wants(&(WyListedWheel){candidate->wheel, candidate->manifest},
+                                      visitor->context);
 }
 
 WyCandidate *wy_ranking_next(WyRanking *ranking)
@@ -134,17 +132,17 @@ void wy_ranking_explain(const WyRanking *ranking, const WyCandidate *best, GPtrA
 static void visit(const WyCandidate *candidate, const WyRanking *ranking)
 {
     g_autoptr(WyMatch) match = wy_candidate_match(candidate, ranking->question);
-    g_autofree WyOffered *wheels = g_new(WyOffered, 1 + candidate->dependencies->len);
-    wheels[0] = (WyOffered){candidate->wheel, candidate->manifest};
+    g_autofree WyListedWheel *wheels = g_new(WyListedWheel, 1 + candidate->dependencies->len);
+    wheels[0] = (WyListedWheel){candidate->wheel, candidate->manifest};
     WY_EACH (const WyCandidate, needed, candidate->dependencies)
-        wheels[1 + needed_index] = (WyOffered){needed->wheel, needed->manifest};
+        wheels[1 + needed_index] = (WyListedWheel){needed->wheel, needed->manifest};
     ranking->visitor->visit(match, wheels, ranking->visitor->context);
 }
 
-void wy_ranking_visit(WyStore *store, WyProfileSet *profile_set, const char *project,
-                      const WyStack *stack, const WyFitVisitor *visitor)
+void wy_which_visit(const WyCatalog *catalog, WyProfileSet *profile_set, const char *project,
+                    const WyStack *stack, const WyFitVisitor *visitor)
 {
-    g_auto(WyQuestion) question = {store, profile_set, {project, .base_url = ""}, stack};
+    g_auto(WyQuestion) question = {catalog, profile_set, {project, .base_url = ""}, stack};
     if (!wy_question_narrow(&question) || question.pins->len == 0)
         return;
     g_autoptr(WyRanking) ranking = wy_ranking_new(&question);

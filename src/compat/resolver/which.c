@@ -2,9 +2,9 @@
 
 #include "wheelyard/util/formats/version.h"
 
-static void note_unknown_project(WyAnswer *answer, WyStore *store)
+static void note_unknown_project(WyAnswer *answer, const WyCatalog *catalog)
 {
-    g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
+    g_autoptr(GPtrArray) projects = catalog->projects(catalog);
     g_autofree char *mend = projects->len
                                 ? wy_text_suggest(answer->project, projects)
                                 : g_strdup("`wheelyard build` and `wheelyard import` add some");
@@ -22,14 +22,14 @@ static void explain_hit(WyAnswer *answer, const WyRanking *ranking, const WyCand
                         variants->len, list);
 }
 
-WyAnswer *wy_which_for(WyStore *store, WyProfileSet *profile_set, const WyQuery *query,
-                       const WyStack *stack)
+WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const WyQuery *query,
+                   const WyStack *stack)
 {
     WyAnswer *answer = wy_answer_new();
-    g_auto(WyQuestion) question = {store, profile_set, *query, stack};
+    g_auto(WyQuestion) question = {catalog, profile_set, *query, stack};
     question.query.project = answer->project = wy_project_normalise(query->project);
     if (!wy_question_narrow(&question))
-        note_unknown_project(answer, store);
+        note_unknown_project(answer, catalog);
 
     g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
     g_autoptr(WyCandidate) best = wy_ranking_next(ranking);
@@ -42,12 +42,6 @@ WyAnswer *wy_which_for(WyStore *store, WyProfileSet *profile_set, const WyQuery 
     return answer;
 }
 
-WyAnswer *wy_which(WyStore *store, WyProfileSet *profile_set, const char *project,
-                   const WyStack *stack, const char *base_url)
-{
-    return wy_which_for(store, profile_set, &(WyQuery){project, .base_url = base_url}, stack);
-}
-
 static WyVerdict *judge_on(const WyManifest *manifest, const WyWheel *wheel,
                            WyProfileSet *profile_set, const WyProfile *profile)
 {
@@ -57,19 +51,19 @@ static WyVerdict *judge_on(const WyManifest *manifest, const WyWheel *wheel,
     return wy_verdict_judge(manifest, stack, wheel->evidence, profile_set);
 }
 
-GPtrArray *wy_which_would_break(WyStore *store, WyProfileSet *profile_set, const WyProfile *from,
-                                const WyProfile *to)
+GPtrArray *wy_which_would_break(const WyCatalog *catalog, WyProfileSet *profile_set,
+                                const WyProfile *from, const WyProfile *to)
 {
     GPtrArray *broken = wy_record_list(&wy_rejection_type);
     g_autofree char *mark = wy_cached_verdict_key(from);
-    g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
+    g_autoptr(GPtrArray) projects = catalog->projects(catalog);
     WY_EACH (const char, project, projects) {
         g_autoptr(GArray) ids =
-            wy_store_listed(store, &(WyListedFilter){project, .not_ruled_out = mark});
+            catalog->find(catalog, &(WyCatalogFilter){project, .not_ruled_out = mark});
         for (guint i = 0; i < ids->len; i++) {
-            g_autoptr(WyWheel) wheel = wy_store_wheel(store, g_array_index(ids, int64_t, i));
+            g_autoptr(WyWheel) wheel = catalog->wheel(catalog, g_array_index(ids, int64_t, i));
             g_autoptr(WyManifest) manifest =
-                wheel && !wheel->yanked ? wy_store_manifest(store, wheel->id) : NULL;
+                wheel && !wheel->yanked ? catalog->manifest(catalog, wheel->id) : NULL;
             g_autoptr(WyVerdict) before =
                 manifest ? judge_on(manifest, wheel, profile_set, from) : NULL;
             g_autoptr(WyVerdict) after = before && before->verdict != WY_INCOMPATIBLE

@@ -1,89 +1,17 @@
 #include "wheelyard/server/db/catalog.h"
 
 #include "wheelyard/server/db/db.h"
-#include "wheelyard/util/base/embedded.h"
-#include "wheelyard/util/formats/version.h"
-
-static const WyField wy_wheel_fields[] = {
-    WY_FIELD(WyWheel, id),
-    WY_FIELD(WyWheel, project),
-    WY_FIELD(WyWheel, version),
-    WY_FIELD(WyWheel, build),
-    WY_FIELD(WyWheel, tags),
-    WY_FIELD(WyWheel, torch_pin),
-    WY_FIELD(WyWheel, requires_python),
-    WY_FIELD(WyWheel, filename),
-    WY_FIELD(WyWheel, sha256),
-    WY_FIELD(WyWheel, size),
-    WY_FIELD(WyWheel, metadata),
-    WY_FIELD(WyWheel, origin),
-    WY_RECORD(WyWheel, target, wy_build_config_type),
-    WY_FIELD(WyWheel, channel),
-    WY_FIELD(WyWheel, stamp_key),
-    WY_FIELD(WyWheel, audited),
-    WY_FIELD(WyWheel, smoked),
-    WY_RECORD(WyWheel, evidence, wy_evidence_type),
-    WY_FIELD(WyWheel, published_at),
-    WY_FIELD(WyWheel, yanked),
-    WY_FIELD(WyWheel, ruled_out),
-    {0},
-};
-WY_DEFINE_RECORD(WyWheel, wy_wheel);
-
-static const WyField wy_failed_test_fields[] = {
-    WY_FIELD(WyFailedTest, torch),
-    WY_FIELD(WyFailedTest, cuda),
-    WY_FIELD(WyFailedTest, python),
-    WY_FIELD(WyFailedTest, reason),
-    {0},
-};
-WY_DEFINE_RECORD(WyFailedTest, wy_failed_test);
-
-void wy_wheel_set_name(WyWheel *wheel, const WyWheelName *name)
-{
-    wy_set(&wheel->project, name->project);
-    wy_take(&wheel->version, wy_version_public(name->version));
-    wy_take(&wheel->tags, g_strjoin("-", name->python, name->abi, name->platform, NULL));
-    wheel->build = name->build ? g_ascii_strtoll(name->build, NULL, 10) : 0;
-}
-
-static char *mark_of(const char *key)
-{
-    return g_strdup_printf("%.8s@%s;", key, wy_rules_id);
-}
-
-char *wy_cached_verdict_key(const WyProfile *profile)
-{
-    return mark_of(profile->key);
-}
-
-GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
-{
-    GPtrArray *marks = wy_strings_new();
-    g_ptr_array_add(marks, mark_of(""));
-    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
-    WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
-        if (!wy_equal(profile->os, manifest->needs.os))
-            continue;
-        g_autoptr(WyStack) stack = wy_stack_new();
-        stack->profile = g_strdup(profile->key);
-        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, profile_set);
-        if (verdict->verdict == WY_INCOMPATIBLE)
-            g_ptr_array_add(marks, wy_cached_verdict_key(profile));
-    }
-    return marks;
-}
 
 int64_t wy_store_next_stale(WyStore *store, int64_t after)
 {
-    g_autofree char *mark = mark_of("");
+    g_autofree char *mark = wy_cached_verdict_key(NULL);
     return wy_db_int(store, "next_stale", json_pack("{sI ss}", "after", after, "mark", mark));
 }
 
-void wy_store_set_cached_verdicts(WyStore *store, int64_t wheel, const GPtrArray *marks)
+void wy_store_set_cached_verdicts(WyStore *store, int64_t wheel, const GPtrArray *keys)
 {
     wy_db_run(store, "set_marks",
-              json_pack("{sI so}", "id", wheel, "marks", wy_json_strings(marks)));
+              json_pack("{sI so}", "id", wheel, "marks", wy_json_strings(keys)));
 }
 
 void wy_store_add_wheel(WyStore *store, WyWheel *wheel)
@@ -162,18 +90,9 @@ void wy_store_add_test(WyStore *store, const WyWheel *wheel)
 
 WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python)
 {
-    g_autofree char *text =
-        wy_db_string(store, "test", json_pack("{sI ss}", "wheel", wheel, "python", python));
+    g_autofree char *text = wy_db_string(
+        store, "test", json_pack("{sI so}", "wheel", wheel, "python", wy_json_string(python)));
     return text ? wy_record_from_text(&wy_evidence_type, text, NULL) : NULL;
-}
-
-GPtrArray *wy_store_tested_with(WyStore *store, const WyWheel *wheel)
-{
-    if (!wheel->evidence)
-        return wy_record_list(&wy_wheel_type);
-    json_t *test = wy_record_to_json(&wy_build_config_type, &wheel->evidence->target);
-    json_object_update_new(test, json_pack("{sI ss}", "wheel", wheel->id, "sha256", wheel->sha256));
-    return wy_db_records(store, "tested_with", test, &wy_wheel_type);
 }
 
 void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyBuildConfig *config,
@@ -183,13 +102,6 @@ void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyBuildConfig
     json_object_update_new(row,
                            json_pack("{sI so}", "wheel", wheel, "reason", wy_json_string(reason)));
     wy_db_run(store, "add_failed_test", row);
-}
-
-GPtrArray *wy_store_failed_tests(WyStore *store, int64_t wheel, const char *python)
-{
-    return wy_db_records(store, "failed_tests",
-                         json_pack("{sI ss}", "wheel", wheel, "python", python),
-                         &wy_failed_test_type);
 }
 
 static WyManifest *read_manifest(WyStore *store, const char *query, int64_t wheel)
@@ -238,17 +150,24 @@ GPtrArray *wy_store_listed_projects(WyStore *store)
     return wy_db_strings(store, "offered_projects", NULL);
 }
 
-GPtrArray *wy_store_listed_tags(WyStore *store, const char *project)
+/* The resolver's interface. */
+
+static GPtrArray *listed_projects(const WyCatalog *catalog)
 {
-    return wy_db_strings(store, "offered_tags", texts("project", project, NULL, NULL));
+    return wy_store_listed_projects(catalog->context);
 }
 
-GPtrArray *wy_store_listed_pins(WyStore *store, const char *project)
+static GPtrArray *listed_tags(const WyCatalog *catalog, const char *project)
 {
-    return wy_db_strings(store, "offered_pins", texts("project", project, NULL, NULL));
+    return wy_db_strings(catalog->context, "offered_tags", texts("project", project, NULL, NULL));
 }
 
-GArray *wy_store_listed(WyStore *store, const WyListedFilter *filter)
+static GPtrArray *listed_pins(const WyCatalog *catalog, const char *project)
+{
+    return wy_db_strings(catalog->context, "offered_pins", texts("project", project, NULL, NULL));
+}
+
+static GArray *find_listed(const WyCatalog *catalog, const WyCatalogFilter *filter)
 {
     json_t *parameters = texts("project", filter->project, "not_ruled_out", filter->not_ruled_out);
     json_object_set_new(parameters, "tags",
@@ -256,5 +175,65 @@ GArray *wy_store_listed(WyStore *store, const WyListedFilter *filter)
     json_object_set_new(parameters, "pins",
                         filter->pins ? wy_json_strings(filter->pins) : json_null());
     json_object_set_new(parameters, "limit", json_integer(filter->limit ? filter->limit : -1));
-    return wy_db_ints(store, "offered_ids", parameters);
+    return wy_db_ints(catalog->context, "offered_ids", parameters);
+}
+
+static GPtrArray *tested_with(const WyCatalog *catalog, const WyWheel *wheel)
+{
+    if (!wheel->evidence)
+        return wy_record_list(&wy_wheel_type);
+    json_t *test = wy_record_to_json(&wy_build_config_type, &wheel->evidence->target);
+    json_object_update_new(
+        test, json_pack("{sI so}", "wheel", wheel->id, "sha256", wy_json_string(wheel->sha256)));
+    return wy_db_records(catalog->context, "tested_with", test, &wy_wheel_type);
+}
+
+static GPtrArray *failed_tests(const WyCatalog *catalog, int64_t wheel, const char *python)
+{
+    return wy_db_records(catalog->context, "failed_tests",
+                         json_pack("{sI so}", "wheel", wheel, "python", wy_json_string(python)),
+                         &wy_failed_test_type);
+}
+
+static WyEvidence *passed_test(const WyCatalog *catalog, int64_t id, const char *python)
+{
+    return wy_store_test(catalog->context, id, python);
+}
+
+static WyWheel *wheel_by_id(const WyCatalog *catalog, int64_t id)
+{
+    return wy_store_wheel(catalog->context, id);
+}
+
+static WyManifest *manifest_by_id(const WyCatalog *catalog, int64_t id)
+{
+    return wy_store_manifest(catalog->context, id);
+}
+
+static WyManifest *summary_by_id(const WyCatalog *catalog, int64_t id)
+{
+    return wy_store_manifest_summary(catalog->context, id);
+}
+
+static char *wheel_path(const WyCatalog *catalog, const WyWheel *wheel)
+{
+    return wy_store_wheel_path(catalog->context, wheel);
+}
+
+WyCatalog wy_store_catalog(WyStore *store)
+{
+    return (WyCatalog){
+        .context = store,
+        .projects = listed_projects,
+        .tags = listed_tags,
+        .torch_pins = listed_pins,
+        .find = find_listed,
+        .wheel = wheel_by_id,
+        .manifest = manifest_by_id,
+        .summary = summary_by_id,
+        .path = wheel_path,
+        .passed_test = passed_test,
+        .failed_tests = failed_tests,
+        .tested_with = tested_with,
+    };
 }

@@ -11,6 +11,8 @@
 #define WHEELS 60
 #define STACKS 150
 
+static const WyQuery demo = {.project = "demo"};
+
 #define PICK(random, ...)                                                                          \
     pick(random, (const char *const[]){__VA_ARGS__},                                               \
          sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))
@@ -70,8 +72,8 @@ static WyImport *random_wheel(GRand *random, int number)
 
     import->origin = g_strconcat("https://example.org/", manifest->filename, NULL);
     import->sha256 = wy_hash_bytes(import->origin, strlen(import->origin));
-    g_autoptr(GPtrArray) marks = wy_catalog_ruled_out(manifest);
-    wy_strings_extend(import->ruled_out, marks);
+    g_autoptr(GPtrArray) keys = wy_catalog_ruled_out(manifest);
+    wy_strings_extend(import->ruled_out, keys);
     return import;
 }
 
@@ -138,15 +140,15 @@ static void assert_is_best(const WyMatch *match, const GPtrArray *wheels, const 
     g_assert_cmpstr(chosen, ==, best);
 }
 
-static void assert_changes_give_a_hit(const WyNearest *nearest, WyStack *stack, WyStore *store,
-                                      WyProfileSet *profile_set)
+static void assert_changes_give_a_hit(const WyNearest *nearest, WyStack *stack,
+                                      const WyCatalog *catalog, WyProfileSet *profile_set)
 {
     WY_EACH (const WyChange, change, nearest->changes)
         if (g_str_equal(change->part, "cuda"))
             wy_set(&stack->cuda, change->to);
         else
             g_assert_true(wy_stack_set(stack, change->part, change->to, NULL));
-    g_autoptr(WyAnswer) answer = wy_which(store, profile_set, "demo", stack, NULL);
+    g_autoptr(WyAnswer) answer = wy_which(catalog, profile_set, &demo, stack);
     g_assert_nonnull(answer->match);
 }
 
@@ -163,19 +165,20 @@ static void test_which_agrees_with_check(const void *seed)
         g_assert_true(wy_import_add(store, wheels->pdata[i], &(bool){0}, &(int64_t){0}, NULL));
     }
 
-    int hits = 0, mended = 0;
+    const WyCatalog catalog = wy_store_catalog(store);
+    int hits = 0, near_misses = 0;
     for (int i = 0; i < STACKS; i++) {
         g_autoptr(WyStack) stack = random_stack(random);
-        g_autoptr(WyAnswer) answer = wy_which(store, profile_set, "demo", stack, NULL);
+        g_autoptr(WyAnswer) answer = wy_which(&catalog, profile_set, &demo, stack);
         assert_is_best(answer->match, wheels, stack, profile_set);
         if (answer->nearest)
-            assert_changes_give_a_hit(answer->nearest, stack, store, profile_set);
+            assert_changes_give_a_hit(answer->nearest, stack, &catalog, profile_set);
         hits += answer->match != NULL;
-        mended += answer->nearest != NULL;
+        near_misses += answer->nearest != NULL;
     }
     g_assert_true(wy_store_commit(store, NULL));
     g_assert_cmpint(hits, >, STACKS / 10);
-    g_assert_cmpint(mended, >, STACKS / 20);
+    g_assert_cmpint(near_misses, >, STACKS / 20);
 }
 
 int main(int argc, char **argv)

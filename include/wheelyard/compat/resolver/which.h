@@ -1,7 +1,7 @@
 /* The wheel of the catalog that covers a stack or, if there is none, what would change that. */
 #pragma once
 
-#include "wheelyard/server/db/catalog.h"
+#include "wheelyard/compat/resolver/catalog.h"
 
 /* A wheel as an installer is told of it. */
 typedef struct {
@@ -76,15 +76,35 @@ typedef struct {
  * Drops yanked wheels, those whose tags or torch pin exclude the stack, those that failed their
  * smoke test on it and those that are incompatible. docs/which.md gives the order of the rest.
  */
-WyAnswer *wy_which_for(WyStore *store, WyProfileSet *profile_set, const WyQuery *query,
-                       const WyStack *stack);
-/* The same for any wheel of a project, and for anyone. */
-WyAnswer *wy_which(WyStore *store, WyProfileSet *profile_set, const char *project,
-                   const WyStack *stack, const char *base_url);
+WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const WyQuery *query,
+                   const WyStack *stack);
+
+typedef struct {
+    const WyWheel *wheel;
+    const WyManifest *summary;
+} WyListedWheel;
+
+typedef struct {
+    /* Called before a wheel is judged, and after every wheel that surely outranks it is visited. */
+    bool (*wants)(const WyListedWheel *listed, void *context);
+    /* `wheels` has an item for each of the match's. */
+    void (*visit)(const WyMatch *match, const WyListedWheel *wheels, void *context);
+    void *context;
+} WyFitVisitor;
+
+/*
+ * Visits every wheel that fits, from the best, for a page that must answer later as `which` would.
+ * A GPU, a driver or a glibc that is added to the stack can rule wheels out, and a doubt about the
+ * driver puts a wheel behind all but those for another torch. The order is otherwise the same.
+ */
+void wy_which_visit(const WyCatalog *catalog, WyProfileSet *profile_set, const char *project,
+                    const WyStack *stack, const WyFitVisitor *visitor);
 
 /* An imported wheel's URL, less what only a maintainer may see; NULL for one of our own. */
 char *wy_wheel_origin(const WyWheel *wheel, bool maintainer);
 
 /* The wheels of the catalog that load on `from`, but would not on `to`: WyRejection. */
-GPtrArray *wy_which_would_break(WyStore *store, WyProfileSet *profile_set, const WyProfile *from,
-                                const WyProfile *to);
+GPtrArray *wy_which_would_break(const WyCatalog *catalog, WyProfileSet *profile_set,
+                                const WyProfile *from, const WyProfile *to);
+
+#define wy_which_for(store, ...) wy_which((WyCatalog[]){wy_store_catalog(store)}, __VA_ARGS__)

@@ -1,20 +1,9 @@
-/*
- * Which of a channel's files an installer takes. pip and uv go by the version with its local label,
- * then by the tags, and only then by the build number.
- */
+/* The files in a channel that an installer could take instead of a cell's wheel. */
 #pragma once
 
+#include "wheelyard/compat/resolver/precedence.h"
 #include "wheelyard/server/db/catalog.h"
 #include "wheelyard/server/db/releases.h"
-
-/* Above zero if an installer on this Python prefers the first file. `python` may be NULL. */
-int wy_precedence_compare(const char *a, const char *b, const char *python);
-
-/*
- * Whether the two files have the same label, and the rival's Python tag is no worse. Only the
- * platform tag and the build number then stand between them.
- */
-bool wy_precedence_contends(const char *rival, const char *filename, const char *python);
 
 /*
  * The other files of the same version that the target's channel offers to it. A variant is asked
