@@ -105,7 +105,7 @@ static const WyRouteRow *find_route(WyCall *call, WyRequestKind *kind, GError **
                         "there is no such route; see /api/v1/openapi.yaml");
 }
 
-static const WyRouteRow *admit(WyCall *call, WyRequestKind *kind, GError **error)
+static const WyRouteRow *find_allowed_route(WyCall *call, WyRequestKind *kind, GError **error)
 {
     const WyRouteRow *route = find_route(call, kind, error);
     if (route && route->effect != WY_READS && !call->request->authorised)
@@ -143,7 +143,7 @@ static bool parse_body(WyCall *call, const WyRouteRow *route, GError **error)
 static bool run(WyCall *call, GError **error)
 {
     WyRequestKind kind;
-    const WyRouteRow *route = admit(call, &kind, error);
+    const WyRouteRow *route = find_allowed_route(call, &kind, error);
     if (!route || (g_str_equal(route->method, "POST") && !parse_body(call, route, error)))
         return false;
 
@@ -173,7 +173,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyCall, call_clear)
 bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **error)
 {
     g_auto(WyCall) call = {.request = request};
-    return admit(&call, kind, error);
+    return find_allowed_route(&call, kind, error);
 }
 
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response)

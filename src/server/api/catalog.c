@@ -17,9 +17,9 @@ static WyStack *stack_of_query(const WyCall *call, GError **error)
     for (guint i = 0; i < call->query->len; i += 2)
         if (!wy_strings_has(names, call->query->pdata[i]) &&
             !wy_matches("^(variant|version|pre)$", call->query->pdata[i])) {
-            g_autofree char *mend = wy_text_suggest(call->query->pdata[i], names);
+            g_autofree char *hint = wy_text_suggest(call->query->pdata[i], names);
             return wy_fail_null(error, WY_ERROR_INPUT, "unknown parameter \"%s\"; %s",
-                                (char *)call->query->pdata[i], mend);
+                                (char *)call->query->pdata[i], hint);
         }
     WY_EACH (const char, part, names)
         for (guint i = 0; i < call->query->len; i += 2)
@@ -37,12 +37,12 @@ static WyStack *stack_of_body(const WyCall *call, GError **error)
         json ? wy_record_from_json(&wy_stack_type, json, error) : wy_stack_new();
     if (!stack)
         return NULL;
-    bool sound = (!stack->python || wy_matches("^\\d\\.\\d+[\\w.]*$", stack->python)) &&
+    bool valid = (!stack->python || wy_matches("^\\d\\.\\d+[\\w.]*$", stack->python)) &&
                  (!stack->torch || wy_matches("^\\d[\\w.]*$", stack->torch)) &&
                  (!stack->cuda || wy_matches("^\\w[\\w.]*$", stack->cuda));
     WY_EACH (const WyGpu, gpu, stack->gpus)
-        sound &= gpu->name != NULL;
-    if (!sound)
+        valid &= gpu->name != NULL;
+    if (!valid)
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "the stack's torch, cuda, python or gpus are malformed");
     return g_steal_pointer(&stack);
@@ -65,7 +65,7 @@ static const char *given_text(const WyCall *call, const char *name)
     return asked ? asked : wy_json_get_string(call->body, name);
 }
 
-static bool read_wish(const WyCall *call, WyQuery *query, GError **error)
+static bool read_query(const WyCall *call, WyQuery *query, GError **error)
 {
     const char *pre = wy_call_query(call, "pre");
     *query =
@@ -89,7 +89,7 @@ static bool route_which(WyCall *call, GError **error)
                                : text ? wy_paste_stack(text, strlen(text), error)
                                       : wy_stack_new();
     WyQuery query;
-    if (!stack || !read_wish(call, &query, error))
+    if (!stack || !read_query(call, &query, error))
         return false;
     wy_stack_overlay(stack, given);
     if (!stack->os) {
@@ -124,8 +124,8 @@ static bool route_doctor(WyCall *call, GError **error)
             ? wy_which_for(call->store, call->api->profile_set, &query, stack)
             : NULL;
     json_t *json = wy_diagnosis_report(diagnosis);
-    bool offers = answer && answer->match && answer->match->verdict >= WY_LINKS;
-    json_object_set_new(json, "install", wy_json_string(offers ? answer->match->install : NULL));
+    bool has_wheel = answer && answer->match && answer->match->verdict >= WY_LINKS;
+    json_object_set_new(json, "install", wy_json_string(has_wheel ? answer->match->install : NULL));
     return wy_call_reply(call, json);
 }
 

@@ -47,14 +47,14 @@ static bool route_add_slash(WyCall *call, GError **error)
 
 static bool route_channels(WyCall *call, GError **error)
 {
-    const char *variant = wy_call_capture(call, 1);
+    const char *cuda_tag = wy_call_capture(call, 1);
     g_autoptr(GPtrArray) channels = wy_store_channels(call->store);
     g_autoptr(GPtrArray) names = wy_strings_new();
     WY_EACH (const char, channel, channels)
-        if (!*variant)
+        if (!*cuda_tag)
             wy_strings_add(names, channel);
-        else if (g_str_has_prefix(channel, variant) && channel[strlen(variant)] == '/')
-            wy_strings_add(names, channel + strlen(variant) + 1);
+        else if (g_str_has_prefix(channel, cuda_tag) && channel[strlen(cuda_tag)] == '/')
+            wy_strings_add(names, channel + strlen(cuda_tag) + 1);
     return reply_with_page(call, wy_simple_folders, "Channels", names);
 }
 

@@ -42,9 +42,9 @@ static bool route_change_worker(WyCall *call, GError **error)
 
 static bool route_tokens(WyCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) grants = wy_store_tokens(call->store);
+    g_autoptr(GPtrArray) tokens = wy_store_tokens(call->store);
     return wy_call_reply(
-        call, json_pack("{so}", "tokens", wy_records_to_json(&wy_token_record_type, grants)));
+        call, json_pack("{so}", "tokens", wy_records_to_json(&wy_token_record_type, tokens)));
 }
 
 /* A pin would shut out a proxy's certificate, so people's tokens have one only for our HTTPS. */

@@ -57,7 +57,7 @@ static void add_count(GPtrArray *counts, const char *metric, const char *pool, i
     g_ptr_array_add(counts, count);
 }
 
-static GPtrArray *gather(WyStore *store, const WyLive *live)
+static GPtrArray *collect_counts(WyStore *store, const WyLive *live)
 {
     GPtrArray *counts = wy_store_counts(store);
     size_t resident = 0;
@@ -77,7 +77,7 @@ static GPtrArray *gather(WyStore *store, const WyLive *live)
 
 static bool route_metrics(WyCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) counts = gather(call->store, call->api->live);
+    g_autoptr(GPtrArray) counts = collect_counts(call->store, call->api->live);
     GString *text = call->response->body = g_string_new(NULL);
     call->response->content_type = "text/plain; version=0.0.4; charset=utf-8";
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {

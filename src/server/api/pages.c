@@ -53,9 +53,9 @@ static bool route_overview(WyCall *call, GError **error)
 static bool route_choices(WyCall *call, GError **error)
 {
     g_autoptr(GPtrArray) projects = wy_store_listed_projects(call->store);
-    g_autoptr(GPtrArray) targets = wy_choices_build_configs(call->store);
+    g_autoptr(GPtrArray) configs = wy_choices_build_configs(call->store);
     wy_strings_sort(projects);
-    return wy_call_reply(call, wy_choices_json(call->store, projects, targets));
+    return wy_call_reply(call, wy_choices_json(call->store, projects, configs));
 }
 
 static bool route_cell(WyCall *call, GError **error)
@@ -94,9 +94,9 @@ static bool route_wheels(WyCall *call, GError **error)
 
 /* Where a wheel loads. */
 
-typedef WyManifest *(*Reader)(WyStore *store, int64_t wheel);
+typedef WyManifest *(*ManifestReader)(WyStore *store, int64_t wheel);
 
-static WyManifest *read_wheel(WyCall *call, Reader read, WyWheel **wheel, GError **error)
+static WyManifest *read_wheel(WyCall *call, ManifestReader read, WyWheel **wheel, GError **error)
 {
     *wheel = wy_store_wheel_by_sha256(call->store, wy_call_capture(call, 1));
     WyManifest *manifest = *wheel ? read(call->store, (*wheel)->id) : NULL;
@@ -126,20 +126,20 @@ static json_t *builds_json(const WyWheel *wheel, const WyNeeds *needs, WyProfile
                                            profile->official ? NULL : profile->key, NULL);
         if ((os && !wy_equal(profile->os, os)) || !wy_strings_add_once(seen, build))
             continue;
-        g_autofree char *mark = wy_cached_verdict_key(profile);
-        g_autofree char *variant = wy_cuda_tag(profile->cuda);
-        g_autofree char *version = g_strjoin("+", profile->torch, variant, NULL);
+        g_autofree char *verdict_key = wy_cached_verdict_key(profile);
+        g_autofree char *cuda_tag = wy_cuda_tag(profile->cuda);
+        g_autofree char *version = g_strjoin("+", profile->torch, cuda_tag, NULL);
         json_array_append_new(builds,
                               json_pack("{ss sb ss ss ss sb sb}", "profile", profile->key,
                                         "official", profile->official, "torch", profile->torch,
                                         "cuda", profile->cuda, "os", profile->os, "ruled_out",
-                                        wy_strings_has(wheel->ruled_out, mark), "admitted",
+                                        wy_strings_has(wheel->ruled_out, verdict_key), "admitted",
                                         wy_specifier_admits(wheel->torch_pin, version)));
     }
     return builds;
 }
 
-static bool route_reach(WyCall *call, GError **error)
+static bool route_compatibility(WyCall *call, GError **error)
 {
     g_autoptr(WyWheel) wheel = NULL;
     g_autoptr(WyManifest) summary = read_wheel(call, wy_store_manifest_summary, &wheel, error);
@@ -177,7 +177,7 @@ const WyRouteRow wy_page_routes[] = {
     {"GET", WY_V1 "/choices$", route_choices},
     {"GET", WY_V1 "/releases/(\\d{1,18})/cells/([^/]+)$", route_cell},
     {"GET", WY_V1 "/projects" WY_PROJECT "/wheels$", route_wheels},
-    {"GET", WY_V1 WHEEL "/reach$", route_reach},
+    {"GET", WY_V1 WHEEL "/reach$", route_compatibility},
     {"GET", WY_V1 WHEEL "/reach/([^/]+)$", route_verdict},
     {0},
 };

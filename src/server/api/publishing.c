@@ -7,14 +7,14 @@
 
 #include <inttypes.h>
 
-static bool show_targets(WyCall *call, GError **error)
+static bool route_targets(WyCall *call, GError **error)
 {
     g_autoptr(GPtrArray) reports = wy_store_target_reports(call->store);
     return wy_call_reply(
         call, json_pack("{so}", "targets", wy_records_to_json(&wy_target_report_type, reports)));
 }
 
-static bool queue_targets(WyCall *call, GError **error)
+static bool route_publish(WyCall *call, GError **error)
 {
     const json_t *chosen = json_object_get(call->body, "targets");
     bool verify = json_is_true(json_object_get(call->body, "verify"));
@@ -29,16 +29,16 @@ static bool queue_targets(WyCall *call, GError **error)
     for (size_t i = 0; i < (count ? count : names->len); i++) {
         const char *name = count ? json_string_value(json_array_get(chosen, i)) : names->pdata[i];
         if (!name || !wy_strings_has(names, name)) {
-            g_autofree char *mend = wy_text_suggest(name ? name : "", names);
+            g_autofree char *hint = wy_text_suggest(name ? name : "", names);
             return wy_fail(error, WY_ERROR_NOT_FOUND, "there is no target \"%s\"; %s",
-                           name ? name : "", names->len ? mend : "none is configured");
+                           name ? name : "", names->len ? hint : "none is configured");
         }
         wy_store_queue_target(call->store, name, verify);
     }
-    return show_targets(call, error);
+    return route_targets(call, error);
 }
 
-static bool promote(WyCall *call, GError **error)
+static bool route_promote(WyCall *call, GError **error)
 {
     g_autoptr(WyRelease) release = wy_call_release(call, error);
     if (!release)
@@ -55,7 +55,7 @@ static bool promote(WyCall *call, GError **error)
 }
 
 /* A page for --find-links, from which a maintainer tries the wheels before promoting them. */
-static bool show_held(WyCall *call, GError **error)
+static bool route_held(WyCall *call, GError **error)
 {
     g_autoptr(WyRelease) release = wy_call_release(call, error);
     if (!release)
@@ -76,9 +76,9 @@ static bool show_held(WyCall *call, GError **error)
 }
 
 const WyRouteRow wy_publishing_routes[] = {
-    {"GET", WY_V1 "/targets$", show_targets},
-    {"POST", WY_V1 "/publish$", queue_targets, WY_CHANGES},
-    {"POST", WY_V1 WY_RELEASE "/promote$", promote, WY_CHANGES},
-    {"GET", "^/held/(\\d{1,18}|latest)/(?:([^/]+\\.whl)(\\.metadata)?)?$", show_held},
+    {"GET", WY_V1 "/targets$", route_targets},
+    {"POST", WY_V1 "/publish$", route_publish, WY_CHANGES},
+    {"POST", WY_V1 WY_RELEASE "/promote$", route_promote, WY_CHANGES},
+    {"GET", "^/held/(\\d{1,18}|latest)/(?:([^/]+\\.whl)(\\.metadata)?)?$", route_held},
     {0},
 };

@@ -22,8 +22,8 @@
 struct WyConnections {
     GQueue open; /* from the one that has been longest in its phase */
     unsigned limit;
-    GHashTable *holders; /* each large buffer, to how many connections hold it */
-    size_t bytes;        /* of those buffers */
+    GHashTable *references; /* each large buffer, to how many connections hold it */
+    size_t bytes;           /* of those buffers */
     int64_t next_search;
 };
 
@@ -43,21 +43,21 @@ static int64_t now_ms(void)
     return g_get_monotonic_time() / 1000;
 }
 
-static int add_holders(WyConnection *connection, int change)
+static int add_references(WyConnection *connection, int change)
 {
-    GHashTable *holders = connection->all->holders;
-    int *count = g_hash_table_lookup(holders, connection->buffer);
+    GHashTable *references = connection->all->references;
+    int *count = g_hash_table_lookup(references, connection->buffer);
     if (!count)
-        g_hash_table_insert(holders, (void *)connection->buffer, count = g_new0(int, 1));
+        g_hash_table_insert(references, (void *)connection->buffer, count = g_new0(int, 1));
     int now = *count += change;
     if (now == 0)
-        g_hash_table_remove(holders, connection->buffer);
+        g_hash_table_remove(references, connection->buffer);
     return now;
 }
 
 void wy_connection_release(WyConnection *connection)
 {
-    if (connection->buffer && add_holders(connection, -1) == 0)
+    if (connection->buffer && add_references(connection, -1) == 0)
         connection->all->bytes -= connection->bytes;
     connection->buffer = NULL;
 }
@@ -130,11 +130,11 @@ bool wy_connection_hold(WyConnection *connection, const void *buffer, size_t siz
     wy_connection_release(connection);
     if (size <= SMALL_BUFFER_BYTES)
         return true;
-    if (!g_hash_table_contains(all->holders, buffer) && !make_room(all, size, priority))
+    if (!g_hash_table_contains(all->references, buffer) && !make_room(all, size, priority))
         return false;
     connection->buffer = buffer;
     connection->bytes = size;
-    if (add_holders(connection, 1) == 1)
+    if (add_references(connection, 1) == 1)
         all->bytes += size;
     return true;
 }
@@ -208,12 +208,12 @@ WyConnections *wy_connections_new(void)
     getrlimit(RLIMIT_NOFILE, &files);
     WyConnections *all = g_new0(WyConnections, 1);
     all->limit = (unsigned)MIN(files.rlim_cur / FILES_PER_CONNECTION, MAX_CONNECTIONS);
-    all->holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    all->references = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return all;
 }
 
 void wy_connections_free(WyConnections *all)
 {
-    g_hash_table_unref(all->holders);
+    g_hash_table_unref(all->references);
     g_free(all);
 }

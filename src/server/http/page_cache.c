@@ -11,7 +11,7 @@ struct WyPageCache {
     GHashTable *pages; /* a request's method, target and Accept header, to its WyResponse */
     size_t bytes;
     int64_t generation; /* of the channels, when they were rendered */
-    bool in_doubt;
+    bool needs_validation;
 };
 
 WyResponse *wy_response_new(void)
@@ -34,7 +34,7 @@ WyPageCache *wy_page_cache_new(WyStore *store)
     WyPageCache *cache = g_new(WyPageCache, 1);
     *cache = (WyPageCache){
         store, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_response_unref),
-        .in_doubt = true};
+        .needs_validation = true};
     return cache;
 }
 
@@ -46,7 +46,7 @@ void wy_page_cache_free(WyPageCache *cache)
 
 void wy_page_cache_revalidate(WyPageCache *cache)
 {
-    cache->in_doubt = true;
+    cache->needs_validation = true;
 }
 
 static void empty(WyPageCache *cache)
@@ -63,7 +63,7 @@ static void validate(WyPageCache *cache)
     if (generation != cache->generation)
         empty(cache);
     cache->generation = generation;
-    cache->in_doubt = false;
+    cache->needs_validation = false;
 }
 
 static char *key_of(const WyRequest *request)
@@ -73,12 +73,12 @@ static char *key_of(const WyRequest *request)
 
 WyResponse *wy_page_cache_find(WyPageCache *cache, const WyRequest *request, int64_t *generation)
 {
-    if (cache->in_doubt)
+    if (cache->needs_validation)
         validate(cache);
     *generation = cache->generation;
     g_autofree char *key = key_of(request);
-    WyResponse *kept = g_hash_table_lookup(cache->pages, key);
-    return kept ? g_rc_box_acquire(kept) : NULL;
+    WyResponse *cached = g_hash_table_lookup(cache->pages, key);
+    return cached ? g_rc_box_acquire(cached) : NULL;
 }
 
 /* Only a channel's page is negotiated, and nothing but the key and the store decides it. */

@@ -1,6 +1,6 @@
 /*
  * The channels' pages, kept until a published wheel changes: installers ask for the same few all
- * day. A response here is counted, so that it outlives the memo while it is being sent.
+ * day. A response here is reference counted, so that one can be evicted while it is being sent.
  */
 #pragma once
 

@@ -48,7 +48,7 @@ static void run(WyQueues *queues, WyQueued *item, const WyApi *api)
     uv_async_send(&queues->wake_server);
 }
 
-static void hand_back(WyQueues *queues, GAsyncQueue *items)
+static void finish_all(WyQueues *queues, GAsyncQueue *items)
 {
     for (WyQueued *item; (item = g_async_queue_try_pop(items));) {
         queues->lengths[item->kind]--;
@@ -59,7 +59,7 @@ static void hand_back(WyQueues *queues, GAsyncQueue *items)
 static void on_finished(uv_async_t *wake)
 {
     WyQueues *queues = wake->data;
-    hand_back(queues, queues->finished);
+    finish_all(queues, queues->finished);
 }
 
 /* One to a turn, so that workers are heard between them. */
@@ -104,7 +104,7 @@ static WyLive *copy_live(WyQueues *queues)
     return live;
 }
 
-static void *read_on(void *pointer)
+static void *reader_main(void *pointer)
 {
     Reader *reader = pointer;
     WyQueues *queues = reader->queues;
@@ -163,7 +163,7 @@ WyQueues *wy_queues_start(uv_loop_t *writer, uv_loop_t *server, const WyApi *api
     queues->wake_writer.data = queues->wake_server.data = queues;
     wy_queues_refresh(queues);
     WY_EACH (Reader, reader, queues->readers)
-        reader->thread = g_thread_new(kinds[reader->kind].name, read_on, reader);
+        reader->thread = g_thread_new(kinds[reader->kind].name, reader_main, reader);
     return queues;
 }
 
@@ -174,9 +174,9 @@ static void on_closed(uv_handle_t *wake)
         g_async_queue_push_front(queues->waiting[reader->kind], &end_of_work);
     WY_EACH (Reader, reader, queues->readers)
         g_thread_join(reader->thread);
-    hand_back(queues, queues->finished);
+    finish_all(queues, queues->finished);
     for (WyRequestKind kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
-        hand_back(queues, queues->waiting[kind]);
+        finish_all(queues, queues->waiting[kind]);
     uv_close((uv_handle_t *)&queues->wake_server, NULL);
     queues->stopped(queues->context);
 }

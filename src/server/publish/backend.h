@@ -1,4 +1,4 @@
-/* What a delivery asks of each kind of target, and what it lends them. */
+/* What a sync asks of each kind of target, and the helpers that the backends share. */
 #pragma once
 
 #include "wheelyard/server/db/catalog.h"
@@ -12,8 +12,8 @@ typedef struct {
     const char *sha256;
     int64_t size;
     const char *file;     /* where its bytes are, or */
-    const char *text;     /* the bytes themselves; a carrier is always given a file */
-    const WyWheel *wheel; /* that it is, or lies beside; NULL for a page */
+    const char *text;     /* the bytes themselves; a backend is always given a file */
+    const WyWheel *wheel; /* the wheel that it is, or belongs to; NULL for a page */
     bool is_wheel;
 } WyPublishFile;
 
@@ -22,7 +22,7 @@ const char *wy_publish_file_name(const WyPublishFile *file);
 
 /* A file that the target does hold. */
 typedef struct {
-    char *handle; /* what the carrier reads or removes it by */
+    char *handle; /* what the backend reads or removes it by */
     char *url;    /* where people fetch it, if the target says */
     int64_t size; /* or -1 */
     char *sha256; /* once it is known */
@@ -51,15 +51,15 @@ typedef struct {
     char *user, *secret, *session_token;
     WyHttpSession *session;
     int64_t began_at;
-    GArray *writes; /* the times of those that it has made */
+    GArray *writes; /* the times of the writes that this sync has made */
 
-    GPtrArray *wheels;      /* WyWheel: all that are meant for it */
-    const GPtrArray *pages; /* for an export, which has no receipts: those that it found */
-    GHashTable *receipts;   /* as they now are */
-    GHashTable *listings;   /* by name */
-    bool again;             /* a removal took other files along, so look at each once more */
+    GPtrArray *wheels;       /* WyWheel: all that are meant for it */
+    const GPtrArray *pages;  /* for an export, which has no upload records: those that it found */
+    GHashTable *uploads;     /* WyUploadRecord, by path */
+    GHashTable *listings;    /* by name */
+    bool needs_another_pass; /* a removal took other files along, so look at each once more */
 
-    WySyncProgress note;
+    WySyncProgress progress;
     WySyncListener listener;
     void *context;
 } WySync;
@@ -67,24 +67,24 @@ typedef struct {
 struct WyPublishBackend {
     const char *kind;
     size_t place;      /* the offset of the field of that name */
-    const char *needs; /* keys of the configuration, between spaces */
-    const char *takes;
+    const char *needs; /* required keys of the configuration, between spaces */
+    const char *takes; /* optional keys */
     bool is_site;      /* it holds pages, which carry the yanks */
     bool wheels_only;  /* nothing can lie beside a wheel */
     int64_t max_bytes; /* or 0 */
-    /* Where requests are rationed: the default pace. Receipts then stand in for listings. */
+    /* The default rate limits, if it has any. Upload records then stand in for listings. */
     int64_t writes_per_minute, writes_per_hour;
 
-    /* The name of the listing that a parcel belongs in. */
-    char *(*locate)(const WySync *d, const WyPublishFile *file);
-    bool (*list)(WySync *d, WyListing *listing, GError **error);
+    /* The name of the listing that a file belongs in. */
+    char *(*locate)(const WySync *sync, const WyPublishFile *file);
+    bool (*list)(WySync *sync, WyListing *listing, GError **error);
     /* The sha256 of what the target gives for this copy. */
-    char *(*read_back)(WySync *d, const WyCopy *copy, GError **error);
+    char *(*read_back)(WySync *sync, const WyCopy *copy, GError **error);
     /* These keep the listing true. With no remove(), send() replaces a file in one step. */
-    bool (*send)(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error);
-    bool (*remove)(WySync *d, WyListing *listing, const char *key, GError **error);
+    bool (*send)(WySync *sync, WyListing *listing, const WyPublishFile *file, GError **error);
+    bool (*remove)(WySync *sync, WyListing *listing, const char *key, GError **error);
     /* Shows a yank or, with NULL, its end. With no label() and no pages, a yank is a removal. */
-    bool (*label)(WySync *d, WyCopy *copy, const char *label, GError **error);
+    bool (*label)(WySync *sync, WyCopy *copy, const char *label, GError **error);
 };
 
 extern const WyPublishBackend wy_folder_backend, wy_s3_backend, wy_github_backend,
@@ -93,56 +93,57 @@ extern const WyPublishBackend wy_folder_backend, wy_s3_backend, wy_github_backen
 const WyPublishBackend *wy_publish_backend_of(const WyPublishTarget *target);
 const char *wy_publish_backend_place(const WyPublishTarget *target);
 /* Fills in {project}, {version}, {cuda} (as "cu130") and {torch}. */
-char *wy_publish_backend_expand(const char *pattern, const WyWheel *wheel);
+char *wy_publish_expand(const char *pattern, const WyWheel *wheel);
 
-/* An error of this domain is about one parcel, and does not end the delivery (P4). */
+/* An error of this domain is about one file, and does not end the sync (P4). */
 #define WY_REFUSAL (wy_refusal_quark())
 GQuark wy_refusal_quark(void);
 #define wy_refuse(error, ...) (g_set_error(error, WY_REFUSAL, 0, __VA_ARGS__), false)
 
-/* parcel.c */
+/* file.c */
 
 GHashTable *wy_listings_new(void);
-/* Sets `copy` to what the target has in the parcel's place, with its sha256; or to NULL. */
-bool wy_publish_file_find(WySync *d, const WyPublishFile *file, const WyCopy **copy,
+/* Sets `copy` to what the target has in the file's place, with its sha256; or to NULL. */
+bool wy_publish_file_find(WySync *sync, const WyPublishFile *file, const WyCopy **copy,
                           GError **error);
-/* Makes the target hold the parcel, or else keeps a receipt that says why it will not. */
-bool wy_publish_file_send(WySync *d, const WyPublishFile *file, GError **error);
-/* Whether a receipt says that the target holds it. */
-bool wy_publish_file_has_arrived(const WySync *d, const WyPublishFile *file);
+/* Makes the target hold the file, or else records why the target refuses it. */
+bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **error);
+/* Whether an upload record says that the target holds it. */
+bool wy_publish_file_has_arrived(const WySync *sync, const WyPublishFile *file);
 
 /* pace.c */
 
 /*
  * Waits until a write may be made, and records it. If the hour's writes are spent, it fails and
- * sets the note's `resume_at`. An urgent write may use a part that is kept back from the others.
+ * sets the progress's `resume_at`. An urgent write may use a part that is kept back from the
+ * others.
  */
-bool wy_pace_write(WySync *d, bool urgent, GError **error);
+bool wy_pace_write(WySync *sync, bool urgent, GError **error);
 
 /* request.c */
 
 /* The variable that a secret's source names, or NULL. The source may be NULL. */
 char *wy_secret_variable(const char *source);
-bool wy_sync_read_secrets(WySync *d, GError **error);
+bool wy_sync_read_secrets(WySync *sync, GError **error);
 /* One line, with no secret in it. */
-char *wy_sync_scrub(const WySync *d, const char *text);
+char *wy_sync_redact(const WySync *sync, const char *text);
 /* Sends a request at the target's pace. A rate limit is an error; any other status is not. */
-WyHttpReply *wy_sync_ask(WySync *d, WyHttpRequest request, GError **error);
-/* Whether there is a reply that says yes. If its status is one of `refusals`, so is the error. */
-bool wy_sync_accept(const WyHttpReply *reply, const char *what, const char *refusals,
-                    GError **error);
+WyHttpReply *wy_sync_request(WySync *sync, WyHttpRequest request, GError **error);
+/* Whether there is a 2xx reply. A status that is in `refusals` gives a WY_REFUSAL. */
+bool wy_sync_check_reply(const WyHttpReply *reply, const char *what, const char *refusals,
+                         GError **error);
 /* The sha256 in the reply to a request with `digest`. Takes the reply, which may be NULL. */
 char *wy_sync_digest(WyHttpReply *reply, GError **error);
 
 /* site.c */
 
 /* Refuses a place whose pages are somebody else's, and otherwise marks it as this farm's. */
-bool wy_site_claim(WySync *d, GError **error);
+bool wy_site_claim(WySync *sync, GError **error);
 /* `urls` maps the path of each wheel that may be named to its URL, or to "" if the site has it. */
-bool wy_site_write(WySync *d, GHashTable *urls, GError **error);
+bool wy_site_write(WySync *sync, GHashTable *urls, GError **error);
 /* "whl/CHANNEL/PROJECT/index.html" */
 char *wy_site_project_page(const char *channel, const char *project);
-/* Those of that kind in a folder on this machine which name any wheel. */
+/* The project pages of a local site that name any wheel. */
 GPtrArray *wy_site_project_pages(const char *folder);
 /* "whl/CHANNEL/PROJECT/FILENAME" and a suffix. */
 char *wy_site_path(const WyWheel *wheel, const char *suffix);

@@ -1,4 +1,4 @@
-/* The way of one file to any kind of target: look, send if need be, verify, keep a receipt. */
+/* Puts one file on any kind of target: looks for it, sends it, verifies it and records it. */
 #include "backend.h"
 
 #include "wheelyard/util/base/file.h"
@@ -49,94 +49,95 @@ WyCopy *wy_listing_add(WyListing *listing, const char *key, char *handle, int64_
     return copy;
 }
 
-static WyListing *listing_of(WySync *d, const WyPublishFile *file, GError **error)
+static WyListing *listing_of(WySync *sync, const WyPublishFile *file, GError **error)
 {
-    g_autofree char *name = d->backend->locate(d, file);
-    WyListing *listing = g_hash_table_lookup(d->listings, name);
+    g_autofree char *name = sync->backend->locate(sync, file);
+    WyListing *listing = g_hash_table_lookup(sync->listings, name);
     if (listing)
         return listing;
     listing = g_new(WyListing, 1);
     *listing =
         (WyListing){g_steal_pointer(&name),
                     .copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, copy_free)};
-    g_hash_table_insert(d->listings, listing->name, listing);
-    return d->backend->list(d, listing, error) ? listing : NULL;
+    g_hash_table_insert(sync->listings, listing->name, listing);
+    return sync->backend->list(sync, listing, error) ? listing : NULL;
 }
 
-static const char *key_of(const WySync *d, const WyPublishFile *file)
+static const char *key_of(const WySync *sync, const WyPublishFile *file)
 {
-    return d->backend->is_site ? file->path : wy_publish_file_name(file);
+    return sync->backend->is_site ? file->path : wy_publish_file_name(file);
 }
 
-static WyCopy *copy_of(const WySync *d, const WyListing *listing, const WyPublishFile *file)
+static WyCopy *copy_of(const WySync *sync, const WyListing *listing, const WyPublishFile *file)
 {
-    return g_hash_table_lookup(listing->copies, key_of(d, file));
+    return g_hash_table_lookup(listing->copies, key_of(sync, file));
 }
 
-bool wy_publish_file_find(WySync *d, const WyPublishFile *file, const WyCopy **found,
+bool wy_publish_file_find(WySync *sync, const WyPublishFile *file, const WyCopy **found,
                           GError **error)
 {
-    const WyListing *listing = listing_of(d, file, error);
-    WyCopy *copy = listing ? copy_of(d, listing, file) : NULL;
+    const WyListing *listing = listing_of(sync, file, error);
+    WyCopy *copy = listing ? copy_of(sync, listing, file) : NULL;
     *found = copy;
     if (!copy || copy->sha256 || copy->partial)
         return listing;
-    return (copy->sha256 = d->backend->read_back(d, copy, error));
+    return (copy->sha256 = sync->backend->read_back(sync, copy, error));
 }
 
-/* Receipts. */
+/* Upload records. */
 
 /* Where no page says that a wheel is yanked, its own copy has to. */
-static const char *yank_of(const WySync *d, const WyPublishFile *file)
+static const char *yank_of(const WySync *sync, const WyPublishFile *file)
 {
-    return file->is_wheel && !d->backend->is_site ? file->wheel->yanked : NULL;
+    return file->is_wheel && !sync->backend->is_site ? file->wheel->yanked : NULL;
 }
 
-static bool must_be_absent(const WySync *d, const WyPublishFile *file)
+static bool must_be_absent(const WySync *sync, const WyPublishFile *file)
 {
-    return yank_of(d, file) && !d->backend->label;
+    return yank_of(sync, file) && !sync->backend->label;
 }
 
-static char *mark_of(const WySync *d, const WyPublishFile *file)
+static char *content_id(const WySync *sync, const WyPublishFile *file)
 {
-    return g_strjoin(" yanked: ", file->sha256, yank_of(d, file), NULL);
+    return g_strjoin(" yanked: ", file->sha256, yank_of(sync, file), NULL);
 }
 
-/* Its receipt, if that is about the parcel as it now is. */
-static const WyUploadRecord *receipt_of(const WySync *d, const WyPublishFile *file)
+/* Its upload record, if that is about the file as it now is. */
+static const WyUploadRecord *upload_record_of(const WySync *sync, const WyPublishFile *file)
 {
-    const WyUploadRecord *record = g_hash_table_lookup(d->receipts, file->path);
-    g_autofree char *mark = mark_of(d, file);
-    return record && g_str_equal(record->mark, mark) ? record : NULL;
+    const WyUploadRecord *record = g_hash_table_lookup(sync->uploads, file->path);
+    g_autofree char *content = content_id(sync, file);
+    return record && g_str_equal(record->mark, content) ? record : NULL;
 }
 
-bool wy_publish_file_has_arrived(const WySync *d, const WyPublishFile *file)
+bool wy_publish_file_has_arrived(const WySync *sync, const WyPublishFile *file)
 {
-    const WyUploadRecord *record = receipt_of(d, file);
+    const WyUploadRecord *record = upload_record_of(sync, file);
     return record && !record->problem;
 }
 
-/* Takes the receipt. */
-static void keep(WySync *d, const WyPublishFile *file, WyUploadRecord *record, bool progress)
+/* Takes the record. */
+static void save_upload_record(WySync *sync, const WyPublishFile *file, WyUploadRecord *record,
+                               bool is_new)
 {
     record->path = g_strdup(file->path);
-    d->note.pending += file->is_wheel && wy_publish_file_has_arrived(d, file);
-    g_hash_table_replace(d->receipts, record->path, record);
-    d->note.pending -= file->is_wheel && wy_publish_file_has_arrived(d, file);
+    sync->progress.pending += file->is_wheel && wy_publish_file_has_arrived(sync, file);
+    g_hash_table_replace(sync->uploads, record->path, record);
+    sync->progress.pending -= file->is_wheel && wy_publish_file_has_arrived(sync, file);
 
-    WySyncProgress note = d->note;
-    note.receipt = record;
-    note.progress = progress;
-    d->listener(&note, d->context);
+    WySyncProgress progress = sync->progress;
+    progress.receipt = record;
+    progress.progress = is_new;
+    sync->listener(&progress, sync->context);
 }
 
 /* Sending. */
 
-static bool check_source(const WySync *d, const WyPublishFile *file, GError **error)
+static bool check_source(const WySync *sync, const WyPublishFile *file, GError **error)
 {
-    int64_t limit = d->backend->max_bytes;
+    int64_t limit = sync->backend->max_bytes;
     if (limit && file->size >= limit)
-        return wy_refuse(error, "a file at a %s target must be under %d GiB", d->backend->kind,
+        return wy_refuse(error, "a file at a %s target must be under %d GiB", sync->backend->kind,
                          (int)(limit / WY_GIB));
     if (file->text)
         return wy_file_write(file->file, file->text, file->size, error);
@@ -145,99 +146,101 @@ static bool check_source(const WySync *d, const WyPublishFile *file, GError **er
            wy_refuse(error, "its blob in the state folder is lost or damaged");
 }
 
-static bool discard(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error)
+static bool discard(WySync *sync, WyListing *listing, const WyPublishFile *file, GError **error)
 {
-    if (!d->backend->remove || !copy_of(d, listing, file))
+    if (!sync->backend->remove || !copy_of(sync, listing, file))
         return true;
-    return d->backend->remove(d, listing, key_of(d, file), error) &&
-           (!copy_of(d, listing, file) ||
+    return sync->backend->remove(sync, listing, key_of(sync, file), error) &&
+           (!copy_of(sync, listing, file) ||
             wy_fail(error, WY_ERROR_FAILED, "%s was removed, but is still listed",
                     wy_publish_file_name(file)));
 }
 
-static bool send(WySync *d, WyListing *listing, WyPublishFile file, GError **error)
+static bool send(WySync *sync, WyListing *listing, WyPublishFile file, GError **error)
 {
-    g_autofree char *scratch = wy_path(d->scratch, "parcel");
+    g_autofree char *scratch = wy_path(sync->scratch, "upload");
     file.file = file.text ? scratch : file.file;
-    if (!check_source(d, &file, error))
+    if (!check_source(sync, &file, error))
         return false;
 
     /* From here on, whatever has its name is ours to replace. */
     WyUploadRecord *claim = wy_upload_record_new();
     claim->mark = g_strdup(WY_MARK_SENDING);
-    keep(d, &file, claim, false);
+    save_upload_record(sync, &file, claim, false);
 
     const WyCopy *copy = NULL;
-    if (!discard(d, listing, &file, error) || !d->backend->send(d, listing, &file, error) ||
-        !wy_publish_file_find(d, &file, &copy, error))
+    if (!discard(sync, listing, &file, error) ||
+        !sync->backend->send(sync, listing, &file, error) ||
+        !wy_publish_file_find(sync, &file, &copy, error))
         return false;
     if (!copy)
         return wy_fail(error, WY_ERROR_FAILED, "%s was accepted, but is not listed", file.path);
     if (wy_equal(copy->sha256, file.sha256))
         return true;
-    return discard(d, listing, &file, error) &&
+    return discard(sync, listing, &file, error) &&
            wy_fail(error, WY_ERROR_FAILED, "%s arrived damaged", file.path);
 }
 
-static bool show_yank(WySync *d, WyCopy *copy, const WyPublishFile *file, GError **error)
+static bool show_yank(WySync *sync, WyCopy *copy, const WyPublishFile *file, GError **error)
 {
-    const char *reason = yank_of(d, file);
+    const char *reason = yank_of(sync, file);
     g_autofree char *label = reason ? g_strconcat("YANKED ", wy_publish_file_name(file),
                                                   *reason ? ": " : "", reason, NULL)
                                     : NULL;
     bool shown = copy->label && g_str_has_prefix(copy->label, "YANKED ");
-    return (!label && !shown) || d->backend->label(d, copy, label, error);
+    return (!label && !shown) || sync->backend->label(sync, copy, label, error);
 }
 
-static bool place(WySync *d, const WyPublishFile *file, char **url, GError **error)
+static bool put(WySync *sync, const WyPublishFile *file, char **url, GError **error)
 {
-    const WyUploadRecord *earlier = g_hash_table_lookup(d->receipts, file->path);
+    const WyUploadRecord *earlier = g_hash_table_lookup(sync->uploads, file->path);
     const WyCopy *found = NULL;
-    WyListing *listing = listing_of(d, file, error);
-    if (!listing || !wy_publish_file_find(d, file, &found, error))
+    WyListing *listing = listing_of(sync, file, error);
+    if (!listing || !wy_publish_file_find(sync, file, &found, error))
         return false;
     bool same = found && wy_equal(found->sha256, file->sha256);
     bool ours = earlier && !earlier->problem;
     if (file->is_wheel && found && !found->partial && !same && !ours)
         return wy_refuse(error, "other bytes have this name there; remove them, or rebuild it");
-    if (must_be_absent(d, file))
-        return discard(d, listing, file, error);
-    if (!same && !send(d, listing, *file, error))
+    if (must_be_absent(sync, file))
+        return discard(sync, listing, file, error);
+    if (!same && !send(sync, listing, *file, error))
         return false;
 
-    WyCopy *copy = copy_of(d, listing, file);
-    if (!show_yank(d, copy, file, error))
+    WyCopy *copy = copy_of(sync, listing, file);
+    if (!show_yank(sync, copy, file, error))
         return false;
-    *url = d->target->url ? wy_site_url(d->target, file->path) : g_strdup(copy->url);
+    *url = sync->target->url ? wy_site_url(sync->target, file->path) : g_strdup(copy->url);
     return true;
 }
 
-/* Whether a listing, which costs far less than reading a file back, bears out a receipt. */
-static bool looks_right(const WySync *d, const WyListing *listing, const WyPublishFile *file)
+/* Whether a listing, which costs far less than reading a file back, confirms an upload record. */
+static bool looks_right(const WySync *sync, const WyListing *listing, const WyPublishFile *file)
 {
-    const WyCopy *copy = copy_of(d, listing, file);
-    return must_be_absent(d, file) ? !copy : copy && (copy->size < 0 || copy->size == file->size);
+    const WyCopy *copy = copy_of(sync, listing, file);
+    return must_be_absent(sync, file) ? !copy
+                                      : copy && (copy->size < 0 || copy->size == file->size);
 }
 
-bool wy_publish_file_send(WySync *d, const WyPublishFile *file, GError **error)
+bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **error)
 {
-    const WyUploadRecord *earlier = receipt_of(d, file);
-    if (earlier && (earlier->problem || d->backend->writes_per_minute))
+    const WyUploadRecord *earlier = upload_record_of(sync, file);
+    if (earlier && (earlier->problem || sync->backend->writes_per_minute))
         return true;
-    const WyListing *listing = listing_of(d, file, error);
-    if (!listing || (earlier && looks_right(d, listing, file)))
+    const WyListing *listing = listing_of(sync, file, error);
+    if (!listing || (earlier && looks_right(sync, listing, file)))
         return listing;
 
     bool is_new = !earlier;
     g_autoptr(WyUploadRecord) record = wy_upload_record_new();
     g_autoptr(GError) problem = NULL;
-    record->mark = mark_of(d, file);
-    if (!place(d, file, &record->url, &problem)) {
+    record->mark = content_id(sync, file);
+    if (!put(sync, file, &record->url, &problem)) {
         if (problem->domain != WY_REFUSAL || !file->wheel)
             return wy_fail(error, WY_ERROR_FAILED, "%s", problem->message);
-        g_autofree char *reason = wy_sync_scrub(d, problem->message);
+        g_autofree char *reason = wy_sync_redact(sync, problem->message);
         record->problem = g_strconcat(wy_publish_file_name(file), ": ", reason, NULL);
     }
-    keep(d, file, g_steal_pointer(&record), is_new);
+    save_upload_record(sync, file, g_steal_pointer(&record), is_new);
     return true;
 }

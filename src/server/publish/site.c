@@ -53,53 +53,53 @@ char *wy_site_url(const WyPublishTarget *target, const char *path)
     return target->url ? g_strconcat(target->url, "/", escaped, NULL) : g_steal_pointer(&escaped);
 }
 
-static bool put(WySync *d, const char *path, const char *content_type, const char *text,
+static bool put(WySync *sync, const char *path, const char *content_type, const char *text,
                 GError **error)
 {
     g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
     const WyPublishFile file = {path, content_type, sha256, (int64_t)strlen(text), .text = text};
-    return wy_store_check(d->store, error) && wy_publish_file_send(d, &file, error);
+    return wy_store_check(sync->store, error) && wy_publish_file_send(sync, &file, error);
 }
 
-static bool check_owner(WySync *d, const char *mark, GError **error)
+static bool check_owner(WySync *sync, const char *owner, GError **error)
 {
     static const char *const pages[] = {WY_PICKER_FILE, COVERAGE_FILE, ("whl/" PAGE)};
-    g_autofree char *sha256 = wy_hash_bytes(mark, strlen(mark));
+    g_autofree char *sha256 = wy_hash_bytes(owner, strlen(owner));
     const WyCopy *found = NULL;
-    if (!wy_publish_file_find(d, &(WyPublishFile){OWNER_FILE}, &found, error))
+    if (!wy_publish_file_find(sync, &(WyPublishFile){OWNER_FILE}, &found, error))
         return false;
     if (found && wy_equal(found->sha256, sha256))
         return true;
 
     const char *theirs = found ? "another farm's pages" : NULL;
     for (size_t i = 0; !theirs && i < G_N_ELEMENTS(pages); i++) {
-        if (!wy_publish_file_find(d, &(WyPublishFile){pages[i]}, &found, error))
+        if (!wy_publish_file_find(sync, &(WyPublishFile){pages[i]}, &found, error))
             return false;
         /* Some ways of copying a site leave out hidden files. */
-        theirs = found && !g_hash_table_contains(d->receipts, pages[i]) ? pages[i] : NULL;
+        theirs = found && !g_hash_table_contains(sync->uploads, pages[i]) ? pages[i] : NULL;
     }
     return !theirs ||
            wy_fail(error, WY_ERROR_INPUT,
-                   "%s holds %s, which would be lost; choose another place, or give %s", d->place,
-                   theirs, d->target->name ? "\"overwrite: true\"" : "--overwrite");
+                   "%s holds %s, which would be lost; choose another place, or give %s",
+                   sync->place, theirs, sync->target->name ? "\"overwrite: true\"" : "--overwrite");
 }
 
-bool wy_site_claim(WySync *d, GError **error)
+bool wy_site_claim(WySync *sync, GError **error)
 {
-    g_autofree char *farm = wy_store_farm(d->store);
-    g_autofree char *mark =
+    g_autofree char *farm = wy_store_farm(sync->store);
+    g_autofree char *owner =
         g_strconcat("These pages are written by the wheelyard farm ", farm, "\n", NULL);
-    return (d->target->overwrite || check_owner(d, mark, error)) &&
-           put(d, OWNER_FILE, TEXT, mark, error);
+    return (sync->target->overwrite || check_owner(sync, owner, error)) &&
+           put(sync, OWNER_FILE, TEXT, owner, error);
 }
 
 /* Takes the page. A bucket that is no web site finds it only under the folder's own key. */
-static bool put_page(WySync *d, const char *folder, GString *page, GError **error)
+static bool put_page(WySync *sync, const char *folder, GString *page, GError **error)
 {
     g_autoptr(GString) owned = page;
     g_autofree char *path = g_strconcat(folder, PAGE, NULL);
-    return put(d, path, HTML, owned->str, error) &&
-           (!d->target->slash_pages || put(d, folder, HTML, owned->str, error));
+    return put(sync, path, HTML, owned->str, error) &&
+           (!sync->target->slash_pages || put(sync, folder, HTML, owned->str, error));
 }
 
 /* A tree maps each folder, which ends in a slash, to a list of what it holds. */
@@ -109,7 +109,7 @@ static GHashTable *tree_new(void)
                                  (GDestroyNotify)g_ptr_array_unref);
 }
 
-static GPtrArray *branch(GHashTable *tree, const char *folder, GDestroyNotify free_item)
+static GPtrArray *folder_items(GHashTable *tree, const char *folder, GDestroyNotify free_item)
 {
     if (!g_hash_table_contains(tree, folder))
         g_hash_table_insert(tree, g_strdup(folder), g_ptr_array_new_with_free_func(free_item));
@@ -117,43 +117,43 @@ static GPtrArray *branch(GHashTable *tree, const char *folder, GDestroyNotify fr
 }
 
 /* A page that was written once is kept true, even if that leaves it empty. */
-static bool put_project_pages(WySync *d, const GPtrArray *wheels, GHashTable *elsewhere,
+static bool put_project_pages(WySync *sync, const GPtrArray *wheels, GHashTable *elsewhere,
                               GError **error)
 {
     g_autoptr(GHashTable) tree = tree_new();
-    g_autoptr(GPtrArray) written = wy_map_keys(d->receipts);
-    if (!d->target->overwrite)
-        wy_strings_extend(written, d->pages);
+    g_autoptr(GPtrArray) written = wy_map_keys(sync->uploads);
+    if (!sync->target->overwrite)
+        wy_strings_extend(written, sync->pages);
     WY_EACH (const char, path, written) {
         g_autofree char *folder = wy_capture("^(whl/(?:[^/]+/){3})" PAGE "$", path);
         if (folder)
-            branch(tree, folder, NULL);
+            folder_items(tree, folder, NULL);
     }
     WY_EACH (WyWheel, wheel, wheels) {
         g_autofree char *folder =
             g_strconcat("whl/", wheel->channel, "/", wheel->project, "/", NULL);
-        g_ptr_array_add(branch(tree, folder, NULL), wheel);
+        g_ptr_array_add(folder_items(tree, folder, NULL), wheel);
     }
     g_autoptr(GPtrArray) folders = wy_map_keys(tree);
     WY_EACH (const char, folder, folders) {
         g_autofree char *project = g_path_get_basename(folder);
         const GPtrArray *listed = g_hash_table_lookup(tree, folder);
-        if (!put_page(d, folder, wy_simple_project_at(project, listed, elsewhere), error))
+        if (!put_page(sync, folder, wy_simple_project_at(project, listed, elsewhere), error))
             return false;
     }
     return true;
 }
 
-static bool put_folder_pages(WySync *d, const GPtrArray *wheels, GError **error)
+static bool put_folder_pages(WySync *sync, const GPtrArray *wheels, GError **error)
 {
     g_autoptr(GHashTable) tree = tree_new();
-    GPtrArray *channels = branch(tree, "whl/", g_free);
+    GPtrArray *channels = folder_items(tree, "whl/", g_free);
     WY_EACH (const WyWheel, wheel, wheels) {
         g_autofree char *channel = g_strconcat("whl/", wheel->channel, "/", NULL);
-        g_autofree char *variant = wy_capture("^(whl/[^/]+/)", channel);
+        g_autofree char *cuda_tag = wy_capture("^(whl/[^/]+/)", channel);
         wy_strings_add_once(channels, wheel->channel);
-        wy_strings_add_once(branch(tree, variant, g_free), strchr(wheel->channel, '/') + 1);
-        wy_strings_add_once(branch(tree, channel, g_free), wheel->project);
+        wy_strings_add_once(folder_items(tree, cuda_tag, g_free), strchr(wheel->channel, '/') + 1);
+        wy_strings_add_once(folder_items(tree, channel, g_free), wheel->project);
     }
     g_autoptr(GPtrArray) folders = wy_map_keys(tree);
     for (guint i = folders->len; i-- > 0;) {
@@ -161,7 +161,7 @@ static bool put_folder_pages(WySync *d, const GPtrArray *wheels, GError **error)
         g_autofree char *channel = wy_capture("^whl/([^/]+/[^/]+)/", folder);
         GString *page = wy_simple_folders(channel ? channel : "Channels",
                                           g_hash_table_lookup(tree, folder), WY_SIMPLE_HTML);
-        if (!put_page(d, folder, page, error))
+        if (!put_page(sync, folder, page, error))
             return false;
     }
     return true;
@@ -172,31 +172,31 @@ static char *link_to(const WyWheel *wheel, void *links)
     return g_strdup(g_hash_table_lookup(links, wheel->sha256));
 }
 
-static bool put_front(WySync *d, const GPtrArray *wheels, GHashTable *links, GError **error)
+static bool put_top_pages(WySync *sync, const GPtrArray *wheels, GHashTable *links, GError **error)
 {
-    g_autofree char *profiles = wy_path(wy_store_folder(d->store), WY_STATE_PROFILES);
+    g_autofree char *profiles = wy_path(wy_store_folder(sync->store), WY_STATE_PROFILES);
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
-    g_autoptr(GString) coverage = wy_coverage_tables(d->store, wheels, links);
-    g_autoptr(GString) picker = wy_picker_page(d->store, profile_set, link_to, links);
+    g_autoptr(GString) coverage = wy_coverage_tables(sync->store, wheels, links);
+    g_autoptr(GString) picker = wy_picker_page(sync->store, profile_set, link_to, links);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
-    return (!d->target->folder || put(d, ".nojekyll", TEXT, "", error)) &&
-           put(d, COVERAGE_FILE, TEXT, coverage->str, error) &&
-           put(d, WY_PICKER_FILE, HTML, picker->str, error);
+    return (!sync->target->folder || put(sync, ".nojekyll", TEXT, "", error)) &&
+           put(sync, COVERAGE_FILE, TEXT, coverage->str, error) &&
+           put(sync, WY_PICKER_FILE, HTML, picker->str, error);
 }
 
-bool wy_site_write(WySync *d, GHashTable *urls, GError **error)
+bool wy_site_write(WySync *sync, GHashTable *urls, GError **error)
 {
     g_autoptr(GPtrArray) wheels = g_ptr_array_new();
     g_autoptr(GHashTable) links = wy_map_new();
-    WY_EACH (WyWheel, wheel, d->wheels) {
+    WY_EACH (WyWheel, wheel, sync->wheels) {
         g_autofree char *path = wy_site_path(wheel, "");
         const char *url = g_hash_table_lookup(urls, path);
         if (!url)
             continue;
         g_ptr_array_add(wheels, wheel);
         g_hash_table_replace(links, g_strdup(wheel->sha256),
-                             *url ? g_strdup(url) : wy_site_url(d->target, path));
+                             *url ? g_strdup(url) : wy_site_url(sync->target, path));
     }
-    return put_project_pages(d, wheels, d->target->wheels_at ? links : NULL, error) &&
-           put_folder_pages(d, wheels, error) && put_front(d, wheels, links, error);
+    return put_project_pages(sync, wheels, sync->target->wheels_at ? links : NULL, error) &&
+           put_folder_pages(sync, wheels, error) && put_top_pages(sync, wheels, links, error);
 }

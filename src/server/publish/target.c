@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const WyPublishBackend *const carriers[] = {
+static const WyPublishBackend *const backends[] = {
     &wy_folder_backend,     &wy_s3_backend,    &wy_github_backend,
     &wy_pypiserver_backend, &wy_devpi_backend,
 };
@@ -91,9 +91,9 @@ static const char *place_for(const WyPublishBackend *backend, const WyPublishTar
 
 const WyPublishBackend *wy_publish_backend_of(const WyPublishTarget *target)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(carriers); i++)
-        if (place_for(carriers[i], target))
-            return carriers[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++)
+        if (place_for(backends[i], target))
+            return backends[i];
     return NULL;
 }
 
@@ -160,8 +160,8 @@ static bool check_neighbours(const GPtrArray *targets, const WyPublishTarget *ta
                                 target->name, other->name);
     if (!target->wheels_at)
         return true;
-    const WyPublishTarget *keeper = first_named(targets, target->wheels_at);
-    return (keeper && !keeper->wheels_at && (keeper->github || keeper->url)) ||
+    const WyPublishTarget *host = first_named(targets, target->wheels_at);
+    return (host && !host->wheels_at && (host->github || host->url)) ||
            wy_yaml_fail(wy_yaml_get(node, "wheels_at"), error,
                         "\"wheels_at\" must name a github target, or one with a \"url\" that keeps "
                         "its own wheels");
@@ -186,7 +186,7 @@ bool wy_publish_targets_check(GPtrArray *targets, const WyYaml *list, GError **e
     return true;
 }
 
-char *wy_publish_backend_expand(const char *pattern, const WyWheel *wheel)
+char *wy_publish_expand(const char *pattern, const WyWheel *wheel)
 {
     g_autofree char *cuda = g_path_get_dirname(wheel->channel);
     g_autofree char *torch = wy_substitute("^.*/torch", wheel->channel, "");

@@ -1,132 +1,133 @@
 /*
- * Builds of one family differ in little but their Python. The first runs alone and warms a compile
- * cache. The rest are then kept for that cache, but only for half as long as the first took: if
- * they have not had their turn by then, the package shares little, and any worker will do.
+ * The builds of a cache group differ in little but their Python. The first runs alone and warms a
+ * compile cache. The rest then wait for a worker with that cache, but only for half as long as the
+ * first took. If they have not started by then, the package shares little, and any worker will do.
  */
 #include "private.h"
 
-#define MIN_PATIENCE_MS 60000
+#define MIN_RESERVATION_MS 60000
 
-struct Family {
+struct CacheGroup {
     char *key;
     GPtrArray *members;
     enum { COLD, WARMING, RESERVED, OPEN } state;
-    const Entry *first; /* WARMING */
-    const char *cache;  /* from RESERVED on */
-    int64_t open_at;    /* RESERVED */
+    const Job *first;  /* WARMING */
+    const char *cache; /* from RESERVED on */
+    int64_t open_at;   /* RESERVED */
 };
 
-void wy_cache_group_join(WyScheduler *sched, Entry *entry)
+void wy_cache_group_join(WyScheduler *scheduler, Job *job)
 {
-    const char *key = entry->job->demand.family;
+    const char *key = job->record->demand.family;
     if (!key)
         return;
-    Family *family = g_hash_table_lookup(sched->families, key);
-    if (!family) {
-        family = g_new(Family, 1);
-        *family = (Family){g_strdup(key), g_ptr_array_new()};
-        g_hash_table_insert(sched->families, family->key, family);
+    CacheGroup *group = g_hash_table_lookup(scheduler->groups, key);
+    if (!group) {
+        group = g_new(CacheGroup, 1);
+        *group = (CacheGroup){.key = g_strdup(key), .members = g_ptr_array_new()};
+        g_hash_table_insert(scheduler->groups, group->key, group);
     }
-    g_ptr_array_add(family->members, entry);
-    entry->family = family;
+    g_ptr_array_add(group->members, job);
+    job->group = group;
 }
 
-void wy_cache_group_leave(WyScheduler *sched, Entry *entry)
+void wy_cache_group_leave(WyScheduler *scheduler, Job *job)
 {
-    Family *family = g_steal_pointer(&entry->family);
-    if (!family || !g_ptr_array_remove(family->members, entry) || family->members->len)
+    CacheGroup *group = g_steal_pointer(&job->group);
+    if (!group || !g_ptr_array_remove(group->members, job) || group->members->len)
         return;
-    if (family->state == RESERVED)
-        g_ptr_array_remove(sched->reserved, family);
-    g_hash_table_remove(sched->families, family->key);
-    g_ptr_array_unref(family->members);
-    g_free(family->key);
-    g_free(family);
+    if (group->state == RESERVED)
+        g_ptr_array_remove(scheduler->reserved, group);
+    g_hash_table_remove(scheduler->groups, group->key);
+    g_ptr_array_unref(group->members);
+    g_free(group->key);
+    g_free(group);
 }
 
-static void become(WyScheduler *sched, Family *family, int state)
+static void set_state(WyScheduler *scheduler, CacheGroup *group, int state)
 {
-    if (family->state == RESERVED)
-        g_ptr_array_remove(sched->reserved, family);
-    family->state = state;
-    if (family->state == RESERVED)
-        g_ptr_array_add(sched->reserved, family);
-    WY_EACH (Entry, member, family->members)
-        if (member->place)
-            wy_place_reconsider(sched, member);
+    if (group->state == RESERVED)
+        g_ptr_array_remove(scheduler->reserved, group);
+    group->state = state;
+    if (group->state == RESERVED)
+        g_ptr_array_add(scheduler->reserved, group);
+    WY_EACH (Job, member, group->members)
+        if (member->position)
+            wy_queue_reconsider(scheduler, member);
 }
 
-void wy_cache_group_started(WyScheduler *sched, Entry *entry)
+void wy_cache_group_started(WyScheduler *scheduler, Job *job)
 {
-    Family *family = entry->family;
-    const char *cache = entry->holder->cache;
-    entry->warm = family && cache && family->cache == cache;
-    if (family && cache && family->state == COLD) {
-        family->first = entry;
-        become(sched, family, WARMING);
+    CacheGroup *group = job->group;
+    const char *cache = job->worker->cache;
+    job->warm = group && cache && group->cache == cache;
+    if (group && cache && group->state == COLD) {
+        group->first = job;
+        set_state(scheduler, group, WARMING);
     }
 }
 
-void wy_cache_group_ended(WyScheduler *sched, Entry *entry, const Worker *worker,
+void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const Worker *worker,
                           const WyResult *result)
 {
-    Family *family = entry->family;
-    if (!family || family->first != entry)
+    CacheGroup *group = job->group;
+    if (!group || group->first != job)
         return;
-    family->first = NULL;
-    if (!result || result->fault || !worker || !wy_place_is_in_service(worker)) {
-        become(sched, family, result && result->fault != WY_FAULT_FARM ? OPEN : COLD);
+    group->first = NULL;
+    if (!result || result->fault || !worker || !wy_worker_is_in_service(worker)) {
+        set_state(scheduler, group, result && result->fault != WY_FAULT_FARM ? OPEN : COLD);
         return;
     }
-    int64_t patience = MAX((sched->now - entry->started_at) / 2, MIN_PATIENCE_MS);
-    family->cache = worker->cache;
-    family->open_at = wy_scheduler_alarm(sched, sched->now + patience);
-    become(sched, family, RESERVED);
+    int64_t wait_ms = MAX((scheduler->now - job->started_at) / 2, MIN_RESERVATION_MS);
+    group->cache = worker->cache;
+    group->open_at = wy_scheduler_set_timer(scheduler, scheduler->now + wait_ms);
+    set_state(scheduler, group, RESERVED);
 }
 
-void wy_cache_group_review(WyScheduler *sched)
+void wy_cache_group_review(WyScheduler *scheduler)
 {
     g_autoptr(GHashTable) served = g_hash_table_new(NULL, NULL);
-    WY_EACH (const Worker, worker, sched->workers)
-        if (wy_place_is_in_service(worker))
+    WY_EACH (const Worker, worker, scheduler->workers)
+        if (wy_worker_is_in_service(worker))
             g_hash_table_add(served, (char *)worker->cache);
-    for (guint i = sched->reserved->len; i-- > 0;) {
-        Family *family = sched->reserved->pdata[i];
-        if (family->open_at <= sched->now || !g_hash_table_contains(served, family->cache))
-            become(sched, family, OPEN);
+    for (guint i = scheduler->reserved->len; i-- > 0;) {
+        CacheGroup *group = scheduler->reserved->pdata[i];
+        if (group->open_at <= scheduler->now || !g_hash_table_contains(served, group->cache))
+            set_state(scheduler, group, OPEN);
         else
-            wy_scheduler_alarm(sched, family->open_at);
+            wy_scheduler_set_timer(scheduler, group->open_at);
     }
 }
 
-bool wy_cache_group_admits(const Entry *entry, const Worker *worker)
+bool wy_cache_group_admits(const Job *job, const Worker *worker)
 {
-    const Family *family = entry->family;
-    if (family && family->state == RESERVED)
-        return worker && worker->cache == family->cache;
-    return !family || family->state != WARMING;
+    const CacheGroup *group = job->group;
+    if (group && group->state == RESERVED)
+        return worker && worker->cache == group->cache;
+    return !group || group->state != WARMING;
 }
 
-bool wy_cache_group_is_cold(const Entry *entry)
+bool wy_cache_group_is_cold(const Job *job)
 {
-    return entry->family && entry->family->state == COLD;
+    return job->group && job->group->state == COLD;
 }
 
-const char *wy_cache_group_hold(const Entry *entry)
+const char *wy_cache_group_hold(const Job *job)
 {
-    if (wy_cache_group_admits(entry, NULL))
+    if (wy_cache_group_admits(job, NULL))
         return NULL;
-    return entry->family->state == WARMING ? "another cell is compiling what this one shares"
-                                           : "it is kept for the worker that has its compiles";
+    return job->group->state == WARMING
+               ? "another cell is compiling what this one shares"
+               : "waiting for the worker that has this build's compile cache";
 }
 
-GPtrArray *wy_cache_group_kept_for(const WyScheduler *sched, const Worker *worker)
+GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker)
 {
-    GPtrArray *kept = g_ptr_array_new();
-    WY_EACH (const Family, family, sched->reserved)
-        if (family->cache == worker->cache)
-            WY_EACH (Entry, member, family->members)
-                if (member->place)
-                    g_ptr_array_add(kept, member);
-    return kept;
+    GPtrArray *reserved = g_ptr_array_new();
+    WY_EACH (const CacheGroup, group, scheduler->reserved)
+        if (group->cache == worker->cache)
+            WY_EACH (Job, member, group->members)
+                if (member->position)
+                    g_ptr_array_add(reserved, member);
+    return reserved;
 }

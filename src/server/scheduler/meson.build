@@ -1,6 +1,6 @@
 server_sources += files(
   'cache_group.c',
-  'entry.c',
+  'job.c',
   'placement.c',
   'scheduler.c',
 )

@@ -15,7 +15,7 @@ static void worker_free(void *pointer)
 {
     Worker *worker = pointer;
     wy_capabilities_free(worker->capabilities);
-    g_ptr_array_unref(worker->learnt);
+    g_ptr_array_unref(worker->newly_warm);
     g_free(worker);
 }
 
@@ -32,257 +32,261 @@ GPtrArray *wy_decisions_new(void)
     return g_ptr_array_new_with_free_func(decision_free);
 }
 
-WyDecision *wy_scheduler_decide(WyScheduler *sched, WyDecisionKind kind, const WyJob *job)
+WyDecision *wy_scheduler_decide(WyScheduler *scheduler, WyDecisionKind kind, const WyJob *record)
 {
     WyDecision *decision = g_new(WyDecision, 1);
-    *decision = (WyDecision){kind, job->id, job->attempt, job->max_jobs, g_strdup(job->worker)};
-    g_ptr_array_add(sched->out, decision);
+    *decision =
+        (WyDecision){kind, record->id, record->attempt, record->max_jobs, g_strdup(record->worker)};
+    g_ptr_array_add(scheduler->decisions, decision);
     return decision;
 }
 
-static void tell(WyScheduler *sched, WyDecisionKind kind, const char *worker, int64_t attempt)
+static void decide_for_worker(WyScheduler *scheduler, WyDecisionKind kind, const char *worker,
+                              int64_t attempt)
 {
-    wy_scheduler_decide(sched, kind, &(WyJob){.attempt = attempt, .worker = (char *)worker});
+    wy_scheduler_decide(scheduler, kind, &(WyJob){.attempt = attempt, .worker = (char *)worker});
 }
 
-int64_t wy_scheduler_alarm(WyScheduler *sched, int64_t at)
+int64_t wy_scheduler_set_timer(WyScheduler *scheduler, int64_t at)
 {
-    sched->next_alarm = MIN(sched->next_alarm, at);
+    scheduler->next_timer = MIN(scheduler->next_timer, at);
     return at;
 }
 
-static gboolean collect(void *id, void *entry, void *entries)
+static gboolean collect(void *id, void *job, void *jobs)
 {
-    g_ptr_array_add(entries, entry);
+    g_ptr_array_add(jobs, job);
     return false;
 }
 
-GPtrArray *wy_scheduler_entries(const WyScheduler *sched)
+GPtrArray *wy_scheduler_jobs(const WyScheduler *scheduler)
 {
-    GPtrArray *entries = g_ptr_array_sized_new((guint)g_tree_nnodes(sched->entries));
-    g_tree_foreach(sched->entries, collect, entries);
-    return entries;
+    GPtrArray *jobs = g_ptr_array_sized_new((guint)g_tree_nnodes(scheduler->jobs));
+    g_tree_foreach(scheduler->jobs, collect, jobs);
+    return jobs;
 }
 
-static Entry *find_attempt(const WyScheduler *sched, const char *worker, int64_t attempt)
+static Job *find_attempt(const WyScheduler *scheduler, const char *worker, int64_t attempt)
 {
-    Entry *entry = g_hash_table_lookup(sched->attempts, &attempt);
-    return entry && wy_equal(entry->job->worker, worker) ? entry : NULL;
+    Job *job = g_hash_table_lookup(scheduler->attempts, &attempt);
+    return job && wy_equal(job->record->worker, worker) ? job : NULL;
 }
 
-bool wy_scheduler_expects(const WyScheduler *sched, const char *worker, int64_t attempt)
+bool wy_scheduler_expects(const WyScheduler *scheduler, const char *worker, int64_t attempt)
 {
-    return find_attempt(sched, worker, attempt);
+    return find_attempt(scheduler, worker, attempt);
 }
 
 /* Jobs. */
 
-static void on_job(WyScheduler *sched, const WyEvent *event)
+static void on_job(WyScheduler *scheduler, const WyEvent *event)
 {
-    wy_entry_add(sched, event->job);
+    wy_job_add(scheduler, event->job);
 }
 
-static void on_cancel(WyScheduler *sched, const WyEvent *event)
+static void on_cancel(WyScheduler *scheduler, const WyEvent *event)
 {
-    Entry *entry = g_tree_lookup(sched->entries, &event->job_id);
-    if (!entry)
+    Job *job = g_tree_lookup(scheduler->jobs, &event->job_id);
+    if (!job)
         return;
-    if (entry->job->attempt)
-        wy_scheduler_decide(sched, WY_DECIDE_DROP, entry->job);
-    wy_entry_detach(sched, entry, NULL);
-    wy_entry_forget(sched, entry);
+    if (job->record->attempt)
+        wy_scheduler_decide(scheduler, WY_DECIDE_DROP, job->record);
+    wy_job_detach(scheduler, job, NULL);
+    wy_job_remove(scheduler, job);
 }
 
 /* Workers. */
 
-static void set_offer(Worker *worker, const WyCapabilities *capabilities)
+static void set_capabilities(Worker *worker, const WyCapabilities *capabilities)
 {
     wy_capabilities_free(worker->capabilities);
     worker->capabilities = wy_record_copy(&wy_capabilities_type, capabilities);
     worker->cache = g_intern_string(capabilities->compile_cache);
 
-    /* Once a worker lists an environment, its own word counts, so one that it prunes is forgotten.
-     */
-    for (guint i = worker->learnt->len; i-- > 0;)
-        if (!wy_strings_add_once(worker->capabilities->warm, worker->learnt->pdata[i]))
-            g_ptr_array_remove_index(worker->learnt, i);
+    /* Once the worker lists an environment itself, we stop adding it: it may be pruned. */
+    for (guint i = worker->newly_warm->len; i-- > 0;)
+        if (!wy_strings_add_once(worker->capabilities->warm, worker->newly_warm->pdata[i]))
+            g_ptr_array_remove_index(worker->newly_warm, i);
 }
 
-static void set_standing(WyScheduler *sched, Worker *worker, WyStanding standing)
+static void set_standing(WyScheduler *scheduler, Worker *worker, WyStanding standing)
 {
-    if (standing.quarantined && !worker->pardon_at)
-        worker->pardon_at = wy_scheduler_alarm(sched, sched->now + WY_QUARANTINE_MS);
-    if (!standing.quarantined && worker->pardon_at)
-        worker->pardon_at = worker->streak = 0;
+    if (standing.quarantined && !worker->quarantine_ends)
+        worker->quarantine_ends =
+            wy_scheduler_set_timer(scheduler, scheduler->now + WY_QUARANTINE_MS);
+    if (!standing.quarantined && worker->quarantine_ends)
+        worker->quarantine_ends = worker->consecutive_faults = 0;
     worker->drained = standing.drained;
-    wy_place_regrade(sched, worker, true);
+    wy_queue_regrade(scheduler, worker, true);
 }
 
-static void on_offer(WyScheduler *sched, const WyEvent *event)
+static void on_capabilities(WyScheduler *scheduler, const WyEvent *event)
 {
-    Worker *worker = g_hash_table_lookup(sched->by_name, event->capabilities->name);
+    Worker *worker = g_hash_table_lookup(scheduler->by_name, event->capabilities->name);
     if (!worker)
         return;
-    set_offer(worker, event->capabilities);
-    wy_place_regrade(sched, worker, true);
+    set_capabilities(worker, event->capabilities);
+    wy_queue_regrade(scheduler, worker, true);
 }
 
-static void on_standing(WyScheduler *sched, const WyEvent *event)
+static void on_standing(WyScheduler *scheduler, const WyEvent *event)
 {
-    Worker *worker = g_hash_table_lookup(sched->by_name, event->worker);
+    Worker *worker = g_hash_table_lookup(scheduler->by_name, event->worker);
     if (worker && (worker->drained != event->standing.drained ||
-                   (worker->pardon_at > 0) != event->standing.quarantined))
-        set_standing(sched, worker, event->standing);
+                   (worker->quarantine_ends > 0) != event->standing.quarantined))
+        set_standing(scheduler, worker, event->standing);
 }
 
-/* What it does not hold, it never got or has lost. */
-static void lose_unheld(WyScheduler *sched, const char *worker)
+/* The worker never got, or has lost, each attempt that it did not report when it joined. */
+static void lose_unreported(WyScheduler *scheduler, const char *worker)
 {
-    EACH_ENTRY (entry, sched)
-        if (entry->job->leased && !entry->holder && wy_equal(entry->job->worker, worker))
-            wy_entry_lose(sched, entry);
+    EACH_JOB(job, scheduler)
+    if (job->record->leased && !job->worker && wy_equal(job->record->worker, worker))
+        wy_job_lose(scheduler, job);
 }
 
-static void on_leave(WyScheduler *sched, const WyEvent *event)
+static void on_leave(WyScheduler *scheduler, const WyEvent *event)
 {
-    Worker *worker = g_hash_table_lookup(sched->by_name, event->worker);
-    guint place;
-    if (!g_ptr_array_find(sched->workers, worker, &place))
+    Worker *worker = g_hash_table_lookup(scheduler->by_name, event->worker);
+    guint position;
+    if (!g_ptr_array_find(scheduler->workers, worker, &position))
         return;
-    g_hash_table_remove(sched->by_name, event->worker);
-    g_ptr_array_steal_index(sched->workers, place);
-    EACH_ENTRY (entry, sched)
-        if (entry->holder == worker)
-            wy_entry_await_holder(sched, entry);
-    wy_place_regrade(sched, worker, false);
+    g_hash_table_remove(scheduler->by_name, event->worker);
+    g_ptr_array_steal_index(scheduler->workers, position);
+    EACH_JOB(job, scheduler)
+    if (job->worker == worker)
+        wy_job_await_worker(scheduler, job);
+    wy_queue_regrade(scheduler, worker, false);
     worker_free(worker);
     if (event->for_good)
-        lose_unheld(sched, event->worker);
+        lose_unreported(scheduler, event->worker);
 }
 
-static void on_join(WyScheduler *sched, const WyEvent *event)
+static void on_join(WyScheduler *scheduler, const WyEvent *event)
 {
     const char *name = event->capabilities->name;
-    on_leave(sched, &(WyEvent){.worker = name});
+    on_leave(scheduler, &(WyEvent){.worker = name});
     Worker *worker = g_new0(Worker, 1);
-    worker->learnt = wy_strings_new();
-    set_offer(worker, event->capabilities);
-    g_ptr_array_add(sched->workers, worker);
-    g_hash_table_insert(sched->by_name, g_strdup(name), worker);
+    worker->newly_warm = wy_strings_new();
+    set_capabilities(worker, event->capabilities);
+    g_ptr_array_add(scheduler->workers, worker);
+    g_hash_table_insert(scheduler->by_name, g_strdup(name), worker);
 
     for (guint i = 0; event->held && i < event->held->len; i++) {
         int64_t attempt = g_array_index(event->held, int64_t, i);
-        Entry *entry = find_attempt(sched, name, attempt);
-        if (entry) {
-            wy_scheduler_decide(sched, WY_DECIDE_RESUME, entry->job);
-            wy_entry_lease(sched, entry, worker);
+        Job *job = find_attempt(scheduler, name, attempt);
+        if (job) {
+            wy_scheduler_decide(scheduler, WY_DECIDE_RESUME, job->record);
+            wy_job_lease(scheduler, job, worker);
         } else {
-            tell(sched, WY_DECIDE_DROP, name, attempt);
+            decide_for_worker(scheduler, WY_DECIDE_DROP, name, attempt);
         }
     }
-    set_standing(sched, worker, event->standing);
-    lose_unheld(sched, name);
+    set_standing(scheduler, worker, event->standing);
+    lose_unreported(scheduler, name);
 }
 
 /* Results. */
 
 /* One job that fails again and again says more about the job than about the worker. */
-static void judge_worker(WyScheduler *sched, Worker *worker, int64_t job, const WyResult *result)
+static void count_worker_fault(WyScheduler *scheduler, Worker *worker, int64_t job_id,
+                               const WyResult *result)
 {
     if (result->out_of_memory || worker->capabilities->local || worker->capabilities->sole)
         return;
     if (result->fault != WY_FAULT_FARM)
-        worker->streak = worker->last_faulted_job = 0;
-    else if (worker->last_faulted_job != job)
-        worker->streak++;
+        worker->consecutive_faults = worker->last_faulted_job = 0;
+    else if (worker->last_faulted_job != job_id)
+        worker->consecutive_faults++;
     if (result->fault == WY_FAULT_FARM)
-        worker->last_faulted_job = job;
-    if (worker->streak >= WY_QUARANTINE_FAULTS && !worker->pardon_at) {
-        tell(sched, WY_DECIDE_QUARANTINE, worker->capabilities->name, 0);
-        set_standing(sched, worker, (WyStanding){worker->drained, true});
+        worker->last_faulted_job = job_id;
+    if (worker->consecutive_faults >= WY_QUARANTINE_FAULTS && !worker->quarantine_ends) {
+        decide_for_worker(scheduler, WY_DECIDE_QUARANTINE, worker->capabilities->name, 0);
+        set_standing(scheduler, worker, (WyStanding){worker->drained, true});
     }
 }
 
-static bool deserves_retry(WyJob *job, const WyResult *result)
+static bool deserves_retry(WyJob *record, const WyResult *result)
 {
     /* A build that ignores its limit has had as many as it was allowed. */
-    int64_t jobs = job->max_jobs ? MIN(result->jobs, job->max_jobs) : result->jobs;
+    int64_t jobs = record->max_jobs ? MIN(result->jobs, record->max_jobs) : result->jobs;
     if (result->out_of_memory && jobs > 1) {
-        job->max_jobs = jobs / 2;
+        record->max_jobs = jobs / 2;
         return true;
     }
-    return result->fault == WY_FAULT_FARM && wy_entry_count_fault(job);
+    return result->fault == WY_FAULT_FARM && wy_job_count_fault(record);
 }
 
-static void on_result(WyScheduler *sched, const WyEvent *event)
+static void on_result(WyScheduler *scheduler, const WyEvent *event)
 {
-    Entry *entry = find_attempt(sched, event->worker, event->attempt);
-    Worker *worker = g_hash_table_lookup(sched->by_name, event->worker);
-    if (entry) {
-        bool again = deserves_retry(entry->job, event->result);
-        wy_scheduler_decide(sched, again ? WY_DECIDE_RETRY : WY_DECIDE_ACCEPT, entry->job)->warm =
-            entry->warm;
-        wy_entry_detach(sched, entry, event->result);
-        wy_entry_set_attempt(sched, entry, 0, NULL);
+    Job *job = find_attempt(scheduler, event->worker, event->attempt);
+    Worker *worker = g_hash_table_lookup(scheduler->by_name, event->worker);
+    if (job) {
+        bool again = deserves_retry(job->record, event->result);
+        wy_scheduler_decide(scheduler, again ? WY_DECIDE_RETRY : WY_DECIDE_ACCEPT, job->record)
+            ->warm = job->warm;
+        wy_job_detach(scheduler, job, event->result);
+        wy_job_set_attempt(scheduler, job, 0, NULL);
         if (worker && !event->result->fault && !worker->capabilities->local &&
-            wy_strings_add_once(worker->capabilities->warm, entry->cell))
-            wy_strings_add(worker->learnt, entry->cell);
+            wy_strings_add_once(worker->capabilities->warm, job->stack_id))
+            wy_strings_add(worker->newly_warm, job->stack_id);
         if (worker)
-            judge_worker(sched, worker, entry->job->id, event->result);
-        (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);
+            count_worker_fault(scheduler, worker, job->record->id, event->result);
+        (again ? wy_job_enqueue : wy_job_remove)(scheduler, job);
     }
-    tell(sched, WY_DECIDE_DROP, event->worker, event->attempt);
+    decide_for_worker(scheduler, WY_DECIDE_DROP, event->worker, event->attempt);
 }
 
 /* Time. */
 
-static bool has_come(WyScheduler *sched, int64_t time)
+static bool is_due(WyScheduler *scheduler, int64_t time)
 {
-    if (time > sched->now)
-        wy_scheduler_alarm(sched, time);
-    return time && time <= sched->now;
+    if (time > scheduler->now)
+        wy_scheduler_set_timer(scheduler, time);
+    return time && time <= scheduler->now;
 }
 
-static void on_tick(WyScheduler *sched, const WyEvent *event)
+static void on_tick(WyScheduler *scheduler, const WyEvent *event)
 {
-    if (sched->now < sched->next_alarm)
+    if (scheduler->now < scheduler->next_timer)
         return;
-    sched->next_alarm = G_MAXINT64;
-    WY_EACH (Worker, worker, sched->workers)
-        if (has_come(sched, worker->pardon_at)) {
-            tell(sched, WY_DECIDE_END_QUARANTINE, worker->capabilities->name, 0);
-            set_standing(sched, worker, (WyStanding){worker->drained, false});
-            worker->streak = WY_QUARANTINE_FAULTS - 1; /* on probation */
+    scheduler->next_timer = G_MAXINT64;
+    WY_EACH (Worker, worker, scheduler->workers)
+        if (is_due(scheduler, worker->quarantine_ends)) {
+            decide_for_worker(scheduler, WY_DECIDE_END_QUARANTINE, worker->capabilities->name, 0);
+            set_standing(scheduler, worker, (WyStanding){worker->drained, false});
+            worker->consecutive_faults = WY_QUARANTINE_FAULTS - 1; /* on probation */
         }
-    EACH_ENTRY (entry, sched) {
-        if (entry->place && has_come(sched, entry->not_before)) {
-            entry->not_before = 0;
-            wy_place_reconsider(sched, entry);
-        } else if (!entry->place && !entry->holder && has_come(sched, entry->expires)) {
-            wy_entry_lose(sched, entry);
+    EACH_JOB(job, scheduler)
+    {
+        if (job->position && is_due(scheduler, job->not_before)) {
+            job->not_before = 0;
+            wy_queue_reconsider(scheduler, job);
+        } else if (!job->position && !job->worker && is_due(scheduler, job->expires)) {
+            wy_job_lose(scheduler, job);
         }
     }
-    wy_cache_group_review(sched);
+    wy_cache_group_review(scheduler);
 }
 
-static void on_place(WyScheduler *sched, const WyEvent *event)
+static void on_place(WyScheduler *scheduler, const WyEvent *event)
 {
-    wy_place_all(sched);
+    wy_place_all(scheduler);
 }
 
-void wy_scheduler_step(WyScheduler *sched, const WyEvent *event, int64_t now_ms,
+void wy_scheduler_step(WyScheduler *scheduler, const WyEvent *event, int64_t now_ms,
                        GPtrArray *decisions)
 {
     static void (*const handlers[])(WyScheduler *, const WyEvent *) = {
         [WY_EVENT_PLACE] = on_place,       [WY_EVENT_TICK] = on_tick,
         [WY_EVENT_JOB] = on_job,           [WY_EVENT_CANCEL] = on_cancel,
-        [WY_EVENT_JOIN] = on_join,         [WY_EVENT_CAPABILITIES] = on_offer,
+        [WY_EVENT_JOIN] = on_join,         [WY_EVENT_CAPABILITIES] = on_capabilities,
         [WY_EVENT_STANDING] = on_standing, [WY_EVENT_LEAVE] = on_leave,
         [WY_EVENT_RESULT] = on_result,
     };
-    sched->now = now_ms;
-    sched->out = decisions;
-    handlers[event->kind](sched, event);
+    scheduler->now = now_ms;
+    scheduler->decisions = decisions;
+    handlers[event->kind](scheduler, event);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -293,30 +297,31 @@ static int compare_ids(const void *a, const void *b)
 
 WyScheduler *wy_scheduler_new(int64_t last_attempt)
 {
-    WyScheduler *sched = g_new(WyScheduler, 1);
-    *sched = (WyScheduler){.entries = g_tree_new(compare_ids),
-                           .attempts = g_hash_table_new(g_int64_hash, g_int64_equal),
-                           .shares = g_ptr_array_new_with_free_func(wy_share_free),
-                           .workers = g_ptr_array_new_with_free_func(worker_free),
-                           .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                           .families = g_hash_table_new(g_str_hash, g_str_equal),
-                           .reserved = g_ptr_array_new(),
-                           .fresh = g_ptr_array_new(),
-                           .last_attempt = last_attempt};
-    return sched;
+    WyScheduler *scheduler = g_new(WyScheduler, 1);
+    *scheduler =
+        (WyScheduler){.jobs = g_tree_new(compare_ids),
+                      .attempts = g_hash_table_new(g_int64_hash, g_int64_equal),
+                      .shares = g_ptr_array_new_with_free_func(wy_share_free),
+                      .workers = g_ptr_array_new_with_free_func(worker_free),
+                      .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .groups = g_hash_table_new(g_str_hash, g_str_equal),
+                      .reserved = g_ptr_array_new(),
+                      .candidates = g_ptr_array_new(),
+                      .last_attempt = last_attempt};
+    return scheduler;
 }
 
-void wy_scheduler_free(WyScheduler *sched)
+void wy_scheduler_free(WyScheduler *scheduler)
 {
-    EACH_ENTRY (entry, sched)
-        wy_entry_forget(sched, entry);
-    g_tree_unref(sched->entries);
-    g_hash_table_unref(sched->attempts);
-    g_hash_table_unref(sched->by_name);
-    g_hash_table_unref(sched->families);
-    g_ptr_array_unref(sched->shares);
-    g_ptr_array_unref(sched->workers);
-    g_ptr_array_unref(sched->reserved);
-    g_ptr_array_unref(sched->fresh);
-    g_free(sched);
+    EACH_JOB(job, scheduler)
+    wy_job_remove(scheduler, job);
+    g_tree_unref(scheduler->jobs);
+    g_hash_table_unref(scheduler->attempts);
+    g_hash_table_unref(scheduler->by_name);
+    g_hash_table_unref(scheduler->groups);
+    g_ptr_array_unref(scheduler->shares);
+    g_ptr_array_unref(scheduler->workers);
+    g_ptr_array_unref(scheduler->reserved);
+    g_ptr_array_unref(scheduler->candidates);
+    g_free(scheduler);
 }

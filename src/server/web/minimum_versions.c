@@ -21,7 +21,7 @@ static const WyField wy_minimum_versions_fields[] = {
 };
 WY_DEFINE_RECORD(WyMinimumVersions, wy_minimum_versions);
 
-static char *floor_of(const WyVerdict *verdict, const char *part)
+static char *minimum_of(const WyVerdict *verdict, const char *part)
 {
     char *highest = NULL;
     WY_EACH (const WyFinding, finding, verdict->findings)
@@ -35,9 +35,9 @@ static char *glibc_of_tags(const GPtrArray *tags)
 {
     char *lowest = NULL;
     WY_EACH (const char, tag, tags) {
-        g_autofree char *floor = wy_tag_glibc(tag);
-        if (tag_index == 0 || wy_version_compare(floor, lowest) < 0)
-            wy_set(&lowest, floor);
+        g_autofree char *glibc = wy_tag_glibc(tag);
+        if (tag_index == 0 || wy_version_compare(glibc, lowest) < 0)
+            wy_set(&lowest, glibc);
     }
     return lowest;
 }
@@ -50,7 +50,7 @@ static WyGpuMinimum *try_gpu(const WyManifest *summary, WyStack *bare, WyProfile
     g_autoptr(WyVerdict) verdict = wy_verdict_judge(summary, bare, NULL, profile_set);
     WyGpuMinimum *gpu = wy_gpu_minimum_new();
     gpu->capability = g_strdup(capability);
-    gpu->driver = floor_of(verdict, "driver");
+    gpu->driver = minimum_of(verdict, "driver");
     WY_EACH (const WyFinding, finding, verdict->findings)
         if (finding->weight == WY_FINDING_PROOF && wy_equal(finding->part, "gpu") && !gpu->obstacle)
             gpu->obstacle = g_strdup(finding->text);
@@ -72,10 +72,10 @@ WyMinimumVersions *wy_minimum_versions_find(const WyManifest *manifest, const Wy
     g_autofree char *tagged = glibc_of_tags(manifest->tags);
 
     WyMinimumVersions *minimum = wy_minimum_versions_new();
-    minimum->glibc = floor_of(verdict, "glibc");
+    minimum->glibc = minimum_of(verdict, "glibc");
     wy_version_raise(&minimum->glibc, tagged);
-    minimum->libstdcxx = floor_of(verdict, "libstdcxx");
-    minimum->driver = floor_of(verdict, "driver");
+    minimum->libstdcxx = minimum_of(verdict, "libstdcxx");
+    minimum->driver = minimum_of(verdict, "driver");
     WY_EACH (const WyGpuGeneration, generation, wy_gpu_generations())
         g_ptr_array_add(minimum->gpus,
                         try_gpu(&summary, bare, profile_set, generation->capability));

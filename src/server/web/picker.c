@@ -1,6 +1,6 @@
 /*
- * For each project and target, the page holds the wheels that fit, from the best, each with its
- * floors. Its script takes the first whose floors the user's GPU, driver and glibc meet.
+ * For each project and build config, the page holds the wheels that fit, best first, each with its
+ * minimum versions. Its script takes the first that the user's GPU, driver and glibc satisfy.
  */
 #include "wheelyard/server/web/picker.h"
 
@@ -20,11 +20,11 @@ typedef struct {
     WyProfileSet *profile_set;
     WyLocator locate;
     void *context;
-    json_t *values; /* every distinct wheel, answer and set of floors, once */
-    json_t *places; /* the text of each, to its index there */
-    json_t *floors; /* what decides a set of floors, to its index */
+    json_t *values;   /* every distinct wheel, answer and set of minimum versions, once */
+    json_t *indexes;  /* the text of each, to its index there */
+    json_t *minimums; /* what decides a set of minimum versions, to its index */
 
-    const WyStack *stack; /* the target at hand, */
+    const WyStack *stack; /* the build config at hand, */
     json_t *fits;         /* and its wheels so far */
 } Table;
 
@@ -33,30 +33,30 @@ static json_t *intern(Table *table, json_t *value)
 {
     g_autoptr(json_t) owned = value;
     g_autofree char *text = wy_json_text(owned);
-    if (!json_object_get(table->places, text)) {
-        json_object_set_new(table->places, text,
+    if (!json_object_get(table->indexes, text)) {
+        json_object_set_new(table->indexes, text,
                             json_integer((json_int_t)json_array_size(table->values)));
         json_array_append(table->values, owned);
     }
-    return json_object_get(table->places, text);
+    return json_object_get(table->indexes, text);
 }
 
-/* Finding floors takes a verdict for each GPU, and a release's wheels differ mostly in Python. */
-static json_t *intern_floors(Table *table, const WyOffered *offered)
+/* They take a verdict for each GPU, so wheels that differ only in Python share them. */
+static json_t *intern_minimums(Table *table, const WyOffered *listed)
 {
-    const WyWheel *wheel = offered->wheel;
-    const WyManifest *manifest = offered->summary;
+    const WyWheel *wheel = listed->wheel;
+    const WyManifest *manifest = listed->summary;
     const WyStack *stack = table->stack;
     g_autofree char *needs = wy_record_to_text(&wy_needs_type, &manifest->needs);
     g_autofree char *key = g_strjoin(" ", stack->torch, stack->cuda, wy_stack_platform(stack),
                                      strrchr(wheel->tags, '-'), needs, NULL);
-    if (!json_object_get(table->floors, key)) {
+    if (!json_object_get(table->minimums, key)) {
         g_autoptr(WyMinimumVersions) minimum =
             wy_minimum_versions_find(manifest, stack, table->profile_set);
-        json_object_set(table->floors, key,
+        json_object_set(table->minimums, key,
                         intern(table, wy_record_to_json(&wy_minimum_versions_type, minimum)));
     }
-    return json_object_get(table->floors, key);
+    return json_object_get(table->minimums, key);
 }
 
 /* Only the page knows where it lies, so it puts each wheel's URL in. */
@@ -78,24 +78,24 @@ static json_t *answer_json(const WyMatch *match)
                      line_json(match->install_uv, match));
 }
 
-/* A fit is a list of indexes: these, and then the floors and the file of each wheel. */
-enum { FIT_VARIANT, FIT_ANSWER, FIT_FLOORS, FIT_FILE, FIT_SIZE_ALONE };
+/* A fit is a list of indexes: these, and then the minimums and the file of each wheel. */
+enum { FIT_VARIANT, FIT_ANSWER, FIT_MINIMUMS, FIT_FILE, FIT_SIZE_ALONE };
 
 static json_t *intern_variant(Table *table, const WyWheel *wheel)
 {
     return intern(table, wy_json_string(wheel->target->variant));
 }
 
-/* Behind a wheel that has the same floors and variant and needs no other, none is the answer. */
-static bool is_wanted(const WyOffered *offered, void *context)
+/* A wheel is never chosen after one that has the same minimums and variant and needs no other. */
+static bool is_wanted(const WyOffered *listed, void *context)
 {
     Table *table = context;
-    const WyWheel *wheel = offered->wheel;
+    const WyWheel *wheel = listed->wheel;
     g_autofree char *url = wheel->published_at ? table->locate(wheel, table->context) : NULL;
     for (size_t i = 0; url && i < json_array_size(table->fits); i++) {
         const json_t *ahead = json_array_get(table->fits, i);
         if (json_array_size(ahead) == FIT_SIZE_ALONE &&
-            json_array_get(ahead, FIT_FLOORS) == intern_floors(table, offered) &&
+            json_array_get(ahead, FIT_MINIMUMS) == intern_minimums(table, listed) &&
             json_array_get(ahead, FIT_VARIANT) == intern_variant(table, wheel))
             return false;
     }
@@ -103,18 +103,18 @@ static bool is_wanted(const WyOffered *offered, void *context)
 }
 
 /* What makes the verdict unknown as soon as any GPU is named; or null. */
-static json_t *gpu_doubt(const Table *table, const WyOffered *offered)
+static json_t *gpu_doubt(const Table *table, const WyOffered *listed)
 {
-    const WyNeeds *needs = &offered->summary->needs;
+    const WyNeeds *needs = &listed->summary->needs;
     g_autoptr(WyManifest) manifest = needs->os && wy_gpu_code_is_empty(&needs->gpu_code)
-                                         ? wy_store_manifest(table->store, offered->wheel->id)
+                                         ? wy_store_manifest(table->store, listed->wheel->id)
                                          : NULL;
     if (!manifest)
         return json_null();
     g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, table->stack);
     wy_stack_add_gpu(stack, "any", NULL);
     g_autoptr(WyVerdict) verdict =
-        wy_verdict_judge(manifest, stack, offered->wheel->evidence, table->profile_set);
+        wy_verdict_judge(manifest, stack, listed->wheel->evidence, table->profile_set);
     WY_EACH (const WyFinding, finding, verdict->findings)
         if (finding->weight == WY_FINDING_DOUBT && wy_equal(finding->part, "gpu"))
             return wy_json_string(finding->text);
@@ -133,7 +133,7 @@ static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context
         g_autofree char *url = table->locate(wheel, table->context);
         if (!url)
             return;
-        json_array_append(fit, intern_floors(table, &wheels[i]));
+        json_array_append(fit, intern_minimums(table, &wheels[i]));
         json_t *file = json_pack("{ss ss ss so}", "wheel", wheel->filename, "url", url, "sha256",
                                  wheel->sha256, "gpu_doubt", gpu_doubt(table, &wheels[i]));
         json_array_append(fit, intern(table, file));
@@ -141,10 +141,10 @@ static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context
     json_array_append(table->fits, fit);
 }
 
-static json_t *fits_by_target(Table *table, const char *project, const GPtrArray *targets)
+static json_t *fits_by_config(Table *table, const char *project, const GPtrArray *configs)
 {
     json_t *all = json_object();
-    WY_EACH (const WyBuildConfig, config, targets) {
+    WY_EACH (const WyBuildConfig, config, configs) {
         g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
         g_autoptr(json_t) fits = json_array();
         table->stack = stack;
@@ -173,17 +173,23 @@ static json_t *cuda_compat_json(void)
 static char *table_text(WyStore *store, WyProfileSet *profile_set, WyLocator locate, void *context)
 {
     g_autoptr(json_t) values = json_array();
-    g_autoptr(json_t) places = json_object();
-    g_autoptr(json_t) floors = json_object();
-    Table table = {store, profile_set, locate, context, values, places, floors};
+    g_autoptr(json_t) indexes = json_object();
+    g_autoptr(json_t) minimums = json_object();
+    Table table = {.store = store,
+                   .profile_set = profile_set,
+                   .locate = locate,
+                   .context = context,
+                   .values = values,
+                   .indexes = indexes,
+                   .minimums = minimums};
 
-    g_autoptr(GPtrArray) targets = wy_choices_build_configs(store);
+    g_autoptr(GPtrArray) configs = wy_choices_build_configs(store);
     g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
     g_autoptr(GPtrArray) covered = wy_strings_new();
     json_t *fits = json_object();
     wy_strings_sort(projects);
     WY_EACH (const char, project, projects) {
-        g_autoptr(json_t) own = fits_by_target(&table, project, targets);
+        g_autoptr(json_t) own = fits_by_config(&table, project, configs);
         if (json_object_size(own) == 0)
             continue;
         wy_strings_add(covered, project);
@@ -192,7 +198,7 @@ static char *table_text(WyStore *store, WyProfileSet *profile_set, WyLocator loc
 
     g_autoptr(json_t) json =
         json_pack("{so so so sO}", "cuda_compat", cuda_compat_json(), "choices",
-                  wy_choices_json(store, covered, targets), "fits", fits, "values", values);
+                  wy_choices_json(store, covered, configs), "fits", fits, "values", values);
     g_autofree char *text = wy_json_text(json);
     return wy_replace(text, "<", "\\u003c"); /* so that no text can end its element */
 }

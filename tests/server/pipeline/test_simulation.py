@@ -24,7 +24,8 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
         happened = {name for done in runs for name in re.findall(r"# (.+): \d+", done.stdout)}
     assert happened >= {
         *("worker killed", "connection cut", "late or repeated result", "restart", "failed commit"),
-        *("crash after a commit", "resume", "lose", "abandon", "quarantine", "pardon", "published"),
+        *("crash after a commit", "resume", "lose", "abandon", "quarantine", "end quarantine"),
+        "published",
     }
 
 
@@ -33,8 +34,8 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
     [
         (
             "scheduler.c",
-            "entry && wy_equal(entry->job->worker, worker) ?",
-            "entry ?",
+            "job && wy_equal(job->record->worker, worker) ?",
+            "job ?",
             "counts once",
         ),
         (
@@ -44,18 +45,18 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "farm's faults",
         ),
         ("scheduler.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
-        ("scheduler.c", "    lose_unheld(sched, name);", "", "slots"),
+        ("scheduler.c", "    lose_unreported(scheduler, name);", "", "slots"),
         (
-            "entry.c",
-            "    (again ? wy_entry_enqueue : wy_entry_forget)(sched, entry);",
+            "job.c",
+            "    (again ? wy_job_enqueue : wy_job_remove)(scheduler, job);",
             "",
             "running attempt",
         ),
-        ("entry.c", "job->attempt, job->worker);", "0, job->worker);", "acknowledged|one place"),
+        ("job.c", "record->attempt, record->worker);", "0, record->worker);", "acknowledged|one place"),
         (
             "placement.c",
-            "[stage] < worker->offer->slots",
-            "[stage] <= worker->offer->slots",
+            "[stage] < worker->capabilities->slots",
+            "[stage] <= worker->capabilities->slots",
             "slots",
         ),
         ("placement.c", "!worker->drained && ", "", "in service|says why"),

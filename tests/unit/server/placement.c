@@ -5,11 +5,11 @@
 #define BIG "\"memory\": 64, "
 #define GPU(capability) "\"gpus\": [{\"name\": \"card\", \"capability\": \"" capability "\"}], "
 #define FOR_8_0 "\"stage\": \"smoke\", \"gpu_code\": {\"cubin\": [\"8.0\"]}, "
-#define KIN "\"family\": \"kin\", "
+#define IN_GROUP "\"family\": \"kin\", "
 #define CACHE(name) "\"compile_cache\": \"" name "\", "
 
 typedef struct {
-    WyScheduler *sched;
+    WyScheduler *scheduler;
     int64_t now, last_job;
     GPtrArray *said;
     int64_t attempts[16]; /* by job */
@@ -18,7 +18,7 @@ typedef struct {
 static void tell(Farm *farm, WyEvent event)
 {
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
-    wy_scheduler_step(farm->sched, &event, farm->now, decisions);
+    wy_scheduler_step(farm->scheduler, &event, farm->now, decisions);
     WY_EACH (const WyDecision, decision, decisions) {
         if (decision->kind == WY_DECIDE_START) {
             farm->attempts[decision->job] = decision->attempt;
@@ -42,13 +42,13 @@ static void expect(Farm *farm, int64_t after_ms, const char *expected)
     g_ptr_array_set_size(farm->said, 0);
 }
 
-static void add_job(Farm *farm, int release, const char *python, const char *demand)
+static void add_job(Farm *farm, int release, const char *python, const char *requirements)
 {
     g_autofree char *text =
         g_strdup_printf("{\"id\": %d, \"release\": %d, \"demand\": {\"stage\": \"build\", %s "
                         "\"target\": {\"torch\":"
                         " \"2.13.0\", \"cuda\": \"13.0\", \"python\": \"%s\", \"os\": \"linux\"}}}",
-                        (int)++farm->last_job, release, demand, python);
+                        (int)++farm->last_job, release, requirements, python);
     g_autoptr(json_t) json = json_loads(text, 0, NULL);
     g_autoptr(WyJob) job = wy_record_from_json(&wy_job_type, json, NULL);
     tell(farm, (WyEvent){WY_EVENT_JOB, job});
@@ -95,7 +95,7 @@ static void test_a_warm_environment_draws_its_cell(Farm *farm, const void *unuse
     expect(farm, 0, "1 on warm, 2 on cold");
 }
 
-static void test_a_hungry_build_waits_for_memory(Farm *farm, const void *unused)
+static void test_a_large_build_waits_for_memory(Farm *farm, const void *unused)
 {
     join(farm, "small", "\"memory\": 8,");
     join(farm, "big", BIG "\"slots\": 2,");
@@ -140,13 +140,13 @@ static void test_a_required_gpu_is_waited_for(Farm *farm, const void *unused)
     expect(farm, 0, "1 on ampere");
 }
 
-static void test_a_family_follows_its_first_build(Farm *farm, const void *unused)
+static void test_a_cache_group_follows_its_first_build(Farm *farm, const void *unused)
 {
     join(farm, "a", CACHE("a"));
     join(farm, "b", CACHE("b"));
     join(farm, "c", CACHE("a"));
     for (int i = 0; i < 4; i++)
-        add_job(farm, 1, "3.12", KIN);
+        add_job(farm, 1, "3.12", IN_GROUP);
     expect(farm, 0, "1 on a");
     expect(farm, 2 * HOUR, "");
     report(farm, 1, "a", (WyResult){0});
@@ -212,7 +212,7 @@ static void set_up(Farm *farm, const void *unused)
 
 static void tear_down(Farm *farm, const void *unused)
 {
-    wy_scheduler_free(farm->sched);
+    wy_scheduler_free(farm->scheduler);
     g_ptr_array_unref(farm->said);
 }
 
@@ -224,11 +224,11 @@ int main(int argc, char **argv)
     ADD(the_longest_goes_first);
     ADD(releases_share_the_farm);
     ADD(a_warm_environment_draws_its_cell);
-    ADD(a_hungry_build_waits_for_memory);
+    ADD(a_large_build_waits_for_memory);
     ADD(a_smoke_test_does_not_wait_behind_a_build);
     ADD(an_optional_gpu_is_used_if_it_suits);
     ADD(a_required_gpu_is_waited_for);
-    ADD(a_family_follows_its_first_build);
+    ADD(a_cache_group_follows_its_first_build);
     ADD(a_fault_is_retried_elsewhere_after_a_pause);
     ADD(repeated_faults_bring_quarantine);
     ADD(running_out_of_memory_halves_the_jobs);

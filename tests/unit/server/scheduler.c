@@ -2,7 +2,7 @@
 #include "wheelyard/server/scheduler/scheduler.h"
 
 typedef struct {
-    WyScheduler *sched;
+    WyScheduler *scheduler;
     int64_t now;
 } Farm;
 
@@ -12,9 +12,9 @@ static void expect(Farm *farm, WyEvent event, const char *expected)
                                         "retry", "lose",   "abandon", "explain"};
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
     g_autoptr(GPtrArray) words = wy_strings_new();
-    wy_scheduler_step(farm->sched, &event, farm->now, decisions);
+    wy_scheduler_step(farm->scheduler, &event, farm->now, decisions);
     if (event.kind != WY_EVENT_JOB)
-        wy_scheduler_step(farm->sched, &(WyEvent){WY_EVENT_PLACE}, farm->now, decisions);
+        wy_scheduler_step(farm->scheduler, &(WyEvent){WY_EVENT_PLACE}, farm->now, decisions);
     WY_EACH (const WyDecision, decision, decisions)
         if (decision->kind != WY_DECIDE_EXPLAIN)
             wy_strings_addf(words, "%s %d %s", names[decision->kind], (int)decision->attempt,
@@ -32,7 +32,7 @@ static void add_job(Farm *farm, int64_t id, WyStage stage, char *os, const char 
     expect(farm, (WyEvent){WY_EVENT_JOB, &job}, expected);
 }
 
-static WyCapabilities *offer_of(const char *name)
+static WyCapabilities *capabilities_of(const char *name)
 {
     WyCapabilities *capabilities = wy_capabilities_new();
     capabilities->name = g_strdup(name);
@@ -42,11 +42,11 @@ static WyCapabilities *offer_of(const char *name)
     return capabilities;
 }
 
-static void join(Farm *farm, const char *name, int64_t holding, const char *expected)
+static void join(Farm *farm, const char *name, int64_t attempt, const char *expected)
 {
-    g_autoptr(WyCapabilities) capabilities = offer_of(name);
+    g_autoptr(WyCapabilities) capabilities = capabilities_of(name);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
-    g_array_append_vals(held, &holding, holding ? 1 : 0);
+    g_array_append_vals(held, &attempt, attempt ? 1 : 0);
     expect(farm, (WyEvent){WY_EVENT_JOIN, .capabilities = capabilities, .held = held}, expected);
 }
 
@@ -73,14 +73,14 @@ static void pass_time(Farm *farm, int64_t ms, const char *expected)
 /* Every script starts with worker a running attempt 1 of job 1. */
 static void set_up(Farm *farm, const void *unused)
 {
-    farm->sched = wy_scheduler_new(0);
+    farm->scheduler = wy_scheduler_new(0);
     add_job(farm, 1, WY_STAGE_BUILD, "linux", "no worker is connected");
     join(farm, "a", 0, "start 1 a");
 }
 
 static void tear_down(Farm *farm, const void *unused)
 {
-    wy_scheduler_free(farm->sched);
+    wy_scheduler_free(farm->scheduler);
 }
 
 static void test_a_result_counts_once(Farm *farm, const void *unused)
@@ -90,9 +90,9 @@ static void test_a_result_counts_once(Farm *farm, const void *unused)
     report(farm, "a", 1, WY_FAULT_NONE, "drop 1 a");
 }
 
-static void offer_again(Farm *farm, const char *name, int64_t cores, const char *warm)
+static void update_capabilities(Farm *farm, const char *name, int64_t cores, const char *warm)
 {
-    g_autoptr(WyCapabilities) capabilities = offer_of(name);
+    g_autoptr(WyCapabilities) capabilities = capabilities_of(name);
     capabilities->cores = cores;
     wy_strings_add_all(capabilities->warm, (const char *[]){warm, NULL});
     expect(farm, (WyEvent){WY_EVENT_CAPABILITIES, .capabilities = capabilities}, "");
@@ -102,15 +102,15 @@ static void test_an_environment_is_remembered_until_its_worker_drops_it(Farm *fa
                                                                         const void *unused)
 {
     join(farm, "b", 0, "");
-    offer_again(farm, "b", 64, NULL);
+    update_capabilities(farm, "b", 64, NULL);
     report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
-    offer_again(farm, "a", 1, NULL);
+    update_capabilities(farm, "a", 1, NULL);
     add_job(farm, 2, WY_STAGE_BUILD, "linux", "");
     pass_time(farm, 1, "start 2 a");
     report(farm, "a", 2, WY_FAULT_NONE, "accept 2 a, drop 2 a");
 
-    offer_again(farm, "a", 1, "torch2.13.0-cu130-py3.12-linux");
-    offer_again(farm, "a", 1, NULL);
+    update_capabilities(farm, "a", 1, "torch2.13.0-cu130-py3.12-linux");
+    update_capabilities(farm, "a", 1, NULL);
     add_job(farm, 3, WY_STAGE_BUILD, "linux", "");
     pass_time(farm, 1, "start 3 b");
 }
@@ -165,7 +165,7 @@ static void test_a_job_that_nobody_can_run_says_why(Farm *farm, const void *unus
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-#define ADD(name) g_test_add("/sched/" #name, Farm, NULL, set_up, test_##name, tear_down)
+#define ADD(name) g_test_add("/scheduler/" #name, Farm, NULL, set_up, test_##name, tear_down)
     ADD(a_result_counts_once);
     ADD(an_environment_is_remembered_until_its_worker_drops_it);
     ADD(a_lost_attempt_is_taken_back);

@@ -145,8 +145,9 @@ static void step(World *world, const WyEvent *event)
         return;
     }
 
-    static const char *const names[] = {"start", "resume",  "drop",    "accept",     "retry",
-                                        "lose",  "abandon", "explain", "quarantine", "pardon"};
+    static const char *const names[] = {"start",      "resume",        "drop",    "accept",
+                                        "retry",      "lose",          "abandon", "explain",
+                                        "quarantine", "end quarantine"};
     WY_EACH (const WyDecision, decision, decisions) {
         count(names[decision->kind]);
         Machine *to =

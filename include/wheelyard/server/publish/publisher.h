@@ -2,7 +2,7 @@
  * Keeps the configured targets in step with the catalog. The store counts the changes that each has
  * yet to hear of, so nothing need be told to the publisher, and nothing is lost if it is killed.
  *
- * A target has one delivery at a time, in a child that only reads the database (I5, I7).
+ * A target has one sync at a time, in a child that only reads the database (I5, I7).
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 typedef struct WyPublisher WyPublisher;
 
 /*
- * Queues a delivery to each of `targets`, a list of WyPublishTarget, which it keeps a reference to.
+ * Queues a sync to each of `targets`, a list of WyPublishTarget, which it keeps a reference to.
  * Its children are `program deliver FOLDER`.
  */
 WyPublisher *wy_publisher_start(uv_loop_t *loop, WyStore *store, GPtrArray *targets,

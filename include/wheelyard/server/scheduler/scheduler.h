@@ -12,18 +12,18 @@
 /* A job waits for a worker that has lost its connection a quarter as long as it has run. */
 #define WY_LEASE_MS INT64_C(120000)      /* but at least this */
 #define WY_MAX_LEASE_MS INT64_C(1800000) /* and at most this */
-/* Faults of the farm, lost attempts among them, after which a job fails. */
+/* A job fails after this many infrastructure faults. A lost attempt counts as one. */
 #define WY_MAX_FAULTS 3
-/* A worker at which this many jobs in a row meet a fault of the farm is given none for a while. */
+/* A worker is quarantined when this many consecutive jobs on it have an infrastructure fault. */
 #define WY_QUARANTINE_FAULTS 3
 #define WY_QUARANTINE_MS INT64_C(900000)
 
 /* One durable step of a cell, or the snapshot of a release. */
 typedef struct {
     int64_t id, release, cell;
-    WyJobRequirements demand;
+    WyJobRequirements demand; /* what a worker must have to run it */
     int64_t faults;
-    GPtrArray *failed_on; /* the workers that had them */
+    GPtrArray *failed_on; /* the workers on which those faults happened */
     int64_t max_jobs;     /* the most compilers at once, since memory ran out; else 0 */
     int64_t attempt;      /* the last one, if it may still give a result; else 0 */
     char *worker;         /* that attempt's */
@@ -42,8 +42,8 @@ typedef enum {
     WY_EVENT_TICK,         /* time has passed */
     WY_EVENT_JOB,          /* job: a new one, or one that was unfinished at a restart */
     WY_EVENT_CANCEL,       /* job_id */
-    WY_EVENT_JOIN,         /* offer, held, standing */
-    WY_EVENT_CAPABILITIES, /* offer: a connected worker's, which has changed */
+    WY_EVENT_JOIN,         /* capabilities, held, standing */
+    WY_EVENT_CAPABILITIES, /* capabilities: a connected worker's, which have changed */
     WY_EVENT_STANDING,     /* worker, standing */
     WY_EVENT_LEAVE,        /* worker, for_good */
     WY_EVENT_RESULT,       /* worker, attempt, result */
@@ -66,8 +66,8 @@ typedef enum {
     WY_DECIDE_START,      /* a new attempt, on the worker, with `max_jobs` */
     WY_DECIDE_RESUME,     /* the worker's attempt still counts */
     WY_DECIDE_DROP,       /* the worker is to forget the attempt */
-    WY_DECIDE_ACCEPT,     /* the event's result ends the job; `warm` if its family went before */
-    WY_DECIDE_RETRY,      /* the event's result was a fault of the farm; the job waits again */
+    WY_DECIDE_ACCEPT,     /* the event's result ends the job; `warm` if its cache was warm */
+    WY_DECIDE_RETRY,      /* the event's result was the farm's fault; the job waits again */
     WY_DECIDE_LOSE,       /* the attempt is given up for lost; the job waits again */
     WY_DECIDE_ABANDON,    /* the same, but once too often: the job fails */
     WY_DECIDE_EXPLAIN,    /* `why` the job waits, or NULL; `hopeless` if each worker falls short */
@@ -86,16 +86,16 @@ typedef struct WyScheduler WyScheduler;
 
 /* New attempts are numbered from `last_attempt` + 1. */
 WyScheduler *wy_scheduler_new(int64_t last_attempt);
-void wy_scheduler_free(WyScheduler *sched);
+void wy_scheduler_free(WyScheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyScheduler, wy_scheduler_free)
 
 GPtrArray *wy_decisions_new(void);
-void wy_scheduler_step(WyScheduler *sched, const WyEvent *event, int64_t now_ms,
+void wy_scheduler_step(WyScheduler *scheduler, const WyEvent *event, int64_t now_ms,
                        GPtrArray *decisions);
 
 /* Whether a result of this attempt, from this worker, would count. */
-bool wy_scheduler_expects(const WyScheduler *sched, const char *worker, int64_t attempt);
+bool wy_scheduler_expects(const WyScheduler *scheduler, const char *worker, int64_t attempt);
 
-/* How many waiting jobs, up to `most`, a new worker could start. With no offer, it can do any. */
-int64_t wy_scheduler_backlog(const WyScheduler *sched, const WyCapabilities *capabilities,
+/* How many waiting jobs, up to `most`, a new worker could start. With NULL, it can do any. */
+int64_t wy_scheduler_backlog(const WyScheduler *scheduler, const WyCapabilities *capabilities,
                              int64_t most);

@@ -17,6 +17,6 @@ typedef struct {
 } WyMinimumVersions;
 WY_DECLARE_RECORD(WyMinimumVersions, wy_minimum_versions);
 
-/* Beside the stack's torch, whose own GPU code counts too. A manifest's outline is enough. */
+/* Beside the stack's torch, whose own GPU code counts too. A manifest summary is enough. */
 WyMinimumVersions *wy_minimum_versions_find(const WyManifest *manifest, const WyStack *stack,
                                             WyProfileSet *profile_set);

@@ -11,7 +11,7 @@
 typedef char *(*WyLocator)(const WyWheel *wheel, void *context);
 
 /*
- * The same catalog gives the same bytes. This judges every wheel that is on offer, so it is no work
+ * The same catalog gives the same bytes. This judges every listed wheel, so it is no work
  * for the event loop (I7). A store opened for reading will do.
  */
 GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, WyLocator locate, void *context);

@@ -13,8 +13,8 @@
     WY_SITE_POLICY_BASE "; script-src 'self'; style-src 'self'; img-src 'self'; "                  \
                         "connect-src 'self'; frame-ancestors 'none'"
 
-/* src/web/NAME.html inside the layout that they share; NULL if there is no such page. */
+/* pages/NAME.html inside the layout that they share; NULL if there is no such page. */
 GString *wy_site_page(const char *name);
 
-/* A script, style sheet or image of src/web, by its file name; NULL if there is none. */
+/* A script, style sheet or image of src/server/web, by its file name; NULL if there is none. */
 const WyEmbedded *wy_site_file(const char *name);

@@ -1,6 +1,6 @@
 /*
  * GitHub limits writes by the minute and by the hour, for an account rather than a repository. So
- * the store keeps the last hour's, of every delivery to a service.
+ * the store keeps the last hour's, of every sync to a service.
  */
 #include "../backend.h"
 
@@ -10,9 +10,9 @@
 #define HOUR_MS (60 * MINUTE_MS)
 #define URGENT_SHARE 10 /* one in so many of the hour's writes */
 
-static char *service_of(const WySync *d)
+static char *service_of(const WySync *sync)
 {
-    return g_strdup(d->target->api ? d->target->api : d->backend->kind);
+    return g_strdup(sync->target->api ? sync->target->api : sync->backend->kind);
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -21,58 +21,58 @@ static int earliest_first(const void *a, const void *b)
     return x < y ? -1 : x > y;
 }
 
-/* The store hears of this delivery's own only after a while. */
-static GArray *recent_writes(const WySync *d)
+/* The store hears of this sync's own writes only after a while. */
+static GArray *recent_writes(const WySync *sync)
 {
-    g_autofree char *service = service_of(d);
-    GArray *times = wy_store_target_writes(d->store, service, wy_store_now() - HOUR_MS,
-                                           d->target->name, d->began_at);
-    g_array_append_vals(times, d->writes->data, d->writes->len);
+    g_autofree char *service = service_of(sync);
+    GArray *times = wy_store_target_writes(sync->store, service, wy_store_now() - HOUR_MS,
+                                           sync->target->name, sync->began_at);
+    g_array_append_vals(times, sync->writes->data, sync->writes->len);
     g_array_sort(times, earliest_first);
     return times;
 }
 
-/* When one more write would make no more than `limit` in any `span`. */
-static int64_t free_at(const GArray *times, int64_t limit, int64_t span)
+/* When one more write would make no more than `limit` in any `window_ms`. */
+static int64_t free_at(const GArray *times, int64_t limit, int64_t window_ms)
 {
-    return times->len < limit ? 0 : g_array_index(times, int64_t, times->len - limit) + span;
+    return times->len < limit ? 0 : g_array_index(times, int64_t, times->len - limit) + window_ms;
 }
 
-static void record_write(WySync *d)
+static void record_write(WySync *sync)
 {
-    g_autofree char *service = service_of(d);
-    WySyncProgress note = d->note;
-    note.service = service;
-    note.wrote_at = wy_store_now();
-    g_array_append_val(d->writes, note.wrote_at);
-    d->listener(&note, d->context);
+    g_autofree char *service = service_of(sync);
+    WySyncProgress progress = sync->progress;
+    progress.service = service;
+    progress.wrote_at = wy_store_now();
+    g_array_append_val(sync->writes, progress.wrote_at);
+    sync->listener(&progress, sync->context);
 }
 
-bool wy_pace_write(WySync *d, bool urgent, GError **error)
+bool wy_pace_write(WySync *sync, bool urgent, GError **error)
 {
-    const WyPublishTarget *target = d->target;
-    if (!d->backend->writes_per_minute)
+    const WyPublishTarget *target = sync->target;
+    if (!sync->backend->writes_per_minute)
         return true;
     int64_t per_minute =
-        target->writes_per_minute ? target->writes_per_minute : d->backend->writes_per_minute;
+        target->writes_per_minute ? target->writes_per_minute : sync->backend->writes_per_minute;
     int64_t per_hour =
-        target->writes_per_hour ? target->writes_per_hour : d->backend->writes_per_hour;
-    g_autoptr(GArray) times = recent_writes(d);
-    if (!wy_store_check(d->store, error))
+        target->writes_per_hour ? target->writes_per_hour : sync->backend->writes_per_hour;
+    g_autoptr(GArray) times = recent_writes(sync);
+    if (!wy_store_check(sync->store, error))
         return false;
 
     int64_t opens = free_at(times, per_hour - (urgent ? 0 : per_hour / URGENT_SHARE), HOUR_MS);
     if (opens > wy_store_now()) {
-        d->note.resume_at = opens;
+        sync->progress.resume_at = opens;
         return wy_fail(error, WY_ERROR_BUSY, "it is keeping within %" PRId64 " writes an hour",
                        per_hour);
     }
-    int64_t last =
-        d->writes->len ? g_array_index(d->writes, int64_t, d->writes->len - 1) : d->began_at;
+    int64_t last = sync->writes->len ? g_array_index(sync->writes, int64_t, sync->writes->len - 1)
+                                     : sync->began_at;
     int64_t due = MAX(last + MINUTE_MS / per_minute, free_at(times, per_minute, MINUTE_MS));
     int64_t early = due - wy_store_now();
     if (early > 0)
         g_usleep((gulong)MIN(early, MINUTE_MS) * 1000);
-    record_write(d);
+    record_write(sync);
     return true;
 }

@@ -14,7 +14,7 @@ char *wy_secret_variable(const char *source)
     return source ? wy_capture("^env:\\s*(.*)", source) : NULL;
 }
 
-/* Secrets are read for each delivery, so one that is renewed in its file needs no restart. */
+/* Secrets are read for each sync, so one that is renewed in its file needs no restart. */
 static bool read_secret(const char *key, const char *source, char **value, GError **error)
 {
     if (!source)
@@ -32,19 +32,20 @@ static bool read_secret(const char *key, const char *source, char **value, GErro
            wy_fail(error, WY_ERROR_INPUT, "\"%s\" must be one line that is not empty", key);
 }
 
-bool wy_sync_read_secrets(WySync *d, GError **error)
+bool wy_sync_read_secrets(WySync *sync, GError **error)
 {
-    return read_secret("user", d->target->user, &d->user, error) &&
-           read_secret("secret", d->target->secret, &d->secret, error) &&
-           read_secret("session_token", d->target->session_token, &d->session_token, error);
+    return read_secret("user", sync->target->user, &sync->user, error) &&
+           read_secret("secret", sync->target->secret, &sync->secret, error) &&
+           read_secret("session_token", sync->target->session_token, &sync->session_token, error);
 }
 
 /* A server may quote the request that it refuses. */
-char *wy_sync_scrub(const WySync *d, const char *text)
+char *wy_sync_redact(const WySync *sync, const char *text)
 {
-    g_autofree char *pair = d->user && d->secret ? g_strjoin(":", d->user, d->secret, NULL) : NULL;
+    g_autofree char *pair =
+        sync->user && sync->secret ? g_strjoin(":", sync->user, sync->secret, NULL) : NULL;
     g_autofree char *basic = pair ? g_base64_encode((guchar *)pair, strlen(pair)) : NULL;
-    const char *const secrets[] = {basic, d->secret, d->session_token};
+    const char *const secrets[] = {basic, sync->secret, sync->session_token};
     g_autofree char *clean = wy_text_redact(text);
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
         if (secrets[i] && strlen(secrets[i]) >= SHORTEST_SECRET)
@@ -58,7 +59,7 @@ static bool is_rate_limit(const WyHttpReply *reply)
            (reply->status == 403 && wy_matches("(?i)rate limit", reply->body->str));
 }
 
-/* How long the target asks to be left alone. Even a reply that says yes may spend the ration. */
+/* How long the target asks to be left alone. Even a successful reply may use up the limit. */
 static int64_t quiet_seconds(const WyHttpReply *reply)
 {
     const char *left = g_hash_table_lookup(reply->headers, "x-ratelimit-remaining");
@@ -71,21 +72,21 @@ static int64_t quiet_seconds(const WyHttpReply *reply)
     return is_rate_limit(reply) ? DEFAULT_QUIET_S : 0;
 }
 
-WyHttpReply *wy_sync_ask(WySync *d, WyHttpRequest request, GError **error)
+WyHttpReply *wy_sync_request(WySync *sync, WyHttpRequest request, GError **error)
 {
-    if (d->note.quiet_until > wy_store_now())
+    if (sync->progress.quiet_until > wy_store_now())
         return wy_fail_null(error, WY_ERROR_BUSY, "its rate limit is spent");
     /* Only the label of a yank is patched. */
     if (request.method && !g_str_equal(request.method, "GET") &&
-        !wy_pace_write(d, g_str_equal(request.method, "PATCH"), error))
+        !wy_pace_write(sync, g_str_equal(request.method, "PATCH"), error))
         return NULL;
-    request.session = d->session;
+    request.session = sync->session;
     g_autoptr(WyHttpReply) reply = wy_http_send(&request, error);
     if (!reply)
         return NULL;
     int64_t quiet = quiet_seconds(reply);
     if (quiet > 0)
-        d->note.quiet_until = wy_store_now() + 1000 * MIN(quiet, MAX_QUIET_S);
+        sync->progress.quiet_until = wy_store_now() + 1000 * MIN(quiet, MAX_QUIET_S);
     if (is_rate_limit(reply))
         return wy_fail_null(error, WY_ERROR_BUSY, "it asks for a pause, with status %ld",
                             reply->status);
@@ -93,7 +94,7 @@ WyHttpReply *wy_sync_ask(WySync *d, WyHttpRequest request, GError **error)
 }
 
 /* The gist of a refusal, which comes as JSON, as S3's XML or as a page for people. */
-static char *gist_of(const WyHttpReply *reply)
+static char *error_message_of(const WyHttpReply *reply)
 {
     const char *body = reply->body->str;
     g_autoptr(json_t) json = wy_json_parse(body, reply->body->len, NULL);
@@ -107,23 +108,24 @@ static char *gist_of(const WyHttpReply *reply)
     return g_strstrip(wy_substitute("\\s+", bare, " "));
 }
 
-bool wy_sync_accept(const WyHttpReply *reply, const char *what, const char *refusals,
-                    GError **error)
+bool wy_sync_check_reply(const WyHttpReply *reply, const char *what, const char *refusals,
+                         GError **error)
 {
     if (!reply || reply->status / 100 == 2)
         return reply;
     g_autofree char *status = g_strdup_printf("%ld", reply->status);
-    g_autofree char *gist = gist_of(reply);
+    g_autofree char *message = error_message_of(reply);
     g_set_error(error, strstr(refusals, status) ? WY_REFUSAL : WY_ERROR, WY_ERROR_FAILED,
                 "cannot %s: status %s%s%s%s", what, status,
                 wy_matches("^40[13]", status) ? " (check its credentials and rights)" : "",
-                *gist ? ": " : "", gist);
+                *message ? ": " : "", message);
     return false;
 }
 
 char *wy_sync_digest(WyHttpReply *reply, GError **error)
 {
     g_autoptr(WyHttpReply) owned = reply;
-    return wy_sync_accept(owned, "read a file back", "", error) ? g_steal_pointer(&owned->sha256)
-                                                                : NULL;
+    return wy_sync_check_reply(owned, "read a file back", "", error)
+               ? g_steal_pointer(&owned->sha256)
+               : NULL;
 }

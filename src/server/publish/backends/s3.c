@@ -1,6 +1,7 @@
 /*
- * S3 and its kin. libcurl signs the path and the query as they are written, so keys are escaped
- * here, in upper-case hex (a bare "+" would be read as a space), and parameters come sorted.
+ * S3 and compatible servers. libcurl signs the path and the query as they are written, so keys are
+ * escaped here, in upper-case hex (a bare "+" would be read as a space), and parameters come
+ * sorted.
  */
 #include "../backend.h"
 
@@ -12,25 +13,27 @@
 #define MAX_LISTING_PAGES 10000
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
-static char *key_of(const WySync *d, const char *path)
+static char *key_of(const WySync *sync, const char *path)
 {
-    return d->target->prefix ? g_strconcat(d->target->prefix, "/", path, NULL) : g_strdup(path);
+    return sync->target->prefix ? g_strconcat(sync->target->prefix, "/", path, NULL)
+                                : g_strdup(path);
 }
 
-static char *url_of(const WySync *d, const char *path)
+static char *url_of(const WySync *sync, const char *path)
 {
-    g_autofree char *key = key_of(d, path);
+    g_autofree char *key = key_of(sync, path);
     g_autofree char *escaped = g_uri_escape_string(key, "/", false);
-    return g_strconcat(d->place, "/", escaped, NULL);
+    return g_strconcat(sync->place, "/", escaped, NULL);
 }
 
-/* With a parcel this is its PUT, and otherwise a GET. */
-static WyHttpReply *ask(WySync *d, WyHttpRequest request, const WyPublishFile *file, GError **error)
+/* With a file this is its PUT, and otherwise a GET. */
+static WyHttpReply *send_request(WySync *sync, WyHttpRequest request, const WyPublishFile *file,
+                                 GError **error)
 {
     g_autoptr(GPtrArray) headers = wy_strings_new();
     wy_strings_addf(headers, "x-amz-content-sha256: %s", file ? file->sha256 : SHA256_OF_NOTHING);
-    if (d->session_token)
-        wy_strings_addf(headers, "x-amz-security-token: %s", d->session_token);
+    if (sync->session_token)
+        wy_strings_addf(headers, "x-amz-security-token: %s", sync->session_token);
     if (file) {
         wy_strings_addf(headers, "Content-Type: %s", file->content_type);
         wy_strings_addf(headers, "Cache-Control: %s",
@@ -39,21 +42,21 @@ static WyHttpReply *ask(WySync *d, WyHttpRequest request, const WyPublishFile *f
     }
     request.method = file ? "PUT" : "GET";
     request.headers = headers;
-    request.user = d->user;
-    request.password = d->secret;
-    request.s3_region = d->target->region ? d->target->region : DEFAULT_REGION;
-    return wy_sync_ask(d, request, error);
+    request.user = sync->user;
+    request.password = sync->secret;
+    request.s3_region = sync->target->region ? sync->target->region : DEFAULT_REGION;
+    return wy_sync_request(sync, request, error);
 }
 
 /* The channels are listed whole. The top is listed alone, as the bucket may hold much else. */
-static char *locate(const WySync *d, const WyPublishFile *file)
+static char *locate(const WySync *sync, const WyPublishFile *file)
 {
     return g_strndup(file->path, strchr(file->path, '/') ? strcspn(file->path, "/") + 1 : 0);
 }
 
-static void add_objects(const WySync *d, WyListing *listing, const char *xml)
+static void add_objects(const WySync *sync, WyListing *listing, const char *xml)
 {
-    g_autofree char *root = key_of(d, "");
+    g_autofree char *root = key_of(sync, "");
     g_autoptr(GPtrArray) objects = wy_capture_all("(?s)<Contents>(.*?)</Contents>", xml);
     WY_EACH (const char, object, objects) {
         g_autofree char *key = wy_capture("<Key>([^<]*)", object);
@@ -61,28 +64,28 @@ static void add_objects(const WySync *d, WyListing *listing, const char *xml)
         if (!key || !size || !g_str_has_prefix(key, root))
             continue;
         const char *path = key + strlen(root);
-        wy_listing_add(listing, path, url_of(d, path), g_ascii_strtoll(size, NULL, 10));
+        wy_listing_add(listing, path, url_of(sync, path), g_ascii_strtoll(size, NULL, 10));
     }
 }
 
-static bool list(WySync *d, WyListing *listing, GError **error)
+static bool list(WySync *sync, WyListing *listing, GError **error)
 {
-    g_autofree char *key = key_of(d, listing->name);
+    g_autofree char *key = key_of(sync, listing->name);
     g_autofree char *prefix = g_uri_escape_string(key, NULL, false);
     g_autofree char *resume = g_strdup("");
     for (int page = 0; page < MAX_LISTING_PAGES; page++) {
         g_autofree char *url =
-            g_strconcat(d->place, "/?", resume, *listing->name ? "" : "delimiter=%2F&",
+            g_strconcat(sync->place, "/?", resume, *listing->name ? "" : "delimiter=%2F&",
                         "list-type=2&prefix=", prefix, NULL);
-        g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, NULL, error);
-        if (!wy_sync_accept(reply, "list the bucket", "", error))
+        g_autoptr(WyHttpReply) reply = send_request(sync, (WyHttpRequest){.url = url}, NULL, error);
+        if (!wy_sync_check_reply(reply, "list the bucket", "", error))
             return false;
         if (!strstr(reply->body->str, "<ListBucketResult"))
             return wy_fail(error, WY_ERROR_INPUT,
                            "%s is no bucket; give the bucket's own URL, and any path in it as "
                            "\"prefix\"",
-                           d->place);
-        add_objects(d, listing, reply->body->str);
+                           sync->place);
+        add_objects(sync, listing, reply->body->str);
 
         g_autofree char *token = wy_capture("<NextContinuationToken>([^<]+)", reply->body->str);
         if (!token)
@@ -94,25 +97,26 @@ static bool list(WySync *d, WyListing *listing, GError **error)
 }
 
 /* Not every server checks a body against its hash, so only reading it back proves anything. */
-static char *read_back(WySync *d, const WyCopy *copy, GError **error)
+static char *read_back(WySync *sync, const WyCopy *copy, GError **error)
 {
-    return wy_sync_digest(ask(d, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error),
-                          error);
+    return wy_sync_digest(
+        send_request(sync, (WyHttpRequest){.url = copy->handle, .digest = true}, NULL, error),
+        error);
 }
 
-static bool send(WySync *d, WyListing *listing, const WyPublishFile *file, GError **error)
+static bool send(WySync *sync, WyListing *listing, const WyPublishFile *file, GError **error)
 {
-    g_autofree char *url = url_of(d, file->path);
-    g_autoptr(WyHttpReply) reply = ask(d, (WyHttpRequest){.url = url}, file, error);
-    if (!wy_sync_accept(reply, "store a file", "413", error))
+    g_autofree char *url = url_of(sync, file->path);
+    g_autoptr(WyHttpReply) reply = send_request(sync, (WyHttpRequest){.url = url}, file, error);
+    if (!wy_sync_check_reply(reply, "store a file", "413", error))
         return false;
     wy_listing_add(listing, file->path, g_steal_pointer(&url), file->size);
     return true;
 }
 
 const WyPublishBackend wy_s3_backend = {
-    "s3",
-    offsetof(WyPublishTarget, s3),
+    .kind = "s3",
+    .place = offsetof(WyPublishTarget, s3),
     .needs = "user secret",
     .takes = "session_token region prefix slash_pages url wheels_at overwrite",
     .is_site = true,

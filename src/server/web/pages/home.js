@@ -1,8 +1,8 @@
-// The newest releases, and what is on offer.
+// The newest releases, and the listed packages.
 import { ago, api, keepFresh, path } from "./api.js";
 import { $, h, prose, show } from "./dom.js";
 import { bar, isBusy, legend } from "./progress.js";
-import { isDelivering, targetsCard } from "./targets.js";
+import { isSyncing, targetsCard } from "./targets.js";
 import { count } from "./words.js";
 
 const releaseRow = (release) =>
@@ -45,5 +45,5 @@ keepFresh(async () => {
   );
   show($("projects"), h("h2", "Packages"), h("ul.pairs", projects.map(projectRow)));
   $("projects").hidden = projects.length === 0;
-  return releases.some(isBusy) || isDelivering(targets);
+  return releases.some(isBusy) || isSyncing(targets);
 });

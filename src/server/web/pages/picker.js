@@ -27,29 +27,29 @@ const patterns = {
   driver: /(?:driver version: |, \d+\.\d, )(\d{3}[\d.]*)/,
 };
 
-const gpuFloor = ({ gpus }, { gpu }) =>
+const gpuMinimum = ({ gpus }, { gpu }) =>
   gpus.find(({ capability }) => capability === capabilityOf(gpu));
 
-const lacks = (stack, part, floor) =>
+const lacks = (stack, part, minimum) =>
   stack[part] &&
-  floor &&
-  compareVersions(stack[part], floor) < 0 &&
-  `it needs ${part} ${floor} or newer, and the stack has ${stack[part]}`;
+  minimum &&
+  compareVersions(stack[part], minimum) < 0 &&
+  `it needs ${part} ${minimum} or newer, and the stack has ${stack[part]}`;
 
-const oldDriver = (floors, stack) =>
-  lacks(stack, "driver", (gpuFloor(floors, stack) ?? floors).driver);
+const oldDriver = (minimums, stack) =>
+  lacks(stack, "driver", (gpuMinimum(minimums, stack) ?? minimums).driver);
 
 const mayUseCompat = ({ os, gpu }) => os !== "windows" && table.cuda_compat.includes(gpu);
 
 // Each of these gives the sentences about one wheel, or nothing in their place.
-const obstacles = ({ floors }, stack) => [
-  gpuFloor(floors, stack)?.obstacle,
-  !mayUseCompat(stack) && oldDriver(floors, stack),
-  lacks(stack, "glibc", floors.glibc),
+const obstacles = ({ minimums }, stack) => [
+  gpuMinimum(minimums, stack)?.obstacle,
+  !mayUseCompat(stack) && oldDriver(minimums, stack),
+  lacks(stack, "glibc", minimums.glibc),
 ];
-const driverDoubts = ({ floors }, stack) => [
-  oldDriver(floors, stack) &&
-    `${oldDriver(floors, stack)}; it runs only if NVIDIA's cuda-compat package is in use`,
+const driverDoubts = ({ minimums }, stack) => [
+  oldDriver(minimums, stack) &&
+    `${oldDriver(minimums, stack)}; it runs only if NVIDIA's cuda-compat package is in use`,
 ];
 const gpuDoubts = (wheel, stack) => [stack.gpu && wheel.gpu_doubt];
 
@@ -87,7 +87,7 @@ function verdictOf(fit, stack) {
 function matchOf(fit, stack) {
   const { wheels } = fit;
   const verdict = verdictOf(fit, stack);
-  const checked = { ...stack, gpu: gpuFloor(wheels[0].floors, stack) };
+  const checked = { ...stack, gpu: gpuMinimum(wheels[0].minimums, stack) };
   const filled = (line) => {
     const urls = wheels.map(urlOf);
     return line.replaceAll("{url}", () => urls.shift());
@@ -105,7 +105,7 @@ function matchOf(fit, stack) {
 // The first of a fit's wheels is the answer, and the others are the farm's own that it needs.
 function readFit(indexes) {
   const [variant, verdict, ...pairs] = indexes.map((index) => table.values[index]);
-  const wheels = pairs.flatMap((floors, i) => (i % 2 ? [] : { floors, ...pairs[i + 1] }));
+  const wheels = pairs.flatMap((minimums, i) => (i % 2 ? [] : { minimums, ...pairs[i + 1] }));
   return { variant, verdict, wheels };
 }
 
@@ -128,7 +128,7 @@ function lookUp(stack) {
   return answer;
 }
 
-// Stacks on the same machine that do have a wheel, from the least trouble to reach.
+// Stacks on the same machine that do have a wheel, from the smallest change.
 function alternatives(stack) {
   const trouble = (other) =>
     (other.cuda === stack.cuda ? 0 : other.cuda === "cpu" ? 50 : 3) +

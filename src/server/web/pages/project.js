@@ -37,7 +37,7 @@ show(
   h("h1", project),
   h(
     "p.lead",
-    "Every wheel on offer. ",
+    "Every wheel that is published or imported. ",
     h("a", { href: path`find?project=${project}` }, "Find the one for your machine"),
     ".",
   ),

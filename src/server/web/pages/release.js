@@ -4,7 +4,7 @@ import { findCauses, shorten } from "./causes.js";
 import { $, badge, h, prose, show } from "./dom.js";
 import { describe, grid, neighbour } from "./grid.js";
 import { bar, legend, tallyOf } from "./progress.js";
-import { isDelivering, targetsCard } from "./targets.js";
+import { isSyncing, targetsCard } from "./targets.js";
 import { count, duration, roughly, stackName } from "./words.js";
 
 const blames = { torch: "torch's fault", farm: "the farm's fault" };
@@ -23,8 +23,8 @@ let stressed; // the id of a cell whose cause stands out
 const cellLink = (cell) => path`cell?release=${release.release}&id=${cell.id}`;
 
 function cellMark(cell, cause, dimmed) {
-  const mark = cause?.mark;
-  const label = `${stackName(cell)}: ${describe(cell)}${mark ? `, cause ${mark}` : ""}`;
+  const letter = cause?.letter;
+  const label = `${stackName(cell)}: ${describe(cell)}${letter ? `, cause ${letter}` : ""}`;
   return h(
     `a.cell.${cell.state}${dimmed ? ".dimmed" : ""}`,
     {
@@ -33,26 +33,26 @@ function cellMark(cell, cause, dimmed) {
       "aria-label": label,
       tabindex: cell.id === current ? 0 : -1,
     },
-    mark && h("b", mark),
+    letter && h("b", letter),
     h("span.word", ["running", "failed"].includes(cell.state) ? cell.stage : cell.state),
   );
 }
 
-function causeRow({ cells, state, text, where, mark }) {
+function causeRow({ cells, state, text, where, letter }) {
   const [first] = cells;
   const link = h(
     "a",
     { href: cellLink(first) },
     count(cells.length, "cell"),
-    mark && ` at ${first.stage}`,
+    letter && ` at ${first.stage}`,
   );
   return h(
     "li",
     { "data-cause": first.id },
-    h(`span.cell.${state}`, mark && h("b", mark)),
+    h(`span.cell.${state}`, letter && h("b", letter)),
     h(
       "div",
-      h(mark ? "div.file" : "div", prose(text)),
+      h(letter ? "div.file" : "div", prose(text)),
       h(
         "div.hint",
         link,
@@ -181,5 +181,5 @@ keepFresh(async () => {
   show($("causes"), Object.keys(titles).map(causeList), targetsCard(targets));
   drawGrid();
   inspect($("inspector").dataset.cell);
-  return !release.finished || isDelivering(targets);
+  return !release.finished || isSyncing(targets);
 });

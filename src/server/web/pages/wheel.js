@@ -5,7 +5,7 @@ import { evidenceCard, folded, gpuCode, manifestCard } from "./evidence.js";
 import { build, compareVersions, count, sentence, size, system } from "./words.js";
 
 const route = path`wheels/${query.get("sha256")}`;
-let reach;
+let compatibility;
 
 function heading(wheel) {
   const file = wheel.channel && `whl/${wheel.channel}${path`/${wheel.project}/${wheel.wheel}`}`;
@@ -31,7 +31,7 @@ function heading(wheel) {
 
 function buildRow({ profile, official, torch, cuda, os, ruled_out: ruledOut, admitted, verdict }) {
   const kind = verdict?.verdict ?? (ruledOut && "incompatible");
-  const several = reach.builds.some((other) => other.os !== os);
+  const several = compatibility.builds.some((other) => other.os !== os);
   return h(
     "details",
     { "data-profile": profile },
@@ -44,7 +44,7 @@ function buildRow({ profile, official, torch, cuda, os, ruled_out: ruledOut, adm
         several && ` · ${system(os)}`,
         !official && ` · own build ${profile.slice(0, 8)}`,
       ),
-      !admitted && kind !== "incompatible" && h("span.hint", `but it pins torch${reach.torch_pin}`),
+      !admitted && kind !== "incompatible" && h("span.hint", `but it pins torch${compatibility.torch_pin}`),
       kind ? badge(kind) : badge("queued", "judging"),
     ),
     verdict && [
@@ -54,7 +54,7 @@ function buildRow({ profile, official, torch, cuda, os, ruled_out: ruledOut, adm
   );
 }
 
-const drawBuilds = () => show($("builds"), reach.builds.map(buildRow));
+const drawBuilds = () => show($("builds"), compatibility.builds.map(buildRow));
 
 async function judge(one) {
   one.verdict ??= await api(route + path`/reach/${one.profile}`);
@@ -66,8 +66,8 @@ function gpuTable(needs, generations) {
     return h(
       "p",
       "It has no GPU code, ",
-      reach.floors.driver
-        ? `but needs driver ${reach.floors.driver} or newer.`
+      compatibility.floors.driver
+        ? `but needs driver ${compatibility.floors.driver} or newer.`
         : "and needs no driver.",
     );
   const row = ({ capability, driver, obstacle }) => {
@@ -87,7 +87,7 @@ function gpuTable(needs, generations) {
   };
   return [
     h("p.hint", `By compute capability. It holds code for ${gpuCode(needs.gpu_code)}.`),
-    h("table.list", h("tbody", reach.floors.gpus.map(row))),
+    h("table.list", h("tbody", compatibility.floors.gpus.map(row))),
   ];
 }
 
@@ -95,7 +95,7 @@ function gpuTable(needs, generations) {
 $("builds").addEventListener(
   "toggle",
   ({ target }) => {
-    const one = reach.builds.find(({ profile }) => profile === target.dataset.profile);
+    const one = compatibility.builds.find(({ profile }) => profile === target.dataset.profile);
     if (one) attempt(() => judge(one));
   },
   { capture: true },
@@ -109,10 +109,10 @@ attempt(async () => {
   show($("evidence"), manifestCard(wheel.manifest), evidenceCard(wheel.evidence));
 
   const [found, { gpus }] = await Promise.all([api(`${route}/reach`), api("choices")]);
-  reach = found;
-  reach.builds.sort((a, b) => a.os.localeCompare(b.os) || compareVersions(b.torch, a.torch));
+  compatibility = found;
+  compatibility.builds.sort((a, b) => a.os.localeCompare(b.os) || compareVersions(b.torch, a.torch));
   show($("gpus"), gpuTable(wheel.manifest.needs, gpus));
   drawBuilds();
-  $("reach").hidden = false;
-  for (const one of reach.builds) if (!one.ruled_out) await judge(one);
+  $("compatibility").hidden = false;
+  for (const one of compatibility.builds) if (!one.ruled_out) await judge(one);
 });

@@ -41,7 +41,7 @@ function inCommon(some, all) {
   });
 }
 
-// {cells, state, text, where, mark}, from the most common. A failure's mark is a letter.
+// {cells, state, text, where, letter}, from the most common. Only a failure has a letter.
 export function findCauses(all) {
   const explained = all.filter((cell) => cell.reason);
   const groups = [
@@ -58,7 +58,7 @@ export function findCauses(all) {
         state,
         text: commonText(cells.map((cell) => shorten(cell.reason))),
         where: state === "skipped" ? [] : inCommon(cells, planned),
-        mark: state === "failed" && letter(failures++),
+        letter: state === "failed" && letter(failures++),
       };
     });
 }

@@ -51,4 +51,4 @@ export const targetsCard = (targets) =>
     h("ul.rows.notes", targets.map(targetRow)),
   );
 
-export const isDelivering = (targets) => targets.some(({ state }) => state === "pending");
+export const isSyncing = (targets) => targets.some(({ state }) => state === "pending");
