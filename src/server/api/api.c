@@ -1,75 +1,20 @@
+/* Finds a request's route, and runs it in a transaction. */
 #include "call.h"
-
-#include "wheelyard/util/base/embedded.h"
 
 #include <string.h>
 
 #define MAX_QUERY_VALUES 100000
 
-static bool route_openapi(WyCall *call, GError **error)
-{
-    call->response->content_type = "application/yaml";
-    call->response->body = g_string_new(wy_embedded("schema/openapi.yaml")->data);
-    return true;
-}
-
-static const WyRouteRow own_routes[] = {
-    {"GET", WY_V1 "/openapi\\.yaml$", route_openapi},
-    {0},
-};
-
-/* Each with the kind of its reads. */
+/* Each table of routes, with the queue that its reads wait in. */
 static const struct {
     const WyRouteRow *routes;
     WyRequestKind kind;
 } tables[] = {
-    {wy_channel_routes, WY_REQUEST_INSTALL},   {wy_health_routes, WY_REQUEST_INSTALL},
-    {wy_catalog_routes, WY_REQUEST_QUERY},     {wy_page_routes, WY_REQUEST_QUERY},
-    {wy_publishing_routes, WY_REQUEST_QUERY},  {own_routes, WY_REQUEST_QUERY},
-    {wy_release_routes, WY_REQUEST_REPORT},    {wy_farm_routes, WY_REQUEST_REPORT},
-    {wy_monitoring_routes, WY_REQUEST_REPORT},
+    {wy_channel_routes, WY_REQUEST_INSTALL},  {wy_health_routes, WY_REQUEST_INSTALL},
+    {wy_catalog_routes, WY_REQUEST_QUERY},    {wy_page_routes, WY_REQUEST_QUERY},
+    {wy_publishing_routes, WY_REQUEST_QUERY}, {wy_release_routes, WY_REQUEST_REPORT},
+    {wy_farm_routes, WY_REQUEST_REPORT},      {wy_monitoring_routes, WY_REQUEST_REPORT},
 };
-
-const char *wy_call_capture(const WyCall *call, guint group)
-{
-    return call->captures->pdata[group];
-}
-
-int64_t wy_call_number(const WyCall *call, guint group)
-{
-    return g_ascii_strtoll(wy_call_capture(call, group), NULL, 10);
-}
-
-const char *wy_call_query(const WyCall *call, const char *name)
-{
-    for (guint i = 0; i < call->query->len; i += 2)
-        if (g_str_equal(call->query->pdata[i], name))
-            return call->query->pdata[i + 1];
-    return NULL;
-}
-
-bool wy_call_reply(WyCall *call, json_t *json)
-{
-    wy_response_set_json(call->response, json);
-    return true;
-}
-
-bool wy_call_reply_with_list(WyCall *call, json_t *json, const char *key, const WyRecordType *type,
-                             const GPtrArray *records)
-{
-    const char *comma = json_object_size(json) ? "," : "";
-    wy_response_set_json(call->response, json);
-    GString *text = call->response->body;
-    g_string_truncate(text, text->len - strlen("}\n"));
-    g_string_append_printf(text, "%s\"%s\":[", comma, key);
-    WY_EACH (const void, record, records) {
-        g_autofree char *item = wy_record_to_text(type, record);
-        g_string_append(text, record_index ? "," : "");
-        g_string_append(text, item);
-    }
-    g_string_append(text, "]}\n");
-    return true;
-}
 
 static GPtrArray *parse_query(const char *query, GError **error)
 {
@@ -179,8 +124,9 @@ bool wy_api_classify(const WyRequest *request, WyRequestKind *kind, GError **err
 void wy_api_handle(const WyApi *api, const WyRequest *request, WyResponse *response)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(WyCall) call = {api, api->store, request, response};
-    *response = (WyResponse){200};
+    g_auto(WyCall) call = {
+        .api = api, .store = api->store, .request = request, .response = response};
+    *response = (WyResponse){.status = 200};
     if (!run(&call, &error)) {
         g_assert(error);
         wy_response_set_error(response, error);

@@ -77,15 +77,6 @@ static bool route_project(WyCall *call, GError **error)
     return reply_with_page(call, wy_simple_project, project, wheels);
 }
 
-bool wy_call_send_wheel(WyCall *call, const WyWheel *wheel, bool metadata)
-{
-    WyResponse *response = call->response;
-    response->content_type = metadata ? "text/plain; charset=utf-8" : "application/octet-stream";
-    response->etag = g_strdup(metadata ? wheel->metadata : wheel->sha256);
-    response->file = wy_store_blob_path(call->store, response->etag);
-    return true;
-}
-
 /* A wheel, or what lies beside it. */
 static bool route_file(WyCall *call, GError **error)
 {

@@ -1,5 +1,6 @@
 server_sources += files(
   'api.c',
+  'call.c',
   'catalog.c',
   'channels.c',
   'farm.c',

@@ -39,6 +39,13 @@ static bool route_asset(WyCall *call, GError **error)
                            g_string_new(file->data));
 }
 
+static bool route_openapi(WyCall *call, GError **error)
+{
+    call->response->content_type = "application/yaml";
+    call->response->body = g_string_new(wy_embedded("schema/openapi.yaml")->data);
+    return true;
+}
+
 /* The farm at a glance. */
 
 static bool route_overview(WyCall *call, GError **error)
@@ -173,6 +180,7 @@ static bool route_verdict(WyCall *call, GError **error)
 const WyRouteRow wy_page_routes[] = {
     {"GET", "^/(release|cell|project|wheel|workers|find|)$", route_page},
     {"GET", "^/assets/([a-z]+\\.(css|js|svg))$", route_asset},
+    {"GET", WY_V1 "/openapi\\.yaml$", route_openapi},
     {"GET", WY_V1 "/overview$", route_overview},
     {"GET", WY_V1 "/choices$", route_choices},
     {"GET", WY_V1 "/releases/(\\d{1,18})/cells/([^/]+)$", route_cell},

@@ -8,18 +8,6 @@
 
 #define RELEASES_LISTED 100
 
-WyRelease *wy_call_release(const WyCall *call, GError **error)
-{
-    const char *name = wy_call_capture(call, 1);
-    bool latest = g_str_equal(name, "latest");
-    WyRelease *release = latest || wy_call_number(call, 1)
-                             ? wy_store_release(call->store, wy_call_number(call, 1))
-                             : NULL;
-    if (!release)
-        wy_error_set(error, WY_ERROR_NOT_FOUND, "there is no release %s", latest ? "yet" : name);
-    return release;
-}
-
 static json_t *release_json(const WyRelease *release)
 {
     return json_pack("{sI ss ss? ss? sI}", "release", release->id, "project", release->project,

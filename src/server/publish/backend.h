@@ -92,13 +92,28 @@ extern const WyPublishBackend wy_folder_backend, wy_s3_backend, wy_github_backen
 
 const WyPublishBackend *wy_publish_backend_of(const WyPublishTarget *target);
 const char *wy_publish_backend_place(const WyPublishTarget *target);
-/* Fills in {project}, {version}, {cuda} (as "cu130") and {torch}. */
-char *wy_publish_expand(const char *pattern, const WyWheel *wheel);
 
 /* An error of this domain is about one file, and does not end the sync (P4). */
 #define WY_REFUSAL (wy_refusal_quark())
 GQuark wy_refusal_quark(void);
 #define wy_refuse(error, ...) (g_set_error(error, WY_REFUSAL, 0, __VA_ARGS__), false)
+
+/* paths.c */
+
+/* "whl/CHANNEL/PROJECT/FILENAME" and a suffix. */
+char *wy_site_path(const WyWheel *wheel, const char *suffix);
+/* The path under the target's `url` or, if it has none, alone; escaped. */
+char *wy_site_url(const WyPublishTarget *target, const char *path);
+/* Fills in {project}, {version}, {cuda} (as "cu130") and {torch}. */
+char *wy_publish_expand(const char *pattern, const WyWheel *wheel);
+
+/* credentials.c */
+
+/* The variable that a secret's source names, or NULL. The source may be NULL. */
+char *wy_secret_variable(const char *source);
+bool wy_sync_read_secrets(WySync *sync, GError **error);
+/* One line, with no secret in it. */
+char *wy_sync_redact(const WySync *sync, const char *text);
 
 /* file.c */
 
@@ -122,11 +137,6 @@ bool wy_pace_write(WySync *sync, bool urgent, GError **error);
 
 /* request.c */
 
-/* The variable that a secret's source names, or NULL. The source may be NULL. */
-char *wy_secret_variable(const char *source);
-bool wy_sync_read_secrets(WySync *sync, GError **error);
-/* One line, with no secret in it. */
-char *wy_sync_redact(const WySync *sync, const char *text);
 /* Sends a request at the target's pace. A rate limit is an error; any other status is not. */
 WyHttpReply *wy_sync_request(WySync *sync, WyHttpRequest request, GError **error);
 /* Whether there is a 2xx reply. A status that is in `refusals` gives a WY_REFUSAL. */
@@ -145,7 +155,3 @@ bool wy_site_write(WySync *sync, GHashTable *urls, GError **error);
 char *wy_site_project_page(const char *channel, const char *project);
 /* The project pages of a local site that name any wheel. */
 GPtrArray *wy_site_project_pages(const char *folder);
-/* "whl/CHANNEL/PROJECT/FILENAME" and a suffix. */
-char *wy_site_path(const WyWheel *wheel, const char *suffix);
-/* The path under the target's `url` or, if it has none, alone; escaped. */
-char *wy_site_url(const WyPublishTarget *target, const char *path);

@@ -16,12 +16,6 @@
 #define HTML "text/html; charset=utf-8"
 #define TEXT "text/plain; charset=utf-8"
 
-char *wy_site_path(const WyWheel *wheel, const char *suffix)
-{
-    return g_strconcat("whl/", wheel->channel, "/", wheel->project, "/", wheel->filename, suffix,
-                       NULL);
-}
-
 char *wy_site_project_page(const char *channel, const char *project)
 {
     return g_strconcat("whl/", channel, "/", project, "/" PAGE, NULL);
@@ -45,12 +39,6 @@ GPtrArray *wy_site_project_pages(const char *folder)
     GPtrArray *pages = wy_strings_new();
     find_project_pages(pages, folder, "whl/", PROJECT_DEPTH);
     return pages;
-}
-
-char *wy_site_url(const WyPublishTarget *target, const char *path)
-{
-    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
-    return target->url ? g_strconcat(target->url, "/", escaped, NULL) : g_steal_pointer(&escaped);
 }
 
 static bool put(WySync *sync, const char *path, const char *content_type, const char *text,

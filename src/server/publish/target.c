@@ -185,15 +185,3 @@ bool wy_publish_targets_check(GPtrArray *targets, const WyYaml *list, GError **e
             return false;
     return true;
 }
-
-char *wy_publish_expand(const char *pattern, const WyWheel *wheel)
-{
-    g_autofree char *cuda = g_path_get_dirname(wheel->channel);
-    g_autofree char *torch = wy_substitute("^.*/torch", wheel->channel, "");
-    GString *text = g_string_new(pattern);
-    g_string_replace(text, "{project}", wheel->project, 0);
-    g_string_replace(text, "{version}", wheel->version, 0);
-    g_string_replace(text, "{cuda}", cuda, 0);
-    g_string_replace(text, "{torch}", torch, 0);
-    return g_string_free(text, false);
-}

@@ -7,15 +7,6 @@
 
 #define MIN_RESERVATION_MS 60000
 
-struct CacheGroup {
-    char *key;
-    GPtrArray *members;
-    enum { COLD, WARMING, RESERVED, OPEN } state;
-    const Job *first;  /* WARMING */
-    const char *cache; /* from RESERVED on */
-    int64_t open_at;   /* RESERVED */
-};
-
 void wy_cache_group_join(WyScheduler *scheduler, Job *job)
 {
     const char *key = job->record->demand.family;
@@ -110,15 +101,6 @@ bool wy_cache_group_admits(const Job *job, const Worker *worker)
 bool wy_cache_group_is_cold(const Job *job)
 {
     return job->group && job->group->state == COLD;
-}
-
-const char *wy_cache_group_hold(const Job *job)
-{
-    if (wy_cache_group_admits(job, NULL))
-        return NULL;
-    return job->group->state == WARMING
-               ? "another cell is compiling what this one shares"
-               : "waiting for the worker that has this build's compile cache";
 }
 
 GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker)

@@ -1,9 +1,17 @@
-/* What the scheduler's files share. */
+/* What the scheduler's files share. Each file uses only those whose functions come before it. */
 #pragma once
 
 #include "wheelyard/server/scheduler/scheduler.h"
 
 #define STAGES WY_STAGE_PUBLISH
+
+/* Grades below these are the values of WyLack. */
+enum {
+    OUT_OF_SERVICE = WY_LACKS_NOTHING,
+    CAPABLE,
+    UNTRIED = CAPABLE + WY_BEST_FIT + 1, /* the job has met no fault there */
+    PERFECT = UNTRIED + WY_BEST_FIT,
+};
 
 typedef struct CacheGroup CacheGroup;
 
@@ -46,6 +54,15 @@ typedef struct {
     bool warm;
 } Job;
 
+struct CacheGroup {
+    char *key;
+    GPtrArray *members;
+    enum { COLD, WARMING, RESERVED, OPEN } state;
+    const Job *first;  /* WARMING */
+    const char *cache; /* from RESERVED on */
+    int64_t open_at;   /* RESERVED */
+};
+
 struct WyScheduler {
     GTree *jobs;          /* by id, so that the same events always give the same decisions */
     GHashTable *attempts; /* the same jobs, by attempt */
@@ -67,10 +84,45 @@ struct WyScheduler {
     g_autoptr(GPtrArray) job##_list = wy_scheduler_jobs(scheduler);                                \
     WY_EACH (Job, job, job##_list)
 
+/* state.c */
+
+bool wy_worker_is_in_service(const Worker *worker);
 GPtrArray *wy_scheduler_jobs(const WyScheduler *scheduler);
 WyDecision *wy_scheduler_decide(WyScheduler *scheduler, WyDecisionKind kind, const WyJob *record);
 /* Makes sure that the first tick after this time looks at every timer. Returns the time. */
 int64_t wy_scheduler_set_timer(WyScheduler *scheduler, int64_t at);
+
+/* queue.c */
+
+int wy_worker_grade(const Worker *worker, const Job *job);
+/* For two Jobs: the longest comes first. */
+int wy_queue_compare(const void *a, const void *b);
+void wy_queue_add(WyScheduler *scheduler, Job *job);
+void wy_queue_remove(WyScheduler *scheduler, Job *job);
+/* Something that held a waiting job back has changed. */
+void wy_queue_reconsider(WyScheduler *scheduler, Job *job);
+/* The worker has joined, changed, or been taken off the list. */
+void wy_queue_regrade(WyScheduler *scheduler, Worker *worker, bool connected);
+
+/* cache_group.c */
+
+void wy_cache_group_join(WyScheduler *scheduler, Job *job);
+void wy_cache_group_leave(WyScheduler *scheduler, Job *job);
+/* The job has been given to a worker; or its attempt has ended, with a result that counts or NULL.
+ */
+void wy_cache_group_started(WyScheduler *scheduler, Job *job);
+void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const Worker *worker,
+                          const WyResult *result);
+/* Opens to all workers the groups whose wait is over, or whose cache has no worker left. */
+void wy_cache_group_review(WyScheduler *scheduler);
+/* Whether its group lets the job start on this worker or, with NULL, on one with a cold cache. */
+bool wy_cache_group_admits(const Job *job, const Worker *worker);
+/* Whether the job would be the first of its group, and hold the rest back. */
+bool wy_cache_group_is_cold(const Job *job);
+/* The waiting jobs that are reserved for this worker's cache. */
+GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker);
+
+/* job.c */
 
 void wy_job_add(WyScheduler *scheduler, const WyJob *record);
 void wy_job_enqueue(WyScheduler *scheduler, Job *job);
@@ -88,30 +140,7 @@ void wy_job_lose(WyScheduler *scheduler, Job *job);
 void wy_job_remove(WyScheduler *scheduler, Job *job);
 void wy_share_free(void *share);
 
-void wy_queue_add(WyScheduler *scheduler, Job *job);
-void wy_queue_remove(WyScheduler *scheduler, Job *job);
-/* Something that held a waiting job back has changed. */
-void wy_queue_reconsider(WyScheduler *scheduler, Job *job);
-/* The worker has joined, changed, or been taken off the list. */
-void wy_queue_regrade(WyScheduler *scheduler, Worker *worker, bool connected);
-bool wy_worker_is_in_service(const Worker *worker);
+/* placement.c */
+
 /* Starts whatever can start. */
 void wy_place_all(WyScheduler *scheduler);
-
-void wy_cache_group_join(WyScheduler *scheduler, Job *job);
-void wy_cache_group_leave(WyScheduler *scheduler, Job *job);
-/* The job has been given to a worker; or its attempt has ended, with a result that counts or NULL.
- */
-void wy_cache_group_started(WyScheduler *scheduler, Job *job);
-void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const Worker *worker,
-                          const WyResult *result);
-/* Opens to all workers the groups whose wait is over, or whose cache has no worker left. */
-void wy_cache_group_review(WyScheduler *scheduler);
-/* Whether its group lets the job start on this worker or, with NULL, on one with a cold cache. */
-bool wy_cache_group_admits(const Job *job, const Worker *worker);
-/* Whether the job would be the first of its group, and hold the rest back. */
-bool wy_cache_group_is_cold(const Job *job);
-/* Why its family holds the job back, or NULL. */
-const char *wy_cache_group_hold(const Job *job);
-/* The waiting jobs that are reserved for this worker's cache. */
-GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker);

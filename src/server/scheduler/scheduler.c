@@ -1,16 +1,6 @@
 /* What each event does. */
 #include "private.h"
 
-static const WyField wy_job_fields[] = {
-    WY_FIELD(WyJob, id),       WY_FIELD(WyJob, release),
-    WY_FIELD(WyJob, cell),     WY_STRUCT(WyJob, demand, wy_job_requirements_type),
-    WY_FIELD(WyJob, faults),   WY_FIELD(WyJob, failed_on),
-    WY_FIELD(WyJob, max_jobs), WY_FIELD(WyJob, attempt),
-    WY_FIELD(WyJob, worker),   WY_FIELD(WyJob, ran_ms),
-    WY_FIELD(WyJob, leased),   {0},
-};
-WY_DEFINE_RECORD(WyJob, wy_job);
-
 static void worker_free(void *pointer)
 {
     Worker *worker = pointer;
@@ -19,51 +9,10 @@ static void worker_free(void *pointer)
     g_free(worker);
 }
 
-static void decision_free(void *pointer)
-{
-    WyDecision *decision = pointer;
-    g_free(decision->worker);
-    g_free(decision->why);
-    g_free(decision);
-}
-
-GPtrArray *wy_decisions_new(void)
-{
-    return g_ptr_array_new_with_free_func(decision_free);
-}
-
-WyDecision *wy_scheduler_decide(WyScheduler *scheduler, WyDecisionKind kind, const WyJob *record)
-{
-    WyDecision *decision = g_new(WyDecision, 1);
-    *decision =
-        (WyDecision){kind, record->id, record->attempt, record->max_jobs, g_strdup(record->worker)};
-    g_ptr_array_add(scheduler->decisions, decision);
-    return decision;
-}
-
 static void decide_for_worker(WyScheduler *scheduler, WyDecisionKind kind, const char *worker,
                               int64_t attempt)
 {
     wy_scheduler_decide(scheduler, kind, &(WyJob){.attempt = attempt, .worker = (char *)worker});
-}
-
-int64_t wy_scheduler_set_timer(WyScheduler *scheduler, int64_t at)
-{
-    scheduler->next_timer = MIN(scheduler->next_timer, at);
-    return at;
-}
-
-static gboolean collect(void *id, void *job, void *jobs)
-{
-    g_ptr_array_add(jobs, job);
-    return false;
-}
-
-GPtrArray *wy_scheduler_jobs(const WyScheduler *scheduler)
-{
-    GPtrArray *jobs = g_ptr_array_sized_new((guint)g_tree_nnodes(scheduler->jobs));
-    g_tree_foreach(scheduler->jobs, collect, jobs);
-    return jobs;
 }
 
 static Job *find_attempt(const WyScheduler *scheduler, const char *worker, int64_t attempt)
@@ -109,6 +58,14 @@ static void set_capabilities(Worker *worker, const WyCapabilities *capabilities)
             g_ptr_array_remove_index(worker->newly_warm, i);
 }
 
+static void worker_changed(WyScheduler *scheduler, Worker *worker, bool connected)
+{
+    wy_queue_regrade(scheduler, worker, connected);
+    for (int stage = 0; stage < STAGES; stage++)
+        worker->has_new_slot[stage] = true;
+    wy_cache_group_review(scheduler);
+}
+
 static void set_standing(WyScheduler *scheduler, Worker *worker, WyStanding standing)
 {
     if (standing.quarantined && !worker->quarantine_ends)
@@ -117,7 +74,7 @@ static void set_standing(WyScheduler *scheduler, Worker *worker, WyStanding stan
     if (!standing.quarantined && worker->quarantine_ends)
         worker->quarantine_ends = worker->consecutive_faults = 0;
     worker->drained = standing.drained;
-    wy_queue_regrade(scheduler, worker, true);
+    worker_changed(scheduler, worker, true);
 }
 
 static void on_capabilities(WyScheduler *scheduler, const WyEvent *event)
@@ -126,7 +83,7 @@ static void on_capabilities(WyScheduler *scheduler, const WyEvent *event)
     if (!worker)
         return;
     set_capabilities(worker, event->capabilities);
-    wy_queue_regrade(scheduler, worker, true);
+    worker_changed(scheduler, worker, true);
 }
 
 static void on_standing(WyScheduler *scheduler, const WyEvent *event)
@@ -156,7 +113,7 @@ static void on_leave(WyScheduler *scheduler, const WyEvent *event)
     EACH_JOB(job, scheduler)
     if (job->worker == worker)
         wy_job_await_worker(scheduler, job);
-    wy_queue_regrade(scheduler, worker, false);
+    worker_changed(scheduler, worker, false);
     worker_free(worker);
     if (event->for_good)
         lose_unreported(scheduler, event->worker);

@@ -59,7 +59,7 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "[stage] <= worker->capabilities->slots",
             "slots",
         ),
-        ("placement.c", "!worker->drained && ", "", "in service|says why"),
+        ("state.c", "!worker->drained && ", "", "in service|says why"),
     ],
 )
 def test_a_broken_scheduler_is_caught(tmp_path, file, right, wrong, rule):
