@@ -135,6 +135,13 @@ bool wy_publish_file_has_arrived(const WySync *sync, const WyPublishFile *file);
  */
 bool wy_pace_write(WySync *sync, bool urgent, GError **error);
 
+/* xml.c */
+
+/* Each element's name and then its text, in the order of their end tags. Empty unless it is XML. */
+GPtrArray *wy_xml_elements(const GString *xml);
+/* The text of the first element with this name, or NULL. */
+const char *wy_xml_text(const GPtrArray *elements, const char *name);
+
 /* request.c */
 
 /* Sends a request at the target's pace. A rate limit is an error; any other status is not. */

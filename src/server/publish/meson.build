@@ -5,6 +5,7 @@ server_sources += files(
   'backends/request.c',
   'backends/s3.c',
   'backends/upload.c',
+  'backends/xml.c',
   'coverage.c',
   'credentials.c',
   'evidence.c',

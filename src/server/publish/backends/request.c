@@ -46,7 +46,14 @@ WyHttpReply *wy_sync_request(WySync *sync, WyHttpRequest request, GError **error
     return g_steal_pointer(&reply);
 }
 
-/* The gist of a refusal, which comes as JSON, as S3's XML or as a page for people. */
+/* An error page is seldom well formed, so no XML parser would read it. */
+static char *text_of_html(const char *html)
+{
+    g_autofree char *part = wy_capture("(?s)<pre>(.*?)</", html);
+    return wy_substitute("(?s)<head>.*?</head>|<[^<>]*>", part ? part : html, " ");
+}
+
+/* A refusal comes as JSON, as S3's XML or as an HTML page. */
 static char *error_message_of(const WyHttpReply *reply)
 {
     const char *body = reply->body->str;
@@ -56,9 +63,10 @@ static char *error_message_of(const WyHttpReply *reply)
     if (wy_json_get_string(json, "message"))
         return g_strjoin(": ", wy_json_get_string(json, "message"),
                          words ? words : wy_json_get_string(detail, "code"), NULL);
-    g_autofree char *part = wy_capture("(?s)<(?:Message|pre)>(.*?)</", body);
-    g_autofree char *bare = wy_substitute("(?s)<head>.*?</head>|<[^<>]*>", part ? part : body, " ");
-    return g_strstrip(wy_substitute("\\s+", bare, " "));
+    g_autoptr(GPtrArray) xml = wy_xml_elements(reply->body);
+    const char *message = wy_xml_text(xml, "Message");
+    g_autofree char *text = message ? g_strdup(message) : text_of_html(body);
+    return g_strstrip(wy_substitute("\\s+", text, " "));
 }
 
 bool wy_sync_check_reply(const WyHttpReply *reply, const char *what, const char *refusals,

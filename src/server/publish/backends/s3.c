@@ -54,17 +54,24 @@ static char *locate(const WySync *sync, const WyPublishFile *file)
     return g_strndup(file->path, strchr(file->path, '/') ? strcspn(file->path, "/") + 1 : 0);
 }
 
-static void add_objects(const WySync *sync, WyListing *listing, const char *xml)
+static void add_objects(const WySync *sync, WyListing *listing, const GPtrArray *xml)
 {
     g_autofree char *root = key_of(sync, "");
-    g_autoptr(GPtrArray) objects = wy_capture_all("(?s)<Contents>(.*?)</Contents>", xml);
-    WY_EACH (const char, object, objects) {
-        g_autofree char *key = wy_capture("<Key>([^<]*)", object);
-        g_autofree char *size = wy_capture("<Size>(\\d{1,18})", object);
-        if (!key || !size || !g_str_has_prefix(key, root))
-            continue;
-        const char *path = key + strlen(root);
-        wy_listing_add(listing, path, url_of(sync, path), g_ascii_strtoll(size, NULL, 10));
+    const char *key = NULL;
+    gint64 size = -1;
+    for (guint i = 0; i < xml->len; i += 2) {
+        const char *name = xml->pdata[i], *text = xml->pdata[i + 1];
+        if (g_str_equal(name, "Key")) {
+            key = text;
+        } else if (g_str_equal(name, "Size")) {
+            g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &size, NULL);
+        } else if (g_str_equal(name, "Contents")) {
+            const char *path = key && g_str_has_prefix(key, root) ? key + strlen(root) : NULL;
+            if (path && size >= 0)
+                wy_listing_add(listing, path, url_of(sync, path), size);
+            key = NULL;
+            size = -1;
+        }
     }
 }
 
@@ -80,15 +87,16 @@ static bool list(WySync *sync, WyListing *listing, GError **error)
         g_autoptr(WyHttpReply) reply = send_request(sync, (WyHttpRequest){.url = url}, NULL, error);
         if (!wy_sync_check_reply(reply, "list the bucket", "", error))
             return false;
-        if (!strstr(reply->body->str, "<ListBucketResult"))
+        g_autoptr(GPtrArray) xml = wy_xml_elements(reply->body);
+        if (!wy_xml_text(xml, "ListBucketResult"))
             return wy_fail(error, WY_ERROR_INPUT,
-                           "%s is no bucket; give the bucket's own URL, and any path in it as "
+                           "%s is not a bucket; give the bucket's own URL, and any path in it as "
                            "\"prefix\"",
                            sync->place);
-        add_objects(sync, listing, reply->body->str);
+        add_objects(sync, listing, xml);
 
-        g_autofree char *token = wy_capture("<NextContinuationToken>([^<]+)", reply->body->str);
-        if (!token)
+        const char *token = wy_xml_text(xml, "NextContinuationToken");
+        if (!token || !*token)
             return true;
         g_autofree char *escaped = g_uri_escape_string(token, NULL, false);
         wy_setf(&resume, "continuation-token=%s&", escaped);
