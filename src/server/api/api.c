@@ -34,8 +34,8 @@ static GPtrArray *parse_query(const char *query, GError **error)
 static const WyRouteRow *find_route(WyCall *call, WyRequestKind *kind, GError **error)
 {
     const WyRequest *request = call->request;
-    const char *end = request->target + strcspn(request->target, "?");
-    g_autofree char *path = g_uri_unescape_segment(request->target, end, "/");
+    const char *end = request->uri + strcspn(request->uri, "?");
+    g_autofree char *path = g_uri_unescape_segment(request->uri, end, "/");
     const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
     if (!(call->query = parse_query(end + (*end == '?'), error)))
         return NULL;

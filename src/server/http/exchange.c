@@ -17,7 +17,7 @@ typedef struct {
     bool started;
 
     WyRequest request;
-    char *target, *base_url;
+    char *uri, *base_url;
     int64_t received;
     GString *body;
 
@@ -92,7 +92,7 @@ static bool check_token(Exchange *exchange, GError **error)
     exchange->request.authorised = access.change;
     if (!wy_store_check(all->store, error))
         return false;
-    return access.read || !all->options.private || g_str_equal(exchange->target, WY_HEALTH_PATH) ||
+    return access.read || !all->options.private || g_str_equal(exchange->uri, WY_HEALTH_PATH) ||
            wy_fail(error, WY_ERROR_DENIED,
                    "this farm is private: give a reader's token as the password, or in "
                    "WHEELYARD_TOKEN");
@@ -110,7 +110,7 @@ static bool open_upload(Exchange *exchange, GError **error)
 static bool prepare(Exchange *exchange, GError **error)
 {
     if (g_str_equal(exchange->request.method, "PUT"))
-        exchange->sha256 = wy_capture("^/api/v1/blobs/([0-9a-f]{64})$", exchange->target);
+        exchange->sha256 = wy_capture("^/api/v1/blobs/([0-9a-f]{64})$", exchange->uri);
     if (!check_token(exchange, error) || !is_within_limit(exchange, declared_size(exchange), error))
         return false;
     if (exchange->sha256)
@@ -127,7 +127,8 @@ static void start(Exchange *exchange, const char *method)
 {
     g_autoptr(GError) error = NULL;
     exchange->started = true;
-    exchange->request = (WyRequest){method, exchange->target, .accept = header(exchange, "Accept")};
+    exchange->request =
+        (WyRequest){.method = method, .uri = exchange->uri, .accept = header(exchange, "Accept")};
     wy_connection_enter(exchange->connection, WY_PHASE_BODY);
     if (!check_site(exchange, &error))
         refuse(exchange, MHD_HTTP_FORBIDDEN, error);
@@ -172,7 +173,8 @@ static void store_upload(WyQueued *queued, const WyApi *api)
     Exchange *exchange = (Exchange *)queued;
     g_autoptr(GError) error = NULL;
     if (wy_store_admit_blob(api->store, exchange->path, exchange->sha256, &error))
-        *exchange->response = (WyResponse){201, "application/json", g_string_new("{}\n")};
+        *exchange->response = (WyResponse){
+            .status = 201, .content_type = "application/json", .body = g_string_new("{}\n")};
     else
         wy_response_set_error(exchange->response, error);
 }
@@ -253,7 +255,7 @@ enum MHD_Result wy_exchange_on_request(void *all, struct MHD_Connection *http, c
     return !exchange->response && enqueue(exchange) ? MHD_YES : respond(exchange);
 }
 
-void *wy_exchange_on_first_line(void *all, const char *target, struct MHD_Connection *http)
+void *wy_exchange_on_first_line(void *all, const char *uri, struct MHD_Connection *http)
 {
     Exchange *exchange = g_new(Exchange, 1);
     *exchange = (Exchange){
@@ -261,7 +263,7 @@ void *wy_exchange_on_first_line(void *all, const char *target, struct MHD_Connec
         .http = http,
         .connection =
             MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
-        .target = g_strdup(target ? target : "")};
+        .uri = g_strdup(uri ? uri : "")};
     wy_connection_enter(exchange->connection, WY_PHASE_HEADERS);
     return exchange;
 }
@@ -273,7 +275,7 @@ static void exchange_free(Exchange *exchange)
     g_clear_pointer(&exchange->file, fclose);
     if (exchange->path)
         g_remove(exchange->path);
-    g_free(exchange->target);
+    g_free(exchange->uri);
     g_free(exchange->base_url);
     g_free(exchange->sha256);
     g_free(exchange->path);

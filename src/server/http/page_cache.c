@@ -8,7 +8,7 @@
 
 struct WyPageCache {
     WyStore *store;
-    GHashTable *pages; /* a request's method, target and Accept header, to its WyResponse */
+    GHashTable *pages; /* a request's method, URI and Accept header, to its WyResponse */
     size_t bytes;
     int64_t generation; /* of the channels, when they were rendered */
     bool needs_validation;
@@ -68,7 +68,7 @@ static void validate(WyPageCache *cache)
 
 static char *key_of(const WyRequest *request)
 {
-    return g_strjoin("\n", request->method, request->target, request->accept, NULL);
+    return g_strjoin("\n", request->method, request->uri, request->accept, NULL);
 }
 
 WyResponse *wy_page_cache_find(WyPageCache *cache, const WyRequest *request, int64_t *generation)

@@ -108,8 +108,7 @@ void wy_queue_regrade(WyScheduler *scheduler, Worker *worker, bool connected);
 
 void wy_cache_group_join(WyScheduler *scheduler, Job *job);
 void wy_cache_group_leave(WyScheduler *scheduler, Job *job);
-/* The job has been given to a worker; or its attempt has ended, with a result that counts or NULL.
- */
+/* The job has got a worker; or its attempt has ended, with a result that counts or NULL. */
 void wy_cache_group_started(WyScheduler *scheduler, Job *job);
 void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const Worker *worker,
                           const WyResult *result);

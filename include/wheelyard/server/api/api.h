@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     const char *method;
-    const char *target;   /* the path and the query, still encoded */
+    const char *uri;      /* the path and the query, still encoded */
     const char *base_url; /* how the client reaches us; NULL from the command line */
     const char *accept;
     bool authorised; /* to make changes */
