@@ -2,7 +2,7 @@
 #include "call.h"
 
 #include "wheelyard/server/db/overview.h"
-#include "wheelyard/server/db/releases.h"
+#include "wheelyard/server/pipeline/pipeline.h"
 #include "wheelyard/server/web/choices.h"
 #include "wheelyard/server/web/minimum_versions.h"
 #include "wheelyard/server/web/site.h"
@@ -112,14 +112,6 @@ static WyManifest *read_wheel(WyCall *call, ManifestReader read, WyWheel **wheel
     return manifest;
 }
 
-static WyStack *stack_of_profile(const WyProfile *profile)
-{
-    WyStack *stack = wy_stack_of_build_config(
-        &(WyBuildConfig){profile->torch, profile->cuda, NULL, profile->os});
-    stack->profile = profile->official ? NULL : g_strdup(profile->key);
-    return stack;
-}
-
 /* What the audit left in the wheel's row. The others need a verdict each. */
 static json_t *builds_json(const WyWheel *wheel, const WyNeeds *needs, WyProfileSet *profile_set)
 {
@@ -171,9 +163,9 @@ static bool route_verdict(WyCall *call, GError **error)
     g_autoptr(WyManifest) manifest = read_wheel(call, wy_store_manifest, &wheel, error);
     if (!manifest)
         return false;
-    g_autoptr(WyStack) stack = stack_of_profile(profile);
+    const WyProfileContext context = {.evidence = wheel->evidence, .any_python = true};
     g_autoptr(WyVerdict) verdict =
-        wy_verdict_judge(manifest, stack, wheel->evidence, call->api->profile_set);
+        wy_verdict_judge_on_profile(manifest, profile, context, call->api->profile_set);
     return wy_call_reply(call, wy_record_to_json(&wy_verdict_type, verdict));
 }
 

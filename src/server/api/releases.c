@@ -2,6 +2,7 @@
 #include "call.h"
 
 #include "wheelyard/server/db/history.h"
+#include "wheelyard/server/pipeline/pipeline.h"
 #include "wheelyard/server/pipeline/publication.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
     g_autoptr(GPtrArray) cells = wy_store_cell_reports(call->store, release->id, NULL);
     bool finished = true;
     WY_EACH (const WyCellReport, cell, cells)
-        finished &= cell->state >= WY_CELL_PUBLISHED;
+        finished &= wy_cell_is_finished(cell->state);
     json_t *json = release_json(release);
     json_object_set_new(json, "finished", json_boolean(finished));
     json_object_set_new(json, "held",
