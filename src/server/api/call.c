@@ -32,6 +32,13 @@ const char *wy_call_query(const WyCall *call, const char *name)
     return NULL;
 }
 
+bool wy_call_reply_with_text(WyCall *call, const char *content_type, GString *text)
+{
+    call->response->content_type = content_type;
+    call->response->body = text;
+    return true;
+}
+
 bool wy_call_reply(WyCall *call, json_t *json)
 {
     wy_response_set_json(call->response, json);

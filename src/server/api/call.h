@@ -28,7 +28,8 @@ int64_t wy_call_number(const WyCall *call, guint group);
 WyRelease *wy_call_release(const WyCall *call, GError **error);
 /* The first value of a parameter, or NULL. */
 const char *wy_call_query(const WyCall *call, const char *name);
-/* Takes the JSON, and returns true. */
+/* Each takes its text or JSON, and returns true. */
+bool wy_call_reply_with_text(WyCall *call, const char *content_type, GString *text);
 bool wy_call_reply(WyCall *call, json_t *json);
 /* The same, with a list of records under `key`. A long one takes a tenth of the memory this way. */
 bool wy_call_reply_with_list(WyCall *call, json_t *json, const char *key, const WyRecordType *type,

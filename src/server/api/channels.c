@@ -91,9 +91,7 @@ static bool route_file(WyCall *call, GError **error)
     g_autofree char *text = wy_evidence_document(call->store, wheel->id);
     if (!text)
         return wy_fail(error, WY_ERROR_FAILED, "the wheel's evidence cannot be read");
-    call->response->content_type = "application/json";
-    call->response->body = g_string_new(text);
-    return true;
+    return wy_call_reply_with_text(call, "application/json", g_string_new(text));
 }
 
 #define CHANNEL "^/whl/([\\w.]+/torch[\\w.]+)"

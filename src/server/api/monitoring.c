@@ -78,8 +78,7 @@ static GPtrArray *collect_counts(WyStore *store, const WyLive *live)
 static bool route_metrics(WyCall *call, GError **error)
 {
     g_autoptr(GPtrArray) counts = collect_counts(call->store, call->api->live);
-    GString *text = call->response->body = g_string_new(NULL);
-    call->response->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
         const char *name = metrics[i].name;
         g_string_append_printf(text, "# HELP wheelyard_%s %s\n# TYPE wheelyard_%s %s\n", name,
@@ -94,7 +93,7 @@ static bool route_metrics(WyCall *call, GError **error)
             g_string_append_printf(text, " %" PRId64 "\n", count->value);
         }
     }
-    return true;
+    return wy_call_reply_with_text(call, "text/plain; version=0.0.4; charset=utf-8", text);
 }
 
 const WyRouteRow wy_health_routes[] = {

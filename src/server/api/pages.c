@@ -13,18 +13,16 @@
 #define WHEELS_LISTED 200
 #define WHEEL "/wheels/([0-9a-f]{64})"
 
-static bool reply_with_text(WyCall *call, const char *content_type, GString *text)
+static bool reply_with_etag(WyCall *call, const char *content_type, GString *text)
 {
-    call->response->content_type = content_type;
-    call->response->body = text;
     call->response->etag = wy_hash_bytes(text->str, text->len);
-    return true;
+    return wy_call_reply_with_text(call, content_type, text);
 }
 
 static bool route_page(WyCall *call, GError **error)
 {
     const char *name = wy_call_capture(call, 1);
-    return reply_with_text(call, "text/html; charset=utf-8", wy_site_page(*name ? name : "home"));
+    return reply_with_etag(call, "text/html; charset=utf-8", wy_site_page(*name ? name : "home"));
 }
 
 static bool route_asset(WyCall *call, GError **error)
@@ -35,15 +33,14 @@ static bool route_asset(WyCall *call, GError **error)
     const WyEmbedded *file = wy_site_file(wy_call_capture(call, 1));
     if (!file)
         return wy_fail(error, WY_ERROR_NOT_FOUND, "the pages have no such file");
-    return reply_with_text(call, types[wy_enum_find(endings, wy_call_capture(call, 2))],
+    return reply_with_etag(call, types[wy_enum_find(endings, wy_call_capture(call, 2))],
                            g_string_new(file->data));
 }
 
 static bool route_openapi(WyCall *call, GError **error)
 {
-    call->response->content_type = "application/yaml";
-    call->response->body = g_string_new(wy_embedded("schema/openapi.yaml")->data);
-    return true;
+    return wy_call_reply_with_text(call, "application/yaml",
+                                   g_string_new(wy_embedded("schema/openapi.yaml")->data));
 }
 
 /* The farm at a glance. */

@@ -61,13 +61,11 @@ static bool route_held(WyCall *call, GError **error)
     if (!release)
         return false;
     const char *filename = wy_call_capture(call, 2);
-    WyResponse *response = call->response;
     g_autoptr(GPtrArray) wheels = wy_publication_held_wheels(call->store, release->id);
     if (!*filename) {
         g_autofree char *title = g_strdup_printf("Held in release %" PRId64, release->id);
-        response->content_type = wy_simple_content_type(WY_SIMPLE_HTML);
-        response->body = wy_simple_project(title, wheels, WY_SIMPLE_HTML);
-        return true;
+        return wy_call_reply_with_text(call, wy_simple_content_type(WY_SIMPLE_HTML),
+                                       wy_simple_project(title, wheels, WY_SIMPLE_HTML));
     }
     WY_EACH (const WyWheel, wheel, wheels)
         if (g_str_equal(wheel->filename, filename))

@@ -101,8 +101,9 @@ static const WyField cell_selection_fields[] = {
     WY_FIELD(Selection, cells), WY_FIELD(Selection, from), {0}};
 WY_DEFINE_RECORD(Selection, cell_selection);
 
-static bool change_cells(WyCall *call, bool cancel, GError **error)
+static bool route_cancel_or_retry(WyCall *call, GError **error)
 {
+    bool cancel = g_str_equal(wy_call_capture(call, 2), "cancel");
     g_autoptr(Selection) selection = wy_record_from_json(&cell_selection_type, call->body, error);
     g_autoptr(WyRelease) release = selection ? wy_call_release(call, error) : NULL;
     if (!release)
@@ -122,23 +123,12 @@ static bool change_cells(WyCall *call, bool cancel, GError **error)
     return reply_with_cells(call, release, changed);
 }
 
-static bool route_cancel(WyCall *call, GError **error)
-{
-    return change_cells(call, true, error);
-}
-
-static bool route_retry(WyCall *call, GError **error)
-{
-    return change_cells(call, false, error);
-}
-
 const WyRouteRow wy_release_routes[] = {
     {"GET", WY_V1 "/releases$", route_releases},
     {"POST", WY_V1 "/releases$", route_submit, WY_CHANGES},
     {"GET", WY_V1 WY_RELEASE "$", route_release},
     {"GET", WY_V1 WY_RELEASE "/attempts$", route_attempts},
-    {"POST", WY_V1 WY_RELEASE "/cancel$", route_cancel, WY_CHANGES},
-    {"POST", WY_V1 WY_RELEASE "/retry$", route_retry, WY_CHANGES},
+    {"POST", WY_V1 WY_RELEASE "/(cancel|retry)$", route_cancel_or_retry, WY_CHANGES},
     {"GET", WY_V1 "/attempts/(\\d{1,18})/log$", route_log},
     {0},
 };
