@@ -98,7 +98,8 @@ static bool route_which(WyCall *call, GError **error)
     }
     wy_stack_assume_pypi(stack, NULL);
 
-    g_autoptr(WyAnswer) answer = wy_which_for(call->store, call->api->profile_set, &query, stack);
+    const WyCatalog catalog = wy_store_catalog(call->store);
+    g_autoptr(WyAnswer) answer = wy_which(&catalog, call->api->profile_set, &query, stack);
     json_t *json = json_pack("{so}", "stack", wy_stack_report(stack));
     json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
     return wy_call_reply(call, json);
@@ -116,13 +117,13 @@ static bool route_doctor(WyCall *call, GError **error)
         return false;
 
     const WyStack *stack = &diagnosis->stack;
+    const WyCatalog catalog = wy_store_catalog(call->store);
     const WyQuery query = {diagnosis->project, .base_url = call->request->base_url,
                            .maintainer = call->request->authorised};
-    g_autoptr(WyAnswer) answer =
-        wy_diagnosis_wants_wheel(diagnosis) && diagnosis->project && stack->torch &&
-                stack->python && stack->os
-            ? wy_which_for(call->store, call->api->profile_set, &query, stack)
-            : NULL;
+    g_autoptr(WyAnswer) answer = wy_diagnosis_wants_wheel(diagnosis) && diagnosis->project &&
+                                         stack->torch && stack->python && stack->os
+                                     ? wy_which(&catalog, call->api->profile_set, &query, stack)
+                                     : NULL;
     json_t *json = wy_diagnosis_report(diagnosis);
     bool has_wheel = answer && answer->match && answer->match->verdict >= WY_LINKS;
     json_object_set_new(json, "install", wy_json_string(has_wheel ? answer->match->install : NULL));

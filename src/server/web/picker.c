@@ -4,7 +4,7 @@
  */
 #include "wheelyard/server/web/picker.h"
 
-#include "wheelyard/compat/resolver/ranking.h"
+#include "wheelyard/compat/resolver/which.h"
 #include "wheelyard/compat/stack/gpu.h"
 #include "wheelyard/server/web/choices.h"
 #include "wheelyard/server/web/minimum_versions.h"
@@ -42,7 +42,7 @@ static json_t *intern(Table *table, json_t *value)
 }
 
 /* They take a verdict for each GPU, so wheels that differ only in Python share them. */
-static json_t *intern_minimums(Table *table, const WyOffered *listed)
+static json_t *intern_minimums(Table *table, const WyListedWheel *listed)
 {
     const WyWheel *wheel = listed->wheel;
     const WyManifest *manifest = listed->summary;
@@ -87,7 +87,7 @@ static json_t *intern_variant(Table *table, const WyWheel *wheel)
 }
 
 /* A wheel is never chosen after one that has the same minimums and variant and needs no other. */
-static bool is_wanted(const WyOffered *listed, void *context)
+static bool is_wanted(const WyListedWheel *listed, void *context)
 {
     Table *table = context;
     const WyWheel *wheel = listed->wheel;
@@ -103,7 +103,7 @@ static bool is_wanted(const WyOffered *listed, void *context)
 }
 
 /* What makes the verdict unknown as soon as any GPU is named; or null. */
-static json_t *gpu_doubt(const Table *table, const WyOffered *listed)
+static json_t *gpu_doubt(const Table *table, const WyListedWheel *listed)
 {
     const WyNeeds *needs = &listed->summary->needs;
     g_autoptr(WyManifest) manifest = needs->os && wy_gpu_code_is_empty(&needs->gpu_code)
@@ -121,7 +121,7 @@ static json_t *gpu_doubt(const Table *table, const WyOffered *listed)
     return json_null();
 }
 
-static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context)
+static void add_fit(const WyMatch *match, const WyListedWheel *wheels, void *context)
 {
     Table *table = context;
     if (!is_wanted(wheels, table))
@@ -143,14 +143,15 @@ static void add_fit(const WyMatch *match, const WyOffered *wheels, void *context
 
 static json_t *fits_by_config(Table *table, const char *project, const GPtrArray *configs)
 {
+    const WyCatalog catalog = wy_store_catalog(table->store);
     json_t *all = json_object();
     WY_EACH (const WyBuildConfig, config, configs) {
         g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
         g_autoptr(json_t) fits = json_array();
         table->stack = stack;
         table->fits = fits;
-        wy_ranking_visit(table->store, table->profile_set, project, stack,
-                         &(WyFitVisitor){is_wanted, add_fit, table});
+        wy_which_visit(&catalog, table->profile_set, project, stack,
+                       &(WyFitVisitor){is_wanted, add_fit, table});
         g_autofree char *key =
             g_strjoin(" ", config->torch, config->cuda, config->python, config->os, NULL);
         if (json_array_size(fits) > 0)
