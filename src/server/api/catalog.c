@@ -68,13 +68,14 @@ static const char *given_text(const WyCall *call, const char *name)
 static bool read_query(const WyCall *call, WyQuery *query, GError **error)
 {
     const char *pre = wy_call_query(call, "pre");
-    *query =
-        (WyQuery){wy_call_capture(call, 1),
-                  given_text(call, "variant"),
-                  given_text(call, "version"),
-                  pre ? g_str_equal(pre, "true") : json_is_true(json_object_get(call->body, "pre")),
-                  call->request->base_url,
-                  call->request->authorised};
+    *query = (WyQuery){
+        .project = wy_call_capture(call, 1),
+        .variant = given_text(call, "variant"),
+        .version = given_text(call, "version"),
+        .pre = pre ? g_str_equal(pre, "true") : json_is_true(json_object_get(call->body, "pre")),
+        .base_url = call->request->base_url,
+        .maintainer = call->request->authorised,
+    };
     if (pre && !wy_matches("^(true|false)$", pre))
         return wy_fail(error, WY_ERROR_INPUT, "\"pre\" takes true or false");
     return !query->version || wy_specifier_is_valid(query->version) ||
@@ -118,7 +119,8 @@ static bool route_doctor(WyCall *call, GError **error)
 
     const WyStack *stack = &diagnosis->stack;
     const WyCatalog catalog = wy_store_catalog(call->store);
-    const WyQuery query = {diagnosis->project, .base_url = call->request->base_url,
+    const WyQuery query = {.project = diagnosis->project,
+                           .base_url = call->request->base_url,
                            .maintainer = call->request->authorised};
     g_autoptr(WyAnswer) answer = wy_diagnosis_wants_wheel(diagnosis) && diagnosis->project &&
                                          stack->torch && stack->python && stack->os

@@ -45,7 +45,11 @@ static bool put(WySync *sync, const char *path, const char *content_type, const 
                 GError **error)
 {
     g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
-    const WyPublishFile file = {path, content_type, sha256, (int64_t)strlen(text), .text = text};
+    const WyPublishFile file = {.path = path,
+                                .content_type = content_type,
+                                .sha256 = sha256,
+                                .size = (int64_t)strlen(text),
+                                .text = text};
     return wy_store_check(sync->store, error) && wy_publish_file_send(sync, &file, error);
 }
 

@@ -70,10 +70,10 @@ static GPtrArray *earlier_pages(const WyPublishTarget *target)
 
 static WyPublishFile wheel_file(const WyWheel *wheel, const char *path, const char *blob)
 {
-    return (WyPublishFile){path,
-                           "application/octet-stream",
-                           wheel->sha256,
-                           wheel->size,
+    return (WyPublishFile){.path = path,
+                           .content_type = "application/octet-stream",
+                           .sha256 = wheel->sha256,
+                           .size = wheel->size,
                            .file = blob,
                            .wheel = wheel,
                            .is_wheel = true};
@@ -99,9 +99,12 @@ static bool upload_wheel(WySync *sync, const WyWheel *wheel, bool *whole, GError
 
     g_autofree char *metadata_path = wy_site_path(wheel, METADATA_SUFFIX);
     g_autofree char *metadata_blob = wy_store_blob_path(sync->store, wheel->metadata);
-    const WyPublishFile metadata = {metadata_path,         "text/plain; charset=utf-8",
-                                    wheel->metadata,       wy_file_size(metadata_blob),
-                                    .file = metadata_blob, .wheel = wheel};
+    const WyPublishFile metadata = {.path = metadata_path,
+                                    .content_type = "text/plain; charset=utf-8",
+                                    .sha256 = wheel->metadata,
+                                    .size = wy_file_size(metadata_blob),
+                                    .file = metadata_blob,
+                                    .wheel = wheel};
     if (!wy_publish_file_send(sync, &metadata, error))
         return false;
     *whole = wy_publish_file_has_arrived(sync, &metadata);
@@ -113,8 +116,12 @@ static bool upload_wheel(WySync *sync, const WyWheel *wheel, bool *whole, GError
     if (!text)
         return wy_fail(error, WY_ERROR_FAILED, "%s has just left the catalog", wheel->filename);
     g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
-    const WyPublishFile evidence = {evidence_path,         "application/json", sha256,
-                                    (int64_t)strlen(text), .text = text,       .wheel = wheel};
+    const WyPublishFile evidence = {.path = evidence_path,
+                                    .content_type = "application/json",
+                                    .sha256 = sha256,
+                                    .size = (int64_t)strlen(text),
+                                    .text = text,
+                                    .wheel = wheel};
     return wy_publish_file_send(sync, &evidence, error);
 }
 

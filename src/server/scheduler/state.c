@@ -32,8 +32,11 @@ GPtrArray *wy_decisions_new(void)
 WyDecision *wy_scheduler_decide(WyScheduler *scheduler, WyDecisionKind kind, const WyJob *record)
 {
     WyDecision *decision = g_new(WyDecision, 1);
-    *decision =
-        (WyDecision){kind, record->id, record->attempt, record->max_jobs, g_strdup(record->worker)};
+    *decision = (WyDecision){.kind = kind,
+                             .job = record->id,
+                             .attempt = record->attempt,
+                             .max_jobs = record->max_jobs,
+                             .worker = g_strdup(record->worker)};
     g_ptr_array_add(scheduler->decisions, decision);
     return decision;
 }

@@ -52,7 +52,12 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "",
             "running attempt",
         ),
-        ("job.c", "record->attempt, record->worker);", "0, record->worker);", "acknowledged|one place"),
+        (
+            "job.c",
+            "record->attempt, record->worker);",
+            "0, record->worker);",
+            "acknowledged|one place",
+        ),
         (
             "placement.c",
             "[stage] < worker->capabilities->slots",
