@@ -28,7 +28,7 @@ static WyExitStatus check_one(WyCli *cli, const WyManifest *manifest, const WySt
 }
 
 /* One row for each profile of the wheel's platform, with the rest of the stack as it was given. */
-static WyExitStatus check_all(WyCli *cli, const WyManifest *manifest, WyStack *stack)
+static WyExitStatus check_all(WyCli *cli, const WyManifest *manifest, const WyStack *stack)
 {
     WyStack built_for = {.os = manifest->needs.os, .arch = manifest->needs.arch};
     const char *platform = wy_stack_platform(stack->os ? stack : &built_for);
@@ -39,10 +39,8 @@ static WyExitStatus check_all(WyCli *cli, const WyManifest *manifest, WyStack *s
     WY_EACH (const WyProfile, profile, profiles) {
         if (platform && !wy_equal(profile->os, platform))
             continue;
-        wy_set(&stack->profile, profile->key);
-        wy_set(&stack->torch, profile->torch);
-        wy_set(&stack->cuda, profile->cuda);
-        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, cli->profile_set);
+        g_autoptr(WyVerdict) verdict = wy_verdict_judge_on_profile(
+            manifest, profile, (WyProfileContext){.machine = stack}, cli->profile_set);
         any_links |= verdict->verdict >= WY_LINKS;
 
         json_t *row = json_pack("{ssssss}", "torch", profile->torch, "cuda", profile->cuda, "os",

@@ -196,7 +196,7 @@ static void check_verdict(WyCandidate *candidate, const WyManifest *manifest,
             g_ptr_array_add(candidate->obstacles, wy_record_copy(&wy_finding_type, finding));
 }
 
-bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+static bool screen(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
     g_ptr_array_set_size(candidate->obstacles, 0);
     g_ptr_array_set_size(candidate->dependencies, 0);
@@ -210,23 +210,25 @@ bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, con
     return candidate->obstacles->len == 0;
 }
 
-bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+static bool confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
     g_autoptr(WyManifest) whole =
         question->catalog->manifest(question->catalog, candidate->wheel->id);
     if (!whole)
         return false;
     check_verdict(candidate, whole, question->profile_set, stack);
-    if (candidate->obstacles->len == 0 && !question->for_dependency)
-        wy_candidate_add_dependencies(candidate, question, stack);
     candidate->confirmed = true;
     return candidate->obstacles->len == 0;
 }
 
+bool wy_candidate_advance(WyCandidate *candidate, const WyQuestion *question)
+{
+    return (candidate->verdict ? confirm : screen)(candidate, question, question->stack);
+}
+
 bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
 {
-    return wy_candidate_screen(candidate, question, stack) &&
-           wy_candidate_confirm(candidate, question, stack);
+    return screen(candidate, question, stack) && confirm(candidate, question, stack);
 }
 
 WyRejection *wy_candidate_reject(const WyCandidate *candidate)

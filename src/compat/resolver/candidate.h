@@ -8,7 +8,7 @@ typedef struct {
     WyProfileSet *profile_set;
     WyQuery query; /* whose project is normalised */
     const WyStack *stack;
-    bool for_dependency;    /* only published wheels will do, and each is judged alone */
+    bool published_only;
     GPtrArray *tags, *pins; /* those on offer that admit the stack */
 } WyQuestion;
 
@@ -33,16 +33,19 @@ void wy_candidate_free(void *candidate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyCandidate, wy_candidate_free)
 
 /*
- * Each of these says whether the wheel fits. Screening sets the obstacles and the verdict anew from
- * the outline, which is quick and can only rule a wheel out. Confirming reads its binaries and
- * finds its dependencies. Judging is both.
+ * A wheel is judged in two steps. Screening sets the obstacles and the verdict from the manifest's
+ * summary, which is quick and can only rule a wheel out. Confirming reads its binaries.
+ * wy_candidate_advance() takes the next step, and wy_candidate_judge() takes both anew. Each says
+ * whether the wheel fits so far.
  */
-bool wy_candidate_screen(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
-bool wy_candidate_confirm(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
+bool wy_candidate_advance(WyCandidate *candidate, const WyQuestion *question);
 bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack);
 
-/* A part of confirming: a dependency's obstacles and doubts become the wheel's own. */
-void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
+/*
+ * For a confirmed wheel: chooses the farm's own wheels that it needs, whose obstacles and doubts
+ * become its own. Says whether it still fits.
+ */
+bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
                                    const WyStack *stack);
 
 /* `part` and `floor` are as in a WyFinding. */

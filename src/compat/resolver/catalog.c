@@ -56,12 +56,12 @@ GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
     GPtrArray *keys = wy_strings_new();
     g_ptr_array_add(keys, wy_cached_verdict_key(NULL));
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
+    g_autoptr(WyStack) unknown = wy_stack_new();
     WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
         if (!wy_equal(profile->os, manifest->needs.os))
             continue;
-        g_autoptr(WyStack) stack = wy_stack_new();
-        stack->profile = g_strdup(profile->key);
-        g_autoptr(WyVerdict) verdict = wy_verdict_judge(manifest, stack, NULL, profile_set);
+        g_autoptr(WyVerdict) verdict = wy_verdict_judge_on_profile(
+            manifest, profile, (WyProfileContext){.machine = unknown}, profile_set);
         if (verdict->verdict == WY_INCOMPATIBLE)
             g_ptr_array_add(keys, wy_cached_verdict_key(profile));
     }

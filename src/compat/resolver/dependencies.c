@@ -78,7 +78,9 @@ static WyCandidate *choose(const Search *search, const WyRequirement *requiremen
     if (!wy_question_narrow(&question))
         return NULL;
     g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
-    g_autoptr(WyCandidate) best = wy_ranking_next(ranking);
+    g_autoptr(WyCandidate) best = NULL;
+    while ((best = wy_ranking_take(ranking)) && !best->confirmed)
+        wy_ranking_put_back(ranking, best, wy_candidate_advance(best, &question));
     return best && (tested || is_proven(best)) ? g_steal_pointer(&best) : NULL;
 }
 
@@ -128,7 +130,7 @@ static void settle(Search *search, const WyRequirement *requirement)
                         requirement->name, chosen->wheel->filename);
 }
 
-void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
+bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
                                    const WyStack *stack)
 {
     g_autoptr(GPtrArray) no_gpus = g_ptr_array_new();
@@ -140,12 +142,14 @@ void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
     g_autoptr(GPtrArray) tested = question->catalog->tested_with(question->catalog, wheel);
     g_autoptr(GPtrArray) wanted = wy_strings_new();
     g_autoptr(GPtrArray) settled = wy_strings_of(wheel->project, "torch");
-    Search search = {
-        candidate,
-        {question->catalog, question->profile_set, .stack = &software, .for_dependency = true},
-        stack,
-        tested,
-        wanted};
+    Search search = {.top = candidate,
+                     .question = {.catalog = question->catalog,
+                                  .profile_set = question->profile_set,
+                                  .stack = &software,
+                                  .published_only = true},
+                     .stack = stack,
+                     .tested = tested,
+                     .wanted = wanted};
     want(&search, candidate->manifest->requires, "");
     WY_EACH (const char, text, wanted) {
         g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
@@ -155,4 +159,5 @@ void wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
         if (chosen)
             want(&search, chosen->manifest->requires, text);
     }
+    return candidate->obstacles->len == 0;
 }

@@ -76,6 +76,12 @@ static int compare_distances(const void *a, const void *b)
     return order ? order : (x->torch_gap > y->torch_gap) - (x->torch_gap < y->torch_gap);
 }
 
+static bool judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)
+{
+    return wy_candidate_judge(candidate, question, stack) &&
+           wy_candidate_add_dependencies(candidate, question, stack);
+}
+
 static void gather(GPtrArray *near, const WyQuestion *question, WyCatalogFilter filter)
 {
     filter.project = question->query.project;
@@ -89,7 +95,7 @@ static void gather(GPtrArray *near, const WyQuestion *question, WyCatalogFilter 
         WyCandidate *candidate = seen ? NULL : wy_candidate_load(question->catalog, id);
         if (!candidate)
             continue;
-        wy_candidate_judge(candidate, question, question->stack);
+        judge(candidate, question, question->stack);
         g_autofree char *torch = torch_of(candidate->wheel);
         candidate->torch_gap = torch ? torch_gap(torch, question->stack->torch) : 0;
         g_ptr_array_add(near, candidate);
@@ -170,7 +176,7 @@ static WyNearest *find_changes(WyCandidate *candidate, const WyQuestion *questio
     bool fits = false;
     for (int round = 0; round < 3 && !fits && distance(candidate) < OUT_OF_REACH; round++) {
         mend(stack, candidate);
-        fits = wy_candidate_judge(candidate, question, stack);
+        fits = judge(candidate, question, stack);
     }
     g_autofree char *why = NULL;
     if (!fits || !can_exist(stack, &why))

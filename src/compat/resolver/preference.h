@@ -30,8 +30,12 @@ WyRanking *wy_ranking_new(const WyQuestion *question);
 void wy_ranking_free(WyRanking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyRanking, wy_ranking_free)
 
-/* The best wheel that fits and was not given yet, or NULL. */
-WyCandidate *wy_ranking_next(WyRanking *ranking);
+/*
+ * Removes the first wheel, or gives NULL. If it is confirmed, it is the best that is left. If not,
+ * the caller judges it a step further and puts it back, which takes it.
+ */
+WyCandidate *wy_ranking_take(WyRanking *ranking);
+void wy_ranking_put_back(WyRanking *ranking, WyCandidate *candidate, bool fits);
 
 /* Given the first wheel, adds why a few newer ones lost, and the variants that are its equals. */
 void wy_ranking_explain(const WyRanking *ranking, const WyCandidate *best, GPtrArray *rejected,

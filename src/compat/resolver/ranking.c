@@ -9,8 +9,7 @@
 
 struct WyRanking {
     const WyQuestion *question;
-    const WyFitVisitor *visitor; /* or NULL */
-    GArray *ids;                 /* from the newest version */
+    GArray *ids; /* from the newest version */
     guint loaded;
     char *oldest;       /* the version of the last that was loaded */
     GPtrArray *waiting; /* WyCandidate, from the best */
@@ -74,37 +73,27 @@ static void load(WyRanking *ranking)
             return;
         g_autoptr(WyCandidate) candidate = wy_candidate_load(
             ranking->question->catalog, g_array_index(ranking->ids, int64_t, ranking->loaded++));
-        if (!candidate || (ranking->question->for_dependency && !candidate->wheel->published_at))
+        if (!candidate || (ranking->question->published_only && !candidate->wheel->published_at))
             continue;
         wy_set(&ranking->oldest, candidate->wheel->version);
         place(ranking, g_steal_pointer(&candidate));
     }
 }
 
-static bool is_wanted(const WyRanking *ranking, const WyCandidate *candidate)
+WyCandidate *wy_ranking_take(WyRanking *ranking)
 {
-    const WyFitVisitor *visitor = ranking->visitor;
-    return !visitor || visitor->wants(&(WyListedWheel){candidate->wheel, candidate->manifest},
-                                      visitor->context);
+    load(ranking);
+    return ranking->waiting->len > 0 ? g_ptr_array_steal_index(ranking->waiting, 0) : NULL;
 }
 
-WyCandidate *wy_ranking_next(WyRanking *ranking)
+void wy_ranking_put_back(WyRanking *ranking, WyCandidate *candidate, bool fits)
 {
-    const WyQuestion *question = ranking->question;
-    for (load(ranking); ranking->waiting->len > 0; load(ranking)) {
-        g_autoptr(WyCandidate) first = g_ptr_array_steal_index(ranking->waiting, 0);
-        if (first->confirmed)
-            return g_steal_pointer(&first);
-        if (!is_wanted(ranking, first))
-            continue;
-        bool fits = first->verdict ? wy_candidate_confirm(first, question, question->stack)
-                                   : wy_candidate_screen(first, question, question->stack);
-        if (fits)
-            place(ranking, g_steal_pointer(&first));
-        else if (ranking->unfit->len < REJECTED_BESIDE_A_MATCH)
-            g_ptr_array_add(ranking->unfit, g_steal_pointer(&first));
-    }
-    return NULL;
+    if (fits)
+        place(ranking, candidate);
+    else if (ranking->unfit->len < REJECTED_BESIDE_A_MATCH)
+        g_ptr_array_add(ranking->unfit, candidate);
+    else
+        wy_candidate_free(candidate);
 }
 
 static void add_variant(GPtrArray *variants, const WyWheel *wheel)
@@ -127,26 +116,4 @@ void wy_ranking_explain(const WyRanking *ranking, const WyCandidate *best, GPtrA
         else if (age < 0 && rejected->len < REJECTED_BESIDE_A_MATCH)
             g_ptr_array_add(rejected, wy_candidate_pass_over(other, best->flaws));
     }
-}
-
-static void visit(const WyCandidate *candidate, const WyRanking *ranking)
-{
-    g_autoptr(WyMatch) match = wy_candidate_match(candidate, ranking->question);
-    g_autofree WyListedWheel *wheels = g_new(WyListedWheel, 1 + candidate->dependencies->len);
-    wheels[0] = (WyListedWheel){candidate->wheel, candidate->manifest};
-    WY_EACH (const WyCandidate, needed, candidate->dependencies)
-        wheels[1 + needed_index] = (WyListedWheel){needed->wheel, needed->manifest};
-    ranking->visitor->visit(match, wheels, ranking->visitor->context);
-}
-
-void wy_which_visit(const WyCatalog *catalog, WyProfileSet *profile_set, const char *project,
-                    const WyStack *stack, const WyFitVisitor *visitor)
-{
-    g_auto(WyQuestion) question = {catalog, profile_set, {project, .base_url = ""}, stack};
-    if (!wy_question_narrow(&question) || question.pins->len == 0)
-        return;
-    g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
-    ranking->visitor = visitor;
-    for (WyCandidate *next; (next = wy_ranking_next(ranking)); wy_candidate_free(next))
-        visit(next, ranking);
 }

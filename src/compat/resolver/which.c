@@ -2,6 +2,30 @@
 
 #include "wheelyard/util/formats/version.h"
 
+static WyListedWheel listed_wheel_of(const WyCandidate *candidate)
+{
+    return (WyListedWheel){.wheel = candidate->wheel, .summary = candidate->manifest};
+}
+
+/* The best wheel that fits and was not given yet, or NULL. `visitor` may be NULL. */
+static WyCandidate *next_best(WyRanking *ranking, const WyQuestion *question,
+                              const WyFitVisitor *visitor)
+{
+    WyCandidate *first;
+    while ((first = wy_ranking_take(ranking)) && !first->confirmed) {
+        const WyListedWheel listed = listed_wheel_of(first);
+        if (visitor && !visitor->wants(&listed, visitor->context)) {
+            wy_candidate_free(first);
+            continue;
+        }
+        bool fits = wy_candidate_advance(first, question);
+        if (fits && first->confirmed)
+            fits = wy_candidate_add_dependencies(first, question, question->stack);
+        wy_ranking_put_back(ranking, first, fits);
+    }
+    return first;
+}
+
 static void note_unknown_project(WyAnswer *answer, const WyCatalog *catalog)
 {
     g_autoptr(GPtrArray) projects = catalog->projects(catalog);
@@ -26,13 +50,14 @@ WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const Wy
                    const WyStack *stack)
 {
     WyAnswer *answer = wy_answer_new();
-    g_auto(WyQuestion) question = {catalog, profile_set, *query, stack};
+    g_auto(WyQuestion) question = {
+        .catalog = catalog, .profile_set = profile_set, .query = *query, .stack = stack};
     question.query.project = answer->project = wy_project_normalise(query->project);
     if (!wy_question_narrow(&question))
         note_unknown_project(answer, catalog);
 
     g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
-    g_autoptr(WyCandidate) best = wy_ranking_next(ranking);
+    g_autoptr(WyCandidate) best = next_best(ranking, &question, NULL);
     if (best) {
         answer->match = wy_candidate_match(best, &question);
         explain_hit(answer, ranking, best);
@@ -42,39 +67,69 @@ WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const Wy
     return answer;
 }
 
-static WyVerdict *judge_on(const WyManifest *manifest, const WyWheel *wheel,
-                           WyProfileSet *profile_set, const WyProfile *profile)
+static void visit(const WyCandidate *candidate, const WyQuestion *question,
+                  const WyFitVisitor *visitor)
 {
-    g_autoptr(WyStack) stack = wy_stack_new();
-    stack->profile = g_strdup(profile->key);
-    wy_stack_set(stack, "os", profile->os, NULL);
-    return wy_verdict_judge(manifest, stack, wheel->evidence, profile_set);
+    g_autoptr(WyMatch) match = wy_candidate_match(candidate, question);
+    g_autofree WyListedWheel *wheels = g_new(WyListedWheel, 1 + candidate->dependencies->len);
+    wheels[0] = listed_wheel_of(candidate);
+    WY_EACH (const WyCandidate, needed, candidate->dependencies)
+        wheels[1 + needed_index] = listed_wheel_of(needed);
+    visitor->visit(match, wheels, visitor->context);
+}
+
+void wy_which_visit(const WyCatalog *catalog, WyProfileSet *profile_set, const char *project,
+                    const WyStack *stack, const WyFitVisitor *visitor)
+{
+    g_auto(WyQuestion) question = {.catalog = catalog,
+                                   .profile_set = profile_set,
+                                   .query = {.project = project, .base_url = ""},
+                                   .stack = stack};
+    if (!wy_question_narrow(&question) || question.pins->len == 0)
+        return;
+    g_autoptr(WyRanking) ranking = wy_ranking_new(&question);
+    for (WyCandidate *next; (next = next_best(ranking, &question, visitor));
+         wy_candidate_free(next))
+        visit(next, &question, visitor);
+}
+
+/* Why a wheel that loads on `from` would not load on `to`; NULL if that is not so. */
+static WyRejection *breakage_of(const WyCatalog *catalog, int64_t id, WyProfileSet *profile_set,
+                                const WyProfile *from, const WyProfile *to)
+{
+    g_autoptr(WyWheel) wheel = catalog->wheel(catalog, id);
+    g_autoptr(WyManifest) manifest =
+        wheel && !wheel->yanked ? catalog->manifest(catalog, id) : NULL;
+    if (!manifest)
+        return NULL;
+    const WyProfileContext context = {.evidence = wheel->evidence};
+    g_autoptr(WyVerdict) before = wy_verdict_judge_on_profile(manifest, from, context, profile_set);
+    if (before->verdict == WY_INCOMPATIBLE)
+        return NULL;
+    g_autoptr(WyVerdict) after = wy_verdict_judge_on_profile(manifest, to, context, profile_set);
+    if (after->verdict != WY_INCOMPATIBLE)
+        return NULL;
+
+    WyRejection *rejection = wy_rejection_new();
+    rejection->wheel = g_strdup(wheel->filename);
+    wy_strings_extend(rejection->reasons, after->reasons);
+    return rejection;
 }
 
 GPtrArray *wy_which_would_break(const WyCatalog *catalog, WyProfileSet *profile_set,
                                 const WyProfile *from, const WyProfile *to)
 {
     GPtrArray *broken = wy_record_list(&wy_rejection_type);
-    g_autofree char *mark = wy_cached_verdict_key(from);
+    g_autofree char *key = wy_cached_verdict_key(from);
     g_autoptr(GPtrArray) projects = catalog->projects(catalog);
     WY_EACH (const char, project, projects) {
         g_autoptr(GArray) ids =
-            catalog->find(catalog, &(WyCatalogFilter){project, .not_ruled_out = mark});
+            catalog->find(catalog, &(WyCatalogFilter){.project = project, .not_ruled_out = key});
         for (guint i = 0; i < ids->len; i++) {
-            g_autoptr(WyWheel) wheel = catalog->wheel(catalog, g_array_index(ids, int64_t, i));
-            g_autoptr(WyManifest) manifest =
-                wheel && !wheel->yanked ? catalog->manifest(catalog, wheel->id) : NULL;
-            g_autoptr(WyVerdict) before =
-                manifest ? judge_on(manifest, wheel, profile_set, from) : NULL;
-            g_autoptr(WyVerdict) after = before && before->verdict != WY_INCOMPATIBLE
-                                             ? judge_on(manifest, wheel, profile_set, to)
-                                             : NULL;
-            if (!after || after->verdict != WY_INCOMPATIBLE)
-                continue;
-            WyRejection *rejection = wy_rejection_new();
-            rejection->wheel = g_strdup(wheel->filename);
-            wy_strings_extend(rejection->reasons, after->reasons);
-            g_ptr_array_add(broken, rejection);
+            WyRejection *rejection =
+                breakage_of(catalog, g_array_index(ids, int64_t, i), profile_set, from, to);
+            if (rejection)
+                g_ptr_array_add(broken, rejection);
         }
     }
     return broken;
