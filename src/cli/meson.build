@@ -1,10 +1,2 @@
-admin_sources += files(
-  'groups.c',
-)
-cli_sources += files(
-  'commands.c',
-  'main.c',
-)
-client_sources += files(
-  'client_program.c',
-)
+admin_sources += files('main.c')
+client_sources += files('client_main.c')

@@ -1,5 +1,6 @@
 /* `wheelyard build`: the coordinator and a worker in one process, joined by a pair of sockets. */
-#include "wheelyard/cli/common/commands.h"
+#include "local.h"
+#include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/release.h"
 
 #include "wheelyard/cli/release/targets.h"
@@ -82,14 +83,13 @@ static bool begin(Build *build)
     return true;
 }
 
-WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, const WyLocalRun *run,
-                              GError **error)
+WyExitStatus wy_local_work_here(WyCli *cli, const WyLocalRun *run, GError **error)
 {
     uv_loop_t *loop = uv_default_loop();
     Build build = {.poll.data = &build};
     WyCoordinatorOptions options = {cli->state, wy_system_program(), .failed = on_failed,
                                     .context = &build};
-    g_autoptr(WyWorkerConfig) config = wy_worker_config_from_flags(flags, error);
+    g_autoptr(WyWorkerConfig) config = wy_worker_config_from_flags(run->worker, error);
     if (!config || !wy_address_parse("0", &options.http, error))
         return WY_EXIT_ERROR;
     g_autoptr(WyCoordinator) coordinator = build.coordinator =
@@ -150,8 +150,8 @@ WyExitStatus wy_cli_build(WyCli *cli, GError **error)
     if (cli->server && *cli->server)
         return wy_cli_submit_and_show(cli, &flags, true, error);
 
-    WyExitStatus status =
-        wy_cli_work_here(cli, &worker, &(WyLocalRun){submit_attached, .context = &flags}, error);
+    WyExitStatus status = wy_local_work_here(
+        cli, &(WyLocalRun){.worker = &worker, .start = submit_attached, .context = &flags}, error);
     if (!g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY) || !is_served(cli->state))
         return status;
     g_clear_error(error);

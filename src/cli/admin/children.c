@@ -1,5 +1,5 @@
 /* The commands that wheelyard runs as its own children, and that the help does not list. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/server/publish/publisher.h"

@@ -1,5 +1,5 @@
 /* The client of a state folder: the routes run in this process, unless a coordinator holds it. */
-#include "wheelyard/cli/common/client_private.h"
+#include "local.h"
 
 #include "wheelyard/compat/resolver/which.h"
 #include "wheelyard/protocol/connection.h"
@@ -9,35 +9,37 @@
 
 #include <string.h>
 
-static GString *handle(WyClient *client, WyHttpRequest request, unsigned *status, GError **error)
+static GString *handle(void *api, WyHttpRequest request, unsigned *status, GError **error)
 {
     const WyRequest local = {request.method ? request.method : "GET", request.url,
                              .authorised = true, .body = request.json,
                              .body_size = request.json ? strlen(request.json) : 0};
     g_auto(WyResponse) response = {0};
-    wy_api_handle(&client->api, &local, &response);
+    wy_api_handle(api, &local, &response);
     *status = response.status;
     return g_steal_pointer(&response.body);
 }
 
-static bool copy_into_store(WyClient *client, const char *path, const char *sha256, GError **error)
+static bool copy_into_store(void *api, const char *path, const char *sha256, GError **error)
 {
-    const WyStore *store = client->api.store;
+    const WyStore *store = ((const WyApi *)api)->store;
     if (wy_store_has_blob(store, sha256))
         return true;
     g_autofree char *scratch = wy_store_scratch_path(store);
     return wy_file_copy(path, scratch, error) && wy_store_admit_blob(store, scratch, sha256, error);
 }
 
-static void close_store(WyClient *client)
+static void close_store(void *api)
 {
-    g_clear_pointer(&client->own_store, wy_store_close);
+    wy_store_close(((WyApi *)api)->store);
+    g_free(api);
 }
 
 WyClient *wy_client_over(const WyApi *api)
 {
-    static const WyTransport in_process = {handle, copy_into_store, close_store};
-    return g_memdup2(&(WyClient){&in_process, .api = *api}, sizeof(WyClient));
+    static const WyTransport transport = {
+        .send = handle, .upload = copy_into_store, .close = g_free};
+    return wy_client_new(&transport, g_memdup2(api, sizeof *api), true);
 }
 
 /*
@@ -74,28 +76,32 @@ static WyClient *over_running_coordinator(const char *state)
     return url ? wy_client_over_http(url, token ? token->str : NULL) : NULL;
 }
 
-WyClient *wy_client_open_state(WyCli *cli, WyStoreAccess access, GError **error)
+WyClient *wy_local_open(WyCli *cli, WyClientAccess access, GError **error)
 {
+    static const WyTransport transport = {
+        .send = handle, .upload = copy_into_store, .close = close_store};
     g_autoptr(GError) problem = NULL;
-    WyStore *store = wy_store_open(cli->state, access, &problem);
-    WyClient *client = store ? wy_client_over(&(WyApi){store, cli->profile_set}) : NULL;
-    if (client)
-        client->own_store = store;
-    else if (g_error_matches(problem, WY_ERROR, WY_ERROR_BUSY))
-        client = over_running_coordinator(cli->state);
+    WyStoreAccess mode = access == WY_CLIENT_WRITE ? WY_STORE_WRITE : WY_STORE_READ;
+    const WyApi api = {.store = wy_store_open(cli->state, mode, &problem),
+                       .profile_set = cli->profile_set};
+    if (api.store)
+        return wy_client_new(&transport, g_memdup2(&api, sizeof api), false);
+
+    bool busy = g_error_matches(problem, WY_ERROR, WY_ERROR_BUSY);
+    WyClient *client = busy ? over_running_coordinator(cli->state) : NULL;
     if (!client)
         g_propagate_error(error, g_steal_pointer(&problem));
     return client;
 }
 
-bool wy_cli_check_state(const WyCli *cli, GError **error)
+bool wy_local_check_state(const WyCli *cli, GError **error)
 {
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
     return store;
 }
 
-GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
-                              GError **error)
+GPtrArray *wy_local_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
+                                GError **error)
 {
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
     const WyCatalog catalog = wy_store_catalog(store);

@@ -1,5 +1,5 @@
 /* `export`: one delivery to a folder, with no configuration and no receipts. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/server/publish/sync.h"
 #include "wheelyard/util/os/tree.h"

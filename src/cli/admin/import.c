@@ -1,6 +1,5 @@
 /* `import`: other people's wheels, into the catalog. */
-#include "wheelyard/cli/common/client.h"
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/server/catalog/cached_verdicts.h"
@@ -250,7 +249,7 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
             return WY_EXIT_ERROR;
     if (!o.test)
         warn_of_queries(files);
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
     if (client && o.test && !wy_client_is_served(client))
         fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",
                 cli->state);

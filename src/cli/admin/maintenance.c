@@ -1,5 +1,4 @@
-#include "wheelyard/cli/common/client.h"
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/server/maintenance/maintenance.h"
 #include "wheelyard/util/base/limits.h"
@@ -44,7 +43,7 @@ WyExitStatus wy_cli_gc(WyCli *cli, GError **error)
 
     if (!cli->server || !*cli->server)
         wy_store_make_room(cli->state);
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
     g_autoptr(json_t) reply =
         client
             ? wy_client_post(client, wy_record_to_json(&wy_gc_limits_type, &limits), error, "/gc")

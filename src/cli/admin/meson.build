@@ -2,6 +2,7 @@ admin_sources += files(
   'build.c',
   'children.c',
   'client_state.c',
+  'commands.c',
   'export.c',
   'import.c',
   'maintenance.c',

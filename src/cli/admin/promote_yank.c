@@ -1,5 +1,5 @@
 /* `promote` and `yank`: which of the tested wheels users are offered. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/release.h"
 #include "wheelyard/cli/release/targets.h"
 
@@ -56,7 +56,7 @@ WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
     g_auto(WyWorkerFlags) worker = {0};
     g_autoptr(WyClient) client =
         wy_cli_parse(cli, WY_CLI_SERVER, wy_worker_flags_entries(&worker), 0, 1, error)
-            ? wy_client_open(cli, WY_STORE_WRITE, error)
+            ? wy_client_open(cli, WY_CLIENT_WRITE, error)
             : NULL;
     g_autoptr(json_t) reply = client ? post_promotion(cli, client, error) : NULL;
     if (!reply)
@@ -70,8 +70,11 @@ WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
                 restamping, wy_plural(restamping));
     if (restamping && !wy_client_is_served(client)) {
         g_clear_pointer(&client, wy_client_free);
-        return wy_cli_work_here(cli, &worker,
-                                &(WyLocalRun){fetch_promoted, conclude_promotion, reply}, error);
+        const WyLocalRun run = {.worker = &worker,
+                                .start = fetch_promoted,
+                                .conclude = conclude_promotion,
+                                .context = reply};
+        return cli->local->work_here(cli, &run, error);
     }
     g_autoptr(WyStatus) first = fetch_promoted(cli, client, reply, error);
     g_autoptr(WyStatus) last =
@@ -89,7 +92,7 @@ WyExitStatus wy_cli_yank(WyCli *cli, GError **error)
         {0},
     };
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error)
-                                     ? wy_client_open(cli, WY_STORE_WRITE, error)
+                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
                                      : NULL;
     if (!client)
         return WY_EXIT_ERROR;

@@ -1,5 +1,6 @@
 /* `publish`. With no coordinator, it is the publisher for as long as it runs. */
-#include "wheelyard/cli/common/commands.h"
+#include "local.h"
+#include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/targets.h"
 
 #include "wheelyard/server/coordinator/config.h"
@@ -97,7 +98,7 @@ WyExitStatus wy_cli_publish(WyCli *cli, GError **error)
         {0},
     };
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_STORE_WRITE, error)
+                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
                                      : NULL;
     if (!client)
         return WY_EXIT_ERROR;

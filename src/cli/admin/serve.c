@@ -1,4 +1,4 @@
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/protocol/connection.h"
 #include "wheelyard/server/coordinator/coordinator.h"

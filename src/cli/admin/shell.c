@@ -1,5 +1,5 @@
 /* `shell`: the folder and the variables of a stage that failed on this machine. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/release.h"
 
 #include "wheelyard/build/runner/saved_workspace.h"
@@ -8,7 +8,7 @@
 /* A worker's machine has no state folder, and then any project's cell will do. */
 static char *latest_project_with(WyCli *cli, const char *pattern)
 {
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_READ, NULL);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_READ, NULL);
     g_autoptr(WyStatus) status = client ? wy_status_fetch(client, NULL, NULL) : NULL;
     if (status)
         WY_EACH (const WyCellReport, cell, status->cells)

@@ -1,5 +1,4 @@
-#include "wheelyard/cli/common/client.h"
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/server/db/tokens.h"
 #include "wheelyard/server/db/workers.h"
@@ -71,7 +70,7 @@ WyExitStatus wy_cli_token(WyCli *cli, GError **error)
     else if (name && !wy_name_is_valid(name))
         wy_error_set(error, WY_ERROR_INPUT, "a token's name is " WY_NAME_RULE);
 
-    g_autoptr(WyClient) client = *error ? NULL : wy_client_open(cli, WY_STORE_WRITE, error);
+    g_autoptr(WyClient) client = *error ? NULL : wy_client_open(cli, WY_CLIENT_WRITE, error);
     if (!client)
         return WY_EXIT_ERROR;
     if (g_str_equal(action, "create"))

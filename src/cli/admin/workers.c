@@ -1,6 +1,6 @@
-#include "wheelyard/cli/common/client.h"
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
+#include "wheelyard/server/api/api.h"
 #include "wheelyard/server/db/workers.h"
 
 #include <inttypes.h>
@@ -104,7 +104,7 @@ WyExitStatus wy_cli_workers(WyCli *cli, GError **error)
     }
 
     /* As a writer would, so that a running coordinator is asked: only it knows who is connected. */
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
     if (!client || !change(client, action, names, error))
         return WY_EXIT_ERROR;
     while (true) {

@@ -1,5 +1,6 @@
-#include "wheelyard/cli/common/client_private.h"
+#include "wheelyard/cli/common/client.h"
 
+#include "wheelyard/protocol/response.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/net/token.h"
 
@@ -8,16 +9,23 @@
 #define STATUS_BUSY 503 /* the coordinator has done nothing, so the request may be sent again */
 #define BUSY_TRIES 30
 
+struct WyClient {
+    const WyTransport *transport;
+    void *context;
+    bool served;
+    char *url, *token; /* only over HTTP */
+};
+
 static GString *exchange(WyClient *client, WyHttpRequest request, const char *path, GError **error)
 {
     g_autofree char *target = g_strconcat("/api/v1", path, NULL);
     unsigned status;
     request.url = target;
-    g_autoptr(GString) body = client->transport->send(client, request, &status, error);
+    g_autoptr(GString) body = client->transport->send(client->context, request, &status, error);
     for (int tries = 1; body && status == STATUS_BUSY && tries < BUSY_TRIES; tries++) {
         g_string_free(body, true);
         g_usleep(G_USEC_PER_SEC);
-        body = client->transport->send(client, request, &status, error);
+        body = client->transport->send(client->context, request, &status, error);
     }
     if (!body || status < 300)
         return g_steal_pointer(&body);
@@ -34,8 +42,9 @@ static bool check_scheme(const WyClient *client, const char *pin, GError **error
                    "give the https:// address that `wheelyard token create` printed");
 }
 
-static GString *send_http(WyClient *client, WyHttpRequest request, unsigned *status, GError **error)
+static GString *send_http(void *context, WyHttpRequest request, unsigned *status, GError **error)
 {
+    const WyClient *client = context;
     g_autofree char *url = g_strconcat(client->url, request.url, NULL);
     g_autofree char *pin = wy_token_pin(client->token);
     if (!check_scheme(client, pin, error))
@@ -50,7 +59,7 @@ static GString *send_http(WyClient *client, WyHttpRequest request, unsigned *sta
     return g_string_new_len(reply->body->str, (gssize)reply->body->len);
 }
 
-static bool put_blob(WyClient *client, const char *path, const char *sha256, GError **error)
+static bool put_blob(void *client, const char *path, const char *sha256, GError **error)
 {
     g_autofree char *target = g_strconcat("/blobs/", sha256, NULL);
     g_autoptr(GString) reply =
@@ -58,40 +67,37 @@ static bool put_blob(WyClient *client, const char *path, const char *sha256, GEr
     return reply;
 }
 
-static void forget_server(WyClient *client)
+WyClient *wy_client_new(const WyTransport *transport, void *context, bool served)
 {
-    g_free(client->url);
-    g_free(client->token);
+    WyClient *client = g_new(WyClient, 1);
+    *client = (WyClient){.transport = transport, .context = context, .served = served};
+    return client;
 }
 
 WyClient *wy_client_over_http(const char *url, const char *token)
 {
-    static const WyTransport http = {send_http, put_blob, forget_server};
-    WyClient *client = g_new0(WyClient, 1);
+    static const WyTransport http = {.send = send_http, .upload = put_blob};
+    WyClient *client = wy_client_new(&http, NULL, true);
     g_autofree char *bare = wy_substitute("/+$", url, "");
-    client->transport = &http;
+    client->context = client;
     client->token = token && *token ? g_strstrip(g_strdup(token)) : NULL;
     g_autofree char *pin = wy_token_pin(client->token);
     client->url = g_strconcat(strstr(bare, "://") ? "" : pin ? "https://" : "http://", bare, NULL);
     return client;
 }
 
-WyClient *wy_client_open(WyCli *cli, WyStoreAccess access, GError **error)
-{
-    return cli->server && *cli->server
-               ? wy_client_over_http(cli->server, g_getenv("WHEELYARD_TOKEN"))
-               : wy_client_open_state(cli, access, error);
-}
-
 void wy_client_free(WyClient *client)
 {
-    client->transport->close(client);
+    if (client->transport->close)
+        client->transport->close(client->context);
+    g_free(client->url);
+    g_free(client->token);
     g_free(client);
 }
 
 bool wy_client_is_served(const WyClient *client)
 {
-    return !client->own_store;
+    return client->served;
 }
 
 G_GNUC_PRINTF(4, 0)
@@ -136,14 +142,14 @@ GString *wy_client_get_text(WyClient *client, const char *path, GError **error)
 char *wy_client_upload(WyClient *client, const char *path, GError **error)
 {
     g_autofree char *sha256 = wy_hash_file(path, error);
-    return sha256 && client->transport->upload(client, path, sha256, error)
+    return sha256 && client->transport->upload(client->context, path, sha256, error)
                ? g_steal_pointer(&sha256)
                : NULL;
 }
 
 bool wy_client_has_token(const WyClient *client)
 {
-    return client->url && client->token;
+    return client->token;
 }
 
 bool wy_client_download(WyClient *client, const char *path, const char *file, const char *sha256,

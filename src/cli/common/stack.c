@@ -1,5 +1,5 @@
 /* STACK: the options that describe a machine, and how a stack and its verdict are shown. */
-#include "wheelyard/cli/common/stack.h"
+#include "wheelyard/cli/common/cli.h"
 
 #include "wheelyard/compat/paste/paste.h"
 #include "wheelyard/util/base/limits.h"

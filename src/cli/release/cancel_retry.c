@@ -1,5 +1,5 @@
 /* `cancel` and `retry`. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/release/release.h"
 
 #include <inttypes.h>
@@ -38,7 +38,7 @@ static WyExitStatus show_change(WyCli *cli, WyClient *client, const json_t *repl
 WyExitStatus wy_cli_cancel(WyCli *cli, GError **error)
 {
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, NULL, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_STORE_WRITE, error)
+                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
                                      : NULL;
     g_autoptr(json_t) reply = client ? post(cli, client, "cancel", NULL, error) : NULL;
     return reply ? show_change(cli, client, reply, "cancelled") : WY_EXIT_ERROR;
@@ -65,13 +65,14 @@ WyExitStatus wy_cli_retry(WyCli *cli, GError **error)
     };
     memcpy(options + 2, wy_worker_flags_entries(&worker), sizeof worker.entries);
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_STORE_WRITE, error)
+                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
                                      : NULL;
     if (!client)
         return WY_EXIT_ERROR;
     if ((wait || from) && !wy_client_is_served(client)) {
         g_clear_pointer(&client, wy_client_free);
-        return wy_cli_work_here(cli, &worker, &(WyLocalRun){start_retry, .context = from}, error);
+        const WyLocalRun run = {.worker = &worker, .start = start_retry, .context = from};
+        return cli->local->work_here(cli, &run, error);
     }
     if (wait) {
         g_autoptr(WyStatus) first = start_retry(cli, client, from, error);

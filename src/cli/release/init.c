@@ -1,4 +1,4 @@
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/release/commands.h"
 
 #include "wheelyard/cli/release/release.h"
 #include "wheelyard/compat/stack/torch_versions.h"

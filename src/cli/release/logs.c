@@ -1,5 +1,6 @@
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/release/release.h"
+#include "wheelyard/protocol/attempt_report.h"
 
 #include <inttypes.h>
 
@@ -84,7 +85,7 @@ WyExitStatus wy_cli_logs(WyCli *cli, GError **error)
     const GOptionEntry options[] = {
         {"follow", 'f', 0, G_OPTION_ARG_NONE, &follow, "Go on until the work has ended"}, {0}};
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 2, error)
-                                     ? wy_client_open(cli, WY_STORE_READ, error)
+                                     ? wy_client_open(cli, WY_CLIENT_READ, error)
                                      : NULL;
     g_autoptr(WyStatus) first = client ? wy_status_take(cli, client, error) : NULL;
     g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
@@ -95,7 +96,7 @@ WyExitStatus wy_cli_logs(WyCli *cli, GError **error)
         const WyCellReport *cell = status ? chosen_cell(cli, status, error) : NULL;
         if (!status || *error)
             break;
-        bool last = !follow || (cell ? cell->state >= WY_CELL_PUBLISHED : status->finished);
+        bool last = !follow || (cell ? wy_cell_is_finished(cell->state) : status->finished);
         if ((last || !cli->json) && !show_attempts(&tail, status, cell ? cell->id : NULL, error))
             break;
         if (last)

@@ -1,5 +1,7 @@
 cli_sources += files(
   'cancel_retry.c',
+  'commands.c',
+  'conclusion.c',
   'grid.c',
   'init.c',
   'logs.c',

@@ -97,3 +97,16 @@ void wy_progress_show(WyProgress *progress, const WyStatus *status)
         draw_live(progress, out, status, columns, rows);
     fputs(out->str, stderr);
 }
+
+WyStatus *wy_status_follow(WyClient *client, const WyStatus *status, GError **error)
+{
+    g_autoptr(WyProgress) progress = wy_progress_new();
+    for (;;) {
+        g_autoptr(WyStatus) now = wy_status_refresh(client, status, error);
+        if (now)
+            wy_progress_show(progress, now);
+        if (!now || now->finished)
+            return g_steal_pointer(&now);
+        g_usleep((gulong)MAX(WY_POLL_MS, now->cells->len) * 1000);
+    }
+}

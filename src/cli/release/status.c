@@ -1,4 +1,4 @@
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/release/release.h"
 #include "wheelyard/cli/release/targets.h"
 
@@ -36,7 +36,7 @@ WyExitStatus wy_cli_status(WyCli *cli, GError **error)
         {0},
     };
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 1, error)
-                                     ? wy_client_open(cli, WY_STORE_READ, error)
+                                     ? wy_client_open(cli, WY_CLIENT_READ, error)
                                      : NULL;
     if (client && list)
         return list_releases(cli, client, error);

@@ -1,5 +1,5 @@
 /* `submit`, and what `build` shares with it. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/release/release.h"
 
 #include "wheelyard/build/stages/snapshot.h"
@@ -88,7 +88,7 @@ WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmi
 WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait,
                                     GError **error)
 {
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_WRITE, error);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
     if (client && wait && !wy_client_is_served(client)) {
         wy_error_set(
             error, WY_ERROR_INPUT,

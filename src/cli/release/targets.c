@@ -1,8 +1,8 @@
 /* `targets`: how far each publish target is. */
 #include "wheelyard/cli/release/targets.h"
 
-#include "wheelyard/cli/common/commands.h"
-#include "wheelyard/server/db/targets.h"
+#include "wheelyard/cli/release/commands.h"
+#include "wheelyard/protocol/target_report.h"
 
 #include <inttypes.h>
 
@@ -133,7 +133,7 @@ WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports)
 WyExitStatus wy_cli_targets(WyCli *cli, GError **error)
 {
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, NULL, 0, 0, error)
-                                     ? wy_client_open(cli, WY_STORE_READ, error)
+                                     ? wy_client_open(cli, WY_CLIENT_READ, error)
                                      : NULL;
     g_autoptr(GPtrArray) reports = client ? fetch(client, error) : NULL;
     return reports ? wy_cli_targets_print(cli, reports) : WY_EXIT_ERROR;

@@ -1,4 +1,4 @@
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/user/commands.h"
 
 #include "wheelyard/compat/doctor/environment_check.h"
 

@@ -1,6 +1,6 @@
 /* `doctor` reads a pasted error, an environment, or both. */
-#include "wheelyard/cli/common/commands.h"
-#include "wheelyard/cli/common/stack.h"
+#include "wheelyard/cli/user/commands.h"
+#include "which.h"
 
 #include "wheelyard/compat/doctor/environment_check.h"
 #include "wheelyard/util/base/limits.h"

@@ -1,4 +1,4 @@
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/user/commands.h"
 
 static void sum_gpu_code(WyGpuCode *all, const WyManifest *manifest)
 {

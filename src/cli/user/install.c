@@ -1,5 +1,4 @@
-#include "wheelyard/cli/common/client.h"
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/user/commands.h"
 #include "which.h"
 
 #include "wheelyard/compat/doctor/failure.h"
@@ -53,7 +52,7 @@ static GPtrArray *gather_wheels(WyCli *cli, const WyMatch *match, const char *sc
         return wy_fail_null(error, WY_ERROR_FAILED,
                             "the coordinator is older than this program; upgrade it, or use the "
                             "line that `wheelyard which` prints");
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_STORE_READ, error);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_READ, error);
     if (!client)
         return NULL;
     g_autoptr(GPtrArray) wheels = wy_strings_new();

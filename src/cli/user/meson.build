@@ -1,10 +1,12 @@
 cli_sources += files(
   'check.c',
+  'commands.c',
   'doctor.c',
   'inspect.c',
   'install.c',
   'torch.c',
   'torch_add.c',
   'torch_diff.c',
+  'torch_list.c',
   'which.c',
 )

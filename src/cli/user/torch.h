@@ -1,7 +1,7 @@
 /* The parts of `wheelyard torch`. */
 #pragma once
 
-#include "wheelyard/cli/common/cli.h"
+#include "wheelyard/cli/common/local.h"
 
 typedef struct {
     char *cuda, *python, *os, *index, *name;
@@ -9,6 +9,7 @@ typedef struct {
 } WyTorchOptions;
 
 WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError **error);
+WyExitStatus wy_cli_torch_list(WyCli *cli, const WyTorchOptions *options, GError **error);
 WyExitStatus wy_cli_torch_diff(WyCli *cli, const WyTorchOptions *options, GError **error);
 
 json_t *wy_cli_profile_json(const WyProfile *profile);

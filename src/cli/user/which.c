@@ -1,7 +1,6 @@
 #include "which.h"
 
-#include "wheelyard/cli/common/client.h"
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/user/commands.h"
 
 #include "wheelyard/util/formats/version.h"
 
@@ -12,7 +11,7 @@ json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack,
     const char *specifier = strpbrk(query->project, "<>=!~");
     g_autofree char *name = wy_substitute("\\s*[<>=!~].*", query->project, "");
     g_autofree char *project = wy_project_parse(name, error);
-    g_autoptr(WyClient) client = project ? wy_client_open(cli, WY_STORE_READ, error) : NULL;
+    g_autoptr(WyClient) client = project ? wy_client_open(cli, WY_CLIENT_READ, error) : NULL;
     if (!client)
         return NULL;
     json_t *question = json_pack("{so so so sb}", "stack", wy_record_to_json(&wy_stack_type, stack),

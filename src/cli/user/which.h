@@ -1,4 +1,4 @@
-/* What `which` and `install` share. */
+/* What `which`, `install` and `doctor` share. */
 #pragma once
 
 #include "wheelyard/cli/common/cli.h"
@@ -17,3 +17,6 @@
  */
 json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error);
 void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer);
+
+/* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
+char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);

@@ -25,7 +25,18 @@ typedef struct {
     const char *example;
 } WyCliCommand;
 
+typedef struct {
+    const char *heading;          /* NULL ends the groups that the help lists */
+    const WyCliCommand *commands; /* ends with an empty row, as a list of groups does */
+} WyCliGroup;
+
+typedef struct WyCliLocal WyCliLocal;
+
+/* Runs the command that the arguments name. `local` is NULL in the client. See local.h. */
+int wy_cli_main(int argc, char **argv, const WyCliGroup *groups, const WyCliLocal *local);
+
 struct WyCli {
+    const WyCliLocal *local;
     const WyCliCommand *command;
     GStrv argv;
     GPtrArray *arguments; /* what is left after the options */
@@ -63,15 +74,7 @@ bool wy_cli_stack_was_given(const WyCli *cli);
 WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error);
 /* The probe, then the paste, then the flags, each over the one before. With none, it probes. */
 WyStack *wy_cli_stack(WyCli *cli, GError **error);
+/* As wy_cli_stack(), for a command that has made the probe itself, or has made none (NULL). */
+WyStack *wy_cli_stack_over(WyCli *cli, const WyProbe *probe, GError **error);
 void wy_cli_print_stack(const WyStack *stack);
 void wy_cli_print_verdict(const WyVerdict *verdict);
-
-/* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
-char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
-
-/* WyRejection: the catalog's wheels that load on one torch, but would not on the other. */
-GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
-                              GError **error);
-
-/* For a command that writes in the state folder without its store: refuses a newer version's. */
-bool wy_cli_check_state(const WyCli *cli, GError **error);

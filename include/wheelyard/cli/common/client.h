@@ -2,14 +2,23 @@
 #pragma once
 
 #include "wheelyard/cli/common/cli.h"
-#include "wheelyard/server/api/api.h"
+#include "wheelyard/util/net/http.h"
 
 typedef struct WyClient WyClient;
 
-/* By --server or --state. A change to a state folder goes through its coordinator, if one runs. */
-WyClient *wy_client_open(WyCli *cli, WyStoreAccess access, GError **error);
-/* The API must outlive the client. */
-WyClient *wy_client_over(const WyApi *api);
+typedef enum { WY_CLIENT_READ, WY_CLIENT_WRITE } WyClientAccess;
+
+/* How requests reach the API. Statuses are HTTP's, even with no socket. */
+typedef struct {
+    /* `request.url` is the path under the server's root. Returns the body of any reply. */
+    GString *(*send)(void *context, WyHttpRequest request, unsigned *status, GError **error);
+    bool (*upload)(void *context, const char *path, const char *sha256, GError **error);
+    void (*close)(void *context); /* may be NULL */
+} WyTransport;
+
+/* Commands use wy_client_open(), which chooses between these. */
+WyClient *wy_client_new(const WyTransport *transport, void *context, bool served);
+WyClient *wy_client_over_http(const char *url, const char *token);
 void wy_client_free(WyClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyClient, wy_client_free)
 

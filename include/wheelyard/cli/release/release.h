@@ -2,9 +2,9 @@
 #pragma once
 
 #include "wheelyard/build/runner/worker_config.h"
-#include "wheelyard/cli/common/client.h"
+#include "wheelyard/cli/common/local.h"
 #include "wheelyard/matrix/matrix.h"
-#include "wheelyard/server/pipeline/pipeline.h"
+#include "wheelyard/protocol/release_report.h"
 
 typedef struct {
     int64_t release;
@@ -75,17 +75,15 @@ WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmi
 WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait,
                                     GError **error);
 
-typedef struct {
+/* What WyCliLocal.work_here runs: it lasts until the release that `start` gives is finished. */
+struct WyLocalRun {
+    const WyWorkerFlags *worker;
     WyStatus *(*start)(WyCli *cli, WyClient *client, const void *context, GError **error);
     /* NULL for wy_status_conclude(). */
     WyExitStatus (*conclude)(WyCli *cli, WyClient *client, const WyStatus *status,
                              const void *context);
     const void *context;
-} WyLocalRun;
-
-/* Runs a coordinator and a worker in this process, until the release that `start` gives is over. */
-WyExitStatus wy_cli_work_here(WyCli *cli, const WyWorkerFlags *flags, const WyLocalRun *run,
-                              GError **error);
+};
 
 /* Progress on standard error: a live block on a terminal, and elsewhere a line for each change. */
 typedef struct WyProgress WyProgress;

@@ -1,7 +1,16 @@
-/* The rest of the commands, and the order in which the help lists them all. */
-#include "wheelyard/cli/common/commands.h"
+#include "wheelyard/cli/admin/commands.h"
 
-static const WyCliCommand local_commands[] = {
+#include "local.h"
+#include "wheelyard/cli/release/commands.h"
+
+const WyCliLocal wy_cli_local = {
+    .open = wy_local_open,
+    .check_state = wy_local_check_state,
+    .would_break = wy_local_would_break,
+    .work_here = wy_local_work_here,
+};
+
+const WyCliCommand wy_local_commands[] = {
     {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
      "wheelyard build matrix.yaml --only py3.12"},
     {"shell", wy_cli_shell, "CELL", "Open the kept environment of a cell that failed here",
@@ -9,7 +18,7 @@ static const WyCliCommand local_commands[] = {
     {0},
 };
 
-static const WyCliCommand publishing_commands[] = {
+const WyCliCommand wy_publishing_commands[] = {
     {"promote", wy_cli_promote, "[RELEASE]", "Publish the wheels of a held release",
      "wheelyard promote 3"},
     {"targets", wy_cli_targets, "", "Show how far each publish target is", "wheelyard targets"},
@@ -25,7 +34,7 @@ static const WyCliCommand publishing_commands[] = {
     {0},
 };
 
-static const WyCliCommand farm_commands[] = {
+const WyCliCommand wy_farm_commands[] = {
     {"serve", wy_cli_serve, "", "Run a coordinator, with its channels",
      "wheelyard serve --http 127.0.0.1:8470 --workers 0.0.0.0:8471"},
     {"token", wy_cli_token, "create NAME | list | revoke NAME",
@@ -42,19 +51,9 @@ static const WyCliCommand farm_commands[] = {
     {0},
 };
 
-static const WyCliCommand child_commands[] = {
+const WyCliCommand wy_child_commands[] = {
     {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
     {"deliver", wy_cli_deliver, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
     {"survey", wy_cli_survey, "FOLDER", NULL, "it is started by `build --image`"},
-    {0},
-};
-
-const WyCliGroup wy_cli_groups[] = {
-    {"Finding a wheel", wy_user_commands},
-    {"Making a release", wy_release_commands},
-    {"Building on this machine", local_commands},
-    {"Publishing", publishing_commands},
-    {"Running a farm", farm_commands},
-    {NULL, child_commands},
     {0},
 };

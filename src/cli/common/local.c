@@ -1,0 +1,27 @@
+#include "wheelyard/cli/common/local.h"
+
+WyClient *wy_client_open(WyCli *cli, WyClientAccess access, GError **error)
+{
+    if (cli->server && *cli->server)
+        return wy_client_over_http(cli->server, g_getenv("WHEELYARD_TOKEN"));
+    if (cli->local)
+        return cli->local->open(cli, access, error);
+    return wy_fail_null(error, WY_ERROR_INPUT,
+                        "name a coordinator with --server URL or WHEELYARD_SERVER; only the Linux "
+                        "program keeps a catalog in a state folder");
+}
+
+bool wy_cli_check_state(const WyCli *cli, GError **error)
+{
+    return !cli->local || cli->local->check_state(cli, error);
+}
+
+GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
+                              GError **error)
+{
+    if (cli->local)
+        return cli->local->would_break(cli, from, to, error);
+    return wy_fail_null(error, WY_ERROR_NOT_FOUND,
+                        "this program has no catalog; to see which wheels would break, run this "
+                        "command on the coordinator's machine");
+}

@@ -1,0 +1,19 @@
+#include "wheelyard/cli/release/commands.h"
+
+const WyCliCommand wy_release_commands[] = {
+    {"init", wy_cli_init, "[FOLDER]", "Write a starting matrix for the project in a folder",
+     "wheelyard init ../fused-ops"},
+    {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
+     "wheelyard plan matrix.yaml"},
+    {"submit", wy_cli_submit, "MATRIX", "Give a matrix to a coordinator",
+     "wheelyard submit matrix.yaml --server http://127.0.0.1:8470 --wait"},
+    {"status", wy_cli_status, "[RELEASE]", "Show a release's grid", "wheelyard status 3 --wait"},
+    {"logs", wy_cli_logs, "[RELEASE] [CELL]", "Show the logs of a cell, or of a release",
+     "wheelyard logs -f torch2.13.0-cu130-py3.12-linux"},
+    {"cancel", wy_cli_cancel, "[RELEASE] [CELL...]", "Stop unfinished cells",
+     "wheelyard cancel 3 py3.11"},
+    {"retry", wy_cli_retry, "[RELEASE] [CELL...]",
+     "Run failed and cancelled cells again, from where they stopped",
+     "wheelyard retry 3 --from smoke"},
+    {0},
+};
