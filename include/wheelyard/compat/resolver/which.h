@@ -106,5 +106,3 @@ char *wy_wheel_origin(const WyWheel *wheel, bool maintainer);
 /* The wheels of the catalog that load on `from`, but would not on `to`: WyRejection. */
 GPtrArray *wy_which_would_break(const WyCatalog *catalog, WyProfileSet *profile_set,
                                 const WyProfile *from, const WyProfile *to);
-
-#define wy_which_for(store, ...) wy_which((WyCatalog[]){wy_store_catalog(store)}, __VA_ARGS__)
