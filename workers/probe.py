@@ -99,6 +99,8 @@ def describe_package(info: Path, installed: dict[str, Path]) -> dict[str, object
     """Extras that lead to nothing installed are most of all requirements, and decide nothing."""
     headers = text_of(info / "METADATA").partition("\n\n")[0]
     requires = re.findall(r"^Requires-Dist: *(.+)", headers, re.MULTILINE)
+    # A requirement's URL may hold a token, and the probe is sent to the coordinator.
+    requires = [re.sub(r"\s*@\s*\S+", "", r) for r in requires]
     rows = re.findall(r"^.*\.(?:so[.\d]*|dll)\"?,.*", text_of(info / "RECORD"), re.MULTILINE)
     paths = [f"/{row[0]}" for row in csv.reader(rows)]
     name, _, version = info.stem.partition("-")
