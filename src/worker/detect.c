@@ -1,15 +1,14 @@
 /* What this machine can do. */
-#include "wheelyard/build/runner/stage_context.h"
+#include "workspace.h"
 
+#include "wheelyard/build/runner/variables.h"
+#include "wheelyard/build/toolchain/toolkit.h"
 #include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/compat/stack/probe.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/usage.h"
 #include "wheelyard/worker/agent.h"
-
-#include "wheelyard/build/runner/variables.h"
-#include "workspace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,12 +107,6 @@ static void survey_gpus(WyWorkerConfig *config, WyCapabilities *capabilities)
                              wy_strings_join(uuids, ","));
 }
 
-int64_t wy_worker_usable_memory(void)
-{
-    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
-    return (int64_t)(limit ? MIN(limit, total) : total);
-}
-
 static void survey_hardware(WyCapabilities *capabilities)
 {
     uv_cpu_info_t *cpus;
@@ -122,7 +115,7 @@ static void survey_hardware(WyCapabilities *capabilities)
         capabilities->cpu = count ? g_strdup(cpus->model) : NULL;
         uv_free_cpu_info(cpus, count);
     }
-    capabilities->memory = wy_worker_usable_memory();
+    capabilities->memory = wy_system_usable_memory();
     capabilities->cores = wy_usage_cores();
     capabilities->glibc = wy_system_glibc();
 }

@@ -1,6 +1,7 @@
 core_sources += files(
   'active_attempts.c',
   'agent.c',
+  'attempt_child.c',
   'check.c',
   'container.c',
   'detect.c',

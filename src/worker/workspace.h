@@ -19,6 +19,9 @@ typedef struct {
     WyContainer *container; /* NULL to run on the machine itself */
 } WyWorkspace;
 
+/* Looks at the machine, which takes a moment. Adds the toolkits that it finds to the settings. */
+WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error);
+
 /* Takes the settings, claims a folder whose name starts with `stem`, and surveys the machine. */
 WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
                                GError **error);

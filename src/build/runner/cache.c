@@ -1,5 +1,4 @@
-/* Environments and toolkits, kept from one attempt to the next. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "wheelyard/build/runner/cache.h"
 
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"

@@ -1,18 +1,9 @@
-/* The start of an attempt's child on a worker, and how its stages run things. */
 #include "wheelyard/build/runner/stage_context.h"
 
-#include "wheelyard/build/runner/saved_workspace.h"
-#include "wheelyard/build/runner/variables.h"
-#include "wheelyard/build/stages/smoke_windows.h"
 #include "wheelyard/compat/doctor/failure.h"
 #include "wheelyard/util/base/embedded.h"
-#include "wheelyard/util/formats/version.h"
-#include "wheelyard/util/os/system.h"
-#include "wheelyard/worker/agent.h"
 
 #include <glib/gstdio.h>
-
-#define CONTROL_TIMEOUT_S 600
 
 bool wy_stage_is_windows(const WyStageContext *context)
 {
@@ -100,85 +91,4 @@ bool wy_stage_ask_for_variables(WyStageContext *context, const WyStep *step, con
     json_object_foreach (variables, variable, value)
         wy_map_set(context->env, variable, json_string_value(value));
     return variables;
-}
-
-static const WyField wy_torch_check_fields[] = {
-    WY_FIELD(WyTorchCheck, torch),
-    WY_FIELD(WyTorchCheck, cuda),
-    WY_FIELD(WyTorchCheck, python),
-    WY_FIELD(WyTorchCheck, interpreter),
-    WY_FIELD(WyTorchCheck, glibc),
-    WY_FIELD(WyTorchCheck, site),
-    WY_FIELD(WyTorchCheck, gpu_archs),
-    WY_FIELD(WyTorchCheck, packages),
-    WY_FIELD(WyTorchCheck, gpu),
-    WY_FIELD(WyTorchCheck, capability),
-    {0},
-};
-WY_DEFINE_RECORD(WyTorchCheck, wy_torch_check);
-
-WyTorchCheck *wy_stage_check_torch(WyStageContext *context, GError **error)
-{
-    wy_attempt_say("importing torch, as a control");
-    const WyStep step = {"torch itself is broken here, not the wheel: `import torch`",
-                         WY_FAULT_TORCH, .timeout_s = CONTROL_TIMEOUT_S};
-    g_autoptr(json_t) answer = wy_stage_ask(context, &step, "torch_check", "describe", NULL, error);
-    if (!answer)
-        wy_windows_explain_torch_check(context);
-    g_autoptr(WyTorchCheck) torch_check =
-        answer ? wy_record_from_json(&wy_torch_check_type, answer, error) : NULL;
-    if (!torch_check)
-        return NULL;
-
-    const WyBuildConfig *config = &context->spec->target;
-    g_autofree char *torch = wy_version_public(torch_check->torch);
-    g_autofree char *python = wy_python_minor(torch_check->python);
-    if (wy_version_compare(torch, config->torch) == 0 &&
-        wy_equal(torch_check->cuda, config->cuda) && wy_equal(python, config->python))
-        return g_steal_pointer(&torch_check);
-    wy_result_set_fault(
-        context->result, WY_FAULT_TORCH,
-        "the environment has torch %s for CUDA %s on Python %s, which is not the cell's",
-        torch_check->torch, torch_check->cuda, torch_check->python);
-    return NULL;
-}
-
-/* A fault of the farm's is tried again, and is not worth a shell. */
-static void keep_for_a_shell(const WyStageContext *context, bool done)
-{
-    const char *root = context->attempt->folder;
-    WyFault fault = context->result->fault;
-    if (done && context->spec->stage == WY_STAGE_SMOKE) {
-        wy_saved_workspace_discard(context->spec);
-    } else if (done || (context->python && fault && fault != WY_FAULT_FARM)) {
-        wy_process_kill_descendants(uv_os_getpid());
-        wy_saved_workspace_save(context->spec, context->result->reason, root,
-                                context->source ? context->source : root, context->env);
-    }
-}
-
-static bool run_stage(WyAttempt *attempt, GError **error)
-{
-    g_autofree char *config_path = wy_path(attempt->folder, "..", WY_WORKER_CONFIG);
-    g_autoptr(WyWorkerConfig) config = wy_record_load(&wy_worker_config_type, config_path, error);
-    g_autofree char *uv = config ? wy_system_find_uv(error) : NULL;
-    if (!uv)
-        return false;
-
-    g_autoptr(GHashTable) env = wy_variables_of_stage(config);
-    g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)wy_lock_release);
-    WyStageContext context = {attempt, attempt->spec, attempt->result, config,
-                              uv,      .env = env,    .held = held};
-    bool done = wy_venv_add_farm_wheels(&context, error) &&
-                (attempt->spec->stage == WY_STAGE_BUILD ? wy_stage_build(&context, error)
-                                                        : wy_stage_smoke(&context, error));
-    keep_for_a_shell(&context, done);
-    g_free(context.python);
-    g_free(context.source);
-    return done;
-}
-
-int wy_agent_attempt(const char *folder)
-{
-    return wy_attempt_main(folder, folder, run_stage);
 }

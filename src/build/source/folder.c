@@ -1,6 +1,7 @@
-/* A folder as a source: what is in it, less what tools have left there. */
-#include "wheelyard/build/stages/snapshot.h"
+#include "wheelyard/build/source/folder.h"
 
+#include "wheelyard/util/base/file.h"
+#include "wheelyard/util/base/text.h"
 #include "wheelyard/util/os/tree.h"
 
 static bool holds(const char *folder, const char *name)

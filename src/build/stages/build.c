@@ -1,7 +1,10 @@
 /* The build stage: from a snapshot to a raw wheel. */
-#include "wheelyard/build/toolchain/host.h"
-#include "wheelyard/build/toolchain/provision.h"
+#include "wheelyard/build/stages/stages.h"
 
+#include "wheelyard/build/runner/cache.h"
+#include "wheelyard/build/toolchain/compiler.h"
+#include "wheelyard/build/toolchain/toolkit.h"
+#include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/compat/stack/gpu.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/base/text_file.h"
@@ -139,7 +142,7 @@ static void set_variables(WyStageContext *context)
 {
     const WyJobSpec *spec = context->spec;
     context->result->jobs = wy_job_spec_compile_jobs(
-        spec, wy_usage_cores(), wy_worker_usable_memory(), context->config->slots);
+        spec, wy_usage_cores(), wy_system_usable_memory(), context->config->slots);
     g_autofree char *jobs = g_strdup_printf("%" PRId64, context->result->jobs);
     wy_map_set(context->env, "MAX_JOBS", jobs);
     wy_map_set(context->env, "CMAKE_BUILD_PARALLEL_LEVEL", jobs);

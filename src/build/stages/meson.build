@@ -4,6 +4,7 @@ core_sources += files(
   'smoke_windows.c',
 )
 server_sources += files(
+  'audit.c',
   'snapshot.c',
-  'stages.c',
+  'stamp.c',
 )

@@ -1,7 +1,10 @@
 /* The smoke stage: the stamped bytes, in a fresh environment, away from the source and toolkit. */
-#include "wheelyard/build/runner/stage_context.h"
+#include "wheelyard/build/stages/stages.h"
 
-#include "wheelyard/build/stages/smoke_windows.h"
+#include "smoke_windows.h"
+#include "wheelyard/build/toolchain/toolkit.h"
+#include "wheelyard/build/toolchain/torch_check.h"
+#include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/compat/stack/gpu.h"
 #include "wheelyard/compat/stack/libraries.h"
 #include "wheelyard/util/base/text_file.h"

@@ -1,6 +1,5 @@
-#include "wheelyard/build/stages/smoke_windows.h"
+#include "smoke_windows.h"
 
-#include "wheelyard/compat/doctor/environment_check.h"
 #include "wheelyard/compat/doctor/windows_loader.h"
 #include "wheelyard/compat/stack/libraries.h"
 
@@ -37,19 +36,4 @@ void wy_windows_explain_failure(WyStageContext *context, const char *what, const
     if (cause)
         wy_result_set_fault(context->result, WY_FAULT_PACKAGE, "%s failed: DLL load failed: %s",
                             what, cause);
-}
-
-void wy_windows_explain_torch_check(WyStageContext *context)
-{
-    const char *reason = context->result->reason;
-    if (!reason || !wy_matches("WinError 126|DLL load failed", reason))
-        return;
-    g_autoptr(WyProbe) probe = wy_probe_run(context->python, context->env, NULL);
-    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
-    g_autoptr(WyEnvironmentCheck) check =
-        probe ? wy_environment_check_run(probe, &probe->stack, profile_set) : NULL;
-    const char *fault = check ? wy_list_at(check->torch_faults, 0) : NULL;
-    if (fault)
-        wy_result_set_fault(context->result, WY_FAULT_TORCH,
-                            "torch itself is broken here, not the wheel: %s", fault);
 }

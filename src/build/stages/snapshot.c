@@ -1,4 +1,4 @@
-#include "wheelyard/build/stages/snapshot.h"
+#include "wheelyard/build/stages/stages.h"
 
 #include "wheelyard/build/source/git.h"
 #include "wheelyard/build/source/registry.h"
@@ -75,7 +75,7 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
                    why ? why : exit->log->str);
 }
 
-bool wy_snapshot_take(WyAttempt *attempt, const char *mirrors, GError **error)
+bool wy_stage_snapshot(WyAttempt *attempt, const char *mirrors, GError **error)
 {
     const WySourceSpec *source = &attempt->spec->source;
     g_autofree char *tree = wy_path(attempt->folder, "tree");

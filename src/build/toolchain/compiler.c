@@ -1,6 +1,7 @@
 /* The host compiler, and the launcher that stands in front of it and of nvcc. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "wheelyard/build/toolchain/compiler.h"
 
+#include "providers.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"

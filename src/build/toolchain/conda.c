@@ -1,5 +1,5 @@
 /* Toolkits and compilers from conda-forge, through micromamba. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "providers.h"
 
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"

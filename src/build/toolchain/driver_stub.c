@@ -1,6 +1,6 @@
 /* A stand-in for NVIDIA's driver: for the linker, and for loading a binary where there is no GPU.
  */
-#include "wheelyard/build/runner/stage_context.h"
+#include "wheelyard/build/toolchain/toolkit.h"
 
 #include "wheelyard/compat/binary/stub.h"
 

@@ -1,6 +1,7 @@
-#include "wheelyard/build/toolchain/host.h"
+#include "wheelyard/build/toolchain/compiler.h"
 
 #include "wheelyard/build/toolchain/msvc.h"
+#include "wheelyard/build/toolchain/toolkit.h"
 
 static void name_compiler(WyStageContext *context, const GPtrArray *argv)
 {

@@ -8,6 +8,7 @@ core_sources += files(
   'repair.c',
   'toolkit.c',
   'toolkit_index.c',
+  'torch_check.c',
   'uv.c',
   'venv.c',
 )

@@ -1,6 +1,8 @@
 /* build.repair: auditwheel or delvewheel, told to leave out what torch and the driver bring. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "wheelyard/build/toolchain/compiler.h"
 
+#include "wheelyard/build/runner/cache.h"
+#include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/util/os/system.h"
 
 static bool fill_tools(WyStageContext *context, const char *folder, const GPtrArray *requirements,

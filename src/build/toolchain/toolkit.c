@@ -1,6 +1,7 @@
 /* The choice of a CUDA toolkit: an installed one, or one fetched into the cache. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "wheelyard/build/toolchain/toolkit.h"
 
+#include "providers.h"
 #include "wheelyard/build/toolchain/redist.h"
 #include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/util/formats/version.h"

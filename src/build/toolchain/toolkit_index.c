@@ -1,6 +1,7 @@
 /* A toolkit put together from NVIDIA's packages on the Python index. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "providers.h"
 
+#include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/system.h"
 

@@ -1,6 +1,6 @@
 /* Running uv, so that its credentials reach neither a list of processes nor a dependency's build.
  */
-#include "wheelyard/build/runner/stage_context.h"
+#include "wheelyard/build/toolchain/venv.h"
 
 #include "wheelyard/build/runner/variables.h"
 #include "wheelyard/protocol/secrets.h"

@@ -1,5 +1,5 @@
 /* Python environments, made by uv. */
-#include "wheelyard/build/toolchain/provision.h"
+#include "wheelyard/build/toolchain/venv.h"
 
 #include "wheelyard/compat/stack/probe.h"
 #include "wheelyard/compat/stack/torch_versions.h"

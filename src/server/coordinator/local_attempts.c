@@ -1,7 +1,7 @@
 /* The coordinator's own attempts, each in a child that can be killed (I7). */
 #include "wheelyard/server/coordinator/private.h"
 
-#include "wheelyard/build/runner/attempt.h"
+#include "wheelyard/build/stages/stages.h"
 #include "wheelyard/util/os/tree.h"
 
 #define TASK_TIMEOUT_MS (UINT64_C(2) * 3600 * 1000)
@@ -115,4 +115,29 @@ void wy_local_attempts_drop(WyCoordinator *c, int64_t attempt)
 void wy_local_attempts_stop(WyCoordinator *c)
 {
     g_hash_table_foreach(c->tasks, drop, NULL);
+}
+
+/* The child's side. */
+
+static bool run_stage(WyAttempt *attempt, GError **error)
+{
+    g_autofree char *mirrors = wy_path(attempt->blob_owner, WY_STATE_MIRRORS);
+    g_autofree char *profiles = wy_path(attempt->blob_owner, WY_STATE_PROFILES);
+    switch (attempt->spec->stage) {
+    case WY_STAGE_SNAPSHOT:
+        return wy_stage_snapshot(attempt, mirrors, error);
+    case WY_STAGE_STAMP:
+        return wy_stage_stamp(attempt, error);
+    case WY_STAGE_AUDIT:
+        return wy_stage_audit(attempt, profiles, error);
+    default:
+        return wy_fail(error, WY_ERROR_FAILED, "this stage is not the coordinator's");
+    }
+}
+
+int wy_coordinator_attempt(const char *folder)
+{
+    /* The folder is in the scratch folder, which is in the state folder. */
+    g_autofree char *state = g_canonicalize_filename("../..", folder);
+    return wy_attempt_main(folder, state, run_stage);
 }

@@ -45,6 +45,12 @@ char *wy_system_find_uv(GError **error)
     return uv;
 }
 
+int64_t wy_system_usable_memory(void)
+{
+    uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
+    return (int64_t)(limit ? MIN(limit, total) : total);
+}
+
 bool wy_system_stdin_is_terminal(void)
 {
     return uv_guess_handle(0) == UV_TTY;

@@ -39,6 +39,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyWorkerFlags, wy_worker_flags_clear)
 
 /* The file that --config names, with the other flags over it. */
 WyWorkerConfig *wy_worker_config_from_flags(const WyWorkerFlags *flags, GError **error);
-
-/* Looks at the machine, which takes a moment. Adds the toolkits that it finds to the settings. */
-WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error);

@@ -12,6 +12,8 @@ void wy_system_init(void);
 const char *wy_system_os(void);
 /* "2.36"; NULL where the C library is not glibc. */
 char *wy_system_glibc(void);
+/* The bytes of memory that this process may use: the machine's, or its control group's. */
+int64_t wy_system_usable_memory(void);
 
 /* Whether the system's own programs rely on this variable, so that every child must have it. */
 bool wy_system_needs_variable(const char *name);

@@ -8,6 +8,3 @@ void wy_windows_hide_toolkits(WyStageContext *context);
 
 /* If the step failed with error 126 or 127, makes the result's reason name what is missing. */
 void wy_windows_explain_failure(WyStageContext *context, const char *what, const WyManifest *wheel);
-
-/* The same after `import torch` has failed, which names only the DLL that it was loading. */
-void wy_windows_explain_torch_check(WyStageContext *context);

@@ -1,0 +1,8 @@
+/* A folder as a source. */
+#pragma once
+
+#include "wheelyard/util/base/error.h"
+
+/* Packs a matrix's folder, less what tools leave behind and the absolute paths in `leave_out`. */
+bool wy_snapshot_pack_folder(const char *folder, const char *archive, const GPtrArray *leave_out,
+                             GError **error);

@@ -1,0 +1,27 @@
+/* The compilers of a build. `toolkit` is the folder of the cell's, or NULL for a CPU cell. */
+#pragma once
+
+#include "wheelyard/build/toolchain/torch_check.h"
+
+/* Sets CC and CXX, if the usual ones do not suit the toolkit or build.glibc. */
+bool wy_compiler_choose(WyStageContext *context, const WyTorchCheck *torch_check,
+                        const char *toolkit, GError **error);
+
+/*
+ * Makes the host compiler ready in the stage's variables, and names it in the result's environment.
+ * On Windows that means entering Visual Studio.
+ */
+bool wy_host_compiler_prepare(WyStageContext *context, const char *toolkit, GError **error);
+
+/* Puts workers/compile.py in front of the compilers that the variables now name. */
+bool wy_compiler_watch(WyStageContext *context, const char *toolkit, GError **error);
+
+/* To be called after a script may have added headers. */
+bool wy_compiler_look_again(WyStageContext *context, GError **error);
+
+/* Adds what those compilers did to the log and the result. */
+void wy_compiler_report(WyStageContext *context);
+
+/* Bundles outside libraries into the wheel, and gives the path of the new one. */
+char *wy_repair_wheel(WyStageContext *context, const WyTorchCheck *torch_check, const char *wheel,
+                      GError **error);

@@ -1,0 +1,21 @@
+/* Fetches toolkits and compilers from the package index and from conda-forge. */
+#pragma once
+
+#include "wheelyard/build/runner/cache.h"
+#include "wheelyard/build/toolchain/toolkit.h"
+
+/* Each of these gives the toolkit's root, with `parts` named as its source names them. */
+
+char *wy_toolkit_from_index(WyStageContext *context, const char *version, const GPtrArray *parts,
+                            GError **error);
+char *wy_toolkit_from_conda(WyStageContext *context, const char *version, const GPtrArray *parts,
+                            GError **error);
+
+/* Whether this worker may fetch from conda-forge. */
+bool wy_conda_is_usable(const WyStageContext *context);
+
+/*
+ * GCC from conda-forge, whose output runs on a system with `glibc` and the libstdc++ of its day.
+ * Gives the path of its programs, less "gcc" or "g++".
+ */
+char *wy_conda_compiler(WyStageContext *context, int gcc, const char *glibc, GError **error);
