@@ -100,7 +100,7 @@ def test_a_yanked_dependency_is_never_left_to_pypi(tmp_path):
         assert any("tested with another base" in note for note in match["notes"])
         yank_base()
         (rejection,) = farm.run("which", "top", *STACK, status=1)["rejected"]
-        assert "no wheel of base on offer fits" in rejection["reasons"][0]
+        assert "no listed wheel of base fits" in rejection["reasons"][0]
 
 
 @each_way
