@@ -19,14 +19,14 @@ WyExitStatus wy_cli_attempt(WyCli *cli, GError **error)
     return status ? WY_EXIT_FAILED : WY_EXIT_YES;
 }
 
-WyExitStatus wy_cli_deliver(WyCli *cli, GError **error)
+WyExitStatus wy_cli_sync(WyCli *cli, GError **error)
 {
-    bool delivered = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
-                     wy_publisher_sync_main(wy_cli_argument(cli, 0), error);
-    return delivered ? WY_EXIT_YES : WY_EXIT_ERROR;
+    bool synced = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
+                  wy_publisher_sync_main(wy_cli_argument(cli, 0), error);
+    return synced ? WY_EXIT_YES : WY_EXIT_ERROR;
 }
 
-WyExitStatus wy_cli_survey(WyCli *cli, GError **error)
+WyExitStatus wy_cli_detect(WyCli *cli, GError **error)
 {
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
         return WY_EXIT_ERROR;

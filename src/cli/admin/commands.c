@@ -13,7 +13,8 @@ const WyCliLocal wy_cli_local = {
 const WyCliCommand wy_local_commands[] = {
     {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
      "wheelyard build matrix.yaml --only py3.12"},
-    {"shell", wy_cli_shell, "CELL", "Open the kept environment of a cell that failed here",
+    {"shell", wy_cli_shell, "CELL",
+     "Open a shell in the saved workspace of a cell that failed here",
      "wheelyard shell torch2.13.0-cu130-py3.12-linux"},
     {0},
 };
@@ -21,24 +22,26 @@ const WyCliCommand wy_local_commands[] = {
 const WyCliCommand wy_publishing_commands[] = {
     {"promote", wy_cli_promote, "[RELEASE]", "Publish the wheels of a held release",
      "wheelyard promote 3"},
-    {"targets", wy_cli_targets, "", "Show how far each publish target is", "wheelyard targets"},
+    {"targets", wy_cli_targets, "", "Show whether each publish target is up to date",
+     "wheelyard targets"},
     {"publish", wy_cli_publish, "[TARGET...]", "Bring the publish targets up to date now",
      "wheelyard publish bucket --verify"},
     {"export", wy_cli_export, "FOLDER", "Write the channels and a picker page as a static site",
      "wheelyard export site --url https://example.org/wheels"},
-    {"yank", wy_cli_yank, "WHEEL", "Withdraw a wheel from installers and from `which`",
+    {"yank", wy_cli_yank, "WHEEL", "Withdraw a wheel, so that installers and `which` skip it",
      "wheelyard yank fused_ops-1.2.0+cpu.torch2.13.0-cp312-cp312-win_amd64.whl --reason 'wrong "
      "sums'"},
-    {"import", wy_cli_import, "FILE|FOLDER|URL...", "Catalog other people's wheels",
+    {"import", wy_cli_import, "FILE|FOLDER|URL...",
+     "Add wheels that were built elsewhere to the catalog",
      "wheelyard import https://example.org/simple/ --project fused-ops --only '*cp312*'"},
     {0},
 };
 
 const WyCliCommand wy_farm_commands[] = {
-    {"serve", wy_cli_serve, "", "Run a coordinator, with its channels",
+    {"serve", wy_cli_serve, "", "Run a coordinator, and serve its wheels",
      "wheelyard serve --http 127.0.0.1:8470 --workers 0.0.0.0:8471"},
     {"token", wy_cli_token, "create NAME | list | revoke NAME",
-     "Let a worker join, or a person change or read the farm", "wheelyard token create big-box"},
+     "Manage the tokens of workers, maintainers and readers", "wheelyard token create big-box"},
     {"workers", wy_cli_workers, "[drain | resume | forget NAME...]",
      "List the workers and the queue, or take workers out of service",
      "wheelyard workers drain big-box --wait"},
@@ -46,14 +49,14 @@ const WyCliCommand wy_farm_commands[] = {
      "wheelyard gc --keep 30d --max-size 500G"},
     {"backup", wy_cli_backup, "FOLDER", "Copy the state folder, even while it is in use",
      "wheelyard backup /backups/wheelyard-monday"},
-    {"restore", wy_cli_restore, "FOLDER", "Check a backup, and make the state folder from it",
+    {"restore", wy_cli_restore, "FOLDER", "Check a backup, and create the state folder from it",
      "wheelyard restore /backups/wheelyard-monday --state /var/lib/wheelyard"},
     {0},
 };
 
 const WyCliCommand wy_child_commands[] = {
     {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
-    {"deliver", wy_cli_deliver, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
-    {"survey", wy_cli_survey, "FOLDER", NULL, "it is started by `build --image`"},
+    {"deliver", wy_cli_sync, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
+    {"survey", wy_cli_detect, "FOLDER", NULL, "it is started by `build --image`"},
     {0},
 };

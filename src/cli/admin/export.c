@@ -1,4 +1,4 @@
-/* `export`: one delivery to a folder, with no configuration and no receipts. */
+/* `export`: one sync to a folder, with no configuration and no upload records. */
 #include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/server/publish/sync.h"
@@ -11,12 +11,12 @@ typedef struct {
     GPtrArray *refused;
 } Tally;
 
-static void count(const WySyncProgress *note, void *context)
+static void count(const WySyncProgress *progress, void *context)
 {
     Tally *tally = context;
-    tally->wheels = note->wheels - note->pending;
-    if (note->receipt && note->receipt->problem)
-        wy_strings_add(tally->refused, note->receipt->problem);
+    tally->wheels = progress->wheels - progress->pending;
+    if (progress->receipt && progress->receipt->problem)
+        wy_strings_add(tally->refused, progress->receipt->problem);
 }
 
 static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **error)
@@ -25,7 +25,7 @@ static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **e
     Tally tally = {0, refused};
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
     g_autoptr(GPtrArray) wheels = store ? wy_sync_wheels(store, target) : NULL;
-    /* A slip of the hand would otherwise empty the pages of an earlier export. */
+    /* A mistyped option would otherwise empty the pages of an earlier export. */
     if (wheels && wheels->len == 0 && wy_store_check(store, error))
         wy_error_set(error, WY_ERROR_NOT_FOUND, "%s has no published wheel%s", cli->state,
                      target->projects->len || target->channels->len ? " that matches" : "");
@@ -55,9 +55,9 @@ WyExitStatus wy_cli_export(WyCli *cli, GError **error)
     gboolean overwrite = false;
     const GOptionEntry options[] = {
         {"project", 0, 0, G_OPTION_ARG_STRING_ARRAY, &projects,
-         "Take only projects like this; may be repeated", "PATTERN"},
+         "Take only projects that match this; may be repeated", "PATTERN"},
         {"channel", 0, 0, G_OPTION_ARG_STRING_ARRAY, &channels,
-         "Take only channels like this; may be repeated", "PATTERN"},
+         "Take only channels that match this; may be repeated", "PATTERN"},
         {"url", 0, 0, G_OPTION_ARG_STRING, &url,
          "Where it will be served, for the links of the table and the picker", "URL"},
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &overwrite,

@@ -67,8 +67,8 @@ static bool add_source(GPtrArray *files, const char *source, const char *project
 }
 
 /* The cell to test on: what the flags say, and otherwise what the wheel does. */
-static WyBuildConfig *test_target(const WyManifest *manifest, const Options *options,
-                                  GError **error)
+static WyBuildConfig *config_to_test(const WyManifest *manifest, const Options *options,
+                                     GError **error)
 {
     g_autofree char *pin = wy_manifest_torch_pin(manifest);
     g_autofree char *pinned = pin ? wy_capture("^==([^,*]+)$", pin) : NULL;
@@ -90,8 +90,10 @@ static WyBuildConfig *test_target(const WyManifest *manifest, const Options *opt
         return wy_fail_null(error, WY_ERROR_INPUT, "say which build of torch %s with --cuda",
                             stack->torch);
     WyBuildConfig *config = wy_build_config_new();
-    *config = (WyBuildConfig){g_strdup(stack->torch), g_strdup(stack->cuda),
-                              wy_python_minor(stack->python), g_strdup(wy_stack_platform(stack))};
+    *config = (WyBuildConfig){.torch = g_strdup(stack->torch),
+                              .cuda = g_strdup(stack->cuda),
+                              .python = wy_python_minor(stack->python),
+                              .os = g_strdup(wy_stack_platform(stack))};
     return config;
 }
 
@@ -101,7 +103,7 @@ static bool prepare_test(WyClient *client, WyImport *import, const char *path, c
     g_autoptr(GPtrArray) skip_load = wy_strings_from((const char *const *)options->skip_load);
     wy_strings_extend(import->skip_load, skip_load);
     g_autofree char *metadata_path = wy_path(scratch, "METADATA");
-    import->test = test_target(import->manifest, options, error);
+    import->test = config_to_test(import->manifest, options, error);
     g_autoptr(GString) metadata = import->test ? wy_manifest_metadata(path, error) : NULL;
     if (!metadata || !wy_file_write(metadata_path, metadata->str, (gssize)metadata->len, error) ||
         !(import->metadata = wy_client_upload(client, metadata_path, error)))
@@ -211,13 +213,15 @@ static WyExitStatus import_all(WyCli *cli, WyClient *client, const GPtrArray *fi
 }
 
 /* A coordinator does this by itself, and a catalog of imports may never have one. */
-static void renew_marks(const char *state)
+static void refresh_cached_verdicts(const char *state)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(WyStore) store = wy_store_open(state, WY_STORE_WRITE, NULL);
     if (!store || !wy_store_next_stale(store, 0))
         return;
-    fputs("This version has other rules, so the catalog's wheels are judged again.\n", stderr);
+    fputs("This version has different compatibility rules, so the catalog's wheels are judged "
+          "again.\n",
+          stderr);
     if (!wy_cached_verdicts_refresh(store, &error))
         fprintf(stderr, "warning: %s\n", error->message);
 }
@@ -229,7 +233,7 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
         {"project", 0, 0, G_OPTION_ARG_STRING, &o.project,
          "Take this project from an index or a page", "NAME"},
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &o.only,
-         "Take only file names like this; may be repeated", "PATTERN"},
+         "Take only file names that match this; may be repeated", "PATTERN"},
         {"test", 0, 0, G_OPTION_ARG_NONE, &o.test,
          "Audit and smoke-test each, and put it in a channel if it passes"},
         {"torch", 0, 0, G_OPTION_ARG_STRING, &o.torch,
@@ -258,7 +262,7 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
     WyExitStatus status = import_all(cli, client, files, &o, error);
     if (!wy_client_is_served(client)) {
         g_clear_pointer(&client, wy_client_free);
-        renew_marks(cli->state);
+        refresh_cached_verdicts(cli->state);
     }
     return status;
 }

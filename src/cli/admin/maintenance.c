@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define USUAL_KEEP "30d"
+#define DEFAULT_KEEP "30d"
 
 static void print_report(const WyGcReport *report)
 {
@@ -30,14 +30,14 @@ WyExitStatus wy_cli_gc(WyCli *cli, GError **error)
     g_autofree char *max_size = NULL;
     const GOptionEntry options[] = {
         {"keep", 0, 0, G_OPTION_ARG_STRING, &keep,
-         "Expire releases that ended longer ago than this (" USUAL_KEEP ")", "TIME"},
+         "Expire releases that ended longer ago than this (" DEFAULT_KEEP ")", "TIME"},
         {"max-size", 0, 0, G_OPTION_ARG_STRING, &max_size,
          "Expire more, oldest first, until the state fits in this", "SIZE"},
         {0},
     };
     WyGcLimits limits = {0};
     if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 0, error) ||
-        !wy_text_parse_duration(keep ? keep : USUAL_KEEP, &limits.keep, error) ||
+        !wy_text_parse_duration(keep ? keep : DEFAULT_KEEP, &limits.keep, error) ||
         (max_size && !wy_text_parse_size(max_size, &limits.max_size, error)))
         return WY_EXIT_ERROR;
 
@@ -83,15 +83,15 @@ static WyCopyReport *copy_until_signalled(WyCopyOptions options, GError **error)
     return report;
 }
 
-static void print_what_comes_back(const WyCopyReport *report)
+static void print_restored_state(const WyCopyReport *report)
 {
     g_autofree char *when = wy_cli_time(report->submitted_at);
     g_autofree char *tokens = wy_strings_join(report->tokens, ", ");
     g_autofree char *targets = wy_strings_join(report->targets, ", ");
     if (report->release)
         wy_cli_print("Its latest release is %" PRId64 ", of %s.\n", report->release, when);
-    wy_cli_print("What was done after the backup is lost: a wheel that was yanked since is on "
-                 "offer again, and a token that was revoked since works again.\n");
+    wy_cli_print("What was done after the backup is lost: a wheel that was yanked since is "
+                 "listed again, and a token that was revoked since works again.\n");
     if (*tokens)
         wy_cli_print("Its tokens are %s.\n", tokens);
     if (report->unfinished)
@@ -104,7 +104,7 @@ static void print_what_comes_back(const WyCopyReport *report)
                  "those yanks and revocations, and then run `wheelyard publish`.\n");
 }
 
-static WyExitStatus copy(WyCli *cli, bool outwards, GError **error)
+static WyExitStatus copy(WyCli *cli, bool is_backup, GError **error)
 {
     gboolean salvage = false;
     const GOptionEntry options[] = {
@@ -114,10 +114,10 @@ static WyExitStatus copy(WyCli *cli, bool outwards, GError **error)
     };
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 1, 1, error))
         return WY_EXIT_ERROR;
-    const char *from = outwards ? cli->state : wy_cli_argument(cli, 0);
-    const char *to = outwards ? wy_cli_argument(cli, 0) : cli->state;
+    const char *from = is_backup ? cli->state : wy_cli_argument(cli, 0);
+    const char *to = is_backup ? wy_cli_argument(cli, 0) : cli->state;
     g_autoptr(WyCopyReport) report =
-        copy_until_signalled((WyCopyOptions){from, to, salvage}, error);
+        copy_until_signalled((WyCopyOptions){.from = from, .to = to, .salvage = salvage}, error);
     if (!report)
         return WY_EXIT_ERROR;
 
@@ -131,8 +131,8 @@ static WyExitStatus copy(WyCli *cli, bool outwards, GError **error)
             wy_cli_print("%s\n", fault);
         wy_cli_print("%s now holds %s copy of %s.\n", to,
                      report->faults->len ? "an incomplete" : "a checked", from);
-        if (!outwards)
-            print_what_comes_back(report);
+        if (!is_backup)
+            print_restored_state(report);
     }
     return report->faults->len ? WY_EXIT_NO : WY_EXIT_YES;
 }

@@ -1,4 +1,4 @@
-/* `promote` and `yank`: which of the tested wheels users are offered. */
+/* `promote` and `yank`: which of the tested wheels are listed. */
 #include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/release.h"
 #include "wheelyard/cli/release/targets.h"
@@ -27,11 +27,11 @@ static void print_promotion(const WyCli *cli, const json_t *reply, int64_t cells
         wy_cli_print("Release %" PRId64 " is not held\n", id);
 }
 
-/* A cell that had failed before is no news, unless it may be one that was stamped again. */
+/* A cell that had already failed is not reported, unless it may have been stamped again. */
 static WyExitStatus conclude_promotion(WyCli *cli, WyClient *client, const WyStatus *status,
                                        const void *reply)
 {
-    bool restamped = wy_json_get_int(reply, "restamping"), offered = true;
+    bool restamped = wy_json_get_int(reply, "restamping"), listed = true;
     int64_t published = 0;
     WY_EACH (const WyCellReport, cell, status->cells) {
         published += cell->state == WY_CELL_PUBLISHED;
@@ -40,15 +40,16 @@ static WyExitStatus conclude_promotion(WyCli *cli, WyClient *client, const WySta
         if (!lost && wy_status_is_listed(cell))
             continue;
         fprintf(stderr, "%s %s: %s\n", wy_cell_state_names[cell->state], cell->id, cell->reason);
-        offered = false;
+        listed = false;
     }
     print_promotion(cli, reply, restamped ? published : wy_json_get_int(reply, "promoted"));
-    return wy_cli_targets_confirm(client, WY_AFTER_PROMOTE) && offered ? WY_EXIT_YES : WY_EXIT_NO;
+    return wy_cli_targets_confirm(client, WY_AFTER_PROMOTE) && listed ? WY_EXIT_YES : WY_EXIT_NO;
 }
 
 static WyStatus *fetch_promoted(WyCli *cli, WyClient *client, const void *reply, GError **error)
 {
-    return wy_status_refresh(client, &(WyStatus){wy_json_get_int(reply, "release")}, error);
+    return wy_status_refresh(client, &(WyStatus){.release = wy_json_get_int(reply, "release")},
+                             error);
 }
 
 WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
@@ -88,7 +89,7 @@ WyExitStatus wy_cli_yank(WyCli *cli, GError **error)
     gboolean undo = false;
     const GOptionEntry options[] = {
         {"reason", 0, 0, G_OPTION_ARG_STRING, &reason, "What installers tell their users", "TEXT"},
-        {"undo", 0, 0, G_OPTION_ARG_NONE, &undo, "Offer it again"},
+        {"undo", 0, 0, G_OPTION_ARG_NONE, &undo, "List the wheel again"},
         {0},
     };
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error)

@@ -66,9 +66,9 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
     WyCli *cli = run->cli;
     g_autoptr(WyFarmConfig) config = wy_farm_config_load(config_path, cli->state, error);
     if (config && config->targets->len == 0)
-        wy_error_set(error, WY_ERROR_INPUT, "%s%s names no \"targets\"; see docs/publishing.md",
-                     config_path ? config_path : cli->state,
-                     config_path ? "" : "/" WY_STATE_CONFIG);
+        wy_error_set(
+            error, WY_ERROR_INPUT, "%s%s names no \"targets\"; see docs/operators/publishing.md",
+            config_path ? config_path : cli->state, config_path ? "" : "/" WY_STATE_CONFIG);
     if (!config || *error)
         return WY_EXIT_ERROR;
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_WRITE, error);
@@ -80,7 +80,8 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
         return WY_EXIT_ERROR;
     if (cli->arguments->len)
         wy_publisher_restrict(publisher, cli->arguments);
-    g_autoptr(WyClient) client = wy_client_over(&(WyApi){store, cli->profile_set});
+    g_autoptr(WyClient) client =
+        wy_client_over(&(WyApi){.store = store, .profile_set = cli->profile_set});
     run->client = client;
     return follow(run, error);
 }
@@ -91,8 +92,9 @@ WyExitStatus wy_cli_publish(WyCli *cli, GError **error)
     g_autofree char *config = NULL;
     const GOptionEntry options[] = {
         {"verify", 0, 0, G_OPTION_ARG_NONE, &run.verify,
-         "Check every file's hash again, and mend what differs"},
-        {"wait", 0, 0, G_OPTION_ARG_NONE, &run.wait, "Also sit out rate limits and outages"},
+         "Check every file's hash again, and fix what differs"},
+        {"wait", 0, 0, G_OPTION_ARG_NONE, &run.wait,
+         "Also wait for rate limits and outages to end"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &config,
          "With no coordinator: its settings (STATE/" WY_STATE_CONFIG ")", "FILE"},
         {0},

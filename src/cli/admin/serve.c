@@ -70,9 +70,9 @@ static WyFarmConfig *read_settings(WyCli *cli, GError **error)
          "Serve them here too, under the farm's own certificate", "HOST:PORT"},
         {"allow-host", 0, 0, G_OPTION_ARG_STRING_ARRAY, &hosts,
          "Answer to this name too, such as a proxy's; may be repeated", "NAME"},
-        {"private", 0, 0, G_OPTION_ARG_NONE, &private, "Let nobody read or join without a token"},
+        {"private", 0, 0, G_OPTION_ARG_NONE, &private, "Require a token to read or to join"},
         {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
-         "Take workers here (" WY_DEFAULT_WORKER_ADDRESS ", or any port if that is in use)",
+         "Listen for workers here (" WY_DEFAULT_WORKER_ADDRESS ", or any port if that is in use)",
          "HOST:PORT"},
         {0},
     };

@@ -33,11 +33,11 @@ static const WySavedWorkspace *choose(const GPtrArray *all, const char *project,
         chosen = saved;
     }
     if (!chosen)
-        wy_error_set(
-            error, WY_ERROR_NOT_FOUND,
-            "this machine keeps nothing of \"%s\". A worker keeps its latest failed cells: "
-            "run this on the one that `wheelyard logs` names",
-            pattern);
+        wy_error_set(error, WY_ERROR_NOT_FOUND,
+                     "this machine has no saved workspace of \"%s\". A worker saves its latest "
+                     "failed cells: "
+                     "run this on the one that `wheelyard logs` names",
+                     pattern);
     return chosen;
 }
 
@@ -72,8 +72,8 @@ WyExitStatus wy_cli_shell(WyCli *cli, GError **error)
     g_autofree char *command = NULL;
     const GOptionEntry options[] = {
         {"project", 0, 0, G_OPTION_ARG_STRING, &project,
-         "Whose cell it is (that of the latest release)", "NAME"},
-        {"command", 'c', 0, G_OPTION_ARG_FILENAME, &command, "Run this there, and return",
+         "The cell's project (by default, that of the latest release)", "NAME"},
+        {"command", 'c', 0, G_OPTION_ARG_FILENAME, &command, "Run this command there, and exit",
          "COMMAND"},
         {0},
     };

@@ -66,7 +66,7 @@ static void print_farm(const Farm *farm)
         wy_cli_print("  %s\n", reason);
 }
 
-static bool any_is_at_work(const Farm *farm, const GPtrArray *names)
+static bool any_is_busy(const Farm *farm, const GPtrArray *names)
 {
     WY_EACH (const WyWorkerReport, worker, farm->workers)
         if (worker->attempts->len && wy_strings_has(names, worker->name))
@@ -112,7 +112,7 @@ WyExitStatus wy_cli_workers(WyCli *cli, GError **error)
         g_autoptr(Farm) farm = reply ? wy_record_from_json(&farm_type, reply, error) : NULL;
         if (!farm)
             return WY_EXIT_ERROR;
-        if (wait && wy_client_is_served(client) && any_is_at_work(farm, names)) {
+        if (wait && wy_client_is_served(client) && any_is_busy(farm, names)) {
             g_usleep(POLL_US);
             continue;
         }

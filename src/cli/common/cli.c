@@ -32,8 +32,8 @@ static GOptionContext *context_new(WyCli *cli, int extras, const GOptionEntry *o
     return context;
 }
 
-bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint least, guint most,
-                  GError **error)
+bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint min_arguments,
+                  guint max_arguments, GError **error)
 {
     g_autoptr(GOptionContext) context = context_new(cli, extras, options);
     if (!g_option_context_parse_strv(context, &cli->argv, error))
@@ -41,7 +41,7 @@ bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint lea
     for (char **word = cli->argv + 1; *word; word++)
         if (!g_str_equal(*word, "--"))
             wy_strings_add(cli->arguments, *word);
-    if (cli->arguments->len < least || cli->arguments->len > most)
+    if (cli->arguments->len < min_arguments || cli->arguments->len > max_arguments)
         return wy_fail(error, WY_ERROR_INPUT, "usage: wheelyard %s [OPTIONS] %s",
                        cli->command->name, cli->command->arguments);
     if (cli->state && cli->server)

@@ -18,9 +18,9 @@ struct WyClient {
 
 static GString *exchange(WyClient *client, WyHttpRequest request, const char *path, GError **error)
 {
-    g_autofree char *target = g_strconcat("/api/v1", path, NULL);
+    g_autofree char *uri = g_strconcat("/api/v1", path, NULL);
     unsigned status;
-    request.url = target;
+    request.url = uri;
     g_autoptr(GString) body = client->transport->send(client->context, request, &status, error);
     for (int tries = 1; body && status == STATUS_BUSY && tries < BUSY_TRIES; tries++) {
         g_string_free(body, true);
@@ -61,9 +61,8 @@ static GString *send_http(void *context, WyHttpRequest request, unsigned *status
 
 static bool put_blob(void *client, const char *path, const char *sha256, GError **error)
 {
-    g_autofree char *target = g_strconcat("/blobs/", sha256, NULL);
-    g_autoptr(GString) reply =
-        exchange(client, (WyHttpRequest){"PUT", .upload = path}, target, error);
+    g_autofree char *uri = g_strconcat("/blobs/", sha256, NULL);
+    g_autoptr(GString) reply = exchange(client, (WyHttpRequest){"PUT", .upload = path}, uri, error);
     return reply;
 }
 

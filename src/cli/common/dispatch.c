@@ -37,8 +37,8 @@ static const WyCliCommand *find_command(const WyCliGroup *groups, const char *na
             if (group->heading)
                 wy_strings_add(names, command->name);
         }
-    g_autofree char *mend = wy_text_suggest(name, names);
-    return wy_fail_null(error, WY_ERROR_INPUT, "unknown command \"%s\"; %s", name, mend);
+    g_autofree char *hint = wy_text_suggest(name, names);
+    return wy_fail_null(error, WY_ERROR_INPUT, "unknown command \"%s\"; %s", name, hint);
 }
 
 static WyExitStatus report(const GError *error, bool json)

@@ -1,13 +1,14 @@
 #include "wheelyard/cli/release/commands.h"
 
 const WyCliCommand wy_release_commands[] = {
-    {"init", wy_cli_init, "[FOLDER]", "Write a starting matrix for the project in a folder",
+    {"init", wy_cli_init, "[FOLDER]", "Write a first matrix file for the project in a folder",
      "wheelyard init ../fused-ops"},
     {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
      "wheelyard plan matrix.yaml"},
-    {"submit", wy_cli_submit, "MATRIX", "Give a matrix to a coordinator",
+    {"submit", wy_cli_submit, "MATRIX", "Submit a matrix to a coordinator, as a new release",
      "wheelyard submit matrix.yaml --server http://127.0.0.1:8470 --wait"},
-    {"status", wy_cli_status, "[RELEASE]", "Show a release's grid", "wheelyard status 3 --wait"},
+    {"status", wy_cli_status, "[RELEASE]", "Show the state of every cell in a release",
+     "wheelyard status 3 --wait"},
     {"logs", wy_cli_logs, "[RELEASE] [CELL]", "Show the logs of a cell, or of a release",
      "wheelyard logs -f torch2.13.0-cu130-py3.12-linux"},
     {"cancel", wy_cli_cancel, "[RELEASE] [CELL...]", "Stop unfinished cells",

@@ -1,4 +1,5 @@
-/* The last words on a release: its grid, how to install a wheel, and the state of the targets. */
+/* What is printed at the end of a release: its grid, how to install a wheel, and the state of the
+ * targets. */
 #include "wheelyard/cli/release/release.h"
 
 #include "wheelyard/cli/release/targets.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-static WyAnswer *which_for(WyClient *client, const char *project, const WyCellReport *cell)
+static WyAnswer *ask_which(WyClient *client, const char *project, const WyCellReport *cell)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(cell->wheel, NULL);
     g_autofree char *version = wy_version_public(name->version);
@@ -26,7 +27,7 @@ static void print_install(WyClient *client, const WyStatus *status, bool built_h
         if (cell->state == WY_CELL_PUBLISHED && wy_status_is_listed(cell) && !cell->torch_source &&
             wy_equal(cell->os, wy_system_os()))
             chosen = cell;
-    g_autoptr(WyAnswer) answer = chosen ? which_for(client, status->project, chosen) : NULL;
+    g_autoptr(WyAnswer) answer = chosen ? ask_which(client, status->project, chosen) : NULL;
     if (!answer || !answer->match)
         return;
 
@@ -51,8 +52,8 @@ WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *st
     wy_status_print(cli, status);
     if (!cli->json)
         print_install(client, status, built_here);
-    bool delivered =
+    bool synced =
         !status->finished || (built_here ? wy_cli_targets_check(client)
                                          : wy_cli_targets_confirm(client, WY_AFTER_RELEASE));
-    return delivered ? wy_status_exit(status) : WY_EXIT_NO;
+    return synced ? wy_status_exit(status) : WY_EXIT_NO;
 }

@@ -27,15 +27,15 @@ char *wy_status_tally(const WyStatus *status)
     return g_strconcat(counts, left ? "; about " : NULL, left, " to go", NULL);
 }
 
-static guint place_of(GPtrArray *labels, const char *label)
+static guint index_of(GPtrArray *labels, const char *label)
 {
-    guint place = 0;
+    guint index = 0;
     wy_strings_add_once(labels, label);
-    g_ptr_array_find_with_equal_func(labels, label, g_str_equal, &place);
-    return place;
+    g_ptr_array_find_with_equal_func(labels, label, g_str_equal, &index);
+    return index;
 }
 
-static char *mark_of(const WyCellReport *cell)
+static char *label_of(const WyCellReport *cell)
 {
     const char *stage = wy_stage_names[cell->stage];
     if (cell->state == WY_CELL_FAILED)
@@ -58,13 +58,13 @@ static void print_grid(const WyStatus *status, const char *os)
         g_autofree char *cuda = wy_cuda_tag(cell->cuda);
         g_autofree char *side = g_strjoin(" ", "torch", torch, cuda, cell->variant, NULL);
         g_autofree char *top = g_strconcat("Python ", cell->python, NULL);
-        guint row = place_of(rows, side), column = place_of(table->pdata[0], top);
+        guint row = index_of(rows, side), column = index_of(table->pdata[0], top);
         if (row == table->len)
             wy_cli_table_add(table, side);
-        GPtrArray *marks = table->pdata[row];
-        while (marks->len <= column)
-            wy_strings_add(marks, "");
-        wy_take((char **)&marks->pdata[column], mark_of(cell));
+        GPtrArray *columns = table->pdata[row];
+        while (columns->len <= column)
+            wy_strings_add(columns, "");
+        wy_take((char **)&columns->pdata[column], label_of(cell));
     }
     wy_cli_print("\n");
     wy_cli_print_table(table);
@@ -77,7 +77,7 @@ static char *time_of(int64_t ms)
     return ms < 10000 ? g_strdup_printf("%.1fs", (double)ms / 1000) : wy_text_duration(ms / 1000);
 }
 
-static char *sharing_of(const WyCellReport *cell)
+static char *cache_use_of(const WyCellReport *cell)
 {
     if (cell->built_for)
         return g_strconcat("built once, for ", cell->built_for, NULL);
@@ -101,7 +101,7 @@ static void print_costs(const WyStatus *status)
         for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
             g_ptr_array_add(row, time_of(stages[i]));
         g_ptr_array_add(row, cell->peak_memory ? wy_text_size(cell->peak_memory) : g_strdup("-"));
-        g_ptr_array_add(row, sharing_of(cell));
+        g_ptr_array_add(row, cache_use_of(cell));
         g_ptr_array_add(table, row);
     }
     if (table->len > 1) {
@@ -124,7 +124,8 @@ static void print_next_steps(const WyStatus *status)
                      failed->id);
     if (failed && failed->stage >= WY_STAGE_BUILD && failed->fault != WY_FAULT_FARM &&
         failed->times.build + failed->times.smoke > 0)
-        wy_cli_print("`wheelyard shell %s`, on its worker, opens what it left.\n", failed->id);
+        wy_cli_print("`wheelyard shell %s`, on its worker, opens its saved workspace.\n",
+                     failed->id);
     if (held)
         wy_cli_print("\nHeld: try them from /held/%" PRId64
                      "/ on the coordinator, then run `wheelyard promote %" PRId64 "`.\n",

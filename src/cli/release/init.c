@@ -4,7 +4,7 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/matrix/init.h"
 
-/* The way from one folder to another. Both are absolute. */
+/* The relative path from one folder to another. Both are absolute. */
 static char *relative_path(const char *from, const char *to)
 {
     g_autoptr(GPtrArray) up = wy_strings_split(from, "/" G_DIR_SEPARATOR_S);

@@ -28,21 +28,22 @@ static GString *read_log(WyClient *client, const WyAttemptReport *attempt, int64
     return g_steal_pointer(&log);
 }
 
-static bool show_news(Tail *tail, const WyAttemptReport *attempt, json_t *entry, GError **error)
+static bool show_new_output(Tail *tail, const WyAttemptReport *attempt, json_t *entry,
+                            GError **error)
 {
     void *key = GSIZE_TO_POINTER(attempt->id);
     size_t offset = GPOINTER_TO_SIZE(g_hash_table_lookup(tail->offsets, key));
-    g_autoptr(GString) news = read_log(tail->client, attempt, (int64_t)offset, error);
-    if (!news || tail->cli->json) {
-        json_object_set_new(entry, "log", wy_json_string(news ? news->str : NULL));
-        return news;
+    g_autoptr(GString) output = read_log(tail->client, attempt, (int64_t)offset, error);
+    if (!output || tail->cli->json) {
+        json_object_set_new(entry, "log", wy_json_string(output ? output->str : NULL));
+        return output;
     }
-    if (news->len && tail->last_shown != attempt->id)
+    if (output->len && tail->last_shown != attempt->id)
         wy_cli_print("---- %s %s, attempt %" PRId64 " on %s\n", wy_stage_names[attempt->stage],
                      attempt->cell ? attempt->cell : "of the source", attempt->id, attempt->worker);
-    tail->last_shown = news->len ? attempt->id : tail->last_shown;
-    g_hash_table_insert(tail->offsets, key, GSIZE_TO_POINTER(offset + news->len));
-    fwrite(news->str, 1, news->len, stdout);
+    tail->last_shown = output->len ? attempt->id : tail->last_shown;
+    g_hash_table_insert(tail->offsets, key, GSIZE_TO_POINTER(offset + output->len));
+    fwrite(output->str, 1, output->len, stdout);
     fflush(stdout);
     return true;
 }
@@ -56,7 +57,7 @@ static bool show_attempts(Tail *tail, const WyStatus *status, const char *cell, 
     for (size_t i = 0; i < json_array_size(attempts); i++) {
         g_autoptr(WyAttemptReport) attempt =
             wy_record_from_json(&wy_attempt_report_type, json_array_get(attempts, i), error);
-        if (!attempt || !show_news(tail, attempt, json_array_get(attempts, i), error))
+        if (!attempt || !show_new_output(tail, attempt, json_array_get(attempts, i), error))
             return false;
     }
     if (reply && tail->cli->json)
@@ -82,8 +83,9 @@ static const WyCellReport *chosen_cell(const WyCli *cli, const WyStatus *status,
 WyExitStatus wy_cli_logs(WyCli *cli, GError **error)
 {
     gboolean follow = false;
-    const GOptionEntry options[] = {
-        {"follow", 'f', 0, G_OPTION_ARG_NONE, &follow, "Go on until the work has ended"}, {0}};
+    const GOptionEntry options[] = {{"follow", 'f', 0, G_OPTION_ARG_NONE, &follow,
+                                     "Keep printing new output until the work has ended"},
+                                    {0}};
     g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 2, error)
                                      ? wy_client_open(cli, WY_CLIENT_READ, error)
                                      : NULL;

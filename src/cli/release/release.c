@@ -133,12 +133,12 @@ bool wy_status_is_listed(const WyCellReport *cell)
 
 WyExitStatus wy_status_exit(const WyStatus *status)
 {
-    bool hopeful = false;
+    bool any_built = false;
     WY_EACH (const WyCellReport, cell, status->cells) {
         if (cell->state == WY_CELL_FAILED || cell->state == WY_CELL_CANCELLED ||
             !wy_status_is_listed(cell))
             return WY_EXIT_NO;
-        hopeful |= cell->state != WY_CELL_SKIPPED;
+        any_built |= cell->state != WY_CELL_SKIPPED;
     }
-    return hopeful ? WY_EXIT_YES : WY_EXIT_NO;
+    return any_built ? WY_EXIT_YES : WY_EXIT_NO;
 }

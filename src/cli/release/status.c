@@ -49,6 +49,6 @@ WyExitStatus wy_cli_status(WyCli *cli, GError **error)
     wy_status_print(cli, status);
     if (!wait && !cli->json)
         wy_cli_targets_check(client);
-    bool delivered = !wait || wy_cli_targets_confirm(client, WY_AFTER_RELEASE);
-    return delivered ? wy_status_exit(status) : WY_EXIT_NO;
+    bool synced = !wait || wy_cli_targets_confirm(client, WY_AFTER_RELEASE);
+    return synced ? wy_status_exit(status) : WY_EXIT_NO;
 }

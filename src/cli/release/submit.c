@@ -2,7 +2,7 @@
 #include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/release/release.h"
 
-#include "wheelyard/build/stages/snapshot.h"
+#include "wheelyard/build/source/folder.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -25,8 +25,7 @@ void wy_submit_flags_clear(WySubmitFlags *flags)
     g_strfreev(flags->only);
 }
 
-/* The matrix and its smoke scripts stay out of its folder's snapshot, so mending them builds
- * nothing. */
+/* The snapshot leaves out the matrix and its smoke scripts, so fixing them rebuilds nothing. */
 static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char *matrix_path,
                            const char *folder, GError **error)
 {

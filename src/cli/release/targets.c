@@ -1,4 +1,4 @@
-/* `targets`: how far each publish target is. */
+/* `targets`: whether each publish target is up to date. */
 #include "wheelyard/cli/release/targets.h"
 
 #include "wheelyard/cli/release/commands.h"
@@ -32,10 +32,10 @@ GPtrArray *wy_cli_targets_fetch(WyClient *client, const GPtrArray *names, GError
     return reports;
 }
 
-bool wy_cli_targets_any_busy(const GPtrArray *reports, bool patient)
+bool wy_cli_targets_any_busy(const GPtrArray *reports, bool include_waiting)
 {
     WY_EACH (const WyTargetReport, report, reports)
-        if (report->busy || (patient && report->state == WY_SYNC_WAITING))
+        if (report->busy || (include_waiting && report->state == WY_SYNC_WAITING))
             return true;
     return false;
 }
@@ -58,8 +58,8 @@ static char *describe(const WyTargetReport *report)
     return g_string_free(text, false);
 }
 
-/* Says whether every target is current or, with `lenient`, at least on its way there. */
-static bool tell_of_laggards(WyClient *client, bool lenient)
+/* Says whether every target is current or, with `lenient`, at least pending. */
+static bool report_outdated(WyClient *client, bool lenient)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) reports = fetch(client, &error);
@@ -67,7 +67,7 @@ static bool tell_of_laggards(WyClient *client, bool lenient)
         fprintf(stderr, "The targets may not be up to date: %s\n", error->message);
         return false;
     }
-    bool current = true, well = true;
+    bool current = true, acceptable = true;
     WY_EACH (const WyTargetReport, report, reports) {
         if (report->state == WY_SYNC_CURRENT)
             continue;
@@ -75,29 +75,29 @@ static bool tell_of_laggards(WyClient *client, bool lenient)
         fprintf(stderr, "The target %s is not up to date%s%s\n", report->name, *why ? ": " : ".",
                 why);
         current = false;
-        well &= lenient && report->state == WY_SYNC_PENDING;
+        acceptable &= lenient && report->state == WY_SYNC_PENDING;
     }
     if (!current)
-        fputs("Its users still get what it had. `wheelyard publish` delivers what is left, and "
-              "`wheelyard targets` shows how far that is.\n",
+        fputs("Its users still get the older files. `wheelyard publish` uploads the rest, and "
+              "`wheelyard targets` shows the progress.\n",
               stderr);
-    return well;
+    return acceptable;
 }
 
 bool wy_cli_targets_check(WyClient *client)
 {
-    return tell_of_laggards(client, false);
+    return report_outdated(client, false);
 }
 
 bool wy_cli_targets_confirm(WyClient *client, WyListingChange change)
 {
-    static const int patience_s[] = {
+    static const int timeout_s[] = {
         [WY_AFTER_RELEASE] = 60, [WY_AFTER_PROMOTE] = 10, [WY_AFTER_YANK] = 30};
     bool served = wy_client_is_served(client);
-    int64_t deadline = g_get_monotonic_time() + patience_s[change] * G_TIME_SPAN_SECOND;
+    int64_t deadline = g_get_monotonic_time() + timeout_s[change] * G_TIME_SPAN_SECOND;
     while (served && g_get_monotonic_time() < deadline && wy_cli_targets_are_busy(client))
         g_usleep(POLL_US);
-    return tell_of_laggards(client, !served || change != WY_AFTER_YANK);
+    return report_outdated(client, !served || change != WY_AFTER_YANK);
 }
 
 WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports)

@@ -6,12 +6,12 @@
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/system.h"
 
-#define MOST_SHOWN 5
+#define MAX_SHOWN 5
 
 static void print_rest(const GPtrArray *list)
 {
-    if (list->len > MOST_SHOWN)
-        wy_cli_print("  and %u more, which --json lists\n", list->len - MOST_SHOWN);
+    if (list->len > MAX_SHOWN)
+        wy_cli_print("  and %u more, which --json lists\n", list->len - MAX_SHOWN);
 }
 
 static void print_symptom(const WySymptom *symptom)
@@ -33,12 +33,12 @@ static void print_extension(const WyExtension *extension)
         return;
     }
     WY_EACH (const char, reason, verdict->reasons)
-        if (reason_index < MOST_SHOWN)
+        if (reason_index < MAX_SHOWN)
             wy_cli_print("  - %s\n", reason);
     print_rest(verdict->reasons);
 }
 
-static void print_checkup(const WyEnvironmentCheck *check)
+static void print_environment_check(const WyEnvironmentCheck *check)
 {
     wy_cli_print("\ntorch: %s\n",
                  check->torch_faults->len ? "cannot load" : "its libraries are in place");
@@ -54,11 +54,11 @@ static void print_text(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *c
 {
     wy_cli_print_stack(&diagnosis->stack);
     WY_EACH (const WySymptom, symptom, diagnosis->symptoms)
-        if (symptom_index < MOST_SHOWN)
+        if (symptom_index < MAX_SHOWN)
             print_symptom(symptom);
     print_rest(diagnosis->symptoms);
     if (check)
-        print_checkup(check);
+        print_environment_check(check);
 
     wy_cli_print("\n");
     if (diagnosis->candidates || !check)

@@ -86,7 +86,7 @@ static void print_needs(const WyNeeds *needs)
     static const char *const abi_meanings[] = {
         [WY_TORCH_ABI_NONE] = "not linked",
         [WY_TORCH_ABI_STABLE] = "stable ABI",
-        [WY_TORCH_ABI_CXX] = "C++ ABI, which ties it to the release that it was built with",
+        [WY_TORCH_ABI_CXX] = "C++ ABI, which ties it to the torch version that it was built with",
     };
     g_autofree char *text = g_strdup(abi_meanings[needs->torch_abi]);
     if (needs->min_torch)

@@ -28,8 +28,8 @@ static bool fetch(const WyDownload *wheel, WyClient *client, const char *file, G
 }
 
 /*
- * What to ask an installer for. It would show a token on its command line and keep it in
- * direct_url.json, so a wheel that takes one is fetched here.
+ * The requirement to give an installer. An installer would show a token on its command line and
+ * record it in direct_url.json, so a wheel that needs a token is downloaded here.
  */
 static char *requirement_of(const WyDownload *wheel, WyClient *client, const char *scratch,
                             GError **error)
@@ -76,36 +76,38 @@ typedef struct {
     const WyMatch *match;
     const GPtrArray *wheels; /* a requirement for each of the match's */
     const char *index;       /* where torch is to come from; or NULL */
-} Order;
+} Installation;
 
-static void add_order(GPtrArray *argv, WyInstaller installer, const Order *order)
+static void add_requirements(GPtrArray *argv, WyInstaller installer,
+                             const Installation *installation)
 {
-    wy_strings_extend(argv, order->wheels);
-    for (guint i = order->wheels->len; i < order->match->requirements->len; i++)
-        wy_strings_add(argv, order->match->requirements->pdata[i]);
-    wy_installer_add_index(installer, argv, order->index);
+    wy_strings_extend(argv, installation->wheels);
+    for (guint i = installation->wheels->len; i < installation->match->requirements->len; i++)
+        wy_strings_add(argv, installation->match->requirements->pdata[i]);
+    wy_installer_add_index(installer, argv, installation->index);
 }
 
 /* Wheels for different stacks may share a version, so both replace what is installed. */
-static bool run_pip(const Order *order, GError **error)
+static bool run_pip(const Installation *installation, GError **error)
 {
-    g_autoptr(GPtrArray) argv = wy_strings_of(order->python, "-m", "pip", "install");
-    g_autoptr(GPtrArray) replace =
-        wy_strings_of(order->python, "-m", "pip", "install", "--force-reinstall", "--no-deps");
-    add_order(argv, WY_INSTALLER_PIP, order);
-    wy_strings_extend(replace, order->wheels);
+    g_autoptr(GPtrArray) argv = wy_strings_of(installation->python, "-m", "pip", "install");
+    g_autoptr(GPtrArray) replace = wy_strings_of(installation->python, "-m", "pip", "install",
+                                                 "--force-reinstall", "--no-deps");
+    add_requirements(argv, WY_INSTALLER_PIP, installation);
+    wy_strings_extend(replace, installation->wheels);
     return run(argv, error) && run(replace, error);
 }
 
-static bool run_uv(const Order *order, GError **error)
+static bool run_uv(const Installation *installation, GError **error)
 {
     g_autofree char *uv = wy_system_find_uv(error);
     if (!uv)
         return false;
-    g_autoptr(GPtrArray) argv = wy_strings_of(uv, "pip", "install", "--python", order->python);
-    WY_EACH (const WyDownload, wheel, order->match->wheels)
+    g_autoptr(GPtrArray) argv =
+        wy_strings_of(uv, "pip", "install", "--python", installation->python);
+    WY_EACH (const WyDownload, wheel, installation->match->wheels)
         wy_strings_addf(argv, "--reinstall-package=%s", wheel->project);
-    add_order(argv, WY_INSTALLER_UV, order);
+    add_requirements(argv, WY_INSTALLER_UV, installation);
     return run(argv, error);
 }
 
@@ -120,8 +122,9 @@ static bool install(WyCli *cli, const WyProbe *probe, const WyMatch *match, cons
         match->torch_index && !probe->torch_site
             ? wy_replace(mirror ? mirror : match->torch_index, "{variant}", match->torch_backend)
             : NULL;
-    const Order order = {probe->interpreter, match, wheels, index};
-    return (has_pip(order.python) ? run_pip : run_uv)(&order, error);
+    const Installation installation = {
+        .python = probe->interpreter, .match = match, .wheels = wheels, .index = index};
+    return (has_pip(installation.python) ? run_pip : run_uv)(&installation, error);
 }
 
 /* Returns why the import fails, or NULL. */
@@ -163,12 +166,12 @@ WyExitStatus wy_cli_install(WyCli *cli, GError **error)
         {"env", 0, 0, G_OPTION_ARG_FILENAME, &cli->env,
          "Install into this interpreter or environment", "PYTHON"},
         {"torch-index", 0, 0, G_OPTION_ARG_STRING, &mirror,
-         "Where builds of torch that PyPI lacks are; {variant} stands for cu128 or cpu", "URL"},
+         "The index for torch builds that PyPI lacks; {variant} stands for cu128 or cpu", "URL"},
         {0},
     };
     if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))
         return WY_EXIT_ERROR;
-    const WyQuery query = {wy_cli_argument(cli, 0), variant, .pre = pre};
+    const WyQuery query = {.project = wy_cli_argument(cli, 0), .variant = variant, .pre = pre};
     g_autoptr(WyProbe) probe = wy_cli_probe(cli, cli->env, error);
     g_autoptr(json_t) reply = probe ? wy_cli_ask_which(cli, &query, &probe->stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;

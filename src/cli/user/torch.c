@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static int compare_drafts(const void *left, const void *right)
+static int compare_builders(const void *left, const void *right)
 {
     const WyProfile *a = ((const WyProfileBuilder *)left)->profile,
                     *b = ((const WyProfileBuilder *)right)->profile;
@@ -13,14 +13,14 @@ static int compare_drafts(const void *left, const void *right)
     return order ? order : wy_version_compare(a->torch, b->torch);
 }
 
-/* Writes the state folder's profiles, with the system's libraries, as one book: a new atlas. */
+/* Writes the state folder's profiles, with the system's libraries, as one pack: a new atlas. */
 static WyExitStatus pack(WyCli *cli, const WyTorchOptions *options, GError **error)
 {
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_profile_builder_free);
+    g_autoptr(GPtrArray) builders = g_ptr_array_new_with_free_func(wy_profile_builder_free);
     const GPtrArray *profiles = wy_profile_set_profiles(cli->profile_set);
     for (guint i = wy_atlas_profiles()->len; i < profiles->len; i++)
-        g_ptr_array_add(drafts, wy_profile_pack_extract(profiles->pdata[i]));
-    wy_list_sort(drafts, compare_drafts);
+        g_ptr_array_add(builders, wy_profile_pack_extract(profiles->pdata[i]));
+    wy_list_sort(builders, compare_builders);
 
     g_autoptr(GPtrArray) libraries = wy_strings_new();
     for (guint i = 2; i < cli->arguments->len; i++)
@@ -28,16 +28,16 @@ static WyExitStatus pack(WyCli *cli, const WyTorchOptions *options, GError **err
     WyProfileBuilder *system = wy_profile_builder_read_system(libraries, error);
     if (!system)
         return WY_EXIT_ERROR;
-    g_ptr_array_add(drafts, system);
-    return wy_profile_pack_write(wy_cli_argument(cli, 1), drafts, true, error) ? WY_EXIT_YES
-                                                                               : WY_EXIT_ERROR;
+    g_ptr_array_add(builders, system);
+    return wy_profile_pack_write(wy_cli_argument(cli, 1), builders, true, error) ? WY_EXIT_YES
+                                                                                 : WY_EXIT_ERROR;
 }
 
 static WyExitStatus dispatch(WyCli *cli, const WyTorchOptions *options, GError **error)
 {
     static const struct {
         const char *name;
-        guint least, most;
+        guint min_arguments, max_arguments;
         WyExitStatus (*run)(WyCli *cli, const WyTorchOptions *options, GError **error);
     } actions[] = {
         {"add", 1, 1, wy_cli_torch_add},
@@ -47,8 +47,8 @@ static WyExitStatus dispatch(WyCli *cli, const WyTorchOptions *options, GError *
     };
     guint count = cli->arguments->len - 1;
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        if (wy_equal(actions[i].name, wy_cli_argument(cli, 0)) && count >= actions[i].least &&
-            count <= actions[i].most)
+        if (wy_equal(actions[i].name, wy_cli_argument(cli, 0)) &&
+            count >= actions[i].min_arguments && count <= actions[i].max_arguments)
             return actions[i].run(cli, options, error);
     wy_error_set(error, WY_ERROR_INPUT, "usage: wheelyard torch %s", cli->command->arguments);
     return WY_EXIT_ERROR;
@@ -59,9 +59,9 @@ WyExitStatus wy_cli_torch(WyCli *cli, GError **error)
     WyTorchOptions o = {0};
     const GOptionEntry options[] = {
         {"os", 0, 0, G_OPTION_ARG_STRING, &o.os, "The OS of a torch named by its version", "linux"},
-        {"cuda", 0, 0, G_OPTION_ARG_STRING, &o.cuda, "add: its build, if not PyPI's", "12.8"},
+        {"cuda", 0, 0, G_OPTION_ARG_STRING, &o.cuda, "add: its CUDA build, if not PyPI's", "12.8"},
         {"python", 0, 0, G_OPTION_ARG_STRING, &o.python, "add: the Python of its wheel", "3.12"},
-        {"index", 0, 0, G_OPTION_ARG_STRING, &o.index, "add: where builds that PyPI lacks are",
+        {"index", 0, 0, G_OPTION_ARG_STRING, &o.index, "add: the index for builds that PyPI lacks",
          "URL"},
         {"name", 0, 0, G_OPTION_ARG_STRING, &o.name, "add: what to call the profile", "NAME"},
         {"symbols", 0, 0, G_OPTION_ARG_NONE, &o.symbols, "diff: list every symbol"},

@@ -55,7 +55,8 @@ static WyProfileBuilder *from_environment(const char *place, GError **error)
     return probe ? wy_profile_builder_read_installed(probe->torch_site, error) : NULL;
 }
 
-static WyBuildConfig *target_of(const char *version, const WyTorchOptions *options, GError **error)
+static WyBuildConfig *build_config_of(const char *version, const WyTorchOptions *options,
+                                      GError **error)
 {
     g_autoptr(WyStack) stack = wy_stack_new();
     if (!wy_stack_set(stack, "torch", version, error) ||
@@ -65,7 +66,7 @@ static WyBuildConfig *target_of(const char *version, const WyTorchOptions *optio
     wy_stack_assume_pypi(stack, NULL);
     if (!stack->cuda)
         return wy_fail_null(error, WY_ERROR_INPUT,
-                            "the release tables lack torch %s; say which build with --cuda",
+                            "torch %s is not in the table of versions; say which build with --cuda",
                             version);
 
     g_autoptr(WyBuildConfig) config = wy_build_config_new();
@@ -83,7 +84,7 @@ static WyBuildConfig *target_of(const char *version, const WyTorchOptions *optio
 static WyProfileBuilder *from_version(const char *version, const WyTorchOptions *options,
                                       GError **error)
 {
-    g_autoptr(WyBuildConfig) config = target_of(version, options, error);
+    g_autoptr(WyBuildConfig) config = build_config_of(version, options, error);
     g_autoptr(GPtrArray) files = config ? wy_registry_torch(config, options->index, error) : NULL;
     WyProfileBuilder *builder = files ? from_remote(files, error) : NULL;
     if (builder)

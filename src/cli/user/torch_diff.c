@@ -69,9 +69,10 @@ static Difference *compare(const WyProfile *a, const WyProfile *b)
     g_autoptr(GPtrArray) old_libraries = loaded_libraries(a);
     g_autoptr(GPtrArray) new_libraries = loaded_libraries(b);
     Difference *difference = g_new(Difference, 1);
-    *difference =
-        (Difference){subtract(old, new), subtract(new, old), subtract(old_libraries, new_libraries),
-                     subtract(new_libraries, old_libraries)};
+    *difference = (Difference){.removed = subtract(old, new),
+                               .added = subtract(new, old),
+                               .libraries_removed = subtract(old_libraries, new_libraries),
+                               .libraries_added = subtract(new_libraries, old_libraries)};
     return difference;
 }
 

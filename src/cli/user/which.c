@@ -20,7 +20,7 @@ json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack,
     return wy_client_post(client, question, error, "/which/%s", project);
 }
 
-/* For where only a line is shown: what a person must know of it. */
+/* Where only an install line is printed, these warnings go to standard error. */
 static void warn_of(const WyMatch *match)
 {
     if (match->cpu_only)
@@ -31,7 +31,7 @@ static void warn_of(const WyMatch *match)
 
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 {
-    g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyQuery){project}, stack, NULL);
+    g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyQuery){.project = project}, stack, NULL);
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
     if (!answer || !answer->match || answer->match->verdict < WY_LINKS)
         return NULL;
@@ -52,11 +52,13 @@ static void print_match(const WyMatch *match)
 {
     wy_cli_print("%s: %s%s\n", match->wheel, wy_verdict_names[match->verdict],
                  match->cpu_only ? ", and it has no GPU code" : "");
-    wy_cli_print_verdict(
-        &(WyVerdict){match->verdict, match->reasons, match->notes, match->unchecked});
+    wy_cli_print_verdict(&(WyVerdict){.verdict = match->verdict,
+                                      .reasons = match->reasons,
+                                      .notes = match->notes,
+                                      .unchecked = match->unchecked});
 }
 
-static void print_hit(const WyAnswer *answer)
+static void print_choice(const WyAnswer *answer)
 {
     print_match(answer->match);
     if (answer->rejected->len > 0)
@@ -90,7 +92,7 @@ static void print_miss(const WyAnswer *answer)
         wy_cli_print("note: %s\n", note);
 }
 
-/* What was understood is the stack as the answer has it, with its assumptions. */
+/* The stack is printed as the reply has it, which includes what the resolver assumed. */
 void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer)
 {
     g_autoptr(WyStack) stack =
@@ -98,7 +100,7 @@ void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer)
     if (stack)
         wy_cli_print_stack(stack);
     if (answer->match)
-        print_hit(answer);
+        print_choice(answer);
     else
         print_miss(answer);
 }
@@ -110,7 +112,7 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
     const GOptionEntry options[] = {
         WY_QUERY_OPTIONS(&variant, &pre),
         {"format", 0, 0, G_OPTION_ARG_STRING, &format,
-         "Print only: pip (its install line), or uv (a pyproject.toml block)", "pip|uv"},
+         "Print only pip's install line, or uv's pyproject.toml block", "pip|uv"},
         {0},
     };
     if (!wy_cli_parse(cli, WY_CLI_SERVER | WY_CLI_STACK, options, 1, 1, error) ||
@@ -118,7 +120,7 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
          !wy_fail(error, WY_ERROR_INPUT, "--format takes pip or uv")))
         return WY_EXIT_ERROR;
     g_autoptr(WyStack) stack = wy_cli_stack(cli, error);
-    const WyQuery query = {wy_cli_argument(cli, 0), variant, .pre = pre};
+    const WyQuery query = {.project = wy_cli_argument(cli, 0), .variant = variant, .pre = pre};
     g_autoptr(json_t) reply = stack ? wy_cli_ask_which(cli, &query, stack, error) : NULL;
     g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
     if (!answer)

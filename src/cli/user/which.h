@@ -7,12 +7,12 @@
 /* clang-format off */
 #define WY_QUERY_OPTIONS(label, pre)                                                                \
     {"variant", 0, 0, G_OPTION_ARG_STRING, label,                                                  \
-     "Of a package built over custom axes: the variant, such as headdim64", "LABEL"},              \
+     "The variant, such as headdim64, of a package that has its own axes", "LABEL"},              \
     {"pre", 0, 0, G_OPTION_ARG_NONE, pre, "Take a pre-release even if a final release fits"}
 /* clang-format on */
 
 /*
- * The catalog's reply, from which a WyAnswer can be read. The wish's project is as it was typed,
+ * The catalog's reply, from which a WyAnswer can be read. The query's project is as it was typed,
  * and may end in a specifier.
  */
 json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error);

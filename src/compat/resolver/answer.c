@@ -31,7 +31,7 @@ static const WyField wy_match_fields[] = {
 };
 WY_DEFINE_RECORD(WyMatch, wy_match);
 
-/* There, torch has a local label, which ranks it above PyPI's. Other packages are stale there. */
+/* On its own index, torch has a local label that ranks it above PyPI's. The rest there is stale. */
 void wy_installer_add_index(WyInstaller installer, GPtrArray *words, const char *index)
 {
     if (index && installer == WY_INSTALLER_PIP)

@@ -6,31 +6,33 @@ WyCandidate *wy_candidate_load(const WyCatalog *catalog, int64_t id)
 {
     g_autoptr(WyCandidate) candidate = g_new0(WyCandidate, 1);
     candidate->wheel = catalog->wheel(catalog, id);
-    candidate->manifest = catalog->summary(catalog, id);
+    candidate->summary = catalog->summary(catalog, id);
     candidate->obstacles = wy_record_list(&wy_finding_type);
     candidate->dependencies = g_ptr_array_new_with_free_func(wy_candidate_free);
-    return candidate->wheel && candidate->manifest ? g_steal_pointer(&candidate) : NULL;
+    return candidate->wheel && candidate->summary ? g_steal_pointer(&candidate) : NULL;
 }
 
 void wy_candidate_free(void *pointer)
 {
     WyCandidate *candidate = pointer;
     wy_wheel_free(candidate->wheel);
-    wy_manifest_free(candidate->manifest);
+    wy_manifest_free(candidate->summary);
     wy_verdict_free(candidate->verdict);
     g_ptr_array_unref(candidate->obstacles);
     g_ptr_array_unref(candidate->dependencies);
     g_free(candidate);
 }
 
-void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *floor, const char *format,
-                      ...)
+void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *minimum,
+                      const char *format, ...)
 {
     WyFinding *obstacle = wy_finding_new();
     va_list args;
     va_start(args, format);
-    *obstacle = (WyFinding){WY_FINDING_PROOF, .text = g_strdup_vprintf(format, args),
-                            g_strdup(part), g_strdup(floor)};
+    *obstacle = (WyFinding){.weight = WY_FINDING_PROOF,
+                            .text = g_strdup_vprintf(format, args),
+                            .part = g_strdup(part),
+                            .floor = g_strdup(minimum)};
     va_end(args);
     g_ptr_array_add(obstacles, obstacle);
 }
@@ -39,8 +41,8 @@ void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *floor,
 static void check_tags(GPtrArray *obstacles, const char *joined, const WyStack *stack)
 {
     g_auto(GStrv) parts = g_strsplit(joined, "-", 3);
-    g_autoptr(GPtrArray) tags =
-        wy_wheel_name_tags(&(WyWheelName){.python = parts[0], parts[1], parts[2]});
+    g_autoptr(GPtrArray) tags = wy_wheel_name_tags(
+        &(WyWheelName){.python = parts[0], .abi = parts[1], .platform = parts[2]});
     bool python = false, platform = false, glibc = !stack->glibc;
     g_autofree char *lowest = NULL;
     WY_EACH (const char, tag, tags) {
@@ -48,10 +50,10 @@ static void check_tags(GPtrArray *obstacles, const char *joined, const WyStack *
         if (!wy_tag_admits_platform(tag, stack))
             continue;
         platform = true;
-        g_autofree char *floor = wy_tag_glibc(tag);
-        glibc |= wy_version_compare(floor, stack->glibc) <= 0;
-        if (!lowest || wy_version_compare(floor, lowest) < 0)
-            wy_set(&lowest, floor);
+        g_autofree char *minimum = wy_tag_glibc(tag);
+        glibc |= wy_version_compare(minimum, stack->glibc) <= 0;
+        if (!lowest || wy_version_compare(minimum, lowest) < 0)
+            wy_set(&lowest, minimum);
     }
     if (!platform)
         wy_obstacles_add(obstacles, "os", NULL, "it is for %s, not %s", parts[2],
@@ -73,27 +75,27 @@ bool wy_tags_admit(const char *tags, const WyStack *stack)
 
 bool wy_pin_admits(const char *pin, const WyStack *stack)
 {
-    g_autofree char *variant = wy_cuda_tag(stack->cuda);
-    g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
+    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
+    g_autofree char *labelled = g_strjoin("+", stack->torch, cuda_tag, NULL);
     return !stack->torch || wy_specifier_admits(pin, labelled);
 }
 
-static void keep_admitting(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
-                           const WyStack *stack)
+static void filter_values(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
+                          const WyStack *stack)
 {
     for (guint i = values->len; i-- > 0;)
         if (!admits(values->pdata[i], stack))
             g_ptr_array_remove_index(values, i);
 }
 
-/* A catalog has few distinct tags and pins, so each is judged once, and SQL does the rest. */
+/* A catalog has few distinct tags and pins, so each is judged once, and then it filters by them. */
 bool wy_question_narrow(WyQuestion *question)
 {
     question->tags = question->catalog->tags(question->catalog, question->query.project);
     question->pins = question->catalog->torch_pins(question->catalog, question->query.project);
     bool known = question->tags->len > 0;
-    keep_admitting(question->tags, wy_tags_admit, question->stack);
-    keep_admitting(question->pins, wy_pin_admits, question->stack);
+    filter_values(question->tags, wy_tags_admit, question->stack);
+    filter_values(question->pins, wy_pin_admits, question->stack);
     return known;
 }
 
@@ -121,7 +123,7 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
         wy_obstacles_add(obstacles, "cuda", NULL,
                          "it was built for the CPU build of torch, and has no GPU code");
 
-    const char *range = candidate->manifest->requires_python;
+    const char *range = candidate->summary->requires_python;
     g_autofree char *python =
         stack->python ? wy_substitute("^(\\d+\\.\\d+)t?$|t$", stack->python, "\\1") : NULL;
     g_autofree char *latest = python ? wy_substitute("^\\d+\\.\\d+$", python, "\\0.99") : NULL;
@@ -131,7 +133,7 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
                          range, stack->python);
 }
 
-static void check_wish(WyCandidate *candidate, const WyQuery *query)
+static void check_query(WyCandidate *candidate, const WyQuery *query)
 {
     const WyWheel *wheel = candidate->wheel;
     const char *variant = wheel->target ? wheel->target->variant : NULL;
@@ -164,8 +166,8 @@ static bool has_passed_there(const WyWheel *wheel, const WyFailedTest *failure)
 }
 
 /*
- * A wheel of our own failed beside the torch that it is for, which leaves the Python to blame. An
- * imported one may have been tried beside the wrong torch.
+ * A wheel that was built here was tested with the right torch, so its failure counts for every
+ * stack with that Python. An imported wheel may have been tested with the wrong torch.
  */
 static void check_tests(WyCandidate *candidate, const WyCatalog *catalog, const WyStack *stack)
 {
@@ -203,10 +205,10 @@ static bool screen(WyCandidate *candidate, const WyQuestion *question, const WyS
     g_clear_pointer(&candidate->verdict, wy_verdict_free);
     candidate->confirmed = false;
     check_declared(candidate, stack);
-    check_wish(candidate, &question->query);
+    check_query(candidate, &question->query);
     check_tests(candidate, question->catalog, stack);
     if (candidate->obstacles->len == 0)
-        check_verdict(candidate, candidate->manifest, question->profile_set, stack);
+        check_verdict(candidate, candidate->summary, question->profile_set, stack);
     return candidate->obstacles->len == 0;
 }
 

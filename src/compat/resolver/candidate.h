@@ -1,15 +1,16 @@
-/* One wheel of the catalog, held against one stack. */
+/* One wheel of the catalog, as it is judged on one stack. */
 #pragma once
 
 #include "wheelyard/compat/resolver/which.h"
 
+/* A query, with all that is needed to answer it. */
 typedef struct {
     const WyCatalog *catalog;
     WyProfileSet *profile_set;
     WyQuery query; /* whose project is normalised */
     const WyStack *stack;
     bool published_only;
-    GPtrArray *tags, *pins; /* those on offer that admit the stack */
+    GPtrArray *tags, *pins; /* the catalog's tags and torch pins that admit the stack */
 } WyQuestion;
 
 /* Sets `tags` and `pins`, and says whether the catalog has any wheel of the project. */
@@ -19,12 +20,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyQuestion, wy_question_clear)
 
 typedef struct {
     WyWheel *wheel;
-    WyManifest *manifest;    /* its outline */
+    WyManifest *summary;
     WyVerdict *verdict;      /* NULL if the obstacles were found without one */
     GPtrArray *obstacles;    /* WyFinding; none if it fits */
     bool confirmed;          /* the verdict is that of its binaries too */
     GPtrArray *dependencies; /* WyCandidate: the farm's own wheels that go with it */
-    unsigned flaws;          /* in a ranking: see order.h */
+    unsigned flaws;          /* in a ranking: see WyFlaw */
     long torch_gap;          /* in a miss: how far its torch is from the stack's */
 } WyCandidate;
 
@@ -48,9 +49,9 @@ bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, cons
 bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
                                    const WyStack *stack);
 
-/* `part` and `floor` are as in a WyFinding. */
-void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *floor, const char *format,
-                      ...) G_GNUC_PRINTF(4, 5);
+/* `part` and `minimum` become the members `part` and `floor` of a WyFinding. */
+void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *minimum,
+                      const char *format, ...) G_GNUC_PRINTF(4, 5);
 WyRejection *wy_candidate_reject(const WyCandidate *candidate);
 
 /* `tags` is the end of a wheel's name, "python-abi-platform". */

@@ -9,9 +9,9 @@
 
 typedef struct {
     WyCandidate *top;
-    WyQuestion question;  /* about the stack less its machine, which then only rules wheels out */
+    WyQuestion question;  /* about the software alone: the machine only rules wheels out later */
     const WyStack *stack; /* the whole of it */
-    GPtrArray *tested;    /* WyWheel: those that the top's smoke test was given */
+    GPtrArray *tested;    /* WyWheel: those that were installed for the smoke test of `top` */
     GPtrArray *wanted;    /* requirements, as written */
 } Search;
 
@@ -69,7 +69,7 @@ static WyCandidate *choose(const Search *search, const WyRequirement *requiremen
                            const WyWheel *tested)
 {
     g_auto(WyQuestion) question = search->question;
-    question.query = (WyQuery){requirement->name, .version = requirement->specifier};
+    question.query = (WyQuery){.project = requirement->name, .version = requirement->specifier};
     g_autoptr(WyCandidate) same =
         tested && tested->published_at ? wy_candidate_load(question.catalog, tested->id) : NULL;
     bool fits = same && wy_candidate_judge(same, &question, question.stack);
@@ -84,17 +84,17 @@ static WyCandidate *choose(const Search *search, const WyRequirement *requiremen
     return best && (tested || is_proven(best)) ? g_steal_pointer(&best) : NULL;
 }
 
-static WyFinding *pass_on(const WyFinding *finding, const WyCandidate *dependency)
+static WyFinding *inherit(const WyFinding *finding, const WyCandidate *dependency)
 {
     WyFinding *copy = wy_record_copy(&wy_finding_type, finding);
     wy_setf(&copy->text, "it needs %s, but %s", dependency->wheel->filename, finding->text);
     return copy;
 }
 
-static void take_on_findings(WyCandidate *top, const WyCandidate *dependency)
+static void inherit_findings(WyCandidate *top, const WyCandidate *dependency)
 {
     WY_EACH (const WyFinding, obstacle, dependency->obstacles)
-        g_ptr_array_add(top->obstacles, pass_on(obstacle, dependency));
+        g_ptr_array_add(top->obstacles, inherit(obstacle, dependency));
     if (dependency->obstacles->len > 0 || is_proven(dependency))
         return;
 
@@ -104,27 +104,27 @@ static void take_on_findings(WyCandidate *top, const WyCandidate *dependency)
     WY_EACH (const WyFinding, finding, dependency->verdict->findings) {
         if (finding->weight != WY_FINDING_DOUBT)
             continue;
-        WyFinding *doubt = pass_on(finding, dependency);
+        WyFinding *doubt = inherit(finding, dependency);
         g_ptr_array_add(top->verdict->findings, doubt);
         wy_strings_add(top->verdict->reasons, doubt->text);
     }
 }
 
-static void settle(Search *search, const WyRequirement *requirement)
+static void resolve(Search *search, const WyRequirement *requirement)
 {
     WyCandidate *top = search->top;
     const WyWheel *tested = tested_wheel(search, requirement->name);
     WyCandidate *chosen = choose(search, requirement, tested);
     if (!chosen && tested)
         wy_obstacles_add(top->obstacles, NULL, NULL,
-                         "it was tested with %s, and no wheel of %s on offer fits",
-                         tested->filename, requirement->name);
+                         "it was tested with %s, and no listed wheel of %s fits", tested->filename,
+                         requirement->name);
     if (!chosen)
         return;
 
     g_ptr_array_add(top->dependencies, chosen);
     wy_candidate_judge(chosen, &search->question, search->stack);
-    take_on_findings(top, chosen);
+    inherit_findings(top, chosen);
     if (top->wheel->evidence && (!tested || tested->id != chosen->wheel->id))
         wy_strings_addf(top->verdict->notes, "it was tested with another %s than %s",
                         requirement->name, chosen->wheel->filename);
@@ -141,7 +141,7 @@ bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
     const WyWheel *wheel = candidate->wheel;
     g_autoptr(GPtrArray) tested = question->catalog->tested_with(question->catalog, wheel);
     g_autoptr(GPtrArray) wanted = wy_strings_new();
-    g_autoptr(GPtrArray) settled = wy_strings_of(wheel->project, "torch");
+    g_autoptr(GPtrArray) resolved = wy_strings_of(wheel->project, "torch");
     Search search = {.top = candidate,
                      .question = {.catalog = question->catalog,
                                   .profile_set = question->profile_set,
@@ -150,14 +150,14 @@ bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
                      .stack = stack,
                      .tested = tested,
                      .wanted = wanted};
-    want(&search, candidate->manifest->requires, "");
+    want(&search, candidate->summary->requires, "");
     WY_EACH (const char, text, wanted) {
         g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
-        if (wy_strings_add_once(settled, requirement->name))
-            settle(&search, requirement);
+        if (wy_strings_add_once(resolved, requirement->name))
+            resolve(&search, requirement);
         const WyCandidate *chosen = chosen_wheel(&search, requirement->name);
         if (chosen)
-            want(&search, chosen->manifest->requires, text);
+            want(&search, chosen->summary->requires, text);
     }
     return candidate->obstacles->len == 0;
 }

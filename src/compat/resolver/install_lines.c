@@ -12,7 +12,7 @@ static bool is_escape(const char *text)
  * a digit, so only an escape such as %DA can start a name, and escaping what follows it cuts that
  * name to two characters. Of those, only CD is a variable.
  */
-static bool may_go_on_a_name(const GString *written, char next)
+static bool may_extend_a_variable(const GString *written, char next)
 {
     const char *last = written->str + written->len - MIN(written->len, 3);
     return is_escape(last) && g_ascii_isalpha(last[1]) &&
@@ -25,7 +25,7 @@ char *wy_url_for_shells(const char *url)
     g_autoptr(GString) safe = g_string_new(NULL);
     for (const char *c = url; *c; c++) {
         bool plain = g_ascii_isalnum(*c) || strchr("-._~:/?#[]@&()*+,;=", *c) || is_escape(c);
-        if (plain && !may_go_on_a_name(safe, *c))
+        if (plain && !may_extend_a_variable(safe, *c))
             g_string_append_c(safe, *c);
         else
             g_string_append_printf(safe, "%%%02X", (unsigned char)*c);

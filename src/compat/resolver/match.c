@@ -1,4 +1,4 @@
-/* A hit: the URLs of its wheels, and the torch that goes with them. */
+/* A match: the URLs of its wheels, and the torch that goes with them. */
 #include "install_lines.h"
 #include "preference.h"
 
@@ -24,8 +24,9 @@ static bool comes_from_channel(const WyWheel *wheel)
 static WyDownload *download_of(const WyWheel *wheel, const WyQuestion *question)
 {
     WyDownload *download = wy_download_new();
-    *download =
-        (WyDownload){g_strdup(wheel->project), g_strdup(wheel->filename), g_strdup(wheel->sha256)};
+    *download = (WyDownload){.project = g_strdup(wheel->project),
+                             .wheel = g_strdup(wheel->filename),
+                             .sha256 = g_strdup(wheel->sha256)};
     /* A batch file takes the start of %2B for its second argument. */
     const char *unescaped = wy_equal(question->stack->os, "windows") ? "+" : NULL;
     g_autofree char *file = g_uri_escape_string(wheel->filename, unescaped, false);
@@ -46,7 +47,8 @@ static WyDownload *download_of(const WyWheel *wheel, const WyQuestion *question)
     return download;
 }
 
-/* By URL, since pip prefers PyPI's newer release to an extra index. */
+/* A wheel is required by its URL, since pip would prefer a newer version on PyPI to an extra index.
+ */
 static void add_wheel(WyMatch *match, const WyWheel *wheel, const WyQuestion *question)
 {
     WyDownload *download = download_of(wheel, question);
@@ -58,7 +60,7 @@ static void add_wheel(WyMatch *match, const WyWheel *wheel, const WyQuestion *qu
                        "without it; `wheelyard import --test` would put the wheel in a channel");
 }
 
-/* Named, so that no dependency can bring another. */
+/* torch is pinned, so that no dependency can bring another version. */
 static void add_torch(WyMatch *match, const WyBuildConfig *built_for, const WyStack *stack)
 {
     const char *torch = stack->torch ? stack->torch : built_for ? built_for->torch : NULL;
@@ -70,9 +72,10 @@ static void add_torch(WyMatch *match, const WyBuildConfig *built_for, const WySt
         return;
     wy_strings_addf(match->requirements, "torch==%s", torch);
 
-    /* A nightly is on no index of releases. */
+    /* A nightly build is on none of torch's stable indexes. */
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
-    const WyBuildConfig config = {(char *)torch, (char *)cuda, python, (char *)platform};
+    const WyBuildConfig config = {
+        .torch = (char *)torch, .cuda = (char *)cuda, .python = python, .os = (char *)platform};
     if (!cuda || stack->foreign || wy_stack_is_prerelease(stack) || wy_torch_is_on_pypi(&config))
         return;
     match->torch_backend = wy_cuda_tag(cuda);
@@ -95,7 +98,7 @@ WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *ques
     wy_strings_extend(match->notes, verdict->notes);
     wy_strings_extend(match->unchecked, verdict->unchecked);
     wy_strings_extend(match->imports,
-                      evidence ? evidence->imported : candidate->manifest->top_level);
+                      evidence ? evidence->imported : candidate->summary->top_level);
 
     add_wheel(match, wheel, question);
     WY_EACH (const WyCandidate, dependency, candidate->dependencies)

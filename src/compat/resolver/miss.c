@@ -1,4 +1,4 @@
-/* A miss: why the near wheels fail, the smallest change that gives a hit, and what to build. */
+/* When no wheel fits: why the nearest fail, the smallest change that helps, and what to build. */
 #include "candidate.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
@@ -9,8 +9,8 @@
 
 #define CONSIDERED 24 /* of each kind of near wheel, from the newest */
 #define REJECTED_SHOWN 6
-#define MENDS_TRIED 8
-#define OUT_OF_REACH 1000
+#define FIXES_TRIED 8
+#define UNFIXABLE 1000
 
 /* The parts that a user can change, and how much trouble each is. */
 static const struct {
@@ -32,7 +32,7 @@ static char **part_in(const WyStack *stack, size_t index)
     return (char **)((char *)stack + parts[index].offset);
 }
 
-static bool is_hindered_by(const WyCandidate *candidate, const char *part)
+static bool is_blocked_by(const WyCandidate *candidate, const char *part)
 {
     WY_EACH (const WyFinding, obstacle, candidate->obstacles)
         if (wy_equal(obstacle->part, part))
@@ -42,10 +42,10 @@ static bool is_hindered_by(const WyCandidate *candidate, const char *part)
 
 static int distance(const WyCandidate *candidate)
 {
-    int total = OUT_OF_REACH * (is_hindered_by(candidate, NULL) + is_hindered_by(candidate, "gpu") +
-                                2 * is_hindered_by(candidate, "os"));
+    int total = UNFIXABLE * (is_blocked_by(candidate, NULL) + is_blocked_by(candidate, "gpu") +
+                             2 * is_blocked_by(candidate, "os"));
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        total += is_hindered_by(candidate, parts[i].part) ? parts[i].cost : 0;
+        total += is_blocked_by(candidate, parts[i].part) ? parts[i].cost : 0;
     return total;
 }
 
@@ -60,7 +60,7 @@ static long torch_gap(const char *a, const char *b)
     return gap < 0 ? 1 - 2 * gap : 2 * gap; /* of two that are as far, the newer */
 }
 
-/* The torch that the wheel was built for or is pinned to; NULL if it names no one release. */
+/* The torch that the wheel was built for or is pinned to; NULL if it names no single version. */
 static char *torch_of(const WyWheel *wheel)
 {
     g_autofree char *pinned = wy_capture("==(\\d+\\.\\d+(?:\\.\\d+)?)", wheel->torch_pin);
@@ -102,17 +102,18 @@ static void gather(GPtrArray *near, const WyQuestion *question, WyCatalogFilter 
     }
 }
 
-/* Mending the stack for one wheel. */
+/* Changing the stack until one wheel fits. */
 
 /* For a wheel that we did not build: the nearest of PyPI's builds that it can load on. */
 static const WyProfile *nearest_profile(const WyWheel *wheel, const WyStack *stack)
 {
     const WyProfile *best = NULL;
     WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
-        g_autofree char *mark = wy_cached_verdict_key(profile);
+        g_autofree char *key = wy_cached_verdict_key(profile);
         if (wy_equal(profile->os, wy_stack_platform(stack)) &&
-            !wy_strings_has(wheel->ruled_out, mark) &&
-            wy_pin_admits(wheel->torch_pin, &(WyStack){profile->torch, profile->cuda}) &&
+            !wy_strings_has(wheel->ruled_out, key) &&
+            wy_pin_admits(wheel->torch_pin,
+                          &(WyStack){.torch = profile->torch, .cuda = profile->cuda}) &&
             (!best ||
              torch_gap(profile->torch, stack->torch) < torch_gap(best->torch, stack->torch)))
             best = profile;
@@ -120,7 +121,7 @@ static const WyProfile *nearest_profile(const WyWheel *wheel, const WyStack *sta
     return best;
 }
 
-static void mend_torch(WyStack *stack, const WyCandidate *candidate)
+static void fix_torch(WyStack *stack, const WyCandidate *candidate)
 {
     const WyWheel *wheel = candidate->wheel;
     const WyProfile *profile = wheel->target ? NULL : nearest_profile(wheel, stack);
@@ -138,7 +139,7 @@ static void mend_torch(WyStack *stack, const WyCandidate *candidate)
     stack->foreign = false;
 }
 
-/* The one that its tags name or, if they are not what is in the way, the one that it passed on. */
+/* The Python that the wheel's tags name or, if they admit the stack's, the one it was built for. */
 static char *python_for(const WyWheel *wheel, const WyStack *stack)
 {
     if (wheel->target && wy_tags_admit(wheel->tags, &(WyStack){.python = stack->python}))
@@ -147,11 +148,11 @@ static char *python_for(const WyWheel *wheel, const WyStack *stack)
     return wy_parse_python(tag, NULL);
 }
 
-static void mend(WyStack *stack, const WyCandidate *candidate)
+static void fix_stack(WyStack *stack, const WyCandidate *candidate)
 {
-    if (is_hindered_by(candidate, "torch") || is_hindered_by(candidate, "cuda"))
-        mend_torch(stack, candidate);
-    if (is_hindered_by(candidate, "python")) {
+    if (is_blocked_by(candidate, "torch") || is_blocked_by(candidate, "cuda"))
+        fix_torch(stack, candidate);
+    if (is_blocked_by(candidate, "python")) {
         wy_take(&stack->python, python_for(candidate->wheel, stack));
         wy_set(&stack->profile, NULL);
     }
@@ -164,18 +165,21 @@ static void mend(WyStack *stack, const WyCandidate *candidate)
 static bool can_exist(const WyStack *stack, char **why)
 {
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
-    WyBuildConfig config = {stack->torch, stack->cuda, python, (char *)wy_stack_platform(stack)};
+    WyBuildConfig config = {.torch = stack->torch,
+                            .cuda = stack->cuda,
+                            .python = python,
+                            .os = (char *)wy_stack_platform(stack)};
     return !config.torch || !config.cuda || !python || !config.os ||
            wy_torch_was_shipped(&config, why) != WY_NEVER_SHIPPED;
 }
 
-/* Sets `cost` if it finds changes. One mend may bring the next obstacle to light. */
+/* Sets `cost` if it finds changes. One fix may reveal the next obstacle. */
 static WyNearest *find_changes(WyCandidate *candidate, const WyQuestion *question, long *cost)
 {
     g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, question->stack);
     bool fits = false;
-    for (int round = 0; round < 3 && !fits && distance(candidate) < OUT_OF_REACH; round++) {
-        mend(stack, candidate);
+    for (int round = 0; round < 3 && !fits && distance(candidate) < UNFIXABLE; round++) {
+        fix_stack(stack, candidate);
         fits = judge(candidate, question, stack);
     }
     g_autofree char *why = NULL;
@@ -192,7 +196,8 @@ static WyNearest *find_changes(WyCandidate *candidate, const WyQuestion *questio
         if (!to || wy_equal(from, to))
             continue;
         WyChange *change = wy_change_new();
-        *change = (WyChange){g_strdup(parts[i].part), g_strdup(from), g_strdup(to)};
+        *change =
+            (WyChange){.part = g_strdup(parts[i].part), .from = g_strdup(from), .to = g_strdup(to)};
         g_ptr_array_add(nearest->changes, change);
         if (wy_equal(to, "cpu"))
             wy_strings_add(steps, "use the CPU build of torch");
@@ -208,7 +213,7 @@ static WyNearest *find_changes(WyCandidate *candidate, const WyQuestion *questio
 static void find_nearest(WyAnswer *answer, const GPtrArray *near, const WyQuestion *question)
 {
     long best_cost = G_MAXLONG;
-    for (guint i = 0; i < MIN(near->len, MENDS_TRIED); i++) {
+    for (guint i = 0; i < MIN(near->len, FIXES_TRIED); i++) {
         long cost = 0;
         g_autoptr(WyNearest) nearest = find_changes(near->pdata[i], question, &cost);
         if (nearest && cost < best_cost) {
@@ -240,10 +245,10 @@ static void suggest_build(WyAnswer *answer, const WyStack *stack, const WyCandid
     answer->matrix_row = g_strdup_printf("{torch: %s, cuda: %s, python: %s, os: %s}", stack->torch,
                                          stack->cuda, python, os);
     WY_EACH (const WyGpu, gpu, stack->gpus)
-        if (gpu->capability && closest && is_hindered_by(closest, "gpu"))
+        if (gpu->capability && closest && is_blocked_by(closest, "gpu"))
             wy_strings_addf(answer->notes, "to build for this GPU, add %s to build.gpu_archs",
                             gpu->capability);
-    if (closest && is_hindered_by(closest, "glibc"))
+    if (closest && is_blocked_by(closest, "glibc"))
         wy_strings_addf(answer->notes, "build it on a worker with glibc %s or older", stack->glibc);
 }
 

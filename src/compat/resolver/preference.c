@@ -38,12 +38,13 @@ static bool is_for_this_torch(const WyCandidate *candidate, const WyStack *stack
     return named && stack->torch && wy_version_same_prefix(named, stack->torch, 2);
 }
 
-/* The verdict says nothing of the kind where kernels come from a library or a compiler. */
+/* The verdict has no such finding if the kernels come from a library or are compiled at run time.
+ */
 static bool is_cpu_only(const WyCandidate *candidate)
 {
     WY_EACH (const WyFinding, finding, candidate->verdict->findings)
         if (finding->cause == WY_CAUSE_GPU_ARCH)
-            return wy_gpu_code_is_empty(&candidate->manifest->needs.gpu_code);
+            return wy_gpu_code_is_empty(&candidate->summary->needs.gpu_code);
     return false;
 }
 
@@ -74,14 +75,14 @@ unsigned wy_candidate_flaws(const WyCandidate *candidate, const WyQuestion *ques
     return flaws;
 }
 
-/* Of wheels that load, GPU code speaks for one, and then a label that names the stack's builds. */
-static int kinship(const WyCandidate *candidate, const WyStack *stack)
+/* Among wheels that load, GPU code counts most, then a label with the stack's torch or CUDA tag. */
+static int affinity(const WyCandidate *candidate, const WyStack *stack)
 {
-    const WyNeeds *needs = &candidate->manifest->needs;
-    g_autofree char *variant = wy_cuda_tag(stack->cuda);
+    const WyNeeds *needs = &candidate->summary->needs;
+    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
     return 4 * (!wy_gpu_code_is_empty(&needs->gpu_code) && !wy_equal(stack->cuda, "cpu")) +
            2 * is_for_this_torch(candidate, stack) +
-           (variant && strstr(label_of(candidate), variant));
+           (cuda_tag && strstr(label_of(candidate), cuda_tag));
 }
 
 static int compare_numbers(int64_t a, int64_t b)
@@ -101,7 +102,7 @@ static int compare_siblings(const WyCandidate *a, const WyCandidate *b, const Wy
     int order = compare_numbers(a->verdict->verdict, b->verdict->verdict);
     if (!order && share_a_channel(a->wheel, b->wheel))
         order = wy_precedence_compare(a->wheel->filename, b->wheel->filename, stack->python);
-    order = order ? order : kinship(a, stack) - kinship(b, stack);
+    order = order ? order : affinity(a, stack) - affinity(b, stack);
     if (!order && x && y)
         order = wy_version_compare(x->torch, y->torch);
     return order ? order : compare_numbers(a->wheel->build, b->wheel->build);

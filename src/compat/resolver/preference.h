@@ -16,7 +16,7 @@ typedef enum {
 /* Those that are known so far. Judging a wheel further can only add to them. */
 unsigned wy_candidate_flaws(const WyCandidate *candidate, const WyQuestion *question);
 
-/* Below zero if `a` comes first. Between equals in flaws and version, the unconfirmed does. */
+/* Below zero if `a` comes first. With equal flaws and versions, an unconfirmed wheel does. */
 int wy_candidate_compare(const WyCandidate *a, const WyCandidate *b, const WyStack *stack);
 
 /* Why a wheel is behind an older one, whose flaws are `lesser`. */

@@ -1,6 +1,6 @@
 /*
  * A best-first search. Each wheel waits at the best place that it could still have, and is judged a
- * step further whenever it comes first. So a hit in the newest version reads no older one.
+ * step further whenever it comes first. So a match in the newest version reads no older one.
  */
 #include "preference.h"
 #include "wheelyard/util/formats/version.h"
@@ -16,8 +16,9 @@ struct WyRanking {
     GPtrArray *unfit;   /* WyCandidate: the first few */
 };
 
-/* The mark of the stack's torch, if nothing else about the stack could bring a missing library. */
-static char *mark_of(const WyQuestion *question)
+/* The key of the stack's torch, unless something else in the stack could supply a missing library.
+ */
+static char *cached_verdict_key_of(const WyQuestion *question)
 {
     const WyStack *stack = question->stack;
     const WyProfile *profile =
@@ -29,10 +30,14 @@ static char *mark_of(const WyQuestion *question)
 
 WyRanking *wy_ranking_new(const WyQuestion *question)
 {
-    g_autofree char *mark = mark_of(question);
-    const WyCatalogFilter filter = {question->query.project, question->tags, question->pins, mark};
+    g_autofree char *key = cached_verdict_key_of(question);
+    const WyCatalogFilter filter = {.project = question->query.project,
+                                    .tags = question->tags,
+                                    .pins = question->pins,
+                                    .not_ruled_out = key};
     WyRanking *ranking = g_new(WyRanking, 1);
-    *ranking = (WyRanking){question, .ids = question->catalog->find(question->catalog, &filter),
+    *ranking = (WyRanking){.question = question,
+                           .ids = question->catalog->find(question->catalog, &filter),
                            .waiting = g_ptr_array_new_with_free_func(wy_candidate_free),
                            .unfit = g_ptr_array_new_with_free_func(wy_candidate_free)};
     return ranking;

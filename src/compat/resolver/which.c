@@ -4,7 +4,7 @@
 
 static WyListedWheel listed_wheel_of(const WyCandidate *candidate)
 {
-    return (WyListedWheel){.wheel = candidate->wheel, .summary = candidate->manifest};
+    return (WyListedWheel){.wheel = candidate->wheel, .summary = candidate->summary};
 }
 
 /* The best wheel that fits and was not given yet, or NULL. `visitor` may be NULL. */
@@ -29,13 +29,13 @@ static WyCandidate *next_best(WyRanking *ranking, const WyQuestion *question,
 static void note_unknown_project(WyAnswer *answer, const WyCatalog *catalog)
 {
     g_autoptr(GPtrArray) projects = catalog->projects(catalog);
-    g_autofree char *mend = projects->len
+    g_autofree char *hint = projects->len
                                 ? wy_text_suggest(answer->project, projects)
                                 : g_strdup("`wheelyard build` and `wheelyard import` add some");
-    wy_strings_addf(answer->notes, "the catalog has no wheel of %s; %s", answer->project, mend);
+    wy_strings_addf(answer->notes, "the catalog has no wheel of %s; %s", answer->project, hint);
 }
 
-static void explain_hit(WyAnswer *answer, const WyRanking *ranking, const WyCandidate *best)
+static void explain_match(WyAnswer *answer, const WyRanking *ranking, const WyCandidate *best)
 {
     g_autoptr(GPtrArray) variants = wy_strings_new();
     wy_ranking_explain(ranking, best, answer->rejected, variants);
@@ -60,7 +60,7 @@ WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const Wy
     g_autoptr(WyCandidate) best = next_best(ranking, &question, NULL);
     if (best) {
         answer->match = wy_candidate_match(best, &question);
-        explain_hit(answer, ranking, best);
+        explain_match(answer, ranking, best);
     } else {
         wy_answer_explain_miss(answer, &question);
     }

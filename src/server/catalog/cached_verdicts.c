@@ -11,7 +11,7 @@ typedef struct {
     int64_t last; /* the id of the last wheel that was judged, in this batch or before it */
     guint count;
     int64_t wheels[BATCH_WHEELS];
-    GPtrArray *marks[BATCH_WHEELS];
+    GPtrArray *keys[BATCH_WHEELS];
 } Batch;
 
 static void judge(Batch *batch, WyStore *store)
@@ -26,21 +26,21 @@ static void judge(Batch *batch, WyStore *store)
         if (!manifest)
             continue;
         batch->wheels[batch->count] = id;
-        batch->marks[batch->count++] = wy_catalog_ruled_out(manifest);
+        batch->keys[batch->count++] = wy_catalog_ruled_out(manifest);
     }
 }
 
 static void empty(Batch *batch)
 {
     while (batch->count > 0)
-        g_ptr_array_unref(batch->marks[--batch->count]);
+        g_ptr_array_unref(batch->keys[--batch->count]);
 }
 
 static bool commit(Batch *batch, WyStore *store, GError **error)
 {
     wy_store_begin(store);
     for (guint i = 0; i < batch->count; i++)
-        wy_store_set_cached_verdicts(store, batch->wheels[i], batch->marks[i]);
+        wy_store_set_cached_verdicts(store, batch->wheels[i], batch->keys[i]);
     empty(batch);
     return wy_store_commit(store, error);
 }
@@ -63,7 +63,7 @@ struct WyVerdictRefresher {
     GError *error;
 };
 
-static void marker_free(WyVerdictRefresher *refresher)
+static void refresher_free(WyVerdictRefresher *refresher)
 {
     empty(&refresher->batch);
     g_clear_error(&refresher->error);
@@ -85,7 +85,7 @@ static void on_judged(uv_work_t *work, int status)
 {
     WyVerdictRefresher *refresher = work->data;
     if (!refresher->store) {
-        marker_free(refresher);
+        refresher_free(refresher);
         return;
     }
     refresher->busy = !refresher->error && refresher->batch.count > 0 &&
@@ -111,5 +111,5 @@ void wy_verdict_refresher_stop(WyVerdictRefresher *refresher)
 {
     refresher->store = NULL;
     if (!refresher->busy)
-        marker_free(refresher);
+        refresher_free(refresher);
 }

@@ -29,13 +29,14 @@ WyImport *wy_import_read(const char *path, const char *filename, const char *ori
     wy_manifest_trim(import->manifest);
     import->origin = wy_url_without_user(origin);
     import->size = wy_file_size(path);
-    g_autoptr(GPtrArray) marks = wy_catalog_ruled_out(import->manifest);
-    wy_strings_extend(import->ruled_out, marks);
+    g_autoptr(GPtrArray) keys = wy_catalog_ruled_out(import->manifest);
+    wy_strings_extend(import->ruled_out, keys);
     return g_steal_pointer(&import);
 }
 
-/* A manifest from over the network is judged again and again, so its holes are found here. */
-static bool is_whole(const WyImport *import)
+/* A manifest from over the network is judged many times later, so missing members are refused here.
+ */
+static bool is_complete(const WyImport *import)
 {
     const WyManifest *manifest = import->manifest;
     const WyBuildConfig *test = import->test;
@@ -58,7 +59,7 @@ static bool is_whole(const WyImport *import)
 bool wy_import_add(WyStore *store, const WyImport *import, bool *is_new, int64_t *release,
                    GError **error)
 {
-    if (!is_whole(import))
+    if (!is_complete(import))
         return wy_fail(error, WY_ERROR_INPUT,
                        "an import needs an origin, a sha256 and a whole manifest");
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(import->manifest->filename, error);

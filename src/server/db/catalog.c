@@ -4,14 +4,14 @@
 
 int64_t wy_store_next_stale(WyStore *store, int64_t after)
 {
-    g_autofree char *mark = wy_cached_verdict_key(NULL);
-    return wy_db_int(store, "next_stale", json_pack("{sI ss}", "after", after, "mark", mark));
+    g_autofree char *key = wy_cached_verdict_key(NULL);
+    return wy_db_int(store, "next_stale", json_pack("{sI ss}", "after", after, "key", key));
 }
 
 void wy_store_set_cached_verdicts(WyStore *store, int64_t wheel, const GPtrArray *keys)
 {
-    wy_db_run(store, "set_marks",
-              json_pack("{sI so}", "id", wheel, "marks", wy_json_strings(keys)));
+    wy_db_run(store, "set_cached_verdicts",
+              json_pack("{sI so}", "id", wheel, "keys", wy_json_strings(keys)));
 }
 
 void wy_store_add_wheel(WyStore *store, WyWheel *wheel)
@@ -29,10 +29,10 @@ void wy_store_save_wheel(WyStore *store, const WyWheel *wheel)
 void wy_store_set_manifest(WyStore *store, WyWheel *wheel, const WyManifest *manifest)
 {
     json_t *whole = wy_record_to_json(&wy_manifest_type, manifest);
-    json_t *outline = json_copy(whole);
-    json_object_del(outline, "binaries");
+    json_t *summary = json_copy(whole);
+    json_object_del(summary, "binaries");
     wy_db_run(store, "set_manifest",
-              json_pack("{sIsoso}", "wheel", wheel->id, "outline", outline, "manifest", whole));
+              json_pack("{sIsoso}", "wheel", wheel->id, "summary", summary, "manifest", whole));
     g_autofree char *pin = wy_manifest_torch_pin(manifest);
     wy_set(&wheel->torch_pin, pin ? pin : "");
 }
@@ -121,7 +121,7 @@ WyManifest *wy_store_manifest(WyStore *store, int64_t wheel)
 
 WyManifest *wy_store_manifest_summary(WyStore *store, int64_t wheel)
 {
-    return read_manifest(store, "outline", wheel);
+    return read_manifest(store, "manifest_summary", wheel);
 }
 
 char *wy_store_wheel_path(const WyStore *store, const WyWheel *wheel)
@@ -147,7 +147,7 @@ GPtrArray *wy_store_channel_wheels(WyStore *store, const char *channel, const ch
 
 GPtrArray *wy_store_listed_projects(WyStore *store)
 {
-    return wy_db_strings(store, "offered_projects", NULL);
+    return wy_db_strings(store, "listed_projects", NULL);
 }
 
 /* The resolver's interface. */
@@ -159,12 +159,12 @@ static GPtrArray *listed_projects(const WyCatalog *catalog)
 
 static GPtrArray *listed_tags(const WyCatalog *catalog, const char *project)
 {
-    return wy_db_strings(catalog->context, "offered_tags", texts("project", project, NULL, NULL));
+    return wy_db_strings(catalog->context, "listed_tags", texts("project", project, NULL, NULL));
 }
 
 static GPtrArray *listed_pins(const WyCatalog *catalog, const char *project)
 {
-    return wy_db_strings(catalog->context, "offered_pins", texts("project", project, NULL, NULL));
+    return wy_db_strings(catalog->context, "listed_pins", texts("project", project, NULL, NULL));
 }
 
 static GArray *find_listed(const WyCatalog *catalog, const WyCatalogFilter *filter)
@@ -175,7 +175,7 @@ static GArray *find_listed(const WyCatalog *catalog, const WyCatalogFilter *filt
     json_object_set_new(parameters, "pins",
                         filter->pins ? wy_json_strings(filter->pins) : json_null());
     json_object_set_new(parameters, "limit", json_integer(filter->limit ? filter->limit : -1));
-    return wy_db_ints(catalog->context, "offered_ids", parameters);
+    return wy_db_ints(catalog->context, "listed_ids", parameters);
 }
 
 static GPtrArray *tested_with(const WyCatalog *catalog, const WyWheel *wheel)

@@ -31,7 +31,7 @@ static bool requires_another_python(const WyWheel *wheel, const char *python)
     return !wy_specifier_admits(range, first) && !wy_specifier_admits(range, last);
 }
 
-static bool is_offered_to(const WyWheel *wheel, const WyBuildConfig *config)
+static bool is_installable_on(const WyWheel *wheel, const WyBuildConfig *config)
 {
     g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
     return wy_abi_range_tags_admit(wheel->tags, config->python) &&
@@ -51,15 +51,19 @@ GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyBu
                                 config->variant, "filename", filename, "minor", minor),
                       &wy_wheel_type);
     for (guint i = rivals->len; i-- > 0;)
-        if (!is_offered_to(rivals->pdata[i], config))
+        if (!is_installable_on(rivals->pdata[i], config))
             g_ptr_array_remove_index(rivals, i);
     return rivals;
 }
 
 void wy_precedence_review(WyStore *store, WyCellReport *report)
 {
-    const WyBuildConfig config = {report->torch, report->cuda,         report->python,
-                                  report->os,    report->torch_source, report->variant};
+    const WyBuildConfig config = {.torch = report->torch,
+                                  .cuda = report->cuda,
+                                  .python = report->python,
+                                  .os = report->os,
+                                  .torch_source = report->torch_source,
+                                  .variant = report->variant};
     g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, report->wheel, &config);
     const char *best = report->yanked ? NULL : report->wheel;
     WY_EACH (const WyWheel, rival, rivals)

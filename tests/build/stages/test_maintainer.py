@@ -135,7 +135,7 @@ def test_retry_from_smoke_and_the_shell_of_a_failed_smoke_test(yard):
     [mended] = yard.run("retry", "--from", "smoke")["cells"]
     assert (mended["state"], mended["sha256"]) == ("published", cell["sha256"])
     assert stages_run(yard.state) == ["snapshot", "build", "stamp", "audit", "smoke", "smoke"]
-    assert "keeps nothing" in wheelyard(*shell, "true", status=2).stderr
+    assert "has no saved workspace" in wheelyard(*shell, "true", status=2).stderr
 
 
 def test_a_cell_that_fails_its_audit_keeps_its_build(yard):

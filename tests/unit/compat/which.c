@@ -95,7 +95,7 @@ static WyStack *random_stack(GRand *random)
     return stack;
 }
 
-/* The rules of docs/which.md that come before the version. The higher is the better. */
+/* The rules of docs/users/which.md that come before the version. The higher is the better. */
 static int standing(const WyManifest *manifest, const WyVerdict *verdict, const WyStack *stack)
 {
     bool other_torch = false, old_driver = false, unproven = false;

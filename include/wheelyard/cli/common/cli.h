@@ -52,9 +52,10 @@ struct WyCli {
 
 enum { WY_CLI_PLAIN = 0, WY_CLI_SERVER = 1 << 0, WY_CLI_STACK = 1 << 1 };
 
-/* Takes --json, --state, the groups in `extras` and `options` (or NULL), and counts the rest. */
-bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint least, guint most,
-                  GError **error);
+/* Takes --json, --state, the groups in `extras` and `options` (or NULL), and counts the arguments.
+ */
+bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint min_arguments,
+                  guint max_arguments, GError **error);
 const char *wy_cli_argument(const WyCli *cli, guint index);
 
 /* Both write to standard output. wy_cli_print() keeps control codes from reaching a terminal. */
@@ -70,9 +71,10 @@ void wy_cli_print_table(const GPtrArray *table);
 /* STACK. */
 GOptionGroup *wy_cli_stack_options(WyCli *cli);
 bool wy_cli_stack_was_given(const WyCli *cli);
-/* Probes `python` as wy_probe_run() does, and profiles its torch onto the shelf. */
+/* Probes `python` as wy_probe_run() does, and adds the profile of its torch to the set. */
 WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error);
-/* The probe, then the paste, then the flags, each over the one before. With none, it probes. */
+/* The flags override the paste, which overrides the probe. Given nothing, it probes this machine.
+ */
 WyStack *wy_cli_stack(WyCli *cli, GError **error);
 /* As wy_cli_stack(), for a command that has made the probe itself, or has made none (NULL). */
 WyStack *wy_cli_stack_over(WyCli *cli, const WyProbe *probe, GError **error);

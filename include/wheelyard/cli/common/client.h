@@ -35,7 +35,7 @@ GString *wy_client_get_text(WyClient *client, const char *path, GError **error);
 /* Stores a file as a blob, and returns its sha256. */
 char *wy_client_upload(WyClient *client, const char *path, GError **error);
 
-/* Whether it shows a token to a coordinator. */
+/* Whether it sends a token to a coordinator. */
 bool wy_client_has_token(const WyClient *client);
 /* For such a client: saves the coordinator's file at `path`, such as /whl/..., and checks it. */
 bool wy_client_download(WyClient *client, const char *path, const char *file, const char *sha256,

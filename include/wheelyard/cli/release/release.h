@@ -17,13 +17,15 @@ WY_DECLARE_RECORD(WyStatus, wy_status);
 
 /* Takes a reply of the API, which may be NULL after an error. */
 WyStatus *wy_status_from_reply(json_t *reply, GError **error);
-/* `given` is a number, "latest", or NULL for the latest. The first gives it as routes take it. */
+/* `given` is a number, "latest", or NULL for the latest. wy_cli_release() gives it for a URL. */
 const char *wy_cli_release(const char *given, GError **error);
 WyStatus *wy_status_fetch(WyClient *client, const char *given, GError **error);
 WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **error);
 
-/* Takes the release from the front of the arguments, if it is there, and turns the rest into
- * patterns over the ids of its cells. */
+/*
+ * Takes the release from the front of the arguments, if it is there, and turns the rest into
+ * patterns over the ids of its cells.
+ */
 WyStatus *wy_status_take(WyCli *cli, WyClient *client, GError **error);
 
 /*
@@ -34,7 +36,7 @@ bool wy_cli_check_latest_is_meant(WyCli *cli, WyClient *client, bool even_settle
 
 /* Whether installers take the wheel of a cell that is published (I8). */
 bool wy_status_is_listed(const WyCellReport *cell);
-/* Yes if something was published, nothing failed or was cancelled, and every wheel is offered. */
+/* Yes if something was published, nothing failed or was cancelled, and every wheel is listed. */
 WyExitStatus wy_status_exit(const WyStatus *status);
 
 /* The grid and each cell's reason; or the JSON. */
@@ -51,7 +53,7 @@ WyExitStatus wy_status_conclude(WyCli *cli, WyClient *client, const WyStatus *st
 #define WY_ONLY_OPTION(values)                                                                     \
     {                                                                                              \
         "only", 0, 0, G_OPTION_ARG_STRING_ARRAY, values,                                           \
-            "Just these cells: an id, a part of one (py3.12) or a rule (torch>=2.13); may be "     \
+            "Only these cells: an id, a part of one (py3.12) or a rule (torch>=2.13); may be "     \
             "repeated",                                                                            \
             "CELLS"                                                                                \
     }
@@ -89,7 +91,7 @@ struct WyLocalRun {
 typedef struct WyProgress WyProgress;
 WyProgress *wy_progress_new(void);
 void wy_progress_show(WyProgress *progress, const WyStatus *status);
-/* Wipes the live block. */
+/* Erases the live block. */
 void wy_progress_free(WyProgress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProgress, wy_progress_free)
 

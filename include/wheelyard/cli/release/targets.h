@@ -5,15 +5,15 @@
 
 /* WyTargetReport: those with these names, or all if there are none. */
 GPtrArray *wy_cli_targets_fetch(WyClient *client, const GPtrArray *names, GError **error);
-/* Those who are patient also sit out a long back-off, or a rate limit. */
-bool wy_cli_targets_any_busy(const GPtrArray *reports, bool patient);
+/* With `include_waiting`, a target in a long back-off or under a rate limit counts as busy too. */
+bool wy_cli_targets_any_busy(const GPtrArray *reports, bool include_waiting);
 /* Yes if every one is current. */
 WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports);
 
-/* Whether a delivery runs, or is about to be tried again, so that it is worth waiting for. */
+/* Whether a sync runs, or is about to be tried again, so that it is worth waiting for. */
 bool wy_cli_targets_are_busy(WyClient *client);
 
-/* Tells on standard error of each target that lacks something, and says whether there was none. */
+/* Names each target that is out of date on standard error, and says whether there was none. */
 bool wy_cli_targets_check(WyClient *client);
 
 typedef enum {
@@ -23,8 +23,8 @@ typedef enum {
 } WyListingChange;
 
 /*
- * Gives a coordinator some time to deliver a change, and then tells as wy_cli_targets_check() does.
+ * Gives a coordinator some time to sync a change, and then reports as wy_cli_targets_check() does.
  * False, for exit status 1, if a target is down, paused or refuses a file, or if a coordinator has
- * not delivered a yank in that time.
+ * not synced a yank in that time.
  */
 bool wy_cli_targets_confirm(WyClient *client, WyListingChange change);

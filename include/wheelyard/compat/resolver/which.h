@@ -1,4 +1,4 @@
-/* The wheel of the catalog that covers a stack or, if there is none, what would change that. */
+/* The wheel of the catalog that fits a stack or, if there is none, what would change that. */
 #pragma once
 
 #include "wheelyard/compat/resolver/catalog.h"
@@ -30,7 +30,7 @@ WY_DECLARE_RECORD(WyMatch, wy_match);
 
 typedef enum { WY_INSTALLER_PIP, WY_INSTALLER_UV } WyInstaller;
 
-/* Adds the words that make it take torch from `index`, unless that is NULL. */
+/* Adds the arguments that make the installer take torch from `index`, unless that is NULL. */
 void wy_installer_add_index(WyInstaller installer, GPtrArray *words, const char *index);
 
 typedef struct {
@@ -62,19 +62,20 @@ typedef struct {
 } WyAnswer;
 WY_DECLARE_RECORD(WyAnswer, wy_answer);
 
-/* What is asked for, and by whom. Only `project` is needed. */
+/* What is asked for, and by whom. Only `project` is required. */
 typedef struct {
     const char *project;
     const char *variant;  /* of a package that has axes of its own */
     const char *version;  /* a specifier */
     bool pre;             /* pre-releases rank by their versions, as with pip's --pre */
-    const char *base_url; /* of the channels; with none, a URL names a file in the state folder */
+    const char *base_url; /* of the channels; with none, a URL names a file on this machine */
     bool maintainer;      /* may be given the query of an imported URL */
 } WyQuery;
 
 /*
  * Drops yanked wheels, those whose tags or torch pin exclude the stack, those that failed their
- * smoke test on it and those that are incompatible. docs/which.md gives the order of the rest.
+ * smoke test on it and those that are incompatible. docs/users/which.md gives the order of the
+ * rest.
  */
 WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const WyQuery *query,
                    const WyStack *stack);

@@ -1,6 +1,6 @@
 /*
- * Makes the marks of wy_catalog_ruled_out() anew where other rules made them. Until then `which` is
- * right all the same, but has more manifests to read.
+ * Recomputes the cached verdicts of wy_catalog_ruled_out() that other rules made. Until then
+ * `which` gives the same answers, but has more manifests to read.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 typedef struct WyVerdictRefresher WyVerdictRefresher;
 
 WyVerdictRefresher *wy_verdict_refresher_start(uv_loop_t *loop, WyStore *store);
-/* The store is not used after this. The marker frees itself, once the loop has run. */
+/* The store is not used after this. The refresher frees itself, once the loop has run. */
 void wy_verdict_refresher_stop(WyVerdictRefresher *refresher);
 
 /* For a command that holds the store itself. The caller waits. */

@@ -10,7 +10,7 @@ typedef struct {
     char *sha256;
     int64_t size;
     WyManifest *manifest;
-    GPtrArray *ruled_out;
+    GPtrArray *ruled_out; /* its cached verdicts */
 
     /* To test it for a channel, the wheel and its METADATA are uploaded as blobs too. */
     WyBuildConfig *test;

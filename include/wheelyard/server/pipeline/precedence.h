@@ -6,9 +6,9 @@
 #include "wheelyard/server/db/releases.h"
 
 /*
- * The other files of the same version that the target's channel offers to it. A variant is asked
- * for by its label, so it has no rival in another. Only id, filename, tags, build and origin are
- * set.
+ * The other files of the same version that its channel lists for this build configuration. A
+ * variant is asked for by its label, so it has no rival in another. Only id, filename, tags, build
+ * and origin are set.
  */
 GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyBuildConfig *config);
 

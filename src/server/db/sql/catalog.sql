@@ -46,18 +46,18 @@ SELECT wheels.id, version, filename, sha256, size, metadata, published_at, yanke
 FROM wheels JOIN manifests ON wheel = wheels.id
 WHERE channel = :channel AND project = :project AND published_at IS NOT NULL ORDER BY wheels.id;
 
--- name: offered_projects
+-- name: listed_projects
 SELECT DISTINCT project FROM wheels WHERE published_at IS NOT NULL OR origin IS NOT NULL;
 
--- name: offered_tags
+-- name: listed_tags
 SELECT DISTINCT tags FROM wheels INDEXED BY offered_wheels
 WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL);
 
--- name: offered_pins
+-- name: listed_pins
 SELECT DISTINCT torch_pin FROM wheels INDEXED BY offered_wheels
 WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL);
 
--- name: offered_ids
+-- name: listed_ids
 -- Newest version first. With no :tags or no :pins, any will do.
 SELECT id FROM wheels INDEXED BY offered_wheels
 WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL)
@@ -69,11 +69,11 @@ ORDER BY version COLLATE pep440 DESC, id DESC LIMIT :limit;
 -- name: next_stale
 SELECT id FROM wheels
 WHERE id > :after AND (published_at IS NOT NULL OR origin IS NOT NULL OR smoked IS NOT NULL)
-  AND NOT instr(ruled_out, :mark)
+  AND NOT instr(ruled_out, :key)
 ORDER BY id LIMIT 1;
 
--- name: set_marks
-UPDATE wheels SET ruled_out = :marks WHERE id = :id;
+-- name: set_cached_verdicts
+UPDATE wheels SET ruled_out = :keys WHERE id = :id;
 
 -- name: add_test
 INSERT OR REPLACE INTO tests (wheel, python, evidence)
@@ -102,9 +102,9 @@ VALUES (:wheel, :python, :torch, :cuda, :reason);
 SELECT torch, cuda, python, reason FROM failed_tests WHERE wheel = :wheel AND python = :python;
 
 -- name: set_manifest
-INSERT OR REPLACE INTO manifests (wheel, outline, manifest) VALUES (:wheel, :outline, :manifest);
+INSERT OR REPLACE INTO manifests (wheel, outline, manifest) VALUES (:wheel, :summary, :manifest);
 
--- name: outline
+-- name: manifest_summary
 SELECT outline FROM manifests WHERE wheel = :id;
 
 -- name: manifest
