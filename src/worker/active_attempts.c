@@ -261,7 +261,7 @@ GPtrArray *wy_active_attempts_numbers(const WyActiveAttempts *attempts)
 
 static bool recover(WyActiveAttempts *attempts, const char *folder)
 {
-    g_autofree char *order_path = wy_path(folder, "order.json");
+    g_autofree char *order_path = wy_path(folder, WY_ATTEMPT_SPEC);
     g_autofree char *path = farm_path(folder);
     g_autoptr(GString) farm = wy_file_read(path, WY_KIB, NULL);
     g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, order_path, NULL);

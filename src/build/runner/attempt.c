@@ -17,7 +17,7 @@
 
 bool wy_attempt_prepare(const char *folder, const WyJobSpec *spec, GError **error)
 {
-    g_autofree char *path = wy_path(folder, "order.json");
+    g_autofree char *path = wy_path(folder, WY_ATTEMPT_SPEC);
     wy_tree_remove(folder);
     return wy_folder_make(folder, error) && wy_record_save(&wy_job_spec_type, spec, path, error);
 }
@@ -43,7 +43,7 @@ static GString *read_masked(const char *path, int64_t offset, int64_t size,
 GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished,
                              const GPtrArray *secrets)
 {
-    g_autofree char *path = wy_path(folder, "log");
+    g_autofree char *path = wy_path(folder, WY_ATTEMPT_LOG);
     int64_t size = wy_file_size(path);
     if (offset != WY_MAX_LOG_HEAD_BYTES || !finished)
         return read_masked(
@@ -92,7 +92,7 @@ int64_t wy_attempt_free_disk(const char *folder)
 /* A compiler that ran out of memory or disk has said nothing about the package. */
 static void blame_machine(const char *folder, WyResult *result, bool killed_for_memory)
 {
-    g_autofree char *path = wy_path(folder, "log");
+    g_autofree char *path = wy_path(folder, WY_ATTEMPT_LOG);
     g_autoptr(GString) words =
         read_or_nothing(path, MAX(wy_file_size(path) - LAST_WORDS_BYTES, 0), LAST_WORDS_BYTES);
     int64_t disk = wy_attempt_free_disk(folder);
@@ -112,7 +112,7 @@ int wy_attempt_main(const char *folder, const char *blob_owner, WyStageRunner ru
     wy_process_follow_parent();
     wy_usage_watch();
     int64_t memory_kills = wy_usage_memory_kills();
-    g_autofree char *order_path = wy_path(folder, "order.json");
+    g_autofree char *order_path = wy_path(folder, WY_ATTEMPT_SPEC);
     g_autofree char *result_path = wy_path(folder, "result.json");
     g_autofree char *work = wy_path(folder, "work");
     g_autofree char *temporary = wy_path(work, "tmp");
@@ -155,14 +155,6 @@ bool wy_attempt_output(WyAttempt *attempt, const char *name, const char *path, G
     if (sha256)
         wy_map_set(attempt->result->outputs, name, sha256);
     return sha256;
-}
-
-void wy_attempt_trim_log(const char *folder)
-{
-    g_autofree char *path = wy_path(folder, "log");
-    int64_t middle = wy_file_size(path) - WY_MAX_LOG_HEAD_BYTES - WY_MAX_LOG_TAIL_BYTES;
-    if (middle > 0)
-        wy_file_discard(path, WY_MAX_LOG_HEAD_BYTES, middle);
 }
 
 void wy_attempt_say(const char *format, ...)

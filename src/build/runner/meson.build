@@ -3,6 +3,7 @@ core_sources += files(
   'cache.c',
   'saved_workspace.c',
   'stage_context.c',
+  'supervisor.c',
   'variables.c',
   'worker_config.c',
 )

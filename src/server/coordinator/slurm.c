@@ -5,17 +5,17 @@
  */
 #include "wheelyard/server/coordinator/private.h"
 
+#include "wheelyard/build/runner/supervisor.h"
 #include "wheelyard/protocol/secrets.h"
 #include "wheelyard/server/db/tokens.h"
 #include "wheelyard/server/db/workers.h"
 #include "wheelyard/util/base/log.h"
-#include "wheelyard/util/os/process.h"
 
 #include <inttypes.h>
 
 #define POLL_S 10
 #define IDLE_EXIT_S 120
-#define COMMAND_TIMEOUT_MS 120000
+#define COMMAND_TIMEOUT_S 120
 #define MAX_BACKOFF_STEPS 6
 
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
     char *job_name, *output, *script;
     WyCapabilities *capabilities; /* that of its last worker; NULL until one has joined */
 
-    WyChild *child;
-    uint64_t deadline, next_round, next_submission;
+    WySupervisor *child;
+    uint64_t next_round, next_submission;
     int64_t to_submit, failures;
     bool surveyed;
 } Pool;
@@ -77,15 +77,19 @@ static void note_trouble(Pool *pool, const char *what, const char *path)
     pool->next_submission = uv_now(pool->c->loop) + (poll_ms(pool) << pool->failures);
 }
 
-static void run(Pool *pool, const GPtrArray *argv, WyChildExited exited)
+static void run(Pool *pool, const GPtrArray *argv, WySupervisedExit exited)
 {
     g_autoptr(GError) error = NULL;
     remove(pool->output);
-    pool->deadline = uv_now(pool->c->loop) + COMMAND_TIMEOUT_MS;
     /* sbatch hands all of its variables on to the job. */
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SLURM);
-    pool->child =
-        wy_child_start(pool->c->loop, &(WyCommand){argv, env}, pool->output, exited, pool, &error);
+    const WySupervision options = {.argv = argv,
+                                   .env = env,
+                                   .log = pool->output,
+                                   .timeout_s = COMMAND_TIMEOUT_S,
+                                   .exited = exited,
+                                   .context = pool};
+    pool->child = wy_supervisor_start(pool->c->loop, &options, &error);
     if (!pool->child)
         note_trouble(pool, error->message, pool->output);
 }
@@ -133,7 +137,7 @@ static char *script_for(const Pool *pool, const char *worker, const char *token)
 
 static void submit(Pool *pool);
 
-static void on_submitted(const char *how, void *pool)
+static void on_submitted(const char *how, bool timed_out, void *pool)
 {
     if (went_well(pool, "sbatch", how))
         submit(pool);
@@ -189,7 +193,7 @@ static void retire_all_but(Pool *pool, const GPtrArray *listed)
     }
 }
 
-static void on_cancelled(const char *how, void *pool)
+static void on_cancelled(const char *how, bool timed_out, void *pool)
 {
     went_well(pool, "scancel", how);
 }
@@ -203,7 +207,7 @@ static int64_t workers_wanted(const Pool *pool)
            slots;
 }
 
-static void on_listed(const char *how, void *context)
+static void on_listed(const char *how, bool timed_out, void *context)
 {
     Pool *pool = context;
     g_autoptr(GString) table = wy_file_read(pool->output, WY_MAX_OUTPUT_BYTES, NULL);
@@ -234,8 +238,6 @@ void wy_slurm_tick(WyCoordinator *c)
 {
     uint64_t now = uv_now(c->loop);
     WY_EACH (Pool, pool, c->pools) {
-        if (pool->child && now > pool->deadline)
-            wy_child_kill(pool->child);
         if (pool->child || now < pool->next_round)
             continue;
         pool->next_round = now + poll_ms(pool);
@@ -284,6 +286,5 @@ void wy_slurm_init(WyCoordinator *c)
 void wy_slurm_stop(WyCoordinator *c)
 {
     WY_EACH (const Pool, pool, c->pools)
-        if (pool->child)
-            wy_child_kill(pool->child);
+        wy_supervisor_kill(pool->child);
 }

@@ -2,10 +2,10 @@
 #include "wheelyard/server/publish/publisher.h"
 
 #include "backend.h"
+#include "wheelyard/build/runner/supervisor.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/base/log.h"
-#include "wheelyard/util/os/process.h"
 #include "wheelyard/util/os/tree.h"
 
 #include <glib/gstdio.h>
@@ -17,7 +17,7 @@
 #define DEFAULT_ATTEMPTS 40 /* with the store's back-off, more than a day */
 #define NOTES_PER_TICK_BYTES (128 * WY_KIB)
 #define LONGEST_REST_MS 10000
-#define SILENCE_LIMIT_MS (UINT64_C(6) * 3600 * 1000)
+#define SILENCE_LIMIT_S (6 * 3600)
 
 typedef struct {
     const WyPublishTarget *target;
@@ -25,9 +25,9 @@ typedef struct {
 
     /* While it has a delivery. */
     char *folder;
-    WyChild *child;
+    WySupervisor *child;
     int64_t changes, notes_offset;
-    uint64_t began_at, heard_at;
+    uint64_t began_at;
     int64_t quiet_until, resume_at;
     char *problem;
 } Lane;
@@ -84,10 +84,12 @@ void wy_publisher_restrict(WyPublisher *p, const GPtrArray *names)
             g_ptr_array_remove_index(p->lanes, i);
 }
 
-static void on_exited(const char *how, void *context)
+static void on_exited(const char *how, bool timed_out, void *context)
 {
     Lane *lane = context;
     lane->child = NULL;
+    if (timed_out)
+        wy_set(&lane->problem, "the delivery timed out");
     if (!how || lane->problem)
         return;
     g_autofree char *path = wy_path(lane->folder, LOG);
@@ -113,16 +115,23 @@ static GHashTable *environment_for(const WyPublishTarget *target)
 static void begin_delivery(WyPublisher *p, Lane *lane)
 {
     lane->folder = wy_store_scratch_path(p->store);
-    lane->began_at = lane->heard_at = uv_now(p->loop);
+    lane->began_at = uv_now(p->loop);
     g_autofree char *order = wy_path(lane->folder, ORDER);
     g_autofree char *log = wy_path(lane->folder, LOG);
+    g_autofree char *notes = wy_path(lane->folder, NOTES);
     g_autoptr(GPtrArray) argv = wy_strings_of(p->program, "deliver", lane->folder);
-    g_autoptr(GHashTable) environment = environment_for(lane->target);
+    g_autoptr(GHashTable) env = environment_for(lane->target);
+    const WySupervision options = {.argv = argv,
+                                   .env = env,
+                                   .log = log,
+                                   .silence_s = SILENCE_LIMIT_S,
+                                   .progress = notes,
+                                   .exited = on_exited,
+                                   .context = lane};
     g_autoptr(GError) error = NULL;
     if ((g_mkdir(lane->folder, 0700) == 0 || wy_fail_errno(&error, "make", lane->folder)) &&
         wy_record_save(&wy_publish_target_type, lane->target, order, &error))
-        lane->child =
-            wy_child_start(p->loop, &(WyCommand){argv, environment}, log, on_exited, lane, &error);
+        lane->child = wy_supervisor_start(p->loop, &options, &error);
     if (error)
         wy_set(&lane->problem, error->message);
 }
@@ -145,7 +154,6 @@ static bool take_notes(WyPublisher *p, Lane *lane)
         return false;
     *end = '\0';
     lane->notes_offset += end + 1 - piece->str;
-    lane->heard_at = uv_now(p->loop);
 
     g_autoptr(GPtrArray) lines = wy_strings_split(piece->str, "\n");
     wy_store_begin(p->store);
@@ -183,14 +191,8 @@ static void end_delivery(WyPublisher *p, Lane *lane)
 
 static void watch(WyPublisher *p, Lane *lane)
 {
-    if (take_notes(p, lane))
-        return;
-    if (!lane->child) {
+    if (!take_notes(p, lane) && !lane->child)
         end_delivery(p, lane);
-    } else if (uv_now(p->loop) > lane->heard_at + SILENCE_LIMIT_MS) {
-        wy_set(&lane->problem, "the delivery timed out");
-        wy_child_kill(lane->child);
-    }
 }
 
 void wy_publisher_tick(WyPublisher *p)
@@ -207,8 +209,7 @@ void wy_publisher_tick(WyPublisher *p)
 void wy_publisher_stop(WyPublisher *p)
 {
     WY_EACH (Lane, lane, p->lanes)
-        if (lane->child)
-            wy_child_kill(lane->child);
+        wy_supervisor_kill(lane->child);
 }
 
 void wy_publisher_free(WyPublisher *p)

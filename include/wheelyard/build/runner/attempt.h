@@ -9,6 +9,9 @@
 #include "wheelyard/protocol/job.h"
 #include "wheelyard/util/os/process.h"
 
+#define WY_ATTEMPT_SPEC "order.json"
+#define WY_ATTEMPT_LOG "log"
+
 /* The parent's side. */
 
 /* Makes the folder anew, and writes the order there, for `program attempt FOLDER`. */
@@ -20,9 +23,6 @@ bool wy_attempt_prepare(const char *folder, const WyJobSpec *spec, GError **erro
  */
 GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished,
                              const GPtrArray *secrets);
-
-/* Frees the disk under the part of a long log that nobody will read. */
-void wy_attempt_trim_log(const char *folder);
 
 /* The bytes that are free on the folder's disk; 0 if that cannot be known. */
 int64_t wy_attempt_free_disk(const char *folder);
