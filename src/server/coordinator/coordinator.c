@@ -1,5 +1,5 @@
 /* Starting, stopping, and the chores between. */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
 #include "wheelyard/server/db/workers.h"
 #include "wheelyard/util/base/log.h"
@@ -12,7 +12,16 @@
 #define TRIM_MS 10000
 #define LARGE_BUFFER_BYTES (2 << 20)
 #define LONG_STALL_MS 5000
+#define TURN_NS UINT64_C(20000000)
 #define LOCAL_SLOTS 4
+
+static const WyField wy_coordinator_address_fields[] = {
+    WY_FIELD(WyCoordinatorAddress, http),
+    WY_FIELD(WyCoordinatorAddress, https),
+    WY_FIELD(WyCoordinatorAddress, workers),
+    {0},
+};
+WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
 
 /* Mends what the last coordinator left. If that was a `build`, nobody waits for its release. */
 static bool take_over(WyStore *store, GError **error)
@@ -104,9 +113,34 @@ static void on_tick(uv_timer_t *tick)
     wy_coordinator_step(c, uv_now(c->loop) >= c->next_expiry ? &(WyEvent){WY_EVENT_TICK} : NULL);
 }
 
+static void stay_awake(uv_idle_t *busy)
+{
+}
+
+/* Each result costs a commit, and hundreds can come at once. The sockets get their turn between. */
+static void take_results(WyCoordinator *c)
+{
+    uint64_t end = uv_hrtime() + TURN_NS;
+    while (!c->stopped && uv_hrtime() < end && (c->results.length || wy_uploads_advance(c))) {
+        WyQueuedResult *queued = g_queue_pop_head(&c->results);
+        if (!queued)
+            continue;
+        wy_coordinator_step(c, &(WyEvent){WY_EVENT_RESULT, .worker = queued->worker,
+                                          .attempt = queued->attempt, .result = queued->result});
+        wy_queued_result_free(queued);
+    }
+}
+
 static void on_turn(uv_prepare_t *turn)
 {
     WyCoordinator *c = turn->data;
+    take_results(c);
+    if (c->stopped)
+        return;
+    if (c->results.length || c->upload_line.length)
+        uv_idle_start(&c->busy, stay_awake);
+    else
+        uv_idle_stop(&c->busy);
     note_stall(c);
     c->busy_ns = busy_ns(c);
     wy_server_refresh(c->server);
@@ -153,11 +187,14 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     c->store = g_steal_pointer(&store);
     uv_timer_init(loop, &c->tick);
     uv_prepare_init(loop, &c->turn);
+    uv_idle_init(loop, &c->busy);
     c->tick.data = c->turn.data = c;
     wy_uploads_init(c);
     wy_local_attempts_init(c);
     wy_slurm_init(c);
+    g_autofree char *address = wy_path(options->state, WY_STATE_ADDRESS);
     if (!wy_listeners_open(c, error) ||
+        !wy_record_save(&wy_coordinator_address_type, &c->address, address, error) ||
         !(c->publisher =
               wy_publisher_start(loop, c->store, c->config->targets, options->program, error))) {
         wy_coordinator_stop(c);
@@ -199,12 +236,12 @@ void wy_coordinator_stop(WyCoordinator *c)
         wy_publisher_stop(c->publisher);
     g_clear_pointer(&c->refresher, wy_verdict_refresher_stop);
     wy_local_attempts_stop(c);
-    wy_uploads_stop(c);
     wy_slurm_stop(c);
     wy_workers_stop(c);
     wy_listeners_close(c);
     uv_close((uv_handle_t *)&c->tick, NULL);
     uv_close((uv_handle_t *)&c->turn, NULL);
+    uv_close((uv_handle_t *)&c->busy, NULL);
 }
 
 void wy_coordinator_free(WyCoordinator *c)
@@ -216,8 +253,10 @@ void wy_coordinator_free(WyCoordinator *c)
     g_clear_pointer(&c->identity, wy_identity_free);
     g_hash_table_unref(c->links);
     g_hash_table_unref(c->peers);
+    g_queue_clear_full(&c->results, wy_queued_result_free);
+    g_queue_clear(&c->upload_line);
     g_hash_table_unref(c->uploads);
-    g_hash_table_unref(c->tasks);
+    g_hash_table_unref(c->local_attempts);
     g_ptr_array_unref(c->pools);
     g_ptr_array_unref(c->live.pools);
     wy_scheduler_free(c->dispatcher.sched);

@@ -1,27 +1,11 @@
 /* From the scheduler's decisions, once they are committed, to their effects (I3). */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
 #include "wheelyard/util/base/log.h"
 
 #include "wheelyard/server/db/history.h"
 
 #include <inttypes.h>
-
-static void halt(WyCoordinator *c, const GError *error)
-{
-    bool first = !c->halted;
-    c->halted = true;
-    if (first)
-        c->options.failed(c->options.context, error);
-}
-
-bool wy_coordinator_check(WyCoordinator *c)
-{
-    g_autoptr(GError) error = NULL;
-    if (!wy_store_check(c->store, &error))
-        halt(c, error);
-    return !c->halted;
-}
 
 /* Less than the usual allowance may only mean that the last build had few files to compile. */
 static void heed_measured_memory(WyCoordinator *c, WyJobSpec *spec)
@@ -99,7 +83,7 @@ void wy_coordinator_step(WyCoordinator *c, const WyEvent *event)
     g_autoptr(GPtrArray) decisions =
         wy_dispatch_step(&c->dispatcher, event, (int64_t)uv_now(c->loop), &error);
     if (!decisions) {
-        halt(c, error);
+        wy_coordinator_halt(c, error);
         return;
     }
     WY_EACH (const WyDecision, decision, decisions)

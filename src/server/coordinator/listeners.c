@@ -1,8 +1,9 @@
 /* The ports that the coordinator listens on, and the keys to them. */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
 #include "wheelyard/util/net/token.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,14 +12,6 @@
 #define MAX_OPEN_FILES 65536
 #define READY_FILES 4096
 #define MAX_TOKEN_FILE_BYTES 4096
-
-static const WyField wy_coordinator_address_fields[] = {
-    WY_FIELD(WyCoordinatorAddress, http),
-    WY_FIELD(WyCoordinatorAddress, https),
-    WY_FIELD(WyCoordinatorAddress, workers),
-    {0},
-};
-WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
 
 /* Whoever can read the state folder owns the farm, and commands there use this by themselves. */
 static char *owner_token(const char *state, GError **error)
@@ -50,19 +43,22 @@ static void on_connection(uv_stream_t *listener, int status)
         wy_link_accept(wy_workers_new_link(c), listener, c->identity);
 }
 
-/* A libuv handle whose bind has failed cannot be bound again, so another one tries first. */
-static bool is_in_use(const struct sockaddr_storage *address)
+/* Returns a socket, or a libuv error. A libuv handle could not be bound again after a failure. */
+static int listen_on(const struct sockaddr_storage *address)
 {
-    uv_loop_t loop;
-    uv_tcp_t trial;
-    uv_loop_init(&loop);
-    uv_tcp_init(&loop, &trial);
-    uv_tcp_bind(&trial, (const struct sockaddr *)address, 0);
-    int problem = uv_listen((uv_stream_t *)&trial, 1, on_connection);
-    uv_close((uv_handle_t *)&trial, NULL);
-    uv_run(&loop, UV_RUN_DEFAULT);
-    uv_loop_close(&loop);
-    return problem == UV_EADDRINUSE;
+    bool is_ipv6 = address->ss_family == AF_INET6;
+    socklen_t size = is_ipv6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
+    int fd = socket(address->ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return uv_translate_sys_error(errno);
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (is_ipv6)
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    if (bind(fd, (const struct sockaddr *)address, size) == 0 && listen(fd, BACKLOG) == 0)
+        return fd;
+    int problem = uv_translate_sys_error(errno);
+    close(fd);
+    return problem;
 }
 
 /* Each worker and each client is a file descriptor, and the usual allowance is 1,024. */
@@ -87,10 +83,11 @@ static bool open_to_workers(WyCoordinator *c, GError **error)
     if (!(c->identity = wy_identity_open(path, error)))
         return false;
     struct sockaddr_storage address = c->options.workers;
-    if (c->options.any_worker_port && is_in_use(&address))
-        wy_address_parse("0", &address, NULL);
+    int fd = listen_on(&address);
+    if (fd == UV_EADDRINUSE && c->options.any_worker_port && wy_address_parse("0", &address, NULL))
+        fd = listen_on(&address);
     g_autofree char *text = wy_address_format(&address);
-    int problem = uv_tcp_bind(&c->listener, (struct sockaddr *)&address, 0);
+    int problem = fd < 0 ? fd : uv_tcp_open(&c->listener, fd);
     if (problem || (problem = uv_listen((uv_stream_t *)&c->listener, BACKLOG, on_connection)))
         return wy_fail(error, WY_ERROR_FAILED, "cannot listen on %s: %s", text,
                        uv_strerror(problem));
@@ -138,9 +135,7 @@ bool wy_listeners_open(WyCoordinator *c, GError **error)
     uv_tcp_init(c->loop, &c->listener);
     c->listener.data = c;
     g_autofree char *token = owner_token(c->options.state, error);
-    g_autofree char *path = wy_path(c->options.state, WY_STATE_ADDRESS);
-    return token && (c->attached || open_to_workers(c, error)) && open_to_http(c, token, error) &&
-           wy_record_save(&wy_coordinator_address_type, &c->address, path, error);
+    return token && (c->attached || open_to_workers(c, error)) && open_to_http(c, token, error);
 }
 
 void wy_listeners_close(WyCoordinator *c)

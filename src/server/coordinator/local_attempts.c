@@ -1,62 +1,61 @@
 /* The coordinator's own attempts, each in a child that can be killed (I7). */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
+#include "wheelyard/build/runner/supervisor.h"
 #include "wheelyard/build/stages/stages.h"
 #include "wheelyard/util/os/tree.h"
 
-#define TASK_TIMEOUT_MS (UINT64_C(2) * 3600 * 1000)
+#define TIMEOUT_S (2 * 3600)
 
 typedef struct {
     WyCoordinator *c;
     int64_t attempt, log_offset;
     char *folder;
-    WyChild *child;
-    uint64_t deadline;
-    GError *error; /* why it could not be started, or was killed */
+    WySupervisor *child;
+    GError *error; /* why it could not be started */
     bool dropped;
-} Task;
+} LocalAttempt;
 
-static void task_free(void *pointer)
+static void local_attempt_free(void *pointer)
 {
-    Task *task = pointer;
-    wy_tree_remove(task->folder);
-    g_clear_error(&task->error);
-    g_free(task->folder);
-    g_free(task);
+    LocalAttempt *local = pointer;
+    wy_tree_remove(local->folder);
+    g_clear_error(&local->error);
+    g_free(local->folder);
+    g_free(local);
 }
 
 void wy_local_attempts_init(WyCoordinator *c)
 {
-    c->tasks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, task_free);
+    c->local_attempts =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, local_attempt_free);
 }
 
-static void keep_log(Task *task, bool finished)
+static void store_log(LocalAttempt *local, bool finished)
 {
-    while (wy_coordinator_check(task->c)) {
+    while (wy_coordinator_check(local->c)) {
         g_autoptr(GString) piece =
-            wy_attempt_read_log(task->folder, task->log_offset, finished, NULL);
+            wy_attempt_read_log(local->folder, local->log_offset, finished, NULL);
         if (piece->len == 0)
             return;
-        wy_store_append_log(task->c->store, task->attempt, task->log_offset, piece->str,
+        wy_store_append_log(local->c->store, local->attempt, local->log_offset, piece->str,
                             piece->len);
-        task->log_offset += (int64_t)piece->len;
+        local->log_offset += (int64_t)piece->len;
     }
 }
 
-static void on_exited(const char *how, void *context)
+static void on_exited(const char *how, bool timed_out, void *context)
 {
-    Task *task = context;
-    task->child = NULL;
-    g_hash_table_steal(task->c->tasks, &task->attempt);
-    if (!task->dropped) {
-        keep_log(task, true);
-        g_autoptr(WyResult) result =
-            wy_attempt_result(task->folder, task->error ? task->error->message : how);
-        wy_store_mask_result(task->c->store, task->attempt, result);
-        wy_coordinator_step(task->c, &(WyEvent){WY_EVENT_RESULT, .worker = WY_LOCAL_WORKER,
-                                                .attempt = task->attempt, .result = result});
+    LocalAttempt *local = context;
+    WyCoordinator *c = local->c;
+    local->child = NULL;
+    if (!local->dropped) {
+        store_log(local, true);
+        WyResult *result = wy_attempt_result(local->folder, timed_out ? "timed out" : how);
+        wy_store_mask_result(c->store, local->attempt, result);
+        wy_coordinator_queue_result(c, WY_LOCAL_WORKER, local->attempt, result);
     }
-    task_free(task);
+    g_hash_table_remove(c->local_attempts, &local->attempt);
 }
 
 static unsigned purpose_of(const WyJobSpec *spec)
@@ -66,55 +65,55 @@ static unsigned purpose_of(const WyJobSpec *spec)
     return WY_FOR_SELF | (spec->source.git ? WY_FOR_GIT : WY_FOR_UV);
 }
 
-/* A failure to start is reported at the next tick, not from inside the step that asked for it. */
 void wy_local_attempts_start(WyCoordinator *c, const WyJobSpec *spec)
 {
-    Task *task = g_new(Task, 1);
-    *task = (Task){c, spec->attempt, .folder = wy_store_scratch_path(c->store),
-                   .deadline = uv_now(c->loop) + TASK_TIMEOUT_MS};
-    g_hash_table_insert(c->tasks, &task->attempt, task);
-    g_autofree char *log = wy_path(task->folder, "log");
-    g_autoptr(GPtrArray) argv = wy_strings_of(c->options.program, "attempt", task->folder);
+    LocalAttempt *local = g_new(LocalAttempt, 1);
+    *local =
+        (LocalAttempt){.c = c, .attempt = spec->attempt, .folder = wy_store_scratch_path(c->store)};
+    g_hash_table_insert(c->local_attempts, &local->attempt, local);
+    g_autofree char *log = wy_path(local->folder, WY_ATTEMPT_LOG);
+    g_autoptr(GPtrArray) argv = wy_strings_of(c->options.program, "attempt", local->folder);
     g_autoptr(GHashTable) env = wy_environment_for(purpose_of(spec));
-    if (wy_attempt_prepare(task->folder, spec, &task->error))
-        task->child =
-            wy_child_start(c->loop, &(WyCommand){argv, env}, log, on_exited, task, &task->error);
+    const WySupervision options = {.argv = argv,
+                                   .env = env,
+                                   .log = log,
+                                   .timeout_s = TIMEOUT_S,
+                                   .exited = on_exited,
+                                   .context = local};
+    if (wy_attempt_prepare(local->folder, spec, &local->error))
+        local->child = wy_supervisor_start(c->loop, &options, &local->error);
 }
 
+/* A failure to start is reported from here, so that the retries of a job come a tick apart. */
 void wy_local_attempts_tick(WyCoordinator *c)
 {
-    g_autoptr(GList) tasks = g_hash_table_get_values(c->tasks);
-    for (const GList *each = tasks; each; each = each->next) {
-        Task *task = each->data;
-        if (!task->child) {
-            on_exited(NULL, task);
-        } else if (!task->error && uv_now(c->loop) > task->deadline) {
-            wy_error_set(&task->error, WY_ERROR_FAILED, "timed out");
-            wy_child_kill(task->child);
-        } else {
-            keep_log(task, false);
-        }
+    g_autoptr(GList) all = g_hash_table_get_values(c->local_attempts);
+    for (const GList *each = all; each; each = each->next) {
+        LocalAttempt *local = each->data;
+        if (local->error)
+            on_exited(local->error->message, false, local);
+        else
+            store_log(local, false);
     }
 }
 
 static void drop(void *attempt, void *pointer, void *unused)
 {
-    Task *task = pointer;
-    task->dropped = true;
-    if (task->child)
-        wy_child_kill(task->child);
+    LocalAttempt *local = pointer;
+    local->dropped = true;
+    wy_supervisor_kill(local->child);
 }
 
 void wy_local_attempts_drop(WyCoordinator *c, int64_t attempt)
 {
-    Task *task = g_hash_table_lookup(c->tasks, &attempt);
-    if (task)
-        drop(NULL, task, NULL);
+    LocalAttempt *local = g_hash_table_lookup(c->local_attempts, &attempt);
+    if (local)
+        drop(NULL, local, NULL);
 }
 
 void wy_local_attempts_stop(WyCoordinator *c)
 {
-    g_hash_table_foreach(c->tasks, drop, NULL);
+    g_hash_table_foreach(c->local_attempts, drop, NULL);
 }
 
 /* The child's side. */

@@ -5,6 +5,7 @@ server_sources += files(
   'listeners.c',
   'local_attempts.c',
   'slurm.c',
+  'state.c',
   'uploads.c',
   'workers.c',
 )

@@ -3,7 +3,7 @@
  * need survive a restart, and then submits or cancels to match what waits. Slurm's word is never
  * taken for anything else: a job that it calls completed may not have run.
  */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
 #include "wheelyard/build/runner/supervisor.h"
 #include "wheelyard/protocol/secrets.h"

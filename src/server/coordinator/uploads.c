@@ -1,5 +1,5 @@
 /* Pulls the outputs of a worker's result into the store, one by one, before the result counts. */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/log.h"
@@ -9,7 +9,6 @@
 
 #define MAX_DAMAGED 3
 #define PAUSE_MS 5000
-#define TURN_NS UINT64_C(20000000)
 
 typedef struct {
     WyCoordinator *c;
@@ -50,8 +49,6 @@ static void leave_line(Upload *upload)
 
 void wy_uploads_init(WyCoordinator *c)
 {
-    uv_idle_init(c->loop, &c->upload_turns);
-    c->upload_turns.data = c;
     c->uploads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, upload_free);
 }
 
@@ -69,18 +66,14 @@ void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt)
     g_hash_table_remove(c->uploads, &attempt);
 }
 
-static void finish(Upload *upload, const char *problem)
+static void finish(Upload *upload)
 {
-    WyResult *result = upload->result;
-    if (problem)
-        wy_result_set_fault(result, WY_FAULT_FARM, "%s", problem);
+    WyCoordinator *c = upload->c;
     if (upload->path)
         g_remove(upload->path);
-    leave_line(upload);
-    g_hash_table_steal(upload->c->uploads, &upload->attempt);
-    wy_coordinator_step(upload->c, &(WyEvent){WY_EVENT_RESULT, .worker = upload->worker,
-                                              .attempt = upload->attempt, .result = result});
-    upload_free(upload);
+    wy_coordinator_queue_result(c, upload->worker, upload->attempt,
+                                g_steal_pointer(&upload->result));
+    g_hash_table_remove(c->uploads, &upload->attempt);
 }
 
 static bool is_wanted(const Upload *upload, const char *name, const char *sha256)
@@ -110,39 +103,28 @@ static void pull_next(Upload *upload)
             wy_link_pull(link, upload->attempt, sha256, upload->path);
         return;
     }
-    finish(upload, NULL);
+    finish(upload);
 }
 
-/* Each result costs a commit, and hundreds can come at once. The sockets get their turn between. */
-static void take_turn(uv_idle_t *turns)
+bool wy_uploads_advance(WyCoordinator *c)
 {
-    WyCoordinator *c = turns->data;
-    for (uint64_t end = uv_hrtime() + TURN_NS; c->upload_line.length && uv_hrtime() < end;) {
-        Upload *upload = g_queue_peek_head(&c->upload_line);
-        leave_line(upload);
-        if (!upload->checking)
-            pull_next(upload);
-    }
-    if (c->upload_line.length == 0)
-        uv_idle_stop(turns);
+    Upload *upload = g_queue_peek_head(&c->upload_line);
+    if (!upload)
+        return false;
+    leave_line(upload);
+    if (!upload->checking)
+        pull_next(upload);
+    return true;
 }
 
 static void join_line(Upload *upload)
 {
     WyCoordinator *c = upload->c;
     upload->resume_at = 0;
-    if (upload->place || c->stopped)
+    if (upload->place)
         return;
     g_queue_push_tail(&c->upload_line, upload);
     upload->place = c->upload_line.tail;
-    uv_idle_start(&c->upload_turns, take_turn);
-}
-
-void wy_uploads_stop(WyCoordinator *c)
-{
-    while (c->upload_line.length)
-        leave_line(g_queue_peek_head(&c->upload_line));
-    uv_close((uv_handle_t *)&c->upload_turns, NULL);
 }
 
 void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, const WyResult *result)
@@ -167,7 +149,8 @@ static void on_problem(Upload *upload, const GError *problem)
     bool is_damaged = g_error_matches(problem, WY_ERROR, WY_ERROR_INPUT);
     if (g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND) ||
         (is_damaged && ++upload->damaged == MAX_DAMAGED)) {
-        finish(upload, problem->message);
+        wy_result_set_fault(upload->result, WY_FAULT_FARM, "%s", problem->message);
+        join_line(upload);
         return;
     }
     wy_log("attempt %" PRId64 ": %s; it will be fetched again", upload->attempt, problem->message);

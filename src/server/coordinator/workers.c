@@ -1,5 +1,5 @@
 /* The workers' connections: who is let in, and what each may say. */
-#include "wheelyard/server/coordinator/private.h"
+#include "private.h"
 
 #include "wheelyard/server/db/tokens.h"
 #include "wheelyard/server/db/workers.h"
@@ -8,37 +8,13 @@
 
 #define MAX_SLOTS 1024
 
-typedef struct {
-    WyCoordinator *c;
-    WyLink *link;
-    GList *waiting; /* its place among the strangers */
-
-    /* Once it has been welcomed. */
-    char *name, *instance;
-    char *grant; /* the name of its token; NULL if it needed none */
-    bool leaving;
-} Peer;
-
-WyLink *wy_workers_link(const WyCoordinator *c, const char *worker)
-{
-    const Peer *peer = g_hash_table_lookup(c->peers, worker);
-    return peer ? peer->link : NULL;
-}
-
-void wy_workers_send(WyCoordinator *c, const char *worker, const WyMessage *message)
-{
-    WyLink *link = wy_workers_link(c, worker);
-    if (link)
-        wy_link_send(link, message);
-}
-
-static void refuse(const Peer *peer, const char *why, bool final)
+static void refuse(const WyPeer *peer, const char *why, bool final)
 {
     wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_REFUSE, .text = (char *)why, .final = final});
     wy_link_close(peer->link, why);
 }
 
-static void stop_waiting(Peer *peer)
+static void stop_waiting(WyPeer *peer)
 {
     if (peer->waiting)
         g_queue_delete_link(&peer->c->strangers, g_steal_pointer(&peer->waiting));
@@ -46,7 +22,7 @@ static void stop_waiting(Peer *peer)
 
 /* Joining. */
 
-static const char *objection_to_token(const Peer *peer, const WyMessage *hello,
+static const char *objection_to_token(const WyPeer *peer, const WyMessage *hello,
                                       const WyTokenRecord *record)
 {
     const WyCoordinator *c = peer->c;
@@ -76,7 +52,7 @@ static const char *objection_to_offer(const WyCapabilities *capabilities)
     return NULL;
 }
 
-static void welcome(Peer *peer, const WyMessage *hello)
+static void welcome(WyPeer *peer, const WyMessage *hello)
 {
     WyCoordinator *c = peer->c;
     peer->name = g_strdup(hello->offer->name);
@@ -97,7 +73,7 @@ static void welcome(Peer *peer, const WyMessage *hello)
                                       .standing = standing});
 }
 
-static void on_hello(Peer *peer, const WyMessage *hello)
+static void on_hello(WyPeer *peer, const WyMessage *hello)
 {
     WyCoordinator *c = peer->c;
     g_autofree char *hash = hello->token ? wy_token_hash(hello->token) : NULL;
@@ -112,7 +88,7 @@ static void on_hello(Peer *peer, const WyMessage *hello)
         return;
     }
 
-    Peer *namesake = g_hash_table_lookup(c->peers, hello->offer->name);
+    WyPeer *namesake = g_hash_table_lookup(c->peers, hello->offer->name);
     if (namesake && !g_str_equal(namesake->instance, hello->offer->instance)) {
         g_autofree char *taken =
             g_strdup_printf("another worker is called %s; choose another --name", namesake->name);
@@ -132,7 +108,7 @@ static void on_hello(Peer *peer, const WyMessage *hello)
 
 static void dismiss_if_granted(void *name, void *pointer, void *grant)
 {
-    Peer *peer = pointer;
+    WyPeer *peer = pointer;
     if (!wy_equal(peer->grant, grant))
         return;
     peer->leaving = true;
@@ -155,7 +131,7 @@ void wy_workers_review(WyCoordinator *c, const WyApiChange *change)
 
 static void on_message(void *context, const WyMessage *message)
 {
-    Peer *peer = context;
+    WyPeer *peer = context;
     WyCoordinator *c = peer->c;
     bool expected =
         peer->name && wy_scheduler_expects(c->dispatcher.sched, peer->name, message->attempt);
@@ -183,7 +159,7 @@ static void on_message(void *context, const WyMessage *message)
 
 static char *on_locate(void *context, int64_t attempt, const char *sha256)
 {
-    const Peer *peer = context;
+    const WyPeer *peer = context;
     bool expected =
         peer->name && wy_scheduler_expects(peer->c->dispatcher.sched, peer->name, attempt);
     return expected ? wy_store_blob_path(peer->c->store, sha256) : NULL;
@@ -191,12 +167,12 @@ static char *on_locate(void *context, int64_t attempt, const char *sha256)
 
 static void on_pulled(void *context, int64_t attempt, const GError *problem)
 {
-    wy_uploads_pulled(((Peer *)context)->c, attempt, problem);
+    wy_uploads_pulled(((WyPeer *)context)->c, attempt, problem);
 }
 
 static void on_closed(void *context, const char *why)
 {
-    g_autofree Peer *peer = context;
+    g_autofree WyPeer *peer = context;
     WyCoordinator *c = peer->c;
     g_hash_table_remove(c->links, peer->link);
     stop_waiting(peer);
@@ -219,13 +195,13 @@ WyLink *wy_workers_new_link(WyCoordinator *c)
 {
     static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
     if (c->strangers.length >= WY_MAX_STRANGERS) {
-        Peer *oldest = g_queue_peek_head(&c->strangers);
+        WyPeer *oldest = g_queue_peek_head(&c->strangers);
         stop_waiting(oldest);
         wy_link_close(oldest->link, "too many have not said hello");
     }
-    Peer *peer = g_new(Peer, 1);
+    WyPeer *peer = g_new(WyPeer, 1);
     g_queue_push_tail(&c->strangers, peer);
-    *peer = (Peer){c, wy_link_new(c->loop, &handlers, peer), c->strangers.tail};
+    *peer = (WyPeer){c, wy_link_new(c->loop, &handlers, peer), c->strangers.tail};
     g_hash_table_add(c->links, peer->link);
     return peer->link;
 }
