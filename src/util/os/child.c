@@ -5,7 +5,7 @@
 struct WyChild {
     uv_process_t process;
     uv_pipe_t lifeline; /* the child's standard input: it closes when this process dies */
-    WyCacheGroup *group;
+    WyProcessGroup *group;
     int open_handles;
     WyChildExited exited;
     void *context;
@@ -33,7 +33,7 @@ static void on_process_exit(uv_process_t *process, int64_t status, int signal)
     g_autofree char *how = wy_exit_ok(&exit) ? NULL : wy_exit_describe(&exit);
     if (how)
         wy_process_kill_descendants(process->pid);
-    wy_cache_group_release(child->group);
+    wy_process_group_release(child->group);
     child->exited(how, child->context);
     close_child(child);
 }
@@ -73,7 +73,7 @@ WyChild *wy_child_start(uv_loop_t *loop, const WyCommand *command, const char *l
         return wy_fail_null(error, WY_ERROR_FAILED, "cannot run %s: %s", args[0],
                             uv_strerror(problem));
     }
-    child->group = wy_cache_group_found(&child->process);
+    child->group = wy_process_group_create(&child->process);
     child->process.data = child;
     return child;
 }

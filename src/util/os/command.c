@@ -12,7 +12,7 @@ typedef struct {
     const WyCommand *command;
     WyExit *exit;
     uv_process_t process;
-    WyCacheGroup *group;
+    WyProcessGroup *group;
     uv_pipe_t out, err;
     uv_timer_t timer;
     int open_pipes;
@@ -138,7 +138,7 @@ static int start(uv_loop_t *loop, Run *run)
     if (problem)
         return problem;
 
-    run->group = wy_cache_group_found(&run->process);
+    run->group = wy_process_group_create(&run->process);
     run->open_pipes = 2;
     uv_read_start((uv_stream_t *)&run->out, on_allocate, on_read);
     uv_read_start((uv_stream_t *)&run->err, on_allocate, on_read);
@@ -178,7 +178,7 @@ WyExit *wy_command_run(const WyCommand *command, GError **error)
             finish(&loop);
         uv_run(&loop, UV_RUN_DEFAULT);
         uv_loop_close(&loop);
-        wy_cache_group_release(run->group);
+        wy_process_group_release(run->group);
     }
     if (problem)
         return wy_fail_null(error, WY_ERROR_FAILED, "cannot run %s: %s",

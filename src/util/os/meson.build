@@ -16,6 +16,7 @@ posix_sources += files(
   'posix/socket.c',
   'posix/system.c',
   'posix/usage.c',
+  'posix/variables.c',
 )
 win32_sources += files(
   'win32/bundle.c',
@@ -25,6 +26,7 @@ win32_sources += files(
   'win32/socket.c',
   'win32/system.c',
   'win32/usage.c',
+  'win32/variables.c',
 )
 if is_windows
   core_libraries += cc.find_library('iphlpapi')

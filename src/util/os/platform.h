@@ -11,9 +11,9 @@ GStrv wy_command_environ(const WyCommand *command);
 extern const unsigned wy_platform_child_flags;
 
 /* What lets wy_process_kill_descendants() find those of a child; held until the child is done. */
-typedef void WyCacheGroup;
-WyCacheGroup *wy_cache_group_found(const uv_process_t *child);
-void wy_cache_group_release(WyCacheGroup *group);
+typedef void WyProcessGroup;
+WyProcessGroup *wy_process_group_create(const uv_process_t *child);
+void wy_process_group_release(WyProcessGroup *group);
 
 /* What ended a process, such as "Segmentation fault"; NULL if it exited by itself. */
 char *wy_platform_crash(int64_t status, int signal);

@@ -17,12 +17,12 @@
 const unsigned wy_platform_child_flags = UV_PROCESS_DETACHED;
 
 /* /proc has all that is needed. */
-WyCacheGroup *wy_cache_group_found(const uv_process_t *child)
+WyProcessGroup *wy_process_group_create(const uv_process_t *child)
 {
     return NULL;
 }
 
-void wy_cache_group_release(WyCacheGroup *group)
+void wy_process_group_release(WyProcessGroup *group)
 {
 }
 

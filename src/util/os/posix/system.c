@@ -7,10 +7,7 @@
 
 #include <locale.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 void wy_system_init(void)
@@ -28,16 +25,6 @@ const char *wy_system_os(void)
 #else
     return "linux";
 #endif
-}
-
-bool wy_system_needs_variable(const char *name)
-{
-    return wy_matches("^(PATH|HOME|USER|LOGNAME|TMPDIR|TZ)$", name);
-}
-
-char *wy_platform_variable_name(const char *name)
-{
-    return g_strdup(name);
 }
 
 char *wy_platform_cache_folder(void)
@@ -99,16 +86,4 @@ char *wy_system_glibc(void)
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SYSTEM);
     g_autofree char *said = wy_command_output(&(WyCommand){argv, env, .timeout_s = 60}, NULL);
     return said ? wy_capture("^glibc (\\d+\\.\\d+)", said) : NULL;
-}
-
-char *wy_environment_take_secret(const char *name)
-{
-    /* /proc/PID/environ shows the memory that the process started with, set or not. */
-    char *value = getenv(name);
-    prctl(PR_SET_DUMPABLE, 0);
-    char *secret = g_strdup(value);
-    if (value)
-        explicit_bzero(value, strlen(value));
-    g_unsetenv(name);
-    return secret;
 }

@@ -23,14 +23,14 @@ HANDLE wy_win32_job(int pid)
     return CreateJobObjectA(NULL, name);
 }
 
-WyCacheGroup *wy_cache_group_found(const uv_process_t *child)
+WyProcessGroup *wy_process_group_create(const uv_process_t *child)
 {
     HANDLE job = wy_win32_job(child->pid);
     AssignProcessToJobObject(job, child->process_handle);
     return job;
 }
 
-void wy_cache_group_release(WyCacheGroup *group)
+void wy_process_group_release(WyProcessGroup *group)
 {
     if (group)
         CloseHandle(group);
