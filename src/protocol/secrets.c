@@ -13,7 +13,7 @@
 /* Something short, a plain word, a version or a GPU, and a compiler's option. */
 #define HARMLESS_WORD                                                                              \
     "^(.{0,5}|[A-Za-z][a-z]{5,6}|[A-Z]{6}|disabled|RelWithDebInfo|MinSizeRel|C\\.UTF-8|"           \
-    "(sm_|compute_)?\\d{1,4}(\\.\\d{1,4})*([af]|\\+PTX|\\.?(rc|post|dev)\\d+)?|"                   \
+    "(sm_|compute_)?\\d{1,4}(\\.\\d{1,6})*([af]|\\+PTX|\\.?(rc|post|dev)\\d+)?|"                   \
     "--?[a-z][a-z+-]*|-[DU][A-Z_]+)$"
 
 static void add_piece(GPtrArray *secrets, const char *piece)
