@@ -19,14 +19,9 @@ WyResponse *wy_response_new(void)
     return g_rc_box_new0(WyResponse);
 }
 
-static void clear_response(void *response)
-{
-    wy_response_clear(response);
-}
-
 void wy_response_unref(void *response)
 {
-    g_rc_box_release_full(response, clear_response);
+    g_rc_box_release_full(response, (GDestroyNotify)wy_response_clear);
 }
 
 WyPageCache *wy_page_cache_new(WyStore *store)

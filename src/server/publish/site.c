@@ -159,17 +159,12 @@ static bool put_folder_pages(WySync *sync, const GPtrArray *wheels, GError **err
     return true;
 }
 
-static char *link_to(const WyWheel *wheel, void *links)
-{
-    return g_strdup(g_hash_table_lookup(links, wheel->sha256));
-}
-
 static bool put_top_pages(WySync *sync, const GPtrArray *wheels, GHashTable *links, GError **error)
 {
     g_autofree char *profiles = wy_path(wy_store_folder(sync->store), WY_STATE_PROFILES);
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
     g_autoptr(GString) coverage = wy_coverage_tables(sync->store, wheels, links);
-    g_autoptr(GString) picker = wy_picker_page(sync->store, profile_set, link_to, links);
+    g_autoptr(GString) picker = wy_picker_page(sync->store, profile_set, links);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
     return (!sync->target->folder || put(sync, ".nojekyll", TEXT, "", error)) &&
            put(sync, COVERAGE_FILE, TEXT, coverage->str, error) &&

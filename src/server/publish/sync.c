@@ -62,12 +62,6 @@ GPtrArray *wy_sync_wheels(WyStore *store, const WyPublishTarget *target)
     return gather_wheels(store, target, none);
 }
 
-/* An export's patterns say what to add, where a target's say all that it is to hold. */
-static GPtrArray *earlier_pages(const WyPublishTarget *target)
-{
-    return target->name ? wy_strings_new() : wy_site_project_pages(target->folder);
-}
-
 static WyPublishFile wheel_file(const WyWheel *wheel, const char *path, const char *blob)
 {
     return (WyPublishFile){.path = path,
@@ -206,7 +200,9 @@ static bool run(WySync *sync, GError **error)
 bool wy_sync_run(WyStore *store, const WyPublishTarget *target, const char *scratch,
                  WySyncListener listener, void *context, GError **error)
 {
-    g_autoptr(GPtrArray) pages = earlier_pages(target);
+    /* An export's patterns say what to add, where a target's say all that it is to hold. */
+    g_autoptr(GPtrArray) pages =
+        target->name ? wy_strings_new() : wy_site_project_pages(target->folder);
     g_auto(WySync) sync = {.store = store,
                            .target = target,
                            .backend = wy_publish_backend_of(target),

@@ -18,8 +18,7 @@ static const char *const modules[] = {"dom.js", "words.js", "answer.js", "form.j
 typedef struct {
     WyStore *store;
     WyProfileSet *profile_set;
-    WyLocator locate;
-    void *context;
+    GHashTable *links;
     json_t *values;   /* every distinct wheel, answer and set of minimum versions, once */
     json_t *indexes;  /* the text of each, to its index there */
     json_t *minimums; /* what decides a set of minimum versions, to its index */
@@ -91,7 +90,7 @@ static bool is_wanted(const WyListedWheel *listed, void *context)
 {
     Table *table = context;
     const WyWheel *wheel = listed->wheel;
-    g_autofree char *url = wheel->published_at ? table->locate(wheel, table->context) : NULL;
+    const char *url = wheel->published_at ? g_hash_table_lookup(table->links, wheel->sha256) : NULL;
     for (size_t i = 0; url && i < json_array_size(table->fits); i++) {
         const json_t *ahead = json_array_get(table->fits, i);
         if (json_array_size(ahead) == FIT_SIZE_ALONE &&
@@ -130,7 +129,7 @@ static void add_fit(const WyMatch *match, const WyListedWheel *wheels, void *con
         json_pack("[OO]", intern_variant(table, wheels->wheel), intern(table, answer_json(match)));
     for (guint i = 0; i < match->wheels->len; i++) {
         const WyWheel *wheel = wheels[i].wheel;
-        g_autofree char *url = table->locate(wheel, table->context);
+        const char *url = g_hash_table_lookup(table->links, wheel->sha256);
         if (!url)
             return;
         json_array_append(fit, intern_minimums(table, &wheels[i]));
@@ -171,15 +170,14 @@ static json_t *cuda_compat_json(void)
     return names;
 }
 
-static char *table_text(WyStore *store, WyProfileSet *profile_set, WyLocator locate, void *context)
+static char *table_text(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
 {
     g_autoptr(json_t) values = json_array();
     g_autoptr(json_t) indexes = json_object();
     g_autoptr(json_t) minimums = json_object();
     Table table = {.store = store,
                    .profile_set = profile_set,
-                   .locate = locate,
-                   .context = context,
+                   .links = links,
                    .values = values,
                    .indexes = indexes,
                    .minimums = minimums};
@@ -223,7 +221,7 @@ static char *policy_hash(const char *text)
     return g_base64_encode(digest, size);
 }
 
-GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, WyLocator locate, void *context)
+GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
 {
     const char *style = wy_site_file("style.css")->data;
     g_autofree char *script = script_text();
@@ -231,7 +229,7 @@ GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, WyLocator loc
     g_autofree char *policy = g_strdup_printf(
         WY_SITE_POLICY_BASE "; img-src data:; style-src 'sha256-%s'; script-src 'sha256-%s'",
         style_hash, script_hash);
-    g_autofree char *table = table_text(store, profile_set, locate, context);
+    g_autofree char *table = table_text(store, profile_set, links);
 
     GString *page = g_string_new(wy_site_file("picker.html")->data);
     g_string_replace(page, "{{policy}}", policy, 1);

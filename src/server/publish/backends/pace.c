@@ -10,9 +10,9 @@
 #define HOUR_MS (60 * MINUTE_MS)
 #define URGENT_SHARE 10 /* one in so many of the hour's writes */
 
-static char *service_of(const WySync *sync)
+static const char *service_of(const WySync *sync)
 {
-    return g_strdup(sync->target->api ? sync->target->api : sync->backend->kind);
+    return sync->target->api ? sync->target->api : sync->backend->kind;
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -24,8 +24,7 @@ static int earliest_first(const void *a, const void *b)
 /* The store hears of this sync's own writes only after a while. */
 static GArray *recent_writes(const WySync *sync)
 {
-    g_autofree char *service = service_of(sync);
-    GArray *times = wy_store_target_writes(sync->store, service, wy_store_now() - HOUR_MS,
+    GArray *times = wy_store_target_writes(sync->store, service_of(sync), wy_store_now() - HOUR_MS,
                                            sync->target->name, sync->began_at);
     g_array_append_vals(times, sync->writes->data, sync->writes->len);
     g_array_sort(times, earliest_first);
@@ -40,9 +39,8 @@ static int64_t free_at(const GArray *times, int64_t limit, int64_t window_ms)
 
 static void record_write(WySync *sync)
 {
-    g_autofree char *service = service_of(sync);
     WySyncProgress progress = sync->progress;
-    progress.service = service;
+    progress.service = (char *)service_of(sync);
     progress.wrote_at = wy_store_now();
     g_array_append_val(sync->writes, progress.wrote_at);
     sync->listener(&progress, sync->context);
