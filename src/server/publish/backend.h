@@ -129,9 +129,8 @@ bool wy_publish_file_has_arrived(const WySync *sync, const WyPublishFile *file);
 /* pace.c */
 
 /*
- * Waits until a write may be made, and records it. If the hour's writes are spent, it fails and
- * sets the progress's `resume_at`. An urgent write may use a part that is kept back from the
- * others.
+ * Waits until a write may be made, and records it. If the hourly limit is reached, it fails and
+ * sets `progress.resume_at`. A part of that limit is reserved for urgent writes.
  */
 bool wy_pace_write(WySync *sync, bool urgent, GError **error);
 

@@ -44,7 +44,9 @@ function buildRow({ profile, official, torch, cuda, os, ruled_out: ruledOut, adm
         several && ` · ${system(os)}`,
         !official && ` · own build ${profile.slice(0, 8)}`,
       ),
-      !admitted && kind !== "incompatible" && h("span.hint", `but it pins torch${compatibility.torch_pin}`),
+      !admitted &&
+        kind !== "incompatible" &&
+        h("span.hint", `but it pins torch${compatibility.torch_pin}`),
       kind ? badge(kind) : badge("queued", "judging"),
     ),
     verdict && [
@@ -110,7 +112,7 @@ attempt(async () => {
 
   const [found, { gpus }] = await Promise.all([api(`${route}/reach`), api("choices")]);
   compatibility = found;
-  compatibility.builds.sort((a, b) => a.os.localeCompare(b.os) || compareVersions(b.torch, a.torch));
+  found.builds.sort((a, b) => a.os.localeCompare(b.os) || compareVersions(b.torch, a.torch));
   show($("gpus"), gpuTable(wheel.manifest.needs, gpus));
   drawBuilds();
   $("compatibility").hidden = false;
