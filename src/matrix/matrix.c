@@ -1,6 +1,7 @@
 /* Reads and checks a matrix file. */
 #include "private.h"
 
+#include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/formats/version.h"
 

@@ -1,5 +1,6 @@
 #include "rule.h"
 
+#include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 
 #include <string.h>

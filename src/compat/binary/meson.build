@@ -5,6 +5,7 @@ core_sources += files(
   'elf.c',
   'fatbin.c',
   'pe.c',
+  'read.c',
   'stub.c',
   'symbol.c',
 )

@@ -5,20 +5,6 @@
 
 #include <string.h>
 
-const char *const wy_severity_names[] = {"error", "consequence", "warning", "aside", NULL};
-
-static const WyField wy_symptom_fields[] = {
-    WY_ENUM(WySymptom, severity, wy_severity_names),
-    WY_FIELD(WySymptom, causes),
-    WY_FIELD(WySymptom, evidence),
-    WY_FIELD(WySymptom, meaning),
-    WY_FIELD(WySymptom, mend),
-    WY_FIELD(WySymptom, module),
-    WY_RECORD(WySymptom, history, wy_history_type),
-    {0},
-};
-WY_DEFINE_RECORD(WySymptom, wy_symptom);
-
 static const WyField wy_diagnosis_fields[] = {
     WY_ENUM(WyDiagnosis, cause, wy_cause_names),
     WY_FIELD(WyDiagnosis, candidates),
@@ -30,16 +16,6 @@ static const WyField wy_diagnosis_fields[] = {
     {0},
 };
 WY_DEFINE_RECORD(WyDiagnosis, wy_diagnosis);
-
-WyCause wy_causes_decide(WyCauses causes)
-{
-    /* No text shows that a library exists, or that a library was loaded and stayed silent. */
-    WyCauses unprovable = CAUSE(LIBRARY_PATH) | CAUSE(OPERATOR);
-    for (WyCause cause = 0; cause < WY_CAUSE_COUNT; cause++)
-        if (causes == WY_CAUSES(cause) && !(causes & unprovable))
-            return cause;
-    return WY_CAUSE_UNKNOWN;
-}
 
 /* From the start of the hit's own traceback, as far as a line's limit reaches. */
 static char *traceback_before(const char *text, const WyHit *hit)

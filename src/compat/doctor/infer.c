@@ -3,7 +3,6 @@
 #include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/compat/stack/libraries.h"
 #include "wheelyard/compat/stack/torch_versions.h"
-#include "wheelyard/compat/verdict/verdict.h"
 #include "wheelyard/util/formats/version.h"
 
 #include <string.h>

@@ -7,13 +7,6 @@
 
 #include <string.h>
 
-static const WyField wy_history_fields[] = {
-    WY_FIELD(WyHistory, symbol),      WY_FIELD(WyHistory, name),
-    WY_FIELD(WyHistory, exported_by), WY_FIELD(WyHistory, compared_with),
-    WY_FIELD(WyHistory, became),      {0},
-};
-WY_DEFINE_RECORD(WyHistory, wy_history);
-
 static bool is_in_atlas(const char *symbol)
 {
     WY_EACH (const WyProfile, profile, wy_atlas_profiles())
@@ -276,41 +269,4 @@ void wy_infer_from_symbol(WySymptom *symptom, const WyErrorMatch *match)
     symptom->history = history_of(symbol, nearest);
     symptom->causes = causes_of_torch_symbol(symptom->history, nearest, match);
     wy_setf(&symptom->meaning, "the binary needs %s from torch", name);
-}
-
-/* The releases that export it, with neighbours in the atlas as ranges: "2.1.2 to 2.3.1, 2.6.0". */
-static char *describe_exporters(const WyHistory *history)
-{
-    g_autoptr(GPtrArray) ranges = wy_strings_new();
-    const WyProfile *first = NULL;
-    WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
-        if (!wy_strings_has(history->exported_by, profile->name)) {
-            first = NULL;
-        } else if (first) {
-            wy_setf((char **)&ranges->pdata[ranges->len - 1], "%s to %s", first->torch,
-                    profile->torch);
-        } else {
-            first = profile;
-            wy_strings_add(ranges, profile->torch);
-        }
-    }
-    return wy_strings_join(ranges, ", ");
-}
-
-char *wy_history_describe(const WyHistory *history)
-{
-    GString *text = g_string_new("no build of torch in the atlas exports it");
-    g_autofree char *exporters = describe_exporters(history);
-    if (*exporters)
-        g_string_printf(text, "in the atlas, torch %s exports it", exporters);
-
-    const char *nearest = history->compared_with;
-    if (!nearest || wy_strings_has(history->exported_by, nearest))
-        return g_string_free(text, false);
-    const char *successor = wy_list_at(history->became, 0);
-    g_string_append_printf(text, "; %s has %s", nearest,
-                           successor ? successor : "nothing of that name");
-    if (history->became->len > 1)
-        g_string_append_printf(text, ", and %u more of that name", history->became->len - 1);
-    return g_string_free(text, false);
 }

@@ -5,5 +5,6 @@ core_sources += files(
   'infer.c',
   'infer_symbol.c',
   'signature.c',
+  'symptom.c',
   'windows_loader.c',
 )

@@ -1,5 +1,6 @@
 /* Gathers every claim that a paste makes about a stack, then settles each part. */
 #include "wheelyard/compat/paste/paste.h"
+#include "wheelyard/compat/stack/torch_versions.h"
 
 #include "rules.h"
 #include "wheelyard/compat/stack/gpu.h"

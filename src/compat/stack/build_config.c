@@ -1,8 +1,5 @@
 #include "wheelyard/compat/stack/build_config.h"
 
-#include "wheelyard/compat/stack/torch_versions.h"
-#include "wheelyard/util/formats/version.h"
-
 static const WyField wy_build_config_fields[] = {
     WY_FIELD(WyBuildConfig, torch),
     WY_FIELD(WyBuildConfig, cuda),
@@ -86,26 +83,6 @@ char *wy_cuda_tag(const char *cuda)
 char *wy_python_minor(const char *python)
 {
     return wy_substitute("^(\\d+\\.\\d+).*?(t?)$", python, "\\1\\2");
-}
-
-char *wy_parse_torch(const char *text, GError **error)
-{
-    g_autofree char *bare = wy_substitute("(?i)^(?:py)?torch[ =-]*|\\.[x*]$", text, "");
-    WyVersion version;
-    if (!wy_version_parse(bare, &version) || version.parts < 2 || version.parts > 3 ||
-        version.epoch)
-        return wy_fail_null(error, WY_ERROR_INPUT,
-                            "\"%s\" is not a torch version; write it as 2.13.0, or 2.13 for its "
-                            "newest patch",
-                            text);
-    if (*version.local)
-        return wy_fail_null(error, WY_ERROR_INPUT,
-                            "\"%s\" names a build; drop \"+%s\", and give the build under cuda",
-                            text, version.local);
-    if (version.parts == 2 && !version.pre_kind && version.dev < 0)
-        version.release[2] = wy_torch_newest_patch(bare);
-    version.parts = 3;
-    return wy_version_format(&version);
 }
 
 char *wy_parse_cuda(const char *text, GError **error)

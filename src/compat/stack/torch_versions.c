@@ -69,6 +69,26 @@ int wy_torch_newest_patch(const char *minor)
     return row ? (int)strtol(row->patches->pdata[row->patches->len - 1], NULL, 10) : 0;
 }
 
+char *wy_parse_torch(const char *text, GError **error)
+{
+    g_autofree char *bare = wy_substitute("(?i)^(?:py)?torch[ =-]*|\\.[x*]$", text, "");
+    WyVersion version;
+    if (!wy_version_parse(bare, &version) || version.parts < 2 || version.parts > 3 ||
+        version.epoch)
+        return wy_fail_null(error, WY_ERROR_INPUT,
+                            "\"%s\" is not a torch version; write it as 2.13.0, or 2.13 for its "
+                            "newest patch",
+                            text);
+    if (*version.local)
+        return wy_fail_null(error, WY_ERROR_INPUT,
+                            "\"%s\" names a build; drop \"+%s\", and give the build under cuda",
+                            text, version.local);
+    if (version.parts == 2 && !version.pre_kind && version.dev < 0)
+        version.release[2] = wy_torch_newest_patch(bare);
+    version.parts = 3;
+    return wy_version_format(&version);
+}
+
 const char *wy_torch_usual_python(const char *torch)
 {
     const Minor *minor = find_minor(torch);

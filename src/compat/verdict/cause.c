@@ -1,6 +1,7 @@
 #include "wheelyard/compat/verdict/cause.h"
 
-#include <stddef.h>
+#include "wheelyard/compat/stack/build_config.h"
+#include "wheelyard/compat/stack/libraries.h"
 
 const char *const wy_cause_names[] = {
     [WY_CAUSE_UNKNOWN] = "unknown",
@@ -29,3 +30,15 @@ const char *const wy_cause_names[] = {
     [WY_CAUSE_NOT_THE_WHEEL] = "not-a-wheel-mismatch",
     [WY_CAUSE_COUNT] = NULL,
 };
+
+WyCause wy_cause_of_absent_library(const char *library, const char *cuda)
+{
+    WyLibraryKind kind = wy_library_kind(library);
+    if (kind != WY_LIBRARY_TORCH_CUDA && kind != WY_LIBRARY_NVIDIA)
+        return kind == WY_LIBRARY_TORCH ? WY_CAUSE_TORCH_VERSION : WY_CAUSE_LIBRARY_PATH;
+    if (wy_equal(cuda, "cpu"))
+        return WY_CAUSE_CPU_TORCH;
+    if (wy_cuda_is_rocm(cuda))
+        return WY_CAUSE_ROCM_TORCH;
+    return kind == WY_LIBRARY_NVIDIA ? WY_CAUSE_CUDA_VERSION : WY_CAUSE_TORCH_VERSION;
+}

@@ -2,6 +2,7 @@ core_sources += files(
   'audit.c',
   'cause.c',
   'device.c',
+  'judge.c',
   'linking.c',
   'optional.c',
   'provider.c',

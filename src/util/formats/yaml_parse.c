@@ -45,6 +45,18 @@ static WyYaml *node_new(const Parser *p, WyYamlKind kind, yaml_mark_t mark)
     return node;
 }
 
+guint wy_yaml_count(const WyYaml *list)
+{
+    if (!list || list->kind == WY_YAML_NULL)
+        return 0;
+    return list->kind == WY_YAML_LIST ? list->items->len : 1;
+}
+
+const WyYaml *wy_yaml_item(const WyYaml *list, guint index)
+{
+    return list->kind == WY_YAML_LIST ? list->items->pdata[index] : list;
+}
+
 void wy_yaml_error(const WyYaml *node, GError **error, const char *format, ...)
 {
     va_list args;

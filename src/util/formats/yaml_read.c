@@ -33,18 +33,6 @@ const WyYaml *wy_yaml_get(const WyYaml *map, const char *key)
     return NULL;
 }
 
-guint wy_yaml_count(const WyYaml *list)
-{
-    if (!list || list->kind == WY_YAML_NULL)
-        return 0;
-    return list->kind == WY_YAML_LIST ? list->items->len : 1;
-}
-
-const WyYaml *wy_yaml_item(const WyYaml *list, guint index)
-{
-    return list->kind == WY_YAML_LIST ? list->items->pdata[index] : list;
-}
-
 static bool expect_text(const WyYaml *node, const WyField *field, GError **error)
 {
     if (node->kind == WY_YAML_NULL)

@@ -37,8 +37,7 @@ char *wy_cuda_tag(const char *cuda);
 /* "3.14.2t" gives "3.14t". */
 char *wy_python_minor(const char *python);
 
-/* These take the usual spellings: "v2.13", "cu128" or "12.8.1", "py311" or "cp311", "win64". */
-char *wy_parse_torch(const char *text, GError **error); /* a minor means its newest patch */
+/* These take the usual spellings: "cu128" or "12.8.1", "py311" or "cp311", "win64". */
 char *wy_parse_cuda(const char *text, GError **error);
 char *wy_parse_python(const char *text, GError **error);
 char *wy_parse_os(const char *text, GError **error);

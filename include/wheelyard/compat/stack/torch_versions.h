@@ -19,6 +19,8 @@ GPtrArray *wy_torch_build_configs(void);
 
 /* The newest patch number of a minor such as "2.9"; 0 if the tables lack it. */
 int wy_torch_newest_patch(const char *minor);
+/* Takes the usual spellings, such as "v2.13". A minor version means its newest patch. */
+char *wy_parse_torch(const char *text, GError **error);
 
 /* A Python that the release has wheels for, for when any will do. */
 const char *wy_torch_usual_python(const char *torch);

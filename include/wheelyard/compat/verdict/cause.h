@@ -31,3 +31,6 @@ typedef enum {
 
 /* Such as "torch-version-mismatch"; ended by NULL. */
 extern const char *const wy_cause_names[];
+
+/* The cause of a library that a torch with this build (see WyStack.cuda) does not provide. */
+WyCause wy_cause_of_absent_library(const char *library, const char *cuda);

@@ -67,6 +67,3 @@ typedef struct {
 /* wy_verdict_judge() on the stack that has this profile's torch. */
 WyVerdict *wy_verdict_judge_on_profile(const WyManifest *manifest, const WyProfile *profile,
                                        WyProfileContext context, WyProfileSet *profile_set);
-
-/* The cause of a library that a torch with this build (see WyStack.cuda) does not provide. */
-WyCause wy_cause_of_absent_library(const char *library, const char *cuda);
