@@ -157,6 +157,13 @@ static char *torch_range(const Project *project)
                                 : wy_capture("[\"']torch *([<>=~!][^\"';]+)", project->setup->str));
 }
 
+static bool was_shipped(char *torch, const char *cuda, const char *python)
+{
+    WyBuildConfig config = {
+        .torch = torch, .cuda = (char *)cuda, .python = (char *)python, .os = "linux"};
+    return wy_torch_was_shipped(&config, NULL) == WY_SHIPPED;
+}
+
 /* The newest minors that PyPI serves with one CUDA, so that a plain worker can build them all. */
 static const char *choose_torches(const char *range, GPtrArray *torches)
 {
@@ -169,10 +176,7 @@ static const char *choose_torches(const char *range, GPtrArray *torches)
             (cuda && !wy_equal(cuda, profile->cuda)) ||
             wy_version_same_prefix(profile->torch, wy_list_at(torches, 0), 2))
             continue;
-        g_autofree char *why = NULL;
-        const WyBuildConfig usual = {profile->torch, profile->cuda,
-                                     (char *)wy_torch_usual_python(profile->torch), profile->os};
-        if (wy_torch_was_shipped(&usual, &why) != WY_SHIPPED)
+        if (!was_shipped(profile->torch, profile->cuda, wy_torch_usual_python(profile->torch)))
             continue;
         cuda = profile->cuda;
         g_ptr_array_insert(torches, 0, g_strdup(profile->torch));
@@ -186,10 +190,8 @@ static char *choose_pythons(const char *range, char *torch, const char *cuda)
     for (int minor = OLDEST_PYTHON; minor <= NEWEST_PYTHON; minor++) {
         g_autofree char *python = g_strdup_printf("3.%d", minor);
         g_autofree char *latest = g_strconcat(python, ".99", NULL);
-        g_autofree char *why = NULL;
         if ((wy_specifier_admits(range, python) || wy_specifier_admits(range, latest)) &&
-            wy_torch_was_shipped(&(WyBuildConfig){torch, (char *)cuda, python, "linux"}, &why) ==
-                WY_SHIPPED)
+            was_shipped(torch, cuda, python))
             wy_strings_add(pythons, python);
     }
     return pythons->len ? wy_strings_join(pythons, ", ") : g_strdup(wy_torch_usual_python(torch));

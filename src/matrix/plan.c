@@ -44,9 +44,12 @@ static void plan_cell(Planning *planning, WyBuildConfig config, bool included)
     if (g_hash_table_contains(planning->ids, cell->id))
         return;
     g_hash_table_add(planning->ids, cell->id);
-    cell->target = (WyBuildConfig){g_strdup(config.torch),        g_strdup(config.cuda),
-                                   g_strdup(config.python),       g_strdup(config.os),
-                                   g_strdup(config.torch_source), g_strdup(config.variant)};
+    cell->target = (WyBuildConfig){.torch = g_strdup(config.torch),
+                                   .cuda = g_strdup(config.cuda),
+                                   .python = g_strdup(config.python),
+                                   .os = g_strdup(config.os),
+                                   .torch_source = g_strdup(config.torch_source),
+                                   .variant = g_strdup(config.variant)};
     /* The tables know only the official builds. */
     cell->skipped =
         !config.torch_source && wy_torch_was_shipped(&config, &cell->reason) == WY_NEVER_SHIPPED;
@@ -60,7 +63,12 @@ static void plan_grid(Planning *planning, const WyGrid *grid, bool included)
             WY_EACH (char, python, grid->python)
                 WY_EACH (char, os, grid->os)
                     WY_EACH (char, variant, grid->variants)
-                        plan_cell(planning, (WyBuildConfig){torch, cuda, python, os, NULL, variant},
+                        plan_cell(planning,
+                                  (WyBuildConfig){.torch = torch,
+                                                  .cuda = cuda,
+                                                  .python = python,
+                                                  .os = os,
+                                                  .variant = variant},
                                   included);
 }
 

@@ -60,13 +60,13 @@ static bool never_shipped_for(const WyStack *stack, const char *major)
     g_autofree char *torch = stack->torch ? wy_parse_torch(stack->torch, NULL) : NULL;
     if (!torch || stack->foreign)
         return false;
-    g_autofree char *why = NULL;
-    WyBuildConfig config = {torch, "cpu", (char *)wy_torch_usual_python(torch), "linux"};
-    bool never = wy_torch_was_shipped(&config, &why) == WY_SHIPPED;
+    WyBuildConfig config = {.torch = torch, .cuda = "cpu", .os = "linux"};
+    config.python = (char *)wy_torch_usual_python(torch);
+    bool never = wy_torch_was_shipped(&config, NULL) == WY_SHIPPED;
     for (int minor = 0; minor <= 9; minor++) {
         g_autofree char *cuda = g_strdup_printf("%s.%d", major, minor);
         config.cuda = cuda;
-        never &= wy_torch_was_shipped(&config, &why) == WY_NEVER_SHIPPED;
+        never &= wy_torch_was_shipped(&config, NULL) == WY_NEVER_SHIPPED;
     }
     return never;
 }

@@ -7,14 +7,6 @@
 
 #include <string.h>
 
-static bool is_in_atlas(const char *symbol)
-{
-    WY_EACH (const WyProfile, profile, wy_atlas_profiles())
-        if (wy_profile_exports(profile, symbol, NULL))
-            return true;
-    return false;
-}
-
 static bool is_whole(const char *symbol)
 {
     g_autofree char *name = wy_symbol_demangle(symbol);
@@ -35,7 +27,7 @@ static char *join_pieces(const char *lines)
     bool known = false;
     WY_EACH (const char, piece, pieces) {
         g_string_append(run, piece);
-        bool found = is_in_atlas(run->str) || wy_cuda_call_since(run->str);
+        bool found = wy_atlas_exports(run->str, NULL) || wy_cuda_call_since(run->str);
         if (found || (!known && is_whole(run->str)))
             wy_set(&best, run->str);
         known |= found;
@@ -115,17 +107,10 @@ static const WyProfile *nearest_profile(const WyErrorMatch *match, const char *p
     return nearest;
 }
 
-static int shared_start(const char *a, const char *b)
-{
-    int length = 0;
-    while (a[length] && a[length] == b[length])
-        length++;
-    return length;
-}
-
 static int compare_likeness(const void *a, const void *b, void *symbol)
 {
-    return shared_start(*(char *const *)b, symbol) - shared_start(*(char *const *)a, symbol);
+    return wy_common_prefix(*(char *const *)b, symbol) -
+           wy_common_prefix(*(char *const *)a, symbol);
 }
 
 /* The most alike come first. A method may have gained or lost the const before its name. */
@@ -257,7 +242,7 @@ void wy_infer_from_symbol(WySymptom *symptom, const WyErrorMatch *match)
     }
     if (infer_from_owner(symptom, binary ? binary : "", symbol))
         return;
-    if (!wy_symbol_is_torch(symbol) && !is_in_atlas(symbol)) {
+    if (!wy_symbol_is_torch(symbol) && !wy_atlas_exports(symbol, NULL)) {
         wy_setf(&symptom->meaning, "nothing defines %s, which is not torch's", name);
         symptom->causes = CAUSE(NOT_THE_WHEEL) | CAUSE(LIBRARY_PATH) |
                           (wy_symbol_is_unstable(symbol) ? CAUSE(TORCH_VERSION) : 0) |

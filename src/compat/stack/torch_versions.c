@@ -63,12 +63,6 @@ static const Minor *find_minor(const char *torch)
     return NULL;
 }
 
-int wy_torch_newest_patch(const char *minor)
-{
-    const Minor *row = find_minor(minor);
-    return row ? (int)strtol(row->patches->pdata[row->patches->len - 1], NULL, 10) : 0;
-}
-
 char *wy_parse_torch(const char *text, GError **error)
 {
     g_autofree char *bare = wy_substitute("(?i)^(?:py)?torch[ =-]*|\\.[x*]$", text, "");
@@ -83,8 +77,9 @@ char *wy_parse_torch(const char *text, GError **error)
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "\"%s\" names a build; drop \"+%s\", and give the build under cuda",
                             text, version.local);
-    if (version.parts == 2 && !version.pre_kind && version.dev < 0)
-        version.release[2] = wy_torch_newest_patch(bare);
+    const Minor *minor = find_minor(bare);
+    if (minor && version.parts == 2 && !version.pre_kind && version.dev < 0)
+        version.release[2] = strtol(minor->patches->pdata[minor->patches->len - 1], NULL, 10);
     version.parts = 3;
     return wy_version_format(&version);
 }
@@ -129,26 +124,19 @@ char *wy_torch_index_url(const char *cuda)
     return g_strconcat("https://download.pytorch.org/whl/", variant, NULL);
 }
 
-char *wy_torch_index_version(const WyBuildConfig *config)
-{
-    const Minor *minor = find_minor(config->torch);
-    g_autofree char *variant = wy_cuda_tag(config->cuda);
-    return minor && lists(minor->unlabelled, variant, config)
-               ? g_strdup(config->torch)
-               : g_strjoin("+", config->torch, variant, NULL);
-}
-
 GPtrArray *wy_torch_uv_arguments(const WyBuildConfig *config, const char *index)
 {
-    bool on_pypi = wy_torch_is_on_pypi(config);
-    g_autofree char *version = on_pypi ? g_strdup(config->torch) : wy_torch_index_version(config);
-    g_autofree char *requirement = g_strconcat("torch==", version, NULL);
-    if (on_pypi)
+    g_autofree char *requirement = g_strconcat("torch==", config->torch, NULL);
+    if (wy_torch_is_on_pypi(config))
         return wy_strings_of(requirement);
+
+    const Minor *minor = find_minor(config->torch);
+    g_autofree char *variant = wy_cuda_tag(config->cuda);
+    if (variant && !(minor && lists(minor->unlabelled, variant, config)))
+        wy_setf(&requirement, "%s+%s", requirement, variant);
 
     /* By its URL, since uv's --torch-backend knows only the builds that are older than that uv.
      * Such an index also carries stale copies of other packages, so all indexes are pooled. */
-    g_autofree char *variant = wy_cuda_tag(config->cuda);
     g_autofree char *url =
         index ? wy_replace(index, "{variant}", variant) : wy_torch_index_url(config->cuda);
     return wy_strings_of(requirement, "--index", url, "--index-strategy", "unsafe-best-match");
@@ -265,10 +253,9 @@ WyShipped wy_torch_was_shipped(const WyBuildConfig *config, char **why)
     for (size_t i = 0; i < (minor ? G_N_ELEMENTS(checks) : 1); i++) {
         g_autofree char *reason = NULL;
         WyShipped answer = checks[i](minor, config, &reason);
-        if (answer > worst) {
-            worst = answer;
+        if (answer > worst && why)
             wy_set(why, reason);
-        }
+        worst = MAX(worst, answer);
     }
     return worst;
 }
@@ -281,9 +268,8 @@ static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, cha
     g_autoptr(GPtrArray) pythons = pythons_of(minor, os);
     WY_EACH (char, cuda, builds)
         WY_EACH (char, python, pythons) {
-            const WyBuildConfig config = {torch, cuda, python, os};
-            g_autofree char *why = NULL;
-            if (wy_torch_was_shipped(&config, &why) != WY_NEVER_SHIPPED)
+            const WyBuildConfig config = {.torch = torch, .cuda = cuda, .python = python, .os = os};
+            if (wy_torch_was_shipped(&config, NULL) != WY_NEVER_SHIPPED)
                 g_ptr_array_add(targets, wy_record_copy(&wy_build_config_type, &config));
         }
 }

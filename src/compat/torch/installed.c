@@ -89,6 +89,6 @@ WyProfileBuilder *wy_profile_builder_read_installed(const char *site, GError **e
             return NULL;
         g_hash_table_insert(hashes, g_strdup(binary->path), wy_hash_record(hash));
     }
-    return wy_profile_builder_new(&(WyTorchFiles){version_py->str, init_py->str, binaries, hashes},
-                                  error);
+    WyTorchFiles files = {.version_py = version_py->str, .init_py = init_py->str, binaries, hashes};
+    return wy_profile_builder_new(&files, error);
 }

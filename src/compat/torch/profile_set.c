@@ -51,6 +51,14 @@ const WyProfile *wy_atlas_system(void)
     return atlas()->system;
 }
 
+bool wy_atlas_exports(const char *symbol, const char *os)
+{
+    WY_EACH (const WyProfile, profile, atlas()->torches)
+        if ((!os || wy_equal(profile->os, os)) && wy_profile_exports(profile, symbol, NULL))
+            return true;
+    return false;
+}
+
 struct WyProfileSet {
     char *folder;
     GHashTable *books;   /* by path */
@@ -59,11 +67,10 @@ struct WyProfileSet {
 
 WyProfileSet *wy_profile_set_open(const char *folder)
 {
-    WyProfileSet *profile_set = g_new(WyProfileSet, 1);
+    WyProfileSet *profile_set = g_new0(WyProfileSet, 1);
     profile_set->folder = g_strdup(folder);
     profile_set->books =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_profile_pack_free);
-    profile_set->profiles = NULL;
     return profile_set;
 }
 

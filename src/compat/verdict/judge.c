@@ -57,7 +57,7 @@ WyFinding *wy_judge_find(WyJudge *judge, WyFindingWeight weight, WyCause cause, 
             return known;
         }
     WyFinding *finding = wy_finding_new();
-    *finding = (WyFinding){weight, cause, g_steal_pointer(&text), g_strdup(part), NULL};
+    *finding = (WyFinding){weight, cause, .text = g_steal_pointer(&text), .part = g_strdup(part)};
     g_ptr_array_add(judge->verdict->findings, finding);
     return finding;
 }

@@ -31,6 +31,14 @@ WyProviders *wy_providers_gather(const WyJudge *judge);
 void wy_providers_free(WyProviders *providers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProviders, wy_providers_free)
 
+/*
+ * Whether the system or a dependency provides a library. `folders` are those that the $ORIGIN paths
+ * of its users lead to, each as "/a/b" under site-packages. WY_MAYBE sets `condition`, to the end
+ * of a sentence that says who would have to.
+ */
+WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrArray *folders,
+                         char **condition);
+
 /* Adds a finding, unless the same sentence is already there, and returns it either way. */
 WyFinding *wy_judge_find(WyJudge *judge, WyFindingWeight weight, WyCause cause, const char *part,
                          const char *format, ...) G_GNUC_PRINTF(5, 6);

@@ -128,24 +128,12 @@ static Lookup lookup_pe(const WyJudge *judge, const WyScope *scope, const WyImpo
     return wy_profile_exports(profile, symbol, only) ? FOUND : MISSING;
 }
 
-/* A project may define names of its own in torch's namespaces. */
-static bool was_ever_in_torch(const char *symbol)
-{
-    WY_EACH (const WyProfile, profile, wy_atlas_profiles())
-        if (wy_equal(profile->os, "linux") && wy_profile_exports(profile, symbol, NULL))
-            return true;
-    return false;
-}
-
 static bool needs_third_party(const WyScope *scope)
 {
     WY_EACH (const char, name, scope->trusted)
         if (wy_library_kind(name) == WY_LIBRARY_OTHER)
             return true;
-    WY_EACH (const WyAbsence, absence, scope->absent)
-        if (wy_library_kind(absence->name) == WY_LIBRARY_OTHER)
-            return true;
-    return false;
+    return wy_scope_lacks_third_party(scope);
 }
 
 /* Whether a library that we cannot see into might be the one that exports the symbol. */
@@ -180,8 +168,9 @@ static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImp
         return FOUND;
     if (wy_binaries_export(judge->manifest->binaries, symbol))
         return ONLY_IN_SIBLING_BINARY;
+    /* A project may define names of its own in torch's namespaces. */
     return !judge->strict && !group->version && needs_third_party(scope) &&
-                   !was_ever_in_torch(symbol)
+                   !wy_atlas_exports(symbol, "linux")
                ? PERHAPS_IN_THIRD_PARTY
                : MISSING;
 }

@@ -4,8 +4,6 @@
  */
 #include "scope.h"
 
-#include "wheelyard/compat/stack/libraries.h"
-
 typedef struct {
     const WyScope *scope;
     WyVerdict *found;
@@ -76,21 +74,13 @@ static WyFindingWeight beside_variant(const WyJudge *judge, const Trial *trial, 
     return is_for_elsewhere ? WY_FINDING_OPTIONAL : WY_FINDING_DOUBT;
 }
 
-static bool lacks_third_party_library(const WyScope *scope)
-{
-    WY_EACH (const WyAbsence, absence, scope->absent)
-        if (wy_library_kind(absence->name) == WY_LIBRARY_OTHER)
-            return true;
-    return false;
-}
-
 /*
  * The same beside another binary that lacks no library. One that lacks a third party's is a plug-in
  * unless it is the main user of torch. A package that ships variants expects them to fail.
  */
 static WyFindingWeight beside_core(const Trial *trial, const Trial *core, bool has_variants)
 {
-    if (core->scope->absent->len > 0 || !lacks_third_party_library(trial->scope))
+    if (core->scope->absent->len > 0 || !wy_scope_lacks_third_party(trial->scope))
         return WY_FINDING_PROOF;
     if (core->torch_imports >= trial->torch_imports || (has_variants && core->torch_imports > 0))
         return WY_FINDING_OPTIONAL;

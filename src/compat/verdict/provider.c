@@ -1,4 +1,5 @@
-#include "provider.h"
+/* Where a library would come from that is neither in the wheel nor loaded by torch. */
+#include "judge.h"
 
 #include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/compat/stack/libraries.h"
@@ -60,7 +61,8 @@ static void follow(WyProviders *found, const WyJudge *judge, const GPtrArray *re
 WyProviders *wy_providers_gather(const WyJudge *judge)
 {
     WyProviders *found = g_new(WyProviders, 1);
-    *found = (WyProviders){g_ptr_array_new(), wy_strings_new(), wy_strings_new()};
+    *found = (WyProviders){
+        .installed = g_ptr_array_new(), .pending = wy_strings_new(), .extras = wy_strings_new()};
     int budget = judge->manifest->binaries->len ? MAX_REQUIREMENTS : 0;
     follow(found, judge, judge->manifest->requires, &budget);
     WY_EACH (const WyPackage, package, found->installed)

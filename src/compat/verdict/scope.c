@@ -1,6 +1,6 @@
 #include "scope.h"
 
-#include "provider.h"
+#include "wheelyard/compat/stack/libraries.h"
 
 #include <string.h>
 
@@ -8,6 +8,14 @@ bool wy_scope_lacks(const WyScope *scope, const char *name)
 {
     WY_EACH (const WyAbsence, absence, scope->absent)
         if (g_ascii_strcasecmp(absence->name, name) == 0)
+            return true;
+    return false;
+}
+
+bool wy_scope_lacks_third_party(const WyScope *scope)
+{
+    WY_EACH (const WyAbsence, absence, scope->absent)
+        if (wy_library_kind(absence->name) == WY_LIBRARY_OTHER)
             return true;
     return false;
 }
@@ -65,14 +73,6 @@ static bool is_native(const WyJudge *judge, const WyBinary *binary)
     return (binary->format == WY_BINARY_PE) == judge->windows;
 }
 
-static size_t common_length(const char *a, const char *b)
-{
-    size_t length = 0;
-    while (a[length] && a[length] == b[length])
-        length++;
-    return length;
-}
-
 /*
  * One that is off every search path counts too, because the package may load it first. On Linux
  * that works only through its soname. Of copies in several folders, its user gets the nearest.
@@ -86,8 +86,8 @@ static const WyBinary *find_bundled(const WyJudge *judge, const WyBinary *user, 
             !was_renamed(binary, name) &&
             (judge->windows || wy_equal(binary->soname, name) ||
              wy_origin_leads_to(binaries, binary->path)) &&
-            (!nearest ||
-             common_length(binary->path, user->path) > common_length(nearest->path, user->path)))
+            (!nearest || wy_common_prefix(binary->path, user->path) >
+                             wy_common_prefix(nearest->path, user->path)))
             nearest = binary;
     return nearest;
 }
@@ -147,8 +147,10 @@ static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
 {
     const WyProfile *profile = judge->profile;
     WyScope *scope = g_new(WyScope, 1);
-    *scope = (WyScope){root, g_ptr_array_new(), g_new0(bool, profile ? profile->libraries->len : 0),
-                       wy_strings_new(), g_ptr_array_new_with_free_func(absence_free)};
+    *scope = (WyScope){root, .members = g_ptr_array_new(),
+                       .torch = g_new0(bool, profile ? profile->libraries->len : 0),
+                       .trusted = wy_strings_new(),
+                       .absent = g_ptr_array_new_with_free_func(absence_free)};
     g_ptr_array_add(scope->members, (void *)root);
     if (profile)
         WY_EACH (const WyLibrary, library, profile->libraries)

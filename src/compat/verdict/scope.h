@@ -24,6 +24,7 @@ GPtrArray *wy_scopes_gather(const WyJudge *judge);
 void wy_judge_scope(WyJudge *judge, const WyScope *scope);
 
 bool wy_scope_lacks(const WyScope *scope, const char *name);
+bool wy_scope_lacks_third_party(const WyScope *scope);
 
 /* Whether Python can import it. */
 bool wy_is_module(const WyBinary *binary);

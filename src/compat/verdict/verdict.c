@@ -193,12 +193,6 @@ static void conclude(WyJudge *judge)
     wy_strings_sort(verdict->missing);
 }
 
-static const char *platform_of(const WyNeeds *needs, const WyStack *stack)
-{
-    WyStack built_for = {.os = needs->os ? needs->os : "linux", .arch = needs->arch};
-    return wy_stack_platform(stack->os ? stack : &built_for);
-}
-
 static void judge_wheel(WyJudge judge, const char *platform)
 {
     judge_python(&judge);
@@ -227,7 +221,9 @@ static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
                              const WyEvidence *evidence, WyProfileSet *profile_set, bool strict)
 {
     WyVerdict *verdict = wy_verdict_new();
-    const char *platform = platform_of(&manifest->needs, given);
+    const WyNeeds *needs = &manifest->needs;
+    WyStack built_for = {.os = needs->os ? needs->os : "linux", .arch = needs->arch};
+    const char *platform = wy_stack_platform(given->os ? given : &built_for);
 
     /* A shallow copy, completed with what follows from the parts that were given. */
     WyStack stack = *given;
@@ -235,7 +231,7 @@ static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
     WyJudge judge = {manifest,
                      &stack,
                      evidence,
-                     wy_profile_set_find(profile_set, &stack, platform),
+                     .profile = wy_profile_set_find(profile_set, &stack, platform),
                      .windows = wy_equal(platform, "windows"),
                      .strict = strict,
                      .verdict = verdict};

@@ -5,7 +5,7 @@
 #include "wheelyard/compat/torch/profile_set.h"
 #include "wheelyard/util/formats/version.h"
 
-const char *const wy_torch_abi_names[] = {"none", "stable", "cxx", NULL};
+static const char *const torch_abi_names[] = {"none", "stable", "cxx", NULL};
 
 static const WyField wy_needs_fields[] = {
     WY_FIELD(WyNeeds, os),
@@ -14,7 +14,7 @@ static const WyField wy_needs_fields[] = {
     WY_FIELD(WyNeeds, min_libstdcxx),
     WY_ENUM(WyNeeds, string_abi, wy_string_abi_names),
     WY_FIELD(WyNeeds, passes_strings),
-    WY_ENUM(WyNeeds, torch_abi, wy_torch_abi_names),
+    WY_ENUM(WyNeeds, torch_abi, torch_abi_names),
     WY_FIELD(WyNeeds, min_torch),
     WY_STRUCT(WyNeeds, gpu_code, wy_gpu_code_type),
     WY_FIELD(WyNeeds, cuda_runtime),

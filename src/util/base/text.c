@@ -9,6 +9,14 @@ bool wy_equal(const char *a, const char *b)
     return g_strcmp0(a, b) == 0;
 }
 
+int wy_common_prefix(const char *a, const char *b)
+{
+    int length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
 void wy_take(char **field, char *text)
 {
     g_free(*field);

@@ -11,14 +11,12 @@ typedef enum {
     WY_NEVER_SHIPPED,
 } WyShipped;
 
-/* Unless the answer is WY_SHIPPED, sets `why` to a sentence. */
+/* Unless the answer is WY_SHIPPED, sets `why`, which may be NULL, to a sentence. */
 WyShipped wy_torch_was_shipped(const WyBuildConfig *config, char **why);
 
 /* Every WyBuildConfig that the tables name and do not rule out, from the oldest torch. */
 GPtrArray *wy_torch_build_configs(void);
 
-/* The newest patch number of a minor such as "2.9"; 0 if the tables lack it. */
-int wy_torch_newest_patch(const char *minor);
 /* Takes the usual spellings, such as "v2.13". A minor version means its newest patch. */
 char *wy_parse_torch(const char *text, GError **error);
 
@@ -33,8 +31,6 @@ bool wy_torch_is_on_pypi(const WyBuildConfig *config);
 
 /* The URL of PyTorch's index for "12.8" or "cpu". */
 char *wy_torch_index_url(const char *cuda);
-/* The version of the target's torch there: "2.8.0+cu128", though a few builds have no label. */
-char *wy_torch_index_version(const WyBuildConfig *config);
 
 /*
  * The words that make `uv pip` take the target's torch: from uv's own index if that has the build,

@@ -8,6 +8,8 @@
 const GPtrArray *wy_atlas_profiles(void);
 /* The exports of glibc, libstdc++ and their like; NULL if the atlas lacks them. */
 const WyProfile *wy_atlas_system(void);
+/* Whether a torch in the atlas exports the symbol: on this OS, or on any if `os` is NULL. */
+bool wy_atlas_exports(const char *symbol, const char *os);
 
 typedef struct WyProfileSet WyProfileSet;
 

@@ -5,7 +5,6 @@
 #include "wheelyard/compat/binary/symbol.h"
 
 typedef enum { WY_TORCH_ABI_NONE, WY_TORCH_ABI_STABLE, WY_TORCH_ABI_CXX } WyTorchAbi;
-extern const char *const wy_torch_abi_names[];
 
 /* Summed over the libraries. Whatever does not apply is NULL. */
 typedef struct {

@@ -8,6 +8,8 @@
 
 /* Equality where either side may be NULL. */
 bool wy_equal(const char *a, const char *b);
+/* How many bytes the two have in common at their start. */
+int wy_common_prefix(const char *a, const char *b);
 
 /* Replace the string that `field` owns. */
 void wy_set(char **field, const char *text);
