@@ -8,7 +8,7 @@
 #   causes    all that can lie behind the message. The stack and the rest of the paste narrow them
 #   infer     symbol or library: the causes follow from the name of what is missing;
 #             importer: they are others if the traceback shows that torch was loading itself
-#   mend      replaces that of the cause
+#   fix       what to do, in place of the fix for the cause
 signatures:
   # Building.
   - pattern: "Killed signal terminated program|internal compiler error: Killed\
@@ -90,7 +90,7 @@ signatures:
   - pattern: 'Error loading "?.{0,400}?torch[\\/]{1,2}lib[\\/]{1,2}[\w.-]{1,80}\.dll'
     causes: not-a-wheel-mismatch
     meaning: torch cannot load one of its own DLLs, so no extension is at fault
-    mend: >-
+    fix: >-
       Install the newest Visual C++ redistributable, import torch before other packages, and
       reinstall torch. Releases 2.3.0 and 2.4.0 lack DLLs that they need: take 2.3.1 or 2.4.1.
       `wheelyard doctor --env PYTHON` names a DLL that is missing.
@@ -173,7 +173,7 @@ signatures:
     severity: consequence
     causes: operator-not-registered cuda-version-mismatch gpu-arch-not-built
     meaning: the package was built without its CUDA code
-    mend: Install a CUDA build of the package.
+    fix: Install a CUDA build of the package.
   - pattern: 'Torch not compiled with CUDA enabled'
     severity: consequence
     causes: cpu-torch-cuda-wheel not-a-wheel-mismatch
@@ -188,7 +188,7 @@ signatures:
     severity: warning
     causes: gpu-arch-not-built
     meaning: torch itself holds no code for this GPU
-    mend: >-
+    fix: >-
       Install a build of torch that covers the GPU: CUDA 12.8 or newer for Blackwell, and 12.6 or
       older for Maxwell and Pascal. With uv, --torch-backend chooses it.
 
@@ -197,22 +197,22 @@ signatures:
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: torch does not support this operation on that backend
-    mend: Try a newer torch, or run that operation on the CPU. No wheel of an extension changes it.
+    fix: Try a newer torch, or run that operation on the CPU. No wheel of an extension changes it.
   - pattern: 'CUDA out of memory|CUDA error: out of memory'
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: the GPU ran out of memory
-    mend: Use a smaller batch or model, or free the GPU.
+    fix: Use a smaller batch or model, or free the GPU.
   - pattern: 'No space left on device'
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: the disk is full
-    mend: Free some space, or point TMPDIR at a larger disk.
+    fix: Free some space, or point TMPDIR at a larger disk.
   - pattern: 'Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device is detected'
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: the process sees no GPU
-    mend: Check nvidia-smi and CUDA_VISIBLE_DEVICES, and that a container was given the GPU.
+    fix: Check nvidia-smi and CUDA_VISIBLE_DEVICES, and that a container was given the GPU.
   - pattern: "CUDA_HOME environment variable is not set|No such file or directory: '.{0,200}nvcc'\
       |nvcc: (?:command )?not found"
     severity: aside
@@ -222,7 +222,7 @@ signatures:
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: there is no C++ compiler
-    mend: Install Visual Studio's build tools.
+    fix: Install Visual Studio's build tools.
   - pattern: "fatal error: (?:THC|ATen|c10|torch)/.{1,100}: No such file"
     severity: aside
     causes: torch-version-mismatch not-a-wheel-mismatch
@@ -231,12 +231,12 @@ signatures:
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: a header is missing
-    mend: Install the development package or the CUDA component that holds it, or fetch submodules.
+    fix: Install the development package or the CUDA component that holds it, or fetch submodules.
   - pattern: "No module named '?torch'?$"
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: torch is not installed, or an isolated build hides it
-    mend: Install torch first, and build with --no-build-isolation.
+    fix: Install torch first, and build with --no-build-isolation.
   - pattern: "(?:No module named|cannot import name) '?(?:[\\w.]{0,100}\\.)?\
       (?:_\\w{1,60}|\\w{1,60}_(?:cuda|ext|C|kernels?|ops))\\b(?!\\.)"
     severity: aside
@@ -251,7 +251,7 @@ signatures:
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: one Python package lacks a name that another imports; no binary is involved
-    mend: >-
+    fix: >-
       Check that each package is the project that you meant, since some names on the index belong
       to unrelated ones, and that their versions go together.
   - pattern: "does not define module export function|invalid ELF header|wrong ELF class\
@@ -267,7 +267,7 @@ signatures:
     severity: aside
     causes: not-a-wheel-mismatch
     meaning: a module is not installed
-    mend: Install the package that holds it, with the interpreter that runs the program.
+    fix: Install the package that holds it, with the interpreter that runs the program.
   - pattern: 'Segmentation fault|Fatal Python error: Aborted|std::bad_alloc'
     severity: aside
     causes: torch-version-mismatch cxx11-abi-mismatch cuda-version-mismatch not-a-wheel-mismatch
@@ -281,10 +281,10 @@ signatures:
     causes: not-a-wheel-mismatch torch-version-mismatch
     meaning: this is not one of the ways in which a wheel is known to fail
 
-# For each cause: what to do; what makes it the cause; and whether another wheel can mend it.
+# For each cause: what to do; what makes it the cause; and whether another wheel can fix it.
 remedies:
   - cause: unknown
-    mend: >-
+    fix: >-
       The text holds no error that wheelyard knows. Give the whole traceback or build log, with 2>&1
       in a pipe, or run `wheelyard doctor --env PYTHON` to check the installed binaries.
     check: >-
@@ -292,110 +292,110 @@ remedies:
       usually does.
   - cause: torch-version-mismatch
     check: it was built for another release of torch
-    mend: >-
+    fix: >-
       Install a wheel built for your torch, which `wheelyard which PROJECT` finds, or rebuild it
       with --no-build-isolation and --no-cache-dir.
     wheel: true
   - cause: torch-prerelease-build
     check: torch is a nightly, a container's or a source build
-    mend: >-
+    fix: >-
       Wheels for released versions do not fit such a torch. Build the package against it with
       --no-build-isolation, or install a released torch.
     wheel: true
   - cause: cxx11-abi-mismatch
     check: it was built with the other value of torch._C._GLIBCXX_USE_CXX11_ABI
-    mend: >-
+    fix: >-
       Install a wheel with your torch's C++ ABI, or rebuild it. PyTorch's wheels have the C++11 ABI
       from 2.7 on and in 2.6.0+cu126, and the old one before.
     wheel: true
   - cause: cpu-torch-cuda-wheel
     check: torch.version.cuda is None
-    mend: >-
+    fix: >-
       Install a CUDA build of torch, as `uv pip install torch --reinstall --torch-backend auto`
       does, or a CPU build of the package. PyPI's torch for Windows has no CUDA.
     wheel: true
   - cause: rocm-torch-cuda-wheel
     check: torch.version.hip is set
-    mend: Install a ROCm build of the package, or build it from source against your torch.
+    fix: Install a ROCm build of the package, or build it from source against your torch.
   - cause: cuda-version-mismatch
     check: it was built for another CUDA than torch.version.cuda
-    mend: >-
+    fix: >-
       Install a wheel built for the CUDA that torch.version.cuda names. The versions that nvcc and
       nvidia-smi print do not count.
     wheel: true
   - cause: torch-not-imported
     check: it was imported before torch
-    mend: Import torch first, which loads the libraries that the extension needs.
+    fix: Import torch first, which loads the libraries that the extension needs.
   - cause: library-not-on-path
     check: the library is installed where the loader does not look
-    mend: Add its folder to LD_LIBRARY_PATH, or on Windows pass it to os.add_dll_directory().
+    fix: Add its folder to LD_LIBRARY_PATH, or on Windows pass it to os.add_dll_directory().
   - cause: nvidia-lib-mismatch
     check: NVIDIA's libraries come from different releases
-    mend: >-
+    fix: >-
       Take other CUDA installations off LD_LIBRARY_PATH, and reinstall torch so that its nvidia-*
       packages have the versions that it pins.
   - cause: glibc-too-old
     check: the system's glibc is older than the binary's
-    mend: Install a wheel built for an older glibc, build it here, or use a newer distribution.
+    fix: Install a wheel built for an older glibc, build it here, or use a newer distribution.
     wheel: true
   - cause: libstdcxx-too-old
     check: an old libstdc++ is loaded
-    mend: >-
+    fix: >-
       Install a newer libstdc++ (under conda, conda-forge's libstdcxx-ng), or a wheel built with an
       older GCC.
     wheel: true
   - cause: driver-too-old
     check: the NVIDIA driver is too old
-    mend: Update the driver, or install builds of torch and the package for an older CUDA.
+    fix: Update the driver, or install builds of torch and the package for an older CUDA.
   - cause: ptx-too-new
     check: the driver is older than the toolkit that built it
-    mend: Update the driver, or install a wheel that holds compiled code for your GPU.
+    fix: Update the driver, or install a wheel that holds compiled code for your GPU.
     wheel: true
   - cause: gpu-arch-not-built
     check: it holds no code for your GPU
-    mend: >-
+    fix: >-
       Install a wheel that covers your GPU, or rebuild it with your compute capability in
       TORCH_CUDA_ARCH_LIST. torch's own build has to cover the GPU too.
     wheel: true
   - cause: numpy-abi-mismatch
     check: it was built for NumPy 1
-    mend: Install "numpy<2", or upgrade the module; torch needs 2.3, or 2.4.1 on Windows.
+    fix: Install "numpy<2", or upgrade the module; torch needs 2.3, or 2.4.1 on Windows.
   - cause: operator-not-registered
     check: its binary loads, but does not define the operator
-    mend: Import the compiled module before the call, and compare the name with its TORCH_LIBRARY.
+    fix: Import the compiled module before the call, and compare the name with its TORCH_LIBRARY.
   - cause: wheel-tag-unsupported
     check: it is for another Python or platform
-    mend: Install the wheel whose tags fit your interpreter; `pip debug --verbose` lists them.
+    fix: Install the wheel whose tags fit your interpreter; `pip debug --verbose` lists them.
     wheel: true
   - cause: wheel-metadata-mismatch
     check: its file name and its METADATA differ
-    mend: >-
+    fix: >-
       Install the file by its path or URL rather than from an index, and ask its publisher to put
       the same version in both.
     wheel: true
   - cause: build-out-of-memory
     check: the compiler ran out of memory
-    mend: Build with MAX_JOBS=1 or fewer GPU architectures, add memory or swap, or take a wheel.
+    fix: Build with MAX_JOBS=1 or fewer GPU architectures, add memory or swap, or take a wheel.
     wheel: true
   - cause: build-host-compiler
     check: nvcc rejects the host compiler
-    mend: Set CC and CXX to a compiler that the toolkit supports, or use a newer toolkit.
+    fix: Set CC and CXX to a compiler that the toolkit supports, or use a newer toolkit.
     wheel: true
   - cause: build-cuda-mismatch
     check: nvcc is of another CUDA than torch
-    mend: >-
+    fix: >-
       Point CUDA_HOME at a toolkit of the version in torch.version.cuda, or install the torch that
       was built for your toolkit.
     wheel: true
   - cause: build-gpu-arch
     check: nvcc does not know the architecture
-    mend: >-
+    fix: >-
       Use a toolkit that knows the GPU, checking which nvcc the build finds, or take that
       architecture out of TORCH_CUDA_ARCH_LIST.
     wheel: true
   - cause: not-a-wheel-mismatch
     check: the fault lies outside the extension's wheel
-    mend: >-
+    fix: >-
       Another wheel will not help. Reinstall the package that fails, with its dependencies, in a
       fresh environment.
 

@@ -40,8 +40,8 @@ manylinux:
   - {glibc: 2.37, newest: {GLIBCXX: 3.4.30, GCC: 12.0.0, ZLIB: 1.2.12, LIBATOMIC: 1.2}}
   - {glibc: 2.39, newest: {GLIBCXX: 3.4.33, GCC: 14.0.0, ZLIB: 1.2.12, LIBATOMIC: 1.2}}
 
-# Versions and symbols that set a floor without spelling it.
-libstdcxx_floors:
+# Versions and symbols that imply a minimum version without naming it.
+min_libstdcxx:
   CXXABI_1.3.8: 3.4.20
   CXXABI_1.3.9: 3.4.21
   CXXABI_FLOAT128: 3.4.21
@@ -52,5 +52,5 @@ libstdcxx_floors:
   CXXABI_1.3.14: 3.4.31
   CXXABI_1.3.15: 3.4.33
   _ZSt21ios_base_library_initv: 3.4.32
-glibc_floors:
+min_glibc:
   GLIBC_ABI_DT_RELR: 2.36

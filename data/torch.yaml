@@ -1,5 +1,5 @@
-# What each torch release shipped, from pytorch/pytorch's RELEASE.md, pytorch/test-infra's build
-# matrices and the files on PyPI. Every release also has a CPU build for every OS.
+# What each torch version shipped, from pytorch/pytorch's RELEASE.md, pytorch/test-infra's build
+# matrices and the files on PyPI. Every version also has a CPU build for every OS.
 #
 #   patches       the patch numbers, oldest first
 #   open          true while another patch may still appear
@@ -16,7 +16,7 @@
 #   not_on_pypi   the Pythons for which only PyTorch's index has that build
 #   unlabelled    the builds whose version has no "+cu124" on PyTorch's index, written as in unsure
 #   old_abi       the Linux x86_64 builds with _GLIBCXX_USE_CXX11_ABI=0, as patterns
-releases:
+versions:
   - {minor: 1.13, patches: 0 1, python: 3.7 3.8 3.9 3.10, python_linux: 3.11,
      cuda: 11.6 11.7, pypi: 11.7, old_abi: "*"}
   - {minor: 2.0, patches: 0 1, python: 3.8 3.9 3.10 3.11,

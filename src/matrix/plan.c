@@ -111,11 +111,11 @@ static GPtrArray *choose(const WyMatrix *matrix, const GPtrArray *cells, const G
     WY_EACH (const char, choice, only)
         if (!mark_chosen(matrix, cells, choice, chosen, error))
             return NULL;
-    GPtrArray *kept = wy_record_list(&wy_planned_cell_type);
+    GPtrArray *picked = wy_record_list(&wy_planned_cell_type);
     WY_EACH (const WyPlannedCell, cell, cells)
         if (chosen[cell_index])
-            g_ptr_array_add(kept, wy_record_copy(&wy_planned_cell_type, cell));
-    return kept;
+            g_ptr_array_add(picked, wy_record_copy(&wy_planned_cell_type, cell));
+    return picked;
 }
 
 GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError **error)

@@ -73,10 +73,10 @@ static bool add_part(GPtrArray *parts, const char *name, GHashTable *values, con
     g_autofree char *joined = g_strconcat(name, value->text, NULL);
     g_autofree char *plain = wy_substitute("[^A-Za-z0-9]", joined, "");
     g_autofree char *part = g_ascii_strdown(plain, -1);
-    const char *twin = g_hash_table_lookup(values, part);
-    if (twin && !g_str_equal(twin, value->text))
+    const char *earlier = g_hash_table_lookup(values, part);
+    if (earlier && !g_str_equal(earlier, value->text))
         return wy_yaml_fail(value, error, "\"%s\" and \"%s\" would both be labelled %s; change one",
-                            twin, value->text, part);
+                            earlier, value->text, part);
     wy_map_set(values, part, value->text);
     wy_strings_add_once(parts, part);
     return true;
@@ -148,9 +148,10 @@ char *wy_variant_expand(const WyVariantAxes *axes, const char *variant, const ch
     GString *expanded = g_string_new(text);
     g_autoptr(GPtrArray) parts = wy_strings_split(variant ? variant : "", ".");
     WY_EACH (const char, part, parts) {
-        g_autofree char *mark = g_strdup_printf("{%s}", (char *)axes->names->pdata[part_index]);
-        g_string_replace(expanded, mark, g_hash_table_lookup(axes->values->pdata[part_index], part),
-                         0);
+        g_autofree char *placeholder =
+            g_strdup_printf("{%s}", (char *)axes->names->pdata[part_index]);
+        g_string_replace(expanded, placeholder,
+                         g_hash_table_lookup(axes->values->pdata[part_index], part), 0);
     }
     return g_string_free(expanded, false);
 }

@@ -1,11 +1,11 @@
-/* A matrix file: one package, its source and its axes. See docs/matrix.md. */
+/* A matrix file: one package, its source and its axes. See docs/reference/matrix.md. */
 #pragma once
 
 #include "wheelyard/matrix/recipe.h"
 
 typedef struct WyMatrix WyMatrix;
 
-/* Reads and checks a matrix. An error names the file, the line and the mend. */
+/* Reads and checks a matrix. An error names the file, the line and the fix. */
 WyMatrix *wy_matrix_parse(const char *file, const char *text, size_t size, GError **error);
 WyMatrix *wy_matrix_load(const char *path, GError **error);
 void wy_matrix_free(WyMatrix *matrix);
@@ -20,9 +20,9 @@ const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix);
 
 typedef struct {
     char *id;
-    WyBuildConfig target;
-    bool skipped; /* torch never shipped it */
-    char *reason; /* why it is skipped or, if it is not, why it may fail; else NULL */
+    WyBuildConfig target; /* its build config, under the name that JSON gives it */
+    bool skipped;         /* torch never shipped it */
+    char *reason;         /* why it is skipped or, if it is not, why it may fail; else NULL */
 } WyPlannedCell;
 WY_DECLARE_RECORD(WyPlannedCell, wy_planned_cell);
 

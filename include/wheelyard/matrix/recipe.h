@@ -53,8 +53,7 @@ typedef struct {
     int64_t timeout;
 } WySmokeSettings;
 
-/* Whether a top-level package, such as `tests`, got into its wheel by accident, and is not tried.
- */
+/* Whether a top-level package, such as `tests`, is in a wheel by accident. None is imported. */
 bool wy_package_is_stray(const char *name);
 
 /* One cell's settings, with the overrides applied. */

@@ -1,11 +1,11 @@
 /* The messages that torch's internal assertions leave among a binary's constants. */
 #include "cursor.h"
 
-#define MARK "INTERNAL ASSERT FAILED at "
+#define PREFIX "INTERNAL ASSERT FAILED at "
 #define MAX_ASSERTIONS 1024
 #define MAX_PLACE_BYTES 512
 
-/* What follows the mark: "/usr/torch/include/ATen/core/ivalue.h":652, please report a bug... */
+/* What follows the prefix: "/usr/torch/include/ATen/core/ivalue.h":652, please report a bug... */
 static char *place_at(WyCursor text)
 {
     char start[MAX_PLACE_BYTES] = "";
@@ -17,7 +17,7 @@ static char *place_at(WyCursor text)
 
 void wy_assertions_read(WyCursor constants, GPtrArray *places)
 {
-    for (int count = 0; count < MAX_ASSERTIONS && wy_cursor_seek(&constants, MARK); count++) {
+    for (int count = 0; count < MAX_ASSERTIONS && wy_cursor_seek(&constants, PREFIX); count++) {
         char *place = place_at(constants);
         if (place)
             g_ptr_array_add(places, place);

@@ -49,23 +49,23 @@ bool wy_gpu_code_is_empty(const WyGpuCode *code)
     return code->cubin->len + code->ptx->len == 0;
 }
 
-static int compare_targets(const void *a, const void *b)
+static int compare_archs(const void *a, const void *b)
 {
     long difference = strtol(a, NULL, 10) - strtol(b, NULL, 10);
     return difference ? (difference > 0) - (difference < 0) : strcmp(a, b);
 }
 
-static void merge_targets(GPtrArray *into, const GPtrArray *more)
+static void merge_archs(GPtrArray *into, const GPtrArray *more)
 {
-    WY_EACH (const char, target, more)
-        wy_strings_add_once(into, target);
-    wy_list_sort(into, compare_targets);
+    WY_EACH (const char, arch, more)
+        wy_strings_add_once(into, arch);
+    wy_list_sort(into, compare_archs);
 }
 
 void wy_gpu_code_merge(WyGpuCode *into, const WyGpuCode *more)
 {
-    merge_targets(into->cubin, more->cubin);
-    merge_targets(into->ptx, more->ptx);
+    merge_archs(into->cubin, more->cubin);
+    merge_archs(into->ptx, more->ptx);
     wy_version_raise(&into->ptx_version, more->ptx_version);
 }
 
@@ -73,8 +73,8 @@ char *wy_gpu_code_describe(const WyGpuCode *code)
 {
     g_autoptr(GPtrArray) words = wy_strings_new();
     wy_strings_extend(words, code->cubin);
-    WY_EACH (const char, target, code->ptx)
-        wy_strings_addf(words, "%s+PTX", target);
+    WY_EACH (const char, arch, code->ptx)
+        wy_strings_addf(words, "%s+PTX", arch);
     return words->len ? wy_strings_join(words, " ") : g_strdup("none");
 }
 

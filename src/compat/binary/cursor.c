@@ -12,7 +12,7 @@ struct WySource {
     uint64_t size;
     const char *problem;
     int64_t name_bytes;
-    uint64_t held[PAGES]; /* the number of the page in each slot, plus one */
+    uint64_t cached[PAGES]; /* the number of the page in each slot, plus one */
     uint8_t *pages;
 };
 
@@ -80,13 +80,13 @@ static const uint8_t *peek(WyCursor cursor, uint64_t at, size_t *size)
     WySource *source = cursor.source;
     uint64_t offset = cursor.start + at, page = offset / PAGE_BYTES;
     uint8_t *slot = source->pages + page % PAGES * PAGE_BYTES;
-    if (source->held[page % PAGES] != page + 1) {
+    if (source->cached[page % PAGES] != page + 1) {
         size_t length = MIN(PAGE_BYTES, source->size - page * PAGE_BYTES);
         bool loaded = fseeko(source->file, (off_t)(page * PAGE_BYTES), SEEK_SET) == 0 &&
                       fread(slot, 1, length, source->file) == length;
         if (!wy_cursor_expect(cursor, loaded, "it cannot be read"))
             return NULL;
-        source->held[page % PAGES] = page + 1;
+        source->cached[page % PAGES] = page + 1;
     }
     *size = MIN(PAGE_BYTES - offset % PAGE_BYTES, cursor.size - at);
     return slot + offset % PAGE_BYTES;

@@ -1,7 +1,7 @@
 /*
  * The section in which nvcc keeps GPU code: containers, one for each source file, each holding an
- * entry for each target. NVIDIA does not publish the layout; the tests compare with cuobjdump. An
- * entry's header is never compressed and says all that we need, so no payload is read.
+ * entry for each architecture. NVIDIA does not publish the layout; the tests compare with
+ * cuobjdump. An entry's header is never compressed and says all we need, so no payload is read.
  */
 #include "cursor.h"
 
@@ -23,11 +23,11 @@ static void read_entry(WyCursor header, WyGpuCode *code)
     if (kind != KIND_PTX && kind != KIND_CUBIN)
         return;
 
-    const char *variant = flags & ONE_CHIP ? "a" : flags & ONE_FAMILY ? "f" : "";
-    g_autofree char *target = g_strdup_printf("%u.%u%s", arch / 10, arch % 10, variant);
-    GPtrArray *targets = kind == KIND_PTX ? code->ptx : code->cubin;
-    wy_strings_add_once(targets, target);
-    wy_cursor_expect(header, targets->len <= WY_MAX_GPU_ARCHS, "it has too many GPU targets");
+    const char *suffix = flags & ONE_CHIP ? "a" : flags & ONE_FAMILY ? "f" : "";
+    g_autofree char *name = g_strdup_printf("%u.%u%s", arch / 10, arch % 10, suffix);
+    GPtrArray *archs = kind == KIND_PTX ? code->ptx : code->cubin;
+    wy_strings_add_once(archs, name);
+    wy_cursor_expect(header, archs->len <= WY_MAX_GPU_ARCHS, "it has too many GPU targets");
 
     if (kind == KIND_PTX) {
         g_autofree char *version =

@@ -17,7 +17,7 @@ static const WyField wy_diagnosis_fields[] = {
 };
 WY_DEFINE_RECORD(WyDiagnosis, wy_diagnosis);
 
-/* From the start of the hit's own traceback, as far as a line's limit reaches. */
+/* From the start of the hit's own traceback, as far as a line's limit allows. */
 static char *traceback_before(const char *text, const WyHit *hit)
 {
     const char *start = hit->start - MIN(hit->start - text, WY_MAX_LINE_BYTES);
@@ -44,7 +44,7 @@ static WySymptom *symptom_of(const WySignature *signature, WyErrorMatch match)
     symptom->causes = wy_signature_causes(signature);
     symptom->evidence = wy_signature_quote(line);
     symptom->meaning = g_strdup(signature->meaning);
-    symptom->mend = g_strdup(signature->mend);
+    symptom->mend = g_strdup(signature->fix);
     symptom->module = wy_error_match_module(&match);
 
     if (signature->infer == WY_INFER_SYMBOL)
@@ -67,7 +67,7 @@ static WySymptom *symptom_of(const WySignature *signature, WyErrorMatch match)
 }
 
 /* A line counts once, for the first signature that fits it; and an error that repeats, once. */
-static bool is_news(const GPtrArray *symptoms, const WySymptom *symptom)
+static bool is_new(const GPtrArray *symptoms, const WySymptom *symptom)
 {
     WY_EACH (const WySymptom, known, symptoms)
         if (wy_equal(known->evidence, symptom->evidence) ||
@@ -91,7 +91,7 @@ static void find_symptoms(GPtrArray *symptoms, WyErrorMatch match)
         WY_EACH (const WyHit, hit, hits) {
             match.hit = hit;
             g_autoptr(WySymptom) symptom = symptom_of(signature, match);
-            if (is_news(symptoms, symptom))
+            if (is_new(symptoms, symptom))
                 g_ptr_array_add(symptoms, g_steal_pointer(&symptom));
         }
     }
@@ -126,7 +126,7 @@ void wy_diagnosis_conclude(WyDiagnosis *diagnosis, WyCauses candidates)
 
     if (diagnosis->cause || !candidates) {
         if (advice->len == 0)
-            wy_strings_add(advice, wy_remedy(diagnosis->cause)->mend);
+            wy_strings_add(advice, wy_remedy(diagnosis->cause)->fix);
         return;
     }
     wy_strings_add(advice, wy_remedy(WY_CAUSE_UNKNOWN)->check);
@@ -134,7 +134,7 @@ void wy_diagnosis_conclude(WyDiagnosis *diagnosis, WyCauses candidates)
         const WyRemedy *remedy = wy_remedy(cause);
         if (candidates & WY_CAUSES(cause))
             wy_strings_addf(advice, "If %s (%s): %s", remedy->check, wy_cause_names[cause],
-                            remedy->mend);
+                            remedy->fix);
     }
 }
 

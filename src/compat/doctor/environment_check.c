@@ -107,18 +107,18 @@ static bool links_torch(const WyManifest *manifest)
     return manifest->needs.torch_abi != WY_TORCH_ABI_NONE;
 }
 
-/* A wheel for another release often has another C++ ABI or CUDA too, which is then no news. */
+/* A wheel for another torch often has another C++ ABI or CUDA too, which is then not the cause. */
 static WyCause cause_of(const WyVerdict *verdict)
 {
     WyCause cause = WY_CAUSE_UNKNOWN;
-    bool other_release = false;
+    bool other_torch = false;
     WY_EACH (const WyFinding, finding, verdict->findings) {
-        other_release |= finding->cause == WY_CAUSE_TORCH_VERSION;
+        other_torch |= finding->cause == WY_CAUSE_TORCH_VERSION;
         if (finding->weight == WY_FINDING_PROOF && !cause)
             cause = finding->cause;
     }
     bool follows = cause == WY_CAUSE_STRING_ABI || cause == WY_CAUSE_CUDA_VERSION;
-    return other_release && follows ? WY_CAUSE_TORCH_VERSION : cause;
+    return other_torch && follows ? WY_CAUSE_TORCH_VERSION : cause;
 }
 
 static WyExtension *judge_installed(const WyManifest *manifest, const char *site,
@@ -190,7 +190,7 @@ static void advise(WyDiagnosis *diagnosis, const char *advice)
     wy_strings_add(diagnosis->advice, advice);
 }
 
-/* With no error to explain, the first broken extension gives the cause, and each gets its mend. */
+/* With no error to explain, the first broken extension gives the cause, and each gets its fix. */
 static void blame_each(const WyEnvironmentCheck *check, WyDiagnosis *diagnosis)
 {
     g_ptr_array_set_size(diagnosis->advice, 0);
@@ -203,7 +203,7 @@ static void blame_each(const WyEnvironmentCheck *check, WyDiagnosis *diagnosis)
             diagnosis->cause = wy_causes_decide(diagnosis->candidates);
         }
         wy_strings_addf(diagnosis->advice, "%s: %s", extension->project,
-                        wy_remedy(extension->cause)->mend);
+                        wy_remedy(extension->cause)->fix);
     }
     if (diagnosis->advice->len == 0)
         advise(diagnosis,

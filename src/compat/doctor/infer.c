@@ -54,7 +54,7 @@ static bool brings_library(const char *cuda, const char *library)
     return old ? wy_equal(old, cuda) : wy_version_same_prefix(major, cuda, 1);
 }
 
-/* Whether the tables rule out a build of the stack's release for this major version of CUDA. */
+/* Whether the tables rule out a build of the stack's torch for this major version of CUDA. */
 static bool never_shipped_for(const WyStack *stack, const char *major)
 {
     g_autofree char *torch = stack->torch ? wy_parse_torch(stack->torch, NULL) : NULL;
@@ -181,7 +181,7 @@ static char *torch_of_companion(const char *module, const char *text)
     if (wy_equal(module, "torchvision"))
         return minor >= 15 ? g_strdup_printf("2.%d", minor - 15)
                            : g_strdup_printf("1.%d", minor - 1);
-    /* From 2.11 on, torchaudio is not tied to one release. */
+    /* From 2.11 on, torchaudio is not tied to one version of torch. */
     return minor > 10 && version.release[0]
                ? NULL
                : g_strdup_printf("%d.%d", version.release[0] ? 2 : 1, minor);

@@ -43,14 +43,14 @@ static char *join_pieces(const char *lines)
 static void infer_from_driver_call(WySymptom *symptom, const char *symbol, const WyStack *stack)
 {
     const char *since = wy_cuda_call_since(symbol);
-    const char *floor =
+    const char *minimum =
         since ? wy_cuda_driver_for_toolkit(since, wy_equal(stack->os, "windows")) : NULL;
-    if (floor)
+    if (minimum)
         wy_setf(&symptom->meaning, "%s came with CUDA %s, and needs driver %s or newer", symbol,
-                since, floor);
+                since, minimum);
     /* With a driver that has the call, the binary did not link it, or found a stub. */
     symptom->causes = CAUSE(DRIVER);
-    if (!floor || wy_version_compare(stack->driver, floor) >= 0)
+    if (!minimum || wy_version_compare(stack->driver, minimum) >= 0)
         symptom->causes |= CAUSE(LIBRARY_PATH) | CAUSE(NOT_THE_WHEEL);
 }
 
@@ -95,7 +95,7 @@ static const char *platform_of(const char *symbol)
     return *symbol == '?' ? "windows" : "linux";
 }
 
-/* The user's torch, or else another build of its release, or else of its minor version. */
+/* The user's torch, or else another build of its version, or else of its minor version. */
 static const WyProfile *nearest_profile(const WyErrorMatch *match, const char *platform)
 {
     const WyProfile *nearest = wy_profile_set_find(match->profile_set, match->stack, platform);
@@ -156,7 +156,7 @@ static char *without_string_abi(const char *name)
 }
 
 /* Whether the nearest profile has the same function, under the other string ABI. */
-static bool has_twin(const WyHistory *history)
+static bool has_other_string_abi(const WyHistory *history)
 {
     g_autofree char *wanted = without_string_abi(history->name);
     WY_EACH (const char, successor, history->became) {
@@ -187,7 +187,7 @@ static WyStringAbi string_abi_of_torch(const WyErrorMatch *match, const WyProfil
     return wy_torch_string_abi(stack->torch, stack->cuda, wy_stack_platform(stack));
 }
 
-static bool is_in_every_release(const WyHistory *history)
+static bool is_in_every_version(const WyHistory *history)
 {
     WY_EACH (const WyProfile, profile, wy_atlas_profiles())
         if (wy_equal(profile->os, platform_of(history->symbol)) &&
@@ -205,26 +205,27 @@ static WyCauses causes_of_torch_symbol(const WyHistory *history, const WyProfile
     if (stack->cuda && !wy_cuda_is_version(stack->cuda) && wy_matches("4cuda|@cuda@", symbol))
         return wy_equal(stack->cuda, "cpu") ? CAUSE(CPU_TORCH) : CAUSE(ROCM_TORCH);
 
-    bool exported = nearest && wy_profile_exports(nearest, symbol, NULL), twin = has_twin(history);
+    bool exported = nearest && wy_profile_exports(nearest, symbol, NULL),
+         other_abi = has_other_string_abi(history);
     WyStringAbi needed = wy_symbol_string_abi(symbol),
-                offered = string_abi_of_torch(match, nearest);
-    /* A function that only returns an old string bears no mark of it. */
-    if (!needed && twin)
+                provided = string_abi_of_torch(match, nearest);
+    /* A function that only returns an old string does not show that in its symbol. */
+    if (!needed && other_abi)
         needed = WY_STRING_ABI_OLD;
     /* What was cut off may have held a string. */
     if (!needed && *symbol == '_' && !is_whole(symbol))
         return either;
 
-    if (needed && needed != offered) {
+    if (needed && needed != provided) {
         if (wy_stack_is_prerelease(stack))
             return either;
         if (nearest)
-            return exported || twin ? CAUSE(STRING_ABI) : CAUSE(TORCH_VERSION);
-        return offered ? CAUSE(STRING_ABI) : either;
+            return exported || other_abi ? CAUSE(STRING_ABI) : CAUSE(TORCH_VERSION);
+        return provided ? CAUSE(STRING_ABI) : either;
     }
     /* If the user's torch has it, then another was loaded, or none. */
     if (stack->torch ? exported && wy_equal(nearest->torch, stack->torch) && !stack->foreign
-                     : is_in_every_release(history))
+                     : is_in_every_version(history))
         return CAUSE(TORCH_VERSION) | CAUSE(TORCH_NOT_IMPORTED) | CAUSE(LIBRARY_PATH) |
                (needed ? CAUSE(STRING_ABI) : 0) |
                (wy_symbol_is_cuda(symbol) ? CAUSE(CPU_TORCH) : 0);

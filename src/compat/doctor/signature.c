@@ -29,7 +29,7 @@ static const WyField signature_row_fields[] = {
     WY_FIELD_WITH(WySignature, causes, .separators = " ", .parse = parse_cause),
     WY_ENUM(WySignature, infer, inference_names),
     WY_FIELD_WITH(WySignature, meaning, .required = true),
-    WY_FIELD(WySignature, mend),
+    WY_FIELD(WySignature, fix),
     {0},
 };
 WY_DEFINE_RECORD(WySignature, signature_row);
@@ -37,7 +37,7 @@ WY_DEFINE_RECORD(WySignature, signature_row);
 WY_DECLARE_RECORD(WyRemedy, remedy_row);
 static const WyField remedy_row_fields[] = {
     WY_ENUM(WyRemedy, cause, wy_cause_names),
-    WY_FIELD_WITH(WyRemedy, mend, .required = true),
+    WY_FIELD_WITH(WyRemedy, fix, .required = true),
     WY_FIELD(WyRemedy, check),
     WY_FIELD(WyRemedy, wheel),
     {0},

@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *causes;
     WyInference infer;
     char *meaning;
-    char *mend;
+    char *fix;
 } WySignature;
 
 const GPtrArray *wy_signatures(void);
@@ -23,7 +23,7 @@ WyCauses wy_signature_causes(const WySignature *signature);
 
 typedef struct {
     WyCause cause;
-    char *mend;
+    char *fix;
     char *check;
     bool wheel;
 } WyRemedy;

@@ -32,7 +32,7 @@ WyCause wy_causes_decide(WyCauses causes)
     return WY_CAUSE_UNKNOWN;
 }
 
-/* The releases that export it, with neighbours in the atlas as ranges: "2.1.2 to 2.3.1, 2.6.0". */
+/* The versions that export it, with neighbours in the atlas as ranges: "2.1.2 to 2.3.1, 2.6.0". */
 static char *describe_exporters(const WyHistory *history)
 {
     g_autoptr(GPtrArray) ranges = wy_strings_new();

@@ -218,10 +218,10 @@ WyStack *wy_paste_stack(const char *text, size_t size, GError **error)
                             "the text names no torch, Python, OS, driver or GPU; give the output "
                             "of `python -m torch.utils.collect_env`, `pip list` or `nvidia-smi`");
 
-    g_autofree char *release = stack->torch ? wy_parse_torch(stack->torch, NULL) : NULL;
-    if (release && wy_matches("^\\d+\\.\\d+$", stack->torch))
+    g_autofree char *version = stack->torch ? wy_parse_torch(stack->torch, NULL) : NULL;
+    if (version && wy_matches("^\\d+\\.\\d+$", stack->torch))
         wy_strings_addf(stack->notes, "torch %s is taken for its newest patch, %s", stack->torch,
-                        release);
-    wy_set(&stack->torch, release);
+                        version);
+    wy_set(&stack->torch, version);
     return g_steal_pointer(&stack);
 }

@@ -123,9 +123,9 @@ char *wy_parse_os(const char *text, GError **error)
         return g_strdup("windows");
 
     g_autoptr(GPtrArray) choices = wy_strings_of("linux", "linux-aarch64", "windows");
-    g_autofree char *mend = wy_text_suggest(text, choices);
+    g_autofree char *hint = wy_text_suggest(text, choices);
     return wy_fail_null(error, WY_ERROR_INPUT, "\"%s\" is not an OS that wheelyard builds for; %s",
-                        text, mend);
+                        text, hint);
 }
 
 char *wy_parse_glibc(const char *text, GError **error)

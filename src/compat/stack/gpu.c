@@ -83,7 +83,7 @@ char *wy_gpu_capability(const char *text)
 
 typedef struct {
     int number; /* 8.6 is 86 */
-    char variant;
+    char suffix;
 } Arch;
 
 static Arch arch_of(const char *text)
@@ -103,31 +103,31 @@ static bool is_jetson(int number)
 static bool runs_on(Arch code, bool is_ptx, int device)
 {
     bool same_family = code.number / 10 == device / 10 && code.number <= device;
-    if (code.variant == 'a' || (!is_ptx && is_jetson(code.number)))
+    if (code.suffix == 'a' || (!is_ptx && is_jetson(code.number)))
         return code.number == device;
     /* Desktop cubins run on a Jetson from CUDA 13.2 on, so they are no proof against one. */
-    return is_ptx && code.variant != 'f' ? code.number <= device : same_family;
+    return is_ptx && code.suffix != 'f' ? code.number <= device : same_family;
 }
 
 WyGpuFit wy_gpu_fit(const WyGpuCode *code, const char *capability)
 {
     int device = arch_of(capability).number;
-    WY_EACH (const char, target, code->cubin)
-        if (runs_on(arch_of(target), false, device))
+    WY_EACH (const char, name, code->cubin)
+        if (runs_on(arch_of(name), false, device))
             return WY_GPU_FIT_CUBIN;
-    WY_EACH (const char, target, code->ptx)
-        if (runs_on(arch_of(target), true, device))
+    WY_EACH (const char, name, code->ptx)
+        if (runs_on(arch_of(name), true, device))
             return WY_GPU_FIT_PTX;
     return WY_GPU_FIT_NONE;
 }
 
 /* A package that is asked for 9.0 may build 9.0a, which serves the same GPU. */
-static bool has_target(const GPtrArray *targets, Arch wanted)
+static bool has_arch(const GPtrArray *archs, Arch wanted)
 {
-    WY_EACH (const char, target, targets) {
-        Arch arch = arch_of(target);
+    WY_EACH (const char, name, archs) {
+        Arch arch = arch_of(name);
         if (arch.number == wanted.number &&
-            (!g_ascii_isalpha(wanted.variant) || arch.variant == wanted.variant))
+            (!g_ascii_isalpha(wanted.suffix) || arch.suffix == wanted.suffix))
             return true;
     }
     return false;
@@ -135,8 +135,8 @@ static bool has_target(const GPtrArray *targets, Arch wanted)
 
 bool wy_gpu_code_has_arch(const WyGpuCode *code, const char *arch)
 {
-    return has_target(code->cubin, arch_of(arch)) &&
-           (!g_str_has_suffix(arch, "+PTX") || has_target(code->ptx, arch_of(arch)));
+    return has_arch(code->cubin, arch_of(arch)) &&
+           (!g_str_has_suffix(arch, "+PTX") || has_arch(code->ptx, arch_of(arch)));
 }
 
 /* That is those for data centres, Jetsons and some professional cards. A capability names none. */

@@ -8,7 +8,7 @@
 
 typedef struct {
     char *glibc;
-    GHashTable *newest; /* a family of symbol versions, such as GCC, to its newest */
+    GHashTable *newest; /* a series of symbol versions, such as GCC, to its newest */
 } Baseline;
 WY_DECLARE_RECORD(Baseline, system_baseline);
 
@@ -21,7 +21,7 @@ WY_DEFINE_RECORD(Baseline, system_baseline);
 
 typedef struct {
     GPtrArray *runtime, *desktop, *python, *driver, *plain_packages, *manylinux;
-    GHashTable *libstdcxx_floors, *glibc_floors;
+    GHashTable *min_libstdcxx, *min_glibc;
 } Tables;
 
 static const Tables *tables(void)
@@ -33,8 +33,8 @@ static const Tables *tables(void)
         WY_FIELD(Tables, driver),
         WY_FIELD(Tables, plain_packages),
         WY_RECORDS(Tables, manylinux, system_baseline_type),
-        WY_FIELD(Tables, libstdcxx_floors),
-        WY_FIELD(Tables, glibc_floors),
+        WY_FIELD(Tables, min_libstdcxx),
+        WY_FIELD(Tables, min_glibc),
         {0},
     };
     static const WyRecordType type = {sizeof(Tables), fields};
@@ -72,24 +72,25 @@ bool wy_library_package_is_plain(const char *project)
     return wy_strings_match(tables()->plain_packages, project);
 }
 
-static void raise_floor(char **floor, const char *name, const char *prefix, GHashTable *implied)
+static void raise_minimum(char **minimum, const char *name, const char *prefix, GHashTable *implied)
 {
-    wy_version_raise(floor, g_str_has_prefix(name, prefix) && !g_hash_table_contains(implied, name)
-                                ? name + strlen(prefix)
-                                : g_hash_table_lookup(implied, name));
+    wy_version_raise(minimum,
+                     g_str_has_prefix(name, prefix) && !g_hash_table_contains(implied, name)
+                         ? name + strlen(prefix)
+                         : g_hash_table_lookup(implied, name));
 }
 
-void wy_library_raise_floors(const WyBinary *binary, char **glibc, char **libstdcxx)
+void wy_library_raise_minimums(const WyBinary *binary, char **glibc, char **libstdcxx)
 {
     WY_EACH (const WyImports, group, binary->import_groups) {
         if (!wy_imports_are_required(group))
             continue;
         if (!group->version) {
             WY_EACH (const char, name, group->names)
-                wy_version_raise(libstdcxx, g_hash_table_lookup(tables()->libstdcxx_floors, name));
+                wy_version_raise(libstdcxx, g_hash_table_lookup(tables()->min_libstdcxx, name));
         } else if (wy_library_kind(group->library) == WY_LIBRARY_RUNTIME) {
-            raise_floor(glibc, group->version, "GLIBC_", tables()->glibc_floors);
-            raise_floor(libstdcxx, group->version, "GLIBCXX_", tables()->libstdcxx_floors);
+            raise_minimum(glibc, group->version, "GLIBC_", tables()->min_glibc);
+            raise_minimum(libstdcxx, group->version, "GLIBCXX_", tables()->min_libstdcxx);
         }
     }
 }
@@ -115,7 +116,7 @@ char *wy_library_manylinux(const GPtrArray *binaries, char **cause)
     g_autofree char *libstdcxx = NULL;
     g_autoptr(GPtrArray) versions = wy_strings_new();
     WY_EACH (const WyBinary, binary, binaries) {
-        wy_library_raise_floors(binary, &glibc, &libstdcxx);
+        wy_library_raise_minimums(binary, &glibc, &libstdcxx);
         WY_EACH (const WyImports, group, binary->import_groups)
             if (group->version && wy_imports_are_required(group) &&
                 wy_library_kind(group->library) == WY_LIBRARY_RUNTIME)
@@ -123,15 +124,15 @@ char *wy_library_manylinux(const GPtrArray *binaries, char **cause)
     }
     wy_strings_addf(versions, "GLIBCXX_%s", libstdcxx ? libstdcxx : "0");
 
-    g_autofree char *floor = wy_version_prefix(glibc, 2);
-    wy_version_raise(&floor, baseline_for("")->glibc);
+    g_autofree char *minimum = wy_version_prefix(glibc, 2);
+    wy_version_raise(&minimum, baseline_for("")->glibc);
     WY_EACH (const char, version, versions) {
         const Baseline *baseline = baseline_for(version);
-        if (cause && (!baseline || wy_version_compare(baseline->glibc, floor) > 0))
+        if (cause && (!baseline || wy_version_compare(baseline->glibc, minimum) > 0))
             wy_set(cause, version);
         if (!baseline)
             return NULL;
-        wy_version_raise(&floor, baseline->glibc);
+        wy_version_raise(&minimum, baseline->glibc);
     }
-    return g_steal_pointer(&floor);
+    return g_steal_pointer(&minimum);
 }

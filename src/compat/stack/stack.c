@@ -228,10 +228,10 @@ const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray
         return stack->cuda;
     const char *platform = stack->os ? wy_stack_platform(stack) : os;
     const char *cuda = wy_torch_pypi_cuda(stack->torch, platform);
-    g_autofree char *variant = wy_cuda_tag(cuda);
-    if (variant)
+    g_autofree char *cuda_tag = wy_cuda_tag(cuda);
+    if (cuda_tag)
         wy_strings_addf(notes, "torch's build was not given, so PyPI's for %s is assumed: %s",
-                        platform, variant);
+                        platform, cuda_tag);
     return cuda;
 }
 
@@ -271,18 +271,18 @@ bool wy_stack_is_official(const WyStack *stack)
 
 char *wy_stack_describe_torch(const WyStack *stack)
 {
-    g_autofree char *variant = wy_cuda_tag(stack->cuda);
+    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
     if (!stack->torch)
-        return variant ? g_strdup_printf("a %s torch", variant) : g_strdup("torch");
-    return g_strconcat("torch ", stack->torch, variant ? "+" : NULL, variant, NULL);
+        return cuda_tag ? g_strdup_printf("a %s torch", cuda_tag) : g_strdup("torch");
+    return g_strconcat("torch ", stack->torch, cuda_tag ? "+" : NULL, cuda_tag, NULL);
 }
 
 json_t *wy_stack_report(const WyStack *stack)
 {
     json_t *json = wy_record_to_json(&wy_stack_type, stack);
-    g_autofree char *variant = wy_cuda_tag(stack->cuda);
+    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
     const WyGpu *gpu = wy_list_at(stack->gpus, 0);
-    json_object_set_new(json, "accelerator", wy_json_string(variant));
+    json_object_set_new(json, "accelerator", wy_json_string(cuda_tag));
     json_object_set_new(json, "gpu", wy_json_string(gpu ? gpu->name : NULL));
     json_object_del(json, "probed");
     json_object_del(json, "libraries");

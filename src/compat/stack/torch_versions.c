@@ -40,13 +40,13 @@ static const WyField torch_gpu_row_fields[] = {
 WY_DEFINE_RECORD(GpuRow, torch_gpu_row);
 
 typedef struct {
-    GPtrArray *releases, *gpu_code;
+    GPtrArray *versions, *gpu_code;
 } Tables;
 
 static const Tables *tables(void)
 {
     static const WyField fields[] = {
-        WY_RECORDS(Tables, releases, torch_minor_type),
+        WY_RECORDS(Tables, versions, torch_minor_type),
         WY_RECORDS(Tables, gpu_code, torch_gpu_row_type),
         {0},
     };
@@ -57,7 +57,7 @@ static const Tables *tables(void)
 static const Minor *find_minor(const char *torch)
 {
     g_autofree char *wanted = wy_version_prefix(torch, 2);
-    WY_EACH (const Minor, minor, tables()->releases)
+    WY_EACH (const Minor, minor, tables()->versions)
         if (wy_equal(minor->minor, wanted))
             return minor;
     return NULL;
@@ -87,7 +87,7 @@ char *wy_parse_torch(const char *text, GError **error)
 const char *wy_torch_usual_python(const char *torch)
 {
     const Minor *minor = find_minor(torch);
-    const GPtrArray *all = tables()->releases;
+    const GPtrArray *all = tables()->versions;
     minor = minor ? minor : all->pdata[all->len - 1];
     return wy_strings_has(minor->python, "3.10") ? "3.10" : minor->python->pdata[0];
 }
@@ -120,8 +120,8 @@ bool wy_torch_is_on_pypi(const WyBuildConfig *config)
 
 char *wy_torch_index_url(const char *cuda)
 {
-    g_autofree char *variant = wy_cuda_tag(cuda);
-    return g_strconcat("https://download.pytorch.org/whl/", variant, NULL);
+    g_autofree char *cuda_tag = wy_cuda_tag(cuda);
+    return g_strconcat("https://download.pytorch.org/whl/", cuda_tag, NULL);
 }
 
 GPtrArray *wy_torch_uv_arguments(const WyBuildConfig *config, const char *index)
@@ -131,14 +131,14 @@ GPtrArray *wy_torch_uv_arguments(const WyBuildConfig *config, const char *index)
         return wy_strings_of(requirement);
 
     const Minor *minor = find_minor(config->torch);
-    g_autofree char *variant = wy_cuda_tag(config->cuda);
-    if (variant && !(minor && lists(minor->unlabelled, variant, config)))
-        wy_setf(&requirement, "%s+%s", requirement, variant);
+    g_autofree char *cuda_tag = wy_cuda_tag(config->cuda);
+    if (cuda_tag && !(minor && lists(minor->unlabelled, cuda_tag, config)))
+        wy_setf(&requirement, "%s+%s", requirement, cuda_tag);
 
     /* By its URL, since uv's --torch-backend knows only the builds that are older than that uv.
      * Such an index also carries stale copies of other packages, so all indexes are pooled. */
     g_autofree char *url =
-        index ? wy_replace(index, "{variant}", variant) : wy_torch_index_url(config->cuda);
+        index ? wy_replace(index, "{variant}", cuda_tag) : wy_torch_index_url(config->cuda);
     return wy_strings_of(requirement, "--index", url, "--index-strategy", "unsafe-best-match");
 }
 
@@ -164,9 +164,9 @@ WyGpuCode *wy_torch_gpu_code(const char *torch, const char *cuda, const char *os
     return NULL;
 }
 
-static WyShipped check_release(const Minor *minor, const WyBuildConfig *config, char **why)
+static WyShipped check_version(const Minor *minor, const WyBuildConfig *config, char **why)
 {
-    const GPtrArray *all = tables()->releases;
+    const GPtrArray *all = tables()->versions;
     const Minor *oldest = all->pdata[0], *newest = all->pdata[all->len - 1];
     if (!minor) {
         bool newer = wy_version_compare(config->torch, newest->minor) > 0;
@@ -203,8 +203,8 @@ static WyShipped check_cuda(const Minor *minor, const WyBuildConfig *config, cha
     if (!wy_build_config_has_cuda(config) || wy_strings_has(builds, config->cuda))
         return WY_SHIPPED;
 
-    g_autofree char *variant = wy_cuda_tag(config->cuda);
-    if (lists(minor->unsure, variant, config)) {
+    g_autofree char *cuda_tag = wy_cuda_tag(config->cuda);
+    if (lists(minor->unsure, cuda_tag, config)) {
         wy_setf(why, "the release tables do not confirm a CUDA %s build of torch %s", config->cuda,
                 config->torch);
         return WY_MAYBE_SHIPPED;
@@ -247,7 +247,7 @@ static WyShipped check_python(const Minor *minor, const WyBuildConfig *config, c
 WyShipped wy_torch_was_shipped(const WyBuildConfig *config, char **why)
 {
     static WyShipped (*const checks[])(const Minor *, const WyBuildConfig *,
-                                       char **) = {check_release, check_cuda, check_python};
+                                       char **) = {check_version, check_cuda, check_python};
     const Minor *minor = find_minor(config->torch);
     WyShipped worst = WY_SHIPPED;
     for (size_t i = 0; i < (minor ? G_N_ELEMENTS(checks) : 1); i++) {
@@ -260,7 +260,7 @@ WyShipped wy_torch_was_shipped(const WyBuildConfig *config, char **why)
     return worst;
 }
 
-static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, char *os)
+static void add_configs(GPtrArray *configs, const Minor *minor, char *torch, char *os)
 {
     g_autoptr(GPtrArray) builds = wy_strings_of("cpu");
     wy_strings_extend(builds, minor->cuda);
@@ -270,19 +270,19 @@ static void add_targets(GPtrArray *targets, const Minor *minor, char *torch, cha
         WY_EACH (char, python, pythons) {
             const WyBuildConfig config = {.torch = torch, .cuda = cuda, .python = python, .os = os};
             if (wy_torch_was_shipped(&config, NULL) != WY_NEVER_SHIPPED)
-                g_ptr_array_add(targets, wy_record_copy(&wy_build_config_type, &config));
+                g_ptr_array_add(configs, wy_record_copy(&wy_build_config_type, &config));
         }
 }
 
 GPtrArray *wy_torch_build_configs(void)
 {
-    GPtrArray *targets = wy_record_list(&wy_build_config_type);
+    GPtrArray *configs = wy_record_list(&wy_build_config_type);
     g_autoptr(GPtrArray) systems = wy_strings_of("linux", "linux-aarch64", "windows");
-    WY_EACH (const Minor, minor, tables()->releases)
+    WY_EACH (const Minor, minor, tables()->versions)
         WY_EACH (const char, patch, minor->patches) {
             g_autofree char *torch = g_strjoin(".", minor->minor, patch, NULL);
             WY_EACH (char, os, systems)
-                add_targets(targets, minor, torch, os);
+                add_configs(configs, minor, torch, os);
         }
-    return targets;
+    return configs;
 }

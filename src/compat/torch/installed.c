@@ -9,40 +9,40 @@ typedef struct {
     const char *site;
     GPtrArray *binaries;
     GHashTable *names;
-} Survey;
+} Scan;
 
 /* A file that is no readable library, such as a linker script, is passed over. */
-static void add_file(Survey *survey, const char *relative)
+static void add_file(Scan *scan, const char *relative)
 {
-    g_autofree char *file = wy_path(survey->site, relative);
+    g_autofree char *file = wy_path(scan->site, relative);
     g_autoptr(WyBinary) binary = wy_binary_load(file, relative, NULL);
-    if (binary && g_hash_table_add(survey->names, wy_binary_name(binary)))
-        g_ptr_array_add(survey->binaries, g_steal_pointer(&binary));
+    if (binary && g_hash_table_add(scan->names, wy_binary_name(binary)))
+        g_ptr_array_add(scan->binaries, g_steal_pointer(&binary));
 }
 
-static void add_folder(Survey *survey, const char *relative)
+static void add_folder(Scan *scan, const char *relative)
 {
-    g_autofree char *folder = wy_path(survey->site, relative);
+    g_autofree char *folder = wy_path(scan->site, relative);
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         g_autofree char *path = g_strjoin("/", relative, name, NULL);
         if (wy_binary_is_library_name(name))
-            add_file(survey, path);
+            add_file(scan, path);
     }
 }
 
-static void add_nvidia_packages(Survey *survey)
+static void add_nvidia_packages(Scan *scan)
 {
-    g_autofree char *nvidia = wy_path(survey->site, "nvidia");
+    g_autofree char *nvidia = wy_path(scan->site, "nvidia");
     g_autoptr(GPtrArray) packages = wy_folder_list(nvidia);
     WY_EACH (const char, package, packages) {
         g_autofree char *folder = g_strdup_printf("nvidia/%s/lib", package);
-        add_folder(survey, folder);
+        add_folder(scan, folder);
     }
 }
 
 /* conda keeps most libraries in the environment's own lib folder, and reaches them by RPATH. */
-static void add_needed(Survey *survey, const WyBinary *binary, const char *needed)
+static void add_needed(Scan *scan, const WyBinary *binary, const char *needed)
 {
     g_autoptr(GPtrArray) folders = wy_strings_of("../..");
     WY_EACH (const char, rpath, binary->rpath) {
@@ -52,8 +52,8 @@ static void add_needed(Survey *survey, const WyBinary *binary, const char *neede
     }
     WY_EACH (const char, folder, folders) {
         g_autofree char *path = g_strjoin("/", folder, needed, NULL);
-        if (!g_hash_table_contains(survey->names, needed))
-            add_file(survey, path);
+        if (!g_hash_table_contains(scan->names, needed))
+            add_file(scan, path);
     }
 }
 
@@ -72,15 +72,15 @@ WyProfileBuilder *wy_profile_builder_read_installed(const char *site, GError **e
 
     g_autoptr(GPtrArray) binaries = wy_record_list(&wy_binary_type);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Survey survey = {site, binaries, names};
-    add_folder(&survey, "torch/lib");
-    add_nvidia_packages(&survey);
+    Scan scan = {site, binaries, names};
+    add_folder(&scan, "torch/lib");
+    add_nvidia_packages(&scan);
 
     g_autoptr(GHashTable) hashes = wy_map_new();
     WY_EACH (const WyBinary, binary, binaries) {
         WY_EACH (const char, needed, binary->needed)
             if (!wy_library_is_system(needed))
-                add_needed(&survey, binary, needed);
+                add_needed(&scan, binary, needed);
         if (!wy_profile_is_keyed(binary->path))
             continue;
         g_autofree char *file = wy_path(site, binary->path);

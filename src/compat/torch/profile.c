@@ -113,7 +113,7 @@ static void mark_loaded(WyProfileBuilder *builder, const char *name, bool global
 }
 
 /*
- * Some releases load NVIDIA's libraries by hand even when the linker found all it needed. Their
+ * Some versions load NVIDIA's libraries by hand even when the linker found all it needed. Their
  * __init__.py then looks into /proc/self/maps first. It goes on to name a few, each as
  * "libnvrtc.so.*[0-9]", or to call for the whole list that it has elsewhere.
  */
@@ -131,10 +131,10 @@ static void mark_preloaded(WyProfileBuilder *builder, const char *init_py)
                 mark_loaded(builder, library->name, false);
 }
 
-static void mark_what_import_loads(WyProfileBuilder *draft, const char *init_py, bool windows)
+static void mark_what_import_loads(WyProfileBuilder *builder, const char *init_py, bool windows)
 {
     if (windows) {
-        WY_EACH (WyLibrary, library, draft->profile->libraries)
+        WY_EACH (WyLibrary, library, builder->profile->libraries)
             library->loaded = true;
         return;
     }
@@ -147,9 +147,9 @@ static void mark_what_import_loads(WyProfileBuilder *draft, const char *init_py,
         {"libnvfuser_codegen.so", false}, /* libtorch_cuda.so opens it as it starts */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(roots); i++)
-        if (wy_profile_library(draft->profile, roots[i].name, NULL))
-            mark_loaded(draft, roots[i].name, roots[i].global);
-    mark_preloaded(draft, init_py);
+        if (wy_profile_library(builder->profile, roots[i].name, NULL))
+            mark_loaded(builder, roots[i].name, roots[i].global);
+    mark_preloaded(builder, init_py);
 }
 
 static char *key_of(GHashTable *hashes)
@@ -173,8 +173,8 @@ static void describe_core(WyProfile *profile, const WyBinary *c10)
         if (g_str_has_prefix(symbol, "_ZN3c10"))
             profile->string_abi = MAX(profile->string_abi, wy_symbol_string_abi(symbol));
 
-    g_autofree char *variant = wy_cuda_tag(profile->cuda);
-    profile->name = g_strdup_printf("%s+%s-%s", profile->torch, variant, profile->os);
+    g_autofree char *cuda_tag = wy_cuda_tag(profile->cuda);
+    profile->name = g_strdup_printf("%s+%s-%s", profile->torch, cuda_tag, profile->os);
 }
 
 WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **error)
@@ -192,7 +192,7 @@ WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **err
             continue;
         add_library(builder, name, binary);
         if (is_own)
-            wy_library_raise_floors(binary, &profile->min_glibc, &libstdcxx);
+            wy_library_raise_minimums(binary, &profile->min_glibc, &libstdcxx);
         if (wy_matches("^(lib)?torch_cuda(_cu)?\\.", name))
             wy_gpu_code_merge(&profile->gpu_code, &binary->gpu_code);
         if (wy_matches("^(libc10\\.so|c10\\.dll)$", name) && !profile->os)

@@ -7,7 +7,7 @@
 #include <zstd.h>
 
 typedef struct {
-    const char *first; /* inside the book's index */
+    const char *first; /* inside the pack's index */
     const char *packed;
     size_t packed_size;
     GString *entries; /* once it has been unpacked */
@@ -24,36 +24,36 @@ struct WyProfilePack {
 
 typedef struct {
     const char *at, *end;
-} Span;
+} Bytes;
 
-static size_t take_number(Span *span, size_t width)
+static size_t take_number(Bytes *bytes, size_t width)
 {
     size_t value = 0;
-    for (size_t i = 0; i < width && span->at < span->end; i++)
-        value |= (size_t)(uint8_t)*span->at++ << 8 * i;
+    for (size_t i = 0; i < width && bytes->at < bytes->end; i++)
+        value |= (size_t)(uint8_t)*bytes->at++ << 8 * i;
     return value;
 }
 
-static Span take_bytes(Span *span, size_t size)
+static Bytes take_bytes(Bytes *bytes, size_t size)
 {
-    Span part = {span->at, span->at + MIN(size, (size_t)(span->end - span->at))};
-    span->at = part.end;
+    Bytes part = {bytes->at, bytes->at + MIN(size, (size_t)(bytes->end - bytes->at))};
+    bytes->at = part.end;
     return part;
 }
 
-/* Only for spans over a GString, which always ends in a NUL. */
-static const char *take_string(Span *span)
+/* Only for the bytes of a GString, which always ends in a NUL. */
+static const char *take_string(Bytes *bytes)
 {
-    return take_bytes(span, strlen(span->at) + 1).at;
+    return take_bytes(bytes, strlen(bytes->at) + 1).at;
 }
 
-static Span span_of(const GString *text)
+static Bytes bytes_of(const GString *text)
 {
-    return (Span){text->str, text->str + text->len};
+    return (Bytes){text->str, text->str + text->len};
 }
 
 /* Leaves `text` empty if the bytes are damaged. */
-static bool unpack(WyProfilePack *pack, Span packed, GString *text)
+static bool unpack(WyProfilePack *pack, Bytes packed, GString *text)
 {
     size_t packed_size = (size_t)(packed.end - packed.at);
     unsigned long long size = ZSTD_getFrameContentSize(packed.at, packed_size);
@@ -82,7 +82,7 @@ static bool read_contents(WyProfilePack *pack, const GString *text)
         if (!profile)
             return false;
         g_ptr_array_add(pack->profiles, profile);
-        profile->book = pack;
+        profile->pack = pack;
         profile->first_library = libraries;
         libraries += profile->libraries->len;
         if (!is_complete(profile))
@@ -91,9 +91,9 @@ static bool read_contents(WyProfilePack *pack, const GString *text)
     return json_is_array(list);
 }
 
-static bool read_index(WyProfilePack *pack, Span blocks)
+static bool read_index(WyProfilePack *pack, Bytes blocks)
 {
-    for (Span index = span_of(pack->index); index.at < index.end;) {
+    for (Bytes index = bytes_of(pack->index); index.at < index.end;) {
         Block block = {.packed_size = take_number(&index, 4), .packed = blocks.at};
         block.first = take_string(&index);
         if (block.packed_size > (size_t)(blocks.end - blocks.at))
@@ -106,7 +106,7 @@ static bool read_index(WyProfilePack *pack, Span blocks)
 
 WyProfilePack *wy_profile_pack_parse(const void *data, size_t size, GError **error)
 {
-    if (size < BOOK_MAGIC_BYTES || memcmp(data, BOOK_MAGIC, BOOK_MAGIC_BYTES) != 0)
+    if (size < PACK_MAGIC_BYTES || memcmp(data, PACK_MAGIC, PACK_MAGIC_BYTES) != 0)
         return wy_fail_null(error, WY_ERROR_INPUT, "this is not a file of torch profiles");
 
     g_autoptr(WyProfilePack) pack = g_new0(WyProfilePack, 1);
@@ -116,7 +116,7 @@ WyProfilePack *wy_profile_pack_parse(const void *data, size_t size, GError **err
     pack->zstd = ZSTD_createDCtx();
     g_mutex_init(&pack->lock);
 
-    Span file = {(const char *)data + BOOK_MAGIC_BYTES, (const char *)data + size};
+    Bytes file = {(const char *)data + PACK_MAGIC_BYTES, (const char *)data + size};
     g_autoptr(GString) contents = g_string_new(NULL);
     if (!unpack(pack, take_bytes(&file, take_number(&file, 4)), contents) ||
         !unpack(pack, take_bytes(&file, take_number(&file, 4)), pack->index) ||
@@ -163,9 +163,9 @@ const GPtrArray *wy_profile_pack_profiles(const WyProfilePack *pack)
 typedef struct {
     WyProfilePack *pack;
     guint next_block;
-    Span entries;
+    Bytes entries;
     const char *symbol;
-    Span libraries;
+    Bytes libraries;
 } Walk;
 
 static Walk walk_near(WyProfilePack *pack, const char *symbol)
@@ -179,16 +179,16 @@ static Walk walk_near(WyProfilePack *pack, const char *symbol)
     return (Walk){.pack = pack, .next_block = low};
 }
 
-static Span entries_of(WyProfilePack *pack, guint index)
+static Bytes entries_of(WyProfilePack *pack, guint index)
 {
     g_mutex_lock(&pack->lock);
     Block *block = &g_array_index(pack->blocks, Block, index);
     if (!block->entries) {
         block->entries = g_string_new(NULL);
-        unpack(pack, (Span){block->packed, block->packed + block->packed_size}, block->entries);
+        unpack(pack, (Bytes){block->packed, block->packed + block->packed_size}, block->entries);
     }
     g_mutex_unlock(&pack->lock);
-    return span_of(block->entries);
+    return bytes_of(block->entries);
 }
 
 static bool walk_next(Walk *walk)
@@ -225,7 +225,7 @@ static int walk_exporter(Walk *walk, const WyProfile *profile)
 
 bool wy_profile_exports(const WyProfile *profile, const char *symbol, const bool *among)
 {
-    Walk walk = walk_near(profile->book, symbol);
+    Walk walk = walk_near(profile->pack, symbol);
     if (!walk_to(&walk, symbol) || !g_str_equal(walk.symbol, symbol))
         return false;
     for (int library; (library = walk_exporter(&walk, profile)) >= 0;)
@@ -237,7 +237,7 @@ bool wy_profile_exports(const WyProfile *profile, const char *symbol, const bool
 GPtrArray *wy_profile_exports_from(const WyProfile *profile, const char *prefix)
 {
     GPtrArray *symbols = wy_strings_new();
-    Walk walk = walk_near(profile->book, prefix);
+    Walk walk = walk_near(profile->pack, prefix);
     for (bool more = walk_to(&walk, prefix); more && g_str_has_prefix(walk.symbol, prefix);
          more = walk_next(&walk))
         if (walk_exporter(&walk, profile) >= 0)
@@ -249,7 +249,7 @@ WyProfileBuilder *wy_profile_pack_extract(const WyProfile *profile)
 {
     WyProfileBuilder *builder = wy_profile_builder_of(wy_record_copy(&wy_profile_type, profile));
 
-    for (Walk walk = walk_near(profile->book, ""); walk_next(&walk);)
+    for (Walk walk = walk_near(profile->pack, ""); walk_next(&walk);)
         for (int library; (library = walk_exporter(&walk, profile)) >= 0;)
             wy_strings_add(builder->exports->pdata[library], walk.symbol);
     return builder;

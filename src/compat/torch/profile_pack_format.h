@@ -5,11 +5,11 @@
  *   contents size, then    zstd of JSON: the list of profiles
  *   index size, then       zstd of, for each block: its size, and its first symbol as a C string
  *   blocks                 zstd of entries: a symbol as a C string, then as u16s the number of
- *                          libraries that export it and each one's place among all the book's
+ *                          libraries that export it and each one's place among all the pack's
  */
 #pragma once
 
-#define BOOK_MAGIC "WYBOOK1\n"
-#define BOOK_MAGIC_BYTES 8
-#define BOOK_BLOCK_BYTES (24 * 1024)
-#define BOOK_MAX_LIBRARIES 65535
+#define PACK_MAGIC "WYBOOK1\n"
+#define PACK_MAGIC_BYTES 8
+#define PACK_BLOCK_BYTES (24 * 1024)
+#define PACK_MAX_LIBRARIES 65535

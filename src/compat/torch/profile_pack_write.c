@@ -51,7 +51,7 @@ static void put_blocks(GString *blocks, GString *index, const GArray *exports, i
         for (; i < end; i++)
             put_number(block, all[i].library, 2);
 
-        if (block->len >= (size_t)BOOK_BLOCK_BYTES || i == exports->len) {
+        if (block->len >= (size_t)PACK_BLOCK_BYTES || i == exports->len) {
             put_packed(blocks, index, block, level);
             put_string(index, block->str);
             g_string_truncate(block, 0);
@@ -59,12 +59,13 @@ static void put_blocks(GString *blocks, GString *index, const GArray *exports, i
     }
 }
 
-bool wy_profile_pack_write(const char *path, const GPtrArray *drafts, bool tight, GError **error)
+bool wy_profile_pack_write(const char *path, const GPtrArray *builders, bool best_compression,
+                           GError **error)
 {
     g_autoptr(json_t) profiles = json_array();
     g_autoptr(GArray) exports = g_array_new(false, false, sizeof(Export));
     guint library = 0;
-    WY_EACH (const WyProfileBuilder, builder, drafts) {
+    WY_EACH (const WyProfileBuilder, builder, builders) {
         json_array_append_new(profiles, wy_record_to_json(&wy_profile_type, builder->profile));
         WY_EACH (const GPtrArray, symbols, builder->exports) {
             WY_EACH (const char, symbol, symbols)
@@ -72,19 +73,19 @@ bool wy_profile_pack_write(const char *path, const GPtrArray *drafts, bool tight
             library++;
         }
     }
-    if (library > BOOK_MAX_LIBRARIES)
-        return wy_fail(error, WY_ERROR_INPUT, "a book holds at most %d libraries",
-                       BOOK_MAX_LIBRARIES);
+    if (library > PACK_MAX_LIBRARIES)
+        return wy_fail(error, WY_ERROR_INPUT, "a profile pack holds at most %d libraries",
+                       PACK_MAX_LIBRARIES);
     g_array_sort(exports, compare_exports);
 
-    int level = tight ? 19 : 3;
+    int level = best_compression ? 19 : 3;
     g_autoptr(GString) blocks = g_string_new(NULL);
     g_autoptr(GString) index = g_string_new(NULL);
     put_blocks(blocks, index, exports, level);
 
     g_autofree char *json = wy_json_text(profiles);
     g_autoptr(GString) contents = g_string_new(json);
-    g_autoptr(GString) file = g_string_new(BOOK_MAGIC);
+    g_autoptr(GString) file = g_string_new(PACK_MAGIC);
     put_packed(file, file, contents, level);
     put_packed(file, file, index, level);
     g_string_append_len(file, blocks->str, (gssize)blocks->len);

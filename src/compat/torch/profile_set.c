@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define BOOK_SUFFIX ".book"
+#define PACK_SUFFIX ".book"
 #define SHORTEST_KEY 8
 
 typedef struct {
@@ -61,15 +61,15 @@ bool wy_atlas_exports(const char *symbol, const char *os)
 
 struct WyProfileSet {
     char *folder;
-    GHashTable *books;   /* by path */
-    GPtrArray *profiles; /* borrowed from the atlas and the books */
+    GHashTable *packs;   /* by path */
+    GPtrArray *profiles; /* owned by the atlas and the packs */
 };
 
 WyProfileSet *wy_profile_set_open(const char *folder)
 {
     WyProfileSet *profile_set = g_new0(WyProfileSet, 1);
     profile_set->folder = g_strdup(folder);
-    profile_set->books =
+    profile_set->packs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_profile_pack_free);
     return profile_set;
 }
@@ -77,20 +77,20 @@ WyProfileSet *wy_profile_set_open(const char *folder)
 void wy_profile_set_free(WyProfileSet *profile_set)
 {
     g_clear_pointer(&profile_set->profiles, g_ptr_array_unref);
-    g_hash_table_unref(profile_set->books);
+    g_hash_table_unref(profile_set->packs);
     g_free(profile_set->folder);
     g_free(profile_set);
 }
 
-static const WyProfile *take_in(WyProfileSet *profile_set, const char *path, GError **error)
+static const WyProfile *load_pack(WyProfileSet *profile_set, const char *path, GError **error)
 {
-    WyProfilePack *pack = g_hash_table_lookup(profile_set->books, path);
+    WyProfilePack *pack = g_hash_table_lookup(profile_set->packs, path);
     if (pack)
         return wy_list_at(wy_profile_pack_profiles(pack), 0);
     if (!(pack = wy_profile_pack_open(path, error)))
         return NULL;
 
-    g_hash_table_insert(profile_set->books, g_strdup(path), pack);
+    g_hash_table_insert(profile_set->packs, g_strdup(path), pack);
     WyProfile *profile = wy_list_at(wy_profile_pack_profiles(pack), 0);
     if (!profile || !profile->torch || !profile->cuda || !profile->os)
         return wy_fail_null(error, WY_ERROR_INPUT, "%s holds no torch", path);
@@ -106,29 +106,29 @@ const GPtrArray *wy_profile_set_profiles(WyProfileSet *profile_set)
         profile_set->folder ? wy_folder_list(profile_set->folder) : wy_strings_new();
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_path(profile_set->folder, name);
-        if (g_str_has_suffix(name, BOOK_SUFFIX))
-            take_in(profile_set, path, NULL);
+        if (g_str_has_suffix(name, PACK_SUFFIX))
+            load_pack(profile_set, path, NULL);
     }
     return profile_set->profiles;
 }
 
-static char *book_path(const char *folder, const char *key)
+static char *pack_path(const char *folder, const char *key)
 {
-    g_autofree char *name = g_strconcat(key, BOOK_SUFFIX, NULL);
+    g_autofree char *name = g_strconcat(key, PACK_SUFFIX, NULL);
     return wy_path(folder, name);
 }
 
 char *wy_profile_set_path(const WyProfileSet *profile_set, const char *key)
 {
-    return book_path(profile_set->folder, key);
+    return pack_path(profile_set->folder, key);
 }
 
 static bool write_alone(const char *path, WyProfileBuilder *builder, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new();
-    g_ptr_array_add(drafts, builder);
-    return wy_folder_make(folder, error) && wy_profile_pack_write(path, drafts, false, error);
+    g_autoptr(GPtrArray) builders = g_ptr_array_new();
+    g_ptr_array_add(builders, builder);
+    return wy_folder_make(folder, error) && wy_profile_pack_write(path, builders, false, error);
 }
 
 bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GError **error)
@@ -156,8 +156,8 @@ static void add_fingerprint(WyHash *hash, const char *folder, int depth)
     }
 }
 
-/* The book in the cache that holds the profile of an installed torch, written if need be. */
-static char *survey_book(const char *site, GError **error)
+/* The pack in the cache that holds the profile of an installed torch, written if need be. */
+static char *cached_pack_of(const char *site, GError **error)
 {
     static const struct {
         const char *folder;
@@ -172,10 +172,10 @@ static char *survey_book(const char *site, GError **error)
     }
     g_autofree char *fingerprint = wy_hash_hex(hash);
     g_autofree char *cache = wy_system_cache_path("profiles");
-    g_autofree char *path = book_path(cache, fingerprint);
+    g_autofree char *path = pack_path(cache, fingerprint);
     if (!wy_file_exists(path)) {
-        g_autoptr(WyProfileBuilder) draft = wy_profile_builder_read_installed(site, error);
-        if (!draft || !write_alone(path, draft, error))
+        g_autoptr(WyProfileBuilder) builder = wy_profile_builder_read_installed(site, error);
+        if (!builder || !write_alone(path, builder, error))
             return NULL;
     }
     return g_steal_pointer(&path);
@@ -184,15 +184,15 @@ static char *survey_book(const char *site, GError **error)
 const WyProfile *wy_profile_set_add_probed(WyProfileSet *profile_set, const char *site,
                                            GError **error)
 {
-    g_autofree char *path = survey_book(site, error);
+    g_autofree char *path = cached_pack_of(site, error);
     wy_profile_set_profiles(profile_set);
-    return path ? take_in(profile_set, path, error) : NULL;
+    return path ? load_pack(profile_set, path, error) : NULL;
 }
 
 const WyProfile *wy_profile_set_named(WyProfileSet *profile_set, const char *name)
 {
     const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
-    /* For a whole key the latest wins: a survey knows the NVIDIA libraries that are installed. */
+    /* For a whole key the latest wins: it knows which NVIDIA libraries are installed. */
     const WyProfile *found = NULL;
     WY_EACH (const WyProfile, profile, profiles)
         if (wy_equal(profile->key, name))

@@ -66,19 +66,19 @@ static void audit_gpu_code(const WyGpuCode *code, const WyAuditTerms *terms, GPt
                         wanted, built);
 }
 
-static void audit_floor(const WyManifest *manifest, const WyAuditTerms *terms,
+static void audit_glibc(const WyManifest *manifest, const WyAuditTerms *terms,
                         const WyProfile *profile, GPtrArray *faults, GPtrArray *warnings)
 {
     if (!wy_equal(manifest->needs.os, "linux"))
         return;
     g_autofree char *cause = NULL;
-    g_autofree char *floor = wy_library_manylinux(manifest->binaries, &cause);
-    if (terms->glibc && cause && (!floor || wy_version_compare(floor, terms->glibc) > 0))
+    g_autofree char *needed = wy_library_manylinux(manifest->binaries, &cause);
+    if (terms->glibc && cause && (!needed || wy_version_compare(needed, terms->glibc) > 0))
         wy_strings_addf(faults, "it needs %s, which systems with glibc %s (build.glibc) lack",
                         cause, terms->glibc);
-    if (!terms->glibc && profile && floor && wy_version_compare(floor, profile->min_glibc) > 0)
+    if (!terms->glibc && profile && needed && wy_version_compare(needed, profile->min_glibc) > 0)
         wy_strings_addf(warnings, "needs a system with glibc %s, where torch itself needs only %s",
-                        floor, profile->min_glibc);
+                        needed, profile->min_glibc);
 }
 
 void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSet *profile_set,
@@ -104,6 +104,6 @@ void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSe
     if (profile && terms->gpu_archs->len == 0 && !terms->imported && !terms->jit &&
         !wy_gpu_code_is_empty(code))
         audit_default_archs(code, &profile->gpu_code, faults, warnings);
-    audit_floor(manifest, terms, profile, faults, warnings);
+    audit_glibc(manifest, terms, profile, faults, warnings);
     wy_strings_extend(faults, manifest->problems);
 }

@@ -28,17 +28,17 @@ static bool may_use_cuda_compat(const WyJudge *judge)
     return stack->gpus->len > 0 && !judge->windows && !stack->probed && !stack->driver_cuda;
 }
 
-static void demand_driver(WyJudge *judge, WyCause cause, const char *floor, const char *who)
+static void require_driver(WyJudge *judge, WyCause cause, const char *minimum, const char *who)
 {
     const char *driver = driver_in_use(judge);
-    if (!driver || wy_version_compare(driver, floor) >= 0)
+    if (!driver || wy_version_compare(driver, minimum) >= 0)
         return;
     bool is_open = may_use_cuda_compat(judge);
     WyFinding *finding =
         wy_judge_find(judge, is_open ? WY_FINDING_DOUBT : WY_FINDING_PROOF, cause, "driver",
-                      "%s needs driver %s or newer, and the stack has %s%s", who, floor, driver,
+                      "%s needs driver %s or newer, and the stack has %s%s", who, minimum, driver,
                       is_open ? "; it runs only if NVIDIA's cuda-compat package is in use" : "");
-    wy_set(&finding->floor, floor);
+    wy_set(&finding->floor, minimum);
 }
 
 static void judge_driver(WyJudge *judge)
@@ -48,18 +48,18 @@ static void judge_driver(WyJudge *judge)
     if (needs->driver_call) {
         const char *since = wy_cuda_call_since(needs->driver_call);
         wy_setf(&who, "its import of %s, which came with CUDA %s,", needs->driver_call, since);
-        demand_driver(judge, WY_CAUSE_DRIVER, wy_cuda_driver_for_toolkit(since, judge->windows),
-                      who);
+        require_driver(judge, WY_CAUSE_DRIVER, wy_cuda_driver_for_toolkit(since, judge->windows),
+                       who);
     }
     if (needs->cuda_runtime) {
         wy_setf(&who, "its CUDA %s runtime", needs->cuda_runtime);
-        demand_driver(judge, WY_CAUSE_DRIVER,
-                      wy_cuda_driver_for_runtime(needs->cuda_runtime, judge->windows), who);
+        require_driver(judge, WY_CAUSE_DRIVER,
+                       wy_cuda_driver_for_runtime(needs->cuda_runtime, judge->windows), who);
     }
     const char *cuda = judge->stack->cuda;
     if (wy_cuda_is_version(cuda) && !wy_version_same_prefix(cuda, needs->cuda_runtime, 1))
-        demand_driver(judge, WY_CAUSE_DRIVER, wy_cuda_driver_for_runtime(cuda, judge->windows),
-                      judge->torch);
+        require_driver(judge, WY_CAUSE_DRIVER, wy_cuda_driver_for_runtime(cuda, judge->windows),
+                       judge->torch);
 }
 
 /* `owner` is "it" or torch's name. */
@@ -79,8 +79,8 @@ static void judge_code(WyJudge *judge, const WyGpuCode *code, const WyGpu *gpu, 
     } else if (fit == WY_GPU_FIT_PTX) {
         g_autofree char *who = g_strdup_printf("%s reaches %s only through PTX %s, which", owner,
                                                gpu->capability, code->ptx_version);
-        demand_driver(judge, WY_CAUSE_PTX,
-                      wy_cuda_driver_for_ptx(code->ptx_version, judge->windows), who);
+        require_driver(judge, WY_CAUSE_PTX,
+                       wy_cuda_driver_for_ptx(code->ptx_version, judge->windows), who);
     }
 }
 

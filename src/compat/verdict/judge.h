@@ -46,7 +46,7 @@ WyFinding *wy_judge_find(WyJudge *judge, WyFindingWeight weight, WyCause cause, 
 /* The wheel's binaries, less its copies for other minors of torch; NULL if it has no such copy. */
 GPtrArray *wy_judge_choose_copies(WyJudge *judge);
 /* The minor of torch that its label and its requirements name. */
-void wy_judge_release(WyJudge *judge);
+void wy_judge_torch_minor(WyJudge *judge);
 /* Whether the binary was compiled with the headers of another minor, which is then a finding. */
 bool wy_judge_headers(WyJudge *judge, const WyBinary *binary);
 /* Libraries and symbols, resolved as the loader would. */

@@ -160,7 +160,7 @@ static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImp
     if (!judge->profile && wy_symbol_is_torch(symbol))
         return sibling_build_lookup(judge, symbol);
 
-    /* GCC 13's symbol is newer than the atlas's libstdc++; the floor accounts for it. */
+    /* GCC 13's symbol is newer than the atlas's libstdc++; min_libstdcxx accounts for it. */
     const WyProfile *system = wy_atlas_system();
     if (!group->version &&
         (may_be_unseen(scope, symbol) || !system || wy_profile_exports(system, symbol, NULL) ||

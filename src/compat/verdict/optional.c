@@ -9,7 +9,7 @@ typedef struct {
     WyVerdict *found;
     WyFindingWeight worst;
     bool for_another_torch; /* by the headers that it was compiled with */
-    char *family;           /* its path, less all that tells variants apart */
+    char *stem;             /* its path, less all that tells flavours apart */
     guint torch_imports;
 } Trial;
 
@@ -17,12 +17,12 @@ static void trial_free(void *pointer)
 {
     Trial *trial = pointer;
     wy_verdict_free(trial->found);
-    g_free(trial->family);
+    g_free(trial->stem);
     g_free(trial);
 }
 
-/* ffmpeg5/_C.so and ffmpeg6/_C.so have one family, as do ops_cpu.so and ops_cuda128_nocublas.so. */
-static char *family_of(const char *path)
+/* ffmpeg5/_C.so and ffmpeg6/_C.so have one stem, as do ops_cpu.so and ops_cuda128_nocublas.so. */
+static char *stem_of(const char *path)
 {
     g_autofree char *plain = wy_substitute(
         "(?i)(?<![a-z])(cpu|gpu|cuda|cu|rocm|hip|xpu|sm|avx)(\\d+[af]?(_no[a-z]+)?)?(?![a-z])",
@@ -33,7 +33,7 @@ static char *family_of(const char *path)
 static Trial *try_scope(const WyJudge *judge, const WyScope *scope)
 {
     Trial *trial = g_new(Trial, 1);
-    *trial = (Trial){scope, wy_verdict_new(), .family = family_of(scope->root->path)};
+    *trial = (Trial){scope, wy_verdict_new(), .stem = stem_of(scope->root->path)};
     WyJudge alone = *judge;
     alone.verdict = trial->found;
     wy_judge_scope(&alone, scope);
@@ -58,11 +58,11 @@ static bool is_for_gpu(const Trial *trial)
 }
 
 /*
- * The most that a fault can weigh beside a variant that fared better. Some packages fall back from
+ * The most that a fault can weigh beside a flavour that fared better. Some packages fall back from
  * the GPU to the CPU and some do not, and a wheel whose label names a CUDA build is no use if it
- * does. Nor are names that differ in a digit always variants, as conv1d.so and conv2d.so show.
+ * does. Nor are names that differ in a digit always flavours, as conv1d.so and conv2d.so show.
  */
-static WyFindingWeight beside_variant(const WyJudge *judge, const Trial *trial, const Trial *better)
+static WyFindingWeight beside_flavour(const WyJudge *judge, const Trial *trial, const Trial *better)
 {
     const char *version = judge->manifest->version;
     if (is_for_gpu(trial) != is_for_gpu(better))
@@ -76,13 +76,13 @@ static WyFindingWeight beside_variant(const WyJudge *judge, const Trial *trial, 
 
 /*
  * The same beside another binary that lacks no library. One that lacks a third party's is a plug-in
- * unless it is the main user of torch. A package that ships variants expects them to fail.
+ * unless it is the main user of torch. A package that ships flavours expects them to fail.
  */
-static WyFindingWeight beside_core(const Trial *trial, const Trial *core, bool has_variants)
+static WyFindingWeight beside_core(const Trial *trial, const Trial *core, bool has_flavours)
 {
     if (core->scope->absent->len > 0 || !wy_scope_lacks_third_party(trial->scope))
         return WY_FINDING_PROOF;
-    if (core->torch_imports >= trial->torch_imports || (has_variants && core->torch_imports > 0))
+    if (core->torch_imports >= trial->torch_imports || (has_flavours && core->torch_imports > 0))
         return WY_FINDING_OPTIONAL;
     return core->torch_imports > 0 ? WY_FINDING_DOUBT : WY_FINDING_PROOF;
 }
@@ -99,17 +99,17 @@ static WyFindingWeight weigh(const WyJudge *judge, const GPtrArray *trials, cons
 {
     if (judge->strict || trial->worst < WY_FINDING_DOUBT)
         return trial->worst;
-    bool has_variants = false;
+    bool has_flavours = false;
     WY_EACH (const Trial, other, trials)
-        has_variants |= other != trial && g_str_equal(other->family, trial->family);
+        has_flavours |= other != trial && g_str_equal(other->stem, trial->stem);
 
     WyFindingWeight weight = trial->worst;
     WY_EACH (const Trial, other, trials) {
         WyFindingWeight most = WY_FINDING_PROOF;
-        if (!g_str_equal(other->family, trial->family))
-            most = beside_core(trial, other, has_variants);
+        if (!g_str_equal(other->stem, trial->stem))
+            most = beside_core(trial, other, has_flavours);
         else if (other->worst < trial->worst)
-            most = beside_variant(judge, trial, other);
+            most = beside_flavour(judge, trial, other);
         if (extends(trial, other))
             most = MIN(most, WY_FINDING_DOUBT);
         if (most < weight && is_alternative(judge, trial, other))

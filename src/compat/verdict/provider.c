@@ -72,10 +72,10 @@ WyProviders *wy_providers_gather(const WyJudge *judge)
 
 /*
  * A dependency loads its own library first, and an $ORIGIN path may lead to any package's. Whether
- * the wheel knows of another package that holds it, which `holder` then names, cannot be told.
+ * the wheel knows of another package that holds it, which `owner` then names, cannot be told.
  */
 static bool is_installed(const WyJudge *judge, const char *library, const GPtrArray *folders,
-                         const char **holder)
+                         const char **owner)
 {
     g_autofree char *ending = g_strconcat("/", library, NULL);
     WY_EACH (WyPackage, package, judge->stack->packages)
@@ -86,7 +86,7 @@ static bool is_installed(const WyJudge *judge, const char *library, const GPtrAr
             if (wy_strings_has(folders, folder) ||
                 g_ptr_array_find(judge->providers->installed, package, NULL))
                 return true;
-            *holder = package->name;
+            *owner = package->name;
         }
     return false;
 }
@@ -105,10 +105,10 @@ static bool is_named_for(const char *dependency, const char *library, const GPtr
     const WyCudaLibrary *nvidia = wy_cuda_library(library);
     if (nvidia) {
         g_autofree char *needed = wy_cuda_library_major(library);
-        g_autofree char *offered = wy_capture("-cu(\\d+)$", dependency);
+        g_autofree char *provided = wy_capture("-cu(\\d+)$", dependency);
         return g_str_equal(dependency, "cuda-toolkit") ||
                (g_str_has_prefix(dependency, nvidia->package) &&
-                (!needed || !offered || g_str_equal(needed, offered)));
+                (!needed || !provided || g_str_equal(needed, provided)));
     }
 
     g_autofree char *package = letters_of(dependency);
@@ -138,9 +138,9 @@ static bool might_bring(const char *dependency, const char *library)
     if (!wy_cuda_library(library))
         return !wy_library_package_is_plain(dependency);
     g_autofree char *needed = wy_cuda_library_major(library);
-    g_autofree char *offered = wy_capture("cu(?:da)?-?(1\\d)", dependency);
-    return offered ? !needed || g_str_equal(needed, offered)
-                   : wy_matches("nvidia|cuda|tensorrt", dependency);
+    g_autofree char *provided = wy_capture("cu(?:da)?-?(1\\d)", dependency);
+    return provided ? !needed || g_str_equal(needed, provided)
+                    : wy_matches("nvidia|cuda|tensorrt", dependency);
 }
 
 /* The pending dependencies that might bring it, the likeliest first; NULL if there is none. */
@@ -214,8 +214,8 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
         return WY_YES;
     if (kind != WY_LIBRARY_OTHER && kind != WY_LIBRARY_NVIDIA)
         return WY_NO;
-    const char *holder = NULL;
-    if (is_installed(judge, library, folders, &holder) ||
+    const char *owner = NULL;
+    if (is_installed(judge, library, folders, &owner) ||
         find_named_for(judge->providers->pending, library, folders))
         return WY_YES;
 
@@ -226,8 +226,8 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
         wy_strings_add(providers, "the system");
     if (candidates)
         wy_strings_add(providers, candidates);
-    if (holder && kind == WY_LIBRARY_OTHER)
-        wy_strings_addf(providers, "the installed %s, which it does not declare,", holder);
+    if (owner && kind == WY_LIBRARY_OTHER)
+        wy_strings_addf(providers, "the installed %s, which it does not declare,", owner);
     if (extra && !stack->probed)
         wy_strings_addf(providers, "the optional dependency %s", extra);
     if (providers->len == 0)

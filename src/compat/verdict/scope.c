@@ -20,7 +20,7 @@ bool wy_scope_lacks_third_party(const WyScope *scope)
     return false;
 }
 
-static void reach(WyScope *scope, const WyProfile *profile, const char *name)
+static void add_torch_library(WyScope *scope, const WyProfile *profile, const char *name)
 {
     guint index;
     const WyLibrary *library = wy_profile_library(profile, name, &index);
@@ -30,7 +30,7 @@ static void reach(WyScope *scope, const WyProfile *profile, const char *name)
     if (!library->path)
         wy_strings_add_once(scope->trusted, name);
     WY_EACH (const char, needed, library->needed)
-        reach(scope, profile, needed);
+        add_torch_library(scope, profile, needed);
 }
 
 /* The one spelling of a path under site-packages, as "/a/b" on any system. */
@@ -117,7 +117,7 @@ static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary
 
     if (library && (library->loaded || (!bundled && library->path &&
                                         wy_origin_leads_to(scope->members, library->path)))) {
-        reach(scope, profile, name);
+        add_torch_library(scope, profile, name);
     } else if (bundled) {
         if (!g_ptr_array_find(scope->members, bundled, NULL))
             g_ptr_array_add(scope->members, (void *)bundled);
@@ -155,7 +155,7 @@ static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
     if (profile)
         WY_EACH (const WyLibrary, library, profile->libraries)
             if (library->global)
-                reach(scope, profile, library->name);
+                add_torch_library(scope, profile, library->name);
 
     WY_EACH (const WyBinary, member, scope->members)
         WY_EACH (const char, needed, member->needed)

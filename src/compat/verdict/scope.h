@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     const WyBinary *root;
     GPtrArray *members; /* WyBinary: the root, and what it needs from its own wheel */
-    bool *torch;        /* for each library of the profile: whether its symbols are in reach */
+    bool *torch;        /* for each library of the profile: whether its symbols are visible */
     GPtrArray *trusted; /* names of libraries that will be there, whose exports we do not have */
     GPtrArray *absent;  /* WyAbsence */
 } WyScope;

@@ -16,7 +16,7 @@
 /* Names. */
 
 /* The number in torch2.4.1, torch-2.4, torch_2_4, torch24 or pt24, with dots; or NULL. */
-static char *release_named_in(const char *name)
+static char *torch_named_in(const char *name)
 {
     g_autofree char *number =
         wy_capture("(?i)(?:torch|(?<![a-z])pt)[-_.]?v?([12](?:[._]\\d\\d?|\\d{1,3}))(?!\\d)", name);
@@ -37,7 +37,7 @@ static void judge_label(WyJudge *judge, const char *minor)
 {
     const char *version = judge->manifest->version;
     const char *label = version ? strchr(version, '+') : NULL;
-    g_autofree char *named = label ? release_named_in(label) : NULL;
+    g_autofree char *named = label ? torch_named_in(label) : NULL;
     if (named && !names_minor(named, minor))
         wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_TORCH_VERSION, "torch",
                       "its label %s names another torch" MAY_CRASH, label, judge->torch);
@@ -54,7 +54,7 @@ GPtrArray *wy_judge_choose_copies(WyJudge *judge)
     g_autoptr(GPtrArray) others = wy_strings_new();
     bool is_served = false;
     WY_EACH (WyBinary, binary, manifest->binaries) {
-        g_autofree char *named = release_named_in(binary->path);
+        g_autofree char *named = torch_named_in(binary->path);
         if (named && !names_minor(named, minor)) {
             wy_strings_add_once(others, named);
             continue;
@@ -110,7 +110,7 @@ static char *requirement_against(const WyJudge *judge, const char *minor)
     return admitted ? NULL : g_steal_pointer(&against);
 }
 
-void wy_judge_release(WyJudge *judge)
+void wy_judge_torch_minor(WyJudge *judge)
 {
     g_autofree char *minor = wy_version_prefix(judge->stack->torch, 2);
     if (!minor || judge->manifest->needs.torch_abi != WY_TORCH_ABI_CXX)
@@ -150,9 +150,9 @@ static const GPtrArray *all_headers(void)
 }
 
 /* How many of the binary's assertions these headers hold; 0 unless that is most of them. */
-static guint count_held(const Headers *headers, const WyBinary *binary)
+static guint count_matching(const Headers *headers, const WyBinary *binary)
 {
-    guint held = 0, listed = 0;
+    guint matching = 0, listed = 0;
     WY_EACH (const char, place, binary->assertions) {
         g_auto(GStrv) parts = g_strsplit(place, ":", 2);
         const char *lines = *parts && parts[1] ? g_hash_table_lookup(headers->lines, *parts) : NULL;
@@ -160,10 +160,10 @@ static guint count_held(const Headers *headers, const WyBinary *binary)
             continue;
         g_autofree char *all = g_strconcat(" ", lines, " ", NULL);
         g_autofree char *one = g_strconcat(" ", parts[1], " ", NULL);
-        held += strstr(all, one) != NULL;
+        matching += strstr(all, one) != NULL;
         listed++;
     }
-    return 2 * held > listed ? held : 0;
+    return 2 * matching > listed ? matching : 0;
 }
 
 /* A pre-release may still have the last minor's headers, and so may a minor past the table. */
@@ -186,14 +186,14 @@ bool wy_judge_headers(WyJudge *judge, const WyBinary *binary)
     guint own = 0, most = 0;
     g_autoptr(GPtrArray) likeliest = wy_strings_new();
     WY_EACH (const Headers, headers, all_headers()) {
-        guint held = count_held(headers, binary);
+        guint matching = count_matching(headers, binary);
         if (may_be_own(judge, minor, headers_index))
-            own = MAX(own, held);
-        if (held > most)
+            own = MAX(own, matching);
+        if (matching > most)
             g_ptr_array_set_size(likeliest, 0);
-        if (held >= most)
+        if (matching >= most)
             wy_strings_add(likeliest, headers->minor);
-        most = MAX(most, held);
+        most = MAX(most, matching);
     }
     if (own == most)
         return false;

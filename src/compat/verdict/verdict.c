@@ -66,8 +66,8 @@ static void judge_python(WyJudge *judge)
     }
 }
 
-static void judge_floor(WyJudge *judge, WyCause cause, const char *part, const char *label,
-                        const char *have, const char *need)
+static void judge_minimum(WyJudge *judge, WyCause cause, const char *part, const char *label,
+                          const char *have, const char *need)
 {
     if (need && !have)
         wy_strings_add(judge->verdict->unchecked, part);
@@ -82,9 +82,9 @@ static void judge_system(WyJudge *judge)
 {
     const WyNeeds *needs = &judge->manifest->needs;
     const WyStack *stack = judge->stack;
-    judge_floor(judge, WY_CAUSE_GLIBC, "glibc", "glibc ", stack->glibc, needs->min_glibc);
-    judge_floor(judge, WY_CAUSE_LIBSTDCXX, "libstdcxx", "libstdc++'s GLIBCXX_", stack->libstdcxx,
-                needs->min_libstdcxx);
+    judge_minimum(judge, WY_CAUSE_GLIBC, "glibc", "glibc ", stack->glibc, needs->min_glibc);
+    judge_minimum(judge, WY_CAUSE_LIBSTDCXX, "libstdcxx", "libstdc++'s GLIBCXX_", stack->libstdcxx,
+                  needs->min_libstdcxx);
 }
 
 static void judge_torch(WyJudge *judge, const char *platform)
@@ -107,10 +107,10 @@ static void judge_torch(WyJudge *judge, const char *platform)
                       "there is no profile of this %s for %s; `wheelyard torch add` makes one",
                       judge->torch, platform);
 
-    wy_judge_release(judge);
+    wy_judge_torch_minor(judge);
     g_autofree char *pin = wy_manifest_torch_pin(judge->manifest);
-    g_autofree char *variant = wy_cuda_tag(stack->cuda);
-    g_autofree char *labelled = g_strjoin("+", stack->torch, variant, NULL);
+    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
+    g_autofree char *labelled = g_strjoin("+", stack->torch, cuda_tag, NULL);
     if (pin && stack->torch && !wy_specifier_admits(pin, labelled))
         wy_judge_find(
             judge, WY_FINDING_NOTE, WY_CAUSE_TORCH_VERSION, "torch",
@@ -118,8 +118,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
             judge->torch);
 }
 
-/* With a profile, the symbols show whether a binary that the package needs has the wrong strings.
- */
+/* With a profile, missing symbols prove that a required binary has the wrong string ABI. */
 static void confirm_string_abi(WyVerdict *verdict)
 {
     WY_EACH (WyFinding, finding, verdict->findings)

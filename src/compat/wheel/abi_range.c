@@ -10,10 +10,10 @@
     "GC_(New|NewVar|Resize)|New|NewVar)|State_AddModule|ThreadState_(Init|Prealloc)|"              \
     "Weakref_\\w+Type)$"
 
-static const char *const span_names[] = {"one", "newer", "any", NULL};
+static const char *const extent_names[] = {"one", "newer", "any", NULL};
 static const WyField wy_abi_range_fields[] = {
-    WY_ENUM(WyAbiRange, python, span_names),
-    WY_ENUM(WyAbiRange, torch, span_names),
+    WY_ENUM(WyAbiRange, python, extent_names),
+    WY_ENUM(WyAbiRange, torch, extent_names),
     WY_FIELD(WyAbiRange, torch_pin),
     WY_FIELD(WyAbiRange, stable_abi),
     {0},
@@ -32,7 +32,7 @@ static bool is_tagged_abi3(const WyManifest *manifest)
  * A name alone cannot prove the stable ABI, since other builds may import only what is in it and
  * still depend on a layout. So a binary must both say that it is abi3, and do nothing to belie it.
  */
-static WyAbiExtent python_span(const WyBinary *binary, const GPtrArray *imports, bool tagged_abi3)
+static WyAbiExtent python_extent(const WyBinary *binary, const GPtrArray *imports, bool tagged_abi3)
 {
     if (wy_matches("\\.cp(ython-)?3\\d+[^/]*$", binary->path))
         return WY_ABI_EXTENT_ONE;
@@ -53,15 +53,15 @@ static WyAbiExtent python_span(const WyBinary *binary, const GPtrArray *imports,
     return uses_python ? WY_ABI_EXTENT_ONE : WY_ABI_EXTENT_ANY;
 }
 
-static WyAbiExtent torch_span(const GPtrArray *imports)
+static WyAbiExtent torch_extent(const GPtrArray *imports)
 {
-    WyAbiExtent span = WY_ABI_EXTENT_ANY;
+    WyAbiExtent extent = WY_ABI_EXTENT_ANY;
     WY_EACH (const char, symbol, imports)
         if (wy_symbol_is_shim(symbol))
-            span = WY_ABI_EXTENT_NEWER;
+            extent = WY_ABI_EXTENT_NEWER;
         else if (wy_symbol_is_torch(symbol) || wy_symbol_is_unstable(symbol))
             return WY_ABI_EXTENT_ONE;
-    return span;
+    return extent;
 }
 
 WyAbiRange *wy_abi_range_of(const WyManifest *manifest)
@@ -71,7 +71,8 @@ WyAbiRange *wy_abi_range_of(const WyManifest *manifest)
     bool tagged_abi3 = is_tagged_abi3(manifest);
     WY_EACH (const WyBinary, binary, manifest->binaries) {
         g_autoptr(GPtrArray) imports = wy_binary_imports(binary);
-        WyAbiExtent python = python_span(binary, imports, tagged_abi3), torch = torch_span(imports);
+        WyAbiExtent python = python_extent(binary, imports, tagged_abi3),
+                    torch = torch_extent(imports);
         range->python = MIN(range->python, python);
         range->torch = MIN(range->torch, torch);
     }
@@ -99,14 +100,14 @@ bool wy_abi_range_tags_admit(const char *tags, const char *python)
     return name_admits(&(WyWheelName){.python = parts[0], parts[1], parts[2]}, python);
 }
 
-static bool covers_python(WyAbiExtent span, const char *filename, const char *built,
+static bool covers_python(WyAbiExtent extent, const char *filename, const char *built,
                           const char *other)
 {
     if (wy_equal(built, other) ||
-        (span != WY_ABI_EXTENT_ONE && wy_abi_range_name_admits(filename, other)))
+        (extent != WY_ABI_EXTENT_ONE && wy_abi_range_name_admits(filename, other)))
         return true;
     bool free_threaded = g_str_has_suffix(built, "t") || g_str_has_suffix(other, "t");
-    return span == WY_ABI_EXTENT_NEWER && !free_threaded && wy_version_compare(other, built) > 0;
+    return extent == WY_ABI_EXTENT_NEWER && !free_threaded && wy_version_compare(other, built) > 0;
 }
 
 static bool covers_torch(const WyAbiRange *range, const char *built, const char *other)

@@ -64,10 +64,10 @@ bool wy_archive_writer_copy(WyArchiveWriter *writer, WyArchive *from, const WyMe
 bool wy_archive_writer_add(WyArchiveWriter *writer, const char *name, const char *text,
                            GError **error)
 {
-    char *kept = g_strdup(text);
-    g_ptr_array_add(writer->texts, kept);
+    char *copy = g_strdup(text);
+    g_ptr_array_add(writer->texts, copy);
     zip_int64_t index =
-        add_source(writer, name, zip_source_buffer(writer->zip, kept, strlen(kept), 0));
+        add_source(writer, name, zip_source_buffer(writer->zip, copy, strlen(copy), 0));
     return (index >= 0 && zip_file_set_external_attributes(writer->zip, (zip_uint64_t)index, 0,
                                                            ZIP_OPSYS_UNIX, PLAIN_FILE) == 0) ||
            failed(writer, error);

@@ -51,7 +51,7 @@ static void add_binary(WyNeeds *needs, const WyBinary *binary)
         needs->os = g_strdup(binary->format == WY_BINARY_PE ? "windows" : "linux");
         needs->arch = g_strdup(binary->machine);
     }
-    wy_library_raise_floors(binary, &needs->min_glibc, &needs->min_libstdcxx);
+    wy_library_raise_minimums(binary, &needs->min_glibc, &needs->min_libstdcxx);
     if (!wy_cuda_library(name))
         wy_gpu_code_merge(&needs->gpu_code, &binary->gpu_code);
 

@@ -58,10 +58,10 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyBuildConfig *config)
                         wy_binaries_find(manifest->binaries, needed);
 
     const char *arch = wy_equal(config->os, "linux-aarch64") ? "aarch64" : "x86_64";
-    g_autofree char *floor = portable ? wy_library_manylinux(manifest->binaries, NULL) : NULL;
-    if (!floor)
+    g_autofree char *glibc = portable ? wy_library_manylinux(manifest->binaries, NULL) : NULL;
+    if (!glibc)
         return g_strconcat("linux_", arch, NULL);
-    return g_strdup_printf("manylinux_%s_%s", g_strdelimit(floor, ".", '_'), arch);
+    return g_strdup_printf("manylinux_%s_%s", g_strdelimit(glibc, ".", '_'), arch);
 }
 
 void wy_stamp_add_glibc(WyWheelName *name, const char *glibc)
@@ -82,7 +82,7 @@ static char *torch_requirement(const char *torch, WyTorchPin pin)
         return g_strdup_printf("torch==%s", torch);
     case WY_PIN_MINOR:
         return g_strdup_printf("torch==%s.*", minor);
-    case WY_PIN_FLOOR:
+    case WY_PIN_MINIMUM:
         return g_strdup_printf("torch>=%s", torch);
     default:
         return NULL;

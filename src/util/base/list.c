@@ -92,15 +92,15 @@ bool wy_strings_match(const GPtrArray *patterns, const char *text)
 void wy_strings_sort(GPtrArray *list)
 {
     wy_list_sort(list, (GCompareFunc)strcmp);
-    guint kept = 0;
+    guint distinct = 0;
     for (guint i = 0; i < list->len; i++) {
         char *item = g_steal_pointer(&list->pdata[i]);
-        if (kept > 0 && g_str_equal(item, list->pdata[kept - 1]))
+        if (distinct > 0 && g_str_equal(item, list->pdata[distinct - 1]))
             g_free(item);
         else
-            list->pdata[kept++] = item;
+            list->pdata[distinct++] = item;
     }
-    g_ptr_array_set_size(list, (int)kept);
+    g_ptr_array_set_size(list, (int)distinct);
 }
 
 char *wy_strings_join(const GPtrArray *list, const char *separator)

@@ -7,7 +7,7 @@
 #include <yaml.h>
 
 #define NO_BREAK_SPACE "\u00a0"
-#define MEND_NO_BREAK_SPACES                                                                       \
+#define NO_BREAK_SPACE_HINT                                                                        \
     "the file has no-break spaces, as text from a page may; type plain spaces instead"
 
 typedef struct {
@@ -67,7 +67,7 @@ void wy_yaml_error(const WyYaml *node, GError **error, const char *format, ...)
     wy_error_set(error, WY_ERROR_INPUT, "%s:%d:%d: %s", node->file, node->line, node->column, line);
 }
 
-static const char *syntax_mend(const Parser *p, size_t line_index)
+static const char *syntax_hint(const Parser *p, size_t line_index)
 {
     g_autofree char *text = g_strndup(p->text, p->size);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
@@ -77,7 +77,7 @@ static const char *syntax_mend(const Parser *p, size_t line_index)
     if (g_str_has_prefix(line, "```"))
         return "remove the lines of ``` that came with it from a page";
     if (strstr(text, NO_BREAK_SPACE))
-        return MEND_NO_BREAK_SPACES;
+        return NO_BREAK_SPACE_HINT;
     if (wy_matches("^[ -]*\t", line))
         return "indent with spaces, not tabs";
     if (wy_matches("\"[^\"]*\\\\", line))
@@ -98,7 +98,7 @@ static bool next_event(Parser *p, GError **error)
         for (size_t i = 0; i < MIN(p->parser.problem_offset, p->size); i++)
             mark.line += p->text[i] == '\n';
     g_autoptr(WyYaml) place = node_new(p, WY_YAML_NULL, mark);
-    return wy_yaml_fail(place, error, "%s; %s", p->parser.problem, syntax_mend(p, mark.line));
+    return wy_yaml_fail(place, error, "%s; %s", p->parser.problem, syntax_hint(p, mark.line));
 }
 
 static WyYaml *parse_node(Parser *p, int depth, GError **error);
@@ -163,7 +163,7 @@ static bool parse_map(Parser *p, WyYaml *map, int depth, GError **error)
         if (!key->text)
             return wy_yaml_fail(key, error, "a key must be plain text; put quotes around it");
         if (g_str_has_prefix(key->text, NO_BREAK_SPACE))
-            return wy_yaml_fail(key, error, MEND_NO_BREAK_SPACES);
+            return wy_yaml_fail(key, error, NO_BREAK_SPACE_HINT);
         g_autoptr(WyYaml) value = parse_node(p, depth + 1, error);
         if (!value || !weigh(map, key, error) || !weigh(map, value, error))
             return false;

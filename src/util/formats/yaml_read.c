@@ -131,9 +131,9 @@ static bool read_enum(const WyYaml *node, const WyField *field, int *out, GError
     int value = wy_enum_find(field->names, is_off ? "off" : node->text);
     if (value < 0) {
         g_autoptr(GPtrArray) choices = wy_strings_from(field->names);
-        g_autofree char *mend = wy_text_suggest(node->text, choices);
+        g_autofree char *hint = wy_text_suggest(node->text, choices);
         return wy_yaml_fail(node, error, "\"%s\" cannot be \"%s\"; %s", field->name, node->text,
-                            mend);
+                            hint);
     }
     *out = value;
     return true;
@@ -197,8 +197,8 @@ static bool read_entries(const WyYaml *map, const WyRecordType *type, void *reco
             continue;
         const WyField *field = find_field(type, key);
         if (!field && !key_among(key, others)) {
-            g_autofree char *mend = suggest_key(key->text, type, others);
-            return wy_yaml_fail(key, error, "unknown key \"%s\"; %s", key->text, mend);
+            g_autofree char *hint = suggest_key(key->text, type, others);
+            return wy_yaml_fail(key, error, "unknown key \"%s\"; %s", key->text, hint);
         }
         g_autofree char *folded = g_strdelimit(g_ascii_strdown(key->text, -1), "-", '_');
         if (!wy_strings_add_once(seen, folded))
@@ -213,8 +213,8 @@ bool wy_yaml_read(const WyYaml *map, const WyRecordType *type, void *record,
                   const char *const *others, GError **error)
 {
     if (map->kind == WY_YAML_TEXT || map->kind == WY_YAML_LIST) {
-        g_autofree char *mend = suggest_key("", type, others);
-        return wy_yaml_fail(map, error, "this must be a map of \"key: value\" lines; %s", mend);
+        g_autofree char *hint = suggest_key("", type, others);
+        return wy_yaml_fail(map, error, "this must be a map of \"key: value\" lines; %s", hint);
     }
     if (map->kind == WY_YAML_MAP && !read_entries(map, type, record, others, error))
         return false;

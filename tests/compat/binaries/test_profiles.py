@@ -55,8 +55,8 @@ def extension(tmp_path):
 
 def test_atlas_is_whole():
     assert (ROOT / "data/atlas.book").stat().st_size <= 15 << 20
-    releases = yaml.load((ROOT / "data/torch.yaml").read_text(), yaml.BaseLoader)["releases"]
-    wanted = {f"{release['minor']}.{release['patches'].split()[-1]}" for release in releases}
+    versions = yaml.load((ROOT / "data/torch.yaml").read_text(), yaml.BaseLoader)["versions"]
+    wanted = {f"{row['minor']}.{row['patches'].split()[-1]}" for row in versions}
     wanted |= {"2.2.1", "2.3.0", "2.4.0"}
     profiles = wheelyard_json("torch", "list")["profiles"]
     assert sorted((p["torch"], p["os"]) for p in profiles) == sorted(

@@ -1,10 +1,10 @@
-/* What one shared library needs and offers, read from its bytes without loading it. */
+/* What one shared library imports and exports, read from its bytes without loading it. */
 #pragma once
 
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/formats/record.h"
 
-/* Targets are spelled "8.0", "9.0a" or "10.0f", and are sorted. */
+/* Architectures are spelled "8.0", "9.0a" or "10.0f", and are sorted. */
 typedef struct {
     GPtrArray *cubin;
     GPtrArray *ptx;
@@ -70,8 +70,7 @@ bool wy_binary_exports(const WyBinary *binary, const char *symbol);
 /* Every imported name, sorted. */
 GPtrArray *wy_binary_imports(const WyBinary *binary);
 guint wy_binary_count_torch_imports(const WyBinary *binary);
-/* Where an entry of its RPATH leads, relative as its `path` is; NULL unless it starts at $ORIGIN.
- */
+/* The folder that an RPATH entry names, relative like `path`; NULL unless it uses $ORIGIN. */
 char *wy_binary_origin_folder(const WyBinary *binary, const char *rpath);
 
 /* Of a list of WyBinary: the first that goes by the name, or NULL; whether any has the export. */

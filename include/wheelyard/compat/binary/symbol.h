@@ -10,7 +10,7 @@ char *wy_symbol_demangle(const char *symbol);
 bool wy_symbol_is_shim(const char *symbol);
 /* Defined by torch: a shim, or a name in one of its namespaces. */
 bool wy_symbol_is_torch(const char *symbol);
-/* Involves torch's C++ types anywhere, which ties its user to one release. */
+/* Involves torch's C++ types anywhere, which ties its user to one version. */
 bool wy_symbol_is_unstable(const char *symbol);
 /* Its name says that it belongs to a build with CUDA. */
 bool wy_symbol_is_cuda(const char *symbol);

@@ -33,7 +33,7 @@ typedef struct {
     WyCauses causes; /* those that could lie behind it */
     char *evidence;  /* its line */
     char *meaning;
-    char *mend;   /* if it has its own, beside that of its cause */
+    char *mend;   /* its own fix, if it has one beside that of its cause */
     char *module; /* the top-level module at fault, if the text shows it */
     WyHistory *history;
 } WySymptom;
@@ -57,14 +57,14 @@ WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known,
 /* Sets the candidates, and the cause and the advice that follow from them. */
 void wy_diagnosis_conclude(WyDiagnosis *diagnosis, WyCauses candidates);
 
-/* Whether another build of the project may mend the fault, with torch left as it is. */
+/* Whether another build of the project may fix the fault, with torch left as it is. */
 bool wy_diagnosis_wants_wheel(const WyDiagnosis *diagnosis);
 
-/* The whole of `doctor --json`; docs/doctor.md describes it. */
+/* The whole of `doctor --json`; docs/users/doctor.md describes it. */
 json_t *wy_diagnosis_report(const WyDiagnosis *diagnosis);
 
 /* The cause, if the set holds just one and that one can be proven; otherwise WY_CAUSE_UNKNOWN. */
 WyCause wy_causes_decide(WyCauses causes);
 
-/* One sentence: which releases export the symbol, and what the user's has in its place. */
+/* One sentence: which versions export the symbol, and what the user's has in its place. */
 char *wy_history_describe(const WyHistory *history);

@@ -32,7 +32,7 @@ bool wy_build_config_has_cuda(const WyBuildConfig *config);
 /* Whether the text is a CUDA version, rather than NULL, "cpu" or "rocm6.2". */
 bool wy_cuda_is_version(const char *cuda);
 bool wy_cuda_is_rocm(const char *cuda);
-/* "12.8" gives "cu128"; anything else is kept. */
+/* "12.8" gives "cu128"; anything else is copied. */
 char *wy_cuda_tag(const char *cuda);
 /* "3.14.2t" gives "3.14t". */
 char *wy_python_minor(const char *python);

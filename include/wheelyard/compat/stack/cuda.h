@@ -25,7 +25,7 @@ WyToolkitRoute wy_cuda_toolkit_route(const char *cuda, const char *os, bool cond
 const char *wy_cuda_redist_release(const char *cuda);
 const char *wy_cuda_redist_site(void);
 
-/* A part of the toolkit, by the name that each route has for it. */
+/* A part of the toolkit, by the name that each source has for it. */
 typedef struct {
     char *index, *conda, *redist; /* NULL where it comes with another part */
     bool usual;                   /* every build gets it */

@@ -21,8 +21,8 @@ bool wy_library_is_system(const char *name);
 /* Whether a project is known to bring no library that another could link. */
 bool wy_library_package_is_plain(const char *project);
 
-/* Raises each floor to what the binary's imports demand. `libstdcxx` is a GLIBCXX version. */
-void wy_library_raise_floors(const WyBinary *binary, char **glibc, char **libstdcxx);
+/* Raises each minimum version to what the binary's imports need. `libstdcxx` is GLIBCXX's. */
+void wy_library_raise_minimums(const WyBinary *binary, char **glibc, char **libstdcxx);
 
 /*
  * The oldest manylinux, as a glibc version, whose systems have every symbol version that the

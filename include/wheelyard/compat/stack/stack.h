@@ -62,7 +62,7 @@ bool wy_stack_is_empty(const WyStack *stack);
 void wy_stack_overlay(WyStack *stack, const WyStack *more);
 
 /*
- * The build of its torch, or NULL. A release with no build given means PyPI's, for `os` if the
+ * The build of its torch, or NULL. A version with no build given means PyPI's, for `os` if the
  * stack has none, and adds a sentence to `notes`.
  */
 const char *wy_stack_likely_cuda(const WyStack *stack, const char *os, GPtrArray *notes);
@@ -74,7 +74,7 @@ WyStack *wy_stack_of_build_config(const WyBuildConfig *config);
 const char *wy_stack_platform(const WyStack *stack);
 /* Whether its torch is a nightly, a container's or a source build. */
 bool wy_stack_is_prerelease(const WyStack *stack);
-/* Whether its torch is, for all that is known, PyTorch's own wheel of a release. */
+/* Whether its torch is, for all that is known, PyTorch's own wheel of a stable version. */
 bool wy_stack_is_official(const WyStack *stack);
 
 /* "torch 2.13.0+cu130", or "torch" if it is unknown. */

@@ -20,20 +20,20 @@ GPtrArray *wy_torch_build_configs(void);
 /* Takes the usual spellings, such as "v2.13". A minor version means its newest patch. */
 char *wy_parse_torch(const char *text, GError **error);
 
-/* A Python that the release has wheels for, for when any will do. */
+/* A Python that this torch has wheels for, for when any will do. */
 const char *wy_torch_usual_python(const char *torch);
 
-/* The build that PyPI serves: "13.0" or "cpu". NULL if the tables lack the release. */
+/* The build that PyPI serves: "13.0" or "cpu". NULL if the tables lack the version. */
 const char *wy_torch_pypi_cuda(const char *torch, const char *os);
 
-/* Whether PyPI serves the target's torch. Its Python may be NULL. */
+/* Whether PyPI serves the config's torch. Its Python may be NULL. */
 bool wy_torch_is_on_pypi(const WyBuildConfig *config);
 
 /* The URL of PyTorch's index for "12.8" or "cpu". */
 char *wy_torch_index_url(const char *cuda);
 
 /*
- * The words that make `uv pip` take the target's torch: from uv's own index if that has the build,
+ * The words that make `uv pip` take the config's torch: from uv's own index if that has the build,
  * as PyPI may; else from `index`, in which {variant} stands for cu128 or cpu; else from PyTorch's.
  */
 GPtrArray *wy_torch_uv_arguments(const WyBuildConfig *config, const char *index);

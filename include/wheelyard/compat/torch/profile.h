@@ -27,8 +27,8 @@ typedef struct {
     WyGpuCode gpu_code;
     GPtrArray *libraries; /* WyLibrary */
 
-    /* Where its exports are, once it is in a book. */
-    WyProfilePack *book;
+    /* Where its exports are, once it is in a pack. */
+    WyProfilePack *pack;
     guint first_library;
 } WyProfile;
 WY_DECLARE_RECORD(WyProfile, wy_profile);
@@ -36,7 +36,7 @@ WY_DECLARE_RECORD(WyProfile, wy_profile);
 /* By name or by file name; NULL if the profile has none. Sets `index` if it is not NULL. */
 const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, guint *index);
 
-/* A profile with its exports in memory, on its way into a book. */
+/* A profile with its exports in memory, on its way into a pack. */
 typedef struct {
     WyProfile *profile;
     GPtrArray *exports; /* a sorted strings list for each of profile->libraries */
@@ -44,7 +44,7 @@ typedef struct {
 
 /* Takes the profile. Each of its libraries starts with no exports. */
 WyProfileBuilder *wy_profile_builder_of(WyProfile *profile);
-void wy_profile_builder_free(void *draft);
+void wy_profile_builder_free(void *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProfileBuilder, wy_profile_builder_free)
 
 /* A torch, as found in wheels or on disk. */

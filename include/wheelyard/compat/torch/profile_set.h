@@ -1,4 +1,4 @@
-/* Every profile at hand: the atlas inside the program, and the books in a folder. */
+/* Every profile at hand: the atlas inside the program, and the packs in a folder. */
 #pragma once
 
 #include "wheelyard/compat/stack/stack.h"
@@ -13,7 +13,7 @@ bool wy_atlas_exports(const char *symbol, const char *os);
 
 typedef struct WyProfileSet WyProfileSet;
 
-/* The folder need not exist, and may be NULL. A damaged book in it is passed over. */
+/* The folder need not exist, and may be NULL. A damaged pack in it is passed over. */
 WyProfileSet *wy_profile_set_open(const char *folder);
 void wy_profile_set_free(WyProfileSet *profile_set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProfileSet, wy_profile_set_free)
@@ -26,7 +26,7 @@ char *wy_profile_set_path(const WyProfileSet *profile_set, const char *key);
 /* Keeps a profile in the folder. */
 bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GError **error);
 
-/* The profile of an installed torch, while the shelf is open. It is read once, and cached. */
+/* The profile of an installed torch, valid while the set is open. It is read once, and cached. */
 const WyProfile *wy_profile_set_add_probed(WyProfileSet *profile_set, const char *site,
                                            GError **error);
 
@@ -38,7 +38,7 @@ const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *s
                                      const char *platform);
 
 /*
- * For an official torch with no profile: another official build of the same release, with the same
+ * For an official torch with no profile: another official build of the same version, with the same
  * C++ ABI. The two share the source of everything that is not CUDA's.
  */
 const WyProfile *wy_profile_set_find_sibling(WyProfileSet *profile_set, const WyStack *stack,

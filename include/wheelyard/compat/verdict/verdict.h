@@ -7,9 +7,9 @@
 
 /* What a smoke test that passed has shown. */
 typedef struct {
-    WyBuildConfig target;
-    char *profile; /* the key of the torch that it ran on */
-    bool official; /* that torch came from an index, rather than being installed already */
+    WyBuildConfig target; /* the build config that it ran on */
+    char *profile;        /* the key of the torch that it ran on */
+    bool official;        /* that torch came from an index, rather than being installed already */
     char *interpreter;
     GPtrArray *imported, *operators, *loaded;
     bool ran_script;
@@ -34,7 +34,7 @@ typedef struct {
     WyCause cause;
     char *text;
     char *part;  /* the part of the stack that would have to change, as in wy_stack_parts */
-    char *floor; /* the least value of that part that would do, where there is one */
+    char *floor; /* the minimum version of that part, where there is one */
 } WyFinding;
 WY_DECLARE_RECORD(WyFinding, wy_finding);
 

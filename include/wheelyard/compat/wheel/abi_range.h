@@ -12,7 +12,7 @@ typedef enum {
 
 typedef struct {
     WyAbiExtent python, torch;
-    char *torch_pin; /* what its own metadata demands; or NULL */
+    char *torch_pin; /* what its own metadata requires; or NULL */
 
     /* The build declared torch's stable ABI, or was seen to read no other header of torch. */
     bool stable_abi;
@@ -22,7 +22,7 @@ WY_DECLARE_RECORD(WyAbiRange, wy_abi_range);
 WyAbiRange *wy_abi_range_of(const WyManifest *manifest);
 
 /*
- * Whether the wheel with this name, built for one target, is worth testing on another. That it
+ * Whether the wheel with this name, built for one config, is worth testing on another. That it
  * imports nothing of torch or of Python is not enough, since a header or setup.py can put a version
  * into it. The package must keep to a stable ABI, or have tags that admit the other Python.
  */

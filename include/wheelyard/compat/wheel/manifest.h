@@ -1,4 +1,4 @@
-/* What each binary of a wheel needs and offers, and what that adds up to. */
+/* What each binary of a wheel imports and exports, and what that adds up to. */
 #pragma once
 
 #include "wheelyard/compat/binary/binary.h"
@@ -47,7 +47,7 @@ WyManifest *wy_manifest_read_installed(const char *site, const char *dist_info, 
 /* Drops the exports that no other binary of the wheel imports, which no verdict needs. */
 void wy_manifest_trim(WyManifest *manifest);
 
-/* What the wheel always demands of torch, such as "==2.13.0"; "" for any; NULL if it names none. */
+/* Its unconditional requirement of torch, such as "==2.13.0"; "" for any; NULL if it has none. */
 char *wy_manifest_torch_pin(const WyManifest *manifest);
 
 /* The wheel's METADATA, byte for byte. */

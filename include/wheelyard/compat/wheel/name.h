@@ -21,5 +21,5 @@ GPtrArray *wy_wheel_name_tags(const WyWheelName *name);
 /* Whether an installer takes the tag. What the stack does not say excludes nothing. */
 bool wy_tag_admits_python(const char *tag, const char *python);
 bool wy_tag_admits_platform(const char *tag, const WyStack *stack);
-/* The glibc version that a manylinux tag demands; NULL for any other tag. */
+/* The glibc version that a manylinux tag requires; NULL for any other tag. */
 char *wy_tag_glibc(const char *tag);

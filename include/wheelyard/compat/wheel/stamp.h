@@ -4,7 +4,7 @@
 #include "wheelyard/compat/wheel/manifest.h"
 #include "wheelyard/compat/wheel/name.h"
 
-typedef enum { WY_PIN_EXACT, WY_PIN_MINOR, WY_PIN_FLOOR, WY_PIN_NONE } WyTorchPin;
+typedef enum { WY_PIN_EXACT, WY_PIN_MINOR, WY_PIN_MINIMUM, WY_PIN_NONE } WyTorchPin;
 
 typedef struct {
     GPtrArray *add;    /* requirements */
@@ -21,10 +21,10 @@ WY_DECLARE_RECORD(WyMetadataEdit, wy_metadata_edit);
 /* For a field that holds a requirement, such as "numpy>=1.26". */
 char *wy_parse_requirement(const char *text, GError **error);
 
-/* The raw wheel's name with the target's label as its local version, and no build tag. */
+/* The raw wheel's name with the config's label as its local version, and no build tag. */
 WyWheelName *wy_stamp_label(const char *raw_filename, const WyBuildConfig *config, GError **error);
 
-/* The platform tag that the binaries earn on the target's OS. */
+/* The platform tag that the binaries qualify for on the config's OS. */
 char *wy_stamp_platform(const WyManifest *manifest, const WyBuildConfig *config);
 
 /* If the name's tag asks for less than this glibc, adds that one's tag too, as auditwheel does. */

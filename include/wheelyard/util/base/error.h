@@ -1,4 +1,4 @@
-/* Errors are GErrors whose message is a sentence for the user: what is wrong, and the mend. */
+/* Errors are GErrors whose message is a sentence for the user: what is wrong, and the fix. */
 #pragma once
 
 #include <glib.h>

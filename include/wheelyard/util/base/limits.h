@@ -1,4 +1,4 @@
-/* Every outside input has a limit here, checked before memory is spent. See docs/limits.md. */
+/* The limits on outside input, checked before memory is spent. See docs/reference/limits.md. */
 #pragma once
 
 #include <stdint.h>
