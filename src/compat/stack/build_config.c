@@ -26,11 +26,19 @@ char *wy_build_config_stack_id(const WyBuildConfig *config)
     return wy_build_config_id(&stack);
 }
 
+GPtrArray *wy_cell_id_patterns(const char *word)
+{
+    GPtrArray *patterns = wy_strings_of(word);
+    wy_strings_addf(patterns, "%s-*", word);
+    wy_strings_addf(patterns, "*-%s-*", word);
+    wy_strings_addf(patterns, "*-%s", word);
+    return patterns;
+}
+
 bool wy_cell_id_matches(const char *pattern, const char *id)
 {
-    g_autofree char *loose = g_strdup_printf("*-%s-*", pattern);
-    g_autofree char *framed = g_strdup_printf("-%s-", id);
-    return g_pattern_match_simple(loose, framed);
+    g_autoptr(GPtrArray) patterns = wy_cell_id_patterns(pattern);
+    return wy_strings_match(patterns, id);
 }
 
 char *wy_build_config_label(const WyBuildConfig *config)

@@ -22,6 +22,8 @@ char *wy_build_config_stack_id(const WyBuildConfig *config);
 char *wy_build_config_label(const WyBuildConfig *config);
 /* Whether a pattern with * and ? matches a whole id, or whole parts of one, as "py3.12" does. */
 bool wy_cell_id_matches(const char *pattern, const char *id);
+/* The patterns over whole ids that match the same cells. */
+GPtrArray *wy_cell_id_patterns(const char *word);
 /* "cu130/torch2.13.0" */
 char *wy_build_config_channel(const WyBuildConfig *config);
 bool wy_build_config_equal(const WyBuildConfig *a, const WyBuildConfig *b);
