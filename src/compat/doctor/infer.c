@@ -187,8 +187,7 @@ static char *torch_of_companion(const char *module, const char *text)
                : g_strdup_printf("%d.%d", version.release[0] ? 2 : 1, minor);
 }
 
-/* A version whose label may name a torch and a CUDA, as 2.8.3+cu126torch2.5 and 2.1+pt21cu121 do.
- */
+/* A version whose label may name a torch and a CUDA: 2.8.3+cu126torch2.5 or 2.1+pt21cu121. */
 static char *labelled_version(const char *text, const char *module)
 {
     g_autoptr(GPtrArray) hits = wy_paste_find(
