@@ -117,7 +117,7 @@ def find_compiler(name: str) -> str | None:
 
 
 def write_stand_in(path: Path) -> None:
-    """It finds this script from its own place, so that a kept folder works once it is moved."""
+    """It finds this script from its own place, so that a saved folder works after a move."""
     python = shlex.quote(os.path.realpath(sys.executable))
     script = os.path.relpath(SCRIPT, path.parent)
     here = '"$(dirname "$(readlink -f "$0")")"'

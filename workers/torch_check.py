@@ -1,4 +1,4 @@
-"""Imports torch and says what it found: control.py describe QUESTION ANSWER."""
+"""Imports torch and says what it found: torch_check.py describe QUESTION ANSWER."""
 
 from __future__ import annotations
 

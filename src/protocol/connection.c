@@ -6,7 +6,7 @@
 
 #define HEARTBEAT_MS 5000
 #define MISSED_HEARTBEATS 9
-#define STRANGER_MS 10000
+#define HELLO_TIMEOUT_MS 10000
 #define READ_BYTES (64 * WY_KIB)
 #define CONGESTED_BYTES (4 * WY_MIB)
 #define MAX_QUEUED_BYTES (256 * WY_MIB)
@@ -25,7 +25,7 @@ struct WyLink {
 
     const WyIdentity *identity; /* until the first byte has shown whether the peer speaks TLS */
     WyTls *tls;
-    bool stranger;
+    bool unauthenticated;
 
     GString *unsent; /* while it is connecting */
     GString *input;
@@ -184,7 +184,7 @@ static void on_chunk(WyLink *link, const WyMessage *chunk)
 
 static void dispatch(WyLink *link, const WyMessage *message)
 {
-    if (link->stranger && message->type != WY_MESSAGE_HELLO)
+    if (link->unauthenticated && message->type != WY_MESSAGE_HELLO)
         wy_link_close(link, "it did not start with a hello");
     else if (message->type == WY_MESSAGE_WANT)
         on_want(link, message);
@@ -229,7 +229,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
         return;
     link->silent_beats = 0;
     take_input(link, buffer->base, (size_t)size);
-    if (link->stranger && link->input->len > WY_MAX_HELLO_BYTES)
+    if (link->unauthenticated && link->input->len > WY_MAX_HELLO_BYTES)
         wy_link_close(link, "its hello is past the limit");
 
     size_t done = 0;
@@ -253,7 +253,7 @@ static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *buffer)
 static void on_heartbeat(uv_timer_t *heartbeat)
 {
     WyLink *link = heartbeat->data;
-    if (link->stranger)
+    if (link->unauthenticated)
         wy_link_close(link, "it did not say hello in time");
     else if (++link->silent_beats > MISSED_HEARTBEATS)
         wy_link_close(link, "the other side went silent");
@@ -288,8 +288,8 @@ static void begin(WyLink *link, int status)
 void wy_link_accept(WyLink *link, uv_stream_t *listener, const WyIdentity *identity)
 {
     link->identity = identity;
-    link->stranger = true;
-    uv_timer_start(&link->heartbeat, on_heartbeat, STRANGER_MS, HEARTBEAT_MS);
+    link->unauthenticated = true;
+    uv_timer_start(&link->heartbeat, on_heartbeat, HELLO_TIMEOUT_MS, HEARTBEAT_MS);
     begin(link, uv_accept(listener, (uv_stream_t *)&link->socket));
 }
 
@@ -325,6 +325,6 @@ bool wy_link_peer_is_own(const WyLink *link)
 
 void wy_link_trust(WyLink *link)
 {
-    link->stranger = false;
+    link->unauthenticated = false;
     uv_timer_again(&link->heartbeat);
 }

@@ -114,7 +114,7 @@ static void mask_secret(const Text *text, const char *secret)
 }
 
 /* The first place from `at` on with a space, a control code or one of `stops`; or else the end. */
-static size_t span(const Text *text, size_t at, const char *stops)
+static size_t token_end(const Text *text, size_t at, const char *stops)
 {
     while (at < text->size && (guchar)text->original[at] > ' ' &&
            !strchr(stops, text->original[at]))
@@ -125,17 +125,17 @@ static size_t span(const Text *text, size_t at, const char *stops)
 static void mask_urls(const Text *text)
 {
     for (size_t at = 0; (at = find(text, at, "://", 3) + 3) < text->size;) {
-        size_t login_end = span(text, at, "/");
+        size_t login_end = token_end(text, at, "/");
         while (login_end > at && text->original[login_end - 1] != '@')
             login_end--;
         if (login_end > at)
             memset(text->masked + at, '*', login_end - at - 1);
 
-        size_t query = span(text, login_end, "?\"'`<>,;|");
+        size_t query = token_end(text, login_end, "?\"'`<>,;|");
         at = query;
         if (query == text->size || text->original[query] != '?')
             continue;
-        at = span(text, query, "#\"'`<>");
+        at = token_end(text, query, "#\"'`<>");
         while (strchr(":.,)", text->original[at - 1])) /* the sentence's, not the query's */
             at--;
         memset(text->masked + query + 1, '*', at - query - 1);

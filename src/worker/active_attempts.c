@@ -20,23 +20,23 @@ typedef struct {
     /* What this connection has been told. */
     bool known, reported;
     int64_t log_offset;
-} Holding;
+} ActiveAttempt;
 
-static Holding *find(const WyActiveAttempts *attempts, int64_t attempt)
+static ActiveAttempt *find(const WyActiveAttempts *attempts, int64_t attempt)
 {
-    WY_EACH (Holding, holding, attempts->all)
-        if (holding->spec->attempt == attempt)
-            return holding;
+    WY_EACH (ActiveAttempt, active, attempts->all)
+        if (active->spec->attempt == attempt)
+            return active;
     return NULL;
 }
 
-/* Takes the order and the folder. */
-static Holding *add(WyActiveAttempts *attempts, WyJobSpec *spec, char *folder)
+/* Takes the job spec and the folder. */
+static ActiveAttempt *add(WyActiveAttempts *attempts, WyJobSpec *spec, char *folder)
 {
-    Holding *holding = g_new(Holding, 1);
-    *holding = (Holding){attempts, spec, folder, wy_strings_new()};
-    g_ptr_array_add(attempts->all, holding);
-    return holding;
+    ActiveAttempt *active = g_new(ActiveAttempt, 1);
+    *active = (ActiveAttempt){attempts, spec, folder, wy_strings_new()};
+    g_ptr_array_add(attempts->all, active);
+    return active;
 }
 
 /* Dropping. A folder may hold a whole environment, so another thread removes it. */
@@ -52,111 +52,110 @@ static void on_folder_removed(uv_work_t *work, int status)
     g_free(work);
 }
 
-static void holding_free(Holding *holding)
+static void active_attempt_free(ActiveAttempt *active)
 {
-    if (holding->folder) {
+    if (active->folder) {
         uv_work_t *work = g_new(uv_work_t, 1);
-        work->data = holding->folder;
-        uv_queue_work(holding->owner->loop, work, remove_folder, on_folder_removed);
+        work->data = active->folder;
+        uv_queue_work(active->owner->loop, work, remove_folder, on_folder_removed);
     }
-    wy_job_spec_free(holding->spec);
-    wy_result_free(holding->result);
-    g_ptr_array_unref(holding->unfetched);
-    g_free(holding);
+    wy_job_spec_free(active->spec);
+    wy_result_free(active->result);
+    g_ptr_array_unref(active->unfetched);
+    g_free(active);
 }
 
 /* One that is running is freed when that has ended. */
-static void drop(Holding *holding)
+static void drop(ActiveAttempt *active)
 {
-    g_ptr_array_remove(holding->owner->all, holding);
-    if (holding->owner->link)
-        wy_link_forget(holding->owner->link, holding->spec->attempt);
-    if (holding->run)
-        wy_run_kill(holding->run);
+    g_ptr_array_remove(active->owner->all, active);
+    if (active->owner->link)
+        wy_link_forget(active->owner->link, active->spec->attempt);
+    if (active->run)
+        wy_run_kill(active->run);
     else
-        holding_free(holding);
+        active_attempt_free(active);
 }
 
 bool wy_active_attempts_release(WyActiveAttempts *attempts, bool keep_results)
 {
-    bool kept = false;
+    bool left_any = false;
     while (attempts->all->len) {
-        Holding *holding = attempts->all->pdata[0];
-        if (keep_results && holding->result && !holding->result->fault) {
-            g_clear_pointer(&holding->folder, g_free);
-            kept = true;
+        ActiveAttempt *active = attempts->all->pdata[0];
+        if (keep_results && active->result && !active->result->fault) {
+            g_clear_pointer(&active->folder, g_free);
+            left_any = true;
         }
-        drop(holding);
+        drop(active);
     }
-    return kept;
+    return left_any;
 }
 
 /* Running. */
 
-static void report(Holding *holding)
+static void report(ActiveAttempt *active)
 {
-    WyLink *link = holding->owner->link;
-    int64_t attempt = holding->spec->attempt;
-    while (link && holding->known && !holding->reported && !wy_link_is_congested(link)) {
-        g_autoptr(GString) piece =
-            wy_attempt_read_log(holding->folder, holding->log_offset, holding->result,
-                                holding->owner->workspace->secrets);
+    WyLink *link = active->owner->link;
+    int64_t attempt = active->spec->attempt;
+    while (link && active->known && !active->reported && !wy_link_is_congested(link)) {
+        g_autoptr(GString) piece = wy_attempt_read_log(
+            active->folder, active->log_offset, active->result, active->owner->workspace->secrets);
         if (piece->len == 0) {
-            holding->reported = holding->result;
-            if (holding->result)
+            active->reported = active->result;
+            if (active->result)
                 wy_link_send(link, &(WyMessage){WY_MESSAGE_RESULT, .attempt = attempt,
-                                                .result = holding->result});
+                                                .result = active->result});
             return;
         }
         wy_link_send(link,
-                     &(WyMessage){WY_MESSAGE_LOG, .attempt = attempt, .offset = holding->log_offset,
+                     &(WyMessage){WY_MESSAGE_LOG, .attempt = attempt, .offset = active->log_offset,
                                   .payload = piece->str, .payload_size = piece->len});
-        holding->log_offset += (int64_t)piece->len;
+        active->log_offset += (int64_t)piece->len;
     }
 }
 
 static void on_ended(WyResult *result, void *context)
 {
-    Holding *holding = context;
-    holding->run = NULL;
-    holding->result = result;
-    if (!g_ptr_array_find(holding->owner->all, holding, NULL)) {
-        holding_free(holding);
+    ActiveAttempt *active = context;
+    active->run = NULL;
+    active->result = result;
+    if (!g_ptr_array_find(active->owner->all, active, NULL)) {
+        active_attempt_free(active);
         return;
     }
     /* The worker's own output may be a CI job's, which is as public as the farm's pages. */
     g_autoptr(GPtrArray) secrets = wy_strings_new();
-    wy_secrets_add_map(secrets, holding->spec->recipe.build.env);
+    wy_secrets_add_map(secrets, active->spec->recipe.build.env);
     wy_secrets_mask_result(secrets, result);
-    wy_log("attempt %" PRId64 ": %s", holding->spec->attempt,
+    wy_log("attempt %" PRId64 ": %s", active->spec->attempt,
            result->fault ? result->reason : "done");
-    report(holding);
+    report(active);
 }
 
-static void give_up(Holding *holding, const GError *problem)
+static void give_up(ActiveAttempt *active, const GError *problem)
 {
     WyResult *result = wy_result_new();
     wy_result_set_fault(result, WY_FAULT_FARM, "%s", problem->message);
-    on_ended(result, holding);
+    on_ended(result, active);
 }
 
 /* Fetches the next input or, when all are here, starts the child. */
-static void advance(Holding *holding)
+static void advance(ActiveAttempt *active)
 {
-    const WyActiveAttempts *owner = holding->owner;
-    if (holding->run || holding->result)
+    const WyActiveAttempts *owner = active->owner;
+    if (active->run || active->result)
         return;
-    const char *sha256 = wy_list_at(holding->unfetched, 0);
+    const char *sha256 = wy_list_at(active->unfetched, 0);
     if (sha256) {
-        g_autofree char *path = wy_blob_path(holding->folder, sha256);
-        wy_link_pull(owner->link, holding->spec->attempt, sha256, path);
+        g_autofree char *path = wy_blob_path(active->folder, sha256);
+        wy_link_pull(owner->link, active->spec->attempt, sha256, path);
         return;
     }
     g_autoptr(GError) error = NULL;
-    holding->run = wy_run_start(owner->loop, owner->workspace, holding->folder, holding->spec,
-                                on_ended, holding, &error);
+    active->run = wy_run_start(owner->loop, owner->workspace, active->folder, active->spec,
+                               on_ended, active, &error);
     if (error)
-        give_up(holding, error);
+        give_up(active, error);
 }
 
 static char *farm_path(const char *folder)
@@ -164,75 +163,75 @@ static char *farm_path(const char *folder)
     return wy_path(folder, "farm");
 }
 
-static bool prepare(Holding *holding, GError **error)
+static bool prepare(ActiveAttempt *active, GError **error)
 {
-    g_autoptr(GPtrArray) names = wy_map_keys(holding->spec->inputs);
+    g_autoptr(GPtrArray) names = wy_map_keys(active->spec->inputs);
     WY_EACH (const char, name, names) {
-        const char *sha256 = g_hash_table_lookup(holding->spec->inputs, name);
+        const char *sha256 = g_hash_table_lookup(active->spec->inputs, name);
         if (!wy_hash_is_valid(sha256))
-            return wy_fail(error, WY_ERROR_INPUT, "the order's input %s has no valid hash", name);
-        wy_strings_add_once(holding->unfetched, sha256);
+            return wy_fail(error, WY_ERROR_INPUT, "the job's input %s has no valid hash", name);
+        wy_strings_add_once(active->unfetched, sha256);
     }
-    g_autofree char *farm = farm_path(holding->folder);
-    return wy_workspace_prepare(holding->owner->workspace, holding->folder, holding->spec, error) &&
-           wy_file_write(farm, holding->owner->farm, -1, error);
+    g_autofree char *farm = farm_path(active->folder);
+    return wy_workspace_prepare(active->owner->workspace, active->folder, active->spec, error) &&
+           wy_file_write(farm, active->owner->farm, -1, error);
 }
 
 static void start(WyActiveAttempts *attempts, const WyJobSpec *spec)
 {
     g_autofree char *name =
         g_strdup_printf("%" PRId64 "-%04x", spec->attempt, g_random_int() & 0xffff);
-    Holding *holding = add(attempts, wy_record_copy(&wy_job_spec_type, spec),
-                           wy_path(attempts->workspace->folder, name));
-    holding->known = true;
+    ActiveAttempt *active = add(attempts, wy_record_copy(&wy_job_spec_type, spec),
+                                wy_path(attempts->workspace->folder, name));
+    active->known = true;
     g_autofree char *id = wy_build_config_id(&spec->target);
     wy_log("attempt %" PRId64 ": %s %s %s", spec->attempt, wy_stage_names[spec->stage],
            spec->project, id);
 
     g_autoptr(GError) error = NULL;
-    if (prepare(holding, &error))
-        advance(holding);
+    if (prepare(active, &error))
+        advance(active);
     else
-        give_up(holding, error);
+        give_up(active, error);
 }
 
 void wy_active_attempts_handle(WyActiveAttempts *attempts, const WyMessage *message)
 {
-    Holding *holding = find(attempts, message->attempt);
-    if (message->type == WY_MESSAGE_START && message->order && attempts->farm && !holding) {
+    ActiveAttempt *active = find(attempts, message->attempt);
+    if (message->type == WY_MESSAGE_START && message->order && attempts->farm && !active) {
         start(attempts, message->order);
-    } else if (message->type == WY_MESSAGE_RESUME && holding) {
-        holding->known = true;
-        holding->reported = false;
-        holding->log_offset = message->offset;
-        advance(holding);
-    } else if (message->type == WY_MESSAGE_DROP && holding) {
-        drop(holding);
+    } else if (message->type == WY_MESSAGE_RESUME && active) {
+        active->known = true;
+        active->reported = false;
+        active->log_offset = message->offset;
+        advance(active);
+    } else if (message->type == WY_MESSAGE_DROP && active) {
+        drop(active);
     }
 }
 
 char *wy_active_attempts_locate(const WyActiveAttempts *attempts, int64_t attempt,
                                 const char *sha256)
 {
-    const Holding *holding = find(attempts, attempt);
-    return holding ? wy_blob_path(holding->folder, sha256) : NULL;
+    const ActiveAttempt *active = find(attempts, attempt);
+    return active ? wy_blob_path(active->folder, sha256) : NULL;
 }
 
 void wy_active_attempts_pulled(WyActiveAttempts *attempts, int64_t attempt, const GError *problem)
 {
-    Holding *holding = find(attempts, attempt);
+    ActiveAttempt *active = find(attempts, attempt);
     if (problem) {
-        give_up(holding, problem);
+        give_up(active, problem);
         return;
     }
-    g_ptr_array_remove_index(holding->unfetched, 0);
-    advance(holding);
+    g_ptr_array_remove_index(active->unfetched, 0);
+    advance(active);
 }
 
 void wy_active_attempts_report(WyActiveAttempts *attempts)
 {
-    WY_EACH (Holding, holding, attempts->all)
-        report(holding);
+    WY_EACH (ActiveAttempt, active, attempts->all)
+        report(active);
 }
 
 /* From one connection, or one start of the worker, to the next. */
@@ -240,8 +239,8 @@ void wy_active_attempts_report(WyActiveAttempts *attempts)
 void wy_active_attempts_disconnect(WyActiveAttempts *attempts)
 {
     attempts->link = NULL;
-    WY_EACH (Holding, holding, attempts->all)
-        holding->known = false;
+    WY_EACH (ActiveAttempt, active, attempts->all)
+        active->known = false;
 }
 
 void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm)
@@ -254,17 +253,17 @@ void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm)
 GPtrArray *wy_active_attempts_numbers(const WyActiveAttempts *attempts)
 {
     GPtrArray *numbers = wy_strings_new();
-    WY_EACH (const Holding, holding, attempts->all)
-        wy_strings_addf(numbers, "%" PRId64, holding->spec->attempt);
+    WY_EACH (const ActiveAttempt, active, attempts->all)
+        wy_strings_addf(numbers, "%" PRId64, active->spec->attempt);
     return numbers;
 }
 
 static bool recover(WyActiveAttempts *attempts, const char *folder)
 {
-    g_autofree char *order_path = wy_path(folder, WY_ATTEMPT_SPEC);
+    g_autofree char *spec_path = wy_path(folder, WY_ATTEMPT_SPEC);
     g_autofree char *path = farm_path(folder);
     g_autoptr(GString) farm = wy_file_read(path, WY_KIB, NULL);
-    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, order_path, NULL);
+    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, spec_path, NULL);
     g_autoptr(WyResult) result = wy_attempt_result(folder, NULL);
     if (!farm || !spec || result->fault || (attempts->farm && !wy_equal(attempts->farm, farm->str)))
         return false;

@@ -1,4 +1,4 @@
-/* The attempts that a worker holds, each from its order until the coordinator drops it. */
+/* The attempts that a worker has, each from its start message until the coordinator drops it. */
 #pragma once
 
 #include "wheelyard/protocol/connection.h"
@@ -12,7 +12,7 @@ typedef struct {
     GPtrArray *all;
 } WyActiveAttempts;
 
-/* Takes up the results that the folder's last worker had not delivered, and clears the rest. */
+/* Takes up the results that the folder's last worker had not reported, and clears the rest. */
 void wy_active_attempts_recover(WyActiveAttempts *attempts);
 /* Drops everything if the farm is another. */
 void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm);

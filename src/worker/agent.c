@@ -7,8 +7,8 @@
 #define TICK_MS 200
 #define FIRST_RETRY_MS 250
 #define LAST_RETRY_MS 10000
-#define DISK_LOOK_MS 5000
-#define PRUNE_MS 600000
+#define UPDATE_MS 5000
+#define GC_MS 600000
 
 struct WyAgent {
     WyActiveAttempts attempts;
@@ -17,8 +17,8 @@ struct WyAgent {
     bool welcomed;
 
     uv_timer_t tick, retry;
-    uint64_t retry_ms, busy_at, next_disk_look, next_prune;
-    WyChild *pruning;
+    uint64_t retry_ms, busy_at, next_update, next_gc;
+    WyChild *gc;
 };
 
 /* The connection. */
@@ -33,7 +33,7 @@ static void on_message(void *context, const WyMessage *message)
 {
     WyAgent *agent = context;
     if (message->type == WY_MESSAGE_WELCOME && !is_trusted(agent)) {
-        wy_set(&agent->refusal, "another user listens on that port, and its orders would run as "
+        wy_set(&agent->refusal, "another user listens on that port, and its jobs would run as "
                                 "this one; to work for it, give a token");
         wy_link_close(agent->attempts.link, agent->refusal);
     } else if (message->type == WY_MESSAGE_WELCOME) {
@@ -62,7 +62,7 @@ static void on_pulled(void *agent, int64_t attempt, const GError *problem)
 
 static void dial(uv_timer_t *retry);
 
-/* A worker with attempts in hand outwaits even a refusal: the coordinator may yet be put right. */
+/* A worker with attempts keeps trying even after a refusal, as the coordinator may be fixed. */
 static void on_closed(void *context, const char *why)
 {
     WyAgent *agent = context;
@@ -121,9 +121,9 @@ void wy_agent_adopt(WyAgent *agent, uv_os_sock_t socket)
     say_hello(agent);
 }
 
-/* Chores. */
+/* Periodic work. */
 
-static void look_at_disk(WyAgent *agent)
+static void update_capabilities(WyAgent *agent)
 {
     WyCapabilities *capabilities = agent->attempts.workspace->capabilities;
     int64_t disk = wy_attempt_free_disk(agent->attempts.workspace->folder);
@@ -139,12 +139,12 @@ static void look_at_disk(WyAgent *agent)
                  &(WyMessage){WY_MESSAGE_CAPABILITIES, .offer = capabilities});
 }
 
-static void on_pruned(const char *how, void *agent)
+static void on_gc_exited(const char *how, void *agent)
 {
-    ((WyAgent *)agent)->pruning = NULL;
+    ((WyAgent *)agent)->gc = NULL;
 }
 
-static void prune(WyAgent *agent)
+static void start_gc(WyAgent *agent)
 {
     const WyWorkspace *workspace = agent->attempts.workspace;
     g_autofree char *log = wy_system_cache_path("gc.log");
@@ -152,8 +152,8 @@ static void prune(WyAgent *agent)
     wy_strings_addf(argv, "--max-size=%.9fG", (double)workspace->config->max_cache / WY_GIB);
     remove(log);
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF);
-    agent->pruning =
-        wy_child_start(agent->attempts.loop, &(WyCommand){argv, env}, log, on_pruned, agent, NULL);
+    agent->gc = wy_child_start(agent->attempts.loop, &(WyCommand){argv, env}, log, on_gc_exited,
+                               agent, NULL);
 }
 
 static bool is_due(uint64_t *next, uint64_t now, uint64_t period)
@@ -169,13 +169,13 @@ static void on_tick(uv_timer_t *tick)
     const WyWorkerConfig *config = agent->attempts.workspace->config;
     uint64_t now = uv_now(tick->loop);
     wy_active_attempts_report(&agent->attempts);
-    if (is_due(&agent->next_disk_look, now, DISK_LOOK_MS))
-        look_at_disk(agent);
+    if (is_due(&agent->next_update, now, UPDATE_MS))
+        update_capabilities(agent);
     if (!agent->dial.done)
         return;
 
-    if (config->max_cache && !agent->pruning && is_due(&agent->next_prune, now, PRUNE_MS))
-        prune(agent);
+    if (config->max_cache && !agent->gc && is_due(&agent->next_gc, now, GC_MS))
+        start_gc(agent);
     if (agent->attempts.all->len)
         agent->busy_at = now;
     if (config->idle_exit && now - agent->busy_at > (uint64_t)config->idle_exit * 1000)
@@ -213,8 +213,8 @@ void wy_agent_stop(WyAgent *agent)
         wy_link_send(link, &(WyMessage){WY_MESSAGE_GOODBYE});
     if (link)
         wy_link_close(link, "the worker is stopping");
-    if (agent->pruning)
-        wy_child_kill(agent->pruning);
+    if (agent->gc)
+        wy_child_kill(agent->gc);
     uv_close((uv_handle_t *)&agent->tick, NULL);
     uv_close((uv_handle_t *)&agent->retry, NULL);
 }

@@ -32,7 +32,7 @@ static void describe(const WyCapabilities *capabilities)
     fflush(stdout);
 }
 
-static bool choose_target(WyBuildConfig *config, const WyCapabilities *capabilities,
+static bool choose_config(WyBuildConfig *config, const WyCapabilities *capabilities,
                           const char *cell, GError **error)
 {
     if (capabilities->only && !cell) {
@@ -83,35 +83,35 @@ typedef struct {
     uv_timer_t echo;
     int64_t offset;
     WyResult *result;
-} Trial;
+} CheckRun;
 
 static void echo(uv_timer_t *timer)
 {
-    Trial *trial = timer->data;
+    CheckRun *run = timer->data;
     g_autoptr(GString) piece =
-        wy_attempt_read_log(trial->folder, trial->offset, trial->result, trial->secrets);
-    trial->offset += (int64_t)fwrite(piece->str, 1, piece->len, stderr);
-    if (trial->result && piece->len == 0)
+        wy_attempt_read_log(run->folder, run->offset, run->result, run->secrets);
+    run->offset += (int64_t)fwrite(piece->str, 1, piece->len, stderr);
+    if (run->result && piece->len == 0)
         uv_close((uv_handle_t *)timer, NULL);
 }
 
-static void on_ended(WyResult *result, void *trial)
+static void on_ended(WyResult *result, void *run)
 {
-    ((Trial *)trial)->result = result;
+    ((CheckRun *)run)->result = result;
 }
 
 static WyResult *build(const WyWorkspace *workspace, const char *folder, WyJobSpec *spec,
                        GError **error)
 {
     uv_loop_t *loop = uv_default_loop();
-    Trial trial = {folder, workspace->secrets, .echo.data = &trial};
+    CheckRun run = {folder, workspace->secrets, .echo.data = &run};
     if (!write_source(workspace, folder, spec, error) ||
-        !wy_run_start(loop, workspace, folder, spec, on_ended, &trial, error))
+        !wy_run_start(loop, workspace, folder, spec, on_ended, &run, error))
         return NULL;
-    uv_timer_init(loop, &trial.echo);
-    uv_timer_start(&trial.echo, echo, ECHO_MS, ECHO_MS);
+    uv_timer_init(loop, &run.echo);
+    uv_timer_start(&run.echo, echo, ECHO_MS, ECHO_MS);
     uv_run(loop, UV_RUN_DEFAULT);
-    return trial.result;
+    return run.result;
 }
 
 static bool report(const char *folder, const char *cell, const WyResult *result)
@@ -136,7 +136,7 @@ bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GEr
     g_autoptr(WyWorkspace) workspace =
         wy_workspace_open(config, wy_system_program(), "check", error);
     g_autoptr(WyJobSpec) spec = wy_job_spec_new();
-    if (!workspace || !choose_target(&spec->target, workspace->capabilities, cell, error))
+    if (!workspace || !choose_config(&spec->target, workspace->capabilities, cell, error))
         return false;
     describe(workspace->capabilities);
 

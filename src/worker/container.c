@@ -54,8 +54,8 @@ static void add_mounts(WyContainer *container, const WyWorkerConfig *config)
     g_autoptr(GPtrArray) sources = wy_map_keys(config->torch_sources);
     WY_EACH (const char, name, sources) {
         const char *place = g_hash_table_lookup(config->torch_sources, name);
-        g_autofree char *above_variants = wy_substitute("/[^/]*\\{variant\\}.*", place, "");
-        show_folder(container, above_variants);
+        g_autofree char *above_tags = wy_substitute("/[^/]*\\{variant\\}.*", place, "");
+        show_folder(container, above_tags);
     }
 }
 

@@ -15,7 +15,7 @@
 
 #define NVIDIA_SMI_TIMEOUT_S 60
 
-static bool survey_python(WyWorkerConfig *config, WyCapabilities *capabilities, GError **error)
+static bool detect_python(WyWorkerConfig *config, WyCapabilities *capabilities, GError **error)
 {
     g_autoptr(GHashTable) env = wy_variables_of_stage(config);
     g_autoptr(WyProbe) probe = wy_probe_run(config->python, env, error);
@@ -43,7 +43,7 @@ static GPtrArray *usual_toolkit_places(void)
     return places;
 }
 
-static bool survey_toolkits(WyWorkerConfig *config, WyCapabilities *capabilities, GError **error)
+static bool detect_toolkits(WyWorkerConfig *config, WyCapabilities *capabilities, GError **error)
 {
     WY_EACH (const char, folder, config->toolkits) {
         g_autofree char *version = wy_toolkit_version(folder);
@@ -74,9 +74,9 @@ static const char *setting(const WyWorkerConfig *config, const char *name)
 
 /*
  * nvidia-smi lists every GPU, even those that CUDA_VISIBLE_DEVICES hides from a smoke test. CUDA
- * numbers them in another order, fastest first, so a test is told those on offer by their UUIDs.
+ * numbers them in another order, fastest first, so a test is told the usable ones by their UUIDs.
  */
-static void survey_gpus(WyWorkerConfig *config, WyCapabilities *capabilities)
+static void detect_gpus(WyWorkerConfig *config, WyCapabilities *capabilities)
 {
     const char *visible = setting(config, "CUDA_VISIBLE_DEVICES");
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_LOADER);
@@ -107,7 +107,7 @@ static void survey_gpus(WyWorkerConfig *config, WyCapabilities *capabilities)
                              wy_strings_join(uuids, ","));
 }
 
-static void survey_hardware(WyCapabilities *capabilities)
+static void detect_hardware(WyCapabilities *capabilities)
 {
     uv_cpu_info_t *cpus;
     int count;
@@ -150,22 +150,22 @@ WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error)
     wy_strings_extend(capabilities->torch_sources, sources);
     if (!config->no_cache && has_program("ccache"))
         capabilities->compile_cache = name_compile_cache(config);
-    survey_hardware(capabilities);
-    survey_gpus(config, capabilities);
-    bool surveyed = uv && (!config->python || survey_python(config, capabilities, error)) &&
-                    survey_toolkits(config, capabilities, error);
-    return surveyed ? g_steal_pointer(&capabilities) : NULL;
+    detect_hardware(capabilities);
+    detect_gpus(config, capabilities);
+    bool detected = uv && (!config->python || detect_python(config, capabilities, error)) &&
+                    detect_toolkits(config, capabilities, error);
+    return detected ? g_steal_pointer(&capabilities) : NULL;
 }
 
 int wy_agent_detect(const char *folder)
 {
     g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
-    g_autofree char *offer_path = wy_path(folder, "offer.json");
+    g_autofree char *capabilities_path = wy_path(folder, "offer.json");
     g_autoptr(GError) error = NULL;
     g_autoptr(WyWorkerConfig) config = wy_record_load(&wy_worker_config_type, config_path, &error);
     g_autoptr(WyCapabilities) capabilities = config ? wy_worker_detect(config, &error) : NULL;
     if (capabilities && wy_record_save(&wy_worker_config_type, config, config_path, &error) &&
-        wy_record_save(&wy_capabilities_type, capabilities, offer_path, &error))
+        wy_record_save(&wy_capabilities_type, capabilities, capabilities_path, &error))
         return EXIT_SUCCESS;
     fprintf(stderr, "error: %s\n", error->message);
     return EXIT_FAILURE;

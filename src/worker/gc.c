@@ -11,7 +11,7 @@
 
 #include <sys/stat.h>
 
-#define DOOMED ".removed"
+#define REMOVED_SUFFIX ".removed"
 
 typedef struct {
     char *path;
@@ -43,9 +43,9 @@ static void gather(GPtrArray *items, const char *cache)
         g_autoptr(GPtrArray) names = wy_folder_list(folder);
         WY_EACH (const char, name, names) {
             g_autofree char *path = wy_path(folder, name);
-            if (g_str_has_suffix(name, DOOMED))
+            if (g_str_has_suffix(name, REMOVED_SUFFIX))
                 wy_tree_remove(path); /* what an interrupted gc left */
-            if (g_str_has_suffix(name, DOOMED) || g_str_has_suffix(name, ".lock"))
+            if (g_str_has_suffix(name, REMOVED_SUFFIX) || g_str_has_suffix(name, ".lock"))
                 continue;
             Item *item = g_new(Item, 1);
             item->path = g_steal_pointer(&path);
@@ -66,12 +66,12 @@ static bool evict(const char *path)
 {
     bool is_folder = (wy_tree_lstat(path).st_mode & S_IFMT) == S_IFDIR;
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
-    g_autofree char *doomed = g_strconcat(path, DOOMED, NULL);
+    g_autofree char *renamed = g_strconcat(path, REMOVED_SUFFIX, NULL);
     g_autoptr(WyLock) lock = is_folder ? wy_lock_take(lock_path, false, NULL) : NULL;
-    wy_tree_remove(doomed);
-    if ((is_folder && !lock) || rename(path, doomed) != 0)
+    wy_tree_remove(renamed);
+    if ((is_folder && !lock) || rename(path, renamed) != 0)
         return false;
-    wy_tree_remove(doomed);
+    wy_tree_remove(renamed);
     printf("removed %s\n", path);
     return true;
 }
@@ -98,24 +98,24 @@ void wy_worker_gc(int64_t limit)
     gather(items, cache);
     wy_list_sort(items, newest_first);
 
-    int64_t kept = measure(compiles, seen); /* ccache has a limit of its own */
+    int64_t total = measure(compiles, seen); /* ccache has a limit of its own */
     bool full = false;
     WY_EACH (const Item, item, items) {
         int64_t size = measure(item->path, seen);
-        full |= kept + size > limit;
-        kept += full && evict(item->path) ? 0 : size;
+        full |= total + size > limit;
+        total += full && evict(item->path) ? 0 : size;
     }
     int64_t size = measure(uv_cache, seen);
-    full |= kept + size > limit;
-    kept += size && full && clean_uv_cache(uv_cache) ? 0 : size;
+    full |= total + size > limit;
+    total += size && full && clean_uv_cache(uv_cache) ? 0 : size;
 
     /* A file that was counted for an entry which went may live on in one which had to stay. */
     if (full) {
         g_hash_table_remove_all(seen);
-        kept = measure(compiles, seen) + measure(uv_cache, seen);
+        total = measure(compiles, seen) + measure(uv_cache, seen);
         WY_EACH (const Item, item, items)
-            kept += measure(item->path, seen);
+            total += measure(item->path, seen);
     }
-    g_autofree char *amount = wy_text_size(kept);
-    printf("the cache holds %s%s\n", amount, kept > limit ? "; the excess is in use" : "");
+    g_autofree char *amount = wy_text_size(total);
+    printf("the cache holds %s%s\n", amount, total > limit ? "; the excess is in use" : "");
 }

@@ -81,30 +81,30 @@ typedef struct {
     WyAgent *agent;
     WySignals signals;
     GError **error;
-} Shift;
+} Service;
 
 static void on_done(void *context, const GError *error)
 {
-    Shift *shift = context;
+    Service *service = context;
     if (error)
-        g_propagate_error(shift->error, g_error_copy(error));
+        g_propagate_error(service->error, g_error_copy(error));
     else
         wy_log("stopping");
-    wy_signals_close(&shift->signals);
-    wy_agent_stop(shift->agent);
+    wy_signals_close(&service->signals);
+    wy_agent_stop(service->agent);
 }
 
-static void on_signal(void *shift)
+static void on_signal(void *service)
 {
-    on_done(shift, NULL);
+    on_done(service, NULL);
 }
 
 static void work(WyWorkerConfig *settings, const char *address, GError **error)
 {
     g_autoptr(WyWorkerConfig) config = settings;
     g_autofree char *token = NULL;
-    Shift shift = {.error = error};
-    WyDial dial = {.done = on_done, .context = &shift};
+    Service service = {.error = error};
+    WyDial dial = {.done = on_done, .context = &service};
     if (address || !config->coordinator)
         wy_set(&config->coordinator, address ? address : WY_DEFAULT_WORKER_ADDRESS);
     if (!read_token(config, &token, error) ||
@@ -118,11 +118,11 @@ static void work(WyWorkerConfig *settings, const char *address, GError **error)
     }
 
     uv_loop_t *loop = uv_default_loop();
-    g_autoptr(WyAgent) agent = shift.agent =
+    g_autoptr(WyAgent) agent = service.agent =
         wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(), error);
     if (!agent)
         return;
-    wy_signals_watch(&shift.signals, loop, on_signal, &shift);
+    wy_signals_watch(&service.signals, loop, on_signal, &service);
     wy_log_enable();
     wy_agent_dial(agent, &dial);
     uv_run(loop, UV_RUN_DEFAULT);

@@ -9,8 +9,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-/* The first survey may have to pull the image. */
-#define SURVEY_TIMEOUT_S 3600
+/* The first run in a container may have to pull the image. */
+#define DETECT_TIMEOUT_S 3600
 
 /* Each worker on a machine takes the first number that is free. */
 static int claim_folder(WyWorkspace *workspace, const char *stem, GError **error)
@@ -29,7 +29,7 @@ static int claim_folder(WyWorkspace *workspace, const char *stem, GError **error
             return 0;
         }
     }
-    /* Orders, settings and logs there hold secrets. */
+    /* Job specs, settings and logs there hold secrets. */
     bool made = wy_folder_make(workspace->folder, error) &&
                 (g_chmod(workspace->folder, 0700) == 0 ||
                  wy_fail_errno(error, "keep others out of", workspace->folder));
@@ -41,11 +41,11 @@ static char *programs_folder(const WyWorkspace *workspace)
     return wy_path(workspace->folder, "programs");
 }
 
-static WyCapabilities *survey_container(WyWorkspace *workspace, GError **error)
+static WyCapabilities *detect_in_container(WyWorkspace *workspace, GError **error)
 {
     g_autofree char *folder = programs_folder(workspace);
     g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
-    g_autofree char *offer_path = wy_path(folder, "offer.json");
+    g_autofree char *capabilities_path = wy_path(folder, "offer.json");
     if (!(workspace->container = wy_container_new(workspace->config, folder, error)) ||
         !wy_record_save(&wy_worker_config_type, workspace->config, config_path, error))
         return NULL;
@@ -54,7 +54,7 @@ static WyCapabilities *survey_container(WyWorkspace *workspace, GError **error)
     g_autoptr(GPtrArray) argv = wy_container_command(workspace->container, name, "survey", folder);
     g_autoptr(GHashTable) env = wy_variables_of_attempt(workspace->config);
     g_autofree char *said =
-        wy_command_output(&(WyCommand){argv, env, .timeout_s = SURVEY_TIMEOUT_S}, error);
+        wy_command_output(&(WyCommand){argv, env, .timeout_s = DETECT_TIMEOUT_S}, error);
     g_autoptr(WyWorkerConfig) found =
         said ? wy_record_load(&wy_worker_config_type, config_path, error) : NULL;
     if (!found) {
@@ -62,7 +62,7 @@ static WyCapabilities *survey_container(WyWorkspace *workspace, GError **error)
         return NULL;
     }
     wy_record_assign(&wy_worker_config_type, workspace->config, found);
-    return wy_record_load(&wy_capabilities_type, offer_path, error);
+    return wy_record_load(&wy_capabilities_type, capabilities_path, error);
 }
 
 /* An environment's folder is named by its cell, and then by a hash of what else is in it. */
@@ -110,7 +110,7 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
     if (!number)
         return NULL;
     WyCapabilities *capabilities = workspace->capabilities =
-        config->image ? survey_container(workspace, error) : wy_worker_detect(config, error);
+        config->image ? detect_in_container(workspace, error) : wy_worker_detect(config, error);
     if (!capabilities)
         return NULL;
 

@@ -22,13 +22,14 @@ typedef struct {
 /* Looks at the machine, which takes a moment. Adds the toolkits that it finds to the settings. */
 WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error);
 
-/* Takes the settings, claims a folder whose name starts with `stem`, and surveys the machine. */
+/* Takes the settings, claims a folder whose name starts with `stem`, and detects the capabilities.
+ */
 WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
                                GError **error);
 void wy_workspace_close(WyWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyWorkspace, wy_workspace_close)
 
-/* Brings the offer's cached environments up to date, and says whether they have changed. */
+/* Updates the capabilities' list of cached environments, and says whether it has changed. */
 bool wy_workspace_list_warm(const WyWorkspace *workspace);
 
 /* Takes the worker's secrets out of a result. */

@@ -31,7 +31,7 @@ typedef struct {
     bool fetches_toolkits; /* and those that are on the package index */
     bool has_conda;        /* and those of conda-forge */
     GPtrArray *torch_sources;
-    WyBuildConfig *only; /* with an installed Python, the one target that it can do */
+    WyBuildConfig *only; /* with an installed Python, the one configuration that it can do */
 
     char *compile_cache; /* names its cache of compiles, which others may share; NULL for none */
     GPtrArray *warm;     /* the ids of the cells whose environments it has at hand */
@@ -40,18 +40,18 @@ WY_DECLARE_RECORD(WyCapabilities, wy_capabilities);
 
 typedef struct {
     WyStage stage;
-    WyBuildConfig target;
-    char *toolkit;       /* an exact version; NULL for any of the target's major */
-    bool gpu;            /* it needs a GPU that can run `gpu_code` */
-    WyGpuCode *gpu_code; /* without `gpu`, it would like one; NULL if a GPU is of no use */
-    char *glibc;         /* a build would like this one or an older; a smoke test needs a newer */
+    WyBuildConfig target; /* the cell's configuration */
+    char *toolkit;        /* an exact version; NULL for any of the cell's major version */
+    bool gpu;             /* it needs a GPU that can run `gpu_code` */
+    WyGpuCode *gpu_code;  /* without `gpu`, it would like one; NULL if a GPU is of no use */
+    char *glibc;          /* a build would like this one or an older; a smoke test needs a newer */
 
-    char *family;            /* builds of one family have most of their compiles in common */
+    char *family;            /* its cache group: builds that share most of their compiles */
     int64_t seconds, memory; /* what it is expected to take; the memory of one compile job */
 } WyJobRequirements;
 WY_DECLARE_RECORD(WyJobRequirements, wy_job_requirements);
 
-/* The first thing that a worker lacks for a job, from the furthest miss to none. */
+/* The first thing that a worker lacks for a job, from the most basic to nothing at all. */
 typedef enum {
     WY_LACKS_PLACE, /* one is the coordinator's and the other is not */
     WY_LACKS_OS,
@@ -68,7 +68,7 @@ typedef enum {
 
 WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
                             const WyJobRequirements *requirements);
-/* The sentence "no worker ...", for when this worker is the nearest miss. */
+/* The sentence "no worker ...", for when this worker comes closest to fitting. */
 char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
                                     const WyJobRequirements *requirements);
 

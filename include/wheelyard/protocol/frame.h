@@ -24,15 +24,15 @@ typedef enum {
 typedef struct {
     WyMessageType type;
     int64_t protocol, attempt, offset, size;
-    char *farm; /* names a state folder, within which alone the numbers of attempts mean anything */
+    char *farm; /* identifies a state folder; attempts' numbers are unique only within one */
     char *sha256, *text, *token;
     bool final;
-    GPtrArray *held; /* the attempts that a worker still has, in decimal */
-    WyCapabilities *offer;
-    WyJobSpec *order;
+    GPtrArray *held;       /* the attempts that a worker still has, in decimal */
+    WyCapabilities *offer; /* the worker's capabilities */
+    WyJobSpec *order;      /* the job spec */
     WyResult *result;
 
-    /* Borrowed, and no part of the record. */
+    /* The message does not own these bytes, and they are not part of its JSON. */
     const char *payload;
     size_t payload_size;
 } WyMessage;

@@ -5,7 +5,7 @@
 #include "wheelyard/compat/wheel/abi_range.h"
 #include "wheelyard/matrix/recipe.h"
 
-/* The way of a cell, in order. */
+/* The stages of a cell, in order. */
 typedef enum {
     WY_STAGE_PLAN,
     WY_STAGE_SNAPSHOT,
@@ -34,7 +34,7 @@ typedef struct {
     char *project;
     WySourceSpec source;
     char *source_version; /* what git describes the source as, for setuptools-scm; or NULL */
-    WyBuildConfig target; /* empty for a snapshot */
+    WyBuildConfig target; /* the cell's configuration; empty for a snapshot */
     WyRecipe recipe;
     GHashTable *inputs; /* name to sha256 */
     char *wheel;        /* the file name of the WY_BLOB_WHEEL input */
@@ -79,12 +79,12 @@ typedef struct {
     int64_t peak_memory, cpu_ms; /* of the attempt and everything that it started */
     bool out_of_memory;
 
-    int64_t jobs;                    /* build: how many compilers were let run at once */
+    int64_t jobs;                    /* build: how many compilers could run at once */
     char *revision, *source_version; /* snapshot */
     char *profile;                   /* build */
     WyEnvironment *environment;      /* build */
     WyCompiles *compiles;            /* build, where the compilers can be watched */
-    WyAbiRange *reach;               /* build */
+    WyAbiRange *reach;               /* build: the ABI range of the wheel */
     GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
     WyEvidence *evidence;            /* smoke */
 } WyResult;

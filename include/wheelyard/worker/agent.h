@@ -1,5 +1,5 @@
 /*
- * A worker on an event loop: it takes orders, runs each in a child, and reports. It keeps building
+ * A worker on an event loop: it takes jobs, runs each in a child, and reports. It keeps building
  * without a connection, and keeps each result until the coordinator drops it (I4).
  */
 #pragma once
@@ -35,5 +35,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyAgent, wy_agent_free)
 
 /* The main() of an attempt's child. */
 int wy_agent_attempt(const char *folder);
-/* The main() of `program survey FOLDER`, which looks at a container from inside. */
+/* The main() of `program survey FOLDER`, which detects a container's capabilities from inside. */
 int wy_agent_detect(const char *folder);

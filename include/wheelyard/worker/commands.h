@@ -1,4 +1,4 @@
-/* What the keeper of a worker does by hand. Each of these prints its own report. */
+/* The commands for a worker's operator. Each of these prints its own report. */
 #pragma once
 
 #include "wheelyard/build/runner/worker_config.h"

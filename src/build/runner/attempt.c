@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 #define LOG_PIECE_BYTES (256 * WY_KIB)
-#define LAST_WORDS_BYTES (16 * WY_KIB)
+#define LOG_END_BYTES (16 * WY_KIB)
 #define FULL_DISK_BYTES WY_MIB
 
 bool wy_attempt_prepare(const char *folder, const WyJobSpec *spec, GError **error)
@@ -93,16 +93,16 @@ int64_t wy_attempt_free_disk(const char *folder)
 static void blame_machine(const char *folder, WyResult *result, bool killed_for_memory)
 {
     g_autofree char *path = wy_path(folder, WY_ATTEMPT_LOG);
-    g_autoptr(GString) words =
-        read_or_nothing(path, MAX(wy_file_size(path) - LAST_WORDS_BYTES, 0), LAST_WORDS_BYTES);
+    g_autoptr(GString) log_end =
+        read_or_nothing(path, MAX(wy_file_size(path) - LOG_END_BYTES, 0), LOG_END_BYTES);
     int64_t disk = wy_attempt_free_disk(folder);
     if (killed_for_memory ||
         wy_matches("virtual memory exhausted|(cc1plus|LLVM ERROR): out of memory|error C10(02|60)",
-                   words->str)) {
+                   log_end->str)) {
         result->out_of_memory = true;
         wy_result_set_fault(result, WY_FAULT_FARM, "memory ran out: %s", result->reason);
     } else if ((disk && disk < FULL_DISK_BYTES) ||
-               wy_matches("No space left on device|Disk quota exceeded", words->str)) {
+               wy_matches("No space left on device|Disk quota exceeded", log_end->str)) {
         wy_result_set_fault(result, WY_FAULT_FARM, "the disk is full: %s", result->reason);
     }
 }
@@ -112,12 +112,12 @@ int wy_attempt_main(const char *folder, const char *blob_owner, WyStageRunner ru
     wy_process_follow_parent();
     wy_usage_watch();
     int64_t memory_kills = wy_usage_memory_kills();
-    g_autofree char *order_path = wy_path(folder, WY_ATTEMPT_SPEC);
+    g_autofree char *spec_path = wy_path(folder, WY_ATTEMPT_SPEC);
     g_autofree char *result_path = wy_path(folder, "result.json");
     g_autofree char *work = wy_path(folder, "work");
     g_autofree char *temporary = wy_path(work, "tmp");
     g_autoptr(GError) error = NULL;
-    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, order_path, &error);
+    g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, spec_path, &error);
     g_autoptr(WyResult) result = wy_result_new();
 
     /* Whatever is killed then leaves nothing outside the folder. */

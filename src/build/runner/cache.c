@@ -37,12 +37,12 @@ char *wy_stage_cached(WyStageContext *context, const WyCacheEntry *entry, GError
     if (!making)
         return NULL;
 
-    /* An environment cannot be moved, so it is made in place. The mark says that it is whole. */
-    g_autofree char *mark = wy_path(folder, "requirements.txt");
+    /* An environment cannot be moved, so it is made in place. The marker says that it is whole. */
+    g_autofree char *marker = wy_path(folder, "requirements.txt");
     g_autofree char *settings = wy_path(folder, "pyvenv.cfg");
     g_autofree char *python = wy_system_venv_python(folder);
     bool lost_its_python = wy_file_exists(settings) && !wy_file_exists(python);
-    bool reused = wy_file_exists(mark) && !lost_its_python;
+    bool reused = wy_file_exists(marker) && !lost_its_python;
     if (entry->reused)
         *entry->reused = reused;
     wy_attempt_say("%s %s", reused ? "reusing" : "making", folder);
@@ -54,6 +54,6 @@ char *wy_stage_cached(WyStageContext *context, const WyCacheEntry *entry, GError
     wy_tree_remove(folder);
     g_autofree char *shown = wy_text_redact(listed);
     bool made = entry->fill(context, folder, entry->requirements, error) &&
-                wy_file_write(mark, shown, -1, error);
+                wy_file_write(marker, shown, -1, error);
     return made ? g_steal_pointer(&folder) : NULL;
 }

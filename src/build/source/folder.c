@@ -4,14 +4,14 @@
 #include "wheelyard/util/base/text.h"
 #include "wheelyard/util/os/tree.h"
 
-static bool holds(const char *folder, const char *name)
+static bool contains(const char *folder, const char *name)
 {
     g_autofree char *path = wy_path(folder, name);
     return wy_file_exists(path);
 }
 
 /* An earlier build's objects would pass for fresh, and all of this changes without the source. */
-static bool is_litter(const char *root, const char *relative, const void *leave_out)
+static bool is_generated(const char *root, const char *relative, const void *leave_out)
 {
     g_autofree char *path = wy_path(root, relative);
     if (wy_strings_has(leave_out, path) ||
@@ -22,7 +22,8 @@ static bool is_litter(const char *root, const char *relative, const void *leave_
         return true;
     if (!wy_file_is_folder(path))
         return false;
-    if (holds(path, "pyvenv.cfg") || holds(path, "CACHEDIR.TAG") || holds(path, "wheelyard.db"))
+    if (contains(path, "pyvenv.cfg") || contains(path, "CACHEDIR.TAG") ||
+        contains(path, "wheelyard.db"))
         return true;
     if (!g_str_equal(relative, "build") && !g_str_equal(relative, "dist"))
         return false;
@@ -30,7 +31,7 @@ static bool is_litter(const char *root, const char *relative, const void *leave_
     g_autoptr(GPtrArray) names = wy_folder_list(path);
     WY_EACH (const char, name, names) {
         g_autofree char *child = g_strjoin("/", relative, name, NULL);
-        if (!is_litter(root, child, leave_out))
+        if (!is_generated(root, child, leave_out))
             return false;
     }
     return true;
@@ -39,5 +40,5 @@ static bool is_litter(const char *root, const char *relative, const void *leave_
 bool wy_snapshot_pack_folder(const char *folder, const char *archive, const GPtrArray *leave_out,
                              GError **error)
 {
-    return wy_tree_pack(folder, archive, is_litter, leave_out, error);
+    return wy_tree_pack(folder, archive, is_generated, leave_out, error);
 }

@@ -55,7 +55,7 @@ static bool add_unmet(WyStageContext *context, GPtrArray *requirements, GError *
     return unmet;
 }
 
-/* A named source may hold another torch of the same version by now, so nothing of it is kept. */
+/* A named source may hold another torch of the same version by now, so nothing of it is cached. */
 static char *fresh_python(WyStageContext *context, GPtrArray *requirements, GError **error)
 {
     g_autofree char *folder = wy_stage_path(context, "env");
@@ -96,7 +96,7 @@ static char *provide_python(WyStageContext *context, GError **error)
 
 /* The variables. */
 
-/* torch's own targets, as far as this nvcc has them. */
+/* torch's own GPU architectures, as far as this nvcc has them. */
 static void choose_default_archs(GPtrArray *archs, const WyTorchCheck *torch_check,
                                  const char *toolkit)
 {
@@ -197,15 +197,15 @@ static bool output_profile(WyStageContext *context, const WyTorchCheck *torch_ch
     const WyProfile *profile = wy_profile_set_add_probed(profile_set, torch_check->site, error);
     if (!profile)
         return false;
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_profile_builder_free);
+    g_autoptr(GPtrArray) builders = g_ptr_array_new_with_free_func(wy_profile_builder_free);
     WyProfileBuilder *builder = wy_profile_pack_extract(profile);
-    g_ptr_array_add(drafts, builder);
+    g_ptr_array_add(builders, builder);
     builder->profile->official = wy_stage_has_official_torch(context);
     wy_setf(&builder->profile->name, "%s-%.8s", profile->name, profile->key);
     context->result->profile = g_strdup(profile->key);
 
     g_autofree char *path = wy_stage_path(context, "torch.book");
-    return wy_profile_pack_write(path, drafts, false, error) &&
+    return wy_profile_pack_write(path, builders, false, error) &&
            wy_attempt_output(context->attempt, WY_BLOB_PROFILE, path, error);
 }
 
@@ -273,10 +273,10 @@ static bool output_wheel(WyStageContext *context, const char *path, GError **err
         return false;
     if (!g_str_equal(name->project, context->spec->project))
         return wy_fail(error, WY_ERROR_INPUT,
-                       "the source builds %s, but the matrix is named %s; mend `name`",
+                       "the source builds %s, but the matrix is named %s; fix `name`",
                        name->project, context->spec->project);
 
-    /* What is wrong with a wheel that cannot be read is for the stamp to say. */
+    /* What is wrong with a wheel that cannot be read is for the stamp stage to say. */
     g_autoptr(WyManifest) manifest = wy_manifest_read(path, NULL, NULL);
     result->reach = manifest ? wy_abi_range_of(manifest) : wy_abi_range_new();
     result->reach->stable_abi = keeps_to_stable_abi(context, result->reach);

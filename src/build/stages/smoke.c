@@ -75,7 +75,7 @@ static bool choose_gpu(Smoke *smoke, const WyTorchCheck *torch_check)
         torch_check->gpu, torch_check->capability);
 }
 
-static bool lend_driver_stub(Smoke *smoke, const WyTorchCheck *torch_check, GError **error)
+static bool provide_driver_stub(Smoke *smoke, const WyTorchCheck *torch_check, GError **error)
 {
     const char *driver = wy_driver_name(smoke->context);
     g_autoptr(GPtrArray) calls = wy_strings_new();
@@ -264,7 +264,7 @@ bool wy_stage_smoke(WyStageContext *context, GError **error)
     g_autoptr(WyManifest) manifest =
         name && wy_file_link(blob, wheel, error) ? wy_manifest_read(wheel, NULL, error) : NULL;
 
-    /* The control comes before the wheel is installed, so the wheel cannot be what broke it. */
+    /* torch is checked before the wheel is installed, so the wheel cannot be what broke it. */
     g_autoptr(WyTorchCheck) torch_check =
         manifest && make_environment(context, error) ? wy_stage_check_torch(context, error) : NULL;
     g_autoptr(WyEvidence) evidence = torch_check ? evidence_new(context, torch_check, error) : NULL;
@@ -274,7 +274,7 @@ bool wy_stage_smoke(WyStageContext *context, GError **error)
     g_autoptr(json_t) question = json_object();
     Smoke smoke = {context, settings, manifest, evidence, question};
     if (!choose_gpu(&smoke, torch_check) || !install_wheel(&smoke, wheel, error) ||
-        !lend_driver_stub(&smoke, torch_check, error) || !exercise(&smoke, torch_check, error))
+        !provide_driver_stub(&smoke, torch_check, error) || !exercise(&smoke, torch_check, error))
         return false;
     wy_strings_sort(evidence->loaded);
     context->result->evidence = g_steal_pointer(&evidence);

@@ -21,11 +21,11 @@ void wy_windows_hide_toolkits(WyStageContext *context)
             g_hash_table_remove(context->env, name);
 
     g_autoptr(GPtrArray) folders = wy_strings_split(g_hash_table_lookup(context->env, "PATH"), ";");
-    g_autoptr(GPtrArray) kept = wy_strings_new();
+    g_autoptr(GPtrArray) remaining = wy_strings_new();
     WY_EACH (const char, folder, folders)
         if (wy_matches("(?i)\\\\system32\\\\?$", folder) || !is_of_toolkit(folder))
-            wy_strings_add(kept, folder);
-    g_hash_table_replace(context->env, g_strdup("PATH"), wy_strings_join(kept, ";"));
+            wy_strings_add(remaining, folder);
+    g_hash_table_replace(context->env, g_strdup("PATH"), wy_strings_join(remaining, ";"));
 }
 
 void wy_windows_explain_failure(WyStageContext *context, const char *what, const WyManifest *wheel)

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define MEND "install the Build Tools for Visual Studio, with \"Desktop development with C++\""
+#define HOW_TO_FIX                                                                                 \
+    "install the Build Tools for Visual Studio, with \"Desktop development with C++\""
 
 /* The toolset 14.NN has the compiler whose _MSC_VER is 19NN. */
 #define FIRST_MSC_VER 1900
@@ -49,7 +50,7 @@ static int best_first(const void *first, const void *second)
 
 GPtrArray *wy_msvc_toolsets(const char *vswhere_json, GError **error)
 {
-    /* Some releases of vswhere write a translated description in the console's code page. */
+    /* Some versions of vswhere write a translated description in the console's code page. */
     g_autofree char *text = g_utf8_make_valid(vswhere_json, -1);
     g_autoptr(json_t) instances = wy_json_parse(text, strlen(text), NULL);
     if (!json_is_array(instances))
@@ -70,7 +71,7 @@ static int64_t number(const char *text)
 const WyToolset *wy_msvc_choose(const GPtrArray *toolsets, const char *host_config, GError **error)
 {
     if (toolsets->len == 0)
-        return wy_fail_null(error, WY_ERROR_FAILED, "this worker has no C++ compiler; " MEND);
+        return wy_fail_null(error, WY_ERROR_FAILED, "this worker has no C++ compiler; " HOW_TO_FIX);
 
     /* nvcc states its own range, so a toolkit newer than this program is judged rightly too. */
     g_autoptr(GPtrArray) refused =

@@ -10,10 +10,10 @@
 
 #include <glib/gstdio.h>
 
-static json_t *read_manifest(const char *site, const char *release, const char *scratch,
+static json_t *read_manifest(const char *site, const char *version, const char *scratch,
                              GError **error)
 {
-    g_autofree char *url = g_strdup_printf("%s/redistrib_%s.json", site, release);
+    g_autofree char *url = g_strdup_printf("%s/redistrib_%s.json", site, version);
     g_autofree char *path = wy_path(scratch, "manifest.json");
     g_autofree char *sha256 = wy_http_download(url, path, NULL, error);
     g_autoptr(GString) text = sha256 ? wy_file_read(path, WY_MAX_JSON_BYTES, error) : NULL;
@@ -26,10 +26,10 @@ static bool merge(const char *from, const char *to, GError **error)
     g_autoptr(GPtrArray) names = wy_folder_list(from);
     WY_EACH (const char, name, names) {
         g_autofree char *source = wy_path(from, name);
-        g_autofree char *target = wy_path(to, name);
-        if (!wy_file_exists(target) && g_rename(source, target) != 0)
+        g_autofree char *destination = wy_path(to, name);
+        if (!wy_file_exists(destination) && g_rename(source, destination) != 0)
             return wy_fail_errno(error, "move", source);
-        if (wy_file_is_folder(source) && !merge(source, target, error))
+        if (wy_file_is_folder(source) && !merge(source, destination, error))
             return false;
     }
     return true;
@@ -54,18 +54,18 @@ static bool add_part(const char *site, const json_t *entry, const char *scratch,
     return merge(top, folder, error);
 }
 
-static bool add_parts(const char *site, const char *release, const char *platform,
+static bool add_parts(const char *site, const char *version, const char *platform,
                       const GPtrArray *parts, const char *scratch, const char *folder,
                       GError **error)
 {
-    g_autoptr(json_t) manifest = read_manifest(site, release, scratch, error);
+    g_autoptr(json_t) manifest = read_manifest(site, version, scratch, error);
     if (!manifest)
         return false;
     WY_EACH (const char, part, parts) {
         const json_t *entry = json_object_get(json_object_get(manifest, part), platform);
         if (!wy_json_get_string(entry, "relative_path") ||
             !wy_hash_is_valid(wy_json_get_string(entry, "sha256")))
-            return wy_fail(error, WY_ERROR_INPUT, "CUDA %s has no archive of %s for %s", release,
+            return wy_fail(error, WY_ERROR_INPUT, "CUDA %s has no archive of %s for %s", version,
                            part, platform);
         if (!add_part(site, entry, scratch, folder, error))
             return false;
@@ -73,7 +73,7 @@ static bool add_parts(const char *site, const char *release, const char *platfor
     return true;
 }
 
-bool wy_redist_fetch(const char *site, const char *release, const char *os, const GPtrArray *parts,
+bool wy_redist_fetch(const char *site, const char *version, const char *os, const GPtrArray *parts,
                      const char *folder, GError **error)
 {
     const char *platform = wy_equal(os, "linux-aarch64") ? "linux-sbsa" : "linux-x86_64";
@@ -81,7 +81,7 @@ bool wy_redist_fetch(const char *site, const char *release, const char *os, cons
     g_autofree char *scratch = wy_path(folder, ".fetching");
     g_autofree char *lib64 = wy_path(folder, "lib64");
     bool fetched = wy_folder_make(scratch, error) &&
-                   add_parts(bare_site, release, platform, parts, scratch, folder, error);
+                   add_parts(bare_site, version, platform, parts, scratch, folder, error);
     wy_tree_remove(scratch);
     return fetched && (wy_file_exists(lib64) || wy_file_symlink("lib", lib64, error));
 }

@@ -31,9 +31,9 @@ static bool fill_from_redist(WyStageContext *context, const char *folder,
 {
     g_autoptr(GPtrArray) parts = wy_strings_new();
     wy_strings_extend(parts, requirements);
-    g_autofree char *release = g_ptr_array_steal_index(parts, 0);
+    g_autofree char *version = g_ptr_array_steal_index(parts, 0);
     const char *site = context->config->cuda_redist;
-    return wy_redist_fetch(site ? site : wy_cuda_redist_site(), release, context->spec->target.os,
+    return wy_redist_fetch(site ? site : wy_cuda_redist_site(), version, context->spec->target.os,
                            parts, folder, error);
 }
 
@@ -50,14 +50,14 @@ static char *from_redist(WyStageContext *context, const char *version, const GPt
 static const struct {
     char *(*fetch)(WyStageContext *work, const char *version, const GPtrArray *parts,
                    GError **error);
-    size_t name; /* where a WyCudaComponent has this route's name for it */
-} routes[] = {
+    size_t name; /* where a WyCudaComponent has this source's name for it */
+} sources[] = {
     [WY_TOOLKIT_INDEX] = {wy_toolkit_from_index, offsetof(WyCudaComponent, index)},
     [WY_TOOLKIT_CONDA] = {wy_toolkit_from_conda, offsetof(WyCudaComponent, conda)},
     [WY_TOOLKIT_REDIST] = {from_redist, offsetof(WyCudaComponent, redist)},
 };
 
-static char *fetch(WyStageContext *context, WyToolkitRoute route, const char *version,
+static char *fetch(WyStageContext *context, WyToolkitRoute source, const char *version,
                    GError **error)
 {
     /* A part that the table lacks is asked for by the name that the matrix gives. */
@@ -68,7 +68,7 @@ static char *fetch(WyStageContext *context, WyToolkitRoute route, const char *ve
         guint place;
         bool asked = component->index &&
                      g_ptr_array_find_with_equal_func(parts, component->index, g_str_equal, &place);
-        const char *name = G_STRUCT_MEMBER(const char *, component, routes[route].name);
+        const char *name = G_STRUCT_MEMBER(const char *, component, sources[source].name);
         if (asked)
             g_ptr_array_remove_index(parts, place);
         if (name && (asked || component->usual))
@@ -76,7 +76,7 @@ static char *fetch(WyStageContext *context, WyToolkitRoute route, const char *ve
     }
     wy_strings_extend(parts, named);
     wy_strings_sort(parts);
-    return routes[route].fetch(context, version, parts, error);
+    return sources[source].fetch(context, version, parts, error);
 }
 
 static const char *installed(const WyWorkerConfig *config, const char *wanted, int parts)
@@ -100,13 +100,13 @@ char *wy_toolkit_provide(WyStageContext *context, GError **error)
                             wanted, config->cuda);
 
     const char *folder = installed(context->config, wanted, 2);
-    WyToolkitRoute route = wy_cuda_toolkit_route(wanted, config->os, wy_conda_is_usable(context));
+    WyToolkitRoute source = wy_cuda_toolkit_route(wanted, config->os, wy_conda_is_usable(context));
     /* An installed toolkit of the same major is worth more than gigabytes of an older one. */
-    if (!folder && !exact && (context->config->python || route != WY_TOOLKIT_INDEX))
+    if (!folder && !exact && (context->config->python || source != WY_TOOLKIT_INDEX))
         folder = installed(context->config, wanted, 1);
     if (folder)
         return g_strdup(folder);
-    if (context->config->python || route == WY_TOOLKIT_NOWHERE)
+    if (context->config->python || source == WY_TOOLKIT_NOWHERE)
         return wy_fail_null(error, WY_ERROR_FAILED, "this worker has no nvcc %s", wanted);
-    return fetch(context, route, wanted, error);
+    return fetch(context, source, wanted, error);
 }

@@ -38,7 +38,7 @@ static void explain_missing_dll(WyStageContext *context)
 
 WyTorchCheck *wy_stage_check_torch(WyStageContext *context, GError **error)
 {
-    wy_attempt_say("importing torch, as a control");
+    wy_attempt_say("checking that torch imports by itself");
     const WyStep step = {"torch itself is broken here, not the wheel: `import torch`",
                          WY_FAULT_TORCH, .timeout_s = IMPORT_TIMEOUT_S};
     g_autoptr(json_t) answer = wy_stage_ask(context, &step, "torch_check", "describe", NULL, error);

@@ -12,7 +12,7 @@
 #define FARM_WHEELS "farm"
 #define FARM_PINS "farm.txt"
 
-/* The pins keep a newer release on the index from being taken in their place. */
+/* The pins keep a newer version on the index from being taken in their place. */
 bool wy_venv_add_farm_wheels(WyStageContext *context, GError **error)
 {
     g_autofree char *folder = wy_stage_path(context, FARM_WHEELS);
@@ -41,8 +41,8 @@ static char *torch_place(const WyStageContext *context)
     const char *place = config->torch_source ? g_hash_table_lookup(context->config->torch_sources,
                                                                    config->torch_source)
                                              : NULL;
-    g_autofree char *variant = wy_cuda_tag(config->cuda);
-    return place ? wy_replace(place, "{variant}", variant) : NULL;
+    g_autofree char *tag = wy_cuda_tag(config->cuda);
+    return place ? wy_replace(place, "{variant}", tag) : NULL;
 }
 
 /* From 3.14 on, uv takes a bare version to mean a free-threaded build as well. */

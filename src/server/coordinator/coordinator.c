@@ -1,4 +1,4 @@
-/* Starting, stopping, and the chores between. */
+/* Starting, stopping, and the periodic work between. */
 #include "private.h"
 
 #include "wheelyard/server/db/workers.h"
@@ -23,7 +23,7 @@ static const WyField wy_coordinator_address_fields[] = {
 };
 WY_DEFINE_RECORD(WyCoordinatorAddress, wy_coordinator_address);
 
-/* Mends what the last coordinator left. If that was a `build`, nobody waits for its release. */
+/* Cleans up what the last coordinator left. If that was a `build`, nobody waits for its release. */
 static bool take_over(WyStore *store, GError **error)
 {
     wy_store_begin(store);
@@ -45,14 +45,14 @@ static void on_trash_emptied(uv_work_t *work, int status)
     g_free(work);
 }
 
-static void take_out_trash(WyCoordinator *c)
+static void empty_trash_later(WyCoordinator *c)
 {
     uv_work_t *work = g_new(uv_work_t, 1);
     work->data = c->store;
     uv_queue_work(c->loop, work, empty_trash, on_trash_emptied);
 }
 
-static void collect(WyCoordinator *c)
+static void collect_garbage(WyCoordinator *c)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(WyGcReport) report = wy_store_gc(c->store, c->config->gc, &error);
@@ -61,7 +61,7 @@ static void collect(WyCoordinator *c)
     else if (report->freed || report->over)
         wy_log("gc: freed %" PRId64 " MiB%s", report->freed / WY_MIB,
                report->over ? "; what must be kept is over max_size" : "");
-    take_out_trash(c);
+    empty_trash_later(c);
 }
 
 static void on_changed(void *context, const WyApiChange *change)
@@ -70,7 +70,7 @@ static void on_changed(void *context, const WyApiChange *change)
     wy_coordinator_step(c, NULL);
     wy_workers_review(c, change);
     if (change->trash)
-        take_out_trash(c);
+        empty_trash_later(c);
 }
 
 static uint64_t busy_ns(const WyCoordinator *c)
@@ -97,7 +97,7 @@ static void on_tick(uv_timer_t *tick)
         return;
     if (c->config->gc && !c->attached && uv_now(c->loop) >= c->next_gc) {
         c->next_gc = uv_now(c->loop) + GC_MS;
-        collect(c);
+        collect_garbage(c);
     }
     /* Starting a child costs in proportion to the heap, which a large release leaves half empty. */
     if (uv_now(c->loop) >= c->next_trim) {
@@ -137,7 +137,7 @@ static void on_turn(uv_prepare_t *turn)
     take_results(c);
     if (c->stopped)
         return;
-    if (c->results.length || c->upload_line.length)
+    if (c->results.length || c->upload_queue.length)
         uv_idle_start(&c->busy, stay_awake);
     else
         uv_idle_stop(&c->busy);
@@ -254,7 +254,7 @@ void wy_coordinator_free(WyCoordinator *c)
     g_hash_table_unref(c->links);
     g_hash_table_unref(c->peers);
     g_queue_clear_full(&c->results, wy_queued_result_free);
-    g_queue_clear(&c->upload_line);
+    g_queue_clear(&c->upload_queue);
     g_hash_table_unref(c->uploads);
     g_hash_table_unref(c->local_attempts);
     g_ptr_array_unref(c->pools);

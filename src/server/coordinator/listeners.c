@@ -1,4 +1,4 @@
-/* The ports that the coordinator listens on, and the keys to them. */
+/* The ports that the coordinator listens on, and the token and TLS key that guard them. */
 #include "private.h"
 
 #include "wheelyard/util/net/token.h"
@@ -17,9 +17,9 @@
 static char *owner_token(const char *state, GError **error)
 {
     g_autofree char *path = wy_path(state, WY_STATE_TOKEN);
-    g_autoptr(GString) kept = wy_file_read(path, MAX_TOKEN_FILE_BYTES, NULL);
-    if (kept && *g_strstrip(kept->str))
-        return g_strdup(kept->str);
+    g_autoptr(GString) saved = wy_file_read(path, MAX_TOKEN_FILE_BYTES, NULL);
+    if (saved && *g_strstrip(saved->str))
+        return g_strdup(saved->str);
 
     g_autofree char *token = wy_token_new(NULL, error);
     g_autofree char *line = g_strconcat(token, "\n", NULL);

@@ -41,10 +41,10 @@ struct WyCoordinator {
     bool on_loopback; /* that listener is */
 
     GHashTable *links;          /* the set of every connection */
-    GQueue strangers;           /* those that have yet to say hello, oldest first */
+    GQueue unauthenticated;     /* those that have yet to say hello, oldest first */
     GHashTable *peers;          /* those that have been welcomed, by name */
     GHashTable *uploads;        /* results whose outputs are on their way, by attempt */
-    GQueue upload_line;         /* those whose next step is due */
+    GQueue upload_queue;        /* those whose next step is due */
     GHashTable *local_attempts; /* by number */
     GQueue results;             /* WyQueuedResult */
     GPtrArray *pools;
@@ -54,11 +54,11 @@ struct WyCoordinator {
 typedef struct {
     WyCoordinator *c;
     WyLink *link;
-    GList *waiting; /* its place among the strangers */
+    GList *waiting; /* its place among the unauthenticated */
 
     /* Once it has been welcomed. */
     char *name, *instance;
-    char *grant; /* the name of its token; NULL if it needed none */
+    char *token_name; /* the name of its token; NULL if it needed none */
     bool leaving;
 } WyPeer;
 

@@ -28,7 +28,7 @@ typedef struct {
     WySupervisor *child;
     uint64_t next_round, next_submission;
     int64_t to_submit, failures;
-    bool surveyed;
+    bool has_listed;
 } Pool;
 
 static void pool_free(void *pointer)
@@ -180,8 +180,8 @@ static void submit(Pool *pool)
 static void retire_all_but(Pool *pool, const GPtrArray *listed)
 {
     WyStore *store = pool->c->store;
-    g_autoptr(GPtrArray) grants = wy_store_tokens(store);
-    WY_EACH (const WyTokenRecord, record, grants) {
+    g_autoptr(GPtrArray) tokens = wy_store_tokens(store);
+    WY_EACH (const WyTokenRecord, record, tokens) {
         if (!wy_equal(record->pool, pool->config->name) || wy_strings_has(listed, record->name) ||
             wy_workers_link(pool->c, record->name))
             continue;
@@ -215,7 +215,7 @@ static void on_listed(const char *how, bool timed_out, void *context)
         return;
     g_autoptr(GPtrArray) listed = wy_capture_all("(?m)^\\d+ [A-Z_]+ (\\S+)$", table->str);
     g_autoptr(GPtrArray) pending = wy_capture_all("(?m)^(\\d+) PENDING ", table->str);
-    pool->surveyed = true;
+    pool->has_listed = true;
     pool->report->jobs = listed->len;
     retire_all_but(pool, listed);
     if (!wy_coordinator_check(pool->c))
@@ -241,7 +241,7 @@ void wy_slurm_tick(WyCoordinator *c)
         if (pool->child || now < pool->next_round)
             continue;
         pool->next_round = now + poll_ms(pool);
-        if (pool->surveyed && !pool->report->jobs && !workers_wanted(pool))
+        if (pool->has_listed && !pool->report->jobs && !workers_wanted(pool))
             continue;
         g_autoptr(GPtrArray) argv = wy_strings_of("squeue", "--me", "--all", "--noheader",
                                                   "--format=%i %T %k", "--name", pool->job_name);

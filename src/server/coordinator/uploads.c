@@ -20,7 +20,7 @@ typedef struct {
     int damaged;        /* how often an output has come with the wrong hash */
     uint64_t resume_at; /* after this side could not store it; else 0 */
 
-    GList *place; /* in the line for its next step */
+    GList *place; /* in the queue, while its next step is due */
 
     /* While `checking`, another thread has `sha256`, `path` and `error`. */
     bool checking;
@@ -41,10 +41,10 @@ static void upload_free(void *pointer)
     g_free(upload);
 }
 
-static void leave_line(Upload *upload)
+static void dequeue(Upload *upload)
 {
     if (upload->place)
-        g_queue_delete_link(&upload->c->upload_line, g_steal_pointer(&upload->place));
+        g_queue_delete_link(&upload->c->upload_queue, g_steal_pointer(&upload->place));
 }
 
 void wy_uploads_init(WyCoordinator *c)
@@ -57,7 +57,7 @@ void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt)
     Upload *upload = g_hash_table_lookup(c->uploads, &attempt);
     if (!upload || !wy_equal(upload->worker, worker))
         return;
-    leave_line(upload);
+    dequeue(upload);
     WyLink *link = wy_workers_link(c, worker);
     if (link)
         wy_link_forget(link, attempt);
@@ -108,23 +108,23 @@ static void pull_next(Upload *upload)
 
 bool wy_uploads_advance(WyCoordinator *c)
 {
-    Upload *upload = g_queue_peek_head(&c->upload_line);
+    Upload *upload = g_queue_peek_head(&c->upload_queue);
     if (!upload)
         return false;
-    leave_line(upload);
+    dequeue(upload);
     if (!upload->checking)
         pull_next(upload);
     return true;
 }
 
-static void join_line(Upload *upload)
+static void enqueue(Upload *upload)
 {
     WyCoordinator *c = upload->c;
     upload->resume_at = 0;
     if (upload->place)
         return;
-    g_queue_push_tail(&c->upload_line, upload);
-    upload->place = c->upload_line.tail;
+    g_queue_push_tail(&c->upload_queue, upload);
+    upload->place = c->upload_queue.tail;
 }
 
 void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, const WyResult *result)
@@ -140,7 +140,7 @@ void wy_uploads_begin(WyCoordinator *c, const char *worker, int64_t attempt, con
                                 result->reason ? upload->result->reason : "no reason given");
         g_hash_table_insert(c->uploads, &upload->attempt, upload);
     }
-    join_line(upload);
+    enqueue(upload);
 }
 
 /* An output may have taken hours, so it is given up only if the worker's own copy is no good. */
@@ -150,7 +150,7 @@ static void on_problem(Upload *upload, const GError *problem)
     if (g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND) ||
         (is_damaged && ++upload->damaged == MAX_DAMAGED)) {
         wy_result_set_fault(upload->result, WY_FAULT_FARM, "%s", problem->message);
-        join_line(upload);
+        enqueue(upload);
         return;
     }
     wy_log("attempt %" PRId64 ": %s; it will be fetched again", upload->attempt, problem->message);
@@ -164,7 +164,7 @@ void wy_uploads_tick(WyCoordinator *c)
     for (const GList *each = all; each; each = each->next) {
         Upload *upload = each->data;
         if (upload->resume_at && upload->resume_at <= uv_now(c->loop))
-            join_line(upload);
+            enqueue(upload);
     }
 }
 
@@ -184,7 +184,7 @@ static void on_checked(uv_work_t *work, int status)
     else if (error)
         on_problem(upload, error);
     else
-        join_line(upload);
+        enqueue(upload);
 }
 
 void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem)

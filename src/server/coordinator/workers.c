@@ -17,13 +17,13 @@ static void refuse(const WyPeer *peer, const char *why, bool final)
 static void stop_waiting(WyPeer *peer)
 {
     if (peer->waiting)
-        g_queue_delete_link(&peer->c->strangers, g_steal_pointer(&peer->waiting));
+        g_queue_delete_link(&peer->c->unauthenticated, g_steal_pointer(&peer->waiting));
 }
 
 /* Joining. */
 
-static const char *objection_to_token(const WyPeer *peer, const WyMessage *hello,
-                                      const WyTokenRecord *record)
+static const char *token_problem(const WyPeer *peer, const WyMessage *hello,
+                                 const WyTokenRecord *record)
 {
     const WyCoordinator *c = peer->c;
     if (c->attached && !hello->token)
@@ -42,7 +42,7 @@ static const char *objection_to_token(const WyPeer *peer, const WyMessage *hello
     return record->role == WY_ROLE_WORKER ? NULL : "the token is not a worker's";
 }
 
-static const char *objection_to_offer(const WyCapabilities *capabilities)
+static const char *capabilities_problem(const WyCapabilities *capabilities)
 {
     if (!capabilities || !capabilities->instance || capabilities->local ||
         capabilities->slots < 1 || capabilities->slots > MAX_SLOTS)
@@ -80,36 +80,36 @@ static void on_hello(WyPeer *peer, const WyMessage *hello)
     g_autoptr(WyTokenRecord) record = hash ? wy_store_token(c->store, hash) : NULL;
     if (!wy_coordinator_check(c))
         return;
-    const char *why = objection_to_token(peer, hello, record);
+    const char *why = token_problem(peer, hello, record);
     if (hello->protocol != WY_PROTOCOL_VERSION)
         why = "it speaks another version of the protocol; use a worker of version " WY_VERSION;
-    if (why || (why = objection_to_offer(hello->offer))) {
+    if (why || (why = capabilities_problem(hello->offer))) {
         refuse(peer, why, true);
         return;
     }
 
-    WyPeer *namesake = g_hash_table_lookup(c->peers, hello->offer->name);
-    if (namesake && !g_str_equal(namesake->instance, hello->offer->instance)) {
+    WyPeer *existing = g_hash_table_lookup(c->peers, hello->offer->name);
+    if (existing && !g_str_equal(existing->instance, hello->offer->instance)) {
         g_autofree char *taken =
-            g_strdup_printf("another worker is called %s; choose another --name", namesake->name);
+            g_strdup_printf("another worker is called %s; choose another --name", existing->name);
         refuse(peer, taken, false);
         return;
     }
     /* The same worker again: its old connection is dead, though we had not noticed. */
-    if (namesake) {
-        g_hash_table_remove(c->peers, namesake->name);
-        wy_set(&namesake->name, NULL);
-        wy_link_close(namesake->link, "the worker has connected again");
+    if (existing) {
+        g_hash_table_remove(c->peers, existing->name);
+        wy_set(&existing->name, NULL);
+        wy_link_close(existing->link, "the worker has connected again");
     }
-    peer->grant = g_strdup(record ? record->name : NULL);
+    peer->token_name = g_strdup(record ? record->name : NULL);
     wy_slurm_joined(c, record ? record->pool : NULL, hello->offer);
     welcome(peer, hello);
 }
 
-static void dismiss_if_granted(void *name, void *pointer, void *grant)
+static void dismiss_if_revoked(void *name, void *pointer, void *token_name)
 {
     WyPeer *peer = pointer;
-    if (!wy_equal(peer->grant, grant))
+    if (!wy_equal(peer->token_name, token_name))
         return;
     peer->leaving = true;
     refuse(peer, "the token has been revoked", true);
@@ -118,7 +118,7 @@ static void dismiss_if_granted(void *name, void *pointer, void *grant)
 void wy_workers_review(WyCoordinator *c, const WyApiChange *change)
 {
     if (change->revoked)
-        g_hash_table_foreach(c->peers, dismiss_if_granted, (char *)change->revoked);
+        g_hash_table_foreach(c->peers, dismiss_if_revoked, (char *)change->revoked);
     if (!change->worker || c->attached || !wy_workers_link(c, change->worker))
         return;
     WyStanding standing = wy_store_standing(c->store, change->worker);
@@ -148,7 +148,8 @@ static void on_message(void *context, const WyMessage *message)
         else
             wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_DROP, .attempt = message->attempt});
     } else if (peer->name && message->type == WY_MESSAGE_CAPABILITIES &&
-               !objection_to_offer(message->offer) && wy_equal(message->offer->name, peer->name)) {
+               !capabilities_problem(message->offer) &&
+               wy_equal(message->offer->name, peer->name)) {
         message->offer->sole = c->attached;
         wy_coordinator_step(c, &(WyEvent){WY_EVENT_CAPABILITIES, .capabilities = message->offer});
     } else {
@@ -188,20 +189,20 @@ static void on_closed(void *context, const char *why)
     }
     g_free(peer->name);
     g_free(peer->instance);
-    g_free(peer->grant);
+    g_free(peer->token_name);
 }
 
 WyLink *wy_workers_new_link(WyCoordinator *c)
 {
     static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
-    if (c->strangers.length >= WY_MAX_STRANGERS) {
-        WyPeer *oldest = g_queue_peek_head(&c->strangers);
+    if (c->unauthenticated.length >= WY_MAX_STRANGERS) {
+        WyPeer *oldest = g_queue_peek_head(&c->unauthenticated);
         stop_waiting(oldest);
         wy_link_close(oldest->link, "too many have not said hello");
     }
     WyPeer *peer = g_new(WyPeer, 1);
-    g_queue_push_tail(&c->strangers, peer);
-    *peer = (WyPeer){c, wy_link_new(c->loop, &handlers, peer), c->strangers.tail};
+    g_queue_push_tail(&c->unauthenticated, peer);
+    *peer = (WyPeer){c, wy_link_new(c->loop, &handlers, peer), c->unauthenticated.tail};
     g_hash_table_add(c->links, peer->link);
     return peer->link;
 }

@@ -1,4 +1,4 @@
-/* A delivery's folder holds the order that it was given, the notes that it writes, and its log. */
+/* A sync's folder holds its target's settings, the progress that it reports, and its log. */
 #include "wheelyard/server/publish/publisher.h"
 
 #include "backend.h"
@@ -11,42 +11,42 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#define ORDER "order.json"
-#define NOTES "notes"
+#define SETTINGS "order.json"
+#define PROGRESS "notes"
 #define LOG "log"
 #define DEFAULT_ATTEMPTS 40 /* with the store's back-off, more than a day */
-#define NOTES_PER_TICK_BYTES (128 * WY_KIB)
-#define LONGEST_REST_MS 10000
+#define PROGRESS_PER_TICK_BYTES (128 * WY_KIB)
+#define LONGEST_PAUSE_MS 10000
 #define SILENCE_LIMIT_S (6 * 3600)
 
 typedef struct {
     const WyPublishTarget *target;
-    uint64_t rests_until;
+    uint64_t next_sync;
 
-    /* While it has a delivery. */
+    /* While it has a sync. */
     char *folder;
     WySupervisor *child;
-    int64_t changes, notes_offset;
+    int64_t changes, progress_offset;
     uint64_t began_at;
     int64_t quiet_until, resume_at;
     char *problem;
-} Lane;
+} TargetState;
 
 struct WyPublisher {
     uv_loop_t *loop;
     WyStore *store;
     const char *program;
     GPtrArray *targets;
-    GPtrArray *lanes;
+    GPtrArray *states;
 };
 
-static void lane_clear(Lane *lane)
+static void target_state_clear(TargetState *t)
 {
-    if (lane->folder)
-        wy_tree_remove(lane->folder);
-    g_free(lane->folder);
-    g_free(lane->problem);
-    *lane = (Lane){lane->target};
+    if (t->folder)
+        wy_tree_remove(t->folder);
+    g_free(t->folder);
+    g_free(t->problem);
+    *t = (TargetState){t->target};
 }
 
 static void configure(WyStore *store, const WyPublishTarget *target)
@@ -72,33 +72,33 @@ WyPublisher *wy_publisher_start(uv_loop_t *loop, WyStore *store, GPtrArray *targ
     wy_store_unconfigure_targets(store);
     WY_EACH (const WyPublishTarget, target, targets) {
         configure(store, target);
-        g_ptr_array_add(p->lanes, g_memdup2(&(Lane){target}, sizeof(Lane)));
+        g_ptr_array_add(p->states, g_memdup2(&(TargetState){target}, sizeof(TargetState)));
     }
     return wy_store_commit(store, error) ? g_steal_pointer(&p) : NULL;
 }
 
 void wy_publisher_restrict(WyPublisher *p, const GPtrArray *names)
 {
-    for (guint i = p->lanes->len; i-- > 0;)
-        if (!wy_strings_has(names, ((Lane *)p->lanes->pdata[i])->target->name))
-            g_ptr_array_remove_index(p->lanes, i);
+    for (guint i = p->states->len; i-- > 0;)
+        if (!wy_strings_has(names, ((TargetState *)p->states->pdata[i])->target->name))
+            g_ptr_array_remove_index(p->states, i);
 }
 
 static void on_exited(const char *how, bool timed_out, void *context)
 {
-    Lane *lane = context;
-    lane->child = NULL;
+    TargetState *t = context;
+    t->child = NULL;
     if (timed_out)
-        wy_set(&lane->problem, "the delivery timed out");
-    if (!how || lane->problem)
+        wy_set(&t->problem, "the sync timed out");
+    if (!how || t->problem)
         return;
-    g_autofree char *path = wy_path(lane->folder, LOG);
+    g_autofree char *path = wy_path(t->folder, LOG);
     g_autoptr(GString) log = wy_file_read_part(path, 0, WY_MAX_REASON_CHARS, NULL);
     g_autofree char *words = wy_text_one_line(log ? log->str : "");
-    wy_setf(&lane->problem, "the delivery %s%s%s", how, *words ? ": " : "", words);
+    wy_setf(&t->problem, "the sync %s%s%s", how, *words ? ": " : "", words);
 }
 
-/* Of the coordinator's secrets, a delivery gets only its own target's. */
+/* Of the coordinator's secrets, a sync gets only its own target's. */
 static GHashTable *environment_for(const WyPublishTarget *target)
 {
     GHashTable *environment = wy_environment_for(WY_FOR_SELF | WY_FOR_NETWORK);
@@ -111,29 +111,29 @@ static GHashTable *environment_for(const WyPublishTarget *target)
     return environment;
 }
 
-/* The order may hold a secret, so its folder is closed to others. */
-static void begin_delivery(WyPublisher *p, Lane *lane)
+/* The settings may hold a secret, so the folder is closed to others. */
+static void begin_sync(WyPublisher *p, TargetState *t)
 {
-    lane->folder = wy_store_scratch_path(p->store);
-    lane->began_at = uv_now(p->loop);
-    g_autofree char *order = wy_path(lane->folder, ORDER);
-    g_autofree char *log = wy_path(lane->folder, LOG);
-    g_autofree char *notes = wy_path(lane->folder, NOTES);
-    g_autoptr(GPtrArray) argv = wy_strings_of(p->program, "deliver", lane->folder);
-    g_autoptr(GHashTable) env = environment_for(lane->target);
+    t->folder = wy_store_scratch_path(p->store);
+    t->began_at = uv_now(p->loop);
+    g_autofree char *settings = wy_path(t->folder, SETTINGS);
+    g_autofree char *log = wy_path(t->folder, LOG);
+    g_autofree char *progress = wy_path(t->folder, PROGRESS);
+    g_autoptr(GPtrArray) argv = wy_strings_of(p->program, "deliver", t->folder);
+    g_autoptr(GHashTable) env = environment_for(t->target);
     const WySupervision options = {.argv = argv,
                                    .env = env,
                                    .log = log,
                                    .silence_s = SILENCE_LIMIT_S,
-                                   .progress = notes,
+                                   .progress = progress,
                                    .exited = on_exited,
-                                   .context = lane};
+                                   .context = t};
     g_autoptr(GError) error = NULL;
-    if ((g_mkdir(lane->folder, 0700) == 0 || wy_fail_errno(&error, "make", lane->folder)) &&
-        wy_record_save(&wy_publish_target_type, lane->target, order, &error))
-        lane->child = wy_supervisor_start(p->loop, &options, &error);
+    if ((g_mkdir(t->folder, 0700) == 0 || wy_fail_errno(&error, "make", t->folder)) &&
+        wy_record_save(&wy_publish_target_type, t->target, settings, &error))
+        t->child = wy_supervisor_start(p->loop, &options, &error);
     if (error)
-        wy_set(&lane->problem, error->message);
+        wy_set(&t->problem, error->message);
 }
 
 static void commit(WyStore *store)
@@ -144,88 +144,88 @@ static void commit(WyStore *store)
 }
 
 /* Stores the next of the child's whole lines, and says whether there were any. */
-static bool take_notes(WyPublisher *p, Lane *lane)
+static bool store_progress(WyPublisher *p, TargetState *t)
 {
-    g_autofree char *path = wy_path(lane->folder, NOTES);
+    g_autofree char *path = wy_path(t->folder, PROGRESS);
     g_autoptr(GString) piece =
-        wy_file_read_part(path, lane->notes_offset, NOTES_PER_TICK_BYTES, NULL);
+        wy_file_read_part(path, t->progress_offset, PROGRESS_PER_TICK_BYTES, NULL);
     char *end = piece ? strrchr(piece->str, '\n') : NULL;
     if (!end)
         return false;
     *end = '\0';
-    lane->notes_offset += end + 1 - piece->str;
+    t->progress_offset += end + 1 - piece->str;
 
     g_autoptr(GPtrArray) lines = wy_strings_split(piece->str, "\n");
     wy_store_begin(p->store);
     WY_EACH (const char, line, lines) {
-        g_autoptr(WySyncProgress) note = wy_record_from_text(&wy_sync_progress_type, line, NULL);
-        if (!note)
+        g_autoptr(WySyncProgress) update = wy_record_from_text(&wy_sync_progress_type, line, NULL);
+        if (!update)
             continue;
-        wy_store_save_sync_progress(p->store, lane->target->name, note);
-        lane->quiet_until = note->quiet_until;
-        lane->resume_at = note->resume_at;
-        if (note->problem)
-            wy_set(&lane->problem, note->problem);
-        if (note->receipt && note->receipt->problem)
-            wy_log("target %s: %s", lane->target->name, note->receipt->problem);
+        wy_store_save_sync_progress(p->store, t->target->name, update);
+        t->quiet_until = update->quiet_until;
+        t->resume_at = update->resume_at;
+        if (update->problem)
+            wy_set(&t->problem, update->problem);
+        if (update->receipt && update->receipt->problem)
+            wy_log("target %s: %s", t->target->name, update->receipt->problem);
     }
     commit(p->store);
     return true;
 }
 
-static void end_delivery(WyPublisher *p, Lane *lane)
+static void end_sync(WyPublisher *p, TargetState *t)
 {
-    const WyPublishTarget *target = lane->target;
+    const WyPublishTarget *target = t->target;
     const WySyncProgress last = {
-        .quiet_until = lane->quiet_until, .resume_at = lane->resume_at, .problem = lane->problem};
+        .quiet_until = t->quiet_until, .resume_at = t->resume_at, .problem = t->problem};
     wy_store_begin(p->store);
-    wy_store_end_sync(p->store, target->name, lane->changes, &last,
+    wy_store_end_sync(p->store, target->name, t->changes, &last,
                       target->attempts ? target->attempts : DEFAULT_ATTEMPTS);
     commit(p->store);
-    wy_log("target %s: %s", target->name, lane->problem ? lane->problem : "delivered");
+    wy_log("target %s: %s", target->name, t->problem ? t->problem : "synced");
     /* While wheels stream in, pages are then written for several at a time. */
-    uint64_t took = uv_now(p->loop) - lane->began_at;
-    lane_clear(lane);
-    lane->rests_until = uv_now(p->loop) + MIN(took / 2, LONGEST_REST_MS);
+    uint64_t took = uv_now(p->loop) - t->began_at;
+    target_state_clear(t);
+    t->next_sync = uv_now(p->loop) + MIN(took / 2, LONGEST_PAUSE_MS);
 }
 
-static void watch(WyPublisher *p, Lane *lane)
+static void watch(WyPublisher *p, TargetState *t)
 {
-    if (!take_notes(p, lane) && !lane->child)
-        end_delivery(p, lane);
+    if (!store_progress(p, t) && !t->child)
+        end_sync(p, t);
 }
 
 void wy_publisher_tick(WyPublisher *p)
 {
-    WY_EACH (Lane, lane, p->lanes) {
-        if (lane->folder)
-            watch(p, lane);
-        else if (uv_now(p->loop) >= lane->rests_until &&
-                 (lane->changes = wy_store_target_due(p->store, lane->target->name)))
-            begin_delivery(p, lane);
+    WY_EACH (TargetState, t, p->states) {
+        if (t->folder)
+            watch(p, t);
+        else if (uv_now(p->loop) >= t->next_sync &&
+                 (t->changes = wy_store_target_due(p->store, t->target->name)))
+            begin_sync(p, t);
     }
 }
 
 void wy_publisher_stop(WyPublisher *p)
 {
-    WY_EACH (Lane, lane, p->lanes)
-        wy_supervisor_kill(lane->child);
+    WY_EACH (TargetState, t, p->states)
+        wy_supervisor_kill(t->child);
 }
 
 void wy_publisher_free(WyPublisher *p)
 {
-    WY_EACH (Lane, lane, p->lanes)
-        lane_clear(lane);
-    g_ptr_array_unref(p->lanes);
+    WY_EACH (TargetState, t, p->states)
+        target_state_clear(t);
+    g_ptr_array_unref(p->states);
     g_ptr_array_unref(p->targets);
     g_free(p);
 }
 
 /* The child's side. */
 
-static void write_note(const WySyncProgress *note, void *file)
+static void write_progress(const WySyncProgress *update, void *file)
 {
-    g_autofree char *line = wy_record_to_text(&wy_sync_progress_type, note);
+    g_autofree char *line = wy_record_to_text(&wy_sync_progress_type, update);
     fprintf(file, "%s\n", line);
     fflush(file);
 }
@@ -233,14 +233,14 @@ static void write_note(const WySyncProgress *note, void *file)
 bool wy_publisher_sync_main(const char *folder, GError **error)
 {
     wy_process_follow_parent();
-    g_autofree char *order = wy_path(folder, ORDER);
-    g_autofree char *notes_path = wy_path(folder, NOTES);
+    g_autofree char *settings = wy_path(folder, SETTINGS);
+    g_autofree char *progress_path = wy_path(folder, PROGRESS);
     g_autofree char *scratch = g_path_get_dirname(folder);
     g_autofree char *state = g_path_get_dirname(scratch);
-    g_autoptr(WyPublishTarget) target = wy_record_load(&wy_publish_target_type, order, error);
-    g_remove(order);
-    g_autoptr(FILE) notes = target ? wy_file_open(notes_path, "wb", error) : NULL;
-    g_autoptr(WyStore) store = notes ? wy_store_open(state, WY_STORE_READ, error) : NULL;
-    return store && wy_sync_run(store, target, folder, write_note, notes, error) &&
-           (!ferror(notes) || wy_fail_errno(error, "write", notes_path));
+    g_autoptr(WyPublishTarget) target = wy_record_load(&wy_publish_target_type, settings, error);
+    g_remove(settings);
+    g_autoptr(FILE) progress = target ? wy_file_open(progress_path, "wb", error) : NULL;
+    g_autoptr(WyStore) store = progress ? wy_store_open(state, WY_STORE_READ, error) : NULL;
+    return store && wy_sync_run(store, target, folder, write_progress, progress, error) &&
+           (!ferror(progress) || wy_fail_errno(error, "write", progress_path));
 }

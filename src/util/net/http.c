@@ -155,15 +155,15 @@ static bool set_trust(CURL *curl, const WyHttpRequest *request, GError **error)
 typedef struct {
     GString *body;
     WyHash *hash; /* if it is for a digest */
-} Keeper;
+} BodySink;
 
-static bool keep(const void *data, size_t size, void *context, GError **error)
+static bool collect_body(const void *data, size_t size, void *context, GError **error)
 {
-    Keeper *keeper = context;
-    if (keeper->hash)
-        wy_hash_add(keeper->hash, data, size);
-    if (!keeper->hash || keeper->body->len < DIGEST_KEEPS_BYTES)
-        g_string_append_len(keeper->body, data, (gssize)size);
+    BodySink *sink = context;
+    if (sink->hash)
+        wy_hash_add(sink->hash, data, size);
+    if (!sink->hash || sink->body->len < DIGEST_KEEPS_BYTES)
+        g_string_append_len(sink->body, data, (gssize)size);
     return true;
 }
 
@@ -184,7 +184,7 @@ static WyHttpReply *receive(CURL *curl, const WyHttpRequest *request, GError **e
     g_autoptr(WyHttpReply) reply = g_new(WyHttpReply, 1);
     *reply = (WyHttpReply){.body = g_string_new(NULL), .headers = wy_map_new()};
     g_autoptr(WyHash) hash = request->digest ? wy_hash_new() : NULL;
-    Receiver receiver = {keep, &(Keeper){reply->body, hash},
+    Receiver receiver = {collect_body, &(BodySink){reply->body, hash},
                          hash ? WY_MAX_BLOB_BYTES : WY_MAX_PAGE_BYTES};
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, reply->headers);

@@ -149,11 +149,11 @@ static int start(uv_loop_t *loop, Run *run)
 
 static void drop_carriage_returns(GString *text)
 {
-    size_t kept = 0;
+    size_t length = 0;
     for (size_t i = 0; i < text->len; i++)
         if (text->str[i] != '\r' || text->str[i + 1] != '\n')
-            text->str[kept++] = text->str[i];
-    g_string_truncate(text, kept);
+            text->str[length++] = text->str[i];
+    g_string_truncate(text, length);
 }
 
 WyExit *wy_command_run(const WyCommand *command, GError **error)

@@ -111,7 +111,7 @@ static bool pack_piece(const void *data, size_t size, void *archive, GError **er
 }
 
 /* The link's target, if it should be packed as a link: it stays inside, or leads nowhere. */
-static char *kept_link(const Packer *packer, const char *path)
+static char *link_to_pack(const Packer *packer, const char *path)
 {
     g_autofree char *target = g_file_read_link(path, NULL);
     if (!target)
@@ -129,7 +129,7 @@ static bool pack_folder(Packer *packer, const char *relative, int depth, GError 
 static bool pack_entry(Packer *packer, const char *relative, int depth, GError **error)
 {
     g_autofree char *path = wy_path(packer->root, relative);
-    g_autofree char *link = kept_link(packer, path);
+    g_autofree char *link = link_to_pack(packer, path);
     GStatBuf status = {0};
     if (!link && g_stat(path, &status) != 0)
         return wy_fail_errno(error, "read", path);

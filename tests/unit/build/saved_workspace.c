@@ -36,6 +36,6 @@ static void only_the_newest_stay_and_few_with_a_copy_of_torch(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/kept/limits", only_the_newest_stay_and_few_with_a_copy_of_torch);
+    g_test_add_func("/saved_workspace/limits", only_the_newest_stay_and_few_with_a_copy_of_torch);
     return g_test_run();
 }

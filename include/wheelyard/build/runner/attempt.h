@@ -2,7 +2,7 @@
  * An attempt runs in a child process, in a folder of its own, as plain sequential code. Its parent,
  * a worker's agent or the coordinator, only starts it, reads its log and may kill it (I7).
  *
- *   order.json, log, result.json      and on a worker, blobs/SHA256 for inputs and outputs
+ *   order.json (the job spec), log, result.json, and on a worker blobs/SHA256
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 
 /* The parent's side. */
 
-/* Makes the folder anew, and writes the order there, for `program attempt FOLDER`. */
+/* Makes the folder anew, and writes the job spec there, for `program attempt FOLDER`. */
 bool wy_attempt_prepare(const char *folder, const WyJobSpec *spec, GError **error);
 
 /*
@@ -27,7 +27,8 @@ GString *wy_attempt_read_log(const char *folder, int64_t offset, bool finished,
 /* The bytes that are free on the folder's disk; 0 if that cannot be known. */
 int64_t wy_attempt_free_disk(const char *folder);
 
-/* `how` is what WyChildExited was given. A child that left no result is the farm's fault. */
+/* `how` says how the child ended, as for WyChildExited. A child that left no result is the farm's
+ * fault. */
 WyResult *wy_attempt_result(const char *folder, const char *how);
 
 /* The child's side. */

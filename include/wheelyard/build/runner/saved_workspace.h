@@ -1,6 +1,7 @@
 /*
- * The folder and the variables of a cell's last stage on a worker, kept for `wheelyard shell` until
- * the cell passes its smoke test there. That includes a build that passed: its audit may yet fail.
+ * The folder and the variables of a cell's last stage on a worker, saved for `wheelyard shell`
+ * until the cell passes its smoke test there. That includes a build that passed: its audit may yet
+ * fail.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ typedef struct {
     char *project, *cell;
     WyStage stage;
     char *reason;    /* why the stage failed; NULL for a build that passed */
-    int64_t kept_at; /* microseconds since 1970 */
+    int64_t kept_at; /* when it was saved, in microseconds since 1970 */
     char *root;      /* the entry of the cache */
     char *folder;    /* where the stage ran its commands */
     GHashTable *env;
@@ -31,7 +32,7 @@ WY_DECLARE_RECORD(WySavedWorkspace, wy_saved_workspace);
 void wy_saved_workspace_save(const WyJobSpec *spec, const char *reason, const char *work,
                              const char *folder, GHashTable *env);
 
-/* Removes what an earlier attempt left of the order's cell. */
+/* Removes what an earlier attempt left of the job's cell. */
 void wy_saved_workspace_discard(const WyJobSpec *spec);
 
 /* All of them, from the newest to the oldest. */

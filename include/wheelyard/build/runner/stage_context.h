@@ -26,7 +26,7 @@ typedef struct {
 } WyStageContext;
 
 bool wy_stage_is_windows(const WyStageContext *context);
-/* Whether its torch is a release that the worker fetches, not an installed or a named one. */
+/* Whether its torch is an official one that the worker fetches, not an installed or a named one. */
 bool wy_stage_has_official_torch(const WyStageContext *context);
 
 /* A path in the attempt's scratch space. */

@@ -15,5 +15,5 @@ WyRemoteFile *wy_remote_file_at(const char *url);
 /* The sdist that a requirement such as "fused-ops==1.2.0" selects. None of its code is run. */
 WyRemoteFile *wy_registry_sdist(const char *requirement, GError **error);
 
-/* The target's torch wheel, then those of NVIDIA's libraries that it needs. */
+/* The configuration's torch wheel, then those of NVIDIA's libraries that it needs. */
 GPtrArray *wy_registry_torch(const WyBuildConfig *config, const char *index, GError **error);

@@ -4,8 +4,8 @@
 #include "wheelyard/util/base/text.h"
 
 /*
- * Reads SITE/redistrib_RELEASE.json, and merges the archive of each of `parts`, such as cuda_nvcc,
+ * Reads SITE/redistrib_VERSION.json, and merges the archive of each of `parts`, such as cuda_nvcc,
  * into `folder`. `os` is as in a cell. An archive must have the hash that the manifest gives.
  */
-bool wy_redist_fetch(const char *site, const char *release, const char *os, const GPtrArray *parts,
+bool wy_redist_fetch(const char *site, const char *version, const char *os, const GPtrArray *parts,
                      const char *folder, GError **error);

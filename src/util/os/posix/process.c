@@ -57,20 +57,20 @@ static GArray *list_processes(void)
     return processes;
 }
 
-/* Freezes the members of the family that are not yet in it. Returns whether it found any. */
-static bool freeze_newcomers(int root, GHashTable *family)
+/* Freezes the descendants that are not frozen yet. Returns whether it found any. */
+static bool freeze_newcomers(int root, GHashTable *frozen)
 {
-    guint before = g_hash_table_size(family);
+    guint before = g_hash_table_size(frozen);
     g_autoptr(GArray) processes = list_processes();
     for (guint i = 0; i < processes->len; i++) {
         const Process *process = &g_array_index(processes, Process, i);
         bool related = process->parent == root || process->session == root ||
-                       g_hash_table_contains(family, GINT_TO_POINTER(process->parent));
+                       g_hash_table_contains(frozen, GINT_TO_POINTER(process->parent));
         if (related && process->pid != root &&
-            g_hash_table_add(family, GINT_TO_POINTER(process->pid)))
+            g_hash_table_add(frozen, GINT_TO_POINTER(process->pid)))
             kill(process->pid, SIGSTOP);
     }
-    return g_hash_table_size(family) > before;
+    return g_hash_table_size(frozen) > before;
 }
 
 static void kill_member(void *pid, void *value, void *unused)
@@ -81,13 +81,13 @@ static void kill_member(void *pid, void *value, void *unused)
 void wy_process_kill_descendants(int pid)
 {
     /* A frozen process starts no other, and keeps its children where they can be found. */
-    g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) frozen = g_hash_table_new(NULL, NULL);
     siginfo_t unreaped;
     if (waitid(P_PID, (id_t)pid, &unreaped, WEXITED | WNOHANG | WNOWAIT) == 0)
         kill(pid, SIGSTOP);
-    while (freeze_newcomers(pid, family))
+    while (freeze_newcomers(pid, frozen))
         continue;
-    g_hash_table_foreach(family, kill_member, NULL);
+    g_hash_table_foreach(frozen, kill_member, NULL);
 }
 
 static void *watch_lifeline(void *unused)
