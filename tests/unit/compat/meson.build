@@ -13,3 +13,7 @@ unit_tests += {
 
 # The Python tests and the benchmarks reach the stamp and the audit through this.
 executable('gate', 'gate.c', dependencies: core)
+
+# It links the core alone, which shows that a client can use the resolver.
+test('resolver', executable('test_resolver', 'resolver.c', dependencies: core),
+  suite: 'unit', protocol: 'tap')
