@@ -1,10 +1,10 @@
 admin_sources += files(
   'build.c',
   'children.c',
-  'client_state.c',
   'commands.c',
   'export.c',
   'import.c',
+  'local.c',
   'maintenance.c',
   'promote_yank.c',
   'publish.c',
