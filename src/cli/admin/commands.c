@@ -54,6 +54,7 @@ const WyCliCommand wy_farm_commands[] = {
     {0},
 };
 
+/* "deliver" syncs a publish target, and "survey" detects what a container can build. */
 const WyCliCommand wy_child_commands[] = {
     {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
     {"deliver", wy_cli_sync, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},

@@ -56,9 +56,7 @@ WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
 {
     g_auto(WyWorkerFlags) worker = {0};
     g_autoptr(WyClient) client =
-        wy_cli_parse(cli, WY_CLI_SERVER, wy_worker_flags_entries(&worker), 0, 1, error)
-            ? wy_client_open(cli, WY_CLIENT_WRITE, error)
-            : NULL;
+        wy_cli_connect(cli, WY_CLIENT_WRITE, wy_worker_flags_entries(&worker), 0, 1, error);
     g_autoptr(json_t) reply = client ? post_promotion(cli, client, error) : NULL;
     if (!reply)
         return WY_EXIT_ERROR;
@@ -92,9 +90,7 @@ WyExitStatus wy_cli_yank(WyCli *cli, GError **error)
         {"undo", 0, 0, G_OPTION_ARG_NONE, &undo, "List the wheel again"},
         {0},
     };
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error)
-                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_WRITE, options, 1, 1, error);
     if (!client)
         return WY_EXIT_ERROR;
     g_autofree char *wheel = g_path_get_basename(wy_cli_argument(cli, 0));

@@ -99,9 +99,7 @@ WyExitStatus wy_cli_publish(WyCli *cli, GError **error)
          "With no coordinator: its settings (STATE/" WY_STATE_CONFIG ")", "FILE"},
         {0},
     };
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_WRITE, options, 0, G_MAXUINT, error);
     if (!client)
         return WY_EXIT_ERROR;
     if (!wy_client_is_served(client)) {

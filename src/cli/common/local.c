@@ -11,6 +11,13 @@ WyClient *wy_client_open(WyCli *cli, WyClientAccess access, GError **error)
                         "program keeps a catalog in a state folder");
 }
 
+WyClient *wy_cli_connect(WyCli *cli, WyClientAccess access, const GOptionEntry *options,
+                         guint min_arguments, guint max_arguments, GError **error)
+{
+    bool parsed = wy_cli_parse(cli, WY_CLI_SERVER, options, min_arguments, max_arguments, error);
+    return parsed ? wy_client_open(cli, access, error) : NULL;
+}
+
 bool wy_cli_check_state(const WyCli *cli, GError **error)
 {
     return !cli->local || cli->local->check_state(cli, error);

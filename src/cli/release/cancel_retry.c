@@ -37,9 +37,7 @@ static WyExitStatus show_change(WyCli *cli, WyClient *client, const json_t *repl
 
 WyExitStatus wy_cli_cancel(WyCli *cli, GError **error)
 {
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, NULL, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_WRITE, NULL, 0, G_MAXUINT, error);
     g_autoptr(json_t) reply = client ? post(cli, client, "cancel", NULL, error) : NULL;
     return reply ? show_change(cli, client, reply, "cancelled") : WY_EXIT_ERROR;
 }
@@ -64,9 +62,7 @@ WyExitStatus wy_cli_retry(WyCli *cli, GError **error)
          "Follow the release to its end. With no coordinator, this and --from do the work here"},
     };
     memcpy(options + 2, wy_worker_flags_entries(&worker), sizeof worker.entries);
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, G_MAXUINT, error)
-                                     ? wy_client_open(cli, WY_CLIENT_WRITE, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_WRITE, options, 0, G_MAXUINT, error);
     if (!client)
         return WY_EXIT_ERROR;
     if ((wait || from) && !wy_client_is_served(client)) {

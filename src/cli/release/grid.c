@@ -5,21 +5,21 @@
 
 char *wy_status_tally(const WyStatus *status)
 {
-    static const WyCellState order[] = {WY_CELL_PUBLISHED, WY_CELL_HELD,    WY_CELL_FAILED,
-                                        WY_CELL_CANCELLED, WY_CELL_SKIPPED, WY_CELL_RUNNING,
-                                        WY_CELL_QUEUED};
+    static const WyCellState states[] = {WY_CELL_PUBLISHED, WY_CELL_HELD,    WY_CELL_FAILED,
+                                         WY_CELL_CANCELLED, WY_CELL_SKIPPED, WY_CELL_RUNNING,
+                                         WY_CELL_QUEUED};
     g_autoptr(GPtrArray) parts = wy_strings_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
         guint count = 0, reused = 0;
         WY_EACH (const WyCellReport, cell, status->cells) {
-            count += cell->state == order[i];
-            reused += cell->state == order[i] && cell->state == WY_CELL_PUBLISHED && cell->reused;
+            count += cell->state == states[i];
+            reused += cell->state == states[i] && cell->state == WY_CELL_PUBLISHED && cell->reused;
         }
         if (reused)
             wy_strings_addf(parts, "%u %s (%u by an earlier release)", count,
-                            wy_cell_state_names[order[i]], reused);
+                            wy_cell_state_names[states[i]], reused);
         else if (count)
-            wy_strings_addf(parts, "%u %s", count, wy_cell_state_names[order[i]]);
+            wy_strings_addf(parts, "%u %s", count, wy_cell_state_names[states[i]]);
     }
     g_autofree char *counts = parts->len ? wy_strings_join(parts, ", ") : g_strdup("no cells");
     int64_t minutes = (status->finish_at - g_get_real_time() / 1000) / 60000;

@@ -86,9 +86,7 @@ WyExitStatus wy_cli_logs(WyCli *cli, GError **error)
     const GOptionEntry options[] = {{"follow", 'f', 0, G_OPTION_ARG_NONE, &follow,
                                      "Keep printing new output until the work has ended"},
                                     {0}};
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 2, error)
-                                     ? wy_client_open(cli, WY_CLIENT_READ, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_READ, options, 0, 2, error);
     g_autoptr(WyStatus) first = client ? wy_status_take(cli, client, error) : NULL;
     g_autoptr(GHashTable) offsets = g_hash_table_new(NULL, NULL);
     Tail tail = {cli, client, offsets};

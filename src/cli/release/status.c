@@ -35,9 +35,7 @@ WyExitStatus wy_cli_status(WyCli *cli, GError **error)
         {"list", 0, 0, G_OPTION_ARG_NONE, &list, "List the latest releases instead"},
         {0},
     };
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 1, error)
-                                     ? wy_client_open(cli, WY_CLIENT_READ, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_READ, options, 0, 1, error);
     if (client && list)
         return list_releases(cli, client, error);
     g_autoptr(WyStatus) first =

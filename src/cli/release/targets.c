@@ -132,9 +132,7 @@ WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports)
 
 WyExitStatus wy_cli_targets(WyCli *cli, GError **error)
 {
-    g_autoptr(WyClient) client = wy_cli_parse(cli, WY_CLI_SERVER, NULL, 0, 0, error)
-                                     ? wy_client_open(cli, WY_CLIENT_READ, error)
-                                     : NULL;
+    g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_READ, NULL, 0, 0, error);
     g_autoptr(GPtrArray) reports = client ? fetch(client, error) : NULL;
     return reports ? wy_cli_targets_print(cli, reports) : WY_EXIT_ERROR;
 }

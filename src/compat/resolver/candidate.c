@@ -1,5 +1,6 @@
 #include "candidate.h"
 
+#include "wheelyard/compat/resolver/precedence.h"
 #include "wheelyard/util/formats/version.h"
 
 WyCandidate *wy_candidate_load(const WyCatalog *catalog, int64_t id)
@@ -124,11 +125,7 @@ static void check_declared(WyCandidate *candidate, const WyStack *stack)
                          "it was built for the CPU build of torch, and has no GPU code");
 
     const char *range = candidate->summary->requires_python;
-    g_autofree char *python =
-        stack->python ? wy_substitute("^(\\d+\\.\\d+)t?$|t$", stack->python, "\\1") : NULL;
-    g_autofree char *latest = python ? wy_substitute("^\\d+\\.\\d+$", python, "\\0.99") : NULL;
-    if (range && python && wy_specifier_is_valid(range) && !wy_specifier_admits(range, python) &&
-        !wy_specifier_admits(range, latest))
+    if (!wy_requires_python_admits(range, stack->python))
         wy_obstacles_add(obstacles, "python", NULL, "it requires Python %s, and the stack has %s",
                          range, stack->python);
 }

@@ -21,22 +21,12 @@ static json_t *spellings_of(const char *version)
     return spellings;
 }
 
-static bool requires_another_python(const WyWheel *wheel, const char *python)
-{
-    const char *range = wheel->requires_python;
-    if (!range || !wy_specifier_is_valid(range))
-        return false;
-    g_autofree char *first = wy_replace(python, "t", "");
-    g_autofree char *last = g_strconcat(first, ".99", NULL);
-    return !wy_specifier_admits(range, first) && !wy_specifier_admits(range, last);
-}
-
 static bool is_installable_on(const WyWheel *wheel, const WyBuildConfig *config)
 {
     g_autoptr(WyStack) stack = wy_stack_of_build_config(config);
     return wy_abi_range_tags_admit(wheel->tags, config->python) &&
            wy_tag_admits_platform(wheel->tags, stack) &&
-           !requires_another_python(wheel, config->python);
+           wy_requires_python_admits(wheel->requires_python, config->python);
 }
 
 GPtrArray *wy_precedence_rivals(WyStore *store, const char *filename, const WyBuildConfig *config)

@@ -19,6 +19,9 @@ struct WyCliLocal {
 
 /* By --server or --state. A change to a state folder goes through its coordinator, if one runs. */
 WyClient *wy_client_open(WyCli *cli, WyClientAccess access, GError **error);
+/* wy_cli_parse() with --server, and then wy_client_open(). */
+WyClient *wy_cli_connect(WyCli *cli, WyClientAccess access, const GOptionEntry *options,
+                         guint min_arguments, guint max_arguments, GError **error);
 
 /* For a command that writes files in the state folder: fails if a newer version made the folder. */
 bool wy_cli_check_state(const WyCli *cli, GError **error);

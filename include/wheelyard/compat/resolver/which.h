@@ -74,8 +74,7 @@ typedef struct {
 
 /*
  * Drops yanked wheels, those whose tags or torch pin exclude the stack, those that failed their
- * smoke test on it and those that are incompatible. docs/users/which.md gives the order of the
- * rest.
+ * smoke test on it and those that are incompatible. docs/users/which.md ranks the rest.
  */
 WyAnswer *wy_which(const WyCatalog *catalog, WyProfileSet *profile_set, const WyQuery *query,
                    const WyStack *stack);
