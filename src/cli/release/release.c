@@ -52,16 +52,13 @@ static bool names_a_cell(const GPtrArray *patterns, const WyStatus *status)
     return false;
 }
 
-/* The API takes patterns over whole ids. A word that is none may be a part of an id, as py3.12. */
+/* The API takes patterns over whole ids. A word that matches none is tried as a part of an id. */
 static bool add_patterns(GPtrArray *patterns, const char *word, const WyStatus *status,
                          GError **error)
 {
-    g_autoptr(GPtrArray) own = wy_strings_of(word);
-    if (!names_a_cell(own, status)) {
-        wy_strings_addf(own, "%s-*", word);
-        wy_strings_addf(own, "*-%s-*", word);
-        wy_strings_addf(own, "*-%s", word);
-    }
+    g_autoptr(GPtrArray) whole = wy_strings_of(word);
+    g_autoptr(GPtrArray) loose = wy_cell_id_patterns(word);
+    const GPtrArray *own = names_a_cell(whole, status) ? whole : loose;
     wy_strings_extend(patterns, own);
     return names_a_cell(own, status) ||
            wy_fail(error, WY_ERROR_NOT_FOUND,
