@@ -1,6 +1,7 @@
 """What a worker does with no build: its token, its cache and its arguments."""
 
 import os
+import re
 
 import pytest
 from support.farm import serving, wait_for
@@ -36,23 +37,23 @@ def test_max_cache_removes_what_was_least_recently_used(tmp_path, env):
     new, old = (tmp_path / "ma caché/wheelyard/envs" / name for name in ("new", "old"))
     for folder, used_at in (new, 2000), (old, 1000):
         folder.mkdir(parents=True)
-        with (folder / "sparse").open("wb") as file:
-            file.truncate(600 << 30)
+        (folder / "data").write_bytes(os.urandom(600 << 10))
         os.utime(folder, (used_at, used_at))
-    (tmp_path / "worker.yaml").write_text("max_cache: 1T\n")
+    (tmp_path / "worker.yaml").write_text("max_cache: 1M\n")
     log = tmp_path / "ma caché/wheelyard/gc.log"
     with (
         serving(tmp_path / "state") as farm,
         farm.worker("--config", tmp_path / "worker.yaml", env=env),
     ):
         wait_for(lambda: log.exists() and log.read_text(), "the pruning", seconds=60)
-    assert log.read_text() == f"removed {old}\nthe cache holds 600 GiB\n"
+    removed, left = log.read_text().splitlines()
+    assert removed == f"removed {old}"
+    assert re.fullmatch(r"the cache holds 6[0-2]\d(\.\d)? KiB", left)  # folders take blocks too
     assert (new.exists(), old.exists()) == (True, False)
-    (new / "sparse").unlink()
 
 
 def test_a_container_is_shown_the_folders_that_the_settings_name(tmp_path, env):
-    """The engine here only notes its arguments. tests/farm runs a real one."""
+    """The engine here only notes its arguments. test_container.py runs a real one."""
     for name in ("cuda", "torches"):
         (tmp_path / name).mkdir()
     (tmp_path / "engine").write_text("#!/bin/sh\nprintf '%s\\n' \"$@\" > arguments\nexit 1\n")
