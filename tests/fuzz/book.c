@@ -1,4 +1,4 @@
-/* Takes a book, or plain parts: the table of contents, then each block. */
+/* Takes a pack, or plain parts: the table of contents, then each block. */
 #include "target.h"
 
 #include "../../src/compat/torch/profile_pack_format.h"
@@ -18,7 +18,7 @@ static void put_packed(GString *out, GString *sizes, const void *data, size_t si
 
 static GString *pack(const GPtrArray *parts)
 {
-    GString *file = g_string_new(BOOK_MAGIC);
+    GString *file = g_string_new(PACK_MAGIC);
     g_autoptr(GString) index = g_string_new(NULL);
     g_autoptr(GString) blocks = g_string_new(NULL);
     WY_EACH (GBytes, part, parts) {
@@ -35,7 +35,7 @@ static GString *pack(const GPtrArray *parts)
     return g_string_append_len(file, blocks->str, (gssize)blocks->len);
 }
 
-static void read_book(const void *data, size_t size)
+static void read_pack(const void *data, size_t size)
 {
     g_autoptr(WyProfilePack) pack = wy_profile_pack_parse(data, size, NULL);
     if (!pack)
@@ -54,9 +54,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size > 0 && *data == '[') {
         g_autoptr(GPtrArray) parts = fuzz_split(data, size);
         g_autoptr(GString) file = pack(parts);
-        read_book(file->str, file->len);
+        read_pack(file->str, file->len);
     } else {
-        read_book(data, size);
+        read_pack(data, size);
     }
     return 0;
 }

@@ -12,8 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(WyGpuCode) code = wy_gpu_code_new();
     wy_fatbin_read(wy_cursor_whole(source), code);
 
-    WY_EACH (const char, target, code->cubin)
-        g_assert_true(wy_gpu_code_has_arch(code, target));
+    WY_EACH (const char, arch, code->cubin)
+        g_assert_true(wy_gpu_code_has_arch(code, arch));
     g_assert_true(!code->ptx->len == !code->ptx_version);
     wy_gpu_fit(code, "9.0");
     return 0;

@@ -3,7 +3,7 @@
 
 #include "wheelyard/util/base/limits.h"
 
-#define VARIANTS 64
+#define MUTATIONS 64
 
 static void run(const GString *input, size_t size, size_t bent_at)
 {
@@ -25,9 +25,9 @@ int main(int argc, char **argv)
         g_assert_nonnull(input);
         puts(name);
         run(input, input->len, SIZE_MAX);
-        for (size_t i = 1; i < VARIANTS; i++) {
-            run(input, MAX(input->len * i / VARIANTS, 1), SIZE_MAX);
-            run(input, input->len, input->len * i / VARIANTS);
+        for (size_t i = 1; i < MUTATIONS; i++) {
+            run(input, MAX(input->len * i / MUTATIONS, 1), SIZE_MAX);
+            run(input, input->len, input->len * i / MUTATIONS);
         }
     }
     return 0;

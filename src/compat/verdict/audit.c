@@ -8,7 +8,7 @@
 
 static void audit_runtime(const WyManifest *manifest, const WyAuditTerms *terms, GPtrArray *faults)
 {
-    const char *cuda = terms->target->cuda;
+    const char *cuda = terms->config->cuda;
     WY_EACH (const WyBinary, binary, manifest->binaries)
         WY_EACH (const char, needed, binary->needed) {
             g_autofree char *major = wy_cuda_library_major(needed);
@@ -44,7 +44,7 @@ static void audit_default_archs(const WyGpuCode *code, const WyGpuCode *torch, G
 
 static void audit_gpu_code(const WyGpuCode *code, const WyAuditTerms *terms, GPtrArray *faults)
 {
-    if (!wy_build_config_has_cuda(terms->target) || terms->jit)
+    if (!wy_build_config_has_cuda(terms->config) || terms->jit)
         return;
     if (wy_gpu_code_is_empty(code)) {
         wy_strings_add(faults,
@@ -84,7 +84,7 @@ static void audit_glibc(const WyManifest *manifest, const WyAuditTerms *terms,
 void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSet *profile_set,
               GPtrArray *faults, GPtrArray *warnings)
 {
-    g_autoptr(WyStack) stack = wy_stack_of_build_config(terms->target);
+    g_autoptr(WyStack) stack = wy_stack_of_build_config(terms->config);
     stack->profile = g_strdup(terms->profile);
     stack->glibc = g_strdup(terms->glibc);
     /* The smoke test will load every binary, so none is optional unless the matrix says so. */
@@ -98,7 +98,7 @@ void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSe
         else if (finding->weight == WY_FINDING_DOUBT || finding->cause == WY_CAUSE_LIBRARY_PATH)
             wy_strings_add(warnings, finding->text);
 
-    const WyProfile *profile = wy_profile_set_find(profile_set, stack, terms->target->os);
+    const WyProfile *profile = wy_profile_set_find(profile_set, stack, terms->config->os);
     const WyGpuCode *code = &manifest->needs.gpu_code;
     audit_gpu_code(code, terms, faults);
     if (profile && terms->gpu_archs->len == 0 && !terms->imported && !terms->jit &&

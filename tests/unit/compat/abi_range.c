@@ -5,7 +5,7 @@
 #define PY3 "demo-1-py3-none-linux_x86_64.whl"
 #define PLAIN "demo-1-cp311-cp311-linux_x86_64.whl"
 
-static WyAbiRange *reach_of(const char *filename, const char *path, const char *imports,
+static WyAbiRange *range_of(const char *filename, const char *path, const char *imports,
                             const char *needed, const char *requires)
 {
     g_autoptr(WyManifest) manifest = wy_manifest_new();
@@ -49,11 +49,11 @@ static void test_pythons(void)
     };
     const WyBuildConfig built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(WyAbiRange) reach =
-            reach_of(cases[i].filename, cases[i].path, cases[i].imports, cases[i].needed, NULL);
+        g_autoptr(WyAbiRange) range =
+            range_of(cases[i].filename, cases[i].path, cases[i].imports, cases[i].needed, NULL);
         const WyBuildConfig other = {"2.13.0", "13.0", (char *)cases[i].python, "linux"};
-        g_autofree char *name = wy_abi_range_covers(reach, cases[i].filename, &built, &other)
-                                    ? wy_abi_range_name(reach, cases[i].filename, other.python)
+        g_autofree char *name = wy_abi_range_covers(range, cases[i].filename, &built, &other)
+                                    ? wy_abi_range_name(range, cases[i].filename, other.python)
                                     : NULL;
         g_autofree char *tags = name ? wy_capture("^demo-1-(.+)-linux", name) : NULL;
         g_assert_cmpstr(tags, ==, cases[i].tags);
@@ -80,19 +80,19 @@ static void test_torches(void)
     };
     const WyBuildConfig built = {"2.13.0", "13.0", "3.11", "linux"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(WyAbiRange) reach =
-            reach_of(PLAIN, "_C.so", cases[i].imports, NULL, cases[i].requires);
-        reach->stable_abi = cases[i].stable_abi;
+        g_autoptr(WyAbiRange) range =
+            range_of(PLAIN, "_C.so", cases[i].imports, NULL, cases[i].requires);
+        range->stable_abi = cases[i].stable_abi;
         const WyBuildConfig other = {(char *)cases[i].torch, (char *)cases[i].cuda, "3.11",
                                      "linux"};
-        g_assert_cmpint(wy_abi_range_covers(reach, PLAIN, &built, &other), ==, cases[i].covers);
+        g_assert_cmpint(wy_abi_range_covers(range, PLAIN, &built, &other), ==, cases[i].covers);
     }
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/reach/pythons", test_pythons);
-    g_test_add_func("/reach/torches", test_torches);
+    g_test_add_func("/abi-range/pythons", test_pythons);
+    g_test_add_func("/abi-range/torches", test_torches);
     return g_test_run();
 }

@@ -61,9 +61,12 @@ static bool audit(const char *path, const Terms *terms, GError **error)
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     g_autoptr(GPtrArray) faults = wy_strings_new();
     g_autoptr(GPtrArray) warnings = wy_strings_new();
-    WyAuditTerms asked = {&terms->target, NULL,       terms->gpu_archs,
-                          terms->glibc,   terms->jit, terms->skip_load,
-                          terms->imported};
+    WyAuditTerms asked = {.config = &terms->target,
+                          .gpu_archs = terms->gpu_archs,
+                          .glibc = terms->glibc,
+                          .jit = terms->jit,
+                          .skip_load = terms->skip_load,
+                          .imported = terms->imported};
     wy_audit(manifest, &asked, profile_set, faults, warnings);
 
     g_autoptr(json_t) json = json_pack("{soso}", "faults", wy_json_strings(faults), "warnings",

@@ -1,4 +1,4 @@
-/* A book gives back what was written into it. */
+/* A pack gives back what was written into it. */
 #include "wheelyard/compat/torch/profile_pack.h"
 
 #include "wheelyard/util/os/tree.h"
@@ -10,7 +10,7 @@ static char *symbol_name(int number)
     return g_strdup_printf("_ZN5space%dE", number);
 }
 
-static WyProfileBuilder *random_draft(GRand *rand, int number)
+static WyProfileBuilder *random_builder(GRand *rand, int number)
 {
     WyProfileBuilder *builder = wy_profile_builder_of(wy_profile_new());
     builder->profile->key = g_strdup_printf("key%d", number);
@@ -53,17 +53,17 @@ static void assert_same(const WyProfile *profile, const WyProfileBuilder *builde
 static void test_round_trip(void)
 {
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(wy_profile_builder_free);
+    g_autoptr(GPtrArray) builders = g_ptr_array_new_with_free_func(wy_profile_builder_free);
     for (int i = 0; i < PROFILES; i++)
-        g_ptr_array_add(drafts, random_draft(rand, i));
+        g_ptr_array_add(builders, random_builder(rand, i));
     g_autoptr(WyScratch) folder = wy_scratch_new(NULL);
     g_autofree char *path = wy_path(folder, "a.book");
-    g_assert_true(wy_profile_pack_write(path, drafts, false, NULL));
+    g_assert_true(wy_profile_pack_write(path, builders, false, NULL));
 
     g_autoptr(WyProfilePack) pack = wy_profile_pack_open(path, NULL);
     g_assert_cmpuint(wy_profile_pack_profiles(pack)->len, ==, PROFILES);
     WY_EACH (const WyProfile, profile, wy_profile_pack_profiles(pack))
-        assert_same(profile, drafts->pdata[profile_index]);
+        assert_same(profile, builders->pdata[profile_index]);
 
     g_autoptr(GString) bytes = wy_file_read(path, G_MAXINT, NULL);
     for (size_t size = 0; size < bytes->len; size += 97)
@@ -73,6 +73,6 @@ static void test_round_trip(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/book/round-trip", test_round_trip);
+    g_test_add_func("/profile-pack/round-trip", test_round_trip);
     return g_test_run();
 }

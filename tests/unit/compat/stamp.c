@@ -23,17 +23,17 @@ typedef struct {
     WyArchiveWriter *writer;
     GString *record;
     const char *newline;
-} Draft;
+} RawWheel;
 
-static void add_member(Draft *draft, const char *name, const char *lines)
+static void add_member(RawWheel *raw, const char *name, const char *lines)
 {
-    g_autofree char *text = wy_replace(lines, "\n", draft->newline);
+    g_autofree char *text = wy_replace(lines, "\n", raw->newline);
     g_autofree char *quoted = wy_replace(name, "\"", "\"\"");
     g_autoptr(WyHash) hash = wy_hash_new();
     wy_hash_add(hash, text, strlen(text));
     g_autofree char *digest = wy_hash_record(hash);
-    g_string_append_printf(draft->record, "\"%s\",%s,%zu\n", quoted, digest, strlen(text));
-    g_assert_true(wy_archive_writer_add(draft->writer, name, text, NULL));
+    g_string_append_printf(raw->record, "\"%s\",%s,%zu\n", quoted, digest, strlen(text));
+    g_assert_true(wy_archive_writer_add(raw->writer, name, text, NULL));
 }
 
 static char *random_text(GRand *random, int most)
@@ -55,7 +55,7 @@ static char *write_raw(const char *path, GRand *random)
     const char *project = PICK(random, projects), *version = PICK(random, versions);
     g_autoptr(WyArchiveWriter) writer = wy_archive_writer_new(path, NULL);
     g_autoptr(GString) record = g_string_new(NULL);
-    Draft draft = {writer, record, g_rand_boolean(random) ? "\n" : "\r\n"};
+    RawWheel raw = {writer, record, g_rand_boolean(random) ? "\n" : "\r\n"};
 
     g_autofree char *stem = g_strjoin("-", project, version, NULL);
     g_autofree char *name = NULL, *text = NULL;
@@ -65,23 +65,22 @@ static char *write_raw(const char *path, GRand *random)
         wy_take(&text, random_text(random, 6));
         wy_setf(&name, "%s%s/%s%d.kept", *folder == '.' ? stem : "", folder, text, left);
         wy_take(&text, random_text(random, 3000));
-        add_member(&draft, name, text);
+        add_member(&raw, name, text);
     }
     wy_setf(&name, "%s.dist-info/METADATA", stem);
     wy_setf(&text, "Name: %s\nLicense: one\n two\nVersion: %s\n%s\nVersion: is prose here\n",
             project, version, PICK(random, requires));
-    add_member(&draft, name, text);
+    add_member(&raw, name, text);
     wy_setf(&name, "%s.dist-info/WHEEL", stem);
-    add_member(&draft, name,
-               "Wheel-Version: 1.0\nBuild: 7\nTag: py2-none-any\nTag: py3-none-any\n");
+    add_member(&raw, name, "Wheel-Version: 1.0\nBuild: 7\nTag: py2-none-any\nTag: py3-none-any\n");
     wy_setf(&name, "%s.dist-info/RECORD", stem);
-    add_member(&draft, name, record->str);
+    add_member(&raw, name, record->str);
     g_assert_true(wy_archive_writer_finish(writer, NULL));
     return g_strconcat(stem, "-7-py2.py3-none-any.whl", NULL);
 }
 
 /* A line for each kept member: its last name, and the hash of its packed bytes. */
-static char *list_kept(const char *path)
+static char *list_copied(const char *path)
 {
     g_autoptr(zip_t) zip = zip_open(path, ZIP_RDONLY | ZIP_CHECKCONS, NULL);
     g_assert_nonnull(zip);
@@ -132,7 +131,7 @@ static void assert_agrees_with_name(const char *stamped, const WyWheelName *name
 
 static void only_the_metadata_changes(GRand *random)
 {
-    static const WyBuildConfig targets[] = {
+    static const WyBuildConfig configs[] = {
         {"2.13.0", "13.0", "3.12", "linux"},
         {"2.13.0", "cpu", "3.14t", "windows"},
         {"2.13.0", "12.6", "3.10", "linux-aarch64", "patched", "headdim64.dtypebf16"},
@@ -143,14 +142,14 @@ static void only_the_metadata_changes(GRand *random)
     g_autofree char *filename = write_raw(raw, random);
     g_autoptr(WyManifest) before = wy_manifest_read(raw, filename, NULL);
 
-    const WyBuildConfig *config = &PICK(random, targets);
+    const WyBuildConfig *config = &PICK(random, configs);
     g_autoptr(WyWheelName) name = wy_stamp_label(filename, config, NULL);
     wy_take(&name->platform, wy_stamp_platform(before, config));
     wy_set(&name->build, g_rand_boolean(random) ? "2" : NULL);
     g_autofree char *hash = stamp(raw, stamped, name, "UTC0");
     assert_agrees_with_name(stamped, name, before->files);
 
-    g_autofree char *old_members = list_kept(raw), *new_members = list_kept(stamped);
+    g_autofree char *old_members = list_copied(raw), *new_members = list_copied(stamped);
     g_assert_cmpstr(new_members, ==, old_members);
 
     g_autofree char *elsewhere = stamp(raw, again, name, "JST-9");

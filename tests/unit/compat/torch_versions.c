@@ -7,7 +7,7 @@
 static void test_uv_arguments(void)
 {
     static const struct {
-        WyBuildConfig target;
+        WyBuildConfig config;
         const char *index, *words;
     } cases[] = {
         {{"2.6.0", "12.4", "3.13", "linux"}, NULL, "torch==2.6.0"},
@@ -21,7 +21,7 @@ static void test_uv_arguments(void)
          "torch==2.5.1 --index x/cu124" POOLED},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GPtrArray) words = wy_torch_uv_arguments(&cases[i].target, cases[i].index);
+        g_autoptr(GPtrArray) words = wy_torch_uv_arguments(&cases[i].config, cases[i].index);
         g_autofree char *line = wy_strings_join(words, " ");
         g_assert_cmpstr(line, ==, cases[i].words);
     }

@@ -5,7 +5,7 @@
 
 /* What the matrix asked of a cell. */
 typedef struct {
-    const WyBuildConfig *target;
+    const WyBuildConfig *config;
     const char *profile;        /* the key of the cell's own torch */
     const GPtrArray *gpu_archs; /* those that were listed; none means its torch's */
     const char *glibc;          /* or NULL */
