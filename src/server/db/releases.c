@@ -95,12 +95,6 @@ void wy_store_add_cell(WyStore *store, WyCell *cell)
     cell->id = wy_db_run(store, "add_cell", wy_record_to_json(&wy_cell_type, cell));
 }
 
-void wy_store_save_cell(WyStore *store, const WyCell *cell)
-{
-    wy_db_run(store, "save_cell", wy_record_to_json(&wy_cell_type, cell));
-    wy_waits_notice(store, cell);
-}
-
 WyCell *wy_store_cell(WyStore *store, int64_t id)
 {
     return wy_db_record(store, "cell", WY_ID(id), &wy_cell_type);

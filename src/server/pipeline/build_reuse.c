@@ -62,7 +62,7 @@ void wy_reuse_share_build(WyStore *store, const WyCell *lender)
             continue;
         wy_store_close_job(store, wy_store_open_job_of(store, cell->release, cell->id));
         wy_transition_stamp(store, cell);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
     }
 }
 
@@ -74,7 +74,7 @@ void wy_reuse_reconsider(WyStore *store, const WyCell *ended)
         wy_strings_addf(cell->notes, "%s was built anew, since the wheel of %s failed there: %s",
                         cell->name, lender, cell->reason);
         wy_transition_build(store, cell);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
     }
 }
 

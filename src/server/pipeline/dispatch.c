@@ -12,7 +12,7 @@ static void record_loss(WyStore *store, const WyDecision *decision)
     if (decision->kind == WY_DECIDE_ABANDON)
         wy_pipeline_finish(store, decision->job, decision->attempt, result);
     else
-        wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, result->reason);
+        wy_cell_follow_job(store, decision->job, WY_CELL_QUEUED, result->reason);
 }
 
 static void record_result(WyStore *store, const WyDecision *decision, const WyResult *result)
@@ -25,7 +25,7 @@ static void record_result(WyStore *store, const WyDecision *decision, const WyRe
     if (decision->kind == WY_DECIDE_ACCEPT)
         wy_pipeline_finish(store, decision->job, decision->attempt, result);
     else
-        wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, again);
+        wy_cell_follow_job(store, decision->job, WY_CELL_QUEUED, again);
 }
 
 static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
@@ -39,7 +39,7 @@ static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
         break;
     case WY_DECIDE_RESUME:
         wy_store_set_outcome(store, decision->attempt, WY_OUTCOME_RUNNING, NULL);
-        wy_pipeline_show(store, decision->job, WY_CELL_RUNNING, NULL);
+        wy_cell_follow_job(store, decision->job, WY_CELL_RUNNING, NULL);
         break;
     case WY_DECIDE_ACCEPT:
     case WY_DECIDE_RETRY:
@@ -54,7 +54,7 @@ static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
         if (dispatcher->gives_up && decision->hopeless)
             wy_pipeline_give_up(store, decision->job, decision->why);
         else
-            wy_pipeline_show(store, decision->job, WY_CELL_QUEUED, decision->why);
+            wy_cell_follow_job(store, decision->job, WY_CELL_QUEUED, decision->why);
         break;
     case WY_DECIDE_QUARANTINE:
         g_assert(result);

@@ -1,5 +1,6 @@
 server_sources += files(
   'build_reuse.c',
+  'cell_state.c',
   'dependencies.c',
   'dispatch.c',
   'narrowing.c',
@@ -14,6 +15,7 @@ server_sources += files(
 )
 embedded_files += files(
   'sql/build_reuse.sql',
+  'sql/cell_state.sql',
   'sql/dependencies.sql',
   'sql/narrowing.sql',
   'sql/precedence.sql',

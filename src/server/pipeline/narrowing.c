@@ -77,7 +77,7 @@ static void serve_again(WyStore *store, const WyRelease *release, const WyCell *
             copy_into_release(store, cell, model);
         cell->reused = true;
         wy_transition_narrow(store, cell, wheel);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
     }
 }
 

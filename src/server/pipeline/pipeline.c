@@ -41,7 +41,7 @@ static bool subject_load(Subject *s, WyStore *store, int64_t job)
         s->cells = wy_store_cells(store, s->release->id);
         for (guint i = s->cells->len; i-- > 0;) {
             const WyCell *cell = s->cells->pdata[i];
-            if (cell->stage != WY_STAGE_SNAPSHOT || cell->state >= WY_CELL_PUBLISHED)
+            if (cell->stage != WY_STAGE_SNAPSHOT || wy_cell_is_finished(cell->state))
                 g_ptr_array_remove_index(s->cells, i);
         }
         return true;
@@ -56,23 +56,16 @@ static bool subject_load(Subject *s, WyStore *store, int64_t job)
 static void save_cells(const Subject *s)
 {
     WY_EACH (const WyCell, cell, s->cells)
-        wy_store_save_cell(s->store, cell);
+        wy_cell_save(s->store, cell);
 }
 
 static void end_cells(const Subject *s, WyCellState state, WyFault fault, const char *reason)
 {
     WY_EACH (WyCell, cell, s->cells) {
         cell->reused = false;
-        wy_transition_end(cell, state, fault, reason);
+        wy_cell_set_state(cell, state, fault, reason);
     }
     save_cells(s);
-}
-
-void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char *reason)
-{
-    wy_db_run(store, "show_job",
-              json_pack("{sIssso}", "id", job, "state", wy_cell_state_names[state], "reason",
-                        wy_json_string(reason)));
 }
 
 void wy_pipeline_start(WyStore *store, int64_t job)
@@ -82,15 +75,16 @@ void wy_pipeline_start(WyStore *store, int64_t job)
     g_autoptr(WyCell) cell = is_remote ? wy_store_cell(store, started->cell) : NULL;
     if (cell) {
         wy_dependencies_resolve(store, cell, started->demand.stage);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
     }
-    wy_pipeline_show(store, job, WY_CELL_RUNNING, NULL);
+    wy_cell_follow_job(store, job, WY_CELL_RUNNING, NULL);
 }
 
 void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
 {
     g_auto(Subject) s = {0};
-    if (!subject_load(&s, store, job))
+    /* The scheduler may not yet have heard that the cell was cancelled. */
+    if (!subject_load(&s, store, job) || (s.cell && wy_cell_is_finished(s.cell->state)))
         return;
     bool unbuilt = s.job->demand.stage == WY_STAGE_BUILD;
     end_cells(&s, unbuilt ? WY_CELL_SKIPPED : WY_CELL_FAILED,
@@ -177,7 +171,7 @@ static bool take_snapshot(Subject *s, const WyResult *result)
     wy_list_sort(s->cells, oldest_first);
     WY_EACH (WyCell, cell, s->cells) {
         wy_transition_start(s->store, s->release, cell);
-        wy_store_save_cell(s->store, cell);
+        wy_cell_save(s->store, cell);
     }
     g_ptr_array_set_size(s->cells, 0); /* one that was routed later may have changed any of them */
     return true;

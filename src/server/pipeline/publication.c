@@ -60,7 +60,7 @@ static bool displaces(const WyWheel *wheel, const WyWheel *own, const WyCell *ce
 static bool clashes_within_release(const Admission *a, const GPtrArray *others)
 {
     WY_EACH (const WyCell, other, others) {
-        bool passed = other->state == WY_CELL_PUBLISHED || other->state == WY_CELL_HELD;
+        bool passed = wy_cell_has_passed(other->state);
         g_autoptr(WyWheel) theirs = passed ? wy_store_wheel(a->store, other->wheel) : NULL;
         if (theirs && !theirs->yanked &&
             (displaces(a->wheel, theirs, other) || displaces(theirs, a->wheel, a->cell)))
@@ -73,7 +73,7 @@ static bool clashes_within_release(const Admission *a, const GPtrArray *others)
 static bool awaits_other_pythons(const Admission *a, const GPtrArray *others)
 {
     WY_EACH (const WyCell, other, others) {
-        if (other->state >= WY_CELL_PUBLISHED || other->stage == WY_STAGE_PUBLISH ||
+        if (wy_cell_is_finished(other->state) || other->stage == WY_STAGE_PUBLISH ||
             !wy_equal(other->share_key, a->cell->share_key) ||
             !wy_abi_range_tags_admit(a->wheel->tags, other->target.python))
             continue;
@@ -104,7 +104,7 @@ static bool heed_other_pythons(const Admission *a)
         return true;
     }
     if (failed)
-        wy_transition_end(a->cell, WY_CELL_FAILED, WY_FAULT_PACKAGE,
+        wy_cell_set_state(a->cell, WY_CELL_FAILED, WY_FAULT_PACKAGE,
                           "its wheel fails on another Python that its tags admit; submit it again");
     return failed || (!a->wheel->published_at && awaits_other_pythons(a, others));
 }
@@ -123,14 +123,14 @@ static bool yield_to_later_release(const Admission *a)
         a->cell->reused = later->key && wy_equal(later->key, a->cell->key);
         if (a->cell->reused) {
             wy_transition_adopt_wheel(a->cell, later);
-            wy_transition_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
+            wy_cell_set_state(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
             return true;
         }
         g_autofree char *reason =
             g_strdup_printf("the later release %" PRId64 " has published %s, which stays; "
                             "`wheelyard retry %" PRId64 "` puts this build in its place",
                             later->release, rival->filename, a->release->id);
-        wy_transition_end(a->cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
+        wy_cell_set_state(a->cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
         return true;
     }
     return false;
@@ -191,7 +191,7 @@ static void publish(const Admission *a)
         else if (replaces(rival, a->wheel, python) &&
                  wy_precedence_contends(rival->filename, a->wheel->filename, python))
             yank_replaced(a->store, a->wheel, rival);
-    wy_transition_end(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
+    wy_cell_set_state(a->cell, WY_CELL_PUBLISHED, WY_FAULT_NONE, NULL);
 }
 
 /* A hold keeps back only what would change the build that users get. */
@@ -226,7 +226,7 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
         wy_store_link_blob(store, wheel->sha256, path);
     }
     if (held && changes_the_offer(&a))
-        wy_transition_end(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
+        wy_cell_set_state(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
     else
         publish(&a);
 }
@@ -256,13 +256,12 @@ guint wy_publication_promote(WyStore *store, int64_t id)
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(WyCell) cell = wy_store_cell(store, g_array_index(ids, int64_t, i));
         bool was_held = cell && cell->state == WY_CELL_HELD;
-        g_autoptr(WyWheel) wheel = was_held || (cell && cell->state == WY_CELL_PUBLISHED)
-                                       ? wy_store_wheel(store, cell->wheel)
-                                       : NULL;
+        g_autoptr(WyWheel) wheel =
+            cell && wy_cell_has_passed(cell->state) ? wy_store_wheel(store, cell->wheel) : NULL;
         if (!wheel)
             continue;
         wy_publication_admit(store, release, cell, wheel);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
         promoted += was_held && cell->state == WY_CELL_PUBLISHED;
     }
     return promoted;

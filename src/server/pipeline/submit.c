@@ -30,7 +30,7 @@ static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
 {
     g_autoptr(WyCell) cell = cell_new(release, &planned->target);
     if (planned->skipped) {
-        wy_transition_end(cell, WY_CELL_SKIPPED, WY_FAULT_NONE, planned->reason);
+        wy_cell_set_state(cell, WY_CELL_SKIPPED, WY_FAULT_NONE, planned->reason);
     } else {
         g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
         wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
@@ -105,7 +105,7 @@ int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyBuildCon
     wy_strings_extend(cell->recipe.smoke.skip_load, skip_load);
     wy_store_add_cell(store, cell);
     wy_transition_to(store, cell, WY_STAGE_AUDIT);
-    wy_store_save_cell(store, cell);
+    wy_cell_save(store, cell);
     return release->id;
 }
 
@@ -127,7 +127,7 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
     guint cancelled = 0, left = 0;
     g_autoptr(GPtrArray) cells = wy_store_cells(store, release);
     WY_EACH (WyCell, cell, cells) {
-        if (cell->state >= WY_CELL_PUBLISHED && cell->state != WY_CELL_HELD)
+        if (wy_cell_is_finished(cell->state) && cell->state != WY_CELL_HELD)
             continue;
         if (!is_chosen(cell, patterns)) {
             left++;
@@ -135,8 +135,8 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
         }
         close_job_of(store, release, cell->id);
         cell->reused = false;
-        wy_transition_end(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
-        wy_store_save_cell(store, cell);
+        wy_cell_set_state(cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
+        wy_cell_save(store, cell);
         cancelled++;
     }
     if (left == 0)
@@ -147,9 +147,9 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
 static bool can_retry(const WyCell *cell, const GPtrArray *patterns, WyStage from)
 {
     bool is_named = patterns && patterns->len;
-    bool passed = cell->state == WY_CELL_PUBLISHED || cell->state == WY_CELL_HELD;
+    bool passed = wy_cell_has_passed(cell->state);
     bool is_import = !cell->build_key && cell->wheel;
-    if (cell->state < WY_CELL_PUBLISHED || cell->stage == WY_STAGE_PLAN ||
+    if (!wy_cell_is_finished(cell->state) || cell->stage == WY_STAGE_PLAN ||
         !is_chosen(cell, patterns))
         return false;
     if (from == WY_STAGE_PLAN)
@@ -167,7 +167,7 @@ static void resume(WyStore *store, const WyRelease *release, WyCell *cell)
     } else if (release->snapshot) {
         wy_transition_start(store, release, cell);
     } else {
-        wy_transition_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+        wy_cell_set_state(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
         queue_snapshot(store, release->id);
     }
 }
@@ -189,7 +189,7 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
             wy_transition_build(store, cell);
         else
             wy_transition_to(store, cell, from);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
         retried++;
     }
     /* Or the next coordinator would take its jobs for those of a `build` that was killed. */

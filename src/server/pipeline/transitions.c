@@ -13,20 +13,13 @@
 
 #include <string.h>
 
-void wy_transition_end(WyCell *cell, WyCellState state, WyFault fault, const char *reason)
-{
-    cell->state = state;
-    cell->fault = fault;
-    wy_set(&cell->reason, reason);
-}
-
 void wy_transition_to(WyStore *store, WyCell *cell, WyStage stage)
 {
     cell->stage = stage;
     wy_waits_forget(store, cell);
     if (wy_stage_is_remote(stage) && wy_dependencies_await(store, cell, stage))
         return;
-    wy_transition_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
+    wy_cell_set_state(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
     g_autoptr(WyJobRequirements) requirements = wy_job_requirements_of(store, cell);
     wy_store_add_job(store, cell->release, cell->id, requirements);
 }

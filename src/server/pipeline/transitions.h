@@ -30,5 +30,3 @@ bool wy_transition_can_restamp(WyStore *store, const WyRelease *release, const W
 
 /* Stamps the cell's wheel again, with the tags of the cell's Python alone. */
 void wy_transition_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel);
-
-void wy_transition_end(WyCell *cell, WyCellState state, WyFault fault, const char *reason);

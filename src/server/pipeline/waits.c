@@ -9,24 +9,13 @@ bool wy_waits_begin(WyStore *store, WyCell *cell, int64_t awaited, const char *r
     if (wy_db_int(store, "wait_would_close_a_circle", json_incref(wait)))
         return false;
     wy_db_run(store, "begin_wait", json_incref(wait));
-    wy_transition_end(cell, WY_CELL_QUEUED, WY_FAULT_NONE, reason);
+    wy_cell_set_state(cell, WY_CELL_QUEUED, WY_FAULT_NONE, reason);
     return true;
 }
 
 void wy_waits_forget(WyStore *store, const WyCell *cell)
 {
     wy_db_run(store, "forget_wait", WY_ID(cell->id));
-}
-
-void wy_waits_notice(WyStore *store, const WyCell *saved)
-{
-    if (saved->state == WY_CELL_FAILED || saved->state == WY_CELL_CANCELLED)
-        wy_db_run(store, "note_lost_dependency",
-                  json_pack("{sI sI}", "id", saved->id, "release", saved->release));
-    if (saved->state >= WY_CELL_PUBLISHED)
-        wy_waits_forget(store, saved);
-    if (saved->state >= WY_CELL_PUBLISHED || saved->stage == WY_STAGE_PUBLISH)
-        wy_db_run(store, "end_waits_for", WY_ID(saved->id));
 }
 
 void wy_waits_alert(WyStore *store, const char *project)

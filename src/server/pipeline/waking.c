@@ -31,7 +31,7 @@ bool wy_pipeline_wake(WyStore *store)
         if (!release || cell->state != WY_CELL_QUEUED)
             continue;
         wake(store, release, cell);
-        wy_store_save_cell(store, cell);
+        wy_cell_save(store, cell);
     }
     return due->len;
 }
@@ -42,7 +42,7 @@ void wy_pipeline_give_up_waiting(WyStore *store, int64_t release)
     WY_EACH (WyCell, cell, cells) {
         g_autofree char *reason = g_strconcat(
             cell->reason, ", but no coordinator runs; finish that release, or cancel it", NULL);
-        wy_transition_end(cell, WY_CELL_FAILED, WY_FAULT_FARM, reason);
-        wy_store_save_cell(store, cell);
+        wy_cell_set_state(cell, WY_CELL_FAILED, WY_FAULT_FARM, reason);
+        wy_cell_save(store, cell);
     }
 }

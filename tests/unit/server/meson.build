@@ -1,4 +1,5 @@
 unit_tests += {
+  'cell_state': files('cell_state.c'),
   'placement': files('placement.c'),
   'publication': files('publication.c'),
   'scheduler': files('scheduler.c'),

@@ -69,7 +69,7 @@ static int64_t admit(State *s, WyWheel *wheel, const char *stack, bool hold)
     cell->wheel = wheel->id;
     wy_store_add_cell(s->store, cell);
     wy_publication_admit(s->store, release, cell, wheel);
-    wy_store_save_cell(s->store, cell);
+    wy_cell_save(s->store, cell);
     return release->id;
 }
 

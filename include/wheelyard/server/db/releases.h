@@ -55,8 +55,8 @@ typedef struct {
 } WyCell;
 WY_DECLARE_RECORD(WyCell, wy_cell);
 
+/* The pipeline saves later changes, with wy_cell_save(). */
 void wy_store_add_cell(WyStore *store, WyCell *cell);
-void wy_store_save_cell(WyStore *store, const WyCell *cell);
 WyCell *wy_store_cell(WyStore *store, int64_t id);
 GPtrArray *wy_store_cells(WyStore *store, int64_t release);
 /* Counts those that are queued or running. */

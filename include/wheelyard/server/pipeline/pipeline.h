@@ -5,7 +5,7 @@
 #pragma once
 
 #include "wheelyard/server/db/catalog.h"
-#include "wheelyard/server/db/releases.h"
+#include "wheelyard/server/pipeline/cell_state.h"
 
 /* What people ask for. */
 
@@ -30,9 +30,6 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
 guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns, WyStage from);
 
 /* What the scheduler decides. */
-
-/* Shows the job's cells as queued or running. `reason` says why one waits, or is NULL. */
-void wy_pipeline_show(WyStore *store, int64_t job, WyCellState state, const char *reason);
 
 /* Shows the job as running, and settles which of the farm's own wheels its order brings. */
 void wy_pipeline_start(WyStore *store, int64_t job);

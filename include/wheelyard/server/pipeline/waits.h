@@ -11,9 +11,6 @@ bool wy_waits_begin(WyStore *store, WyCell *cell, int64_t awaited, const char *r
 
 void wy_waits_forget(WyStore *store, const WyCell *cell);
 
-/* To be called whenever a cell is saved. */
-void wy_waits_notice(WyStore *store, const WyCell *saved);
-
 /* Has the cells look again whose queued jobs need this project, which has new work. */
 void wy_waits_alert(WyStore *store, const char *project);
 

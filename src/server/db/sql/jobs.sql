@@ -7,16 +7,6 @@ UPDATE jobs SET open = 0 WHERE id = :id;
 -- name: cancel_attempts
 UPDATE attempts SET outcome = 'cancelled', finished_at = :now WHERE job = :id AND outcome = 'running';
 
--- name: show_job
--- A snapshot's job stands for every cell that waits for it. The scheduler may still speak of a job
--- that is closed, since it hears of a run of cancellations one by one.
-UPDATE cells SET state = :state, fault = 'none', reason = :reason
-WHERE id IN (SELECT cell FROM jobs WHERE id = :id AND open
-             UNION ALL
-             SELECT cells.id FROM jobs JOIN cells USING (release)
-             WHERE jobs.id = :id AND open AND cell IS NULL AND stage = 'snapshot'
-               AND state IN ('queued', 'running'));
-
 -- name: job
 SELECT * FROM jobs WHERE id = :id;
 

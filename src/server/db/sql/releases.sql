@@ -40,16 +40,6 @@ INSERT INTO cells (release, name, target, recipe, state, stage, fault, reason, n
 VALUES (:release, :name, :target, :recipe, :state, :stage, :fault, :reason, :notes,
         nullif(:wheel, 0), :reused);
 
--- name: save_cell
-UPDATE cells
-SET state = :state, stage = :stage, fault = :fault, reason = :reason, notes = :notes,
-    build_key = :build_key, key = :key, raw = :raw, raw_name = :raw_name, profile = :profile,
-    built_by = nullif(:built_by, 0), share_key = :share_key, reach = :reach,
-    built_for = :built_for, wheel = nullif(:wheel, 0), reused = :reused,
-    build_dependencies = :build_dependencies, smoke_dependencies = :smoke_dependencies,
-    requires = :requires
-WHERE id = :id;
-
 -- name: cell
 SELECT * FROM cells WHERE id = :id;
 
