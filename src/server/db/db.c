@@ -58,7 +58,7 @@ static sqlite3_stmt *prepare(WyStore *store, const char *name)
 /* Lists and objects become JSON text. */
 static int bind(sqlite3_stmt *statement, int place, const json_t *value)
 {
-    if (!value || json_is_null(value))
+    if (json_is_null(value))
         return sqlite3_bind_null(statement, place);
     if (json_is_integer(value) || json_is_boolean(value))
         return sqlite3_bind_int64(statement, place,
@@ -72,9 +72,14 @@ sqlite3_stmt *wy_db_start(WyStore *store, const char *name, json_t *parameters)
     g_autoptr(json_t) owned = parameters;
     sqlite3_stmt *statement = store->failure ? NULL : prepare(store, name);
     for (int place = 1; statement && place <= sqlite3_bind_parameter_count(statement); place++) {
-        const json_t *value =
-            json_object_get(owned, sqlite3_bind_parameter_name(statement, place) + 1);
-        if (!check(store, bind(statement, place, value)))
+        const char *parameter = sqlite3_bind_parameter_name(statement, place);
+        const json_t *value = json_object_get(owned, parameter + 1);
+        if (!value)
+            wy_store_fail(store, g_error_new(WY_ERROR, WY_ERROR_FAILED,
+                                             "the statement %s was not given %s; this is a bug in "
+                                             "wheelyard",
+                                             name, parameter));
+        if (!value || !check(store, bind(statement, place, value)))
             return NULL;
     }
     return statement;

@@ -82,8 +82,8 @@ void wy_store_append_log(WyStore *store, int64_t attempt, int64_t offset, const 
         return;
     /* A log is not worth a sync of its own: the commit of its result brings it to disk. */
     wy_db_execute(store, "PRAGMA synchronous = NORMAL");
-    sqlite3_stmt *insert =
-        wy_db_start(store, "append_log", json_pack("{sIsI}", "attempt", attempt, "start", offset));
+    sqlite3_stmt *insert = wy_db_start(
+        store, "append_log", json_pack("{sI sI sn}", "attempt", attempt, "start", offset, "bytes"));
     if (insert)
         sqlite3_bind_blob64(insert, sqlite3_bind_parameter_index(insert, ":bytes"), bytes, size,
                             SQLITE_TRANSIENT);

@@ -38,14 +38,15 @@ GPtrArray *wy_store_published_build_configs(WyStore *store)
 
 GPtrArray *wy_store_published_variants(WyStore *store, const char *project)
 {
-    return wy_db_strings(store, "published_variants", json_pack("{ss}", "project", project));
+    return wy_db_strings(store, "published_variants",
+                         json_pack("{so}", "project", wy_json_string(project)));
 }
 
 GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
                                   int64_t limit)
 {
-    json_t *parameters =
-        json_pack("{ss so sI}", "project", project, "text", wy_json_string(text), "limit", limit);
+    json_t *parameters = json_pack("{so so sI}", "project", wy_json_string(project), "text",
+                                   wy_json_string(text), "limit", limit);
     return wy_db_records(store, "search_wheels", parameters, &wy_wheel_type);
 }
 

@@ -117,6 +117,6 @@ GHashTable *wy_store_upload_records(WyStore *store, const char *name)
 GArray *wy_store_target_writes(WyStore *store, const char *service, int64_t since, const char *name,
                                int64_t own)
 {
-    json_t *which = json_pack("{ss sI sI}", "service", service, "since", since, "own", own);
+    json_t *which = json_pack("{ss? sI sI}", "service", service, "since", since, "own", own);
     return wy_db_ints(store, "target_writes", about(name, which));
 }

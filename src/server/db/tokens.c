@@ -42,7 +42,7 @@ bool wy_store_revoke_token(WyStore *store, const char *name)
 
 WyTokenRecord *wy_store_token(WyStore *store, const char *hash)
 {
-    return wy_db_record(store, "grant", json_pack("{ss}", "hash", hash), &wy_token_record_type);
+    return wy_db_record(store, "grant", json_pack("{ss?}", "hash", hash), &wy_token_record_type);
 }
 
 GPtrArray *wy_store_tokens(WyStore *store)

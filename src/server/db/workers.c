@@ -62,7 +62,8 @@ void wy_store_quarantine_worker(WyStore *store, const char *name, const char *re
 
 bool wy_store_drain_worker(WyStore *store, const char *name, bool drained)
 {
-    return wy_db_int(store, "drain_worker", json_pack("{sssb}", "name", name, "drained", drained));
+    return wy_db_int(store, "drain_worker",
+                     json_pack("{so sb}", "name", wy_json_string(name), "drained", drained));
 }
 
 bool wy_store_forget_worker(WyStore *store, const char *name)

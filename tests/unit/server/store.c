@@ -1,4 +1,5 @@
 /* The invariants that the store keeps by itself. */
+#include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/pipeline.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -147,6 +148,14 @@ static void test_a_log_takes_each_byte_once(State *s, const void *unused)
     g_assert_true(wy_store_check(s->store, NULL));
 }
 
+static void test_a_missing_parameter_fails(State *s, const void *unused)
+{
+    g_autoptr(GError) error = NULL;
+    wy_db_run(s->store, "close_job", WY_NAME("not an id"));
+    g_assert_false(wy_store_check(s->store, &error));
+    g_assert_true(g_str_has_prefix(error->message, "the statement close_job was not given :id"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -158,5 +167,6 @@ int main(int argc, char **argv)
     ADD(i3_a_commit_is_synced_even_after_a_log);
     ADD(i5_there_is_one_writer);
     ADD(a_log_takes_each_byte_once);
+    ADD(a_missing_parameter_fails);
     return g_test_run();
 }

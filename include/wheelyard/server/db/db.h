@@ -1,7 +1,8 @@
 /*
  * Runs the statements of this folder's .sql files, each of which follows a line with its name. Each
  * takes, and frees, its parameters as JSON. Parameters and columns are named as the fields of the
- * records in include/wheelyard/store; a reference that is 0 in C is NULL in SQL.
+ * records; a reference that is 0 in C is NULL in SQL. A parameter that is missing is a failure, so
+ * pack text that may be NULL, or may not be UTF-8, with wy_json_string().
  */
 #pragma once
 
