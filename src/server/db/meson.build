@@ -1,5 +1,6 @@
 server_sources += files(
   'catalog.c',
+  'compact.c',
   'db.c',
   'history.c',
   'jobs.c',
@@ -14,6 +15,7 @@ server_sources += files(
 )
 embedded_files += files(
   'sql/catalog.sql',
+  'sql/compact.sql',
   'sql/history.sql',
   'sql/jobs.sql',
   'sql/overview.sql',

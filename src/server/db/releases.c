@@ -1,8 +1,6 @@
 #include "wheelyard/server/db/releases.h"
 
 #include "wheelyard/server/db/db.h"
-#include "wheelyard/server/pipeline/precedence.h"
-#include "wheelyard/server/pipeline/waits.h"
 
 static const WyField wy_release_fields[] = {
     WY_FIELD(WyRelease, id),
@@ -32,7 +30,6 @@ void wy_store_add_release(WyStore *store, WyRelease *release, const char *matrix
 void wy_store_put_release_first(WyStore *store, const WyRelease *release)
 {
     wy_db_run(store, "put_release_first", WY_ID(release->id));
-    wy_waits_alert(store, release->project);
 }
 
 void wy_store_save_release(WyStore *store, const WyRelease *release)
@@ -114,15 +111,4 @@ WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell)
 {
     return wy_db_record(store, "earlier_cell", wy_record_to_json(&wy_cell_type, cell),
                         &wy_cell_type);
-}
-
-GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name)
-{
-    json_t *parameters = json_pack("{sIsosI}", "release", release, "name", wy_json_string(name),
-                                   "now", wy_store_now());
-    GPtrArray *reports = wy_db_records(store, "cell_reports", parameters, &wy_cell_report_type);
-    WY_EACH (WyCellReport, report, reports)
-        if (report->state == WY_CELL_PUBLISHED && report->wheel)
-            wy_precedence_review(store, report);
-    return reports;
 }

@@ -1,8 +1,8 @@
 #include "wheelyard/server/db/state_folder.h"
 
-#include "wheelyard/server/maintenance/maintenance.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/list.h"
+#include "wheelyard/util/os/tree.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -140,4 +140,14 @@ void wy_store_make_room(const char *folder)
     g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);
     if (wy_state_is_full(folder) && wy_file_exists(database))
         g_remove(reserve);
+}
+
+void wy_store_empty_trash(const WyStore *store)
+{
+    g_autofree char *trash = wy_path(wy_store_folder(store), WY_STATE_TRASH);
+    g_autoptr(GPtrArray) names = wy_folder_list(trash);
+    WY_EACH (const char, name, names) {
+        g_autofree char *path = wy_path(trash, name);
+        wy_tree_remove(path);
+    }
 }

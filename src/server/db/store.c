@@ -1,8 +1,7 @@
 #include "wheelyard/server/db/db.h"
 
+#include "wheelyard/server/db/compact.h"
 #include "wheelyard/server/db/state_folder.h"
-#include "wheelyard/server/maintenance/compact.h"
-#include "wheelyard/server/maintenance/maintenance.h"
 #include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"

@@ -1,8 +1,8 @@
 #include "wheelyard/server/maintenance/maintenance.h"
 
+#include "wheelyard/server/db/compact.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/db/state_folder.h"
-#include "wheelyard/server/maintenance/compact.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -174,14 +174,4 @@ WyGcReport *wy_store_gc(WyStore *store, const WyGcLimits *limits, GError **error
     wy_state_keep_reserve(store->folder, WY_RESERVE_BYTES / 8);
     report->freed = MAX(report->freed, 0);
     return wy_store_check(store, error) ? g_steal_pointer(&report) : NULL;
-}
-
-void wy_store_empty_trash(const WyStore *store)
-{
-    g_autofree char *trash = wy_path(store->folder, WY_STATE_TRASH);
-    g_autoptr(GPtrArray) names = wy_folder_list(trash);
-    WY_EACH (const char, name, names) {
-        g_autofree char *path = wy_path(trash, name);
-        wy_tree_remove(path);
-    }
 }

@@ -1,7 +1,6 @@
-#include "build_reuse.h"
+/* Lets a cell use a build that another cell has made, in its own release or an earlier one. */
+#include "private.h"
 
-#include "dependencies.h"
-#include "transitions.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/publication.h"
 
@@ -27,12 +26,14 @@ static bool take_loan(WyCell *cell, const WyCell *lender)
     return true;
 }
 
-bool wy_reuse_takes_earlier_builds(const WyRelease *release, const WyCell *cell)
+/* A named source of torch may hold other bytes at any time, and only its worker could tell. */
+static bool takes_earlier_builds(const WyRelease *release, const WyCell *cell)
 {
     return !release->rebuild && !cell->target.torch_source;
 }
 
-bool wy_reuse_is_sound(WyStore *store, const WyCell *cell)
+/* False if the cell reused its wheel on less evidence than wy_abi_range_covers() asks for. */
+static bool is_sound(WyStore *store, const WyCell *cell)
 {
     /* The cell's own name for the wheel may have been given other tags than the build's. */
     g_autoptr(WyResult) build = cell->built_for ? wy_publication_build_result(store, cell) : NULL;
@@ -45,7 +46,7 @@ bool wy_reuse_take_build(WyStore *store, const WyRelease *release, WyCell *cell)
     g_autoptr(GPtrArray) lenders = kin(store, "lenders", cell);
     wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
     WY_EACH (const WyCell, lender, lenders)
-        if ((wy_reuse_takes_earlier_builds(release, cell) || lender->release == release->id) &&
+        if ((takes_earlier_builds(release, cell) || lender->release == release->id) &&
             wy_store_has_blob(store, lender->raw) && take_loan(cell, lender))
             return true;
     return false;
@@ -78,10 +79,48 @@ void wy_reuse_reconsider(WyStore *store, const WyCell *ended)
     }
 }
 
-char *wy_reuse_stamp_id(const WyCell *cell)
+static WyCell *earlier_build(WyStore *store, const WyRelease *release, WyCell *cell)
 {
-    WyBuildConfig config = cell->target;
-    if (cell->built_for && wy_abi_range_name_admits(cell->raw_name, cell->built_for->python))
-        config.python = cell->built_for->python;
-    return wy_build_config_id(&config);
+    wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
+    g_autoptr(WyCell) earlier =
+        takes_earlier_builds(release, cell) ? wy_store_earlier_cell(store, cell) : NULL;
+    return earlier && is_sound(store, earlier) ? g_steal_pointer(&earlier) : NULL;
+}
+
+/* Takes the wheel as it was tested, if it would be tested the same way. False if it would not. */
+static bool reuse_wheel(WyStore *store, const WyRelease *release, WyCell *cell,
+                        const WyCell *earlier)
+{
+    bool is_same = earlier->state == WY_CELL_PUBLISHED && wy_equal(earlier->key, cell->key);
+    g_autoptr(WyWheel) wheel = is_same ? wy_store_wheel(store, earlier->wheel) : NULL;
+    if (!wheel)
+        return false;
+    cell->wheel = wheel->id;
+    if (wy_dependencies_await(store, cell, WY_STAGE_SMOKE))
+        return true;
+
+    wy_dependencies_resolve(store, cell, WY_STAGE_SMOKE);
+    bool needs_stamp = wy_publication_is_behind(store, wheel, &cell->target) ||
+                       wy_narrowing_is_needed(store, cell, wheel->tags);
+    if (!wy_dependencies_equal(cell, earlier, WY_STAGE_SMOKE) ||
+        (needs_stamp && !wy_transition_can_restamp(store, release, cell, wheel)))
+        return false;
+    cell->reused = true;
+    wy_publication_admit(store, release, cell, wheel);
+    return true;
+}
+
+void wy_transition_start(WyStore *store, const WyRelease *release, WyCell *cell)
+{
+    wy_keys_set(release, cell);
+    if (wy_dependencies_await(store, cell, WY_STAGE_BUILD))
+        return;
+    g_autoptr(WyCell) earlier = earlier_build(store, release, cell);
+    wy_transition_adopt_build(cell, earlier ? earlier : &(WyCell){0});
+    if (earlier && reuse_wheel(store, release, cell, earlier))
+        return;
+    if (wy_store_has_blob(store, cell->raw) || wy_reuse_take_build(store, release, cell))
+        wy_transition_stamp(store, cell);
+    else
+        wy_transition_build(store, cell);
 }

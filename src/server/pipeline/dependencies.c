@@ -1,11 +1,13 @@
-#include "dependencies.h"
+/* Finds the wheels of the same farm that a cell needs for its build or its smoke test. */
+#include "private.h"
 
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
-#include "wheelyard/server/pipeline/waits.h"
 #include "wheelyard/util/formats/version.h"
 
 #include <inttypes.h>
+
+#define MAX_FARM_DEPENDENCIES 64
 
 static GHashTable *wheels_of(const WyCell *cell, WyStage stage)
 {
@@ -58,7 +60,7 @@ static GPtrArray *walk(WyStore *store, const WyCell *cell, WyStage stage, GHashT
     WY_EACH (const char, text, wanted) {
         g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
         if (!requirement || wy_strings_has(settled, requirement->name) ||
-            settled->len > WY_MAX_FARM_DEPENDENCIES)
+            settled->len > MAX_FARM_DEPENDENCIES)
             continue;
         g_autoptr(WyWheel) wheel = best_wheel(store, requirement, &cell->target);
         g_autoptr(WyManifest) summary = wheel ? wy_store_manifest_summary(store, wheel->id) : NULL;

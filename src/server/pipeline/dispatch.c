@@ -1,7 +1,11 @@
 #include "wheelyard/server/pipeline/dispatch.h"
 
+#include "private.h"
 #include "wheelyard/server/db/history.h"
 #include "wheelyard/server/db/workers.h"
+#include "wheelyard/server/pipeline/publication.h"
+
+/* The scheduler's decisions. */
 
 static void record_loss(WyStore *store, const WyDecision *decision)
 {
@@ -68,6 +72,54 @@ static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
     }
 }
 
+/* Cells that wait for other cells. */
+
+static void wake(WyStore *store, const WyRelease *release, WyCell *cell)
+{
+    int64_t job = wy_store_open_job_of(store, cell->release, cell->id);
+    if (job) {
+        if (wy_stage_is_remote(cell->stage) && wy_dependencies_await(store, cell, cell->stage))
+            wy_store_close_job(store, job);
+    } else if (cell->stage == WY_STAGE_SNAPSHOT) {
+        wy_transition_start(store, release, cell);
+    } else if (cell->stage != WY_STAGE_PUBLISH) {
+        wy_transition_to(store, cell, cell->stage);
+    } else {
+        g_autoptr(WyWheel) wheel = wy_store_wheel(store, cell->wheel);
+        if (wheel)
+            wy_publication_admit(store, release, cell, wheel);
+    }
+}
+
+/* Moves on the cells whose wait is over, and says whether there were any. */
+static bool wake_due_cells(WyStore *store)
+{
+    g_autoptr(GArray) due = wy_waits_take_due(store);
+    for (guint i = 0; i < due->len; i++) {
+        g_autoptr(WyCell) cell = wy_store_cell(store, g_array_index(due, int64_t, i));
+        g_autoptr(WyRelease) release = cell ? wy_store_release(store, cell->release) : NULL;
+        if (!release || cell->state != WY_CELL_QUEUED)
+            continue;
+        wake(store, release, cell);
+        wy_cell_save(store, cell);
+    }
+    return due->len;
+}
+
+/* Fails the release's cells that wait for another release, which is not going to run. */
+static void give_up_waiting(WyStore *store, int64_t release)
+{
+    g_autoptr(GPtrArray) cells = wy_waits_on_other_releases(store, release);
+    WY_EACH (WyCell, cell, cells) {
+        g_autofree char *reason = g_strconcat(
+            cell->reason, ", but no coordinator runs; finish that release, or cancel it", NULL);
+        wy_cell_set_state(cell, WY_CELL_FAILED, WY_FAULT_FARM, reason);
+        wy_cell_save(store, cell);
+    }
+}
+
+/* The scheduler's events. */
+
 static void tell(const WyDispatcher *dispatcher, const WyEvent *event, int64_t now,
                  GPtrArray *decisions)
 {
@@ -80,9 +132,9 @@ static void tell(const WyDispatcher *dispatcher, const WyEvent *event, int64_t n
 /* Returns whether there was anything to tell. */
 static bool catch_up(WyDispatcher *dispatcher, int64_t now, GPtrArray *decisions)
 {
-    bool woke = wy_pipeline_wake(dispatcher->store);
+    bool woke = wake_due_cells(dispatcher->store);
     if (dispatcher->release > 0)
-        wy_pipeline_give_up_waiting(dispatcher->store, dispatcher->release);
+        give_up_waiting(dispatcher->store, dispatcher->release);
 
     g_autoptr(GArray) closed = wy_store_take_closed_jobs(dispatcher->store);
     for (guint i = 0; i < closed->len; i++)

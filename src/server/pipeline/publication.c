@@ -1,10 +1,8 @@
 #include "wheelyard/server/pipeline/publication.h"
 
-#include "narrowing.h"
-#include "transitions.h"
+#include "private.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
-#include "wheelyard/server/pipeline/waits.h"
 
 #include <inttypes.h>
 
@@ -16,25 +14,6 @@ typedef struct {
     WyWheel *wheel;
     GPtrArray *rivals;
 } Admission;
-
-void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason)
-{
-    wy_db_run(store, "auto_yank", json_pack("{sI ss}", "id", wheel, "reason", reason));
-}
-
-bool wy_publication_is_unlisted(const WyWheel *wheel)
-{
-    return wheel->yanked && g_str_has_prefix(wheel->yanked, WY_FAILS_ON_PYTHON);
-}
-
-bool wy_publication_may_restore(WyStore *store, const WyWheel *wheel, GError **error)
-{
-    g_autofree char *python = wheel->published_at ? wy_narrowing_failed_python(store, wheel) : NULL;
-    return !python || wy_fail(error, WY_ERROR_INPUT,
-                              "%s stays yanked: installers would give it to Python %s, where it "
-                              "failed. Make that cell pass first",
-                              wheel->filename, python);
-}
 
 /* The cells of the release that differ from this one in nothing but their Python. */
 static GPtrArray *other_pythons(const Admission *a)
@@ -133,18 +112,6 @@ static bool yield_to_later_release(const Admission *a)
         wy_cell_set_state(a->cell, WY_CELL_CANCELLED, WY_FAULT_NONE, reason);
         return true;
     }
-    return false;
-}
-
-bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config)
-{
-    if (wheel->yanked)
-        return wy_db_int(store, "is_auto_yanked", WY_ID(wheel->id));
-    g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, config);
-    WY_EACH (const WyWheel, rival, rivals)
-        if (rival->build >= wheel->build &&
-            wy_precedence_contends(rival->filename, wheel->filename, config->python))
-            return true;
     return false;
 }
 
@@ -248,6 +215,7 @@ guint wy_publication_promote(WyStore *store, int64_t id)
         return 0;
     wy_db_run(store, "end_hold", WY_ID(id));
     wy_store_put_release_first(store, release);
+    wy_waits_alert(store, release->project);
     release->attached = false; /* any jobs from here on outlive the `build` that made it */
     wy_store_save_release(store, release);
 

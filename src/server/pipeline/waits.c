@@ -1,6 +1,6 @@
-#include "wheelyard/server/pipeline/waits.h"
+/* The rows that say which cell waits for which. */
+#include "private.h"
 
-#include "transitions.h"
 #include "wheelyard/server/db/db.h"
 
 bool wy_waits_begin(WyStore *store, WyCell *cell, int64_t awaited, const char *reason)

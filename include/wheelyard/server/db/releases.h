@@ -66,6 +66,3 @@ guint wy_store_unfinished_cells(WyStore *store, int64_t release);
  * one published under its key.
  */
 WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell);
-
-/* With a name, only that cell's. */
-GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name);

@@ -36,3 +36,8 @@ bool wy_state_is_full(const char *folder);
 #define WY_RESERVE_BYTES (2 * WY_MIB)
 /* Makes the reserve, if `margin` bytes would still be free. */
 void wy_state_keep_reserve(const char *folder, int64_t margin);
+
+/* This waits for the disk, and touches no database, so another thread may call it. */
+void wy_store_empty_trash(const WyStore *store);
+/* On a full disk, spends gc's reserve, so that the store can be opened for wy_store_gc(). */
+void wy_store_make_room(const char *folder);

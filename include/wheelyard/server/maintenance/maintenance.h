@@ -1,7 +1,7 @@
 /* Keeping a state folder small, and keeping a copy of it. */
 #pragma once
 
-#include "wheelyard/server/db/store.h"
+#include "wheelyard/server/db/state_folder.h"
 #include "wheelyard/util/formats/record.h"
 
 /* 0 is no limit. A release expires if either limit asks it to. */
@@ -25,10 +25,6 @@ WY_DECLARE_RECORD(WyGcReport, wy_gc_report);
  * always kept. Call it outside a transaction. During a backup it fails with WY_ERROR_BUSY.
  */
 WyGcReport *wy_store_gc(WyStore *store, const WyGcLimits *limits, GError **error);
-/* This waits for the disk, and touches no database, so another thread may call it. */
-void wy_store_empty_trash(const WyStore *store);
-/* On a full disk, spends gc's reserve, so that the store can be opened for wy_store_gc(). */
-void wy_store_make_room(const char *folder);
 
 typedef struct {
     const char *from, *to;

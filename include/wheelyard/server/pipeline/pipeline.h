@@ -29,25 +29,12 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
  */
 guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns, WyStage from);
 
-/* What the scheduler decides. */
+/* The WyCellReport of each cell of a release or, with a name, of that cell alone. */
+GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name);
 
-/* Shows the job as running, and settles which of the farm's own wheels its order brings. */
-void wy_pipeline_start(WyStore *store, int64_t job);
+/* What the coordinator needs to run an attempt. */
 
-/* Moves on the cells whose wait for another is over. Returns whether there were any. */
-bool wy_pipeline_wake(WyStore *store);
-
-/* Fails the release's cells that wait for another release, when no other is going to run. */
-void wy_pipeline_give_up_waiting(WyStore *store, int64_t release);
-
-/* The order for an attempt at the job. */
 WyJobSpec *wy_pipeline_job_spec(WyStore *store, int64_t job, int64_t attempt);
 
-/* Ends the job with its result, whose outputs are stored, and moves its cells on. */
-void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyResult *result);
-
-/* Where the profile with this key is kept. A build need not upload one that is there. */
+/* Where the profile with this key is stored. A build need not upload one that is there. */
 char *wy_pipeline_profile_path(const WyStore *store, const char *key);
-
-/* Ends a job that no worker will ever take: a build is skipped, and anything later fails. */
-void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason);

@@ -15,11 +15,6 @@
  */
 void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell, WyWheel *wheel);
 
-/* Whether a stamped wheel needs a new name, with a higher build number, to be chosen there. */
-bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config);
-
-/* Unlike a person's yank, this one says nothing against the build, which may be stamped again. */
-void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason);
 /*
  * Whether it was yanked for failing on a Python that its tags admit. No page may list such a wheel,
  * since an installer takes a yanked one for a pinned version. Its URL still works.

@@ -60,9 +60,6 @@ WHERE build_key = :build_key AND id != :id AND raw IS NOT NULL
                     AND gone.yanked IS NOT NULL AND gone.yanked IS NOT gone.auto_yanked)
 ORDER BY (state = 'published' AND key IS :key) DESC, id DESC LIMIT 1;
 
--- name: set_build_of_wheel
-UPDATE wheels SET share_key = :share_key, built_by = nullif(:built_by, 0) WHERE id = :id;
-
 -- name: cell_reports
 SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
        json_extract(cells.target, '$.cuda') AS cuda,

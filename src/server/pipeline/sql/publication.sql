@@ -29,12 +29,6 @@ ORDER BY attempts.id DESC LIMIT 1;
 -- A cell that found its wheel on offer was not held, but may have been outranked since.
 SELECT id FROM cells WHERE release = :id AND state IN ('held', 'published') ORDER BY id;
 
--- name: auto_yank
-UPDATE wheels SET yanked = :reason, auto_yanked = :reason WHERE id = :id;
-
--- name: is_auto_yanked
-SELECT yanked = auto_yanked FROM wheels WHERE id = :id;
-
 -- name: other_pythons
 SELECT id, target, state, stage, share_key, wheel FROM cells
 WHERE release = :release AND name > :prefix AND name < :prefix || '~' AND name GLOB :pattern

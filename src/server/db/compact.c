@@ -1,4 +1,4 @@
-#include "wheelyard/server/maintenance/compact.h"
+#include "wheelyard/server/db/compact.h"
 
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/db/state_folder.h"

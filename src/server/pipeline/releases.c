@@ -1,12 +1,11 @@
-/* The part of the pipeline that people drive: submit, cancel and retry. */
-#include "transitions.h"
+/* What people do with a release: submit it, cancel it, retry it and read its status. */
+#include "private.h"
 
-#include "build_reuse.h"
-#include "dependencies.h"
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/matrix/matrix.h"
+#include "wheelyard/server/db/db.h"
+#include "wheelyard/server/pipeline/precedence.h"
 #include "wheelyard/server/pipeline/publication.h"
-#include "wheelyard/server/pipeline/waits.h"
 
 #include <string.h>
 
@@ -71,6 +70,7 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
         wy_take(&release->source.git, g_canonicalize_filename(release->source.git, folder));
     }
     wy_store_add_release(store, release, text);
+    wy_waits_alert(store, release->project);
     if (submission->hold)
         wy_publication_hold(store, release->id);
 
@@ -100,6 +100,7 @@ int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyBuildCon
     g_autoptr(WyRelease) release = wy_release_new();
     release->project = g_strdup(wheel->project);
     wy_store_add_release(store, release, NULL);
+    wy_waits_alert(store, release->project);
     g_autoptr(WyCell) cell = cell_new(release->id, config);
     cell->wheel = wheel->id;
     wy_strings_extend(cell->recipe.smoke.skip_load, skip_load);
@@ -180,8 +181,10 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
     WY_EACH (WyCell, cell, cells) {
         if (!can_retry(cell, patterns, from))
             continue;
-        if (retried == 0)
+        if (retried == 0) {
             wy_store_put_release_first(store, release);
+            wy_waits_alert(store, release->project);
+        }
         cell->reused = false;
         if (from == WY_STAGE_PLAN)
             resume(store, release, cell);
@@ -198,4 +201,15 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
         wy_store_save_release(store, release);
     }
     return retried;
+}
+
+GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name)
+{
+    json_t *parameters = json_pack("{sI so sI}", "release", release, "name", wy_json_string(name),
+                                   "now", wy_store_now());
+    GPtrArray *reports = wy_db_records(store, "cell_reports", parameters, &wy_cell_report_type);
+    WY_EACH (WyCellReport, report, reports)
+        if (report->state == WY_CELL_PUBLISHED && report->wheel)
+            wy_precedence_review(store, report);
+    return reports;
 }

@@ -1,44 +1,30 @@
-#include "narrowing.h"
+/* The yanks that the farm makes by itself, and what a person may undo of them. */
+#include "private.h"
 
-#include "transitions.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
 #include "wheelyard/server/pipeline/publication.h"
 
-bool wy_narrowing_is_wide(const char *tags)
+/* How the reason for a withdrawal starts. */
+#define FAILS_ON_PYTHON "it fails on Python "
+
+void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason)
 {
-    return !wy_matches("^cp3\\d+-cp3\\d+t?-", tags);
+    wy_db_run(store, "auto_yank", json_pack("{sI ss}", "id", wheel, "reason", reason));
 }
 
-/* The build is that of the cell's wheel or, until it has one, the cell's own. */
-static json_t *build_of(const WyCell *cell)
+bool wy_publication_is_unlisted(const WyWheel *wheel)
 {
-    g_autofree char *channel = wy_build_config_channel(&cell->target);
-    return json_pack("{sI ss? sI ss ss ss}", "wheel", cell->wheel, "share_key", cell->share_key,
-                     "built_by", cell->built_by, "channel", channel, "torch", cell->target.torch,
-                     "cuda", cell->target.cuda);
+    return wheel->yanked && g_str_has_prefix(wheel->yanked, FAILS_ON_PYTHON);
 }
 
-static char *failed_python(WyStore *store, const WyCell *cell, const char *tags)
+bool wy_publication_may_restore(WyStore *store, const WyWheel *wheel, GError **error)
 {
-    g_autoptr(GPtrArray) pythons = wy_db_strings(store, "failed_pythons", build_of(cell));
-    WY_EACH (const char, python, pythons)
-        if (!wy_equal(python, cell->target.python) && wy_abi_range_tags_admit(tags, python))
-            return g_strdup(python);
-    return NULL;
-}
-
-bool wy_narrowing_is_needed(WyStore *store, const WyCell *cell, const char *tags)
-{
-    g_autofree char *python = wy_narrowing_is_wide(tags) ? failed_python(store, cell, tags) : NULL;
-    return python;
-}
-
-char *wy_narrowing_failed_python(WyStore *store, const WyWheel *wheel)
-{
-    WyCell cell = {.target = *wheel->target, .wheel = wheel->id};
-    cell.target.python = NULL;
-    return failed_python(store, &cell, wheel->tags);
+    g_autofree char *python = wheel->published_at ? wy_narrowing_failed_python(store, wheel) : NULL;
+    return !python || wy_fail(error, WY_ERROR_INPUT,
+                              "%s stays yanked: installers would give it to Python %s, where it "
+                              "failed. Make that cell pass first",
+                              wheel->filename, python);
 }
 
 static bool is_chosen_for(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config)
@@ -83,13 +69,15 @@ static void serve_again(WyStore *store, const WyRelease *release, const WyCell *
 
 void wy_narrowing_withdraw(WyStore *store, const WyRelease *release, WyCell *cell)
 {
-    g_autoptr(GPtrArray) wheels =
-        wy_db_records(store, "offered_kin", build_of(cell), &wy_wheel_type);
+    g_autofree char *channel = wy_build_config_channel(&cell->target);
+    json_t *build = json_pack("{sI ss? ss}", "wheel", cell->wheel, "share_key", cell->share_key,
+                              "channel", channel);
+    g_autoptr(GPtrArray) wheels = wy_db_records(store, "offered_kin", build, &wy_wheel_type);
     WY_EACH (const WyWheel, wheel, wheels) {
         g_autofree char *python = wy_narrowing_failed_python(store, wheel);
         if (!python)
             continue;
-        g_autofree char *reason = g_strconcat(WY_FAILS_ON_PYTHON, python, NULL);
+        g_autofree char *reason = g_strconcat(FAILS_ON_PYTHON, python, NULL);
         serve_again(store, release, cell, wheel);
         wy_publication_auto_yank(store, wheel->id, reason);
         wy_strings_addf(cell->notes, "%s was yanked, since %s", wheel->filename, reason);

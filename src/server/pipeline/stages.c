@@ -1,9 +1,6 @@
-/* The part of the pipeline that attempts drive: each stage's order, and what its result changes. */
-#include "transitions.h"
+/* The job spec of each stage, and what its result changes. */
+#include "private.h"
 
-#include "build_reuse.h"
-#include "dependencies.h"
-#include "narrowing.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/publication.h"
 #include "wheelyard/util/base/hash.h"

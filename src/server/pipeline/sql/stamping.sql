@@ -13,17 +13,8 @@ WHERE torch = :torch AND cuda = :cuda AND NOT EXISTS (
     SELECT 1 FROM kin AS passed CROSS JOIN tests ON tests.wheel = passed.id
     WHERE tests.python = failed_tests.python AND (passed.same_build OR NOT failed.same_build));
 
--- name: offered_kin
-SELECT * FROM wheels
-WHERE id IN (SELECT :wheel UNION SELECT id FROM wheels WHERE share_key = :share_key AND channel = :channel)
-  AND +channel = :channel AND published_at IS NOT NULL AND yanked IS NULL
-ORDER BY id;
+-- name: is_auto_yanked
+SELECT yanked = auto_yanked FROM wheels WHERE id = :id;
 
--- name: cells_to_serve_again
--- The release's own cells that published the wheel, and the latest under each name that it lacks.
-SELECT * FROM cells WHERE id IN (
-    SELECT max(id) FROM cells AS served WHERE wheel = :wheel AND state = 'published'
-      AND (release = :release
-           OR NOT EXISTS (SELECT 1 FROM cells WHERE release = :release AND name = served.name))
-    GROUP BY name)
-ORDER BY id;
+-- name: set_build_of_wheel
+UPDATE wheels SET share_key = :share_key, built_by = nullif(:built_by, 0) WHERE id = :id;
