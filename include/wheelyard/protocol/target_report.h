@@ -5,11 +5,11 @@
 
 typedef enum {
     WY_SYNC_CURRENT,
-    WY_SYNC_PENDING,    /* a delivery runs, or will as soon as a coordinator does */
+    WY_SYNC_PENDING,    /* a sync runs, or will as soon as a coordinator does */
     WY_SYNC_WAITING,    /* for its next attempt, after a failure or a rate limit */
     WY_SYNC_INCOMPLETE, /* it has all that it would take */
     WY_SYNC_FAILED,     /* out of attempts, until the catalog changes or somebody asks */
-    WY_SYNC_PAUSED,     /* the state folder is a copy, and nobody has asked for a delivery yet */
+    WY_SYNC_PAUSED,     /* the state folder is a copy, and nobody has asked for a sync yet */
 } WySyncState;
 extern const char *const wy_sync_state_names[];
 
@@ -19,7 +19,7 @@ typedef struct {
     char *url; /* where people reach it, if that is known */
     WySyncState state;
     bool busy;               /* it is pending, or soon tried again: worth waiting for */
-    int64_t wheels, pending; /* those meant for it, and not there, as its last delivery found */
+    int64_t wheels, pending; /* those meant for it, and not there, as its last sync found */
     char *problem;
     int64_t failures;
     int64_t next_attempt_at, synced_at; /* or 0 */

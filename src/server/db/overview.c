@@ -33,7 +33,7 @@ GPtrArray *wy_store_project_tallies(WyStore *store)
 
 GPtrArray *wy_store_published_build_configs(WyStore *store)
 {
-    return wy_db_records(store, "published_targets", NULL, &wy_build_config_type);
+    return wy_db_records(store, "published_build_configs", NULL, &wy_build_config_type);
 }
 
 GPtrArray *wy_store_published_variants(WyStore *store, const char *project)

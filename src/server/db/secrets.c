@@ -1,4 +1,4 @@
-/* What of an attempt is shown to whom. */
+/* Hides secrets in an attempt's result and log from those who may not see them. */
 #include "wheelyard/server/db/jobs.h"
 
 #include "wheelyard/protocol/secrets.h"

@@ -8,7 +8,7 @@
 #include <glib/gstdio.h>
 #include <sys/statvfs.h>
 
-#define CRAMPED_BYTES (256 * WY_MIB)
+#define LOW_SPACE_BYTES (256 * WY_MIB)
 #define OTHERS (S_IRWXG | S_IRWXO)
 
 static const char *const own_names[] = {
@@ -42,7 +42,7 @@ bool wy_state_is_own(const char *name)
 /* Who may read it. */
 
 /* What a link leads to is somebody's own arrangement, and so is a folder such as /tmp. */
-static bool close_entry(const char *folder, const char *name)
+static bool protect_entry(const char *folder, const char *name)
 {
     g_autofree char *path = wy_path(folder, name);
     GStatBuf status;
@@ -50,11 +50,11 @@ static bool close_entry(const char *folder, const char *name)
            !(status.st_mode & S_ISVTX) && g_chmod(path, status.st_mode & ~(mode_t)OTHERS) == 0;
 }
 
-void wy_state_close_entries(const char *folder)
+void wy_state_protect_entries(const char *folder)
 {
     for (const char *const *name = own_names; *name; name++)
         if (!g_str_equal(*name, WY_STATE_WHEELS))
-            close_entry(folder, *name);
+            protect_entry(folder, *name);
 }
 
 static bool is_shared(const char *folder)
@@ -69,16 +69,16 @@ static bool is_shared(const char *folder)
     return false;
 }
 
-bool wy_state_close(const char *folder)
+bool wy_state_protect(const char *folder)
 {
     if (!is_shared(folder))
-        return close_entry(folder, ".");
+        return protect_entry(folder, ".");
     g_autofree char *wheels = wy_path(folder, WY_STATE_WHEELS);
     g_mkdir(wheels, 0700);
-    return close_entry(folder, WY_STATE_WHEELS);
+    return protect_entry(folder, WY_STATE_WHEELS);
 }
 
-/* The room that it takes. */
+/* The space that it takes. */
 
 int64_t wy_state_size_of(const char *folder, const char *name)
 {
@@ -105,32 +105,32 @@ int64_t wy_state_size_of_the_rest(const char *folder)
     return size;
 }
 
-int64_t wy_state_room(const char *folder)
+int64_t wy_state_free_space(const char *folder)
 {
     struct statvfs disk;
     bool known = statvfs(folder, &disk) == 0 && disk.f_blocks;
     return known ? (int64_t)(disk.f_bavail * disk.f_frsize) : G_MAXINT64;
 }
 
-bool wy_state_is_cramped(const char *folder)
+bool wy_state_is_low_on_space(const char *folder)
 {
-    return wy_state_room(folder) < CRAMPED_BYTES;
+    return wy_state_free_space(folder) < LOW_SPACE_BYTES;
 }
 
 bool wy_state_is_full(const char *folder)
 {
-    return wy_state_room(folder) < 2 * WY_RESERVE_BYTES;
+    return wy_state_free_space(folder) < 2 * WY_RESERVE_BYTES;
 }
 
 void wy_state_keep_reserve(const char *folder, int64_t margin)
 {
     g_autofree char *path = wy_path(folder, WY_STATE_RESERVE);
-    int64_t held = MAX(wy_file_size(path), 0), room = wy_state_room(folder) - margin;
-    int64_t more = MIN(WY_RESERVE_BYTES - held, room);
+    int64_t size = MAX(wy_file_size(path), 0), space = wy_state_free_space(folder) - margin;
+    int64_t more = MIN(WY_RESERVE_BYTES - size, space);
     int file = more > 0 ? g_open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
     if (file < 0)
         return;
-    posix_fallocate(file, held, more);
+    posix_fallocate(file, size, more);
     g_close(file, NULL);
 }
 

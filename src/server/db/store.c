@@ -50,7 +50,7 @@ static GPtrArray *migrations(void)
     return scripts;
 }
 
-static int keep_number(void *number, int columns, char **values, char **names)
+static int read_number(void *number, int columns, char **values, char **names)
 {
     *(guint *)number = (guint)g_ascii_strtoull(values[0], NULL, 10);
     return 0;
@@ -58,7 +58,7 @@ static int keep_number(void *number, int columns, char **values, char **names)
 
 static bool read_format(WyStore *store, guint *format, GError **error)
 {
-    return sqlite3_exec(store->db, "PRAGMA user_version", keep_number, format, NULL) == SQLITE_OK ||
+    return sqlite3_exec(store->db, "PRAGMA user_version", read_number, format, NULL) == SQLITE_OK ||
            wy_fail(error, WY_ERROR_FAILED, "cannot read the database in %s: %s", store->folder,
                    sqlite3_errmsg(store->db));
 }
@@ -80,17 +80,17 @@ static void repair(WyStore *store, guint format)
         wy_db_execute(store, wy_embedded("schema/repair/002-farm.sql")->data);
 }
 
-/* The checkpoint brings the new format into the main file, for an older version's glance. */
+/* The checkpoint brings the new format into the main file, where an older version peeks at it. */
 static bool migrate(WyStore *store, const GPtrArray *scripts, guint format, GError **error)
 {
     if (format == scripts->len)
         return true;
     for (; format < scripts->len; format++) {
-        g_autofree char *mark = g_strdup_printf("PRAGMA user_version = %u", format + 1);
+        g_autofree char *set_format = g_strdup_printf("PRAGMA user_version = %u", format + 1);
         wy_store_begin(store);
         repair(store, format);
         wy_db_execute(store, scripts->pdata[format]);
-        wy_db_execute(store, mark);
+        wy_db_execute(store, set_format);
         if (!wy_store_commit(store, error))
             return false;
     }
@@ -135,7 +135,7 @@ static bool connect_to(WyStore *store, const char *path, int flags, GError **err
  * Even a reader makes files beside the database. This makes none, since it heeds neither locks nor
  * the write-ahead log, so it may also give too low a format.
  */
-static guint glance_at_format(const char *folder, const char *path)
+static guint peek_at_format(const char *folder, const char *path)
 {
     g_autoptr(WyStore) store = store_new(folder);
     g_autofree char *escaped = g_uri_escape_string(path, NULL, false);
@@ -182,16 +182,16 @@ static bool lay_out_folder(const WyStore *store, GError **error)
     }
     g_autofree char *files_lock = wy_path(store->folder, WY_STATE_FILES_LOCK);
     G_GNUC_UNUSED g_autoptr(WyLock) made = wy_lock_take(files_lock, false, NULL);
-    wy_state_close_entries(store->folder);
+    wy_state_protect_entries(store->folder);
     wy_state_keep_reserve(store->folder, 2 * WY_RESERVE_BYTES);
     return true;
 }
 
 /* The folder itself is closed only once, so that its owner may let a web server through. */
-static void close_folder(const WyStore *store, guint format)
+static void protect_folder(const WyStore *store, guint format)
 {
-    wy_state_close_entries(store->folder);
-    if (format < FIRST_PRIVATE_FORMAT && wy_state_close(store->folder) && format > 0)
+    wy_state_protect_entries(store->folder);
+    if (format < FIRST_PRIVATE_FORMAT && wy_state_protect(store->folder) && format > 0)
         fprintf(stderr,
                 "%s is now closed to other users; see docs/backups.md if one must read it.\n",
                 store->folder);
@@ -236,7 +236,7 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
         !read_format(store, &format, error) || !is_known(folder, format, scripts, error))
         return NULL;
 
-    close_folder(store, format);
+    protect_folder(store, format);
     bool ready = prepare_database(store, scripts, format, error) && lay_out_folder(store, error);
     return ready ? g_steal_pointer(&store) : NULL;
 }
@@ -245,7 +245,7 @@ static WyStore *open_folder(const char *folder, WyStoreAccess access, GError **e
 {
     g_autofree char *path = wy_path(folder, WY_STATE_DATABASE);
     g_autoptr(GPtrArray) scripts = migrations();
-    if (!is_known(folder, glance_at_format(folder, path), scripts, error))
+    if (!is_known(folder, peek_at_format(folder, path), scripts, error))
         return NULL;
     if (access == WY_STORE_WRITE)
         return open_to_write(folder, path, scripts, error);

@@ -42,10 +42,10 @@ bool wy_store_revoke_token(WyStore *store, const char *name)
 
 WyTokenRecord *wy_store_token(WyStore *store, const char *hash)
 {
-    return wy_db_record(store, "grant", json_pack("{ss?}", "hash", hash), &wy_token_record_type);
+    return wy_db_record(store, "token", json_pack("{ss?}", "hash", hash), &wy_token_record_type);
 }
 
 GPtrArray *wy_store_tokens(WyStore *store)
 {
-    return wy_db_records(store, "grants", NULL, &wy_token_record_type);
+    return wy_db_records(store, "tokens", NULL, &wy_token_record_type);
 }

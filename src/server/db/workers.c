@@ -75,7 +75,7 @@ WyStanding wy_store_standing(WyStore *store, const char *name)
 {
     g_autoptr(WyWorkerReport) row =
         wy_db_record(store, "standing", WY_NAME(name), &wy_worker_report_type);
-    return (WyStanding){row && row->drained, row && row->reason};
+    return (WyStanding){.drained = row && row->drained, .quarantined = row && row->reason};
 }
 
 GPtrArray *wy_store_workers(WyStore *store)

@@ -10,7 +10,7 @@
 #include <glib/gstdio.h>
 
 #define MAX_CHECKSUMS_BYTES WY_GIB
-#define STEPS_BETWEEN_ASKING 10000
+#define STEPS_BETWEEN_CHECKS 10000
 
 static const WyField wy_copy_report_fields[] = {
     WY_FIELD(WyCopyReport, release),
@@ -27,7 +27,7 @@ WY_DEFINE_RECORD(WyCopyReport, wy_copy_report);
 typedef struct {
     const WyCopyOptions *options;
     WyStore *store;       /* the new one */
-    GHashTable *promised; /* the hashes that the source came with, if it is a copy itself */
+    GHashTable *expected; /* the hashes that the source came with, if it is a copy itself */
     GHashTable *copied;   /* the hashes of what the new one holds */
     GPtrArray *faults;
 } Copy;
@@ -35,7 +35,7 @@ typedef struct {
 static void copy_clear(Copy *copy)
 {
     g_clear_pointer(&copy->store, wy_store_close);
-    g_hash_table_unref(copy->promised);
+    g_hash_table_unref(copy->expected);
     g_hash_table_unref(copy->copied);
     g_ptr_array_unref(copy->faults);
 }
@@ -48,14 +48,14 @@ static int is_interrupted(void *copy)
 }
 
 /* Says whether the copy goes on without the file. */
-static bool lack(Copy *copy, const char *name, const char *what, GError **error)
+static bool report_bad_file(Copy *copy, const char *name, const char *what, GError **error)
 {
     g_autofree char *path = wy_path(copy->options->from, name);
     const char *how = wy_file_exists(path) ? "damaged" : "missing";
     char *fault = what ? g_strdup_printf("%s, which is %s, is %s", path, what, how)
                        : g_strdup_printf("%s is %s", path, how);
     g_ptr_array_add(copy->faults, fault);
-    g_hash_table_remove(copy->promised, name);
+    g_hash_table_remove(copy->expected, name);
     return copy->options->salvage ||
            wy_fail(error, WY_ERROR_FAILED, "%s; put it back, or copy the rest with --salvage",
                    fault);
@@ -73,8 +73,8 @@ static bool read_checksums(Copy *copy, GError **error)
     WY_EACH (const char, line, lines) {
         g_autoptr(GPtrArray) parts = wy_captures("^([0-9a-f]{64})  (.+)", line);
         if (!parts)
-            return lack(copy, WY_STATE_CHECKSUMS, NULL, error);
-        wy_map_set(copy->promised, parts->pdata[2], parts->pdata[1]);
+            return report_bad_file(copy, WY_STATE_CHECKSUMS, NULL, error);
+        wy_map_set(copy->expected, parts->pdata[2], parts->pdata[1]);
     }
     return text;
 }
@@ -107,22 +107,22 @@ static bool write_checksums(Copy *copy, const char *folder, GError **error)
 static bool check_source_database(Copy *copy, GError **error)
 {
     g_autofree char *path = wy_path(copy->options->from, WY_STATE_DATABASE);
-    g_autofree char *promised = g_strdup(g_hash_table_lookup(copy->promised, WY_STATE_DATABASE));
-    g_autofree char *actual = promised ? wy_hash_file(path, NULL) : NULL;
-    g_hash_table_remove(copy->promised, WY_STATE_DATABASE);
-    return wy_equal(actual, promised) || lack(copy, WY_STATE_DATABASE, NULL, error);
+    g_autofree char *expected = g_strdup(g_hash_table_lookup(copy->expected, WY_STATE_DATABASE));
+    g_autofree char *actual = expected ? wy_hash_file(path, NULL) : NULL;
+    g_hash_table_remove(copy->expected, WY_STATE_DATABASE);
+    return wy_equal(actual, expected) || report_bad_file(copy, WY_STATE_DATABASE, NULL, error);
 }
 
 static bool copy_database(Copy *copy, WyStore *original, const char *folder, GError **error)
 {
     g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);
-    sqlite3_progress_handler(original->db, STEPS_BETWEEN_ASKING, is_interrupted, copy);
+    sqlite3_progress_handler(original->db, STEPS_BETWEEN_CHECKS, is_interrupted, copy);
     wy_db_run(original, "copy_database", json_pack("{so}", "path", wy_json_string(database)));
     if (!wy_store_check(original, error) ||
         !(copy->store = wy_store_open(folder, WY_STORE_WRITE, error)))
         return false;
 
-    sqlite3_progress_handler(copy->store->db, STEPS_BETWEEN_ASKING, is_interrupted, copy);
+    sqlite3_progress_handler(copy->store->db, STEPS_BETWEEN_CHECKS, is_interrupted, copy);
     g_autofree char *fault = wy_db_string(copy->store, "database_faults", NULL);
     if (fault)
         return wy_fail(error, WY_ERROR_FAILED, "the database in %s is damaged: %s",
@@ -167,7 +167,7 @@ static bool copy_file(Copy *copy, const char *name, const char *sha256, GError *
 
     g_autofree char *actual = wy_hash_hex(hash);
     if (sha256 && !g_str_equal(actual, sha256)) {
-        wy_map_set(copy->promised, name, sha256);
+        wy_map_set(copy->expected, name, sha256);
         g_remove(scratch);
         return true;
     }
@@ -184,12 +184,12 @@ static bool copy_files(Copy *copy, GError **error)
             return false;
     }
     g_autofree char *profiles = wy_path(copy->options->from, WY_STATE_PROFILES);
-    g_autoptr(GPtrArray) books = wy_folder_list(profiles);
+    g_autoptr(GPtrArray) packs = wy_folder_list(profiles);
     g_autoptr(GPtrArray) names = wy_strings_of(WY_STATE_TOKEN, WY_STATE_IDENTITY, WY_STATE_CONFIG);
-    WY_EACH (const char, book, books)
-        g_ptr_array_add(names, wy_path(WY_STATE_PROFILES, book));
+    WY_EACH (const char, pack, packs)
+        g_ptr_array_add(names, wy_path(WY_STATE_PROFILES, pack));
     WY_EACH (const char, name, names)
-        if (!copy_file(copy, name, g_hash_table_lookup(copy->promised, name), error))
+        if (!copy_file(copy, name, g_hash_table_lookup(copy->expected, name), error))
             return false;
     return wy_store_check(copy->store, error);
 }
@@ -203,12 +203,12 @@ static bool check_files(Copy *copy, GError **error)
                             g_strdup((char *)sqlite3_column_text(row, 1)));
 
     g_autoptr(GPtrArray) names = wy_map_keys(needed);
-    g_autoptr(GPtrArray) promised = wy_map_keys(copy->promised);
-    wy_strings_extend(names, promised);
+    g_autoptr(GPtrArray) expected = wy_map_keys(copy->expected);
+    wy_strings_extend(names, expected);
     wy_strings_sort(names);
     WY_EACH (const char, name, names)
         if (!g_hash_table_contains(copy->copied, name) &&
-            !lack(copy, name, g_hash_table_lookup(needed, name), error))
+            !report_bad_file(copy, name, g_hash_table_lookup(needed, name), error))
             return false;
     return wy_store_check(store, error);
 }
@@ -240,7 +240,7 @@ static WyCopyReport *fill(Copy *copy, WyStore *original, const char *folder, GEr
     g_autofree char *reserve = wy_path(folder, WY_STATE_RESERVE);
     g_clear_pointer(&copy->store, wy_store_close);
     g_remove(reserve);
-    wy_state_close_entries(folder);
+    wy_state_protect_entries(folder);
     return write_checksums(copy, folder, error) ? g_steal_pointer(&report) : NULL;
 }
 
@@ -256,9 +256,12 @@ WyCopyReport *wy_store_copy(const WyCopyOptions *options, GError **error)
     if (!staging)
         return NULL;
 
-    /* There is none to be had on a read-only disk, and no gc either. */
+    /* A read-only disk gives no lock, but no gc can run there either. */
     G_GNUC_UNUSED g_autoptr(WyLock) lock = wy_lock_share(files_lock, NULL);
-    g_auto(Copy) copy = {options, NULL, wy_map_new(), wy_map_new(), wy_strings_new()};
+    g_auto(Copy) copy = {.options = options,
+                         .expected = wy_map_new(),
+                         .copied = wy_map_new(),
+                         .faults = wy_strings_new()};
     g_autoptr(WyCopyReport) report = fill(&copy, original, wy_staging_folder(staging), error);
     if (is_interrupted(&copy)) {
         g_clear_error(error);

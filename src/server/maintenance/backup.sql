@@ -11,11 +11,11 @@ UNION ALL SELECT 'a row of ' || "table" || ' names one that ' || parent || ' lac
 -- wheel may have expired with the release that made it.
 WITH unfinished AS (SELECT * FROM cells WHERE state IN ('queued', 'running')),
      working AS (SELECT * FROM releases WHERE id IN (SELECT release FROM unfinished)),
-     kept AS (SELECT * FROM wheels
+     needed AS (SELECT * FROM wheels
               WHERE smoked IS NOT NULL OR id IN (SELECT wheel FROM unfinished))
 SELECT sha256, min(what) FROM (
-    SELECT sha256, filename AS what FROM kept
-    UNION ALL SELECT metadata, 'the METADATA of ' || filename FROM kept
+    SELECT sha256, filename AS what FROM needed
+    UNION ALL SELECT metadata, 'the METADATA of ' || filename FROM needed
     UNION ALL SELECT snapshot, 'the source of release ' || id FROM working
     UNION ALL SELECT value, key || ' of release ' || working.id FROM working, json_each(files)
     UNION ALL SELECT raw, 'the build of ' || name || ' in release ' || release FROM unfinished

@@ -29,28 +29,28 @@ static const WyField wy_gc_report_fields[] = {
 };
 WY_DEFINE_RECORD(WyGcReport, wy_gc_report);
 
-/* Something that takes room until a release has expired. */
+/* A blob, the git mirrors or the logs of a release, which gc may remove. */
 typedef struct {
     char *path;    /* NULL for a release's logs */
     int64_t size;  /* that its removal frees */
     int64_t ended; /* when the last release that uses it did; 0 if there is none */
-} Load;
+} Item;
 
 #define NEVER G_MAXINT64
 
-static void load_clear(void *load)
+static void item_clear(void *item)
 {
-    g_free(((Load *)load)->path);
+    g_free(((Item *)item)->path);
 }
 
 static int oldest_first(const void *a, const void *b)
 {
-    int64_t x = ((const Load *)a)->ended, y = ((const Load *)b)->ended;
+    int64_t x = ((const Item *)a)->ended, y = ((const Item *)b)->ended;
     return x < y ? -1 : x > y;
 }
 
-/* Returns the room that they take in all. */
-static int64_t weigh_blobs(WyStore *store, GArray *loads)
+/* Returns the space that they take in all. */
+static int64_t measure_blobs(WyStore *store, GArray *items)
 {
     g_autoptr(GHashTable) ends = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (sqlite3_stmt *row = wy_db_start(store, "blob_users", NULL); wy_db_step(store, row);)
@@ -62,46 +62,46 @@ static int64_t weigh_blobs(WyStore *store, GArray *loads)
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         const int64_t *ended = g_hash_table_lookup(ends, name);
-        Load load = {wy_path(folder, name), .ended = ended ? *ended : 0};
+        Item item = {wy_path(folder, name), .ended = ended ? *ended : 0};
         GStatBuf status = {0};
-        g_stat(load.path, &status);
+        g_stat(item.path, &status);
         total += status.st_blocks * S_BLKSIZE;
-        load.size = status.st_nlink == 1 ? status.st_blocks * S_BLKSIZE : 0;
+        item.size = status.st_nlink == 1 ? status.st_blocks * S_BLKSIZE : 0;
         if (status.st_mtime > (wy_store_now() - GRACE_MS) / 1000)
-            load.ended = NEVER;
-        g_array_append_val(loads, load);
+            item.ended = NEVER;
+        g_array_append_val(items, item);
     }
     return total;
 }
 
-/* Sets `files` to the room that all but the database takes. */
-static GArray *weigh(WyStore *store, int64_t *files)
+/* Sets `files` to the space that all but the database takes. */
+static GArray *measure(WyStore *store, int64_t *files)
 {
-    GArray *loads = g_array_new(false, false, sizeof(Load));
-    g_array_set_clear_func(loads, load_clear);
-    *files = weigh_blobs(store, loads) + wy_state_size_of_the_rest(store->folder) -
+    GArray *items = g_array_new(false, false, sizeof(Item));
+    g_array_set_clear_func(items, item_clear);
+    *files = measure_blobs(store, items) + wy_state_size_of_the_rest(store->folder) -
              wy_compact_size_on_disk(store);
     for (sqlite3_stmt *row = wy_db_start(store, "log_sizes", NULL); wy_db_step(store, row);)
         g_array_append_vals(
-            loads, &(Load){NULL, sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 0)}, 1);
+            items, &(Item){NULL, sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 0)}, 1);
 
-    Load mirrors = {wy_path(store->folder, WY_STATE_MIRRORS),
+    Item mirrors = {wy_path(store->folder, WY_STATE_MIRRORS),
                     wy_state_size_of(store->folder, WY_STATE_MIRRORS),
                     wy_db_int(store, "end_of_git_releases", NULL)};
-    g_array_append_val(loads, mirrors);
-    g_array_sort(loads, oldest_first);
-    return loads;
+    g_array_append_val(items, mirrors);
+    g_array_sort(items, oldest_first);
+    return items;
 }
 
 /* The releases that had ended by this time are to expire. */
-static int64_t choose_cutoff(const WyGcLimits *limits, const GArray *loads, int64_t size)
+static int64_t choose_cutoff(const WyGcLimits *limits, const GArray *items, int64_t size)
 {
     int64_t now = wy_store_now();
     int64_t cutoff = limits->keep ? MAX(now - limits->keep * 1000, 0) : 0;
-    for (const Load *load = (Load *)loads->data; load < (Load *)loads->data + loads->len; load++) {
-        if (limits->max_size && size > limits->max_size && load->ended < now - GRACE_MS)
-            cutoff = MAX(cutoff, load->ended);
-        size -= load->size;
+    for (const Item *item = (Item *)items->data; item < (Item *)items->data + items->len; item++) {
+        if (limits->max_size && size > limits->max_size && item->ended < now - GRACE_MS)
+            cutoff = MAX(cutoff, item->ended);
+        size -= item->size;
     }
     return cutoff;
 }
@@ -115,34 +115,34 @@ static guint change_rows(WyStore *store, const char *query, json_t *parameters,
     return ids->len;
 }
 
-/* The trash is emptied later, which is too late if the next step needs the room. */
+/* The trash is emptied later, which is too late if the next step needs the space. */
 static bool discard(const WyStore *store, const char *path)
 {
     g_autofree char *name = g_uuid_string_random();
     g_autofree char *place = wy_path(store->folder, WY_STATE_TRASH, name);
     if (!wy_file_exists(path))
         return false;
-    if (wy_state_is_cramped(store->folder) || g_rename(path, place) != 0)
+    if (wy_state_is_low_on_space(store->folder) || g_rename(path, place) != 0)
         wy_tree_remove(path);
     return !wy_file_exists(path);
 }
 
-/* Files go only once no row counts on them, and before the logs, whose removal takes room. */
+/* Files go only once no row counts on them, and before the logs, whose removal takes space. */
 static guint collect(WyStore *store, const WyGcLimits *limits, WyGcReport *report)
 {
     int64_t files, database = wy_compact_size_on_disk(store);
-    g_autoptr(GArray) loads = weigh(store, &files);
+    g_autoptr(GArray) items = measure(store, &files);
     int64_t cutoff =
-        choose_cutoff(limits, loads, files + wy_compact_size_in_use(store) + WY_RESERVE_BYTES);
+        choose_cutoff(limits, items, files + wy_compact_size_in_use(store) + WY_RESERVE_BYTES);
     guint expired = change_rows(store, "releases_ended_by", json_pack("{sI}", "time", cutoff),
                                 "expire_release");
     change_rows(store, "expired_wheels", NULL, "unlist_wheel");
-    for (const Load *load = (Load *)loads->data; load < (Load *)loads->data + loads->len; load++) {
-        if (store->failure || !load->path || load->ended > cutoff || !discard(store, load->path))
+    for (const Item *item = (Item *)items->data; item < (Item *)items->data + items->len; item++) {
+        if (store->failure || !item->path || item->ended > cutoff || !discard(store, item->path))
             continue;
         report->files++;
-        report->freed += load->size;
-        files -= load->size;
+        report->freed += item->size;
+        files -= item->size;
     }
     change_rows(store, "expired_logs", NULL, "drop_log");
     wy_compact(store);

@@ -71,7 +71,7 @@ static void clear_abandoned(const char *folder)
 
 /* Opening. */
 
-static bool is_vacant(const char *path)
+static bool is_empty_or_absent(const char *path)
 {
     g_autoptr(GPtrArray) names = wy_folder_list(path);
     if (!wy_file_is_folder(path))
@@ -105,11 +105,11 @@ WyStaging *wy_staging_open(const char *destination, GError **error)
     g_autofree char *parent = g_path_get_dirname(staging->destination);
     clear_abandoned(parent);
     clear_abandoned(staging->destination);
-    if (!is_vacant(staging->destination))
+    if (!is_empty_or_absent(staging->destination))
         return wy_fail_null(error, WY_ERROR_INPUT, "%s is in the way; name a new or empty folder",
                             destination);
     if (staging->inside)
-        wy_state_close(staging->destination);
+        wy_state_protect(staging->destination);
     bool made = wy_folder_make(parent, error) && make_folder(staging, error);
     return made ? g_steal_pointer(&staging) : NULL;
 }
@@ -122,12 +122,12 @@ const char *wy_staging_folder(const WyStaging *staging)
 /* Committing. */
 
 /* From the leaves up, so that the new owner can change nothing on the way. */
-static bool hand_over(const char *folder, const GStatBuf *owner, GError **error)
+static bool change_owner(const char *folder, const GStatBuf *owner, GError **error)
 {
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_path(folder, name);
-        if (!hand_over(path, owner, error))
+        if (!change_owner(path, owner, error))
             return false;
         if (lchown(path, owner->st_uid, owner->st_gid) != 0)
             return wy_fail_errno(error, "set the owner of", path);
@@ -149,7 +149,7 @@ bool wy_staging_commit(WyStaging *staging, GError **error)
 
     GStatBuf owner;
     bool for_another = geteuid() == 0 && g_stat(staging->destination, &owner) == 0 && owner.st_uid;
-    if ((for_another && !hand_over(staging->folder, &owner, error)) ||
+    if ((for_another && !change_owner(staging->folder, &owner, error)) ||
         !move(staging, WY_STATE_BLOBS, error))
         return false;
     g_autoptr(GPtrArray) names = wy_folder_list(staging->folder);

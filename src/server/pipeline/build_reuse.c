@@ -4,24 +4,24 @@
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/publication.h"
 
-static GPtrArray *kin(WyStore *store, const char *query, const WyCell *cell)
+static GPtrArray *related_cells(WyStore *store, const char *query, const WyCell *cell)
 {
     json_t *parameters = json_pack("{sI sI ss? sI}", "id", cell->id, "release", cell->release,
                                    "share_key", cell->share_key, "built_by", cell->built_by);
     return wy_db_records(store, query, parameters, &wy_cell_type);
 }
 
-static bool take_loan(WyCell *cell, const WyCell *lender)
+static bool reuse_build(WyCell *cell, const WyCell *builder)
 {
-    if (!wy_dependencies_equal(cell, lender, WY_STAGE_BUILD) ||
-        !wy_abi_range_covers(lender->reach, lender->raw_name, &lender->target, &cell->target))
+    if (!wy_dependencies_equal(cell, builder, WY_STAGE_BUILD) ||
+        !wy_abi_range_covers(builder->reach, builder->raw_name, &builder->target, &cell->target))
         return false;
-    wy_transition_adopt_build(cell, lender);
+    wy_transition_adopt_build(cell, builder);
     wy_take(&cell->raw_name,
-            wy_abi_range_name(lender->reach, lender->raw_name, cell->target.python));
-    cell->built_for = wy_record_copy(&wy_build_config_type, &lender->target);
+            wy_abi_range_name(builder->reach, builder->raw_name, cell->target.python));
+    cell->built_for = wy_record_copy(&wy_build_config_type, &builder->target);
     /* The audit then finds the cell's torch in the atlas. */
-    if (!wy_equal(cell->target.torch, lender->target.torch))
+    if (!wy_equal(cell->target.torch, builder->target.torch))
         wy_set(&cell->profile, NULL);
     return true;
 }
@@ -43,37 +43,37 @@ static bool is_sound(WyStore *store, const WyCell *cell)
 
 bool wy_reuse_take_build(WyStore *store, const WyRelease *release, WyCell *cell)
 {
-    g_autoptr(GPtrArray) lenders = kin(store, "lenders", cell);
+    g_autoptr(GPtrArray) builders = related_cells(store, "builders", cell);
     wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
-    WY_EACH (const WyCell, lender, lenders)
-        if ((takes_earlier_builds(release, cell) || lender->release == release->id) &&
-            wy_store_has_blob(store, lender->raw) && take_loan(cell, lender))
+    WY_EACH (const WyCell, builder, builders)
+        if ((takes_earlier_builds(release, cell) || builder->release == release->id) &&
+            wy_store_has_blob(store, builder->raw) && reuse_build(cell, builder))
             return true;
     return false;
 }
 
-void wy_reuse_share_build(WyStore *store, const WyCell *lender)
+void wy_reuse_share_build(WyStore *store, const WyCell *builder)
 {
-    if (!lender->reach)
+    if (!builder->reach)
         return;
-    g_autoptr(GPtrArray) waiting = kin(store, "waiting_for_a_build", lender);
+    g_autoptr(GPtrArray) waiting = related_cells(store, "waiting_for_a_build", builder);
     WY_EACH (WyCell, cell, waiting) {
         wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
-        if (!take_loan(cell, lender))
+        if (!reuse_build(cell, builder))
             continue;
         wy_store_close_job(store, wy_store_open_job_of(store, cell->release, cell->id));
-        wy_transition_stamp(store, cell);
+        wy_stamp_queue(store, cell);
         wy_cell_save(store, cell);
     }
 }
 
-void wy_reuse_reconsider(WyStore *store, const WyCell *ended)
+void wy_reuse_rebuild_failed(WyStore *store, const WyCell *ended)
 {
-    g_autoptr(GPtrArray) let_down = kin(store, "let_down_by_a_loan", ended);
-    WY_EACH (WyCell, cell, let_down) {
-        g_autofree char *lender = wy_build_config_id(cell->built_for);
+    g_autoptr(GPtrArray) failed = related_cells(store, "failed_with_a_reused_build", ended);
+    WY_EACH (WyCell, cell, failed) {
+        g_autofree char *builder = wy_build_config_id(cell->built_for);
         wy_strings_addf(cell->notes, "%s was built anew, since the wheel of %s failed there: %s",
-                        cell->name, lender, cell->reason);
+                        cell->name, builder, cell->reason);
         wy_transition_build(store, cell);
         wy_cell_save(store, cell);
     }
@@ -100,17 +100,17 @@ static bool reuse_wheel(WyStore *store, const WyRelease *release, WyCell *cell,
         return true;
 
     wy_dependencies_resolve(store, cell, WY_STAGE_SMOKE);
-    bool needs_stamp = wy_publication_is_behind(store, wheel, &cell->target) ||
-                       wy_narrowing_is_needed(store, cell, wheel->tags);
+    bool needs_stamp = wy_stamp_is_behind(store, wheel, &cell->target) ||
+                       wy_stamp_must_narrow(store, cell, wheel->tags);
     if (!wy_dependencies_equal(cell, earlier, WY_STAGE_SMOKE) ||
-        (needs_stamp && !wy_transition_can_restamp(store, release, cell, wheel)))
+        (needs_stamp && !wy_stamp_can_repeat(store, release, cell, wheel)))
         return false;
     cell->reused = true;
     wy_publication_admit(store, release, cell, wheel);
     return true;
 }
 
-void wy_transition_start(WyStore *store, const WyRelease *release, WyCell *cell)
+void wy_reuse_start_cell(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     wy_keys_set(release, cell);
     if (wy_dependencies_await(store, cell, WY_STAGE_BUILD))
@@ -120,7 +120,7 @@ void wy_transition_start(WyStore *store, const WyRelease *release, WyCell *cell)
     if (earlier && reuse_wheel(store, release, cell, earlier))
         return;
     if (wy_store_has_blob(store, cell->raw) || wy_reuse_take_build(store, release, cell))
-        wy_transition_stamp(store, cell);
+        wy_stamp_queue(store, cell);
     else
         wy_transition_build(store, cell);
 }

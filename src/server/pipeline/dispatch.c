@@ -81,7 +81,7 @@ static void wake(WyStore *store, const WyRelease *release, WyCell *cell)
         if (wy_stage_is_remote(cell->stage) && wy_dependencies_await(store, cell, cell->stage))
             wy_store_close_job(store, job);
     } else if (cell->stage == WY_STAGE_SNAPSHOT) {
-        wy_transition_start(store, release, cell);
+        wy_reuse_start_cell(store, release, cell);
     } else if (cell->stage != WY_STAGE_PUBLISH) {
         wy_transition_to(store, cell, cell->stage);
     } else {
@@ -138,13 +138,14 @@ static bool catch_up(WyDispatcher *dispatcher, int64_t now, GPtrArray *decisions
 
     g_autoptr(GArray) closed = wy_store_take_closed_jobs(dispatcher->store);
     for (guint i = 0; i < closed->len; i++)
-        tell(dispatcher, &(WyEvent){WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)},
-             now, decisions);
+        tell(dispatcher,
+             &(WyEvent){.kind = WY_EVENT_CANCEL, .job_id = g_array_index(closed, int64_t, i)}, now,
+             decisions);
 
     g_autoptr(GPtrArray) jobs =
         wy_store_open_jobs(dispatcher->store, dispatcher->last_job, dispatcher->release);
     WY_EACH (const WyJob, job, jobs) {
-        tell(dispatcher, &(WyEvent){WY_EVENT_JOB, job}, now, decisions);
+        tell(dispatcher, &(WyEvent){.kind = WY_EVENT_JOB, .job = job}, now, decisions);
         dispatcher->last_job = job->id;
     }
     return woke || closed->len || jobs->len;
@@ -172,7 +173,7 @@ GPtrArray *wy_dispatch_step(WyDispatcher *dispatcher, const WyEvent *event, int6
     do {
         while (catch_up(dispatcher, now_ms, decisions))
             continue;
-        tell(dispatcher, &(WyEvent){WY_EVENT_PLACE}, now_ms, decisions);
+        tell(dispatcher, &(WyEvent){.kind = WY_EVENT_PLACE}, now_ms, decisions);
     } while (catch_up(dispatcher, now_ms, decisions));
     return wy_store_commit(dispatcher->store, error) ? g_steal_pointer(&decisions) : NULL;
 }

@@ -58,13 +58,17 @@ static json_t *build_parts(const WyRelease *release, const json_t *recipe, const
                      settings_of(recipe, "build", "before", release));
 }
 
-/* The cell's torch and Python count only as far as they reach its settings. */
+/* The cell's torch and Python count only as far as they affect its settings. */
 static char *share_key_of(const WyRelease *release, const WyCell *cell, const json_t *recipe)
 {
     const WyBuildConfig *config = &cell->target;
     const WyBuildSettings *build = &cell->recipe.build;
-    g_autofree char *id = wy_build_config_id(
-        &(WyBuildConfig){"", config->cuda, "", config->os, config->torch_source, config->variant});
+    g_autofree char *id = wy_build_config_id(&(WyBuildConfig){.torch = "",
+                                                              .cuda = config->cuda,
+                                                              .python = "",
+                                                              .os = config->os,
+                                                              .torch_source = config->torch_source,
+                                                              .variant = config->variant});
     json_t *parts = build_parts(release, recipe, id), *env = json_array();
     g_autoptr(GPtrArray) names = wy_map_keys(build->env);
     WY_EACH (const char, name, names) {
@@ -113,11 +117,11 @@ char *wy_keys_stamp(const WyCell *cell, bool narrow)
 
 char *wy_keys_cache_group(const WyCell *cell)
 {
-    g_autoptr(json_t) target = wy_record_to_json(&wy_build_config_type, &cell->target);
+    g_autoptr(json_t) config = wy_record_to_json(&wy_build_config_type, &cell->target);
     g_autoptr(json_t) recipe = wy_record_to_json(&wy_recipe_type, &cell->recipe);
-    json_object_del(target, "python");
-    json_object_set(target, "build", json_object_get(recipe, "build"));
-    g_autofree char *text = wy_json_text(target);
+    json_object_del(config, "python");
+    json_object_set(config, "build", json_object_get(recipe, "build"));
+    g_autofree char *text = wy_json_text(config);
     g_autofree char *hash = wy_hash_bytes(text, strlen(text));
     return g_strdup_printf("%" PRId64 "-%.16s", cell->release, hash);
 }

@@ -65,31 +65,31 @@ void wy_transition_adopt_wheel(WyCell *cell, const WyCell *from);
  */
 
 /* Whether these tags, as WyWheel has them, can admit more than one Python. */
-bool wy_narrowing_is_wide(const char *tags);
+bool wy_stamp_is_wide(const char *tags);
 /* Whether the cell's build, with these tags, would be offered to another Python where it failed. */
-bool wy_narrowing_is_needed(WyStore *store, const WyCell *cell, const char *tags);
+bool wy_stamp_must_narrow(WyStore *store, const WyCell *cell, const char *tags);
 /* A Python that a wheel of a channel admits although it failed there; or NULL. */
-char *wy_narrowing_failed_python(WyStore *store, const WyWheel *wheel);
+char *wy_stamp_failed_python(WyStore *store, const WyWheel *wheel);
 /* Whether a stamped wheel needs a new name, with a higher build number, to be chosen there. */
-bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config);
+bool wy_stamp_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config);
 /* Reserves a name for the cell's raw wheel, unless the same stamp has one that is not behind. */
-void wy_transition_stamp(WyStore *store, WyCell *cell);
+void wy_stamp_queue(WyStore *store, WyCell *cell);
 /* Whether gc has left what another stamp of the cell's wheel needs. */
-bool wy_transition_can_restamp(WyStore *store, const WyRelease *release, const WyCell *cell,
-                               const WyWheel *wheel);
+bool wy_stamp_can_repeat(WyStore *store, const WyRelease *release, const WyCell *cell,
+                         const WyWheel *wheel);
 /* Stamps the cell's wheel again, with the tags of the cell's Python alone. */
-void wy_transition_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel);
+void wy_stamp_queue_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel);
 
 /* yanking.c, which publication.c calls */
 
 /* Unlike a person's yank, this one says nothing against the build, which may be stamped again. */
-void wy_publication_auto_yank(WyStore *store, int64_t wheel, const char *reason);
+void wy_yank_automatically(WyStore *store, int64_t wheel, const char *reason);
 /*
  * Yanks each wheel that shares the cell's key and admits a Python where it failed. The Pythons that
  * it served are stamped anew in the cell's release, which gains a cell for each that it lacks. The
  * cell itself is left to the caller.
  */
-void wy_narrowing_withdraw(WyStore *store, const WyRelease *release, WyCell *cell);
+void wy_yank_failed_builds(WyStore *store, const WyRelease *release, WyCell *cell);
 
 /*
  * build_reuse.c. A cell may reuse the raw wheel of another with the same share key and build
@@ -99,13 +99,13 @@ void wy_narrowing_withdraw(WyStore *store, const WyRelease *release, WyCell *cel
  */
 
 /* Starts a cell once its release has a snapshot, and skips what has already been done. */
-void wy_transition_start(WyStore *store, const WyRelease *release, WyCell *cell);
+void wy_reuse_start_cell(WyStore *store, const WyRelease *release, WyCell *cell);
 /* Gives the cell a raw wheel that is already built, if there is one for it. */
 bool wy_reuse_take_build(WyStore *store, const WyRelease *release, WyCell *cell);
 /* Cancels the builds of the cells that can use this one's new raw wheel, and gives it to them. */
-void wy_reuse_share_build(WyStore *store, const WyCell *lender);
+void wy_reuse_share_build(WyStore *store, const WyCell *builder);
 /* Rebuilds the cells in which a reused wheel failed. Call it once `ended` has been saved. */
-void wy_reuse_reconsider(WyStore *store, const WyCell *ended);
+void wy_reuse_rebuild_failed(WyStore *store, const WyCell *ended);
 
 /* stages.c, which dispatch.c calls with the scheduler's decisions */
 

@@ -35,7 +35,7 @@ static bool displaces(const WyWheel *wheel, const WyWheel *own, const WyCell *ce
            wy_precedence_compare(wheel->filename, own->filename, python) > 0;
 }
 
-/* Two builds of one release may have tags that take in each other's Python. */
+/* Two builds of one release may have tags that admit each other's Python. */
 static bool clashes_within_release(const Admission *a, const GPtrArray *others)
 {
     WY_EACH (const WyCell, other, others) {
@@ -48,7 +48,7 @@ static bool clashes_within_release(const Admission *a, const GPtrArray *others)
     return false;
 }
 
-/* A file cannot be called back from everywhere, so it waits until it is known to need no yank. */
+/* A published file cannot be recalled from everywhere, so it waits for the other tests. */
 static bool awaits_other_pythons(const Admission *a, const GPtrArray *others)
 {
     WY_EACH (const WyCell, other, others) {
@@ -65,21 +65,20 @@ static bool awaits_other_pythons(const Admission *a, const GPtrArray *others)
     return false;
 }
 
-/* I9. This, like the two that follow, says whether it has sent the cell another way. */
-static bool heed_other_pythons(const Admission *a)
+/* I9. This, like the two that follow, returns true if the cell is not to be published now. */
+static bool check_other_pythons(const Admission *a)
 {
-    if (!wy_narrowing_is_wide(a->wheel->tags))
+    if (!wy_stamp_is_wide(a->wheel->tags))
         return false;
     g_autoptr(GPtrArray) others = other_pythons(a);
-    bool failed = wy_narrowing_is_needed(a->store, a->cell, a->wheel->tags);
+    bool failed = wy_stamp_must_narrow(a->store, a->cell, a->wheel->tags);
     if (failed)
-        wy_narrowing_withdraw(a->store, a->release, a->cell);
+        wy_yank_failed_builds(a->store, a->release, a->cell);
 
     if ((failed || clashes_within_release(a, others)) &&
-        wy_transition_can_restamp(a->store, a->release, a->cell, a->wheel)) {
-        a->cell->reused &=
-            failed && !wy_publication_is_behind(a->store, a->wheel, &a->cell->target);
-        wy_transition_narrow(a->store, a->cell, a->wheel);
+        wy_stamp_can_repeat(a->store, a->release, a->cell, a->wheel)) {
+        a->cell->reused &= failed && !wy_stamp_is_behind(a->store, a->wheel, &a->cell->target);
+        wy_stamp_queue_narrow(a->store, a->cell, a->wheel);
         return true;
     }
     if (failed)
@@ -115,17 +114,17 @@ static bool yield_to_later_release(const Admission *a)
     return false;
 }
 
-/* I8. A name keeps its bytes, so a build gets ahead again only under a new name. */
+/* I8. A file name never gets new bytes, so an outranked build needs a new name. */
 static bool restamp_if_behind(const Admission *a)
 {
-    if (!wy_publication_is_behind(a->store, a->wheel, &a->cell->target) ||
-        !wy_transition_can_restamp(a->store, a->release, a->cell, a->wheel))
+    if (!wy_stamp_is_behind(a->store, a->wheel, &a->cell->target) ||
+        !wy_stamp_can_repeat(a->store, a->release, a->cell, a->wheel))
         return false;
     a->cell->reused = false;
     if (a->cell->build_key)
-        wy_transition_stamp(a->store, a->cell);
+        wy_stamp_queue(a->store, a->cell);
     else /* only an import's narrow stamp has no build of its own */
-        wy_transition_narrow(a->store, a->cell, a->wheel);
+        wy_stamp_queue_narrow(a->store, a->cell, a->wheel);
     return true;
 }
 
@@ -140,7 +139,7 @@ static bool replaces(const WyWheel *newer, const WyWheel *older, const char *pyt
 static void yank_replaced(WyStore *store, const WyWheel *older, const WyWheel *newer)
 {
     g_autofree char *reason = g_strconcat("replaced by ", newer->filename, NULL);
-    wy_publication_auto_yank(store, older->id, reason);
+    wy_yank_automatically(store, older->id, reason);
 }
 
 static void publish(const Admission *a)
@@ -162,7 +161,7 @@ static void publish(const Admission *a)
 }
 
 /* A hold keeps back only what would change the build that users get. */
-static bool changes_the_offer(const Admission *a)
+static bool changes_the_channel(const Admission *a)
 {
     WY_EACH (const WyWheel, rival, a->rivals)
         if (replaces(a->wheel, rival, a->cell->target.python))
@@ -183,7 +182,7 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
     g_autoptr(GPtrArray) rivals = wy_precedence_rivals(store, wheel->filename, &cell->target);
     const Admission a = {store, release, cell, wheel, rivals};
     bool held = wy_publication_is_held(store, release->id);
-    if (heed_other_pythons(&a))
+    if (check_other_pythons(&a))
         return;
     if (!wheel->origin && ((!held && yield_to_later_release(&a)) || restamp_if_behind(&a)))
         return;
@@ -192,7 +191,7 @@ void wy_publication_admit(WyStore *store, const WyRelease *release, WyCell *cell
         g_autofree char *path = wy_store_wheel_path(store, wheel);
         wy_store_link_blob(store, wheel->sha256, path);
     }
-    if (held && changes_the_offer(&a))
+    if (held && changes_the_channel(&a))
         wy_cell_set_state(cell, WY_CELL_HELD, WY_FAULT_NONE, NULL);
     else
         publish(&a);

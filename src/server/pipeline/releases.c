@@ -12,7 +12,7 @@
 static void queue_snapshot(WyStore *store, int64_t release)
 {
     if (!wy_store_open_job_of(store, release, 0))
-        wy_store_add_job(store, release, 0, &(WyJobRequirements){WY_STAGE_SNAPSHOT});
+        wy_store_add_job(store, release, 0, &(WyJobRequirements){.stage = WY_STAGE_SNAPSHOT});
 }
 
 static WyCell *cell_new(int64_t release, const WyBuildConfig *config)
@@ -162,11 +162,11 @@ static void resume(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     if (cell->stage == WY_STAGE_BUILD && !wy_dependencies_await(store, cell, WY_STAGE_BUILD) &&
         wy_reuse_take_build(store, release, cell)) {
-        wy_transition_stamp(store, cell);
+        wy_stamp_queue(store, cell);
     } else if (cell->stage != WY_STAGE_SNAPSHOT) {
         wy_transition_to(store, cell, MIN(cell->stage, WY_STAGE_SMOKE));
     } else if (release->snapshot) {
-        wy_transition_start(store, release, cell);
+        wy_reuse_start_cell(store, release, cell);
     } else {
         wy_cell_set_state(cell, WY_CELL_QUEUED, WY_FAULT_NONE, NULL);
         queue_snapshot(store, release->id);

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-/* A job with all that it is about. */
+/* A job with its release, its cells and its wheel. */
 typedef struct {
     WyStore *store;
     WyJob *job;
@@ -16,19 +16,19 @@ typedef struct {
     GPtrArray *cells; /* the job's own or, for a snapshot, all that wait for it */
     WyCell *cell;     /* the first of them */
     WyWheel *wheel;   /* that cell's, once it has one */
-} Subject;
+} JobContext;
 
-static void subject_clear(Subject *subject)
+static void context_clear(JobContext *s)
 {
-    wy_job_free(subject->job);
-    wy_release_free(subject->release);
-    wy_wheel_free(subject->wheel);
-    g_clear_pointer(&subject->cells, g_ptr_array_unref);
+    wy_job_free(s->job);
+    wy_release_free(s->release);
+    wy_wheel_free(s->wheel);
+    g_clear_pointer(&s->cells, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobContext, context_clear)
 
 /* False only after a failure of the store. */
-static bool subject_load(Subject *s, WyStore *store, int64_t job)
+static bool context_load(JobContext *s, WyStore *store, int64_t job)
 {
     s->store = store;
     if (!(s->job = wy_store_job(store, job)) ||
@@ -50,13 +50,13 @@ static bool subject_load(Subject *s, WyStore *store, int64_t job)
     return !s->cell->wheel || (s->wheel = wy_store_wheel(store, s->cell->wheel));
 }
 
-static void save_cells(const Subject *s)
+static void save_cells(const JobContext *s)
 {
     WY_EACH (const WyCell, cell, s->cells)
         wy_cell_save(s->store, cell);
 }
 
-static void end_cells(const Subject *s, WyCellState state, WyFault fault, const char *reason)
+static void end_cells(const JobContext *s, WyCellState state, WyFault fault, const char *reason)
 {
     WY_EACH (WyCell, cell, s->cells) {
         cell->reused = false;
@@ -79,9 +79,9 @@ void wy_pipeline_start(WyStore *store, int64_t job)
 
 void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
 {
-    g_auto(Subject) s = {0};
+    g_auto(JobContext) s = {0};
     /* The scheduler may not yet have heard that the cell was cancelled. */
-    if (!subject_load(&s, store, job) || (s.cell && wy_cell_is_finished(s.cell->state)))
+    if (!context_load(&s, store, job) || (s.cell && wy_cell_is_finished(s.cell->state)))
         return;
     bool unbuilt = s.job->demand.stage == WY_STAGE_BUILD;
     end_cells(&s, unbuilt ? WY_CELL_SKIPPED : WY_CELL_FAILED,
@@ -89,9 +89,9 @@ void wy_pipeline_give_up(WyStore *store, int64_t job, const char *reason)
     wy_store_close_job(store, job);
 }
 
-/* Orders. */
+/* Job specs. */
 
-static void add_file(const Subject *s, WyJobSpec *spec, const char *path)
+static void add_file(const JobContext *s, WyJobSpec *spec, const char *path)
 {
     const char *sha256 = path ? g_hash_table_lookup(s->release->files, path) : NULL;
     if (sha256)
@@ -104,37 +104,37 @@ static void add_wheel(WyJobSpec *spec, const char *filename, const char *sha256)
     wy_map_set(spec->inputs, WY_BLOB_WHEEL, sha256);
 }
 
-static void order_snapshot(const Subject *s, WyJobSpec *spec)
+static void prepare_snapshot(const JobContext *s, WyJobSpec *spec)
 {
     g_autoptr(GPtrArray) paths = wy_map_keys(s->release->files);
     WY_EACH (const char, path, paths)
         add_file(s, spec, path);
 }
 
-static void order_build(const Subject *s, WyJobSpec *spec)
+static void prepare_build(const JobContext *s, WyJobSpec *spec)
 {
     wy_map_set(spec->inputs, WY_BLOB_SOURCE, s->release->snapshot);
     add_file(s, spec, spec->recipe.build.before);
     wy_dependencies_add(spec, s->cell);
 }
 
-static void order_stamp(const Subject *s, WyJobSpec *spec)
+static void prepare_stamp(const JobContext *s, WyJobSpec *spec)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(s->cell->raw_name, NULL);
-    if (!wy_narrowing_is_wide(s->wheel->tags))
+    if (!wy_stamp_is_wide(s->wheel->tags))
         wy_abi_range_narrow(name, s->cell->target.python);
     g_autofree char *filename = wy_wheel_name_format(name);
     add_wheel(spec, filename, s->cell->raw);
     spec->build_tag = s->wheel->build ? g_strdup_printf("%" PRId64, s->wheel->build) : NULL;
 }
 
-static void order_audit(const Subject *s, WyJobSpec *spec)
+static void prepare_audit(const JobContext *s, WyJobSpec *spec)
 {
     add_wheel(spec, s->wheel->filename, s->wheel->sha256);
     spec->profile = g_strdup(s->cell->profile);
 }
 
-static void order_smoke(const Subject *s, WyJobSpec *spec)
+static void prepare_smoke(const JobContext *s, WyJobSpec *spec)
 {
     add_wheel(spec, s->wheel->filename, s->wheel->sha256);
     add_file(s, spec, spec->recipe.smoke.script);
@@ -143,7 +143,7 @@ static void order_smoke(const Subject *s, WyJobSpec *spec)
 
 /* Results. Each of these is given one that passed, and says whether it holds what it should. */
 
-static const char *output(const Subject *s, const WyResult *result, const char *name)
+static const char *output(const JobContext *s, const WyResult *result, const char *name)
 {
     const char *sha256 = g_hash_table_lookup(result->outputs, name);
     return wy_store_has_blob(s->store, sha256) ? sha256 : NULL;
@@ -156,7 +156,7 @@ static int oldest_first(const void *a, const void *b)
     return order ? order : wy_version_compare(x->python, y->python);
 }
 
-static bool take_snapshot(Subject *s, const WyResult *result)
+static bool accept_snapshot(JobContext *s, const WyResult *result)
 {
     if (!output(s, result, WY_BLOB_SOURCE))
         return false;
@@ -167,33 +167,33 @@ static bool take_snapshot(Subject *s, const WyResult *result)
     /* A stable ABI carries forward only, so the oldest build is the one that may serve the rest. */
     wy_list_sort(s->cells, oldest_first);
     WY_EACH (WyCell, cell, s->cells) {
-        wy_transition_start(s->store, s->release, cell);
+        wy_reuse_start_cell(s->store, s->release, cell);
         wy_cell_save(s->store, cell);
     }
-    g_ptr_array_set_size(s->cells, 0); /* one that was routed later may have changed any of them */
+    g_ptr_array_set_size(s->cells, 0); /* saved, and a later one may have changed them since */
     return true;
 }
 
-static bool take_build(Subject *s, const WyResult *result)
+static bool accept_build(JobContext *s, const WyResult *result)
 {
     g_autoptr(WyWheelName) name = result->wheel ? wy_wheel_name_parse(result->wheel, NULL) : NULL;
     if (!name || !output(s, result, WY_BLOB_WHEEL) || !wy_hash_is_valid(result->profile))
         return false;
-    g_autofree char *book = wy_pipeline_profile_path(s->store, result->profile);
-    if (!wy_file_exists(book) && output(s, result, WY_BLOB_PROFILE))
-        wy_store_link_blob(s->store, output(s, result, WY_BLOB_PROFILE), book);
+    g_autofree char *pack = wy_pipeline_profile_path(s->store, result->profile);
+    if (!wy_file_exists(pack) && output(s, result, WY_BLOB_PROFILE))
+        wy_store_link_blob(s->store, output(s, result, WY_BLOB_PROFILE), pack);
 
     wy_transition_adopt_build(s->cell, &(WyCell){.raw = (char *)output(s, result, WY_BLOB_WHEEL),
                                                  .raw_name = result->wheel,
                                                  .profile = result->profile,
                                                  .built_by = s->job->attempt,
                                                  .reach = result->reach});
-    wy_transition_stamp(s->store, s->cell);
+    wy_stamp_queue(s->store, s->cell);
     wy_reuse_share_build(s->store, s->cell);
     return true;
 }
 
-static bool take_stamp(Subject *s, const WyResult *result)
+static bool accept_stamp(JobContext *s, const WyResult *result)
 {
     WyWheel *wheel = s->wheel;
     g_autoptr(WyWheelName) name = result->wheel ? wy_wheel_name_parse(result->wheel, NULL) : NULL;
@@ -222,7 +222,7 @@ static bool take_stamp(Subject *s, const WyResult *result)
 }
 
 /* The manifest is kept whether or not the audit passed. */
-static bool keep_manifest(const Subject *s, const WyResult *result)
+static bool store_manifest(const JobContext *s, const WyResult *result)
 {
     const char *sha256 = output(s, result, WY_BLOB_MANIFEST);
     g_autofree char *path = sha256 ? wy_store_blob_path(s->store, sha256) : NULL;
@@ -236,17 +236,17 @@ static bool keep_manifest(const Subject *s, const WyResult *result)
     return true;
 }
 
-static bool take_audit(Subject *s, const WyResult *result)
+static bool accept_audit(JobContext *s, const WyResult *result)
 {
     wy_set(&s->wheel->audited, g_hash_table_lookup(result->inputs, WY_BLOB_WHEEL));
-    if (!wy_equal(s->wheel->audited, s->wheel->sha256) || !keep_manifest(s, result))
+    if (!wy_equal(s->wheel->audited, s->wheel->sha256) || !store_manifest(s, result))
         return false;
     wy_transition_to(s->store, s->cell, WY_STAGE_SMOKE);
     return true;
 }
 
 /* Publishing needs no job of its own: it is this part of the smoke result's transaction. */
-static bool take_smoke(Subject *s, const WyResult *result)
+static bool accept_smoke(JobContext *s, const WyResult *result)
 {
     WyWheel *wheel = s->wheel;
     g_autofree char *channel = wy_build_config_channel(&s->cell->target);
@@ -264,20 +264,20 @@ static bool take_smoke(Subject *s, const WyResult *result)
 }
 
 static const struct {
-    void (*order)(const Subject *s, WyJobSpec *order);
-    bool (*take)(Subject *s, const WyResult *result);
+    void (*prepare)(const JobContext *s, WyJobSpec *spec);
+    bool (*accept)(JobContext *s, const WyResult *result);
 } stages[] = {
-    [WY_STAGE_SNAPSHOT] = {order_snapshot, take_snapshot},
-    [WY_STAGE_BUILD] = {order_build, take_build},
-    [WY_STAGE_STAMP] = {order_stamp, take_stamp},
-    [WY_STAGE_AUDIT] = {order_audit, take_audit},
-    [WY_STAGE_SMOKE] = {order_smoke, take_smoke},
+    [WY_STAGE_SNAPSHOT] = {prepare_snapshot, accept_snapshot},
+    [WY_STAGE_BUILD] = {prepare_build, accept_build},
+    [WY_STAGE_STAMP] = {prepare_stamp, accept_stamp},
+    [WY_STAGE_AUDIT] = {prepare_audit, accept_audit},
+    [WY_STAGE_SMOKE] = {prepare_smoke, accept_smoke},
 };
 
 WyJobSpec *wy_pipeline_job_spec(WyStore *store, int64_t job, int64_t attempt)
 {
-    g_auto(Subject) s = {0};
-    if (!subject_load(&s, store, job))
+    g_auto(JobContext) s = {0};
+    if (!context_load(&s, store, job))
         return NULL;
     WyJobSpec *spec = wy_job_spec_new();
     spec->attempt = attempt;
@@ -289,17 +289,17 @@ WyJobSpec *wy_pipeline_job_spec(WyStore *store, int64_t job, int64_t attempt)
         wy_record_assign(&wy_build_config_type, &spec->target, &s.cell->target);
         wy_record_assign(&wy_recipe_type, &spec->recipe, &s.cell->recipe);
     }
-    stages[spec->stage].order(&s, spec);
+    stages[spec->stage].prepare(&s, spec);
     return spec;
 }
 
-static void take_failure(const Subject *s, const WyResult *result)
+static void record_failure(const JobContext *s, const WyResult *result)
 {
     if (result->fault && s->wheel && s->job->demand.stage == WY_STAGE_AUDIT)
-        keep_manifest(s, result);
+        store_manifest(s, result);
     if (result->fault == WY_FAULT_PACKAGE && s->wheel && s->job->demand.stage == WY_STAGE_SMOKE) {
         wy_store_add_failed_test(s->store, s->wheel->id, &s->cell->target, result->reason);
-        wy_narrowing_withdraw(s->store, s->release, s->cell);
+        wy_yank_failed_builds(s->store, s->release, s->cell);
     }
     g_autoptr(WyWheel) wheel = s->wheel ? wy_store_wheel(s->store, s->wheel->id) : NULL;
     if (wheel && wheel->published_at && !wheel->yanked)
@@ -315,8 +315,8 @@ static void take_failure(const Subject *s, const WyResult *result)
 
 void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyResult *result)
 {
-    g_auto(Subject) s = {0};
-    if (!subject_load(&s, store, job))
+    g_auto(JobContext) s = {0};
+    if (!context_load(&s, store, job))
         return;
     s.job->attempt = attempt;
     wy_store_close_job(store, job);
@@ -324,12 +324,12 @@ void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyRe
         WY_EACH (const char, warning, result->warnings)
             wy_strings_add_once(cell->notes, warning);
 
-    if (!result->fault && stages[s.job->demand.stage].take(&s, result))
+    if (!result->fault && stages[s.job->demand.stage].accept(&s, result))
         save_cells(&s);
     else
-        take_failure(&s, result);
+        record_failure(&s, result);
     if (s.job->demand.stage >= WY_STAGE_AUDIT)
-        wy_reuse_reconsider(store, s.cell);
+        wy_reuse_rebuild_failed(store, s.cell);
 }
 
 char *wy_pipeline_profile_path(const WyStore *store, const char *key)

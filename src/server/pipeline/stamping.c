@@ -4,7 +4,7 @@
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
 
-bool wy_narrowing_is_wide(const char *tags)
+bool wy_stamp_is_wide(const char *tags)
 {
     return !wy_matches("^cp3\\d+-cp3\\d+t?-", tags);
 }
@@ -23,20 +23,20 @@ static char *failed_python(WyStore *store, const WyCell *cell, const char *tags)
     return NULL;
 }
 
-bool wy_narrowing_is_needed(WyStore *store, const WyCell *cell, const char *tags)
+bool wy_stamp_must_narrow(WyStore *store, const WyCell *cell, const char *tags)
 {
-    g_autofree char *python = wy_narrowing_is_wide(tags) ? failed_python(store, cell, tags) : NULL;
+    g_autofree char *python = wy_stamp_is_wide(tags) ? failed_python(store, cell, tags) : NULL;
     return python;
 }
 
-char *wy_narrowing_failed_python(WyStore *store, const WyWheel *wheel)
+char *wy_stamp_failed_python(WyStore *store, const WyWheel *wheel)
 {
     WyCell cell = {.target = *wheel->target, .wheel = wheel->id};
     cell.target.python = NULL;
     return failed_python(store, &cell, wheel->tags);
 }
 
-bool wy_publication_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config)
+bool wy_stamp_is_behind(WyStore *store, const WyWheel *wheel, const WyBuildConfig *config)
 {
     if (wheel->yanked)
         return wy_db_int(store, "is_auto_yanked", WY_ID(wheel->id));
@@ -90,7 +90,7 @@ static void stamp(WyStore *store, WyCell *cell, bool narrow)
 {
     g_autofree char *key = wy_keys_stamp(cell, narrow);
     g_autoptr(WyWheel) wheel = wy_store_wheel_by_stamp_key(store, key);
-    if (!wheel || (wheel->filename && wy_publication_is_behind(store, wheel, &cell->target))) {
+    if (!wheel || (wheel->filename && wy_stamp_is_behind(store, wheel, &cell->target))) {
         g_autoptr(WyWheelName) name = wy_wheel_name_parse(cell->raw_name, NULL);
         if (narrow)
             wy_abi_range_narrow(name, cell->target.python);
@@ -101,21 +101,21 @@ static void stamp(WyStore *store, WyCell *cell, bool narrow)
     wy_transition_to(store, cell, wheel->sha256 ? WY_STAGE_AUDIT : WY_STAGE_STAMP);
 }
 
-void wy_transition_stamp(WyStore *store, WyCell *cell)
+void wy_stamp_queue(WyStore *store, WyCell *cell)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(cell->raw_name, NULL);
     g_autofree char *tags = g_strjoin("-", name->python, name->abi, name->platform, NULL);
     cell->wheel = 0;
-    stamp(store, cell, wy_narrowing_is_needed(store, cell, tags));
+    stamp(store, cell, wy_stamp_must_narrow(store, cell, tags));
 }
 
-bool wy_transition_can_restamp(WyStore *store, const WyRelease *release, const WyCell *cell,
-                               const WyWheel *wheel)
+bool wy_stamp_can_repeat(WyStore *store, const WyRelease *release, const WyCell *cell,
+                         const WyWheel *wheel)
 {
     return !release->expired && (wheel->origin || wy_store_has_blob(store, cell->raw));
 }
 
-void wy_transition_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel)
+void wy_stamp_queue_narrow(WyStore *store, WyCell *cell, const WyWheel *wheel)
 {
     if (!wy_store_has_blob(store, cell->raw)) { /* an import is its own raw wheel */
         wy_set(&cell->raw, wheel->sha256);

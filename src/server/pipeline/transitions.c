@@ -8,7 +8,7 @@
 #define BUILD_S_PER_ARCH 300
 #define USUAL_ARCHS 6
 
-static void demand_build(WyJobRequirements *requirements, const WyCell *cell)
+static void require_for_build(WyJobRequirements *requirements, const WyCell *cell)
 {
     const WyBuildSettings *build = &cell->recipe.build;
     int64_t archs = build->gpu_archs->len ? build->gpu_archs->len : USUAL_ARCHS;
@@ -20,7 +20,7 @@ static void demand_build(WyJobRequirements *requirements, const WyCell *cell)
     requirements->memory = build->memory_per_job;
 }
 
-static void demand_smoke(WyJobRequirements *requirements, WyStore *store, const WyCell *cell)
+static void require_for_smoke(WyJobRequirements *requirements, WyStore *store, const WyCell *cell)
 {
     g_autoptr(WyManifest) summary = wy_store_manifest_summary(store, cell->wheel);
     WySmokeGpu gpu =
@@ -39,11 +39,11 @@ static WyJobRequirements *requirements_of(WyStore *store, const WyCell *cell)
     requirements->stage = cell->stage;
     wy_record_assign(&wy_build_config_type, &requirements->target, &cell->target);
     if (cell->stage == WY_STAGE_SMOKE)
-        demand_smoke(requirements, store, cell);
+        require_for_smoke(requirements, store, cell);
     if (cell->stage != WY_STAGE_BUILD)
         return requirements;
 
-    demand_build(requirements, cell);
+    require_for_build(requirements, cell);
     g_autoptr(WyRelease) release = wy_store_release(store, cell->release);
     g_autoptr(WyMeasure) last =
         release ? wy_store_measure_of(store, release->project, cell->stage, &cell->target) : NULL;

@@ -6,7 +6,7 @@
 bool wy_waits_begin(WyStore *store, WyCell *cell, int64_t awaited, const char *reason)
 {
     g_autoptr(json_t) wait = json_pack("{sI sI}", "id", cell->id, "awaited", awaited);
-    if (wy_db_int(store, "wait_would_close_a_circle", json_incref(wait)))
+    if (wy_db_int(store, "wait_would_close_a_cycle", json_incref(wait)))
         return false;
     wy_db_run(store, "begin_wait", json_incref(wait));
     wy_cell_set_state(cell, WY_CELL_QUEUED, WY_FAULT_NONE, reason);

@@ -1,5 +1,5 @@
 /*
- * Gives the database's unused room back to the disk, in steps that fit in what is free there. All
+ * Gives the database's unused space back to the disk, in steps that fit in what is free there. All
  * of these are for the writer, outside a transaction, and leave a failure for wy_store_check().
  */
 #pragma once
@@ -16,10 +16,10 @@ void wy_compact_end(WyStore *store);
 /* Runs a statement for each of the ids, as :id, in as many transactions as it takes. */
 void wy_compact_for_each(WyStore *store, const char *statement, const GArray *ids);
 
-/* Shrinks the database and empties its write-ahead log, as far as readers and room allow. */
+/* Shrinks the database and empties its write-ahead log, as far as readers and space allow. */
 void wy_compact(WyStore *store);
 
-/* Rewrites a database that was made without the means to shrink, if there is room for that. */
+/* Rewrites a database that was made without the means to shrink, if there is space for that. */
 void wy_compact_convert(WyStore *store);
 
 /* The bytes that the database's files take on disk, and those that its rows need. */

@@ -1,8 +1,8 @@
 /*
- * Runs the statements of this folder's .sql files, each of which follows a line with its name. Each
- * takes, and frees, its parameters as JSON. Parameters and columns are named as the fields of the
- * records; a reference that is 0 in C is NULL in SQL. A parameter that is missing is a failure, so
- * pack text that may be NULL, or may not be UTF-8, with wy_json_string().
+ * Runs the statements of the server's .sql files, each of which follows a line with its name. A
+ * call takes, and frees, its parameters as JSON. Parameters and columns are named as the fields of
+ * the records; a reference that is 0 in C is NULL in SQL. A parameter that is missing is a failure,
+ * so pack text that may be NULL, or may not be UTF-8, with wy_json_string().
  */
 #pragma once
 
@@ -17,16 +17,13 @@ struct WyStore {
     WyLock *lock;
     sqlite3 *db;
     GHashTable *statements; /* by name, prepared when first used */
-    GError *failure;
-    GArray *closed_jobs;
+    GError *failure;        /* the first since wy_store_check() */
+    GArray *closed_jobs;    /* see wy_store_take_closed_jobs() */
 };
 
 #define WY_ID(id) json_pack("{sI}", "id", (json_int_t)(id))
 
 #define WY_NAME(name) json_pack("{so}", "name", wy_json_string(name))
-
-/* Held by gc, which removes files, and by a backup, which counts on their staying. */
-WyLock *wy_store_lock_files(const char *folder, bool wait, GError **error);
 
 /* For statements with no parameters and no rows. */
 void wy_db_execute(WyStore *store, const char *sql);

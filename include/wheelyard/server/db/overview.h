@@ -14,7 +14,7 @@ WY_DECLARE_RECORD(WyReleaseTally, wy_release_tally);
 /* From the newest. */
 GPtrArray *wy_store_release_tallies(WyStore *store, int64_t limit);
 
-/* What is on offer and not yanked. */
+/* The wheels that are listed and not yanked. */
 typedef struct {
     char *project;
     char *version; /* the newest */
@@ -30,7 +30,7 @@ GPtrArray *wy_store_published_build_configs(WyStore *store);
 /* The names of a project's published variants. */
 GPtrArray *wy_store_published_variants(WyStore *store, const char *project);
 
-/* The WyWheel on offer whose file names hold `text`, from the newest version down. */
+/* The listed WyWheel whose file names hold `text`, from the newest version down. */
 GPtrArray *wy_store_search_wheels(WyStore *store, const char *project, const char *text,
                                   int64_t limit);
 

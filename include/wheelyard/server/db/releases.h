@@ -33,7 +33,7 @@ GArray *wy_store_stranded_releases(WyStore *store);
 typedef struct {
     int64_t id, release;
     char *name;
-    WyBuildConfig target;
+    WyBuildConfig target; /* its torch, CUDA, Python and OS */
     WyRecipe recipe;
     WyCellState state;
     WyStage stage;
@@ -44,8 +44,8 @@ typedef struct {
     char *raw, *raw_name, *profile;
     int64_t built_by; /* the attempt that made the raw wheel, perhaps in an earlier release */
     char *share_key;
-    WyAbiRange *reach;        /* of the raw wheel */
-    WyBuildConfig *built_for; /* the cell that lent it the raw wheel; NULL if that is its own */
+    WyAbiRange *reach;        /* the ABI range of the raw wheel */
+    WyBuildConfig *built_for; /* the cell that built the raw wheel; NULL if this one did */
     int64_t wheel;
     bool reused; /* another release had already published its build */
 
@@ -62,7 +62,7 @@ GPtrArray *wy_store_cells(WyStore *store, int64_t release);
 /* Counts those that are queued or running. */
 guint wy_store_unfinished_cells(WyStore *store, int64_t release);
 /*
- * Another cell with a raw wheel, the same build key and the same build dependencies; for choice,
+ * Another cell with a raw wheel, the same build key and the same build dependencies; preferably
  * one published under its key.
  */
 WyCell *wy_store_earlier_cell(WyStore *store, const WyCell *cell);

@@ -1,4 +1,4 @@
-/* The state folder as files: which of them are ours, who may read them, and the room they take. */
+/* The state folder as files: which of them are ours, who may read them, and the space they take. */
 #pragma once
 
 #include "wheelyard/server/db/store.h"
@@ -14,13 +14,13 @@
 /* Whether wheelyard makes an entry of this name. */
 bool wy_state_is_own(const char *name);
 
-/* Closes our entries to all but their owner, except for wheels/, which a web server may read. */
-void wy_state_close_entries(const char *folder);
+/* Makes our entries private to their owner, except for wheels/, which a web server may read. */
+void wy_state_protect_entries(const char *folder);
 /*
- * Closes the folder itself, or only wheels/ if other folders share it, since somebody may need
- * those. Says whether that changed anything.
+ * Makes the folder itself private, or only wheels/ if it also holds other folders, which somebody
+ * may need. Says whether that changed anything.
  */
-bool wy_state_close(const char *folder);
+bool wy_state_protect(const char *folder);
 
 /* The bytes on disk under a path. A file that is also a blob is not counted. */
 int64_t wy_state_size_of(const char *folder, const char *name);
@@ -28,8 +28,8 @@ int64_t wy_state_size_of(const char *folder, const char *name);
 int64_t wy_state_size_of_the_rest(const char *folder);
 
 /* The bytes that are free on its disk, and whether those are few, or next to none. */
-int64_t wy_state_room(const char *folder);
-bool wy_state_is_cramped(const char *folder);
+int64_t wy_state_free_space(const char *folder);
+bool wy_state_is_low_on_space(const char *folder);
 bool wy_state_is_full(const char *folder);
 
 /* Removing anything starts with a write to the database, so gc keeps this much for a full disk. */

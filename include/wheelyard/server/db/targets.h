@@ -1,4 +1,4 @@
-/* The rows of publish targets: how far each is, and a receipt for each file that it was sent. */
+/* The rows of publish targets: the state of each sync, and a record of each upload. */
 #pragma once
 
 #include "wheelyard/protocol/target_report.h"
@@ -6,9 +6,9 @@
 
 typedef struct {
     char *path;    /* the file's place in a static site, whatever the target calls it */
-    char *mark;    /* what was verified to be there; WY_MARK_SENDING; or "" once it is in doubt */
+    char *mark;    /* the verified content; WY_MARK_SENDING; or "" if it needs a new check */
     char *url;     /* where people fetch it, if it has arrived and that is known */
-    char *problem; /* why the target will not take what `mark` stands for */
+    char *problem; /* why the target refuses that content */
 } WyUploadRecord;
 WY_DECLARE_RECORD(WyUploadRecord, wy_upload_record);
 
@@ -20,37 +20,38 @@ GPtrArray *wy_store_target_reports(WyStore *store);
 /* Hides every target, until wy_store_configure_target() names it again. */
 void wy_store_unconfigure_targets(WyStore *store);
 /*
- * Reads name, kind, place and url, and queues a delivery. Receipts that were given under another
+ * Reads name, kind, place and url, and queues a sync. Upload records of another
  * identity are dropped.
  */
 void wy_store_configure_target(WyStore *store, const WyTargetReport *target, const char *identity,
                                const char *wheels_at);
 
 /*
- * Queues a delivery that somebody asked for, with refused files to be tried again. With `doubt`,
- * all is read back. In a copy, this ends the target's pause, and the farm's once it was the last.
+ * Queues a sync that somebody asked for, with refused files to be tried again. With `verify`, every
+ * upload is read back. In a copy, this ends the target's pause, and the farm's once it was the
+ * last.
  */
-void wy_store_queue_target(WyStore *store, const char *name, bool doubt);
+void wy_store_queue_target(WyStore *store, const char *name, bool verify);
 
-/* If a delivery is due, the count of changes that it will cover; otherwise 0. */
+/* If a sync is due, the count of changes that it will cover; otherwise 0. */
 int64_t wy_store_target_due(WyStore *store, const char *name);
 
-/* What a delivery says as it goes. */
+/* What a running sync reports. */
 typedef struct {
-    WyUploadRecord *receipt;
-    bool progress; /* the receipt is for something new, so earlier failures are forgiven */
+    WyUploadRecord *receipt; /* the record of one upload, or NULL */
+    bool progress;           /* that upload is new, so the count of failures starts again */
     int64_t wheels, pending;
     char *service; /* with `wrote_at`: a write that counts against this service's limits */
     int64_t wrote_at;
 
-    /* These count in its last note. */
+    /* These are read only from its last report. */
     int64_t quiet_until; /* the end of a rate limit */
-    int64_t resume_at;   /* it stopped only because its own ration of writes was spent */
+    int64_t resume_at;   /* it stopped only because it reached its own limit on writes */
     char *problem;
 } WySyncProgress;
 WY_DECLARE_RECORD(WySyncProgress, wy_sync_progress);
 
-void wy_store_save_sync_progress(WyStore *store, const char *name, const WySyncProgress *note);
+void wy_store_save_sync_progress(WyStore *store, const char *name, const WySyncProgress *progress);
 /* After a problem it backs off, and after `attempts` in a row it gives these changes up. */
 void wy_store_end_sync(WyStore *store, const char *name, int64_t changes,
                        const WySyncProgress *last, int64_t attempts);

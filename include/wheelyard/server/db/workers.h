@@ -23,16 +23,16 @@ typedef struct {
     char *state;  /* idle, busy, drained, quarantined or away */
     char *reason; /* for its quarantine */
     bool drained;
-    int64_t seen_at; /* when it last joined or left */
-    WyCapabilities offer;
-    GPtrArray *attempts; /* WyJobReport */
+    int64_t seen_at;      /* when it last joined or left */
+    WyCapabilities offer; /* its capabilities */
+    GPtrArray *attempts;  /* WyJobReport */
 } WyWorkerReport;
 WY_DECLARE_RECORD(WyWorkerReport, wy_worker_report);
 
 void wy_store_worker_joined(WyStore *store, const WyCapabilities *capabilities);
 /* With no name, all of them. */
 void wy_store_worker_left(WyStore *store, const char *name);
-/* With no reason, it is let out. */
+/* With no reason, its quarantine ends. */
 void wy_store_quarantine_worker(WyStore *store, const char *name, const char *reason);
 
 /* These say whether there is such a worker. Undraining also ends a quarantine. */

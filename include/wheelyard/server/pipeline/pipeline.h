@@ -1,6 +1,6 @@
 /*
- * The way of a cell, as changes to the store. Call each inside a transaction. They need no running
- * coordinator: one finds the jobs that they leave, now or at its next start.
+ * Moves cells through their stages, by changing the store. Call each function inside a transaction.
+ * No coordinator need be running: it finds the new jobs at once, or at its next start.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * The last step of a cell, and what is known of how a wheel came to it. The cells of a held release
+ * The last step of a cell, and the provenance of a published wheel. The cells of a held release
  * end as WY_CELL_HELD: their wheels have passed, but are in no channel and at no target.
  *
  * Call those that change something inside a transaction.
@@ -9,7 +9,7 @@
 #include "wheelyard/server/pipeline/pipeline.h"
 
 /*
- * Saves a wheel that has passed and, unless its release is held, shows it, which ends the cell.
+ * Saves a wheel that has passed and, unless its release is held, publishes it, which ends the cell.
  * Where that would break I8 or I9, the cell goes back to be stamped under another name, waits for
  * the tests on other Pythons, or yields to a later release. The caller saves the cell.
  */

@@ -18,7 +18,7 @@ FROM (SELECT project, version, count(*) AS wheels FROM wheels
       GROUP BY project, version)
 GROUP BY project ORDER BY project;
 
--- name: published_targets
+-- name: published_build_configs
 SELECT DISTINCT json_extract(target, '$.torch') AS torch, json_extract(target, '$.cuda') AS cuda,
        json_extract(target, '$.python') AS python, json_extract(target, '$.os') AS os
 FROM (SELECT DISTINCT target FROM wheels WHERE published_at IS NOT NULL) ORDER BY 1, 2, 3, 4;

@@ -72,9 +72,9 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
                      sum(coalesce(finished_at, :now) - started_at) AS spent
               FROM jobs JOIN attempts ON job = jobs.id
               WHERE jobs.release = cells.release AND cell = cells.id GROUP BY 1)) AS times,
-       (SELECT lender.name FROM cells AS lender
-        WHERE cells.built_for IS NOT NULL AND lender.built_by = cells.built_by
-          AND lender.built_for IS NULL) AS built_for,
+       (SELECT builder.name FROM cells AS builder
+        WHERE cells.built_for IS NOT NULL AND builder.built_by = cells.built_by
+          AND builder.built_for IS NULL) AS built_for,
        json_extract(last_build.result, '$.peak_memory') AS peak_memory,
        json_extract(last_build.result, '$.compiles') AS compiles,
        iif(state = 'published', channel, NULL) AS channel,

@@ -1,3 +1,5 @@
+-- The table `receipts` holds the upload records.
+
 -- name: target_reports
 WITH judged AS (
     SELECT *, max(retry_at, quiet_until) AS next,
@@ -23,7 +25,7 @@ FROM judged ORDER BY name;
 -- name: unconfigure_targets
 UPDATE targets SET configured = 0;
 
--- name: drop_strange_receipts
+-- name: drop_stale_uploads
 DELETE FROM receipts
 WHERE target = (SELECT name FROM targets WHERE name = :name AND identity != :identity);
 
@@ -54,25 +56,25 @@ SELECT wanted FROM targets
 WHERE name = :name AND done < wanted AND max(retry_at, quiet_until) <= :now
   AND (resumed OR NOT (SELECT paused FROM farm));
 
--- name: note_delivery
+-- name: save_sync_progress
 UPDATE targets
 SET wheels = :wheels, pending = :pending,
     failures = iif(:progress, 0, failures), problem = iif(:progress, NULL, problem)
 WHERE name = :name;
 
--- name: finish_delivery
+-- name: finish_sync
 UPDATE targets SET done = :changes, failures = 0, problem = NULL, retry_at = 0,
                    quiet_until = :quiet_until, synced_at = :now
 WHERE name = :name;
 
--- name: fail_delivery
+-- name: fail_sync
 -- The wait doubles from a second up to an hour.
 UPDATE targets SET done = iif(failures + 1 >= :attempts, :changes, done), failures = failures + 1,
                    problem = :problem, quiet_until = :quiet_until,
                    retry_at = :now + 1000 * min(1 << min(failures, 12), 3600)
 WHERE name = :name;
 
--- name: defer_delivery
+-- name: defer_sync
 -- A change that came meanwhile may be a yank, which need not wait.
 UPDATE targets SET failures = 0, problem = :problem, quiet_until = :quiet_until,
                    retry_at = iif(wanted > :changes, 0, :resume_at)
@@ -88,15 +90,15 @@ DELETE FROM target_writes WHERE at < :now - 3600000;
 SELECT at FROM target_writes
 WHERE service = :service AND at > :since AND NOT (target = :name AND at >= :own) ORDER BY at;
 
--- name: receipts
+-- name: upload_records
 SELECT path, mark, url, problem FROM receipts WHERE target = :name;
 
--- name: keep_receipt
+-- name: save_upload_record
 INSERT OR REPLACE INTO receipts (target, path, mark, url, problem)
 VALUES (:name, :path, :mark, :url, :problem);
 
 -- name: drop_refusals
 DELETE FROM receipts WHERE target = :name AND problem IS NOT NULL;
 
--- name: doubt_receipts
+-- name: unverify_uploads
 UPDATE receipts SET mark = '' WHERE target = :name;

@@ -8,8 +8,8 @@ SELECT 1 FROM tokens WHERE name = :name;
 -- name: revoke_token
 DELETE FROM tokens WHERE name = :name RETURNING 1;
 
--- name: grant
+-- name: token
 SELECT name, role, pool, created_at FROM tokens WHERE hash = :hash;
 
--- name: grants
+-- name: tokens
 SELECT name, role, pool, created_at FROM tokens ORDER BY created_at, name;

@@ -26,7 +26,7 @@ WHERE cells.id = :id AND json_extract(demand, '$.stage') = 'audit' AND outcome =
 ORDER BY attempts.id DESC LIMIT 1;
 
 -- name: cells_to_promote
--- A cell that found its wheel on offer was not held, but may have been outranked since.
+-- A cell that found its wheel already published was not held, but may have been outranked since.
 SELECT id FROM cells WHERE release = :id AND state IN ('held', 'published') ORDER BY id;
 
 -- name: other_pythons

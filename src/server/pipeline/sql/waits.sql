@@ -1,4 +1,4 @@
--- name: wait_would_close_a_circle
+-- name: wait_would_close_a_cycle
 WITH RECURSIVE chain (id) AS (
     SELECT :awaited UNION SELECT awaited FROM waits JOIN chain ON cell = chain.id)
 SELECT 1 FROM chain WHERE id = :id;
