@@ -17,7 +17,7 @@ static const char *const own_names[] = {
     (WY_STATE_DATABASE "-shm"),
     (WY_STATE_DATABASE "-wal"),
     WY_STATE_ADDRESS,
-    WY_STATE_BLOBS,
+    WY_BLOBS_FOLDER,
     WY_STATE_CHECKSUMS,
     WY_STATE_CONFIG,
     WY_STATE_FILES_LOCK,
@@ -83,21 +83,13 @@ bool wy_state_protect(const char *folder)
 int64_t wy_state_size_of(const char *folder, const char *name)
 {
     g_autofree char *path = wy_path(folder, name);
-    GStatBuf status;
-    if (g_lstat(path, &status) != 0)
-        return 0;
-    int64_t size = status.st_blocks * S_BLKSIZE;
-    if (!S_ISDIR(status.st_mode))
-        return status.st_nlink > 1 ? 0 : size;
-    g_autoptr(GPtrArray) children = wy_folder_list(path);
-    WY_EACH (const char, child, children)
-        size += wy_state_size_of(path, child);
-    return size;
+    WyTreeSize size = wy_tree_size(path, NULL);
+    return size.files + size.folders;
 }
 
 int64_t wy_state_size_of_the_rest(const char *folder)
 {
-    static const char *const left_out[] = {WY_STATE_BLOBS, WY_STATE_RESERVE, WY_STATE_SCRATCH,
+    static const char *const left_out[] = {WY_BLOBS_FOLDER, WY_STATE_RESERVE, WY_STATE_SCRATCH,
                                            WY_STATE_TRASH, NULL};
     int64_t size = 0;
     for (const char *const *name = own_names; *name; name++)

@@ -4,11 +4,10 @@
 #include "wheelyard/server/db/state_folder.h"
 #include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/base/file.h"
-#include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/tree.h"
 
-#include <glib/gstdio.h>
+#include <stdio.h>
 
 #define FIRST_PRIVATE_FORMAT 6
 
@@ -170,7 +169,7 @@ static bool claim_folder(WyStore *store, GError **error)
 static bool lay_out_folder(const WyStore *store, GError **error)
 {
     static const char *const stale[] = {WY_STATE_SCRATCH, WY_STATE_ADDRESS, WY_STATE_CHECKSUMS};
-    static const char *const folders[] = {WY_STATE_SCRATCH, WY_STATE_BLOBS, WY_STATE_TRASH};
+    static const char *const folders[] = {WY_STATE_SCRATCH, WY_BLOBS_FOLDER, WY_STATE_TRASH};
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++) {
         g_autofree char *path = wy_path(store->folder, stale[i]);
         wy_tree_remove(path);
@@ -310,21 +309,18 @@ const char *wy_store_folder(const WyStore *store)
 
 char *wy_store_blob_path(const WyStore *store, const char *sha256)
 {
-    return wy_path(store->folder, WY_STATE_BLOBS, sha256);
+    return wy_blob_path(store->folder, sha256);
 }
 
 bool wy_store_has_blob(const WyStore *store, const char *sha256)
 {
-    g_autofree char *path = wy_hash_is_valid(sha256) ? wy_store_blob_path(store, sha256) : NULL;
-    return path && wy_file_exists(path);
+    return wy_blob_exists(store->folder, sha256);
 }
 
 void wy_store_link_blob(WyStore *store, const char *sha256, const char *path)
 {
-    g_autofree char *blob = wy_store_blob_path(store, sha256);
-    g_autofree char *folder = g_path_get_dirname(path);
     GError *error = NULL;
-    if (!wy_folder_make(folder, &error) || !wy_file_link(blob, path, &error))
+    if (!wy_blob_link(store->folder, sha256, path, &error))
         wy_store_fail(store, error);
 }
 
@@ -336,13 +332,5 @@ char *wy_store_scratch_path(const WyStore *store)
 
 bool wy_store_admit_blob(const WyStore *store, const char *path, const char *sha256, GError **error)
 {
-    g_autofree char *actual = wy_hash_file(path, error);
-    g_autofree char *blob = wy_store_blob_path(store, sha256);
-    bool admitted = actual &&
-                    (g_str_equal(actual, sha256) ||
-                     wy_fail(error, WY_ERROR_INPUT,
-                             "an upload was damaged: its sha256 is %s, not %s", actual, sha256)) &&
-                    wy_file_commit(path, blob, error);
-    g_remove(path);
-    return admitted;
+    return wy_blob_admit(store->folder, path, sha256, error);
 }

@@ -179,7 +179,7 @@ static bool copy_files(Copy *copy, GError **error)
 {
     g_autoptr(GPtrArray) blobs = wy_db_strings(copy->store, "blob_users", NULL);
     WY_EACH (const char, sha256, blobs) {
-        g_autofree char *name = wy_path(WY_STATE_BLOBS, sha256);
+        g_autofree char *name = wy_path(WY_BLOBS_FOLDER, sha256);
         if (wy_hash_is_valid(sha256) && !copy_file(copy, name, sha256, error))
             return false;
     }
@@ -199,7 +199,7 @@ static bool check_files(Copy *copy, GError **error)
     WyStore *store = copy->store;
     g_autoptr(GHashTable) needed = wy_map_new();
     for (sqlite3_stmt *row = wy_db_start(store, "needed_blobs", NULL); wy_db_step(store, row);)
-        g_hash_table_insert(needed, wy_path(WY_STATE_BLOBS, (char *)sqlite3_column_text(row, 0)),
+        g_hash_table_insert(needed, wy_path(WY_BLOBS_FOLDER, (char *)sqlite3_column_text(row, 0)),
                             g_strdup((char *)sqlite3_column_text(row, 1)));
 
     g_autoptr(GPtrArray) names = wy_map_keys(needed);

@@ -58,7 +58,7 @@ static int64_t measure_blobs(WyStore *store, GArray *items)
                             g_memdup2(&(int64_t){sqlite3_column_int64(row, 1)}, sizeof(int64_t)));
 
     int64_t total = 0;
-    g_autofree char *folder = wy_path(store->folder, WY_STATE_BLOBS);
+    g_autofree char *folder = wy_path(store->folder, WY_BLOBS_FOLDER);
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         const int64_t *ended = g_hash_table_lookup(ends, name);

@@ -45,8 +45,8 @@ static bool is_staging_folder(const char *path)
 /* The blobs move first and the database last, which tells a move that stopped half way. */
 static void undo_move(const char *staging, const char *destination)
 {
-    if (has(staging, WY_STATE_BLOBS) || !has(staging, WY_STATE_DATABASE) ||
-        !has(destination, WY_STATE_BLOBS) || has(destination, WY_STATE_DATABASE))
+    if (has(staging, WY_BLOBS_FOLDER) || !has(staging, WY_STATE_DATABASE) ||
+        !has(destination, WY_BLOBS_FOLDER) || has(destination, WY_STATE_DATABASE))
         return;
     g_autoptr(GPtrArray) names = wy_folder_list(destination);
     WY_EACH (const char, name, names) {
@@ -150,7 +150,7 @@ bool wy_staging_commit(WyStaging *staging, GError **error)
     GStatBuf owner;
     bool for_another = geteuid() == 0 && g_stat(staging->destination, &owner) == 0 && owner.st_uid;
     if ((for_another && !change_owner(staging->folder, &owner, error)) ||
-        !move(staging, WY_STATE_BLOBS, error))
+        !move(staging, WY_BLOBS_FOLDER, error))
         return false;
     g_autoptr(GPtrArray) names = wy_folder_list(staging->folder);
     WY_EACH (const char, name, names)

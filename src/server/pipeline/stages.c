@@ -1,8 +1,9 @@
 /* The job spec of each stage, and what its result changes. */
 #include "private.h"
 
-#include "wheelyard/server/db/db.h"
+#include "wheelyard/server/db/history.h"
 #include "wheelyard/server/pipeline/publication.h"
+#include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/formats/version.h"
 
@@ -116,6 +117,12 @@ static void prepare_build(const JobContext *s, WyJobSpec *spec)
     wy_map_set(spec->inputs, WY_BLOB_SOURCE, s->release->snapshot);
     add_file(s, spec, spec->recipe.build.before);
     wy_dependencies_add(spec, s->cell);
+
+    /* Less than the usual allowance may only mean that the last build had few files to compile. */
+    g_autoptr(WyMeasure) last =
+        wy_store_measure_of(s->store, spec->project, spec->stage, &spec->target);
+    if (!spec->recipe.build.memory_per_job && last && last->memory > WY_DEFAULT_MEMORY_PER_JOB)
+        spec->recipe.build.memory_per_job = last->memory;
 }
 
 static void prepare_stamp(const JobContext *s, WyJobSpec *spec)

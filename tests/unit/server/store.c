@@ -99,7 +99,7 @@ static void test_i3_a_blob_is_synced_before_and_after_its_rename(State *s, const
     g_autoptr(GPtrArray) names = g_steal_pointer(&synced);
     g_assert_cmpuint(names->len, ==, 2);
     g_assert_true(g_str_has_suffix(path, names->pdata[0]));
-    g_assert_cmpstr(names->pdata[1], ==, WY_STATE_BLOBS);
+    g_assert_cmpstr(names->pdata[1], ==, WY_BLOBS_FOLDER);
 }
 
 static void add_attempt(const State *s)

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "wheelyard/util/base/error.h"
+#include "wheelyard/util/os/blobs.h"
 
 #include <stdint.h>
 
@@ -41,11 +41,10 @@ void wy_store_fail(WyStore *store, GError *error);
 /* What tells this state folder from every other. */
 char *wy_store_farm(WyStore *store);
 
-/* Places in a state folder. */
+/* Places in a state folder, besides WY_BLOBS_FOLDER. */
 #define WY_STATE_DATABASE "wheelyard.db"
 #define WY_STATE_CONFIG "coordinator.yaml"
 #define WY_STATE_IDENTITY "identity.pem"
-#define WY_STATE_BLOBS "blobs"
 #define WY_STATE_PROFILES "profiles"
 #define WY_STATE_MIRRORS "mirrors"
 #define WY_STATE_POOLS "pools"
