@@ -32,6 +32,33 @@ void wy_db_execute(WyStore *store, const char *sql)
         check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
 
+bool wy_store_check(WyStore *store, GError **error)
+{
+    if (!store->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&store->failure));
+    return false;
+}
+
+void wy_store_begin(WyStore *store)
+{
+    wy_db_execute(store, store->lock ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+void wy_store_rollback(WyStore *store)
+{
+    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    g_array_set_size(store->closed_jobs, 0);
+}
+
+bool wy_store_commit(WyStore *store, GError **error)
+{
+    wy_db_execute(store, "COMMIT");
+    if (store->failure)
+        wy_store_rollback(store);
+    return wy_store_check(store, error);
+}
+
 static const char *find_sql(const char *name)
 {
     g_autofree char *heading = g_strdup_printf("-- name: %s\n", name);

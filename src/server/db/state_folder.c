@@ -1,5 +1,6 @@
 #include "wheelyard/server/db/state_folder.h"
 
+#include "wheelyard/server/db/db.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/list.h"
 #include "wheelyard/util/os/tree.h"
@@ -136,7 +137,7 @@ void wy_store_make_room(const char *folder)
 
 void wy_store_empty_trash(const WyStore *store)
 {
-    g_autofree char *trash = wy_path(wy_store_folder(store), WY_STATE_TRASH);
+    g_autofree char *trash = wy_path(store->folder, WY_STATE_TRASH);
     g_autoptr(GPtrArray) names = wy_folder_list(trash);
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_path(trash, name);

@@ -11,33 +11,6 @@
 
 #define FIRST_PRIVATE_FORMAT 6
 
-bool wy_store_check(WyStore *store, GError **error)
-{
-    if (!store->failure)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&store->failure));
-    return false;
-}
-
-void wy_store_begin(WyStore *store)
-{
-    wy_db_execute(store, store->lock ? "BEGIN IMMEDIATE" : "BEGIN");
-}
-
-void wy_store_rollback(WyStore *store)
-{
-    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
-    g_array_set_size(store->closed_jobs, 0);
-}
-
-bool wy_store_commit(WyStore *store, GError **error)
-{
-    wy_db_execute(store, "COMMIT");
-    if (store->failure)
-        wy_store_rollback(store);
-    return wy_store_check(store, error);
-}
-
 /* Migrations. The database's user_version is how many of schema/NNN-NAME.sql it has had. */
 
 static GPtrArray *migrations(void)
