@@ -3,21 +3,7 @@
 
 #include "wheelyard/util/base/log.h"
 
-#include "wheelyard/server/db/history.h"
-
 #include <inttypes.h>
-
-/* Less than the usual allowance may only mean that the last build had few files to compile. */
-static void heed_measured_memory(WyCoordinator *c, WyJobSpec *spec)
-{
-    int64_t *allowance = &spec->recipe.build.memory_per_job;
-    if (spec->stage != WY_STAGE_BUILD || *allowance)
-        return;
-    g_autoptr(WyMeasure) last =
-        wy_store_measure_of(c->store, spec->project, spec->stage, &spec->target);
-    if (last && last->memory > WY_DEFAULT_MEMORY_PER_JOB)
-        *allowance = last->memory;
-}
 
 static void start(WyCoordinator *c, const WyDecision *decision)
 {
@@ -25,7 +11,6 @@ static void start(WyCoordinator *c, const WyDecision *decision)
     if (!wy_coordinator_check(c))
         return;
     spec->max_jobs = decision->max_jobs;
-    heed_measured_memory(c, spec);
     g_autofree char *cell =
         spec->target.torch ? wy_build_config_id(&spec->target) : g_strdup("source");
     wy_log("attempt %" PRId64 ": %s %s %s, on %s", spec->attempt, wy_stage_names[spec->stage],
