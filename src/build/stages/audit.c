@@ -19,14 +19,15 @@ bool wy_stage_audit(WyAttempt *attempt, const char *profiles, GError **error)
         return false;
 
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
-    const WyAuditTerms terms = {&spec->target,
-                                spec->profile,
-                                recipe->build.gpu_archs,
-                                recipe->build.glibc,
-                                recipe->audit.gpu_code == WY_GPU_CODE_JIT,
-                                recipe->smoke.skip_load,
-                                .imported =
-                                    !spec->source.git && !spec->source.path && !spec->source.sdist};
+    const WyAuditTerms terms = {
+        .config = &spec->target,
+        .profile = spec->profile,
+        .gpu_archs = recipe->build.gpu_archs,
+        .glibc = recipe->build.glibc,
+        .jit = recipe->audit.gpu_code == WY_GPU_CODE_JIT,
+        .skip_load = recipe->smoke.skip_load,
+        .imported = !spec->source.git && !spec->source.path && !spec->source.sdist,
+    };
     g_autoptr(GPtrArray) faults = wy_strings_new();
     wy_attempt_say("auditing %s", spec->wheel);
     wy_audit(manifest, &terms, profile_set, faults, result->warnings);

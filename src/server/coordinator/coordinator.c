@@ -174,8 +174,8 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     g_autofree char *profiles = wy_path(options->state, WY_STATE_PROFILES);
     bool attached = !options->workers.ss_family;
     g_autoptr(WyCoordinator) c = g_new(WyCoordinator, 1);
-    *c = (WyCoordinator){loop,
-                         *options,
+    *c = (WyCoordinator){.loop = loop,
+                         .options = *options,
                          .api = {store, wy_profile_set_open(profiles), on_changed, c, &c->live},
                          .dispatcher = {store, wy_scheduler_new(wy_store_last_attempt(store)),
                                         attached ? -1 : 0, attached},

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "wheelyard/build/source/folder.h"
