@@ -61,38 +61,34 @@ static const Tables *tables(void)
     return wy_yaml_read_embedded("data/cuda.yaml", &tables_type);
 }
 
-static const char *driver_of(const Pairing *pairing, bool windows)
+/* From the newest row that is not past `version`: a true lower bound for what the table lacks. */
+static const char *driver_up_to(const GPtrArray *rows, const char *version, bool by_ptx,
+                                bool windows)
 {
-    return !pairing ? NULL : windows ? pairing->windows_driver : pairing->linux_driver;
-}
-
-/* The newest row that is not past `version`: a true lower bound for what the table lacks. */
-static const Pairing *pairing_up_to(const GPtrArray *rows, const char *version, bool by_ptx)
-{
-    const Pairing *best = NULL;
+    const char *driver = NULL;
     WY_EACH (const Pairing, row, rows) {
         int order = wy_version_compare(by_ptx ? row->ptx : row->cuda, version);
         if (order <= 0)
-            best = row;
+            driver = windows ? row->windows_driver : row->linux_driver;
         if (order >= 0)
             break;
     }
-    return best;
+    return driver;
 }
 
 const char *wy_cuda_driver_for_runtime(const char *cuda, bool windows)
 {
-    return driver_of(pairing_up_to(tables()->runtimes, cuda, false), windows);
+    return driver_up_to(tables()->runtimes, cuda, false, windows);
 }
 
 const char *wy_cuda_driver_for_toolkit(const char *cuda, bool windows)
 {
-    return driver_of(pairing_up_to(tables()->toolkits, cuda, false), windows);
+    return driver_up_to(tables()->toolkits, cuda, false, windows);
 }
 
 const char *wy_cuda_driver_for_ptx(const char *ptx_version, bool windows)
 {
-    return driver_of(pairing_up_to(tables()->toolkits, ptx_version, true), windows);
+    return driver_up_to(tables()->toolkits, ptx_version, true, windows);
 }
 
 const char *wy_cuda_call_since(const char *symbol)

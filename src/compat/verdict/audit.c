@@ -89,7 +89,7 @@ void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSe
     stack->glibc = g_strdup(terms->glibc);
     /* The smoke test will load every binary, so none is optional unless the matrix says so. */
     const WyEvidence waived = {.skip_load = terms->skip_load};
-    g_autoptr(WyVerdict) verdict = wy_verdict_judge_strictly(manifest, stack, &waived, profile_set);
+    g_autoptr(WyVerdict) verdict = wy_judge_run(manifest, stack, &waived, profile_set, true);
 
     audit_runtime(manifest, terms, faults);
     WY_EACH (const WyFinding, finding, verdict->findings)

@@ -20,9 +20,9 @@ typedef struct {
     WyVerdict *verdict;
 } WyJudge;
 
-/* wy_verdict_judge(), made strict for the audit. */
-WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
-                                     const WyEvidence *evidence, WyProfileSet *profile_set);
+/* wy_verdict_judge(), which the audit makes strict. */
+WyVerdict *wy_judge_run(const WyManifest *manifest, const WyStack *stack,
+                        const WyEvidence *evidence, WyProfileSet *profile_set, bool strict);
 
 /* wy_marker_holds(), on the wheel's own platform if the stack names none. */
 WyTruth wy_judge_applies(const WyJudge *judge, const char *marker, WyTruth extra);

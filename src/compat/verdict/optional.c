@@ -46,11 +46,6 @@ static Trial *try_scope(const WyJudge *judge, const WyScope *scope)
     return trial;
 }
 
-static bool is_alternative(const WyJudge *judge, const Trial *trial, const Trial *other)
-{
-    return other != trial && wy_is_entry(judge->manifest, other->scope->root);
-}
-
 static bool is_for_gpu(const Trial *trial)
 {
     return wy_matches("(?i)(?<![a-z])(gpu|cuda|cu|rocm|hip|xpu|sm)(?![a-z])",
@@ -112,7 +107,7 @@ static WyFindingWeight weigh(const WyJudge *judge, const GPtrArray *trials, cons
             most = beside_flavour(judge, trial, other);
         if (extends(trial, other))
             most = MIN(most, WY_FINDING_DOUBT);
-        if (most < weight && is_alternative(judge, trial, other))
+        if (most < weight && other != trial && wy_is_entry(judge->manifest, other->scope->root))
             weight = most;
     }
     return weight;

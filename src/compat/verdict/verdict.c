@@ -216,8 +216,8 @@ static void judge_wheel(WyJudge judge, const char *platform)
     wy_judge_device(&judge);
 }
 
-static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
-                             const WyEvidence *evidence, WyProfileSet *profile_set, bool strict)
+WyVerdict *wy_judge_run(const WyManifest *manifest, const WyStack *given,
+                        const WyEvidence *evidence, WyProfileSet *profile_set, bool strict)
 {
     WyVerdict *verdict = wy_verdict_new();
     const WyNeeds *needs = &manifest->needs;
@@ -255,7 +255,7 @@ static WyVerdict *verdict_of(const WyManifest *manifest, const WyStack *given,
 WyVerdict *wy_verdict_judge(const WyManifest *manifest, const WyStack *stack,
                             const WyEvidence *evidence, WyProfileSet *profile_set)
 {
-    return verdict_of(manifest, stack, evidence, profile_set, false);
+    return wy_judge_run(manifest, stack, evidence, profile_set, false);
 }
 
 WyVerdict *wy_verdict_judge_on_profile(const WyManifest *manifest, const WyProfile *profile,
@@ -269,10 +269,4 @@ WyVerdict *wy_verdict_judge_on_profile(const WyManifest *manifest, const WyProfi
     stack.cuda = profile->cuda;
     stack.profile = context.any_python && profile->official ? NULL : profile->key;
     return wy_verdict_judge(manifest, &stack, context.evidence, profile_set);
-}
-
-WyVerdict *wy_verdict_judge_strictly(const WyManifest *manifest, const WyStack *stack,
-                                     const WyEvidence *evidence, WyProfileSet *profile_set)
-{
-    return verdict_of(manifest, stack, evidence, profile_set, true);
 }
