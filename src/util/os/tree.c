@@ -13,15 +13,10 @@
 /* libuv takes a Windows junction for a link, and removes a file that is marked read-only. */
 static void remove_entry(const char *path)
 {
-    uv_fs_t unlinking, looking;
-    bool is_gone = uv_fs_unlink(NULL, &unlinking, path, NULL) == 0;
-    uv_fs_req_cleanup(&unlinking);
-    if (is_gone)
-        return;
-    bool is_folder = uv_fs_lstat(NULL, &looking, path, NULL) == 0 &&
-                     (looking.statbuf.st_mode & S_IFMT) == S_IFDIR;
-    uv_fs_req_cleanup(&looking);
-    if (!is_folder)
+    uv_fs_t request;
+    bool is_gone = uv_fs_unlink(NULL, &request, path, NULL) == 0;
+    uv_fs_req_cleanup(&request);
+    if (is_gone || (wy_tree_lstat(path).st_mode & S_IFMT) != S_IFDIR)
         return;
 
     g_chmod(path, 0700);
