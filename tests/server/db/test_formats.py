@@ -122,13 +122,15 @@ def test_an_old_state_folder_opens_whole_and_its_release_finishes(unpack, tmp_pa
 # The programs of earlier formats had no way to hold a release or to name a target.
 @pytest.mark.parametrize("number", sorted(n for n in ARCHIVES if n >= 4))
 def test_its_hold_its_failed_test_and_its_target_carry_on(unpack, tmp_path, number):
+    # From format 6 on, the two Pythons that passed have a wheel each, in place of the abi3 one.
+    reason, shared = ("the script failed", 1) if number < 6 else ("Python", 2)
     with serving(unpack(number).state) as farm:
         assert farm.run("promote", "4")["promoted"] == 1
         miss = farm.run("which", "shared", "--torch", TORCH, "--python", "3.11", status=1)
-        assert "the script failed" in miss["rejected"][0]["reasons"][0]
+        assert reason in miss["rejected"][0]["reasons"][0]
         wait_for(lambda: farm.run_plain("targets", status=None).returncode == 0, "the target", 60)
     sent = sorted(path.parent.name for path in tmp_path.glob("site/**/*.whl"))
-    assert sent == ["held", "shared", "specimen", "yanked"]
+    assert sent == ["held", *["shared"] * shared, "specimen", "yanked"]
 
 
 def test_a_restore_leaves_an_old_backup_in_its_format(unpack, tmp_path):
