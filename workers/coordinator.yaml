@@ -1,5 +1,5 @@
 # A coordinator's settings. Put them in the state folder under this name, or give `serve --config`.
-# Every key is optional; see docs/operation.md.
+# Every key is optional; see docs/operators/farm.md.
 http: 127.0.0.1:8470 # pages, channels and the API
 https: 127.0.0.1:8472 # the same under the farm's own certificate, for maintainers
 workers: 127.0.0.1:8471 # 0.0.0.0:8471 takes workers from other machines
@@ -23,5 +23,5 @@ pools: # workers on Slurm
     sbatch: [--partition=gpu, --gres=gpu:1, --time=1:00:00]
     options: [--smoke-only]
 
-# targets: # see docs/publishing.md
+# targets: # see docs/operators/publishing.md
 #   - {name: site, folder: /srv/wheels, url: "https://wheels.example.org"}

@@ -35,7 +35,7 @@ env:
 # Take no builds, as on a machine whose GPU is too dear to wait for a compiler.
 # smoke_only: true
 
-# Build and test inside a container. See docs/operation.md.
+# Build and test inside a container. See docs/operators/workers.md.
 # image: manylinux_2_28_x86_64
 # engine_options: [--memory=64g]
 

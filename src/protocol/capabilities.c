@@ -65,8 +65,8 @@ static bool has_toolkit(const WyCapabilities *capabilities, const WyJobRequireme
                                    requirements->toolkit ? 2 : 1))
             return true;
     return capabilities->fetches_toolkits &&
-           wy_cuda_toolkit_route(wanted_toolkit(requirements), capabilities->os,
-                                 capabilities->has_conda) != WY_TOOLKIT_NOWHERE;
+           wy_cuda_toolkit_source(wanted_toolkit(requirements), capabilities->os,
+                                  capabilities->has_conda) != WY_TOOLKIT_NOWHERE;
 }
 
 /* A smoke test runs on the first GPU that the worker sees. */

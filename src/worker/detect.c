@@ -59,7 +59,7 @@ static bool detect_toolkits(WyWorkerConfig *config, WyCapabilities *capabilities
         g_autofree char *version = wy_toolkit_version(folder);
         bool is_fetched =
             version && capabilities->fetches_toolkits &&
-            wy_cuda_toolkit_route(version, capabilities->os, false) == WY_TOOLKIT_INDEX;
+            wy_cuda_toolkit_source(version, capabilities->os, false) == WY_TOOLKIT_INDEX;
         if (version && !is_fetched && wy_strings_add_once(capabilities->toolkits, version))
             wy_strings_add(config->toolkits, folder);
     }

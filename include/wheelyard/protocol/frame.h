@@ -1,4 +1,5 @@
-/* The messages between a coordinator and a worker, and their framing. See docs/protocol.md. */
+/* The messages between a coordinator and a worker, and their framing. See
+ * docs/reference/protocol.md. */
 #pragma once
 
 #include "wheelyard/protocol/capabilities.h"

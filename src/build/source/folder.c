@@ -37,8 +37,8 @@ static bool is_generated(const char *root, const char *relative, const void *lea
     return true;
 }
 
-bool wy_snapshot_pack_folder(const char *folder, const char *archive, const GPtrArray *leave_out,
-                             GError **error)
+bool wy_source_pack_folder(const char *folder, const char *archive, const GPtrArray *leave_out,
+                           GError **error)
 {
     return wy_tree_pack(folder, archive, is_generated, leave_out, error);
 }

@@ -57,7 +57,7 @@ static const struct {
     [WY_TOOLKIT_REDIST] = {from_redist, offsetof(WyCudaComponent, redist)},
 };
 
-static char *fetch(WyStageContext *context, WyToolkitRoute source, const char *version,
+static char *fetch(WyStageContext *context, WyToolkitSource source, const char *version,
                    GError **error)
 {
     /* A part that the table lacks is asked for by the name that the matrix gives. */
@@ -100,7 +100,8 @@ char *wy_toolkit_provide(WyStageContext *context, GError **error)
                             wanted, config->cuda);
 
     const char *folder = installed(context->config, wanted, 2);
-    WyToolkitRoute source = wy_cuda_toolkit_route(wanted, config->os, wy_conda_is_usable(context));
+    WyToolkitSource source =
+        wy_cuda_toolkit_source(wanted, config->os, wy_conda_is_usable(context));
     /* An installed toolkit of the same major is worth more than gigabytes of an older one. */
     if (!folder && !exact && (context->config->python || source != WY_TOOLKIT_INDEX))
         folder = installed(context->config, wanted, 1);

@@ -42,7 +42,7 @@ WyExitStatus wy_cli_gc(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
 
     if (!cli->server || !*cli->server)
-        wy_store_make_room(cli->state);
+        wy_state_release_reserve(cli->state);
     g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
     g_autoptr(json_t) reply =
         client
@@ -77,7 +77,7 @@ static WyCopyReport *copy_until_signalled(WyCopyOptions options, GError **error)
     options.interrupted = was_signalled;
     options.context = &signalled;
     wy_signals_watch(&signals, uv_default_loop(), note_signal, &signalled);
-    WyCopyReport *report = wy_store_copy(&options, error);
+    WyCopyReport *report = wy_maintenance_copy(&options, error);
     wy_signals_close(&signals);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     return report;

@@ -39,7 +39,7 @@ static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char 
     g_autofree char *archive = scratch ? wy_path(scratch, "source.tar") : NULL;
     if (archive && !wy_file_is_folder(folder))
         return wy_fail_null(error, WY_ERROR_NOT_FOUND, "there is no folder %s", folder);
-    return archive && wy_snapshot_pack_folder(folder, archive, leave_out, error)
+    return archive && wy_source_pack_folder(folder, archive, leave_out, error)
                ? wy_client_upload(client, archive, error)
                : NULL;
 }

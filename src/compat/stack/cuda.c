@@ -100,7 +100,7 @@ const char *wy_cuda_call_since(const char *symbol)
     return g_hash_table_lookup(loaded->calls, call);
 }
 
-WyToolkitRoute wy_cuda_toolkit_route(const char *cuda, const char *os, bool conda)
+WyToolkitSource wy_cuda_toolkit_source(const char *cuda, const char *os, bool conda)
 {
     if (wy_version_compare(cuda, "13") >= 0)
         return WY_TOOLKIT_INDEX;

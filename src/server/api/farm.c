@@ -86,7 +86,7 @@ static bool route_gc(WyCall *call, GError **error)
     if (limits->keep < 0 || limits->keep > G_MAXUINT || limits->max_size < 0)
         return wy_fail(error, WY_ERROR_INPUT, "keep or max_size is out of range");
     wy_store_rollback(call->store);
-    g_autoptr(WyGcReport) report = wy_store_gc(call->store, limits, error);
+    g_autoptr(WyGcReport) report = wy_maintenance_gc(call->store, limits, error);
     call->change.trash = call->api->live;
     if (!call->change.trash)
         wy_store_empty_trash(call->store);

@@ -65,7 +65,8 @@ static bool route_choices(WyCall *call, GError **error)
 static bool route_cell(WyCall *call, GError **error)
 {
     int64_t id = wy_call_number(call, 1);
-    g_autoptr(GPtrArray) cells = wy_store_cell_reports(call->store, id, wy_call_capture(call, 2));
+    g_autoptr(GPtrArray) cells =
+        wy_pipeline_cell_reports(call->store, id, wy_call_capture(call, 2));
     g_autoptr(WyRelease) release = cells->len ? wy_store_release(call->store, id) : NULL;
     if (!release)
         return wy_fail(error, WY_ERROR_NOT_FOUND, "release %s has no cell %s",

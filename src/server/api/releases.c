@@ -20,7 +20,7 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
 {
     if (!release)
         return true; /* the store has failed, which the commit reports */
-    g_autoptr(GPtrArray) cells = wy_store_cell_reports(call->store, release->id, NULL);
+    g_autoptr(GPtrArray) cells = wy_pipeline_cell_reports(call->store, release->id, NULL);
     bool finished = true;
     WY_EACH (const WyCellReport, cell, cells)
         finished &= wy_cell_is_finished(cell->state);

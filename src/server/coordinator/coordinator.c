@@ -28,7 +28,7 @@ static bool take_over(WyStore *store, GError **error)
 {
     wy_store_begin(store);
     wy_store_worker_left(store, NULL);
-    g_autoptr(GArray) releases = wy_store_stranded_releases(store);
+    g_autoptr(GArray) releases = wy_store_orphaned_releases(store);
     for (guint i = 0; i < releases->len; i++)
         wy_pipeline_cancel(store, g_array_index(releases, int64_t, i), NULL,
                            "its build was interrupted");
@@ -55,7 +55,7 @@ static void empty_trash_later(WyCoordinator *c)
 static void collect_garbage(WyCoordinator *c)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(WyGcReport) report = wy_store_gc(c->store, c->config->gc, &error);
+    g_autoptr(WyGcReport) report = wy_maintenance_gc(c->store, c->config->gc, &error);
     if (!report)
         wy_log("gc: %s", error->message);
     else if (report->freed || report->over)
@@ -166,7 +166,7 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
                                          : wy_farm_config_load(NULL, options->state, error);
     /* Its first tick runs gc, which is how a farm that died of a full disk recovers by itself. */
     if (config && config->gc)
-        wy_store_make_room(options->state);
+        wy_state_release_reserve(options->state);
     g_autoptr(WyStore) store = config ? wy_store_open(options->state, WY_STORE_WRITE, error) : NULL;
     if (!store || !take_over(store, error))
         return NULL;

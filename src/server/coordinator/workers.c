@@ -68,9 +68,10 @@ static void welcome(WyPeer *peer, const WyMessage *hello)
         WY_EACH (const char, attempt, hello->held)
             g_array_append_vals(held, &(int64_t){g_ascii_strtoll(attempt, NULL, 10)}, 1);
     hello->offer->sole = c->attached;
-    WyStanding standing = c->attached ? (WyStanding){0} : wy_store_standing(c->store, peer->name);
-    wy_coordinator_step(c, &(WyEvent){WY_EVENT_JOIN, .capabilities = hello->offer, .held = held,
-                                      .standing = standing});
+    WyWorkerStatus status =
+        c->attached ? (WyWorkerStatus){0} : wy_store_worker_status(c->store, peer->name);
+    wy_coordinator_step(
+        c, &(WyEvent){WY_EVENT_JOIN, .capabilities = hello->offer, .held = held, .status = status});
 }
 
 static void on_hello(WyPeer *peer, const WyMessage *hello)
@@ -121,10 +122,10 @@ void wy_workers_review(WyCoordinator *c, const WyApiChange *change)
         g_hash_table_foreach(c->peers, dismiss_if_revoked, (char *)change->revoked);
     if (!change->worker || c->attached || !wy_workers_link(c, change->worker))
         return;
-    WyStanding standing = wy_store_standing(c->store, change->worker);
+    WyWorkerStatus status = wy_store_worker_status(c->store, change->worker);
     if (wy_coordinator_check(c))
         wy_coordinator_step(
-            c, &(WyEvent){WY_EVENT_STANDING, .worker = change->worker, .standing = standing});
+            c, &(WyEvent){WY_EVENT_WORKER_STATUS, .worker = change->worker, .status = status});
 }
 
 /* At work. */
@@ -195,7 +196,7 @@ static void on_closed(void *context, const char *why)
 WyLink *wy_workers_new_link(WyCoordinator *c)
 {
     static const WyLinkHandlers handlers = {on_message, on_locate, on_pulled, on_closed};
-    if (c->unauthenticated.length >= WY_MAX_STRANGERS) {
+    if (c->unauthenticated.length >= WY_MAX_UNAUTHENTICATED) {
         WyPeer *oldest = g_queue_peek_head(&c->unauthenticated);
         stop_waiting(oldest);
         wy_link_close(oldest->link, "too many have not said hello");

@@ -53,9 +53,9 @@ GPtrArray *wy_store_unsettled_releases(WyStore *store, int64_t limit)
                          &wy_release_type);
 }
 
-GArray *wy_store_stranded_releases(WyStore *store)
+GArray *wy_store_orphaned_releases(WyStore *store)
 {
-    return wy_db_ints(store, "stranded_releases", NULL);
+    return wy_db_ints(store, "orphaned_releases", NULL);
 }
 
 static const WyField wy_cell_fields[] = {

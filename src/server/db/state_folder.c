@@ -127,7 +127,7 @@ void wy_state_keep_reserve(const char *folder, int64_t margin)
     g_close(file, NULL);
 }
 
-void wy_store_make_room(const char *folder)
+void wy_state_release_reserve(const char *folder)
 {
     g_autofree char *reserve = wy_path(folder, WY_STATE_RESERVE);
     g_autofree char *database = wy_path(folder, WY_STATE_DATABASE);

@@ -164,9 +164,10 @@ static void protect_folder(const WyStore *store, guint format)
 {
     wy_state_protect_entries(store->folder);
     if (format < FIRST_PRIVATE_FORMAT && wy_state_protect(store->folder) && format > 0)
-        fprintf(stderr,
-                "%s is now closed to other users; see docs/backups.md if one must read it.\n",
-                store->folder);
+        fprintf(
+            stderr,
+            "%s is now closed to other users; see docs/operators/backups.md if one must read it.\n",
+            store->folder);
 }
 
 /* Only a copy has no write-ahead log, so that is begun last, when its targets have been paused. */

@@ -71,11 +71,11 @@ bool wy_store_forget_worker(WyStore *store, const char *name)
     return wy_db_int(store, "forget_worker", WY_NAME(name));
 }
 
-WyStanding wy_store_standing(WyStore *store, const char *name)
+WyWorkerStatus wy_store_worker_status(WyStore *store, const char *name)
 {
     g_autoptr(WyWorkerReport) row =
-        wy_db_record(store, "standing", WY_NAME(name), &wy_worker_report_type);
-    return (WyStanding){.drained = row && row->drained, .quarantined = row && row->reason};
+        wy_db_record(store, "worker_status", WY_NAME(name), &wy_worker_report_type);
+    return (WyWorkerStatus){.drained = row && row->drained, .quarantined = row && row->reason};
 }
 
 GPtrArray *wy_store_workers(WyStore *store)

@@ -244,7 +244,7 @@ static WyCopyReport *fill(Copy *copy, WyStore *original, const char *folder, GEr
     return write_checksums(copy, folder, error) ? g_steal_pointer(&report) : NULL;
 }
 
-WyCopyReport *wy_store_copy(const WyCopyOptions *options, GError **error)
+WyCopyReport *wy_maintenance_copy(const WyCopyOptions *options, GError **error)
 {
     g_autofree char *database = wy_path(options->from, WY_STATE_DATABASE);
     g_autofree char *files_lock = wy_path(options->from, WY_STATE_FILES_LOCK);

@@ -155,7 +155,7 @@ static guint collect(WyStore *store, const WyGcLimits *limits, WyGcReport *repor
     return store->failure ? 0 : expired;
 }
 
-WyGcReport *wy_store_gc(WyStore *store, const WyGcLimits *limits, GError **error)
+WyGcReport *wy_maintenance_gc(WyStore *store, const WyGcLimits *limits, GError **error)
 {
     g_autofree char *lock_path = wy_path(store->folder, WY_STATE_FILES_LOCK);
     g_autoptr(WyLock) lock = wy_lock_take(lock_path, false, error);
@@ -165,7 +165,7 @@ WyGcReport *wy_store_gc(WyStore *store, const WyGcLimits *limits, GError **error
         return NULL;
 
     g_autoptr(WyGcReport) report = wy_gc_report_new();
-    wy_store_make_room(store->folder);
+    wy_state_release_reserve(store->folder);
     wy_compact_begin(store);
     /* What logs take is only an estimate until they are gone. */
     while (collect(store, limits, report) && report->over)

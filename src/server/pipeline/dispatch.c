@@ -55,7 +55,7 @@ static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
         record_loss(store, decision);
         break;
     case WY_DECIDE_EXPLAIN:
-        if (dispatcher->gives_up && decision->hopeless)
+        if (dispatcher->gives_up && decision->unsatisfiable)
             wy_pipeline_give_up(store, decision->job, decision->why);
         else
             wy_cell_follow_job(store, decision->job, WY_CELL_QUEUED, decision->why);

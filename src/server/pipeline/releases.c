@@ -203,7 +203,7 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
     return retried;
 }
 
-GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name)
+GPtrArray *wy_pipeline_cell_reports(WyStore *store, int64_t release, const char *name)
 {
     json_t *parameters = json_pack("{sI so sI}", "release", release, "name", wy_json_string(name),
                                    "now", wy_store_now());

@@ -165,7 +165,7 @@ static bool send(WySync *sync, WyListing *listing, WyPublishFile file, GError **
 
     /* From here on, whatever has its name is ours to replace. */
     WyUploadRecord *claim = wy_upload_record_new();
-    claim->mark = g_strdup(WY_MARK_SENDING);
+    claim->mark = g_strdup(WY_UPLOAD_SENDING);
     save_upload_record(sync, &file, claim, false);
 
     const WyCopy *copy = NULL;

@@ -123,7 +123,7 @@ static bool was_interrupted(const WySync *sync, const WyWheel *wheel)
 {
     g_autofree char *path = wy_site_path(wheel, "");
     const WyUploadRecord *record = g_hash_table_lookup(sync->uploads, path);
-    return record && g_str_equal(record->mark, WY_MARK_SENDING);
+    return record && g_str_equal(record->mark, WY_UPLOAD_SENDING);
 }
 
 static bool upload_wheels(WySync *sync, const GPtrArray *wheels, GHashTable *urls, GError **error)

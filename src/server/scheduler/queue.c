@@ -39,7 +39,7 @@ void wy_queue_reconsider(WyScheduler *scheduler, Job *job)
     if (!wy_equal(why, job->why)) {
         WyDecision *decision = wy_scheduler_decide(scheduler, WY_DECIDE_EXPLAIN, job->record);
         decision->why = g_strdup(why);
-        decision->hopeless = job->best && job->grade < CAPABLE;
+        decision->unsatisfiable = job->best && job->grade < CAPABLE;
         wy_set(&job->why, why);
     }
     if (!job->is_candidate && job->grade >= CAPABLE) {

@@ -66,14 +66,14 @@ static void worker_changed(WyScheduler *scheduler, Worker *worker, bool connecte
     wy_cache_group_review(scheduler);
 }
 
-static void set_standing(WyScheduler *scheduler, Worker *worker, WyStanding standing)
+static void set_status(WyScheduler *scheduler, Worker *worker, WyWorkerStatus status)
 {
-    if (standing.quarantined && !worker->quarantine_ends)
+    if (status.quarantined && !worker->quarantine_ends)
         worker->quarantine_ends =
             wy_scheduler_set_timer(scheduler, scheduler->now + WY_QUARANTINE_MS);
-    if (!standing.quarantined && worker->quarantine_ends)
+    if (!status.quarantined && worker->quarantine_ends)
         worker->quarantine_ends = worker->consecutive_faults = 0;
-    worker->drained = standing.drained;
+    worker->drained = status.drained;
     worker_changed(scheduler, worker, true);
 }
 
@@ -86,12 +86,12 @@ static void on_capabilities(WyScheduler *scheduler, const WyEvent *event)
     worker_changed(scheduler, worker, true);
 }
 
-static void on_standing(WyScheduler *scheduler, const WyEvent *event)
+static void on_status(WyScheduler *scheduler, const WyEvent *event)
 {
     Worker *worker = g_hash_table_lookup(scheduler->by_name, event->worker);
-    if (worker && (worker->drained != event->standing.drained ||
-                   (worker->quarantine_ends > 0) != event->standing.quarantined))
-        set_standing(scheduler, worker, event->standing);
+    if (worker && (worker->drained != event->status.drained ||
+                   (worker->quarantine_ends > 0) != event->status.quarantined))
+        set_status(scheduler, worker, event->status);
 }
 
 /* The worker never got, or has lost, each attempt that it did not report when it joined. */
@@ -139,7 +139,7 @@ static void on_join(WyScheduler *scheduler, const WyEvent *event)
             decide_for_worker(scheduler, WY_DECIDE_DROP, name, attempt);
         }
     }
-    set_standing(scheduler, worker, event->standing);
+    set_status(scheduler, worker, event->status);
     lose_unreported(scheduler, name);
 }
 
@@ -159,7 +159,7 @@ static void count_worker_fault(WyScheduler *scheduler, Worker *worker, int64_t j
         worker->last_faulted_job = job_id;
     if (worker->consecutive_faults >= WY_QUARANTINE_FAULTS && !worker->quarantine_ends) {
         decide_for_worker(scheduler, WY_DECIDE_QUARANTINE, worker->capabilities->name, 0);
-        set_standing(scheduler, worker, (WyStanding){worker->drained, true});
+        set_status(scheduler, worker, (WyWorkerStatus){worker->drained, true});
     }
 }
 
@@ -211,7 +211,7 @@ static void on_tick(WyScheduler *scheduler, const WyEvent *event)
     WY_EACH (Worker, worker, scheduler->workers)
         if (is_due(scheduler, worker->quarantine_ends)) {
             decide_for_worker(scheduler, WY_DECIDE_END_QUARANTINE, worker->capabilities->name, 0);
-            set_standing(scheduler, worker, (WyStanding){worker->drained, false});
+            set_status(scheduler, worker, (WyWorkerStatus){worker->drained, false});
             worker->consecutive_faults = WY_QUARANTINE_FAULTS - 1; /* on probation */
         }
     EACH_JOB(job, scheduler)
@@ -235,10 +235,14 @@ void wy_scheduler_step(WyScheduler *scheduler, const WyEvent *event, int64_t now
                        GPtrArray *decisions)
 {
     static void (*const handlers[])(WyScheduler *, const WyEvent *) = {
-        [WY_EVENT_PLACE] = on_place,       [WY_EVENT_TICK] = on_tick,
-        [WY_EVENT_JOB] = on_job,           [WY_EVENT_CANCEL] = on_cancel,
-        [WY_EVENT_JOIN] = on_join,         [WY_EVENT_CAPABILITIES] = on_capabilities,
-        [WY_EVENT_STANDING] = on_standing, [WY_EVENT_LEAVE] = on_leave,
+        [WY_EVENT_PLACE] = on_place,
+        [WY_EVENT_TICK] = on_tick,
+        [WY_EVENT_JOB] = on_job,
+        [WY_EVENT_CANCEL] = on_cancel,
+        [WY_EVENT_JOIN] = on_join,
+        [WY_EVENT_CAPABILITIES] = on_capabilities,
+        [WY_EVENT_WORKER_STATUS] = on_status,
+        [WY_EVENT_LEAVE] = on_leave,
         [WY_EVENT_RESULT] = on_result,
     };
     scheduler->now = now_ms;

@@ -24,7 +24,7 @@ static void tell(Farm *farm, WyEvent event)
             farm->attempts[decision->job] = decision->attempt;
             wy_strings_addf(farm->said, decision->max_jobs ? "%d on %s with %d" : "%d on %s",
                             (int)decision->job, decision->worker, (int)decision->max_jobs);
-        } else if (decision->hopeless) {
+        } else if (decision->unsatisfiable) {
             wy_strings_add(farm->said, decision->why);
         } else if (decision->kind == WY_DECIDE_QUARANTINE) {
             wy_strings_addf(farm->said, "%s in quarantine", decision->worker);
@@ -102,7 +102,7 @@ static void test_a_large_build_waits_for_memory(Farm *farm, const void *unused)
     add_job(farm, 1, "3.11", "\"memory\": 40,");
     add_job(farm, 1, "3.12", "\"memory\": 40,");
     expect(farm, 0, "1 on big");
-    tell(farm, (WyEvent){WY_EVENT_STANDING, .worker = "big", .standing.drained = true});
+    tell(farm, (WyEvent){WY_EVENT_WORKER_STATUS, .worker = "big", .status.drained = true});
     expect(farm, 0, "2 on small");
 }
 

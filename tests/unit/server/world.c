@@ -180,8 +180,8 @@ static void join(World *world, Machine *machine)
         g_array_append_val(held, work->spec->attempt);
     machine->connected = true;
     step(world, &(WyEvent){WY_EVENT_JOIN, .capabilities = machine->capabilities, .held = held,
-                           .standing = wy_store_standing(world->dispatcher.store,
-                                                         machine->capabilities->name)});
+                           .status = wy_store_worker_status(world->dispatcher.store,
+                                                            machine->capabilities->name)});
 }
 
 static void start(World *world)
@@ -270,8 +270,8 @@ static void set_drained(World *world, Machine *machine, bool drained)
         return;
     machine->drained = drained;
     machine->quarantined &= drained;
-    step(world, &(WyEvent){WY_EVENT_STANDING, .worker = name,
-                           .standing = wy_store_standing(world->dispatcher.store, name)});
+    step(world, &(WyEvent){WY_EVENT_WORKER_STATUS, .worker = name,
+                           .status = wy_store_worker_status(world->dispatcher.store, name)});
 }
 
 static void weather(World *world, Machine *machine)

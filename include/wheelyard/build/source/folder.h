@@ -4,5 +4,5 @@
 #include "wheelyard/util/base/error.h"
 
 /* Packs a matrix's folder, less what tools leave behind and the absolute paths in `leave_out`. */
-bool wy_snapshot_pack_folder(const char *folder, const char *archive, const GPtrArray *leave_out,
-                             GError **error);
+bool wy_source_pack_folder(const char *folder, const char *archive, const GPtrArray *leave_out,
+                           GError **error);

@@ -17,10 +17,10 @@ typedef enum {
     WY_TOOLKIT_INDEX,  /* NVIDIA's packages on the Python index */
     WY_TOOLKIT_CONDA,  /* conda-forge */
     WY_TOOLKIT_REDIST, /* NVIDIA's redistributable archives */
-} WyToolkitRoute;
+} WyToolkitSource;
 
 /* `cuda` is a minor version, and `os` is as in a cell. `conda` says whether micromamba is there. */
-WyToolkitRoute wy_cuda_toolkit_route(const char *cuda, const char *os, bool conda);
+WyToolkitSource wy_cuda_toolkit_source(const char *cuda, const char *os, bool conda);
 /* The release whose archives serve a minor version, such as "11.8.0"; or NULL. */
 const char *wy_cuda_redist_release(const char *cuda);
 const char *wy_cuda_redist_site(void);

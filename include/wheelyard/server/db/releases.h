@@ -28,7 +28,7 @@ GPtrArray *wy_store_releases(WyStore *store, int64_t limit);
 /* Those that are running or held, and each project's latest if it has failed or cancelled cells. */
 GPtrArray *wy_store_unsettled_releases(WyStore *store, int64_t limit);
 /* The ids of attached releases that still have work: their `build` was killed. */
-GArray *wy_store_stranded_releases(WyStore *store);
+GArray *wy_store_orphaned_releases(WyStore *store);
 
 typedef struct {
     int64_t id, release;

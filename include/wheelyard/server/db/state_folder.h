@@ -39,5 +39,5 @@ void wy_state_keep_reserve(const char *folder, int64_t margin);
 
 /* This waits for the disk, and touches no database, so another thread may call it. */
 void wy_store_empty_trash(const WyStore *store);
-/* On a full disk, spends gc's reserve, so that the store can be opened for wy_store_gc(). */
-void wy_store_make_room(const char *folder);
+/* On a full disk, spends gc's reserve, so that the store can be opened for wy_maintenance_gc(). */
+void wy_state_release_reserve(const char *folder);

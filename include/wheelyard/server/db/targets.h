@@ -6,13 +6,13 @@
 
 typedef struct {
     char *path;    /* the file's place in a static site, whatever the target calls it */
-    char *mark;    /* the verified content; WY_MARK_SENDING; or "" if it needs a new check */
+    char *mark;    /* the verified content; WY_UPLOAD_SENDING; or "" if it needs a new check */
     char *url;     /* where people fetch it, if it has arrived and that is known */
     char *problem; /* why the target refuses that content */
 } WyUploadRecord;
 WY_DECLARE_RECORD(WyUploadRecord, wy_upload_record);
 
-#define WY_MARK_SENDING "sending"
+#define WY_UPLOAD_SENDING "sending"
 
 /* The configured targets, by name. */
 GPtrArray *wy_store_target_reports(WyStore *store);

@@ -40,7 +40,7 @@ bool wy_store_drain_worker(WyStore *store, const char *name, bool drained);
 /* Only one that is away. */
 bool wy_store_forget_worker(WyStore *store, const char *name);
 
-WyStanding wy_store_standing(WyStore *store, const char *name);
+WyWorkerStatus wy_store_worker_status(WyStore *store, const char *name);
 GPtrArray *wy_store_workers(WyStore *store);
 
 /* The first of the jobs that wait for a worker, and how many there are in all. */

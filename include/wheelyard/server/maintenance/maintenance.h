@@ -24,7 +24,7 @@ WY_DECLARE_RECORD(WyGcReport, wy_gc_report);
  * nothing needs to the trash, and shrinks the database. A wheel that passed its smoke test is
  * always kept. Call it outside a transaction. During a backup it fails with WY_ERROR_BUSY.
  */
-WyGcReport *wy_store_gc(WyStore *store, const WyGcLimits *limits, GError **error);
+WyGcReport *wy_maintenance_gc(WyStore *store, const WyGcLimits *limits, GError **error);
 
 typedef struct {
     const char *from, *to;
@@ -48,4 +48,4 @@ WY_DECLARE_RECORD(WyCopyReport, wy_copy_report);
  * fails, and leaves nothing, unless the database is sound and every file that is needed has its
  * hash.
  */
-WyCopyReport *wy_store_copy(const WyCopyOptions *options, GError **error);
+WyCopyReport *wy_maintenance_copy(const WyCopyOptions *options, GError **error);

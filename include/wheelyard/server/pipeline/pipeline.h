@@ -30,7 +30,7 @@ guint wy_pipeline_cancel(WyStore *store, int64_t release, const GPtrArray *patte
 guint wy_pipeline_retry(WyStore *store, int64_t release, const GPtrArray *patterns, WyStage from);
 
 /* The WyCellReport of each cell of a release or, with a name, of that cell alone. */
-GPtrArray *wy_store_cell_reports(WyStore *store, int64_t release, const char *name);
+GPtrArray *wy_pipeline_cell_reports(WyStore *store, int64_t release, const char *name);
 
 /* What the coordinator needs to run an attempt. */
 

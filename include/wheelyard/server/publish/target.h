@@ -1,4 +1,5 @@
-/* A place that wheels are sent to, as the configuration names it. See docs/publishing.md. */
+/* A place that wheels are sent to, as the configuration names it. See docs/operators/publishing.md.
+ */
 #pragma once
 
 #include "wheelyard/util/base/limits.h"

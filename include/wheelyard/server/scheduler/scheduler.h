@@ -35,18 +35,18 @@ WY_DECLARE_RECORD(WyJob, wy_job);
 /* Either keeps a worker from new jobs, and lets it finish those that it has. */
 typedef struct {
     bool drained, quarantined;
-} WyStanding;
+} WyWorkerStatus;
 
 typedef enum {
-    WY_EVENT_PLACE,        /* start what can start. No other event starts anything */
-    WY_EVENT_TICK,         /* time has passed */
-    WY_EVENT_JOB,          /* job: a new one, or one that was unfinished at a restart */
-    WY_EVENT_CANCEL,       /* job_id */
-    WY_EVENT_JOIN,         /* capabilities, held, standing */
-    WY_EVENT_CAPABILITIES, /* capabilities: a connected worker's, which have changed */
-    WY_EVENT_STANDING,     /* worker, standing */
-    WY_EVENT_LEAVE,        /* worker, for_good */
-    WY_EVENT_RESULT,       /* worker, attempt, result */
+    WY_EVENT_PLACE,         /* start what can start. No other event starts anything */
+    WY_EVENT_TICK,          /* time has passed */
+    WY_EVENT_JOB,           /* job: a new one, or one that was unfinished at a restart */
+    WY_EVENT_CANCEL,        /* job_id */
+    WY_EVENT_JOIN,          /* capabilities, held, status */
+    WY_EVENT_CAPABILITIES,  /* capabilities: a connected worker's, which have changed */
+    WY_EVENT_WORKER_STATUS, /* worker, status */
+    WY_EVENT_LEAVE,         /* worker, for_good */
+    WY_EVENT_RESULT,        /* worker, attempt, result */
 } WyEventKind;
 
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct {
     int64_t job_id;
     const WyCapabilities *capabilities;
     const GArray *held; /* int64_t: the attempts that the worker still has */
-    WyStanding standing;
+    WyWorkerStatus status;
     const char *worker;
     bool for_good; /* it has given up its attempts */
     int64_t attempt;
@@ -63,15 +63,16 @@ typedef struct {
 } WyEvent;
 
 typedef enum {
-    WY_DECIDE_START,      /* a new attempt, on the worker, with `max_jobs` */
-    WY_DECIDE_RESUME,     /* the worker's attempt still counts */
-    WY_DECIDE_DROP,       /* the worker is to forget the attempt */
-    WY_DECIDE_ACCEPT,     /* the event's result ends the job; `warm` if its cache was warm */
-    WY_DECIDE_RETRY,      /* the event's result was the farm's fault; the job waits again */
-    WY_DECIDE_LOSE,       /* the attempt is given up for lost; the job waits again */
-    WY_DECIDE_ABANDON,    /* the same, but once too often: the job fails */
-    WY_DECIDE_EXPLAIN,    /* `why` the job waits, or NULL; `hopeless` if each worker falls short */
-    WY_DECIDE_QUARANTINE, /* the worker, for the event's result and those before it */
+    WY_DECIDE_START,   /* a new attempt, on the worker, with `max_jobs` */
+    WY_DECIDE_RESUME,  /* the worker's attempt still counts */
+    WY_DECIDE_DROP,    /* the worker is to forget the attempt */
+    WY_DECIDE_ACCEPT,  /* the event's result ends the job; `warm` if its cache was warm */
+    WY_DECIDE_RETRY,   /* the event's result was the farm's fault; the job waits again */
+    WY_DECIDE_LOSE,    /* the attempt is given up for lost; the job waits again */
+    WY_DECIDE_ABANDON, /* the same, but once too often: the job fails */
+    WY_DECIDE_EXPLAIN, /* `why` the job waits, or NULL; `unsatisfiable` if each worker falls short
+                        */
+    WY_DECIDE_QUARANTINE,     /* the worker, for the event's result and those before it */
     WY_DECIDE_END_QUARANTINE, /* its quarantine is over */
 } WyDecisionKind;
 
@@ -79,7 +80,7 @@ typedef struct {
     WyDecisionKind kind;
     int64_t job, attempt, max_jobs;
     char *worker, *why;
-    bool warm, hopeless;
+    bool warm, unsatisfiable;
 } WyDecision;
 
 typedef struct WyScheduler WyScheduler;

@@ -41,7 +41,7 @@
 /* The network. */
 #define WY_MAX_FRAME_BYTES (4 * WY_MIB)
 #define WY_MAX_HELLO_BYTES (128 * WY_KIB) /* all that is read of a peer that is not yet known */
-#define WY_MAX_STRANGERS 1024             /* such peers at once; the oldest makes room */
+#define WY_MAX_UNAUTHENTICATED 1024       /* such peers at once; the oldest makes room */
 #define WY_MAX_CHUNK_BYTES WY_MIB
 #define WY_MAX_BLOB_BYTES (32 * WY_GIB)
 #define WY_MAX_REQUEST_BYTES (16 * WY_MIB)

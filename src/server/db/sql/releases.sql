@@ -29,7 +29,7 @@ WHERE id IN (SELECT release FROM cells WHERE state IN ('queued', 'running'))
        SELECT 1 FROM cells WHERE release = releases.id AND state IN ('failed', 'cancelled')))
 ORDER BY id DESC LIMIT :limit;
 
--- name: stranded_releases
+-- name: orphaned_releases
 SELECT DISTINCT release FROM cells JOIN releases ON releases.id = release
 WHERE state IN ('queued', 'running') AND attached;
 

@@ -15,7 +15,7 @@ WHERE name = :name RETURNING 1;
 -- name: forget_worker
 DELETE FROM workers WHERE name = :name AND NOT connected RETURNING 1;
 
--- name: standing
+-- name: worker_status
 SELECT drained, quarantined AS reason FROM workers WHERE name = :name;
 
 -- name: workers
