@@ -207,6 +207,8 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     uv_timer_start(&c->tick, on_tick, TICK_MS, TICK_MS);
     c->refresher = wy_verdict_refresher_start(loop, c->store);
     wy_server_start(c->server);
+    if (!attached) /* or the compilers of a `build` would inherit it */
+        wy_server_yield();
     join_itself(c);
     return g_steal_pointer(&c);
 }

@@ -1,19 +1,22 @@
 #include "queues.h"
 
+#include "wheelyard/server/http/server.h"
 #include "wheelyard/util/base/file.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
 
+#define SLOW_NICENESS 10
+
 static const struct {
     const char *name;
     guint threads, capacity;
-    int niceness; /* for those that may keep a core busy for seconds */
+    bool slow;
 } kinds[] = {
     [WY_REQUEST_INSTALL] = {"installs", .threads = 2, .capacity = 512},
     [WY_REQUEST_QUERY] = {"queries", .threads = 2, .capacity = 256},
-    [WY_REQUEST_REPORT] = {"reports", .threads = 2, .capacity = 128, .niceness = 5},
-    [WY_REQUEST_PASTE] = {"pastes", .threads = 1, .capacity = 16, .niceness = 5},
+    [WY_REQUEST_REPORT] = {"reports", .threads = 2, .capacity = 128, .slow = true},
+    [WY_REQUEST_PASTE] = {"pastes", .threads = 1, .capacity = 16, .slow = true},
     [WY_REQUEST_UPLOAD] = {"uploads", .threads = 2, .capacity = 64},
     [WY_REQUEST_CHANGE] = {"changes", .threads = 0, .capacity = 128},
 };
@@ -104,12 +107,18 @@ static WyLive *copy_live(WyQueues *queues)
     return live;
 }
 
+void wy_server_yield(void)
+{
+    id_t self = (id_t)gettid(); /* on Linux, a priority is a thread's own */
+    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + SLOW_NICENESS);
+}
+
 static void *reader_main(void *pointer)
 {
     Reader *reader = pointer;
     WyQueues *queues = reader->queues;
-    id_t self = (id_t)gettid(); /* on Linux, a priority is a thread's own */
-    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + kinds[reader->kind].niceness);
+    if (kinds[reader->kind].slow)
+        wy_server_yield();
     for (WyQueued *item;
          (item = g_async_queue_pop(queues->waiting[reader->kind])) != &end_of_work;) {
         g_autoptr(WyLive) live = copy_live(queues);

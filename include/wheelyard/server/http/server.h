@@ -30,6 +30,8 @@ WyServer *wy_server_new(uv_loop_t *loop, const WyApi *api, const WyServerOptions
 bool wy_server_listen(WyServer *server, struct sockaddr_storage *address, const char *pem,
                       GError **error);
 void wy_server_start(WyServer *server);
+/* Lowers the priority of a thread that may keep a core busy for seconds, so that pages go first. */
+void wy_server_yield(void);
 /* Reads see the API's `live` as it was at the last call of this. */
 void wy_server_refresh(WyServer *server);
 /* Frees it at the next turn of the loop, whether or not it was started. */
