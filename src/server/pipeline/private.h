@@ -54,6 +54,8 @@ void wy_transition_build(WyStore *store, WyCell *cell);
 void wy_transition_adopt_build(WyCell *cell, const WyCell *from);
 /* The same, with the stamped wheel and what that was tested with. */
 void wy_transition_adopt_wheel(WyCell *cell, const WyCell *from);
+/* Before a retry or a promotion: gives the release precedence, as if it were new. */
+void wy_transition_reopen(WyStore *store, WyRelease *release);
 
 /*
  * stamping.c (I9). An abi3 or py3 tag offers one file to many Pythons, and a channel cannot leave

@@ -213,10 +213,7 @@ guint wy_publication_promote(WyStore *store, int64_t id)
     if (!release || !wy_publication_is_held(store, id))
         return 0;
     wy_db_run(store, "end_hold", WY_ID(id));
-    wy_store_put_release_first(store, release);
-    wy_waits_alert(store, release->project);
-    release->attached = false; /* any jobs from here on outlive the `build` that made it */
-    wy_store_save_release(store, release);
+    wy_transition_reopen(store, release);
 
     guint promoted = 0;
     g_autoptr(GArray) ids = wy_db_ints(store, "cells_to_promote", WY_ID(id));

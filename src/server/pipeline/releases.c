@@ -181,10 +181,8 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
     WY_EACH (WyCell, cell, cells) {
         if (!can_retry(cell, patterns, from))
             continue;
-        if (retried == 0) {
-            wy_store_put_release_first(store, release);
-            wy_waits_alert(store, release->project);
-        }
+        if (retried++ == 0)
+            wy_transition_reopen(store, release);
         cell->reused = false;
         if (from == WY_STAGE_PLAN)
             resume(store, release, cell);
@@ -193,12 +191,6 @@ guint wy_pipeline_retry(WyStore *store, int64_t id, const GPtrArray *patterns, W
         else
             wy_transition_to(store, cell, from);
         wy_cell_save(store, cell);
-        retried++;
-    }
-    /* Or the next coordinator would take its jobs for those of a `build` that was killed. */
-    if (retried && release->attached) {
-        release->attached = false;
-        wy_store_save_release(store, release);
     }
     return retried;
 }

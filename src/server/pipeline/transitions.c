@@ -99,3 +99,12 @@ void wy_transition_build(WyStore *store, WyCell *cell)
     cell->wheel = 0;
     wy_transition_to(store, cell, WY_STAGE_BUILD);
 }
+
+void wy_transition_reopen(WyStore *store, WyRelease *release)
+{
+    wy_store_put_release_first(store, release);
+    wy_waits_alert(store, release->project);
+    /* Or the next coordinator would take its new jobs for those of a `build` that was killed. */
+    release->attached = false;
+    wy_store_save_release(store, release);
+}
