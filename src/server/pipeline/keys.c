@@ -1,5 +1,4 @@
-/* The hashes that tell when earlier work can be reused. They are stored, so they must not change.
- */
+/* The hashes that tell when earlier work can be reused. They are stored, and must not change. */
 #include "private.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
@@ -14,8 +13,7 @@ static void prune(json_t *object)
     const char *key;
     json_t *value;
     void *next;
-    json_object_foreach_safe(object, next, key, value)
-    {
+    json_object_foreach_safe (object, next, key, value) {
         if (json_is_object(value))
             prune(value);
         bool is_container = json_is_array(value) || json_is_object(value);

@@ -98,11 +98,6 @@ bool wy_cache_group_admits(const Job *job, const Worker *worker)
     return !group || group->state != WARMING;
 }
 
-bool wy_cache_group_is_cold(const Job *job)
-{
-    return job->group && job->group->state == COLD;
-}
-
 GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker)
 {
     GPtrArray *reserved = g_ptr_array_new();

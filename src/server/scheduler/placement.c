@@ -123,14 +123,15 @@ int64_t wy_scheduler_backlog(const WyScheduler *scheduler, const WyCapabilities 
 {
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
     const Worker newcomer = {.capabilities = (WyCapabilities *)capabilities};
-    EACH_JOB(job, scheduler)
-    {
+    EACH_JOB (job, scheduler) {
         if (g_hash_table_size(counted) >= most)
             break;
+        /* The first job of a cold group holds the rest back, so the group counts once. */
+        void *unit = job->group && job->group->state == COLD ? (void *)job->group : job;
         if (job->position && wy_cache_group_admits(job, NULL) &&
             (capabilities ? wy_worker_grade(&newcomer, job) >= MAX(job->grade, CAPABLE)
                           : wy_stage_is_remote(job->record->demand.stage)))
-            g_hash_table_add(counted, wy_cache_group_is_cold(job) ? (void *)job->group : job);
+            g_hash_table_add(counted, unit);
     }
     return g_hash_table_size(counted);
 }

@@ -116,8 +116,6 @@ void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const Worker *worker
 void wy_cache_group_review(WyScheduler *scheduler);
 /* Whether its group lets the job start on this worker or, with NULL, on one with a cold cache. */
 bool wy_cache_group_admits(const Job *job, const Worker *worker);
-/* Whether the job would be the first of its group, and hold the rest back. */
-bool wy_cache_group_is_cold(const Job *job);
 /* The waiting jobs that are reserved for this worker's cache. */
 GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker);
 

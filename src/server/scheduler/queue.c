@@ -69,8 +69,7 @@ static void find_best(const WyScheduler *scheduler, Job *job, int highest)
 
 void wy_queue_regrade(WyScheduler *scheduler, Worker *worker, bool connected)
 {
-    EACH_JOB(job, scheduler)
-    {
+    EACH_JOB (job, scheduler) {
         if (!job->position)
             continue;
         int before = job->grade;

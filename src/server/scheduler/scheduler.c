@@ -97,9 +97,9 @@ static void on_status(WyScheduler *scheduler, const WyEvent *event)
 /* The worker never got, or has lost, each attempt that it did not report when it joined. */
 static void lose_unreported(WyScheduler *scheduler, const char *worker)
 {
-    EACH_JOB(job, scheduler)
-    if (job->record->leased && !job->worker && wy_equal(job->record->worker, worker))
-        wy_job_lose(scheduler, job);
+    EACH_JOB (job, scheduler)
+        if (job->record->leased && !job->worker && wy_equal(job->record->worker, worker))
+            wy_job_lose(scheduler, job);
 }
 
 static void on_leave(WyScheduler *scheduler, const WyEvent *event)
@@ -110,9 +110,9 @@ static void on_leave(WyScheduler *scheduler, const WyEvent *event)
         return;
     g_hash_table_remove(scheduler->by_name, event->worker);
     g_ptr_array_steal_index(scheduler->workers, position);
-    EACH_JOB(job, scheduler)
-    if (job->worker == worker)
-        wy_job_await_worker(scheduler, job);
+    EACH_JOB (job, scheduler)
+        if (job->worker == worker)
+            wy_job_await_worker(scheduler, job);
     worker_changed(scheduler, worker, false);
     worker_free(worker);
     if (event->for_good)
@@ -151,12 +151,12 @@ static void count_worker_fault(WyScheduler *scheduler, Worker *worker, int64_t j
 {
     if (result->out_of_memory || worker->capabilities->local || worker->capabilities->sole)
         return;
-    if (result->fault != WY_FAULT_FARM)
+    if (result->fault != WY_FAULT_FARM) {
         worker->consecutive_faults = worker->last_faulted_job = 0;
-    else if (worker->last_faulted_job != job_id)
+    } else if (worker->last_faulted_job != job_id) {
         worker->consecutive_faults++;
-    if (result->fault == WY_FAULT_FARM)
         worker->last_faulted_job = job_id;
+    }
     if (worker->consecutive_faults >= WY_QUARANTINE_FAULTS && !worker->quarantine_ends) {
         decide_for_worker(scheduler, WY_DECIDE_QUARANTINE, worker->capabilities->name, 0);
         set_status(scheduler, worker, (WyWorkerStatus){worker->drained, true});
@@ -214,8 +214,7 @@ static void on_tick(WyScheduler *scheduler, const WyEvent *event)
             set_status(scheduler, worker, (WyWorkerStatus){worker->drained, false});
             worker->consecutive_faults = WY_QUARANTINE_FAULTS - 1; /* on probation */
         }
-    EACH_JOB(job, scheduler)
-    {
+    EACH_JOB (job, scheduler) {
         if (job->position && is_due(scheduler, job->not_before)) {
             job->not_before = 0;
             wy_queue_reconsider(scheduler, job);
@@ -274,8 +273,8 @@ WyScheduler *wy_scheduler_new(int64_t last_attempt)
 
 void wy_scheduler_free(WyScheduler *scheduler)
 {
-    EACH_JOB(job, scheduler)
-    wy_job_remove(scheduler, job);
+    EACH_JOB (job, scheduler)
+        wy_job_remove(scheduler, job);
     g_tree_unref(scheduler->jobs);
     g_hash_table_unref(scheduler->attempts);
     g_hash_table_unref(scheduler->by_name);

@@ -63,15 +63,14 @@ typedef struct {
 } WyEvent;
 
 typedef enum {
-    WY_DECIDE_START,   /* a new attempt, on the worker, with `max_jobs` */
-    WY_DECIDE_RESUME,  /* the worker's attempt still counts */
-    WY_DECIDE_DROP,    /* the worker is to forget the attempt */
-    WY_DECIDE_ACCEPT,  /* the event's result ends the job; `warm` if its cache was warm */
-    WY_DECIDE_RETRY,   /* the event's result was the farm's fault; the job waits again */
-    WY_DECIDE_LOSE,    /* the attempt is given up for lost; the job waits again */
-    WY_DECIDE_ABANDON, /* the same, but once too often: the job fails */
-    WY_DECIDE_EXPLAIN, /* `why` the job waits, or NULL; `unsatisfiable` if each worker falls short
-                        */
+    WY_DECIDE_START,          /* a new attempt, on the worker, with `max_jobs` */
+    WY_DECIDE_RESUME,         /* the worker's attempt still counts */
+    WY_DECIDE_DROP,           /* the worker is to forget the attempt */
+    WY_DECIDE_ACCEPT,         /* the event's result ends the job; `warm` if its cache was warm */
+    WY_DECIDE_RETRY,          /* the event's result was the farm's fault; the job waits again */
+    WY_DECIDE_LOSE,           /* the attempt is given up for lost; the job waits again */
+    WY_DECIDE_ABANDON,        /* the same, but once too often: the job fails */
+    WY_DECIDE_EXPLAIN,        /* `why` the job waits, or NULL; `unsatisfiable` if no worker fits */
     WY_DECIDE_QUARANTINE,     /* the worker, for the event's result and those before it */
     WY_DECIDE_END_QUARANTINE, /* its quarantine is over */
 } WyDecisionKind;
