@@ -31,7 +31,7 @@ static GPtrArray *parse_query(const char *query, GError **error)
     return g_steal_pointer(&pairs);
 }
 
-static const WyRouteRow *find_route(WyCall *call, WyRequestKind *kind, GError **error)
+static const WyRouteRow *find_allowed_route(WyCall *call, WyRequestKind *kind, GError **error)
 {
     const WyRequest *request = call->request;
     const char *end = request->uri + strcspn(request->uri, "?");
@@ -44,18 +44,12 @@ static const WyRouteRow *find_route(WyCall *call, WyRequestKind *kind, GError **
             if (g_str_equal(route->method, method) &&
                 (call->captures = wy_captures(route->pattern, path))) {
                 *kind = route->effect == WY_CHANGES ? WY_REQUEST_CHANGE : tables[i].kind;
+                if (route->effect != WY_READS && !request->authorised)
+                    return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
                 return route;
             }
     return wy_fail_null(error, WY_ERROR_NOT_FOUND,
                         "there is no such route; see /api/v1/openapi.yaml");
-}
-
-static const WyRouteRow *find_allowed_route(WyCall *call, WyRequestKind *kind, GError **error)
-{
-    const WyRouteRow *route = find_route(call, kind, error);
-    if (route && route->effect != WY_READS && !call->request->authorised)
-        return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
-    return route;
 }
 
 /* At least as many as the JSON has. Once parsed, each takes up to eighty times its text. */

@@ -2,7 +2,6 @@
 #include "call.h"
 
 #include "wheelyard/server/db/history.h"
-#include "wheelyard/server/pipeline/pipeline.h"
 #include "wheelyard/server/pipeline/publication.h"
 
 #include <inttypes.h>
@@ -71,12 +70,11 @@ static bool route_log(WyCall *call, GError **error)
     gint64 offset = 0;
     if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &offset, NULL))
         return wy_fail(error, WY_ERROR_INPUT, "the offset must be a whole number");
-    call->response->content_type = "text/plain; charset=utf-8";
     int64_t attempt = wy_call_number(call, 1);
-    call->response->body = call->request->authorised
-                               ? wy_store_read_log(call->store, attempt, offset)
-                               : wy_store_read_public_log(call->store, attempt, offset, error);
-    return call->response->body;
+    GString *log = call->request->authorised
+                       ? wy_store_read_log(call->store, attempt, offset)
+                       : wy_store_read_public_log(call->store, attempt, offset, error);
+    return log && wy_call_reply_with_text(call, "text/plain; charset=utf-8", log);
 }
 
 static bool route_submit(WyCall *call, GError **error)

@@ -34,8 +34,7 @@ WyImport *wy_import_read(const char *path, const char *filename, const char *ori
     return g_steal_pointer(&import);
 }
 
-/* A manifest from over the network is judged many times later, so missing members are refused here.
- */
+/* A manifest from over the network is judged many times later, so it must come whole. */
 static bool is_complete(const WyImport *import)
 {
     const WyManifest *manifest = import->manifest;

@@ -2,7 +2,6 @@
 
 #include "wheelyard/server/db/workers.h"
 #include "wheelyard/util/base/file.h"
-#include "wheelyard/util/formats/yaml.h"
 
 #define MAX_POOL_NAME 100
 

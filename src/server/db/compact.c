@@ -61,8 +61,7 @@ void wy_compact_for_each(WyStore *store, const char *statement, const GArray *id
     }
 }
 
-/* The rows pass through a temporary file and the write-ahead log. If either fills, no harm is done.
- */
+/* The rows pass through a temporary file and the write-ahead log. Filling either is harmless. */
 void wy_compact_convert(WyStore *store)
 {
     if (!wy_db_int(store, "can_shrink", NULL) && empty_log(store) &&

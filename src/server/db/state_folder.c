@@ -2,14 +2,12 @@
 
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/util/base/file.h"
-#include "wheelyard/util/base/list.h"
 #include "wheelyard/util/os/tree.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/statvfs.h>
 
-#define LOW_SPACE_BYTES (256 * WY_MIB)
 #define OTHERS (S_IRWXG | S_IRWXO)
 
 static const char *const own_names[] = {
@@ -103,11 +101,6 @@ int64_t wy_state_free_space(const char *folder)
     struct statvfs disk;
     bool known = statvfs(folder, &disk) == 0 && disk.f_blocks;
     return known ? (int64_t)(disk.f_bavail * disk.f_frsize) : G_MAXINT64;
-}
-
-bool wy_state_is_low_on_space(const char *folder)
-{
-    return wy_state_free_space(folder) < LOW_SPACE_BYTES;
 }
 
 bool wy_state_is_full(const char *folder)

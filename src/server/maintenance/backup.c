@@ -3,7 +3,6 @@
 
 #include "staging.h"
 #include "wheelyard/server/db/db.h"
-#include "wheelyard/server/db/state_folder.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
 

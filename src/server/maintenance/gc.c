@@ -2,7 +2,6 @@
 
 #include "wheelyard/server/db/compact.h"
 #include "wheelyard/server/db/db.h"
-#include "wheelyard/server/db/state_folder.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -10,6 +9,7 @@
 
 /* A blob may be this old before a row names it, and a log before anybody has looked at it. */
 #define GRACE_MS INT64_C(7200000)
+#define LOW_SPACE_BYTES (256 * WY_MIB)
 
 static const WyField wy_gc_limits_fields[] = {
     WY_FIELD_WITH(WyGcLimits, keep, .parse_int = wy_text_parse_duration),
@@ -122,7 +122,7 @@ static bool discard(const WyStore *store, const char *path)
     g_autofree char *place = wy_path(store->folder, WY_STATE_TRASH, name);
     if (!wy_file_exists(path))
         return false;
-    if (wy_state_is_low_on_space(store->folder) || g_rename(path, place) != 0)
+    if (wy_state_free_space(store->folder) < LOW_SPACE_BYTES || g_rename(path, place) != 0)
         wy_tree_remove(path);
     return !wy_file_exists(path);
 }

@@ -9,6 +9,7 @@
 /* The ways in which wy_publication_admit() can end a cell. */
 #define TO_ADMISSION (TO(PUBLISHED) | TO(HELD) | TO(FAILED) | TO(CANCELLED))
 
+/* A cell may also stay in its state. */
 static const unsigned legal_changes[] = {
     /* A cell that reuses a tested wheel, or whose wait is over, is admitted without running. */
     [WY_CELL_QUEUED] = TO(RUNNING) | TO(SKIPPED) | TO_ADMISSION,
@@ -26,16 +27,11 @@ static const unsigned legal_changes[] = {
     [WY_CELL_SKIPPED] = TO(QUEUED),
 };
 
-bool wy_cell_may_change(WyCellState from, WyCellState to)
-{
-    return from == to || legal_changes[from] & (1u << to);
-}
-
 /* Compares with the row, not the record, which may have gone through several states since. */
 static void check_change(WyStore *store, int64_t id, WyCellState to)
 {
     g_autoptr(WyCell) row = wy_db_record(store, "cell_state", WY_ID(id), &wy_cell_type);
-    if (row && !wy_cell_may_change(row->state, to))
+    if (row && row->state != to && !(legal_changes[row->state] & (1u << to)))
         wy_store_fail(store, g_error_new(WY_ERROR, WY_ERROR_FAILED,
                                          "the cell %s of release %" PRId64 " cannot go from %s to "
                                          "%s; this is a bug in wheelyard",

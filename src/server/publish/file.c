@@ -3,7 +3,6 @@
 
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/base/limits.h"
 
 #include <string.h>
 

@@ -4,7 +4,6 @@
 #include "backend.h"
 #include "wheelyard/build/runner/supervisor.h"
 #include "wheelyard/util/base/file.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/base/log.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -28,8 +27,7 @@ typedef struct {
     WySupervisor *child;
     int64_t changes, progress_offset;
     uint64_t began_at;
-    int64_t quiet_until, resume_at;
-    char *problem;
+    WySyncProgress outcome; /* only what is read from its last report */
 } TargetState;
 
 struct WyPublisher {
@@ -45,7 +43,7 @@ static void target_state_clear(TargetState *t)
     if (t->folder)
         wy_tree_remove(t->folder);
     g_free(t->folder);
-    g_free(t->problem);
+    g_free(t->outcome.problem);
     *t = (TargetState){t->target};
 }
 
@@ -89,13 +87,13 @@ static void on_exited(const char *how, bool timed_out, void *context)
     TargetState *t = context;
     t->child = NULL;
     if (timed_out)
-        wy_set(&t->problem, "the sync timed out");
-    if (!how || t->problem)
+        wy_set(&t->outcome.problem, "the sync timed out");
+    if (!how || t->outcome.problem)
         return;
     g_autofree char *path = wy_path(t->folder, LOG);
     g_autoptr(GString) log = wy_file_read_part(path, 0, WY_MAX_REASON_CHARS, NULL);
     g_autofree char *words = wy_text_one_line(log ? log->str : "");
-    wy_setf(&t->problem, "the sync %s%s%s", how, *words ? ": " : "", words);
+    wy_setf(&t->outcome.problem, "the sync %s%s%s", how, *words ? ": " : "", words);
 }
 
 /* Of the coordinator's secrets, a sync gets only its own target's. */
@@ -133,7 +131,7 @@ static void begin_sync(WyPublisher *p, TargetState *t)
         wy_record_save(&wy_publish_target_type, t->target, settings, &error))
         t->child = wy_supervisor_start(p->loop, &options, &error);
     if (error)
-        wy_set(&t->problem, error->message);
+        wy_set(&t->outcome.problem, error->message);
 }
 
 static void commit(WyStore *store)
@@ -162,10 +160,10 @@ static bool store_progress(WyPublisher *p, TargetState *t)
         if (!update)
             continue;
         wy_store_save_sync_progress(p->store, t->target->name, update);
-        t->quiet_until = update->quiet_until;
-        t->resume_at = update->resume_at;
+        t->outcome.quiet_until = update->quiet_until;
+        t->outcome.resume_at = update->resume_at;
         if (update->problem)
-            wy_set(&t->problem, update->problem);
+            wy_set(&t->outcome.problem, update->problem);
         if (update->receipt && update->receipt->problem)
             wy_log("target %s: %s", t->target->name, update->receipt->problem);
     }
@@ -176,33 +174,27 @@ static bool store_progress(WyPublisher *p, TargetState *t)
 static void end_sync(WyPublisher *p, TargetState *t)
 {
     const WyPublishTarget *target = t->target;
-    const WySyncProgress last = {
-        .quiet_until = t->quiet_until, .resume_at = t->resume_at, .problem = t->problem};
     wy_store_begin(p->store);
-    wy_store_end_sync(p->store, target->name, t->changes, &last,
+    wy_store_end_sync(p->store, target->name, t->changes, &t->outcome,
                       target->attempts ? target->attempts : DEFAULT_ATTEMPTS);
     commit(p->store);
-    wy_log("target %s: %s", target->name, t->problem ? t->problem : "synced");
+    wy_log("target %s: %s", target->name, t->outcome.problem ? t->outcome.problem : "synced");
     /* While wheels stream in, pages are then written for several at a time. */
     uint64_t took = uv_now(p->loop) - t->began_at;
     target_state_clear(t);
     t->next_sync = uv_now(p->loop) + MIN(took / 2, LONGEST_PAUSE_MS);
 }
 
-static void watch(WyPublisher *p, TargetState *t)
-{
-    if (!store_progress(p, t) && !t->child)
-        end_sync(p, t);
-}
-
 void wy_publisher_tick(WyPublisher *p)
 {
     WY_EACH (TargetState, t, p->states) {
-        if (t->folder)
-            watch(p, t);
-        else if (uv_now(p->loop) >= t->next_sync &&
-                 (t->changes = wy_store_target_due(p->store, t->target->name)))
+        if (t->folder) {
+            if (!store_progress(p, t) && !t->child)
+                end_sync(p, t);
+        } else if (uv_now(p->loop) >= t->next_sync &&
+                   (t->changes = wy_store_target_due(p->store, t->target->name))) {
             begin_sync(p, t);
+        }
     }
 }
 

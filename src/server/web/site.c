@@ -1,7 +1,5 @@
 #include "wheelyard/server/web/site.h"
 
-#include "wheelyard/util/base/text.h"
-
 const WyEmbedded *wy_site_file(const char *name)
 {
     g_autofree char *page = g_strconcat("src/server/web/pages/", name, NULL);

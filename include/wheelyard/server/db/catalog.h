@@ -7,8 +7,7 @@
 /* The store's listed wheels, for the resolver. It is valid while the store is open. */
 WyCatalog wy_store_catalog(WyStore *store);
 
-/* The first wheel after this id that is listed or held, and whose cached verdicts are stale; or 0.
- */
+/* The first listed or held wheel after this id whose cached verdicts are stale; or 0. */
 int64_t wy_store_next_stale(WyStore *store, int64_t after);
 void wy_store_set_cached_verdicts(WyStore *store, int64_t wheel, const GPtrArray *keys);
 

@@ -27,9 +27,8 @@ int64_t wy_state_size_of(const char *folder, const char *name);
 /* The same for all but the blobs, the reserve, and what is on its way in or out. */
 int64_t wy_state_size_of_the_rest(const char *folder);
 
-/* The bytes that are free on its disk, and whether those are few, or next to none. */
+/* The bytes that are free on its disk, and whether those are next to none. */
 int64_t wy_state_free_space(const char *folder);
-bool wy_state_is_low_on_space(const char *folder);
 bool wy_state_is_full(const char *folder);
 
 /* Removing anything starts with a write to the database, so gc keeps this much for a full disk. */

@@ -6,9 +6,6 @@
 
 #include "wheelyard/server/db/releases.h"
 
-/* A cell may always stay in its state. */
-bool wy_cell_may_change(WyCellState from, WyCellState to);
-
 /* Changes the record alone; wy_cell_save() checks the change. */
 void wy_cell_set_state(WyCell *cell, WyCellState state, WyFault fault, const char *reason);
 

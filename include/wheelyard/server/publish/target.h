@@ -1,5 +1,4 @@
-/* A place that wheels are sent to, as the configuration names it. See docs/operators/publishing.md.
- */
+/* A configured place that wheels are sent to. See docs/operators/publishing.md. */
 #pragma once
 
 #include "wheelyard/util/base/limits.h"

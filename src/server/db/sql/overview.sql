@@ -1,5 +1,3 @@
--- The statements of overview.c.
-
 -- name: release_tallies
 SELECT recent.id AS release, project, revision, created_at,
        sum(state = 'queued') AS queued, sum(state = 'running') AS running,

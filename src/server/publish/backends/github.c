@@ -1,8 +1,6 @@
 /* GitHub Releases. A listing is the release with one tag, and a copy is one of its assets. */
 #include "../backend.h"
 
-#include "wheelyard/util/base/limits.h"
-
 #include <string.h>
 
 #define DEFAULT_API "https://api.github.com"

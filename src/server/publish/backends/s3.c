@@ -5,8 +5,6 @@
  */
 #include "../backend.h"
 
-#include "wheelyard/util/base/limits.h"
-
 #include <string.h>
 
 #define DEFAULT_REGION "us-east-1"

@@ -101,8 +101,7 @@ static bool remove_from_devpi(WySync *sync, WyListing *listing, const char *file
     const WyCopy *copy = g_hash_table_lookup(listing->copies, filename);
     g_autoptr(WyHttpReply) reply = request_file(
         sync, (WyHttpRequest){"DELETE", copy->handle, .accept = "application/json"}, error);
-    bool is_permanent = reply && strstr(reply->body->str, "non-volatile");
-    if (is_permanent)
+    if (reply && strstr(reply->body->str, "non-volatile"))
         return wy_refuse(error, "it cannot be removed, as the index is not volatile");
     return wy_sync_check_reply(reply, "remove a wheel", "", error) && list(sync, listing, error);
 }
