@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 
+#define FARM_FILE "farm"
+
 typedef struct {
     WyActiveAttempts *owner;
     WyJobSpec *spec;
@@ -158,11 +160,6 @@ static void advance(ActiveAttempt *active)
         give_up(active, error);
 }
 
-static char *farm_path(const char *folder)
-{
-    return wy_path(folder, "farm");
-}
-
 static bool prepare(ActiveAttempt *active, GError **error)
 {
     g_autoptr(GPtrArray) names = wy_map_keys(active->spec->inputs);
@@ -172,7 +169,7 @@ static bool prepare(ActiveAttempt *active, GError **error)
             return wy_fail(error, WY_ERROR_INPUT, "the job's input %s has no valid hash", name);
         wy_strings_add_once(active->unfetched, sha256);
     }
-    g_autofree char *farm = farm_path(active->folder);
+    g_autofree char *farm = wy_path(active->folder, FARM_FILE);
     return wy_workspace_prepare(active->owner->workspace, active->folder, active->spec, error) &&
            wy_file_write(farm, active->owner->farm, -1, error);
 }
@@ -261,7 +258,7 @@ GPtrArray *wy_active_attempts_numbers(const WyActiveAttempts *attempts)
 static bool recover(WyActiveAttempts *attempts, const char *folder)
 {
     g_autofree char *spec_path = wy_path(folder, WY_ATTEMPT_SPEC);
-    g_autofree char *path = farm_path(folder);
+    g_autofree char *path = wy_path(folder, FARM_FILE);
     g_autoptr(GString) farm = wy_file_read(path, WY_KIB, NULL);
     g_autoptr(WyJobSpec) spec = wy_record_load(&wy_job_spec_type, spec_path, NULL);
     g_autoptr(WyResult) result = wy_attempt_result(folder, NULL);

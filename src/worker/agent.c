@@ -146,10 +146,10 @@ static void on_gc_exited(const char *how, void *agent)
 
 static void start_gc(WyAgent *agent)
 {
-    const WyWorkspace *workspace = agent->attempts.workspace;
+    const WyWorkerConfig *config = agent->attempts.workspace->config;
     g_autofree char *log = wy_system_cache_path("gc.log");
-    g_autoptr(GPtrArray) argv = wy_strings_of(workspace->program, "gc");
-    wy_strings_addf(argv, "--max-size=%.9fG", (double)workspace->config->max_cache / WY_GIB);
+    g_autoptr(GPtrArray) argv = wy_strings_of(wy_system_program(), "gc");
+    wy_strings_addf(argv, "--max-size=%.9fG", (double)config->max_cache / WY_GIB);
     remove(log);
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF);
     agent->gc = wy_child_start(agent->attempts.loop, &(WyCommand){argv, env}, log, on_gc_exited,
@@ -182,12 +182,12 @@ static void on_tick(uv_timer_t *tick)
         agent->dial.done(agent->dial.context, NULL);
 }
 
-WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *program, GError **error)
+WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, GError **error)
 {
     const char *name = config->name ? config->name : "w";
     g_autofree char *stem =
         wy_substitute("[^A-Za-z0-9-]", config->coordinator ? name : "build", "_");
-    WyWorkspace *workspace = wy_workspace_open(config, program, stem, error);
+    WyWorkspace *workspace = wy_workspace_open(config, stem, error);
     if (!workspace)
         return NULL;
 

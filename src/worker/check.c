@@ -130,11 +130,10 @@ static bool report(const char *folder, const char *cell, const WyResult *result)
     return true;
 }
 
-bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GError **error)
+bool wy_worker_check(WyWorkerConfig *config, const char *cell, GError **error)
 {
     config->no_cache = true;
-    g_autoptr(WyWorkspace) workspace =
-        wy_workspace_open(config, wy_system_program(), "check", error);
+    g_autoptr(WyWorkspace) workspace = wy_workspace_open(config, "check", error);
     g_autoptr(WyJobSpec) spec = wy_job_spec_new();
     if (!workspace || !choose_config(&spec->target, workspace->capabilities, cell, error))
         return false;
@@ -147,7 +146,7 @@ bool wy_worker_check(WyWorkerConfig *config, const char *cell, bool *proven, GEr
     g_autofree char *folder = wy_path(workspace->folder, "0");
     g_autofree char *id = wy_build_config_id(&spec->target);
     g_autoptr(WyResult) result = build(workspace, folder, spec, error);
-    *proven = result && report(folder, id, result);
+    bool proven = result && report(folder, id, result);
     wy_tree_remove(folder);
-    return result;
+    return proven;
 }

@@ -118,8 +118,7 @@ static void work(WyWorkerConfig *settings, const char *address, GError **error)
     }
 
     uv_loop_t *loop = uv_default_loop();
-    g_autoptr(WyAgent) agent = service.agent =
-        wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(), error);
+    g_autoptr(WyAgent) agent = service.agent = wy_agent_new(loop, g_steal_pointer(&config), error);
     if (!agent)
         return;
     wy_signals_watch(&service.signals, loop, on_signal, &service);
@@ -139,7 +138,7 @@ static bool run(int argc, char **argv, GError **error)
     if (argc > 2 + wy_equal(first, "check"))
         wy_error_set(error, WY_ERROR_INPUT, "too many arguments; see --help");
     else if (wy_equal(first, "check"))
-        wy_worker_check(g_steal_pointer(&config), argc > 2 ? argv[2] : NULL, &yes, error);
+        yes = wy_worker_check(g_steal_pointer(&config), argc > 2 ? argv[2] : NULL, error);
     else if (wy_equal(first, "gc") && !config->max_cache)
         wy_error_set(error, WY_ERROR_INPUT, "gc needs --max-size, or max_cache in the settings");
     else if (wy_equal(first, "gc"))

@@ -9,6 +9,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#define PROGRAMS_FOLDER "programs"
 /* The first run in a container may have to pull the image. */
 #define DETECT_TIMEOUT_S 3600
 
@@ -36,14 +37,9 @@ static int claim_folder(WyWorkspace *workspace, const char *stem, GError **error
     return made ? number : 0;
 }
 
-static char *programs_folder(const WyWorkspace *workspace)
-{
-    return wy_path(workspace->folder, "programs");
-}
-
 static WyCapabilities *detect_in_container(WyWorkspace *workspace, GError **error)
 {
-    g_autofree char *folder = programs_folder(workspace);
+    g_autofree char *folder = wy_path(workspace->folder, PROGRAMS_FOLDER);
     g_autofree char *config_path = wy_path(folder, WY_WORKER_CONFIG);
     g_autofree char *capabilities_path = wy_path(folder, "offer.json");
     if (!(workspace->container = wy_container_new(workspace->config, folder, error)) ||
@@ -96,16 +92,14 @@ void wy_workspace_mask(const WyWorkspace *workspace, WyResult *result)
         g_hash_table_foreach(result->environment->variables, mask_value, workspace->secrets);
 }
 
-WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
-                               GError **error)
+WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *stem, GError **error)
 {
     /* A build could read its worker's variables in /proc. */
     g_free(wy_environment_take_secret("WHEELYARD_TOKEN"));
     g_clear_pointer(&config->token_file, g_free);
 
     g_autoptr(WyWorkspace) workspace = g_new(WyWorkspace, 1);
-    *workspace = (WyWorkspace){config, .program = g_strdup(program),
-                               .secrets = wy_variables_secrets(config)};
+    *workspace = (WyWorkspace){config, .secrets = wy_variables_secrets(config)};
     int number = claim_folder(workspace, stem, error);
     if (!number)
         return NULL;
@@ -131,7 +125,7 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, cons
 void wy_workspace_close(WyWorkspace *workspace)
 {
     if (workspace->lock) {
-        g_autofree char *programs = programs_folder(workspace);
+        g_autofree char *programs = wy_path(workspace->folder, PROGRAMS_FOLDER);
         wy_tree_remove(programs);
         g_rmdir(workspace->folder); /* unless it keeps a result */
         wy_lock_release(workspace->lock);
@@ -140,7 +134,6 @@ void wy_workspace_close(WyWorkspace *workspace)
     wy_worker_config_free(workspace->config);
     wy_capabilities_free(workspace->capabilities);
     g_ptr_array_unref(workspace->secrets);
-    g_free(workspace->program);
     g_free(workspace->folder);
     g_free(workspace);
 }

@@ -13,7 +13,7 @@ typedef struct WyContainer WyContainer;
 typedef struct {
     WyWorkerConfig *config;
     WyCapabilities *capabilities;
-    char *program, *folder;
+    char *folder;
     GPtrArray *secrets; /* the worker's own, which never leave it */
     WyLock *lock;
     WyContainer *container; /* NULL to run on the machine itself */
@@ -22,10 +22,8 @@ typedef struct {
 /* Looks at the machine, which takes a moment. Adds the toolkits that it finds to the settings. */
 WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error);
 
-/* Takes the settings, claims a folder whose name starts with `stem`, and detects the capabilities.
- */
-WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *program, const char *stem,
-                               GError **error);
+/* Takes the settings, claims a folder named after `stem`, and detects the capabilities. */
+WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *stem, GError **error);
 void wy_workspace_close(WyWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyWorkspace, wy_workspace_close)
 

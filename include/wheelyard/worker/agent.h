@@ -10,10 +10,10 @@
 typedef struct WyAgent WyAgent;
 
 /*
- * Takes the settings. Attempts run as `program attempt FOLDER`, which calls wy_agent_attempt().
+ * Takes the settings. Attempts run as this program's `attempt FOLDER`: wy_agent_attempt().
  * With no `coordinator` among the settings, it is the worker of a `build`.
  */
-WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, const char *program, GError **error);
+WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, GError **error);
 
 typedef struct {
     struct sockaddr_storage address;

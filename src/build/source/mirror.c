@@ -114,8 +114,8 @@ static bool fetch(WyMirror *mirror, const git_strarray *refspecs, GError **error
     fprintf(stderr, "fetching %s\n", shown);
     git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
     options.prune = GIT_FETCH_PRUNE;
-    options.download_tags =
-        GIT_REMOTE_DOWNLOAD_TAGS_NONE; /* the refspecs bring them, moved or not */
+    /* The refspecs bring the tags, moved or not. */
+    options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
     options.proxy_opts.type = GIT_PROXY_AUTO;
     options.callbacks.credentials = on_credentials;
     options.callbacks.payload = mirror;

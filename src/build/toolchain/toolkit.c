@@ -48,7 +48,7 @@ static char *from_redist(WyStageContext *context, const char *version, const GPt
 }
 
 static const struct {
-    char *(*fetch)(WyStageContext *work, const char *version, const GPtrArray *parts,
+    char *(*fetch)(WyStageContext *context, const char *version, const GPtrArray *parts,
                    GError **error);
     size_t name; /* where a WyCudaComponent has this source's name for it */
 } sources[] = {

@@ -1,5 +1,4 @@
-/* Running uv, so that its credentials reach neither a list of processes nor a dependency's build.
- */
+/* Runs uv so that its credentials reach neither a list of processes nor a dependency's build. */
 #include "wheelyard/build/toolchain/venv.h"
 
 #include "wheelyard/build/runner/variables.h"
@@ -7,13 +6,6 @@
 #include "wheelyard/util/base/embedded.h"
 
 #define UV_TIMEOUT_S (INT64_C(2) * 3600)
-
-static const struct {
-    const char *option, *variable;
-} indexes[] = {
-    {"--index", "UV_INDEX"},
-    {"--default-index", "UV_DEFAULT_INDEX"},
-};
 
 static bool is_secret_url(const char *word)
 {
@@ -70,8 +62,8 @@ static WyExit *run(const WyStageContext *context, const GPtrArray *arguments, GE
     if (context->config->python)
         wy_strings_add(argv, "--offline");
     wy_strings_extend(argv, arguments);
-    for (size_t i = 0; i < G_N_ELEMENTS(indexes); i++)
-        move_index(argv, indexes[i].option, env, indexes[i].variable);
+    move_index(argv, "--index", env, "UV_INDEX");
+    move_index(argv, "--default-index", env, "UV_DEFAULT_INDEX");
     if (!move_requirements(context, argv, error) || !screen_backends(context, env, error))
         return NULL;
     return wy_command_run(&(WyCommand){argv, env, context->attempt->folder, UV_TIMEOUT_S, true},

@@ -1,4 +1,3 @@
-/* Python environments, made by uv. */
 #include "wheelyard/build/toolchain/venv.h"
 
 #include "wheelyard/compat/stack/probe.h"

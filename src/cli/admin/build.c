@@ -40,7 +40,7 @@ static void end(Build *build)
 static void on_poll(uv_timer_t *poll)
 {
     Build *build = poll->data;
-    WyStatus *status = wy_status_refresh(build->client, build->status, &build->error);
+    WyStatus *status = wy_status_refresh(build->client, build->status->release, &build->error);
     if (status) {
         wy_status_free(build->status);
         build->status = status;
@@ -100,10 +100,9 @@ WyExitStatus wy_local_work_here(WyCli *cli, const WyLocalRun *run, GError **erro
     g_autoptr(WyClient) client = build.client = wy_client_over(wy_coordinator_api(coordinator));
     uv_timer_init(loop, &build.poll);
     wy_signals_watch(&build.signals, loop, on_interrupt, &build);
-    bool begun =
-        (build.agent =
-             wy_agent_new(loop, g_steal_pointer(&config), wy_system_program(), &build.error)) &&
-        (build.status = run->start(cli, client, run->context, &build.error)) && begin(&build);
+    bool begun = (build.agent = wy_agent_new(loop, g_steal_pointer(&config), &build.error)) &&
+                 (build.status = run->start(cli, client, run->context, &build.error)) &&
+                 begin(&build);
     if (!begun)
         end(&build);
     uv_run(loop, UV_RUN_DEFAULT);

@@ -100,8 +100,7 @@ static WyBuildConfig *config_to_test(const WyManifest *manifest, const Options *
 static bool prepare_test(WyClient *client, WyImport *import, const char *path, const char *scratch,
                          const Options *options, GError **error)
 {
-    g_autoptr(GPtrArray) skip_load = wy_strings_from((const char *const *)options->skip_load);
-    wy_strings_extend(import->skip_load, skip_load);
+    wy_strings_add_all(import->skip_load, (const char *const *)options->skip_load);
     g_autofree char *metadata_path = wy_path(scratch, "METADATA");
     import->test = config_to_test(import->manifest, options, error);
     g_autoptr(GString) metadata = import->test ? wy_manifest_metadata(path, error) : NULL;
@@ -254,11 +253,11 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
     if (!o.test)
         warn_of_queries(files);
     g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
-    if (client && o.test && !wy_client_is_served(client))
-        fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",
-                cli->state);
     if (!client)
         return WY_EXIT_ERROR;
+    if (o.test && !wy_client_is_served(client))
+        fprintf(stderr, "No coordinator runs in %s: the tests wait for `wheelyard serve`.\n",
+                cli->state);
     WyExitStatus status = import_all(cli, client, files, &o, error);
     if (!wy_client_is_served(client)) {
         g_clear_pointer(&client, wy_client_free);

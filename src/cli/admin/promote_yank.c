@@ -48,8 +48,7 @@ static WyExitStatus conclude_promotion(WyCli *cli, WyClient *client, const WySta
 
 static WyStatus *fetch_promoted(WyCli *cli, WyClient *client, const void *reply, GError **error)
 {
-    return wy_status_refresh(client, &(WyStatus){.release = wy_json_get_int(reply, "release")},
-                             error);
+    return wy_status_refresh(client, wy_json_get_int(reply, "release"), error);
 }
 
 WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
@@ -75,10 +74,10 @@ WyExitStatus wy_cli_promote(WyCli *cli, GError **error)
                                 .context = reply};
         return cli->local->work_here(cli, &run, error);
     }
-    g_autoptr(WyStatus) first = fetch_promoted(cli, client, reply, error);
-    g_autoptr(WyStatus) last =
-        first && restamping ? wy_status_follow(client, first, error) : g_steal_pointer(&first);
-    return last ? conclude_promotion(cli, client, last, reply) : WY_EXIT_ERROR;
+    g_autoptr(WyStatus) status =
+        restamping ? wy_status_follow(client, wy_json_get_int(reply, "release"), error)
+                   : fetch_promoted(cli, client, reply, error);
+    return status ? conclude_promotion(cli, client, status, reply) : WY_EXIT_ERROR;
 }
 
 WyExitStatus wy_cli_yank(WyCli *cli, GError **error)

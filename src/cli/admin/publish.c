@@ -65,12 +65,12 @@ static WyExitStatus publish_here(Run *run, const char *config_path, GError **err
 {
     WyCli *cli = run->cli;
     g_autoptr(WyFarmConfig) config = wy_farm_config_load(config_path, cli->state, error);
-    if (config && config->targets->len == 0)
-        wy_error_set(
+    if (!config)
+        return WY_EXIT_ERROR;
+    if (config->targets->len == 0)
+        return wy_cli_fail(
             error, WY_ERROR_INPUT, "%s%s names no \"targets\"; see docs/operators/publishing.md",
             config_path ? config_path : cli->state, config_path ? "" : "/" WY_STATE_CONFIG);
-    if (!config || *error)
-        return WY_EXIT_ERROR;
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_WRITE, error);
     g_autoptr(WyPublisher) publisher = run->publisher =
         store ? wy_publisher_start(uv_default_loop(), store, config->targets, wy_system_program(),
@@ -106,11 +106,9 @@ WyExitStatus wy_cli_publish(WyCli *cli, GError **error)
         g_clear_pointer(&client, wy_client_free);
         return publish_here(&run, config, error);
     }
-    if (config) {
-        wy_error_set(error, WY_ERROR_INPUT,
-                     "a coordinator is running, with its own settings; leave out --config");
-        return WY_EXIT_ERROR;
-    }
+    if (config)
+        return wy_cli_fail(error, WY_ERROR_INPUT,
+                           "a coordinator is running, with its own settings; leave out --config");
     run.client = client;
     return follow(&run, error);
 }

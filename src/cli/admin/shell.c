@@ -35,8 +35,7 @@ static const WySavedWorkspace *choose(const GPtrArray *all, const char *project,
     if (!chosen)
         wy_error_set(error, WY_ERROR_NOT_FOUND,
                      "this machine has no saved workspace of \"%s\". A worker saves its latest "
-                     "failed cells: "
-                     "run this on the one that `wheelyard logs` names",
+                     "failed cells: run this on the one that `wheelyard logs` names",
                      pattern);
     return chosen;
 }

@@ -66,11 +66,12 @@ WyExitStatus wy_cli_token(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     const char *action = wy_cli_argument(cli, 0), *name = wy_cli_argument(cli, 1);
     if (name ? !wy_matches("^(create|revoke)$", action) : !g_str_equal(action, "list"))
-        wy_error_set(error, WY_ERROR_INPUT, "usage: wheelyard token %s", cli->command->arguments);
-    else if (name && !wy_name_is_valid(name))
-        wy_error_set(error, WY_ERROR_INPUT, "a token's name is " WY_NAME_RULE);
+        return wy_cli_fail(error, WY_ERROR_INPUT, "usage: wheelyard token %s",
+                           cli->command->arguments);
+    if (name && !wy_name_is_valid(name))
+        return wy_cli_fail(error, WY_ERROR_INPUT, "a token's name is " WY_NAME_RULE);
 
-    g_autoptr(WyClient) client = *error ? NULL : wy_client_open(cli, WY_CLIENT_WRITE, error);
+    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
     if (!client)
         return WY_EXIT_ERROR;
     if (g_str_equal(action, "create"))

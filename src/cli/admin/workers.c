@@ -98,10 +98,9 @@ WyExitStatus wy_cli_workers(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     GPtrArray *names = cli->arguments;
     g_autofree char *action = names->len ? g_ptr_array_steal_index(names, 0) : NULL;
-    if (action && (names->len == 0 || !wy_matches("^(drain|resume|forget)$", action))) {
-        wy_error_set(error, WY_ERROR_INPUT, "usage: wheelyard workers %s", cli->command->arguments);
-        return WY_EXIT_ERROR;
-    }
+    if (action && (names->len == 0 || !wy_matches("^(drain|resume|forget)$", action)))
+        return wy_cli_fail(error, WY_ERROR_INPUT, "usage: wheelyard workers %s",
+                           cli->command->arguments);
 
     /* As a writer would, so that a running coordinator is asked: only it knows who is connected. */
     g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);

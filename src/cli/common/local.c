@@ -17,18 +17,3 @@ WyClient *wy_cli_connect(WyCli *cli, WyClientAccess access, const GOptionEntry *
     bool parsed = wy_cli_parse(cli, WY_CLI_SERVER, options, min_arguments, max_arguments, error);
     return parsed ? wy_client_open(cli, access, error) : NULL;
 }
-
-bool wy_cli_check_state(const WyCli *cli, GError **error)
-{
-    return !cli->local || cli->local->check_state(cli, error);
-}
-
-GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
-                              GError **error)
-{
-    if (cli->local)
-        return cli->local->would_break(cli, from, to, error);
-    return wy_fail_null(error, WY_ERROR_NOT_FOUND,
-                        "this program has no catalog; to see which wheels would break, run this "
-                        "command on the coordinator's machine");
-}

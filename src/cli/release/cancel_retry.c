@@ -1,4 +1,3 @@
-/* `cancel` and `retry`. */
 #include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/release/release.h"
 
@@ -72,7 +71,7 @@ WyExitStatus wy_cli_retry(WyCli *cli, GError **error)
     }
     if (wait) {
         g_autoptr(WyStatus) first = start_retry(cli, client, from, error);
-        g_autoptr(WyStatus) last = first ? wy_status_follow(client, first, error) : NULL;
+        g_autoptr(WyStatus) last = first ? wy_status_follow(client, first->release, error) : NULL;
         return last ? wy_status_conclude(cli, client, last, false) : WY_EXIT_ERROR;
     }
     g_autoptr(json_t) reply = post(cli, client, "retry", from, error);

@@ -56,11 +56,9 @@ WyExitStatus wy_cli_init(WyCli *cli, GError **error)
     if (!output)
         output = wy_path(given, "matrix.yaml");
     bool to_file = !g_str_equal(output, "-");
-    if (to_file && wy_file_exists(output)) {
-        wy_error_set(error, WY_ERROR_INPUT, "%s exists; remove it, or give another --output",
-                     output);
-        return WY_EXIT_ERROR;
-    }
+    if (to_file && wy_file_exists(output))
+        return wy_cli_fail(error, WY_ERROR_INPUT, "%s exists; remove it, or give another --output",
+                           output);
 
     g_autofree char *folder = g_canonicalize_filename(given, NULL);
     g_autofree char *file = g_canonicalize_filename(output, NULL);

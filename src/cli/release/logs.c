@@ -92,7 +92,7 @@ WyExitStatus wy_cli_logs(WyCli *cli, GError **error)
     Tail tail = {cli, client, offsets};
     while (first) {
         /* The state is read before the logs, so that nothing can come after the last of them. */
-        g_autoptr(WyStatus) status = wy_status_refresh(client, first, error);
+        g_autoptr(WyStatus) status = wy_status_refresh(client, first->release, error);
         const WyCellReport *cell = status ? chosen_cell(cli, status, error) : NULL;
         if (!status || *error)
             break;

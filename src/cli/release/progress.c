@@ -98,11 +98,11 @@ void wy_progress_show(WyProgress *progress, const WyStatus *status)
     fputs(out->str, stderr);
 }
 
-WyStatus *wy_status_follow(WyClient *client, const WyStatus *status, GError **error)
+WyStatus *wy_status_follow(WyClient *client, int64_t release, GError **error)
 {
     g_autoptr(WyProgress) progress = wy_progress_new();
     for (;;) {
-        g_autoptr(WyStatus) now = wy_status_refresh(client, status, error);
+        g_autoptr(WyStatus) now = wy_status_refresh(client, release, error);
         if (now)
             wy_progress_show(progress, now);
         if (!now || now->finished)

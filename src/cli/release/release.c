@@ -38,10 +38,9 @@ WyStatus *wy_status_fetch(WyClient *client, const char *given, GError **error)
                : NULL;
 }
 
-WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **error)
+WyStatus *wy_status_refresh(WyClient *client, int64_t release, GError **error)
 {
-    return wy_status_from_reply(wy_client_get(client, error, "/releases/%" PRId64, status->release),
-                                error);
+    return wy_status_from_reply(wy_client_get(client, error, "/releases/%" PRId64, release), error);
 }
 
 static bool names_a_cell(const GPtrArray *patterns, const WyStatus *status)
@@ -74,10 +73,8 @@ static bool names_a_release(const char *word)
 
 static void add_choice(GPtrArray *choices, const json_t *release)
 {
-    g_autofree char *choice =
-        g_strdup_printf("%" PRId64 " (%s)", wy_json_get_int(release, "release"),
-                        wy_json_get_string(release, "project"));
-    wy_strings_add(choices, choice);
+    wy_strings_addf(choices, "%" PRId64 " (%s)", wy_json_get_int(release, "release"),
+                    wy_json_get_string(release, "project"));
 }
 
 bool wy_cli_check_latest_is_meant(WyCli *cli, WyClient *client, bool even_settled, GError **error)

@@ -41,7 +41,7 @@ WyExitStatus wy_cli_status(WyCli *cli, GError **error)
     g_autoptr(WyStatus) first =
         client ? wy_status_fetch(client, wy_cli_argument(cli, 0), error) : NULL;
     g_autoptr(WyStatus) status =
-        first && wait ? wy_status_follow(client, first, error) : g_steal_pointer(&first);
+        first && wait ? wy_status_follow(client, first->release, error) : g_steal_pointer(&first);
     if (!status)
         return WY_EXIT_ERROR;
     wy_status_print(cli, status);

@@ -88,13 +88,11 @@ WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool
                                     GError **error)
 {
     g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_WRITE, error);
-    if (client && wait && !wy_client_is_served(client)) {
-        wy_error_set(
+    if (client && wait && !wy_client_is_served(client))
+        return wy_cli_fail(
             error, WY_ERROR_INPUT,
             "no coordinator runs in %s, so there is nothing to wait for; use `wheelyard build`",
             cli->state);
-        return WY_EXIT_ERROR;
-    }
     g_autoptr(WyStatus) status =
         client ? wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), flags, false, error) : NULL;
     if (!status)
@@ -103,7 +101,7 @@ WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool
         fprintf(stderr, "No coordinator runs in %s: the release waits for `wheelyard serve`.\n",
                 cli->state);
     g_autoptr(WyStatus) last =
-        wait ? wy_status_follow(client, status, error) : g_steal_pointer(&status);
+        wait ? wy_status_follow(client, status->release, error) : g_steal_pointer(&status);
     return last ? wy_status_conclude(cli, client, last, false) : WY_EXIT_ERROR;
 }
 

@@ -8,28 +8,20 @@
 
 #define POLL_US 100000
 
-static GPtrArray *fetch(WyClient *client, GError **error)
+GPtrArray *wy_cli_targets_fetch(WyClient *client, const GPtrArray *names, GError **error)
 {
     g_autoptr(json_t) reply = wy_client_get(client, error, "/targets");
     const json_t *targets = json_object_get(reply, "targets");
     g_autoptr(GPtrArray) reports = wy_record_list(&wy_target_report_type);
     for (size_t i = 0; i < json_array_size(targets); i++) {
-        void *report =
+        g_autoptr(WyTargetReport) report =
             wy_record_from_json(&wy_target_report_type, json_array_get(targets, i), error);
         if (!report)
             return NULL;
-        g_ptr_array_add(reports, report);
+        if (!names || !names->len || wy_strings_has(names, report->name))
+            g_ptr_array_add(reports, g_steal_pointer(&report));
     }
     return reply ? g_steal_pointer(&reports) : NULL;
-}
-
-GPtrArray *wy_cli_targets_fetch(WyClient *client, const GPtrArray *names, GError **error)
-{
-    GPtrArray *reports = fetch(client, error);
-    for (guint i = reports && names->len ? reports->len : 0; i-- > 0;)
-        if (!wy_strings_has(names, ((WyTargetReport *)reports->pdata[i])->name))
-            g_ptr_array_remove_index(reports, i);
-    return reports;
 }
 
 bool wy_cli_targets_any_busy(const GPtrArray *reports, bool include_waiting)
@@ -42,7 +34,7 @@ bool wy_cli_targets_any_busy(const GPtrArray *reports, bool include_waiting)
 
 bool wy_cli_targets_are_busy(WyClient *client)
 {
-    g_autoptr(GPtrArray) reports = fetch(client, NULL);
+    g_autoptr(GPtrArray) reports = wy_cli_targets_fetch(client, NULL, NULL);
     return reports && wy_cli_targets_any_busy(reports, false);
 }
 
@@ -62,7 +54,7 @@ static char *describe(const WyTargetReport *report)
 static bool report_outdated(WyClient *client, bool lenient)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) reports = fetch(client, &error);
+    g_autoptr(GPtrArray) reports = wy_cli_targets_fetch(client, NULL, &error);
     if (!reports) {
         fprintf(stderr, "The targets may not be up to date: %s\n", error->message);
         return false;
@@ -133,6 +125,6 @@ WyExitStatus wy_cli_targets_print(const WyCli *cli, const GPtrArray *reports)
 WyExitStatus wy_cli_targets(WyCli *cli, GError **error)
 {
     g_autoptr(WyClient) client = wy_cli_connect(cli, WY_CLIENT_READ, NULL, 0, 0, error);
-    g_autoptr(GPtrArray) reports = client ? fetch(client, error) : NULL;
+    g_autoptr(GPtrArray) reports = client ? wy_cli_targets_fetch(client, NULL, error) : NULL;
     return reports ? wy_cli_targets_print(cli, reports) : WY_EXIT_ERROR;
 }

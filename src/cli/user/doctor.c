@@ -111,10 +111,9 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
     const char *path = wy_cli_argument(cli, 0);
     if (!path && !cli->env && !wy_system_stdin_is_terminal())
         path = "-";
-    if (wy_equal(path, "-") && wy_equal(cli->from, "-")) {
-        wy_error_set(error, WY_ERROR_INPUT, "doctor reads the stack from the text; drop --from -");
-        return WY_EXIT_ERROR;
-    }
+    if (wy_equal(path, "-") && wy_equal(cli->from, "-"))
+        return wy_cli_fail(error, WY_ERROR_INPUT,
+                           "doctor reads the stack from the text; drop --from -");
 
     /* A paste may come from any machine, so this one is probed only on request. */
     g_autoptr(WyProbe) probe = NULL;

@@ -1,15 +1,11 @@
 #include "wheelyard/cli/user/commands.h"
 
-static void sum_gpu_code(WyGpuCode *all, const WyManifest *manifest)
-{
-    WY_EACH (const WyBinary, binary, manifest->binaries)
-        wy_gpu_code_merge(all, &binary->gpu_code);
-}
-
 static json_t *to_json(const WyManifest *manifest)
 {
     json_t *json = wy_record_to_json(&wy_manifest_type, manifest);
+    g_autoptr(WyGpuCode) all = wy_gpu_code_new();
     WY_EACH (const WyBinary, binary, manifest->binaries) {
+        wy_gpu_code_merge(all, &binary->gpu_code);
         g_autoptr(GPtrArray) imports = wy_binary_imports(binary);
         json_object_set_new(json_array_get(json_object_get(json, "binaries"), binary_index),
                             "imports", wy_json_strings(imports));
@@ -17,8 +13,6 @@ static json_t *to_json(const WyManifest *manifest)
     json_object_update(json, json_object_get(json, "needs"));
     json_object_del(json, "needs");
 
-    g_autoptr(WyGpuCode) all = wy_gpu_code_new();
-    sum_gpu_code(all, manifest);
     json_object_set(json, "own_gpu_code", json_object_get(json, "gpu_code"));
     json_object_set_new(json, "gpu_code", wy_record_to_json(&wy_gpu_code_type, all));
     return json;

@@ -71,43 +71,30 @@ static bool run(const GPtrArray *argv, GError **error)
     return output;
 }
 
-typedef struct {
-    const char *python;
-    const WyMatch *match;
-    const GPtrArray *wheels; /* a requirement for each of the match's */
-    const char *index;       /* where torch is to come from; or NULL */
-} Installation;
-
-static void add_requirements(GPtrArray *argv, WyInstaller installer,
-                             const Installation *installation)
-{
-    wy_strings_extend(argv, installation->wheels);
-    for (guint i = installation->wheels->len; i < installation->match->requirements->len; i++)
-        wy_strings_add(argv, installation->match->requirements->pdata[i]);
-    wy_installer_add_index(installer, argv, installation->index);
-}
-
 /* Wheels for different stacks may share a version, so both replace what is installed. */
-static bool run_pip(const Installation *installation, GError **error)
+static bool run_pip(const char *python, const GPtrArray *wheels, const GPtrArray *requirements,
+                    const char *index, GError **error)
 {
-    g_autoptr(GPtrArray) argv = wy_strings_of(installation->python, "-m", "pip", "install");
-    g_autoptr(GPtrArray) replace = wy_strings_of(installation->python, "-m", "pip", "install",
-                                                 "--force-reinstall", "--no-deps");
-    add_requirements(argv, WY_INSTALLER_PIP, installation);
-    wy_strings_extend(replace, installation->wheels);
+    g_autoptr(GPtrArray) argv = wy_strings_of(python, "-m", "pip", "install");
+    g_autoptr(GPtrArray) replace =
+        wy_strings_of(python, "-m", "pip", "install", "--force-reinstall", "--no-deps");
+    wy_strings_extend(argv, requirements);
+    wy_installer_add_index(WY_INSTALLER_PIP, argv, index);
+    wy_strings_extend(replace, wheels);
     return run(argv, error) && run(replace, error);
 }
 
-static bool run_uv(const Installation *installation, GError **error)
+static bool run_uv(const char *python, const WyMatch *match, const GPtrArray *requirements,
+                   const char *index, GError **error)
 {
     g_autofree char *uv = wy_system_find_uv(error);
     if (!uv)
         return false;
-    g_autoptr(GPtrArray) argv =
-        wy_strings_of(uv, "pip", "install", "--python", installation->python);
-    WY_EACH (const WyDownload, wheel, installation->match->wheels)
+    g_autoptr(GPtrArray) argv = wy_strings_of(uv, "pip", "install", "--python", python);
+    WY_EACH (const WyDownload, wheel, match->wheels)
         wy_strings_addf(argv, "--reinstall-package=%s", wheel->project);
-    add_requirements(argv, WY_INSTALLER_UV, installation);
+    wy_strings_extend(argv, requirements);
+    wy_installer_add_index(WY_INSTALLER_UV, argv, index);
     return run(argv, error);
 }
 
@@ -118,13 +105,18 @@ static bool install(WyCli *cli, const WyProbe *probe, const WyMatch *match, cons
     g_autoptr(GPtrArray) wheels = scratch ? gather_wheels(cli, match, scratch, error) : NULL;
     if (!wheels)
         return false;
+    g_autoptr(GPtrArray) requirements = wy_strings_new();
+    wy_strings_extend(requirements, wheels);
+    for (guint i = wheels->len; i < match->requirements->len; i++)
+        wy_strings_add(requirements, match->requirements->pdata[i]);
+
     g_autofree char *index =
         match->torch_index && !probe->torch_site
             ? wy_replace(mirror ? mirror : match->torch_index, "{variant}", match->torch_backend)
             : NULL;
-    const Installation installation = {
-        .python = probe->interpreter, .match = match, .wheels = wheels, .index = index};
-    return (has_pip(installation.python) ? run_pip : run_uv)(&installation, error);
+    const char *python = probe->interpreter;
+    return has_pip(python) ? run_pip(python, wheels, requirements, index, error)
+                           : run_uv(python, match, requirements, index, error);
 }
 
 /* Returns why the import fails, or NULL. */

@@ -50,8 +50,7 @@ static WyExitStatus dispatch(WyCli *cli, const WyTorchOptions *options, GError *
         if (wy_equal(actions[i].name, wy_cli_argument(cli, 0)) &&
             count >= actions[i].min_arguments && count <= actions[i].max_arguments)
             return actions[i].run(cli, options, error);
-    wy_error_set(error, WY_ERROR_INPUT, "usage: wheelyard torch %s", cli->command->arguments);
-    return WY_EXIT_ERROR;
+    return wy_cli_fail(error, WY_ERROR_INPUT, "usage: wheelyard torch %s", cli->command->arguments);
 }
 
 WyExitStatus wy_cli_torch(WyCli *cli, GError **error)

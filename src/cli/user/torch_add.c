@@ -94,7 +94,7 @@ static WyProfileBuilder *from_version(const char *version, const WyTorchOptions 
 
 WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError **error)
 {
-    if (!wy_cli_check_state(cli, error))
+    if (cli->local && !cli->local->check_state(cli, error))
         return WY_EXIT_ERROR;
     const char *source = wy_cli_argument(cli, 1);
     bool is_version = wy_matches("^v?\\d+\\.\\d", source) && !wy_file_exists(source);
@@ -110,10 +110,8 @@ WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError 
     const WyProfile *namesake =
         wy_profile_set_named(cli->profile_set, options->name ? options->name : profile->name);
     bool taken = namesake && !wy_equal(namesake->key, profile->key);
-    if (options->name && taken) {
-        wy_error_set(error, WY_ERROR_INPUT, "another profile is called %s", options->name);
-        return WY_EXIT_ERROR;
-    }
+    if (options->name && taken)
+        return wy_cli_fail(error, WY_ERROR_INPUT, "another profile is called %s", options->name);
     if (options->name)
         wy_set(&profile->name, options->name);
     else if (taken && !profile->official)

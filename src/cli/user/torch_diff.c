@@ -127,8 +127,8 @@ WyExitStatus wy_cli_torch_diff(WyCli *cli, const WyTorchOptions *options, GError
     if (!b)
         return WY_EXIT_ERROR;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(GPtrArray) broken = wy_cli_would_break(cli, a, b, &problem);
-    if (!broken && !g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND)) {
+    g_autoptr(GPtrArray) broken = cli->local ? cli->local->would_break(cli, a, b, &problem) : NULL;
+    if (problem && !g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return WY_EXIT_ERROR;
     }
@@ -145,7 +145,10 @@ WyExitStatus wy_cli_torch_diff(WyCli *cli, const WyTorchOptions *options, GError
     print_difference(a, b, difference, options->symbols);
     if (broken)
         print_broken(broken);
-    else
+    else if (problem)
         wy_cli_print("note: %s\n", problem->message);
+    else
+        wy_cli_print("note: this program has no catalog; to see which wheels would break, run this "
+                     "command on the coordinator's machine\n");
     return WY_EXIT_YES;
 }

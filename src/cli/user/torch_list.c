@@ -1,4 +1,3 @@
-/* `wheelyard torch list`. */
 #include "torch.h"
 
 json_t *wy_cli_profile_json(const WyProfile *profile)

@@ -48,19 +48,15 @@ static void print_rejections(const GPtrArray *rejected)
     }
 }
 
-static void print_match(const WyMatch *match)
+static void print_choice(const WyAnswer *answer)
 {
+    const WyMatch *match = answer->match;
     wy_cli_print("%s: %s%s\n", match->wheel, wy_verdict_names[match->verdict],
                  match->cpu_only ? ", and it has no GPU code" : "");
     wy_cli_print_verdict(&(WyVerdict){.verdict = match->verdict,
                                       .reasons = match->reasons,
                                       .notes = match->notes,
                                       .unchecked = match->unchecked});
-}
-
-static void print_choice(const WyAnswer *answer)
-{
-    print_match(answer->match);
     if (answer->rejected->len > 0)
         wy_cli_print("Passed over:\n");
     print_rejections(answer->rejected);
@@ -115,10 +111,10 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
          "Print only pip's install line, or uv's pyproject.toml block", "pip|uv"},
         {0},
     };
-    if (!wy_cli_parse(cli, WY_CLI_SERVER | WY_CLI_STACK, options, 1, 1, error) ||
-        (format && !wy_matches("^(pip|uv)$", format) &&
-         !wy_fail(error, WY_ERROR_INPUT, "--format takes pip or uv")))
+    if (!wy_cli_parse(cli, WY_CLI_SERVER | WY_CLI_STACK, options, 1, 1, error))
         return WY_EXIT_ERROR;
+    if (format && !wy_matches("^(pip|uv)$", format))
+        return wy_cli_fail(error, WY_ERROR_INPUT, "--format takes pip or uv");
     g_autoptr(WyStack) stack = wy_cli_stack(cli, error);
     const WyQuery query = {.project = wy_cli_argument(cli, 0), .variant = variant, .pre = pre};
     g_autoptr(json_t) reply = stack ? wy_cli_ask_which(cli, &query, stack, error) : NULL;

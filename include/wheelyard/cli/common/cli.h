@@ -13,6 +13,7 @@ typedef enum {
 
 /* What a command returns after setting its error, from which the exit status then follows. */
 #define WY_EXIT_ERROR WY_EXIT_FAILED
+#define wy_cli_fail(...) (wy_error_set(__VA_ARGS__), WY_EXIT_ERROR)
 
 typedef struct WyCli WyCli;
 typedef WyExitStatus WyCliRun(WyCli *cli, GError **error);
@@ -52,8 +53,7 @@ struct WyCli {
 
 enum { WY_CLI_PLAIN = 0, WY_CLI_SERVER = 1 << 0, WY_CLI_STACK = 1 << 1 };
 
-/* Takes --json, --state, the groups in `extras` and `options` (or NULL), and counts the arguments.
- */
+/* Takes --json, --state, the `extras` and the `options` (or NULL), and counts the arguments. */
 bool wy_cli_parse(WyCli *cli, int extras, const GOptionEntry *options, guint min_arguments,
                   guint max_arguments, GError **error);
 const char *wy_cli_argument(const WyCli *cli, guint index);
@@ -73,8 +73,7 @@ GOptionGroup *wy_cli_stack_options(WyCli *cli);
 bool wy_cli_stack_was_given(const WyCli *cli);
 /* Probes `python` as wy_probe_run() does, and adds the profile of its torch to the set. */
 WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error);
-/* The flags override the paste, which overrides the probe. Given nothing, it probes this machine.
- */
+/* Flags override the paste, which overrides the probe. Given nothing, it probes this machine. */
 WyStack *wy_cli_stack(WyCli *cli, GError **error);
 /* As wy_cli_stack(), for a command that has made the probe itself, or has made none (NULL). */
 WyStack *wy_cli_stack_over(WyCli *cli, const WyProbe *probe, GError **error);

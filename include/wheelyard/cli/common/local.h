@@ -10,7 +10,9 @@ typedef struct WyLocalRun WyLocalRun;
 
 struct WyCliLocal {
     WyClient *(*open)(WyCli *cli, WyClientAccess access, GError **error);
+    /* For a command that writes files in the state folder: fails if a newer version made it. */
     bool (*check_state)(const WyCli *cli, GError **error);
+    /* WyRejection: the catalog's wheels that load on one torch, but would not on the other. */
     GPtrArray *(*would_break)(WyCli *cli, const WyProfile *from, const WyProfile *to,
                               GError **error);
     /* Runs a coordinator and a worker here. A command needs it only if its client is not served. */
@@ -22,10 +24,3 @@ WyClient *wy_client_open(WyCli *cli, WyClientAccess access, GError **error);
 /* wy_cli_parse() with --server, and then wy_client_open(). */
 WyClient *wy_cli_connect(WyCli *cli, WyClientAccess access, const GOptionEntry *options,
                          guint min_arguments, guint max_arguments, GError **error);
-
-/* For a command that writes files in the state folder: fails if a newer version made the folder. */
-bool wy_cli_check_state(const WyCli *cli, GError **error);
-
-/* WyRejection: the catalog's wheels that load on one torch, but would not on the other. */
-GPtrArray *wy_cli_would_break(WyCli *cli, const WyProfile *from, const WyProfile *to,
-                              GError **error);

@@ -20,7 +20,7 @@ WyStatus *wy_status_from_reply(json_t *reply, GError **error);
 /* `given` is a number, "latest", or NULL for the latest. wy_cli_release() gives it for a URL. */
 const char *wy_cli_release(const char *given, GError **error);
 WyStatus *wy_status_fetch(WyClient *client, const char *given, GError **error);
-WyStatus *wy_status_refresh(WyClient *client, const WyStatus *status, GError **error);
+WyStatus *wy_status_refresh(WyClient *client, int64_t release, GError **error);
 
 /*
  * Takes the release from the front of the arguments, if it is there, and turns the rest into
@@ -98,4 +98,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProgress, wy_progress_free)
 #define WY_POLL_MS 250
 
 /* Shows progress until the release is finished, and returns it as it then is. */
-WyStatus *wy_status_follow(WyClient *client, const WyStatus *status, GError **error);
+WyStatus *wy_status_follow(WyClient *client, int64_t release, GError **error);

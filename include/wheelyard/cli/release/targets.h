@@ -3,7 +3,7 @@
 
 #include "wheelyard/cli/common/client.h"
 
-/* WyTargetReport: those with these names, or all if there are none. */
+/* WyTargetReport: those with these names, or all if `names` is NULL or empty. */
 GPtrArray *wy_cli_targets_fetch(WyClient *client, const GPtrArray *names, GError **error);
 /* With `include_waiting`, a target in a long back-off or under a rate limit counts as busy too. */
 bool wy_cli_targets_any_busy(const GPtrArray *reports, bool include_waiting);
