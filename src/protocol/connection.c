@@ -1,7 +1,6 @@
 #include "wheelyard/protocol/connection.h"
 
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/socket.h"
 
 #define HEARTBEAT_MS 5000

@@ -1,7 +1,5 @@
 #include "wheelyard/protocol/frame.h"
 
-#include "wheelyard/util/base/limits.h"
-
 #include <string.h>
 
 static const char *const type_names[] = {"heartbeat", "hello", "welcome", "refuse", "start",

@@ -1,6 +1,5 @@
 #include "active_attempts.h"
 
-#include "wheelyard/build/runner/stage_context.h"
 #include "wheelyard/protocol/secrets.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/log.h"

@@ -1,6 +1,5 @@
 #include "wheelyard/worker/commands.h"
 
-#include "wheelyard/build/runner/stage_context.h"
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/base/hash.h"

@@ -6,7 +6,6 @@
 #include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/compat/stack/probe.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/usage.h"
 #include "wheelyard/worker/agent.h"
 

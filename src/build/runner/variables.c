@@ -3,7 +3,6 @@
 #include "wheelyard/protocol/secrets.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/os/environment.h"
-#include "wheelyard/util/os/system.h"
 
 #include <string.h>
 

@@ -6,7 +6,6 @@
 #include "wheelyard/build/toolchain/toolkit.h"
 #include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/compat/stack/gpu.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/base/text_file.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/script.h"

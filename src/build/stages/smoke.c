@@ -6,7 +6,6 @@
 #include "wheelyard/build/toolchain/torch_check.h"
 #include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/compat/stack/gpu.h"
-#include "wheelyard/compat/stack/libraries.h"
 #include "wheelyard/util/base/text_file.h"
 #include "wheelyard/util/os/system.h"
 

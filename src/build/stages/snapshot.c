@@ -2,7 +2,6 @@
 
 #include "wheelyard/build/source/git.h"
 #include "wheelyard/build/source/registry.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/base/text_file.h"
 #include "wheelyard/util/net/http.h"
 #include "wheelyard/util/os/tree.h"

@@ -2,7 +2,6 @@
 #include "wheelyard/build/toolchain/compiler.h"
 
 #include "providers.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"
 

@@ -2,7 +2,6 @@
 #include "providers.h"
 
 #include "wheelyard/build/toolchain/venv.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/system.h"
 
 /* The packages hold no stub of the driver, which `-lcuda` needs. */

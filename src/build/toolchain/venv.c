@@ -4,7 +4,6 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"
-#include "wheelyard/util/os/tree.h"
 
 #include <string.h>
 

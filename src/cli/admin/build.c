@@ -4,7 +4,6 @@
 #include "wheelyard/cli/release/release.h"
 
 #include "wheelyard/cli/release/targets.h"
-#include "wheelyard/matrix/matrix.h"
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/util/os/signals.h"
 #include "wheelyard/util/os/system.h"

@@ -1,11 +1,9 @@
 /* `import`: other people's wheels, into the catalog. */
 #include "wheelyard/cli/admin/commands.h"
 
-#include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/server/catalog/cached_verdicts.h"
 #include "wheelyard/server/catalog/import.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/net/http.h"
 #include "wheelyard/util/os/tree.h"
 
 #include <inttypes.h>

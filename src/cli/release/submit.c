@@ -3,7 +3,6 @@
 #include "wheelyard/cli/release/release.h"
 
 #include "wheelyard/build/source/folder.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/tree.h"
 
 #include <string.h>

@@ -4,7 +4,6 @@
 #include "wheelyard/compat/doctor/failure.h"
 #include "wheelyard/matrix/recipe.h"
 #include "wheelyard/util/base/embedded.h"
-#include "wheelyard/util/net/http.h"
 #include "wheelyard/util/os/process.h"
 #include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/tree.h"

@@ -5,7 +5,6 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/compat/wheel/torch_profile.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/net/http.h"
 #include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/tree.h"
 
