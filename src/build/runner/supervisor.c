@@ -1,10 +1,15 @@
 #include "wheelyard/build/runner/supervisor.h"
 
+#include "wheelyard/protocol/secrets.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/system.h"
 
 #define WATCH_MS 1000
+
+/* What is sent of a long log, and the margin in which a secret that lies across a cut is found. */
+#define KEPT_HEAD_BYTES (WY_MAX_LOG_HEAD_BYTES + WY_MAX_SECRET_PIECE_BYTES)
+#define KEPT_TAIL_BYTES (WY_MAX_LOG_TAIL_BYTES + WY_MAX_SECRET_PIECE_BYTES)
 
 struct WySupervisor {
     WyChild *child;
@@ -38,7 +43,7 @@ static void on_watch(uv_timer_t *watch)
 {
     WySupervisor *s = watch->data;
     int64_t size = wy_file_size(s->progress);
-    int64_t middle = size - WY_MAX_LOG_HEAD_BYTES - WY_MAX_LOG_TAIL_BYTES;
+    int64_t middle = size - KEPT_HEAD_BYTES - KEPT_TAIL_BYTES;
     s->silent_s = size == s->progress_size ? s->silent_s + 1 : 0;
     s->progress_size = size;
     s->timed_out =
@@ -46,7 +51,7 @@ static void on_watch(uv_timer_t *watch)
     if (s->timed_out)
         wy_supervisor_kill(s);
     else if (s->trim_log && s->silent_s == 0 && middle > 0)
-        wy_file_discard(s->progress, WY_MAX_LOG_HEAD_BYTES, middle);
+        wy_file_discard(s->progress, KEPT_HEAD_BYTES, middle);
 }
 
 WySupervisor *wy_supervisor_start(uv_loop_t *loop, const WySupervision *options, GError **error)

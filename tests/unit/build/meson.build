@@ -3,4 +3,5 @@ unit_tests += {
   'msvc': files('msvc.c'),
   'redist': files('redist.c'),
   'saved_workspace': files('saved_workspace.c'),
+  'supervisor': files('supervisor.c'),
 }
