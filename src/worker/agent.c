@@ -146,10 +146,10 @@ static void on_gc_exited(const char *how, void *agent)
 
 static void start_gc(WyAgent *agent)
 {
-    const WyWorkerConfig *config = agent->attempts.workspace->config;
+    const WyWorkspace *workspace = agent->attempts.workspace;
     g_autofree char *log = wy_system_cache_path("gc.log");
-    g_autoptr(GPtrArray) argv = wy_strings_of(wy_system_program(), "gc");
-    wy_strings_addf(argv, "--max-size=%.9fG", (double)config->max_cache / WY_GIB);
+    g_autoptr(GPtrArray) argv = wy_strings_of(workspace->program, "gc");
+    wy_strings_addf(argv, "--max-size=%.9fG", (double)workspace->config->max_cache / WY_GIB);
     remove(log);
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF);
     agent->gc = wy_child_start(agent->attempts.loop, &(WyCommand){argv, env}, log, on_gc_exited,

@@ -88,7 +88,7 @@ WyRun *wy_run_start(uv_loop_t *loop, const WyWorkspace *workspace, const char *f
     g_autoptr(GPtrArray) argv =
         workspace->container
             ? wy_container_command(workspace->container, run->name, "attempt", folder)
-            : wy_strings_of(wy_system_program(), "attempt", folder);
+            : wy_strings_of(workspace->program, "attempt", folder);
     g_autoptr(GHashTable) env = wy_variables_of_attempt(workspace->config);
     g_autofree char *log = wy_path(folder, WY_ATTEMPT_LOG);
     const WySupervision options = {.argv = argv,

@@ -99,7 +99,8 @@ WyWorkspace *wy_workspace_open(WyWorkerConfig *config, const char *stem, GError 
     g_clear_pointer(&config->token_file, g_free);
 
     g_autoptr(WyWorkspace) workspace = g_new(WyWorkspace, 1);
-    *workspace = (WyWorkspace){config, .secrets = wy_variables_secrets(config)};
+    *workspace = (WyWorkspace){config, .program = wy_system_program(),
+                               .secrets = wy_variables_secrets(config)};
     int number = claim_folder(workspace, stem, error);
     if (!number)
         return NULL;

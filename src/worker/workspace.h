@@ -13,6 +13,7 @@ typedef struct WyContainer WyContainer;
 typedef struct {
     WyWorkerConfig *config;
     WyCapabilities *capabilities;
+    const char *program; /* looked up at the start, as an upgrade may replace the file */
     char *folder;
     GPtrArray *secrets; /* the worker's own, which never leave it */
     WyLock *lock;
