@@ -2,7 +2,6 @@
 #include "private.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
-#include "wheelyard/util/base/limits.h"
 
 #include <string.h>
 

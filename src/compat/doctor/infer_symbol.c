@@ -5,8 +5,6 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 
-#include <string.h>
-
 static bool is_whole(const char *symbol)
 {
     g_autofree char *name = wy_symbol_demangle(symbol);

@@ -4,7 +4,6 @@
 
 #include "rules.h"
 #include "wheelyard/compat/stack/gpu.h"
-#include "wheelyard/util/formats/version.h"
 
 #include <string.h>
 

@@ -4,7 +4,6 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define CONSIDERED 24 /* of each kind of near wheel, from the newest */

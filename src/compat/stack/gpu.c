@@ -3,7 +3,6 @@
 #include "wheelyard/util/formats/yaml.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const WyField wy_gpu_generation_fields[] = {
     WY_FIELD(WyGpuGeneration, capability),

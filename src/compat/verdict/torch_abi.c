@@ -4,7 +4,6 @@
  */
 #include "judge.h"
 
-#include "wheelyard/compat/stack/marker.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/formats/yaml.h"
 

@@ -3,7 +3,6 @@
 #include "wheelyard/compat/binary/binary.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/limits.h"
-#include "wheelyard/util/base/text.h"
 
 #include <glib/gstdio.h>
 #include <isa-l/crc.h>

@@ -1,7 +1,6 @@
 #include "wheelyard/util/base/file.h"
 
 #include "wheelyard/util/base/limits.h"
-#include "wheelyard/util/base/list.h"
 #include "wheelyard/util/base/text.h"
 
 #include <glib/gstdio.h>

@@ -3,8 +3,6 @@
 
 #include "wheelyard/util/base/embedded.h"
 
-#include <string.h>
-
 #define AT(Type) WY_FIELD_IN(Type, record, field)
 
 static bool key_is(const WyYaml *key, const char *name)

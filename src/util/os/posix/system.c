@@ -2,8 +2,6 @@
 
 #include "../platform.h"
 #include "wheelyard/util/base/file.h"
-#include "wheelyard/util/base/text.h"
-#include "wheelyard/util/os/process.h"
 
 #include <locale.h>
 #include <signal.h>
