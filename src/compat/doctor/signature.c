@@ -21,7 +21,6 @@ static char *parse_cause(const char *text, GError **error)
 
 static const char *const inference_names[] = {"nothing", "symbol", "library", "importer", NULL};
 
-WY_DECLARE_RECORD(WySignature, signature_row);
 static const WyField signature_row_fields[] = {
     WY_FIELD_WITH(WySignature, pattern, .required = true, .parse = parse_pattern),
     WY_FIELD(WySignature, beside),
@@ -32,9 +31,8 @@ static const WyField signature_row_fields[] = {
     WY_FIELD(WySignature, fix),
     {0},
 };
-WY_DEFINE_RECORD(WySignature, signature_row);
+static const WyRecordType signature_row_type = {sizeof(WySignature), signature_row_fields};
 
-WY_DECLARE_RECORD(WyRemedy, remedy_row);
 static const WyField remedy_row_fields[] = {
     WY_ENUM(WyRemedy, cause, wy_cause_names),
     WY_FIELD_WITH(WyRemedy, fix, .required = true),
@@ -42,7 +40,7 @@ static const WyField remedy_row_fields[] = {
     WY_FIELD(WyRemedy, wheel),
     {0},
 };
-WY_DEFINE_RECORD(WyRemedy, remedy_row);
+static const WyRecordType remedy_row_type = {sizeof(WyRemedy), remedy_row_fields};
 
 typedef struct {
     GPtrArray *signatures, *remedies, *cuda_modules;

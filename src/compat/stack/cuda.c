@@ -8,7 +8,6 @@
 typedef struct {
     char *cuda, *linux_driver, *windows_driver, *ptx;
 } Pairing;
-WY_DECLARE_RECORD(Pairing, cuda_pairing);
 
 static const WyField cuda_pairing_fields[] = {
     WY_FIELD(Pairing, cuda),
@@ -17,18 +16,16 @@ static const WyField cuda_pairing_fields[] = {
     WY_FIELD(Pairing, ptx),
     {0},
 };
-WY_DEFINE_RECORD(Pairing, cuda_pairing);
+static const WyRecordType cuda_pairing_type = {sizeof(Pairing), cuda_pairing_fields};
 
-WY_DECLARE_RECORD(WyCudaLibrary, cuda_library);
 static const WyField cuda_library_fields[] = {
     WY_FIELD(WyCudaLibrary, stem),
     WY_FIELD(WyCudaLibrary, package),
     WY_FIELD(WyCudaLibrary, follows_cuda),
     {0},
 };
-WY_DEFINE_RECORD(WyCudaLibrary, cuda_library);
+static const WyRecordType cuda_library_type = {sizeof(WyCudaLibrary), cuda_library_fields};
 
-WY_DECLARE_RECORD(WyCudaComponent, cuda_component);
 static const WyField cuda_component_fields[] = {
     WY_FIELD(WyCudaComponent, index),
     WY_FIELD(WyCudaComponent, conda),
@@ -36,7 +33,7 @@ static const WyField cuda_component_fields[] = {
     WY_FIELD(WyCudaComponent, usual),
     {0},
 };
-WY_DEFINE_RECORD(WyCudaComponent, cuda_component);
+static const WyRecordType cuda_component_type = {sizeof(WyCudaComponent), cuda_component_fields};
 
 typedef struct {
     GPtrArray *toolkits, *runtimes, *libraries, *components;

@@ -10,14 +10,13 @@ typedef struct {
     char *glibc;
     GHashTable *newest; /* a series of symbol versions, such as GCC, to its newest */
 } Baseline;
-WY_DECLARE_RECORD(Baseline, system_baseline);
 
 static const WyField system_baseline_fields[] = {
     WY_FIELD(Baseline, glibc),
     WY_FIELD(Baseline, newest),
     {0},
 };
-WY_DEFINE_RECORD(Baseline, system_baseline);
+static const WyRecordType system_baseline_type = {sizeof(Baseline), system_baseline_fields};
 
 typedef struct {
     GPtrArray *runtime, *desktop, *python, *driver, *plain_packages, *manylinux;

@@ -13,7 +13,6 @@ typedef struct {
     GPtrArray *unsure, *not_on_pypi, *unlabelled, *old_abi;
     bool open;
 } Minor;
-WY_DECLARE_RECORD(Minor, torch_minor);
 
 static const WyField torch_minor_fields[] = {
     WY_FIELD(Minor, minor),     WY_FIELD(Minor, pypi),    WY_FIELD(Minor, pypi_aarch64),
@@ -22,13 +21,12 @@ static const WyField torch_minor_fields[] = {
     WORDS(Minor, python_linux), WORDS(Minor, unsure),     WORDS(Minor, not_on_pypi),
     WORDS(Minor, unlabelled),   WORDS(Minor, old_abi),    {0},
 };
-WY_DEFINE_RECORD(Minor, torch_minor);
+static const WyRecordType torch_minor_type = {sizeof(Minor), torch_minor_fields};
 
 typedef struct {
     char *torch, *cuda, *os;
     GPtrArray *cubin;
 } GpuRow;
-WY_DECLARE_RECORD(GpuRow, torch_gpu_row);
 
 static const WyField torch_gpu_row_fields[] = {
     WY_FIELD(GpuRow, torch),
@@ -37,7 +35,7 @@ static const WyField torch_gpu_row_fields[] = {
     WORDS(GpuRow, cubin),
     {0},
 };
-WY_DEFINE_RECORD(GpuRow, torch_gpu_row);
+static const WyRecordType torch_gpu_row_type = {sizeof(GpuRow), torch_gpu_row_fields};
 
 typedef struct {
     GPtrArray *versions, *gpu_code;

@@ -127,14 +127,13 @@ typedef struct {
     char *minor;
     GHashTable *lines; /* a header's file name to its line numbers, with spaces between */
 } Headers;
-WY_DECLARE_RECORD(Headers, minor_headers);
 
 static const WyField minor_headers_fields[] = {
     WY_FIELD(Headers, minor),
     WY_FIELD(Headers, lines),
     {0},
 };
-WY_DEFINE_RECORD(Headers, minor_headers);
+static const WyRecordType minor_headers_type = {sizeof(Headers), minor_headers_fields};
 
 typedef struct {
     GPtrArray *minors;

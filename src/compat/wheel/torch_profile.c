@@ -2,30 +2,15 @@
 
 #include "wheelyard/compat/wheel/archive.h"
 
-struct WyTorchWheels {
-    char *version_py, *init_py;
-    GPtrArray *binaries;
-    GHashTable *hashes, *sources;
+static const WyField wy_torch_wheels_fields[] = {
+    WY_FIELD(WyTorchWheels, version_py),
+    WY_FIELD(WyTorchWheels, init_py),
+    WY_RECORDS(WyTorchWheels, binaries, wy_binary_type),
+    WY_FIELD(WyTorchWheels, hashes),
+    WY_FIELD(WyTorchWheels, sources),
+    {0},
 };
-
-WyTorchWheels *wy_torch_wheels_new(void)
-{
-    WyTorchWheels *wheels = g_new0(WyTorchWheels, 1);
-    wheels->binaries = wy_record_list(&wy_binary_type);
-    wheels->hashes = wy_map_new();
-    wheels->sources = wy_map_new();
-    return wheels;
-}
-
-void wy_torch_wheels_free(WyTorchWheels *wheels)
-{
-    g_free(wheels->version_py);
-    g_free(wheels->init_py);
-    g_ptr_array_unref(wheels->binaries);
-    g_hash_table_unref(wheels->hashes);
-    g_hash_table_unref(wheels->sources);
-    g_free(wheels);
-}
+WY_DEFINE_RECORD(WyTorchWheels, wy_torch_wheels);
 
 static void keep_source(WyArchive *archive, const char *name, char **text)
 {

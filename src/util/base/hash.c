@@ -17,11 +17,6 @@ WyHash *wy_hash_new(void)
     return hash;
 }
 
-void wy_hash_free(WyHash *hash)
-{
-    g_free(hash);
-}
-
 void wy_hash_add(WyHash *hash, const void *data, size_t size)
 {
     SHA256_Update(&hash->context, data, size);

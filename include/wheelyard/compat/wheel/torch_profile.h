@@ -3,11 +3,12 @@
 
 #include "wheelyard/compat/torch/profile.h"
 
-typedef struct WyTorchWheels WyTorchWheels;
-
-WyTorchWheels *wy_torch_wheels_new(void);
-void wy_torch_wheels_free(WyTorchWheels *wheels);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyTorchWheels, wy_torch_wheels_free)
+typedef struct {
+    char *version_py, *init_py;
+    GPtrArray *binaries;
+    GHashTable *hashes, *sources;
+} WyTorchWheels;
+WY_DECLARE_RECORD(WyTorchWheels, wy_torch_wheels);
 
 /* The file is not needed once this returns. */
 bool wy_torch_wheels_add(WyTorchWheels *wheels, const char *path, const char *filename,

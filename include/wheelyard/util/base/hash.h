@@ -6,8 +6,7 @@
 typedef struct WyHash WyHash;
 
 WyHash *wy_hash_new(void);
-void wy_hash_free(WyHash *hash);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyHash, wy_hash_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyHash, g_free)
 
 void wy_hash_add(WyHash *hash, const void *data, size_t size);
 /* The same, as a WySink. */
