@@ -57,8 +57,7 @@ static bool check_source(WyMatrix *matrix, GError **error)
 
     if (source->path || is_file)
         wy_strings_add(matrix->paths, source->path ? source->path : source->sdist);
-    WY_EACH (const char, patch, source->patches)
-        wy_strings_add(matrix->paths, patch);
+    wy_strings_extend(matrix->paths, source->patches);
     return true;
 }
 

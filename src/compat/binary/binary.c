@@ -51,8 +51,8 @@ bool wy_gpu_code_is_empty(const WyGpuCode *code)
 
 static int compare_archs(const void *a, const void *b)
 {
-    long difference = strtol(a, NULL, 10) - strtol(b, NULL, 10);
-    return difference ? (difference > 0) - (difference < 0) : strcmp(a, b);
+    long x = strtol(a, NULL, 10), y = strtol(b, NULL, 10);
+    return x == y ? strcmp(a, b) : WY_ORDER(x, y);
 }
 
 static void merge_archs(GPtrArray *into, const GPtrArray *more)

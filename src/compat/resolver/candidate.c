@@ -74,13 +74,6 @@ bool wy_tags_admit(const char *tags, const WyStack *stack)
     return obstacles->len == 0;
 }
 
-bool wy_pin_admits(const char *pin, const WyStack *stack)
-{
-    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
-    g_autofree char *labelled = g_strjoin("+", stack->torch, cuda_tag, NULL);
-    return !stack->torch || wy_specifier_admits(pin, labelled);
-}
-
 static void filter_values(GPtrArray *values, bool (*admits)(const char *, const WyStack *),
                           const WyStack *stack)
 {

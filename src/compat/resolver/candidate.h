@@ -56,7 +56,6 @@ WyRejection *wy_candidate_reject(const WyCandidate *candidate);
 
 /* `tags` is the end of a wheel's name, "python-abi-platform". */
 bool wy_tags_admit(const char *tags, const WyStack *stack);
-bool wy_pin_admits(const char *pin, const WyStack *stack);
 
 WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *question);
 

@@ -47,8 +47,7 @@ static WyDownload *download_of(const WyWheel *wheel, const WyQuestion *question)
     return download;
 }
 
-/* A wheel is required by its URL, since pip would prefer a newer version on PyPI to an extra index.
- */
+/* It is required by its URL, since pip would prefer a newer version on PyPI to an extra index. */
 static void add_wheel(WyMatch *match, const WyWheel *wheel, const WyQuestion *question)
 {
     WyDownload *download = download_of(wheel, question);
@@ -76,7 +75,7 @@ static void add_torch(WyMatch *match, const WyBuildConfig *built_for, const WySt
     g_autofree char *python = stack->python ? wy_python_minor(stack->python) : NULL;
     const WyBuildConfig config = {
         .torch = (char *)torch, .cuda = (char *)cuda, .python = python, .os = (char *)platform};
-    if (!cuda || stack->foreign || wy_stack_is_prerelease(stack) || wy_torch_is_on_pypi(&config))
+    if (!cuda || !wy_stack_is_official(stack) || wy_torch_is_on_pypi(&config))
         return;
     match->torch_backend = wy_cuda_tag(cuda);
     match->torch_index = wy_torch_index_url(cuda);

@@ -72,7 +72,7 @@ static int compare_distances(const void *a, const void *b)
 {
     const WyCandidate *x = a, *y = b;
     int order = distance(x) - distance(y);
-    return order ? order : (x->torch_gap > y->torch_gap) - (x->torch_gap < y->torch_gap);
+    return order ? order : WY_ORDER(x->torch_gap, y->torch_gap);
 }
 
 static bool judge(WyCandidate *candidate, const WyQuestion *question, const WyStack *stack)

@@ -51,7 +51,7 @@ static int compare_build_tags(const char *a, const char *b)
         return (a != NULL) - (b != NULL);
     char *rest_a, *rest_b;
     guint64 x = g_ascii_strtoull(a, &rest_a, 10), y = g_ascii_strtoull(b, &rest_b, 10);
-    return x == y ? strcmp(rest_a, rest_b) : (x > y) - (x < y);
+    return x == y ? strcmp(rest_a, rest_b) : WY_ORDER(x, y);
 }
 
 int wy_precedence_compare(const char *a, const char *b, const char *python)
@@ -62,7 +62,7 @@ int wy_precedence_compare(const char *a, const char *b, const char *python)
     if (order)
         return order;
     long gap = tag_rank(x, python) - tag_rank(y, python);
-    return gap ? (gap > 0) - (gap < 0) : compare_build_tags(x->build, y->build);
+    return gap ? WY_ORDER(gap, 0) : compare_build_tags(x->build, y->build);
 }
 
 bool wy_precedence_contends(const char *rival, const char *filename, const char *python)

@@ -38,8 +38,7 @@ static bool is_for_this_torch(const WyCandidate *candidate, const WyStack *stack
     return named && stack->torch && wy_version_same_prefix(named, stack->torch, 2);
 }
 
-/* The verdict has no such finding if the kernels come from a library or are compiled at run time.
- */
+/* There is no such finding if the kernels come from a library or are compiled at run time. */
 static bool is_cpu_only(const WyCandidate *candidate)
 {
     WY_EACH (const WyFinding, finding, candidate->verdict->findings)
@@ -85,11 +84,6 @@ static int affinity(const WyCandidate *candidate, const WyStack *stack)
            (cuda_tag && strstr(label_of(candidate), cuda_tag));
 }
 
-static int compare_numbers(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static bool share_a_channel(const WyWheel *a, const WyWheel *b)
 {
     return a->published_at && b->published_at && wy_equal(a->channel, b->channel);
@@ -99,23 +93,23 @@ static bool share_a_channel(const WyWheel *a, const WyWheel *b)
 static int compare_siblings(const WyCandidate *a, const WyCandidate *b, const WyStack *stack)
 {
     const WyBuildConfig *x = a->wheel->target, *y = b->wheel->target;
-    int order = compare_numbers(a->verdict->verdict, b->verdict->verdict);
+    int order = WY_ORDER(a->verdict->verdict, b->verdict->verdict);
     if (!order && share_a_channel(a->wheel, b->wheel))
         order = wy_precedence_compare(a->wheel->filename, b->wheel->filename, stack->python);
     order = order ? order : affinity(a, stack) - affinity(b, stack);
     if (!order && x && y)
         order = wy_version_compare(x->torch, y->torch);
-    return order ? order : compare_numbers(a->wheel->build, b->wheel->build);
+    return order ? order : WY_ORDER(a->wheel->build, b->wheel->build);
 }
 
 int wy_candidate_compare(const WyCandidate *a, const WyCandidate *b, const WyStack *stack)
 {
-    int order = compare_numbers(a->flaws, b->flaws);
+    int order = WY_ORDER(a->flaws, b->flaws);
     order = order ? order : wy_version_compare(b->wheel->version, a->wheel->version);
     order = order ? order : a->confirmed - b->confirmed;
     if (!order && a->confirmed)
         order = compare_siblings(b, a, stack);
-    return order ? order : compare_numbers(b->wheel->id, a->wheel->id);
+    return order ? order : WY_ORDER(b->wheel->id, a->wheel->id);
 }
 
 WyRejection *wy_candidate_pass_over(const WyCandidate *candidate, unsigned lesser)

@@ -16,8 +16,7 @@ struct WyRanking {
     GPtrArray *unfit;   /* WyCandidate: the first few */
 };
 
-/* The key of the stack's torch, unless something else in the stack could supply a missing library.
- */
+/* The key of the stack's torch, unless the rest of the stack could supply a missing library. */
 static char *cached_verdict_key_of(const WyQuestion *question)
 {
     const WyStack *stack = question->stack;

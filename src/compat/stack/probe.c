@@ -21,6 +21,12 @@ static const WyField wy_probe_fields[] = {
 };
 WY_DEFINE_RECORD(WyProbe, wy_probe);
 
+GString *wy_site_read(const char *site, const char *folder, const char *name, GError **error)
+{
+    g_autofree char *path = wy_path(site, folder, name);
+    return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
+}
+
 static char *assigned(const char *version_py, const char *name)
 {
     g_autofree char *pattern = g_strdup_printf("(?m)^%s\\b[^=\n]*= *['\"]([^'\"\n]+)", name);
@@ -59,8 +65,8 @@ static void read_torch(WyProbe *probe)
     }
     /* PyTorch's own wheels all carry their build as a label in this file. */
     g_autofree char *version = assigned(text->str, "__version__");
-    g_autofree char *build =
-        strchr(version, '+') ? wy_stack_build_of_label(strchr(version, '+') + 1) : NULL;
+    const char *label = strchr(version, '+');
+    g_autofree char *build = label ? wy_stack_build_of_label(label + 1) : NULL;
     stack->foreign = !build && wy_equal(stack->os, "linux") && wy_equal(stack->arch, "x86_64");
 }
 
@@ -95,10 +101,8 @@ static WyProbe *probe_site(const char *site, GError **error)
     g_autoptr(GPtrArray) names = wy_folder_list(site);
     g_autoptr(GPtrArray) tag = NULL;
     WY_EACH (const char, name, names) {
-        g_autofree char *path = wy_path(site, name, "WHEEL");
-        g_autoptr(GString) text = !tag && wy_matches("^torch-.*\\.dist-info$", name)
-                                      ? wy_file_read(path, WY_MAX_METADATA_BYTES, NULL)
-                                      : NULL;
+        bool is_wanted = !tag && wy_matches("^torch-.*\\.dist-info$", name);
+        g_autoptr(GString) text = is_wanted ? wy_site_read(site, name, "WHEEL", NULL) : NULL;
         if (text)
             tag = wy_captures("(?m)^Tag: cp3(\\d+)-\\w+?(t?)-(\\S+)", text->str);
     }

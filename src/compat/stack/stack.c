@@ -269,6 +269,13 @@ bool wy_stack_is_official(const WyStack *stack)
     return !stack->foreign && !wy_stack_is_prerelease(stack);
 }
 
+bool wy_pin_admits(const char *pin, const WyStack *stack)
+{
+    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
+    g_autofree char *labelled = g_strjoin("+", stack->torch, cuda_tag, NULL);
+    return !stack->torch || wy_specifier_admits(pin, labelled);
+}
+
 char *wy_stack_describe_torch(const WyStack *stack)
 {
     g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);

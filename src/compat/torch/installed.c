@@ -2,8 +2,8 @@
 #include "wheelyard/compat/torch/profile.h"
 
 #include "wheelyard/compat/stack/libraries.h"
+#include "wheelyard/compat/stack/probe.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/base/limits.h"
 
 typedef struct {
     const char *site;
@@ -57,16 +57,11 @@ static void add_needed(Scan *scan, const WyBinary *binary, const char *needed)
     }
 }
 
-static GString *read_source(const char *site, const char *name, GError **error)
-{
-    g_autofree char *path = wy_path(site, "torch", name);
-    return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
-}
-
 WyProfileBuilder *wy_profile_builder_read_installed(const char *site, GError **error)
 {
-    g_autoptr(GString) version_py = read_source(site, "version.py", error);
-    g_autoptr(GString) init_py = version_py ? read_source(site, "__init__.py", error) : NULL;
+    g_autoptr(GString) version_py = wy_site_read(site, "torch", "version.py", error);
+    g_autoptr(GString) init_py =
+        version_py ? wy_site_read(site, "torch", "__init__.py", error) : NULL;
     if (!init_py)
         return NULL;
 

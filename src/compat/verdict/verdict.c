@@ -109,9 +109,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
 
     wy_judge_torch_minor(judge);
     g_autofree char *pin = wy_manifest_torch_pin(judge->manifest);
-    g_autofree char *cuda_tag = wy_cuda_tag(stack->cuda);
-    g_autofree char *labelled = g_strjoin("+", stack->torch, cuda_tag, NULL);
-    if (pin && stack->torch && !wy_specifier_admits(pin, labelled))
+    if (pin && !wy_pin_admits(pin, stack))
         wy_judge_find(
             judge, WY_FINDING_NOTE, WY_CAUSE_TORCH_VERSION, "torch",
             "it requires torch%s, so installing it with its dependencies would replace %s", pin,

@@ -1,10 +1,10 @@
 #include "wheelyard/compat/wheel/manifest.h"
 
 #include "dist_info.h"
+#include "wheelyard/compat/stack/probe.h"
 #include "wheelyard/compat/wheel/archive.h"
 #include "wheelyard/compat/wheel/name.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"
 
@@ -214,19 +214,13 @@ WyManifest *wy_manifest_read_cached(const char *path, GError **error)
     return manifest;
 }
 
-static GString *read_info(const char *site, const char *dist_info, const char *name, GError **error)
-{
-    g_autofree char *path = wy_path(site, dist_info, name);
-    return wy_file_read(path, WY_MAX_METADATA_BYTES, error);
-}
-
 WyManifest *wy_manifest_read_installed(const char *site, const char *dist_info, GError **error)
 {
-    g_autoptr(GString) metadata = read_info(site, dist_info, "METADATA", error);
-    g_autoptr(GString) record = metadata ? read_info(site, dist_info, "RECORD", error) : NULL;
+    g_autoptr(GString) metadata = wy_site_read(site, dist_info, "METADATA", error);
+    g_autoptr(GString) record = metadata ? wy_site_read(site, dist_info, "RECORD", error) : NULL;
     if (!record)
         return NULL;
-    g_autoptr(GString) wheel = read_info(site, dist_info, "WHEEL", NULL);
+    g_autoptr(GString) wheel = wy_site_read(site, dist_info, "WHEEL", NULL);
 
     g_autoptr(WyManifest) manifest = wy_manifest_new();
     manifest->filename = g_strdup(dist_info);

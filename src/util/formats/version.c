@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static bool is_separator(char c)
 {
     return c == '.' || c == '-' || c == '_';
@@ -115,9 +113,9 @@ char *wy_version_format(const WyVersion *version)
 
 static int compare_release(const WyVersion *a, const WyVersion *b, int parts)
 {
-    int order = ORDER(a->epoch, b->epoch);
+    int order = WY_ORDER(a->epoch, b->epoch);
     for (int i = 0; i < parts && order == 0; i++)
-        order = ORDER(a->release[i], b->release[i]);
+        order = WY_ORDER(a->release[i], b->release[i]);
     return order;
 }
 
@@ -132,10 +130,10 @@ static int phase(const WyVersion *version)
 static int compare_public(const WyVersion *a, const WyVersion *b)
 {
     int order = compare_release(a, b, WY_VERSION_PARTS);
-    order = order ? order : ORDER(phase(a), phase(b));
-    order = order ? order : ORDER(a->pre, b->pre);
-    order = order ? order : ORDER(a->post, b->post);
-    return order ? order : ORDER((uint64_t)a->dev, (uint64_t)b->dev); /* no .dev sorts last */
+    order = order ? order : WY_ORDER(phase(a), phase(b));
+    order = order ? order : WY_ORDER(a->pre, b->pre);
+    order = order ? order : WY_ORDER(a->post, b->post);
+    return order ? order : WY_ORDER((uint64_t)a->dev, (uint64_t)b->dev); /* no .dev sorts last */
 }
 
 static int compare_local(const char *a, const char *b)
@@ -143,16 +141,16 @@ static int compare_local(const char *a, const char *b)
     while (*a && *b) {
         size_t m = strcspn(a, "."), n = strcspn(b, ".");
         bool a_number = strspn(a, "0123456789") == m, b_number = strspn(b, "0123456789") == n;
-        int order = ORDER(a_number, b_number);
-        order = order || !a_number ? order : ORDER(m, n);
+        int order = WY_ORDER(a_number, b_number);
+        order = order || !a_number ? order : WY_ORDER(m, n);
         order = order ? order : strncmp(a, b, MIN(m, n));
-        order = order ? order : ORDER(m, n);
+        order = order ? order : WY_ORDER(m, n);
         if (order)
             return order;
         a += m + (a[m] == '.');
         b += n + (b[n] == '.');
     }
-    return ORDER(*a != '\0', *b != '\0');
+    return WY_ORDER(*a != '\0', *b != '\0');
 }
 
 int wy_version_compare(const char *a, const char *b)
@@ -160,7 +158,7 @@ int wy_version_compare(const char *a, const char *b)
     WyVersion x, y;
     bool x_valid = wy_version_parse(a, &x), y_valid = wy_version_parse(b, &y);
     if (!x_valid || !y_valid)
-        return ORDER(x_valid, y_valid);
+        return WY_ORDER(x_valid, y_valid);
     int order = compare_public(&x, &y);
     return order ? order : compare_local(x.local, y.local);
 }

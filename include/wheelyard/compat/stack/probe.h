@@ -18,5 +18,8 @@ WY_DECLARE_RECORD(WyProbe, wy_probe);
  */
 WyProbe *wy_probe_run(const char *python, GHashTable *env, GError **error);
 
+/* A file such as torch/version.py under site-packages, of up to WY_MAX_METADATA_BYTES. */
+GString *wy_site_read(const char *site, const char *folder, const char *name, GError **error);
+
 /* The version and build that the text of torch/version.py gives. False if it gives no version. */
 bool wy_probe_parse_version(const char *version_py, char **torch, char **cuda);

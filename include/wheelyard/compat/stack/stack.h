@@ -76,6 +76,8 @@ const char *wy_stack_platform(const WyStack *stack);
 bool wy_stack_is_prerelease(const WyStack *stack);
 /* Whether its torch is, for all that is known, PyTorch's own wheel of a stable version. */
 bool wy_stack_is_official(const WyStack *stack);
+/* Whether a specifier admits its torch, with its label. An unknown torch passes. */
+bool wy_pin_admits(const char *pin, const WyStack *stack);
 
 /* "torch 2.13.0+cu130", or "torch" if it is unknown. */
 char *wy_stack_describe_torch(const WyStack *stack);

@@ -5,6 +5,9 @@
 
 #define WY_VERSION_PARTS 8
 
+/* -1, 0 or 1, as the first number is below, equal to or above the second. */
+#define WY_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* Drivers, glibc and CUDA are numbered in ways that PEP 440 also orders rightly. */
 typedef struct {
     int64_t epoch;
