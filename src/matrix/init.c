@@ -1,5 +1,6 @@
 #include "wheelyard/matrix/init.h"
 
+#include "wheelyard/compat/resolver/precedence.h"
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/compat/torch/profile_set.h"
 #include "wheelyard/util/base/embedded.h"
@@ -189,9 +190,7 @@ static char *choose_pythons(const char *range, char *torch, const char *cuda)
     g_autoptr(GPtrArray) pythons = wy_strings_new();
     for (int minor = OLDEST_PYTHON; minor <= NEWEST_PYTHON; minor++) {
         g_autofree char *python = g_strdup_printf("3.%d", minor);
-        g_autofree char *latest = g_strconcat(python, ".99", NULL);
-        if ((wy_specifier_admits(range, python) || wy_specifier_admits(range, latest)) &&
-            was_shipped(torch, cuda, python))
+        if (wy_requires_python_admits(range, python) && was_shipped(torch, cuda, python))
             wy_strings_add(pythons, python);
     }
     return pythons->len ? wy_strings_join(pythons, ", ") : g_strdup(wy_torch_usual_python(torch));

@@ -179,22 +179,6 @@ static WyCursor section_data(WyCursor file, WyCursor header)
     return wy_cursor_view(file, wy_cursor_u64(header, 24), wy_cursor_u64(header, 32));
 }
 
-static Table *table_for(Elf *elf, uint32_t type)
-{
-    switch (type) {
-    case SHT_DYNAMIC:
-        return &elf->dynamic;
-    case SHT_DYNSYM:
-        return &elf->symbols;
-    case SHT_VERNEED:
-        return &elf->needs;
-    case SHT_VERDEF:
-        return &elf->definitions;
-    default:
-        return NULL;
-    }
-}
-
 static void read_sections(Elf *elf, WyCursor file)
 {
     uint64_t count = wy_cursor_u16(file, 60);
@@ -208,7 +192,11 @@ static void read_sections(Elf *elf, WyCursor file)
         WyCursor header = section_header(headers, i);
         uint32_t type = wy_cursor_u32(header, 4);
         g_autofree char *name = wy_cursor_string(names, wy_cursor_u32(header, 0));
-        Table *table = table_for(elf, type);
+        Table *table = type == SHT_DYNAMIC   ? &elf->dynamic
+                       : type == SHT_DYNSYM  ? &elf->symbols
+                       : type == SHT_VERNEED ? &elf->needs
+                       : type == SHT_VERDEF  ? &elf->definitions
+                                             : NULL;
         if (table) {
             table->data = section_data(file, header);
             table->strings = section_data(file, section_header(headers, wy_cursor_u32(header, 40)));

@@ -20,24 +20,19 @@ static const WyField wy_environment_check_fields[] = {
 };
 WY_DEFINE_RECORD(WyEnvironmentCheck, wy_environment_check);
 
-static void follow_rpath(WyStack *stack, const char *site, const WyBinary *binary)
-{
-    WY_EACH (const char, rpath, binary->rpath) {
-        g_autofree char *relative = site ? wy_binary_origin_folder(binary, rpath) : NULL;
-        g_autofree char *folder = relative ? wy_path(site, relative) : g_strdup(rpath);
-        WY_EACH (const char, needed, binary->needed) {
-            g_autofree char *path = wy_path(folder, needed);
-            if (g_path_is_absolute(path) && wy_file_exists(path))
-                wy_strings_add(stack->libraries, needed);
-        }
-    }
-}
-
 void wy_environment_check_follow_rpaths(WyStack *stack, const char *site,
                                         const WyManifest *manifest)
 {
     WY_EACH (const WyBinary, binary, manifest->binaries)
-        follow_rpath(stack, site, binary);
+        WY_EACH (const char, rpath, binary->rpath) {
+            g_autofree char *relative = site ? wy_binary_origin_folder(binary, rpath) : NULL;
+            g_autofree char *folder = relative ? wy_path(site, relative) : g_strdup(rpath);
+            WY_EACH (const char, needed, binary->needed) {
+                g_autofree char *path = wy_path(folder, needed);
+                if (g_path_is_absolute(path) && wy_file_exists(path))
+                    wy_strings_add(stack->libraries, needed);
+            }
+        }
 }
 
 /* torch. */

@@ -95,19 +95,6 @@ static bool set_os(WyStack *stack, const char *text, GError **error)
     return true;
 }
 
-static bool add_named_gpu(WyStack *stack, const char *text, GError **error)
-{
-    g_autofree char *capability = wy_gpu_capability(text);
-    if (!capability)
-        return wy_fail(
-            error, WY_ERROR_INPUT,
-            "cannot tell which GPU \"%s\" is; give its compute capability, as printed by "
-            "nvidia-smi --query-gpu=compute_cap --format=csv",
-            text);
-    wy_stack_add_gpu(stack, text, capability);
-    return true;
-}
-
 /* Commas and spaces may be within one name, as in "A100 80" or "A100, 40960 MiB". */
 static GPtrArray *split_gpus(const char *text)
 {
@@ -125,9 +112,15 @@ static GPtrArray *split_gpus(const char *text)
 static bool set_gpus(WyStack *stack, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) names = split_gpus(text);
-    WY_EACH (const char, name, names)
-        if (!add_named_gpu(stack, name, error))
-            return false;
+    WY_EACH (const char, name, names) {
+        g_autofree char *capability = wy_gpu_capability(name);
+        if (!capability)
+            return wy_fail(error, WY_ERROR_INPUT,
+                           "cannot tell which GPU \"%s\" is; give its compute capability, as "
+                           "printed by nvidia-smi --query-gpu=compute_cap --format=csv",
+                           name);
+        wy_stack_add_gpu(stack, name, capability);
+    }
     return true;
 }
 

@@ -138,14 +138,15 @@ bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GE
 }
 
 /* Adds the name, size and time of each file under a folder, down to `depth` folders below it. */
-static void add_fingerprint(WyHash *hash, const char *folder, int depth)
+static void add_fingerprint(WyHash *hash, const char *parent, const char *relative, int depth)
 {
+    g_autofree char *folder = wy_path(parent, relative);
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         g_autofree char *path = wy_path(folder, name);
         GStatBuf status;
         if (depth > 0 && !wy_equal(name, "include"))
-            add_fingerprint(hash, path, depth - 1);
+            add_fingerprint(hash, folder, name, depth - 1);
         if ((!wy_binary_is_library_name(name) && !wy_equal(name, "version.py")) ||
             g_stat(path, &status) != 0)
             continue;
@@ -159,17 +160,11 @@ static void add_fingerprint(WyHash *hash, const char *folder, int depth)
 /* The pack in the cache that holds the profile of an installed torch, written if need be. */
 static char *cached_pack_of(const char *site, GError **error)
 {
-    static const struct {
-        const char *folder;
-        int depth;
-    } places[] = {{"torch", 0}, {"torch/lib", 0}, {"nvidia", 2}};
-
     g_autoptr(WyHash) hash = wy_hash_new();
     wy_hash_add(hash, WY_VERSION, sizeof WY_VERSION);
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *folder = wy_path(site, places[i].folder);
-        add_fingerprint(hash, folder, places[i].depth);
-    }
+    add_fingerprint(hash, site, "torch", 0);
+    add_fingerprint(hash, site, "torch/lib", 0);
+    add_fingerprint(hash, site, "nvidia", 2);
     g_autofree char *fingerprint = wy_hash_hex(hash);
     g_autofree char *cache = wy_system_cache_path("profiles");
     g_autofree char *path = pack_path(cache, fingerprint);

@@ -303,9 +303,7 @@ static char *fetch(const WyHttpRequest *request, const char *path, GError **erro
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->pin);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    bool whole = perform(curl, request->url, &receiver, error) &&
-                 (fflush(file) == 0 || wy_fail_errno(error, "write", path));
-    return whole ? wy_hash_hex(hash) : NULL;
+    return perform(curl, request->url, &receiver, error) ? wy_hash_hex(hash) : NULL;
 }
 
 char *wy_http_save(const WyHttpRequest *request, const char *path, const char *expected,
