@@ -6,7 +6,7 @@
 
 #include "wheelyard/server/pipeline/pipeline.h"
 
-/* keys.c */
+/* reuse_keys.c */
 
 /* Sets the cell's build_key, share_key and key, once the release has its snapshot. */
 void wy_keys_set(const WyRelease *release, WyCell *cell);
