@@ -176,7 +176,7 @@ def home(tmp_path, monkeypatch):
     shutil.rmtree(home / ".cache", ignore_errors=True)
 
 
-def test_a_mended_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(home):
+def test_a_fixed_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(home):
     project = shutil.copytree(SPECIMEN, home / "mes projets/spécimen un").parent
     state, script = home / "état civil", project / "smoke.py"
     matrix = write_matrix(project, source={"path": "spécimen un"}, smoke={"script": "smoke.py"})
@@ -226,7 +226,7 @@ def test_a_build_that_pypi_lacks_comes_from_the_configured_index(tmp_path):
     assert (cell["fault"], "from the configured index" in cell["reason"]) == ("torch", True)
 
 
-def test_a_python_that_cannot_be_had_is_named_with_the_mend(tmp_path):
+def test_a_python_that_cannot_be_had_is_named_with_the_fix(tmp_path):
     env = {**os.environ, "WHEELYARD_CACHE": str(tmp_path / "cache"), "UV_PYTHON_DOWNLOADS": "never"}
     env["PATH"] += os.pathsep + os.path.dirname(UV)
     matrix = write_matrix(tmp_path, axes={"torch": "2.99.0", "python": "3.99"})

@@ -237,7 +237,7 @@ def test_install_picks_by_probing(state, tmp_path):
     assert_works(python, TORCH)
 
 
-def test_doctor_mends_a_real_undefined_symbol(state, tmp_path):
+def test_doctor_fixes_a_real_undefined_symbol(state, tmp_path):
     for built_for, user_has in ((TORCH, NEWER_TORCH), (NEWER_TORCH, TORCH)):
         (wheel,) = state.glob(f"wheels/cu130/torch{built_for}/*cp312*")
         if wheelyard("check", wheel, "--torch", user_has, status=None).returncode == 1:

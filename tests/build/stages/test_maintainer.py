@@ -132,8 +132,8 @@ def test_retry_from_smoke_and_the_shell_of_a_failed_smoke_test(yard):
     done = wheelyard("retry", "--from", "plan", "--state", yard.state, status=2)
     assert "give build, stamp, audit or smoke" in done.stderr
     gate.touch()
-    [mended] = yard.run("retry", "--from", "smoke")["cells"]
-    assert (mended["state"], mended["sha256"]) == ("published", cell["sha256"])
+    [fixed] = yard.run("retry", "--from", "smoke")["cells"]
+    assert (fixed["state"], fixed["sha256"]) == ("published", cell["sha256"])
     assert stages_run(yard.state) == ["snapshot", "build", "stamp", "audit", "smoke", "smoke"]
     assert "has no saved workspace" in wheelyard(*shell, "true", status=2).stderr
 

@@ -164,7 +164,7 @@ def seen(tmp_path_factory):
             worker_env["WHEELYARD_WORKER_TOKEN"] = token = farm.new_token("box")
             with farm.worker(*options, env=worker_env, stderr=stderr):
                 list(steps)
-            wait_for((notes / "deliver").exists, "a delivery", 60)
+            wait_for((notes / "deliver").exists, "a sync", 60)
             public = public_replies(farm)
             tokens = [token.split(".")[0], farm.token]
         farm.run_plain("export", folder / "export")

@@ -232,7 +232,7 @@ def test_a_coordinator_collects_by_itself_only_with_the_setting(tmp_path):
     snapshot = state / "blobs" / farm.run("status")["snapshot"]
 
     def tick_once():
-        """A target's first delivery starts in a tick, after that tick's gc."""
+        """A target's first sync starts in a tick, after that tick's gc."""
         with serving(state) as again:
             wait_for(lambda: again.run_plain("targets", status=None).returncode == 0, "a tick", 60)
 

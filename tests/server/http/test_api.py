@@ -1,4 +1,4 @@
-"""The coordinator's doors: the HTTP API, the workers' port and the state folder."""
+"""The HTTP API, the workers' port and the lock on the state folder."""
 
 import functools
 import http.server

@@ -76,7 +76,7 @@ def test_a_failure_counts_against_a_later_build_of_the_same_source(farm):
         submit(farm, ["3.13"], ABI3="1", status=1)
         submit(farm, ["3.12"], ABI3="1")
         assert (tags_offered(farm, "3.12"), tags_offered(farm, "3.13")) == (["cp312-cp312"], [])
-        submit(farm, ["3.12"], ABI3="1", CODE="mended")
+        submit(farm, ["3.12"], ABI3="1", CODE="fixed")
     assert tags_offered(farm, "3.13") == ["cp312-abi3"]
 
 

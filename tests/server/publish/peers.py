@@ -137,9 +137,9 @@ class Relay(Service):
     def __init__(self, behind):
         super().__init__()
         self.behind = behind
-        self.mend()
+        self.recover()
 
-    def mend(self):
+    def recover(self):
         self.meddle = lambda method, path, body, forward: forward(body)
 
     def answer(self, method, path, headers, body):

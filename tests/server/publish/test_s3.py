@@ -82,7 +82,7 @@ def test_a_bucket_that_goes_down_is_waited_for(farm, bucket):
         report = farm.report()
         assert (report["state"], report["wheels"], report["pending"]) == ("waiting", 4, 3)
         assert crawl_site(bucket.site) == {}
-        bucket.mend()
+        bucket.recover()
         farm.wait_until_current()
     assert crawl_site(bucket.site).keys() == PUBLISHED
     assert wheels_sent(bucket).count(OLD) == 1
@@ -107,11 +107,11 @@ def test_a_coordinator_killed_in_an_upload_resumes(farm, bucket):
         (child,) = processes_naming(farm.state / "tmp")
         assert child not in processes_naming(peers.SECRET)
         first.process.kill()
-        wait_for(lambda: not processes_naming(farm.state / "tmp"), "the delivery to end", 30)
+        wait_for(lambda: not processes_naming(farm.state / "tmp"), "the sync to end", 30)
     released.set()
     assert crawl_site(bucket.site).keys() == PUBLISHED
 
-    bucket.mend()
+    bucket.recover()
     with serving(farm.state):
         farm.wait_until_current()
     assert sorted(crawl_site(bucket.site)) == wheels_sent(bucket) and len(wheels_sent(bucket)) == 5
@@ -121,7 +121,7 @@ def test_a_delivery_that_dies_is_tried_again(farm, bucket):
     def kill_at_the_second_wheel(method, path, body, forward):
         answer = forward(body)
         if len(wheels_sent(bucket)) == 2:
-            bucket.mend()
+            bucket.recover()
             (child,) = processes_naming(farm.state / "tmp")
             os.kill(child, signal.SIGKILL)
         return answer

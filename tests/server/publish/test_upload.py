@@ -88,7 +88,7 @@ def test_a_server_that_comes_back_empty_is_filled(farm, pypiserver):
     with serving(farm.state):
         wait_for(lambda: farm.report()["state"] == "waiting", "a failure", 120)
         pypiserver.packages.mkdir()
-        pypiserver.mend()
+        pypiserver.recover()
         farm.wait_until_current()
     assert pypiserver.holds() == PUBLISHED
 

@@ -1,6 +1,6 @@
 /*
- * A farm with no sockets, processes or clock. The scheduler, the ledger and the store are the real
- * ones. world.c plays the workers and the network, and referee.c knows what may happen.
+ * A farm with no sockets, processes or clock. The scheduler, the pipeline and the store are the
+ * real ones. world.c plays the workers and the network, and referee.c knows what may happen.
  */
 #pragma once
 
