@@ -152,7 +152,7 @@ ERRORS = [
 
 
 @pytest.mark.parametrize(("text", "message"), ERRORS, ids=[message for _, message in ERRORS])
-def test_an_error_gives_file_line_and_mend(write, text, message):
+def test_an_error_gives_file_line_and_fix(write, text, message):
     path = write(text)
     error = wheelyard("plan", path, status=2).stderr
     assert error.startswith(f"{path}:") and message in error

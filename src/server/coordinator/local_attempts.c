@@ -5,7 +5,7 @@
 #include "wheelyard/build/stages/stages.h"
 #include "wheelyard/util/os/tree.h"
 
-#define TIMEOUT_S (2 * 3600)
+#define TIMEOUT_S (INT64_C(2) * 3600)
 
 typedef struct {
     WyCoordinator *c;

@@ -16,7 +16,7 @@
 #define DEFAULT_ATTEMPTS 40 /* with the store's back-off, more than a day */
 #define PROGRESS_PER_TICK_BYTES (128 * WY_KIB)
 #define LONGEST_PAUSE_MS 10000
-#define SILENCE_LIMIT_S (6 * 3600)
+#define SILENCE_LIMIT_S (INT64_C(6) * 3600)
 
 typedef struct {
     const WyPublishTarget *target;

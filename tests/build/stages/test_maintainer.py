@@ -146,7 +146,7 @@ def test_a_cell_that_fails_its_audit_keeps_its_build(yard):
     assert "_C.cpython-312" in done.stdout
 
 
-def test_a_failed_build_can_be_mended_in_its_shell(yard):
+def test_a_failed_build_can_be_fixed_in_its_shell(yard):
     yard.write("BROKEN", axes={"axes": {"case": "shell"}})
     [cell] = yard.build(status=1)
     shell = ["shell", "caseshell", "--state", yard.state]

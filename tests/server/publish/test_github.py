@@ -66,7 +66,7 @@ def damaged(store, data):
     ("fault", "deletions"),
     [(bad_gateway, 1), (bad_gateway_after_success, 0), (already_exists, 0), (damaged, 1)],
 )
-def test_a_failed_upload_is_mended(farm, github, fault, deletions):
+def test_a_failed_upload_is_repaired(farm, github, fault, deletions):
     github.upload_faults = [fault]
     farm.publish()
     assert_complete(farm, github)

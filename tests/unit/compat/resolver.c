@@ -33,23 +33,23 @@ static GPtrArray *list_projects(const WyCatalog *catalog)
     return wy_strings_of("base", "demo");
 }
 
-static GPtrArray *distinct(const char *project, size_t member)
+static GPtrArray *distinct(const char *project, bool pins)
 {
     GPtrArray *values = wy_strings_new();
     for (size_t id = 0; id < G_N_ELEMENTS(rows); id++)
         if (g_str_equal(project_of(&rows[id]), project))
-            wy_strings_add_once(values, G_STRUCT_MEMBER(const char *, &rows[id], member));
+            wy_strings_add_once(values, pins ? rows[id].torch_pin : rows[id].tags);
     return values;
 }
 
 static GPtrArray *list_tags(const WyCatalog *catalog, const char *project)
 {
-    return distinct(project, offsetof(Row, tags));
+    return distinct(project, false);
 }
 
 static GPtrArray *list_pins(const WyCatalog *catalog, const char *project)
 {
-    return distinct(project, offsetof(Row, torch_pin));
+    return distinct(project, true);
 }
 
 static GArray *find(const WyCatalog *catalog, const WyCatalogFilter *filter)
