@@ -165,7 +165,7 @@ def test_one_fault_in_several_cells_is_one_cause(page, farm):
         "async cells => (await import('./assets/causes.js')).findCauses(cells)",
         [{**cell, "reason": reason} for reason in reasons],
     )
-    assert [(cause["mark"], len(cause["cells"]), cause["text"]) for cause in causes] == [
+    assert [(cause["letter"], len(cause["cells"]), cause["text"]) for cause in causes] == [
         ("A", 2, "a.cu:16:5: error: no"),
         ("B", 2, "_C.cpython-*-x86_64.so has a symbol that torch * does not export: f()"),
         ("C", 1, "a.cu:17:5: error: no"),
