@@ -25,7 +25,7 @@ def build_wheel(folder, *rest):
 CLAIM_A_GPU = """
 import sys
 
-if any(word.endswith("wheelyard_control.py") for word in sys.orig_argv):
+if any(word.endswith("wheelyard_torch_check.py") for word in sys.orig_argv):
     import torch
 
     torch.cuda.is_available = lambda: True
