@@ -20,8 +20,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from support.load_packages import Environment, Package
-from support.loading import Extension, Outcome, faults_of_profile, load_all
+from support.ground_truth.load_packages import Environment, Package
+from support.ground_truth.loading import Extension, Outcome, faults_of_profile, load_all
 from support.programs import CACHE, ROOT, make_environment, run, wheelyard_json
 from support.wheels import unpack
 

@@ -1,7 +1,7 @@
 """A few pairs of tests/bench/ground_truth.py: `check` against what the loader really does."""
 
 import pytest
-from support.loading import Extension, faults_of_profile, load_all
+from support.ground_truth.loading import Extension, faults_of_profile, load_all
 from support.programs import NEWER_TORCH, TORCH, make_environment, wheelyard_json
 from support.wheels import unpack
 
