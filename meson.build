@@ -49,10 +49,10 @@ embedded_files = []
 foreach folder : [
   'util/base', 'util/formats', 'util/os', 'util/net',
   'compat/binary', 'compat/stack', 'compat/paste', 'compat/torch', 'compat/wheel',
-  'compat/verdict', 'compat/doctor', 'compat/resolver',
+  'compat/verdict', 'compat/sources', 'compat/resolver', 'compat/doctor',
   'matrix',
   'protocol',
-  'build/runner', 'build/source', 'build/toolchain', 'build/stages',
+  'build/runner', 'build/launcher', 'build/source', 'build/toolchain', 'build/stages',
   'worker',
   'server/scheduler', 'server/db', 'server/maintenance', 'server/pipeline', 'server/catalog',
   'server/web', 'server/publish', 'server/api', 'server/http', 'server/coordinator',
