@@ -227,9 +227,19 @@ const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix)
     return matrix->smoke_scripts;
 }
 
+static void expand_axes(const WyMatrix *matrix, const WyBuildConfig *config, GHashTable *map)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(map);
+    WY_EACH (const char, name, names)
+        g_hash_table_replace(
+            map, g_strdup(name),
+            wy_variant_expand(matrix->axes, config->variant, g_hash_table_lookup(map, name)));
+}
+
 WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyBuildConfig *config)
 {
     WyRecipe *recipe = wy_recipe_new();
+    recipe->build.adjust = WY_ADJUST_ALL;
     wy_yaml_read(matrix->root, &wy_recipe_type, recipe, beside_recipe, NULL);
     const WyYaml *overrides = wy_yaml_get(matrix->root, "overrides");
     WY_EACH (const WyRule, when, matrix->whens)
@@ -237,11 +247,7 @@ WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyBuildConfig *config)
             wy_yaml_read(wy_yaml_item(overrides, when_index), &wy_recipe_type, recipe,
                          beside_override, NULL);
 
-    GHashTable *env = recipe->build.env;
-    g_autoptr(GPtrArray) names = wy_map_keys(env);
-    WY_EACH (const char, name, names)
-        g_hash_table_replace(
-            env, g_strdup(name),
-            wy_variant_expand(matrix->axes, config->variant, g_hash_table_lookup(env, name)));
+    expand_axes(matrix, config, recipe->build.env);
+    expand_axes(matrix, config, recipe->build.config_settings);
     return recipe;
 }

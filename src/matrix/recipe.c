@@ -99,10 +99,25 @@ static char *parse_operator(const char *text, GError **error)
     return expect("^\\w+::\\w+(\\.\\w+)?$", name, "an operator, such as fused_ops::muladd", error);
 }
 
+static const WyField adjust_fields[] = {
+    WY_FIELD(WyAdjustSettings, gpu_archs),
+    WY_FIELD(WyAdjustSettings, cxx_standard),
+    WY_FIELD(WyAdjustSettings, gpu),
+    WY_FIELD(WyAdjustSettings, downloads),
+    WY_FIELD(WyAdjustSettings, build_requires),
+    WY_FIELD(WyAdjustSettings, cmake),
+    {0},
+};
+static const WyRecordType adjust_type = {sizeof(WyAdjustSettings), adjust_fields};
+
+static const char *const preflight_names[] = {"auto", "always", "never", NULL};
 static const WyField build_fields[] = {
     WY_FIELD_WITH(WyBuildSettings, gpu_archs, .parse = wy_parse_gpu_arch, .separators = " ,;"),
     WY_FIELD_WITH(WyBuildSettings, requires, .parse = wy_parse_requirement),
     WY_FIELD_WITH(WyBuildSettings, env, .parse = parse_variable),
+    WY_FIELD(WyBuildSettings, config_settings),
+    WY_STRUCT(WyBuildSettings, adjust, adjust_type),
+    WY_ENUM(WyBuildSettings, preflight, preflight_names),
     WY_FIELD_WITH(WyBuildSettings, before, .parse = parse_path),
     WY_FIELD_WITH(WyBuildSettings, toolkit, .parse = parse_toolkit),
     WY_FIELD_WITH(WyBuildSettings, cuda_components, .parse = parse_component, .separators = " ,;"),

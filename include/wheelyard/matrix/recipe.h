@@ -20,11 +20,29 @@ bool wy_source_sdist_is_file(const WySourceSpec *source);
 /* Whether `git` is a folder, rather than a URL. */
 bool wy_source_git_is_local(const WySourceSpec *source);
 
+/*
+ * What a build may change in what the package asks for. A matrix has them all on unless it says
+ * otherwise. A new record has them off, which is how a stored recipe without them was built.
+ */
+typedef struct {
+    bool gpu_archs;      /* nvcc builds the cell's architectures */
+    bool cxx_standard;   /* -std is raised to what torch requires */
+    bool gpu;            /* torch reports a GPU to the build script */
+    bool downloads;      /* a build script cannot download a finished wheel */
+    bool build_requires; /* a cap on a build tool gives way to torch's requirement */
+    bool cmake;          /* CMake is told the toolkit, the architectures and the standard */
+} WyAdjustSettings;
+#define WY_ADJUST_ALL ((WyAdjustSettings){true, true, true, true, true, true})
+
+typedef enum { WY_PREFLIGHT_AUTO, WY_PREFLIGHT_ALWAYS, WY_PREFLIGHT_NEVER } WyPreflightRule;
+
 /* Numbers are 0, and text is NULL, where the matrix is silent. */
 typedef struct {
     GPtrArray *gpu_archs;
     GPtrArray *requires;
-    GHashTable *env;
+    GHashTable *env, *config_settings; /* their values are for wy_recipe_expand() */
+    WyAdjustSettings adjust;
+    WyPreflightRule preflight;
     char *before;
     char *toolkit;
     GPtrArray *cuda_components;

@@ -32,7 +32,7 @@ static char *key_of(json_t *parts)
     return wy_hash_bytes(text, strlen(text));
 }
 
-/* A script counts by its content. Limits on time and memory change no result, so they do not. */
+/* A script counts by its content. Limits and the preflight change no result, so they do not. */
 static json_t *settings_of(const json_t *recipe, const char *section, const char *script,
                            const WyRelease *release)
 {
@@ -43,6 +43,7 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     json_object_del(settings, "timeout");
     json_object_del(settings, "silence");
     json_object_del(settings, "jobs");
+    json_object_del(settings, "preflight");
     json_object_del(settings, "no_cache");
     json_object_del(settings, "memory_per_job");
     return settings;
@@ -56,6 +57,18 @@ static json_t *build_parts(const WyRelease *release, const json_t *recipe, const
                      settings_of(recipe, "build", "before", release));
 }
 
+static json_t *expanded_values(GHashTable *map, const WyCell *cell)
+{
+    json_t *values = json_array();
+    g_autoptr(GPtrArray) names = wy_map_keys(map);
+    WY_EACH (const char, name, names) {
+        g_autofree char *value = wy_recipe_expand(g_hash_table_lookup(map, name), &cell->target,
+                                                  cell->recipe.build.gpu_archs);
+        json_array_append_new(values, wy_json_string(value));
+    }
+    return values;
+}
+
 /* The cell's torch and Python count only as far as they affect its settings. */
 static char *share_key_of(const WyRelease *release, const WyCell *cell, const json_t *recipe)
 {
@@ -67,14 +80,9 @@ static char *share_key_of(const WyRelease *release, const WyCell *cell, const js
                                                               .os = config->os,
                                                               .torch_source = config->torch_source,
                                                               .variant = config->variant});
-    json_t *parts = build_parts(release, recipe, id), *env = json_array();
-    g_autoptr(GPtrArray) names = wy_map_keys(build->env);
-    WY_EACH (const char, name, names) {
-        g_autofree char *value =
-            wy_recipe_expand(g_hash_table_lookup(build->env, name), config, build->gpu_archs);
-        json_array_append_new(env, wy_json_string(value));
-    }
-    json_object_set_new(parts, "env", env);
+    json_t *parts = build_parts(release, recipe, id);
+    json_object_set_new(parts, "env", expanded_values(build->env, cell));
+    json_object_set_new(parts, "config_settings", expanded_values(build->config_settings, cell));
 
     if (wy_build_config_has_cuda(config) && build->gpu_archs->len == 0) {
         g_autoptr(WyGpuCode) code = wy_torch_gpu_code(config->torch, config->cuda, config->os);
