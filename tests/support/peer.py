@@ -69,7 +69,7 @@ class Peer:
 
     def __init__(self, address, token=None, decide=lambda order: {}, **offer):
         self.address, self.token, self.decide, self.offer = address, token, decide, offer
-        self.orders, self.blobs, self.refusal = [], {}, None
+        self.orders, self.blobs, self.refusal, self.writer = [], {}, None, None
         _module(), _profile()
 
     def build(self, order):
@@ -117,20 +117,34 @@ class Peer:
         elif kind == "refuse":
             self.refusal = message["text"]
 
-    async def run(self, welcomed=lambda: None):
+    async def receive(self):
+        text, payload = struct.unpack(">II", await self.reader.readexactly(8))
+        return json.loads((await self.reader.readexactly(text + payload))[:text])
+
+    async def join(self):
+        """Tries again as a real worker does, while a peer that has just left still has the name."""
         host, port = self.address.rsplit(":", 1)
         secure = tls_context() if self.token else None
-        reader, self.writer = await asyncio.open_connection(host, int(port), ssl=secure)
-        self.writer.write(hello(self.token, **self.offer))
+        while True:
+            self.reader, self.writer = await asyncio.open_connection(host, int(port), ssl=secure)
+            self.writer.write(hello(self.token, **self.offer))
+            reply = await self.receive()
+            if reply["type"] != "refuse" or reply.get("final"):
+                return reply
+            self.writer.transport.abort()
+            await asyncio.sleep(0.05)
+
+    async def run(self, welcomed=lambda: None):
         try:
+            self.answer(await self.join())
             while True:
-                text, payload = struct.unpack(">II", await reader.readexactly(8))
-                self.answer(json.loads((await reader.readexactly(text + payload))[:text]))
                 welcomed()
+                self.answer(await self.receive())
         except (asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
             welcomed()
         finally:
-            self.writer.transport.abort()
+            if self.writer:
+                self.writer.transport.abort()
 
     def __enter__(self):
         """Runs in a thread, and returns once it has been welcomed or refused."""
