@@ -232,7 +232,18 @@ paths:
                     items:
                       type: object
                       required: [id, cell, stage, worker, outcome, started_at, finished_at, log_size, result]
-                      properties: {outcome: {enum: [running, passed, failed, lost, cancelled]}}
+                      properties:
+                        outcome: {enum: [running, passed, failed, lost, cancelled]}
+                        result:
+                          type: [object, "null"]
+                          properties:
+                            environment:
+                              type: [object, "null"]
+                              properties:
+                                adjustments:
+                                  description: How the build differed from what the package asked for
+                                  type: array
+                                  items: {type: string}
 
   /attempts/{attempt}/log:
     parameters:

@@ -161,12 +161,19 @@ static void mask_line(const GPtrArray *secrets, char **line)
     wy_take(line, g_utf8_make_valid(*line, -1));
 }
 
+static void mask_lines(const GPtrArray *secrets, GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++)
+        mask_line(secrets, (char **)&lines->pdata[i]);
+}
+
 void wy_secrets_mask_result(const GPtrArray *secrets, WyResult *result)
 {
     if (result->reason)
         mask_line(secrets, &result->reason);
-    for (guint i = 0; i < result->warnings->len; i++)
-        mask_line(secrets, (char **)&result->warnings->pdata[i]);
+    mask_lines(secrets, result->warnings);
+    if (result->environment)
+        mask_lines(secrets, result->environment->adjustments);
 }
 
 /* A worker's own variables are its own business, unless they shape the binaries. */

@@ -58,7 +58,8 @@ typedef struct {
     GPtrArray *gpu_archs;
     GPtrArray *packages; /* "name==version" */
     GHashTable *variables;
-    bool reused; /* the environment came from the worker's cache */
+    GPtrArray *adjustments; /* sentences: how the build differed from what the package asked */
+    bool reused;            /* the environment came from the worker's cache */
 } WyEnvironment;
 WY_DECLARE_RECORD(WyEnvironment, wy_environment);
 

@@ -34,6 +34,19 @@ void wy_stage_use_python(WyStageContext *context, const char *python)
     wy_stage_prepend(context, "PATH", programs);
 }
 
+void wy_stage_adjust(WyStageContext *context, const char *key, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    wy_take(&text, wy_text_redact(text));
+    wy_take(&text, wy_text_one_line(text));
+    g_autofree char *sentence = g_strdup_printf("%s (build.adjust.%s)", text, key);
+    if (wy_strings_add_once(context->result->environment->adjustments, sentence))
+        wy_attempt_say("adjusted: %s", sentence);
+}
+
 bool wy_stage_run(WyStageContext *context, const WyStep *step, const GPtrArray *argv,
                   GError **error)
 {

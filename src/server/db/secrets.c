@@ -58,7 +58,7 @@ static GPtrArray *secrets_of(const Settings *settings, const WyEnvironment *envi
 
 void wy_store_mask_result(WyStore *store, int64_t attempt, WyResult *result)
 {
-    if (!result->reason && result->warnings->len == 0)
+    if (!result->reason && result->warnings->len == 0 && !result->environment)
         return;
     g_autoptr(Settings) settings = settings_of(store, attempt);
     g_autoptr(GPtrArray) secrets = secrets_of(settings, result->environment);

@@ -35,6 +35,14 @@ char *wy_stage_path(const WyStageContext *context, const char *name);
 void wy_stage_use_python(WyStageContext *context, const char *python);
 void wy_stage_prepend(WyStageContext *context, const char *variable, const char *folder);
 
+/*
+ * Says in the log and in the result's environment, once, that the build differs from what the
+ * package asked for. `key` is the one under build.adjust that turns this off. The text has no
+ * capital and no full stop, as in "raised -std=c++17 to c++20, which torch 2.14.1 requires".
+ */
+void wy_stage_adjust(WyStageContext *context, const char *key, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 typedef struct {
     const char *what; /* how a failure's reason starts, such as "the build" */
     WyFault fault;

@@ -85,6 +85,7 @@ function buildCard() {
     gpu_archs: archs = [],
     packages = [],
     variables = {},
+    adjustments = [],
   } = environment ?? {};
   const settings = Object.entries(variables).map((pair) => pair.join("="));
   return h(
@@ -108,6 +109,7 @@ function buildCard() {
       ["Compiler", compiler],
       ["glibc", glibc],
       ["GPU targets", archs.join(", ")],
+      ["Adjustments", bullets(adjustments)],
       ["Warnings", bullets(warnings)],
     ]),
     folded(count(packages.length, "package"), packages),
