@@ -1,0 +1,71 @@
+/*
+ * The launcher stands in front of nvcc and the host compiler. It makes each command follow the cell
+ * (build.adjust), shares compiles between cells through ccache, and keeps a journal of them.
+ */
+#pragma once
+
+#include "wheelyard/build/runner/stage_context.h"
+
+/*
+ * Puts stand-ins in front of the compilers that the stage's variables now name. The result's
+ * environment must hold the cell's gpu_archs. `toolkit` is NULL for a CPU cell. `gpu` is the
+ * capability of the GPU that the build will see, such as "9.0"; or NULL.
+ */
+bool wy_launcher_prepare(WyStageContext *context, const char *toolkit, const char *gpu,
+                         GError **error);
+
+/* To be called after a script may have added headers. */
+bool wy_launcher_look_again(WyStageContext *context, GError **error);
+
+/* Which of torch's headers went into the code. Of several compiles, the greatest value holds. */
+typedef enum {
+    WY_TORCH_HEADERS_STABLE,   /* only those of the stable ABI, if any */
+    WY_TORCH_HEADERS_DECLARED, /* the command line asked torch to keep to the stable ABI */
+    WY_TORCH_HEADERS_OTHER,    /* any others, or it is not known */
+} WyTorchHeaders;
+
+/* One source file that a build gave to a compiler. */
+typedef struct {
+    char *source;           /* as the log names it: from the top of the source, if it is in there */
+    bool is_cuda;           /* nvcc compiles it for GPUs */
+    GPtrArray *gpu_archs;   /* what it is compiled for, such as "8.0" and "9.0a+PTX" */
+    GPtrArray *left_out;    /* the cell's architectures that the package or the file rules out */
+    GPtrArray *adjustments; /* a sentence for each change to the command */
+
+    /* While recording: the adjusted command, with the real compiler first. */
+    GPtrArray *argv;
+    char *folder;
+    GHashTable *variables; /* those that compilers read */
+
+    /* Otherwise. */
+    bool cached, failed;
+    int64_t duration_ms, peak_memory;
+    WyTorchHeaders torch_headers;
+} WyCompile;
+WY_DECLARE_RECORD(WyCompile, wy_compile);
+
+/* The journal: a WyCompile for each, in the order in which they ended. */
+GPtrArray *wy_launcher_compiles(const WyStageContext *context);
+
+/* Adds what the compilers did, and each adjustment once, to the log and the result. */
+void wy_launcher_report(WyStageContext *context);
+
+WyTorchHeaders wy_launcher_torch_headers(const WyStageContext *context);
+
+/*
+ * While recording, a compile only joins the journal and leaves an empty object, so a real build
+ * must not follow in the same tree. Links, version queries and configure probes still run. Turning
+ * it on or off empties the journal.
+ */
+bool wy_launcher_set_recording(WyStageContext *context, bool recording, GError **error);
+
+/*
+ * Parses a recorded compile, for one architecture, and generates no code. The tree in which it was
+ * recorded must still be there. A failure is the step's, as with wy_stage_run().
+ */
+bool wy_launcher_check_syntax(WyStageContext *context, const WyStep *step, const WyCompile *compile,
+                              GError **error);
+
+/* For main(): whether this process is a stand-in for a compiler, and what it then does. */
+bool wy_launcher_is_called(int argc, char **argv);
+int wy_launcher_main(int argc, char **argv);
