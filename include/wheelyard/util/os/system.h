@@ -35,11 +35,24 @@ char *wy_system_cache_path(const char *name);
 /* The default state folder: WHEELYARD_STATE, or else likewise. */
 char *wy_system_state_path(void);
 
+/* A path under the prefix where this program is installed; for one in build/, under the clone. */
+char *wy_system_installed_path(const char *name);
+
 /*
- * The uv program: beside this one on Windows, on PATH, installed with this one in
- * libexec/wheelyard, or the one that scripts/setup put in the cache.
+ * A program that wheelyard runs, such as ccache: on PATH, in libexec/wheelyard, beside this one
+ * (where pip puts it), or where scripts/setup put it. NULL if there is none.
  */
+char *wy_system_find_tool(const char *name);
 char *wy_system_find_uv(GError **error);
+
+/* The matrix file of the example that comes with the programs. */
+char *wy_system_find_example(GError **error);
+
+/*
+ * The file of the certificate authorities that this machine trusts, or else the one installed with
+ * this program. NULL leaves the choice to the TLS library.
+ */
+const char *wy_system_authorities(void);
 
 /* The folders where NVIDIA's installer has put toolkits, and the one that it made the default. */
 GPtrArray *wy_system_toolkit_places(void);
