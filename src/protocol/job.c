@@ -25,6 +25,7 @@ static const WyField wy_job_spec_fields[] = {
     WY_FIELD(WyJobSpec, wheel),
     WY_FIELD(WyJobSpec, build_tag),
     WY_FIELD(WyJobSpec, profile),
+    WY_FIELD(WyJobSpec, left_out_archs),
     WY_FIELD(WyJobSpec, max_jobs),
     {0},
 };

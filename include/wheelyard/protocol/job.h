@@ -36,11 +36,12 @@ typedef struct {
     char *source_version; /* what git describes the source as, for setuptools-scm; or NULL */
     WyBuildConfig target; /* the cell's configuration; empty for a snapshot */
     WyRecipe recipe;
-    GHashTable *inputs; /* name to sha256 */
-    char *wheel;        /* the file name of the WY_BLOB_WHEEL input */
-    char *build_tag;    /* for the stamp; or NULL */
-    char *profile;      /* for the audit: the key of the torch that it was built with */
-    int64_t max_jobs;   /* the most compilers at once, after memory ran out; else 0 */
+    GHashTable *inputs;        /* name to sha256 */
+    char *wheel;               /* the file name of the WY_BLOB_WHEEL input */
+    char *build_tag;           /* for the stamp; or NULL */
+    char *profile;             /* for the audit: the key of the torch that it was built with */
+    GPtrArray *left_out_archs; /* for the audit: the GPU architectures that the package ruled out */
+    int64_t max_jobs;          /* the most compilers at once, after memory ran out; else 0 */
 } WyJobSpec;
 WY_DECLARE_RECORD(WyJobSpec, wy_job_spec);
 

@@ -1,5 +1,7 @@
 core_sources += files(
   'build.c',
+  'build_python.c',
+  'build_variables.c',
   'smoke.c',
   'smoke_windows.c',
 )
