@@ -6,5 +6,6 @@ core_sources += files(
   'marker.c',
   'probe.c',
   'stack.c',
+  'toolchain.c',
   'torch_versions.c',
 )
