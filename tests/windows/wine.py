@@ -42,6 +42,7 @@ class Machine:
             "KMP_AFFINITY": "disabled",
             "UV_CONFIG_FILE": "C:\\uv.toml",
             "UV_OFFLINE": "1",
+            "WHEELYARD_SOURCES": "off",
         }
 
     def name(self, path):
