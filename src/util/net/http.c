@@ -3,6 +3,7 @@
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/limits.h"
+#include "wheelyard/util/os/system.h"
 
 #include <curl/curl.h>
 #include <openssl/evp.h>
@@ -41,7 +42,7 @@ static size_t on_data(char *data, size_t one, size_t size, void *context)
 const char *wy_http_authorities(void)
 {
     const char *file = g_getenv("SSL_CERT_FILE");
-    return file && wy_file_exists(file) ? file : NULL;
+    return file && wy_file_exists(file) ? file : wy_system_authorities();
 }
 
 static bool perform(CURL *curl, const char *url, Receiver *receiver, GError **error)

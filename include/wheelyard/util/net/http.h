@@ -65,5 +65,5 @@ char *wy_url_public(const char *url);
  */
 char *wy_url_hash(const char *url);
 
-/* The file of certificate authorities that SSL_CERT_FILE names, as for uv; or NULL. */
+/* The file of certificate authorities that SSL_CERT_FILE names, as for uv; else the system's. */
 const char *wy_http_authorities(void);
