@@ -240,6 +240,9 @@ paths:
                             environment:
                               type: [object, "null"]
                               properties:
+                                toolchain:
+                                  description: The fetched GCC and sysroot, such as gcc12-glibc2.28. It is null if the worker's own compiler was used.
+                                  type: [string, "null"]
                                 adjustments:
                                   description: How the build differed from what the package asked for
                                   type: array

@@ -56,6 +56,7 @@ extern const char *const wy_fault_names[];
 /* Exactly what a wheel was built with. */
 typedef struct {
     char *python, *torch, *nvcc, *compiler, *glibc;
+    char *toolchain; /* the fetched GCC and sysroot, such as "gcc12-glibc2.28"; or NULL */
     GPtrArray *gpu_archs;
     GPtrArray *packages; /* "name==version" */
     GHashTable *variables;
