@@ -170,6 +170,7 @@ paths:
                 rebuild: {type: boolean}
                 only: {<<: *strings, description: Patterns that select cells by id. The default is all cells.}
                 no_cache: {type: boolean}
+                preflight: {type: boolean, description: "Run the preflight of each cell, and build nothing."}
                 hold: {type: boolean, description: Publish nothing until the release is promoted.}
       responses:
         "201": &release

@@ -54,6 +54,23 @@ static const WyField wy_compiles_fields[] = {
     WY_FIELD(WyCompiles, total), WY_FIELD(WyCompiles, cache_hits), {0}};
 WY_DEFINE_RECORD(WyCompiles, wy_compiles);
 
+static const WyField wy_file_group_fields[] = {
+    WY_FIELD(WyFileGroup, cuda),
+    WY_FIELD(WyFileGroup, files),
+    WY_FIELD(WyFileGroup, gpu_archs),
+    WY_FIELD(WyFileGroup, flags),
+    {0},
+};
+WY_DEFINE_RECORD(WyFileGroup, wy_file_group);
+
+static const WyField wy_preflight_fields[] = {
+    WY_RECORDS(WyPreflight, groups, wy_file_group_type),
+    WY_FIELD(WyPreflight, checked),
+    WY_FIELD(WyPreflight, complete),
+    {0},
+};
+WY_DEFINE_RECORD(WyPreflight, wy_preflight);
+
 static const WyField wy_result_fields[] = {
     WY_ENUM(WyResult, fault, wy_fault_names),
     WY_FIELD(WyResult, reason),
@@ -71,6 +88,7 @@ static const WyField wy_result_fields[] = {
     WY_FIELD(WyResult, profile),
     WY_RECORD(WyResult, environment, wy_environment_type),
     WY_RECORD(WyResult, compiles, wy_compiles_type),
+    WY_RECORD(WyResult, preflight, wy_preflight_type),
     WY_RECORD(WyResult, reach, wy_abi_range_type),
     WY_RECORD(WyResult, evidence, wy_evidence_type),
     {0},

@@ -42,10 +42,16 @@ static const WyField wy_cell_report_fields[] = {
 WY_DEFINE_RECORD(WyCellReport, wy_cell_report);
 
 static const WyField wy_submission_fields[] = {
-    WY_FIELD(WySubmission, file),     WY_FIELD(WySubmission, matrix),
-    WY_FIELD(WySubmission, folder),   WY_FIELD(WySubmission, files),
-    WY_FIELD(WySubmission, only),     WY_FIELD(WySubmission, no_cache),
-    WY_FIELD(WySubmission, hold),     WY_FIELD(WySubmission, rebuild),
-    WY_FIELD(WySubmission, attached), {0},
+    WY_FIELD(WySubmission, file),
+    WY_FIELD(WySubmission, matrix),
+    WY_FIELD(WySubmission, folder),
+    WY_FIELD(WySubmission, files),
+    WY_FIELD(WySubmission, only),
+    WY_FIELD(WySubmission, no_cache),
+    WY_FIELD(WySubmission, preflight),
+    WY_FIELD(WySubmission, hold),
+    WY_FIELD(WySubmission, rebuild),
+    WY_FIELD(WySubmission, attached),
+    {0},
 };
 WY_DEFINE_RECORD(WySubmission, wy_submission);

@@ -174,6 +174,9 @@ void wy_secrets_mask_result(const GPtrArray *secrets, WyResult *result)
     mask_lines(secrets, result->warnings);
     if (result->environment)
         mask_lines(secrets, result->environment->adjustments);
+    if (result->preflight)
+        WY_EACH (const WyFileGroup, group, result->preflight->groups)
+            mask_lines(secrets, group->flags);
 }
 
 /* A worker's own variables are its own business, unless they shape the binaries. */

@@ -71,6 +71,22 @@ typedef struct {
 } WyCompiles;
 WY_DECLARE_RECORD(WyCompiles, wy_compiles);
 
+/* Source files that a build would compile in the same way. */
+typedef struct {
+    bool cuda;
+    GPtrArray *files, *gpu_archs, *flags;
+} WyFileGroup;
+WY_DECLARE_RECORD(WyFileGroup, wy_file_group);
+
+/* What a build did with compilers that only record. A problem that it found is the result's fault.
+ */
+typedef struct {
+    GPtrArray *groups;  /* WyFileGroup */
+    GPtrArray *checked; /* the files whose syntax is right */
+    bool complete;      /* the build ran to its end, so these are all of its files */
+} WyPreflight;
+WY_DECLARE_RECORD(WyPreflight, wy_preflight);
+
 typedef struct {
     WyFault fault;
     char *reason; /* one line, with any fault */
@@ -87,6 +103,7 @@ typedef struct {
     char *profile;                   /* build */
     WyEnvironment *environment;      /* build */
     WyCompiles *compiles;            /* build, where the compilers can be watched */
+    WyPreflight *preflight;          /* build, if only its preflight was asked for */
     WyAbiRange *reach;               /* build: the ABI range of the wheel */
     GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
     WyEvidence *evidence;            /* smoke */

@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *files; /* each path that it names, to the sha256 of a blob */
     GPtrArray *only;   /* as wy_matrix_plan() takes it */
     bool rebuild, attached, hold, no_cache;
+    bool preflight; /* as if build.preflight were `only` */
 } WySubmission;
 WY_DECLARE_RECORD(WySubmission, wy_submission);
 

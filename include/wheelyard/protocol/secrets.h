@@ -21,7 +21,7 @@ bool wy_secrets_in(const char *name, const char *value);
  * mask WY_MAX_SECRET_PIECE_BYTES on either side with it. `secrets` may be NULL.
  */
 void wy_secrets_mask(const GPtrArray *secrets, char *text, size_t size);
-/* The same for the reason, the warnings and the adjustments. */
+/* The same for the reason, the warnings, the adjustments and a preflight's flags. */
 void wy_secrets_mask_result(const GPtrArray *secrets, WyResult *result);
 
 /*
