@@ -1,5 +1,6 @@
 embedded_files += files(
   'build.py',
+  'build_site.py',
   'check_kernel.cu',
   'check_setup.py',
   'compile.py',
