@@ -4,6 +4,7 @@
 #include "wheelyard/util/base/file.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SLOW_NICENESS 10
@@ -109,7 +110,7 @@ static WyLive *copy_live(WyQueues *queues)
 
 void wy_server_yield(void)
 {
-    id_t self = (id_t)gettid(); /* on Linux, a priority is a thread's own */
+    id_t self = (id_t)syscall(SYS_gettid); /* on Linux, a priority is a thread's own */
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + SLOW_NICENESS);
 }
 
