@@ -27,7 +27,7 @@ REFUSAL = "Not Found (wheelyard compiles this wheel; see build.adjust.downloads)
 
 @functools.lru_cache(maxsize=None)
 def note(key: str, sentence: str) -> None:
-    with open(os.path.join(HERE, "adjustments.log"), "a", encoding="utf-8") as log:
+    with open(os.path.join(HERE, os.pardir, "adjustments.log"), "a", encoding="utf-8") as log:
         log.write(f"{key} {sentence}\n")
 
 

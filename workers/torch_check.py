@@ -7,10 +7,18 @@ import os
 import platform
 import sys
 import sysconfig
-from importlib import metadata
 from pathlib import Path
 
 import torch
+
+
+def packages() -> set[str]:
+    if sys.version_info < (3, 8):  # which has no importlib.metadata
+        found = [each.stem for folder in sys.path for each in Path(folder).glob("*.*-info")]
+        return {"==".join(name.split("-")[:2]) for name in found}
+    from importlib import metadata
+
+    return {f"{each.metadata['Name']}=={each.version}" for each in metadata.distributions()}
 
 
 def main(answer: str) -> None:
@@ -24,10 +32,7 @@ def main(answer: str) -> None:
         "glibc": platform.libc_ver()[1] or None,
         "site": str(Path(torch.__file__).parent.parent),
         "gpu_archs": arch_flags.split(),
-        "packages": sorted(
-            {f"{each.metadata['Name']}=={each.version}" for each in metadata.distributions()},
-            key=str.lower,
-        ),
+        "packages": sorted(packages(), key=str.lower),
     }
     if torch.cuda.is_available():
         found["gpu"] = torch.cuda.get_device_name()

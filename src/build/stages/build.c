@@ -62,13 +62,12 @@ static bool run_before(WyStageContext *context, GError **error)
 /* Returns the wheel's path. */
 static char *run_backend(WyStageContext *context, GError **error)
 {
+    g_autoptr(GPtrArray) asked = wy_strings_new();
+    if (!wy_backend_meet_requirements(context, asked, error))
+        return NULL;
     wy_attempt_say("building the wheel");
-    const WyStep step = {"the build", WY_FAULT_PACKAGE, context->source,
-                         wy_recipe_build_timeout(&context->spec->recipe)};
     g_autofree char *folder = wy_stage_path(context, "dist");
-    g_autoptr(json_t) question = json_pack("{so}", "folder", wy_json_string(folder));
-    g_autoptr(json_t) answer = wy_stage_ask(context, &step, "build", "wheel", question, error);
-    return answer ? wy_path(folder, wy_json_get_string(answer, "wheel")) : NULL;
+    return wy_backend_build(context, asked, folder, error);
 }
 
 /* By what the launcher noted of each compile. Where there is no launcher, nothing is known. */
@@ -127,7 +126,7 @@ bool wy_stage_build(WyStageContext *context, GError **error)
     /* The profile comes first: users will have torch as it is now, whatever build.before does. */
     g_autoptr(WyTorchCheck) torch_check = wy_stage_check_torch(context, error);
     if (!torch_check || !wy_build_compilers_set_up(context, torch_check, error) ||
-        !output_profile(context, torch_check, error))
+        !output_profile(context, torch_check, error) || !wy_backend_adjust_pythons(context, error))
         return false;
 
     g_autofree char *wheel = run_before(context, error) ? run_backend(context, error) : NULL;

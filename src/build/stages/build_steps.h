@@ -5,7 +5,20 @@
 
 /* A Python with the cell's torch, and with what the matrix and pyproject.toml require. */
 char *wy_build_python_provide(WyStageContext *context, GError **error);
+/* Gives it what the backend has `asked` for too. The stage's Python may then be another. */
+bool wy_build_python_extend(WyStageContext *context, const GPtrArray *asked, GError **error);
+/* Runs an action of workers/build.py, and records the adjustments that it made. */
+json_t *wy_build_python_ask(WyStageContext *context, const WyStep *step, const char *action,
+                            const json_t *question, GError **error);
 
 /* Puts the toolkit, the host compiler and build.env in the stage's variables, and records them. */
 bool wy_build_compilers_set_up(WyStageContext *context, const WyTorchCheck *torch_check,
                                GError **error);
+
+/* Makes each Python of the stage see the cell's GPUs, and no finished wheel on the network. */
+bool wy_backend_adjust_pythons(WyStageContext *context, GError **error);
+/* In these two, `asked` gathers the requirements that come to light while the backend runs. */
+bool wy_backend_meet_requirements(WyStageContext *context, GPtrArray *asked, GError **error);
+/* Builds the wheel into `folder`, and returns its path. */
+char *wy_backend_build(WyStageContext *context, GPtrArray *asked, const char *folder,
+                       GError **error);

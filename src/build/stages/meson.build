@@ -1,4 +1,5 @@
 core_sources += files(
+  'backend.c',
   'build.c',
   'build_python.c',
   'build_variables.c',
