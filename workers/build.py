@@ -27,7 +27,6 @@ PROVIDERS = {
     "cpuinfo": "py-cpuinfo",
     "nanobind": "nanobind",
     "numpy": "numpy",
-    "pip": "pip",
     "pkg_resources": "setuptools<81",
     "psutil": "psutil",
     "pybind11": "pybind11",
