@@ -244,6 +244,10 @@ paths:
                                 toolchain:
                                   description: The fetched GCC and sysroot, such as gcc12-glibc2.28. It is null if the worker's own compiler was used.
                                   type: [string, "null"]
+                                left_out_archs:
+                                  description: The cell's GPU architectures that the package ruled out
+                                  type: array
+                                  items: {type: string}
                                 adjustments:
                                   description: How the build differed from what the package asked for
                                   type: array

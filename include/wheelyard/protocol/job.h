@@ -58,7 +58,8 @@ typedef struct {
     char *python, *torch, *nvcc, *compiler, *glibc;
     char *toolchain; /* the fetched GCC and sysroot, such as "gcc12-glibc2.28"; or NULL */
     GPtrArray *gpu_archs;
-    GPtrArray *packages; /* "name==version" */
+    GPtrArray *left_out_archs; /* the cell's GPU architectures that the package ruled out */
+    GPtrArray *packages;       /* "name==version" */
     GHashTable *variables;
     GPtrArray *adjustments; /* sentences: how the build differed from what the package asked */
     bool reused;            /* the environment came from the worker's cache */
