@@ -1,14 +1,12 @@
-# Every file of it reads Python.h, through torch/torch.h, so its Pythons share no compiles.
 name: torch-scatter
 source:
   sdist: torch-scatter==2.1.2
 matrix:
-  torch: [2.13.0]
+  torch: [2.11.0, 2.13.0, 2.14.1]
   cuda: [13.0]
-  python: [3.11, 3.12]
+  python: [3.12]
   os: [linux]
 build:
-  gpu_archs: [8.0]
   env:
     # Its _cuda libraries hold the CPU code too, so their _cpu twins would only double the work.
     FORCE_ONLY_CUDA: "1"
@@ -16,3 +14,4 @@ build:
     CXXFLAGS: -O3 -g0 -DNDEBUG -fno-strict-overflow
 smoke:
   ops: [torch_scatter::scatter_sum, torch_scatter::segment_sum_csr, torch_scatter::cuda_version]
+  script: smoke/torch_scatter_smoke.py
