@@ -3,6 +3,7 @@ embedded_files += files(
   'build_site.py',
   'check_kernel.cu',
   'check_setup.py',
+  'conda.py',
   'compile.py',
   'torch_check.py',
   'probe.py',

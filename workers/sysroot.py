@@ -1,22 +1,29 @@
-"""Makes conda-forge's GCC link for an older system: sysroot.py age QUESTION ANSWER.
+"""Makes conda-forge's GCC build for an older system: sysroot.py age QUESTION ANSWER.
 
-Its sysroot has an old glibc, but its libstdc++ is new. So the linker is given a libstdc++ with only
-the old symbols, and takes whatever else the headers call from the static library.
+Its sysroot has an old glibc, but its libstdc++ and libgcc_s are new. So the linker is given copies
+with only the old symbols, and takes whatever else the headers call from the static libraries.
+The worker's own headers and libraries stay in reach, but only for what the sysroot lacks.
 """
 
 from __future__ import annotations
 
 import json
+import platform
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 SYMBOL = re.compile(
-    r"(FUNC|OBJECT|TLS) +\w+ +DEFAULT +\d+ (\w+)@@?(GLIBCXX|CXXABI)_([\d.]+)$", re.M
+    r"(\w+) (FUNC|OBJECT|TLS) +\w+ +DEFAULT +\d+ (\w+)@(@?)(GLIBCXX|CXXABI|GCC)_([\d.]+)$", re.M
 )
 SECTIONS = {"FUNC": ".text", "OBJECT": ".data", "TLS": '.section .tbss,"awT",%nobits'}
 TYPES = {"FUNC": "function", "OBJECT": "object", "TLS": "tls_object"}
+ARCHIVES = {"libstdc++.so.6": "libstdc++.a", "libgcc_s.so.1": "libgcc.a"}
+
+MULTIARCH = f"{platform.machine()}-linux-gnu"
+WORKER_HEADERS = ["/usr/local/include", f"/usr/include/{MULTIARCH}", "/usr/include"]
+WORKER_LIBRARIES = ["/usr/local/lib64", "/usr/local/lib", f"/usr/lib/{MULTIARCH}", "/usr/lib64"]
 
 
 def output(*argv: str | Path) -> str:
@@ -27,52 +34,64 @@ def numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
-def replace(path: Path, text: str) -> None:
-    """The file may be a link into micromamba's cache, which must not change."""
-    path.unlink()
-    path.write_text(text)
-
-
-def write_old_library(programs: str, new: Path, newest: dict[str, str]) -> Path:
+def write_old_library(programs: str, soname: str, newest: dict[str, str], old: Path) -> None:
+    new = output(programs + "g++", f"-print-file-name={soname}")
     found = SYMBOL.findall(output(programs + "readelf", "--dyn-syms", "--wide", new))
+    current = {name for _, _, name, is_default, _, _ in found if is_default}
     symbols = {
-        name: (kind, f"{family}_{version}")
-        for kind, name, family, version in sorted(found, key=lambda row: numbers(row[3]))
-        if numbers(version) <= numbers(newest[family])
+        name: (kind, size, f"{family}_{version}")
+        for size, kind, name, _, family, version in sorted(found, key=lambda row: numbers(row[5]))
+        if name in current and numbers(version) <= numbers(newest[family])
     }
     versions: dict[str, list[str]] = {}
     source = ['.section .note.GNU-stack,"",%progbits']
-    for name, (kind, version) in symbols.items():
+    for name, (kind, size, version) in symbols.items():
         versions.setdefault(version, []).append(name)
+        # A program has its own copy of an object such as std::cout, of this size and alignment.
         source += [SECTIONS[kind], f".globl {name}", f".type {name}, %{TYPES[kind]}"]
-        source += [f".size {name}, 8", f"{name}: .zero 8"]
+        source += [".balign 32", f".size {name}, {size}", f"{name}: .zero {size}"]
 
-    old = new.with_name("libstdc++_old.so")
     assembly, script = old.with_suffix(".s"), old.with_suffix(".map")
     assembly.write_text("\n".join(source) + "\n")
     script.write_text("".join(f"{v} {{ {'; '.join(names)}; }};\n" for v, names in versions.items()))
-    linking = [
-        "-shared",
-        "-nostdlib",
-        "-Wl,-soname,libstdc++.so.6",
-        f"-Wl,--version-script={script}",
-    ]
+    linking = ["-shared", "-nostdlib", f"-Wl,-soname,{soname}", f"-Wl,--version-script={script}"]
     output(programs + "gcc", *linking, assembly, "-o", old)
-    return old
+
+
+def hide_single_threaded(sysroot: Path) -> None:
+    """libstdc++ uses this header of glibc 2.32 if it finds one, and would find the worker's."""
+    header = sysroot / "usr/include/sys/single_threaded.h"
+    if not header.exists():
+        header.write_text("#pragma once\nenum { __libc_single_threaded };\n")
+
+
+def edit_specs(specs: Path, first: Path) -> None:
+    # Python and packages name folders that hold the worker's libc, so ours must come before them.
+    ours = " ".join(["-L" + re.sub(r"\W", r"\\\g<0>", str(first)), "-L%R/lib64", "-L%R/usr/lib64"])
+    libraries = " ".join(f"-L{folder}" for folder in WORKER_LIBRARIES)
+    headers = " ".join(f"-idirafter {folder}" for folder in WORKER_HEADERS)
+
+    # As it comes, it gives everything that it links a search path into its own folder.
+    text = re.sub(r"-rpath [^}]+", "--exclude-libs libstdc++.a", specs.read_text())
+    text = re.sub(r"%@?\{L\*\}", lambda theirs: f"{ours} {theirs[0]}", text)
+    text = text.replace("%(link_libgcc)", f"%(link_libgcc) {libraries} --allow-shlib-undefined")
+    text = text.replace("*cpp:\n", f"*cpp:\n%{{!nostdinc:{headers}}} ")
+    specs.unlink()  # it may be a link into the cache of packages, which must not change
+    specs.write_text(text)
 
 
 def main(question_path: str, answer_path: str) -> None:
     question = json.loads(Path(question_path).read_bytes())
     programs = question["programs"]
-    folder = Path(output(programs + "g++", "-print-libgcc-file-name")).parent
-    library = Path(output(programs + "g++", "-print-file-name=libstdc++.so"))
-    static = output(programs + "g++", "-print-file-name=libstdc++.a")
-    old = write_old_library(programs, library, question["newest"])
-    replace(library, f'INPUT("{old}" "{static}")\n')
-
-    # As it comes, it gives everything that it links a search path into its own folder.
-    specs = folder / "specs"
-    replace(specs, re.sub(r"-rpath [^}]+", "--exclude-libs libstdc++.a", specs.read_text()))
+    folder = Path(output(programs + "g++", "-print-libgcc-file-name")).resolve().parent
+    first = folder / "old"
+    first.mkdir()
+    for soname, archive in ARCHIVES.items():
+        name = soname.partition(".")[0]
+        write_old_library(programs, soname, question["newest"], first / f"{name}_old.so")
+        (first / f"{name}.so").write_text(f"GROUP({name}_old.so -l:{archive})\n")
+    hide_single_threaded(Path(output(programs + "g++", "-print-sysroot")))
+    edit_specs(folder / "specs", first)
     Path(answer_path).write_text("{}")
 
 

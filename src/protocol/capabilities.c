@@ -135,7 +135,7 @@ char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
             requirements->target.torch_source);
     case WY_LACKS_TOOLKIT:
         return g_strdup_printf(
-            "no worker has nvcc %s; install micromamba, or that toolkit and name it with --toolkit",
+            "no worker has nvcc %s; install that toolkit, and name it with --toolkit",
             wanted_toolkit(requirements));
     case WY_LACKS_GLIBC:
         return g_strdup_printf("no worker has glibc %s, which the wheel needs",

@@ -119,12 +119,6 @@ static void detect_hardware(WyCapabilities *capabilities)
     capabilities->glibc = wy_system_glibc();
 }
 
-static bool has_program(const char *name)
-{
-    g_autofree char *path = g_find_program_in_path(name);
-    return path;
-}
-
 /* The same for every worker that shares it. A remote one's URL may hold a password. */
 static char *name_compile_cache(const WyWorkerConfig *config)
 {
@@ -145,9 +139,10 @@ WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error)
     capabilities->slots = config->slots;
     capabilities->smoke_only = config->smoke_only;
     capabilities->fetches_toolkits = !config->python;
-    capabilities->has_conda = !config->python && has_program("micromamba");
+    capabilities->has_conda = !config->python && g_str_has_prefix(capabilities->os, "linux");
     wy_strings_extend(capabilities->torch_sources, sources);
-    if (!config->no_cache && has_program("ccache"))
+    g_autofree char *ccache = config->no_cache ? NULL : wy_system_find_tool("ccache");
+    if (ccache)
         capabilities->compile_cache = name_compile_cache(config);
     detect_hardware(capabilities);
     detect_gpus(config, capabilities);

@@ -61,6 +61,13 @@ def write_stand_ins(folder):
         make_wheel(folder, {}, name, "99")
 
 
+def write_rattler(folder, notes):
+    """Importing it adds the environment to a file in `notes`, and then fails."""
+    code = f"import os\nprint(os.environ, file=open('{notes}/rattler', 'a'))\n"
+    make_wheel(folder, {"rattler.py": code.encode()}, "py_rattler", "0.30.0")
+    make_wheel(folder, {}, "ruamel_yaml", "99")
+
+
 def write_project(folder, name, notes):
     """Its build, and importing it, each add their environment to a file in `notes`."""
     root = folder / f"{name}-1.0"
@@ -89,7 +96,7 @@ def write_spies(folder, notes):
     folder.mkdir()
     then = {name: f'exec {shutil.which(name)} "$@"' for name in ("git", "patch")}
     then |= {"uv": f'exec {UV} "$@"', "squeue": "true", "nvidia-smi": "false"}
-    then |= {"sbatch": 'exec bash "${@: -1}"', "micromamba": "false", "engine": "false"}
+    then |= {"sbatch": 'exec bash "${@: -1}"', "engine": "false"}
     for name, command in then.items():
         (folder / name).write_text(
             f'#!/bin/bash\nenv >>{notes}/{name}\necho {name} "$@" >>{notes}/words\n'

@@ -21,7 +21,7 @@ def machine(tmp_path):
     config = tmp_path / "worker.yaml"
     config.write_text(json.dumps({"torch_sources": {"ours": str(tmp_path / "wheels")}}))
     env = {"PATH": path, "HOME": str(tmp_path), "UV_FIND_LINKS": str(tmp_path / "wheels")}
-    env |= {"UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}
+    env |= {"UV_OFFLINE": "1", "UV_NO_CONFIG": "1", "CXX": "g++"}
 
     def build(python=planted.PYTHON, **variables):
         axes, settings = {"cuda": "cpu", "python": python}, {"torch_source": "ours"}

@@ -2,6 +2,7 @@ core_sources += files(
   'compiler.c',
   'conda.c',
   'driver_stub.c',
+  'gcc.c',
   'host.c',
   'msvc.c',
   'redist.c',

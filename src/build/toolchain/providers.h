@@ -15,7 +15,11 @@ char *wy_toolkit_from_conda(WyStageContext *context, const char *version, const 
 bool wy_conda_is_usable(const WyStageContext *context);
 
 /*
- * GCC from conda-forge, whose output runs on a system with `glibc` and the libstdc++ of its day.
- * Gives the path of its programs, less "gcc" or "g++".
+ * GCC from conda-forge, whose output runs on any system with the glibc of the cell's sysroot. Puts
+ * its binutils on the stage's PATH, and gives the path of its programs, less "gcc" or "g++".
  */
-char *wy_conda_compiler(WyStageContext *context, int gcc, const char *glibc, GError **error);
+char *wy_conda_compiler(WyStageContext *context, int gcc, GError **error);
+
+/* Makes an environment for tools, apart from the build's. `python` is a request as uv takes it. */
+bool wy_tools_install(WyStageContext *context, const char *folder, const char *python,
+                      const GPtrArray *requirements, GError **error);

@@ -1,19 +1,13 @@
 /* build.repair: auditwheel or delvewheel, told to leave out what torch and the driver bring. */
 #include "wheelyard/build/toolchain/compiler.h"
 
-#include "wheelyard/build/runner/cache.h"
-#include "wheelyard/build/toolchain/venv.h"
+#include "providers.h"
 #include "wheelyard/util/os/system.h"
 
 static bool fill_tools(WyStageContext *context, const char *folder, const GPtrArray *requirements,
                        GError **error)
 {
-    g_autoptr(GPtrArray) create =
-        wy_strings_of("venv", "--no-project", "--python", context->python, folder);
-    g_autoptr(GPtrArray) install = wy_strings_of("pip", "install", "--python", folder);
-    wy_strings_extend(install, requirements);
-    return wy_stage_uv(context, create, WY_FAULT_FARM, error) &&
-           wy_stage_uv(context, install, WY_FAULT_FARM, error);
+    return wy_tools_install(context, folder, context->python, requirements, error);
 }
 
 /* They get an environment of their own, so that their dependencies cannot disturb the build's. */

@@ -1,6 +1,7 @@
 /* Runs uv so that its credentials reach neither a list of processes nor a dependency's build. */
 #include "wheelyard/build/toolchain/venv.h"
 
+#include "providers.h"
 #include "wheelyard/build/runner/variables.h"
 #include "wheelyard/protocol/secrets.h"
 #include "wheelyard/util/base/embedded.h"
@@ -83,4 +84,14 @@ bool wy_stage_uv(WyStageContext *context, const GPtrArray *arguments, WyFault fa
     return wy_result_fail(context->result, is_unmet ? fault : WY_FAULT_FARM, "uv %s: %s",
                           complaint ? "could not make the environment" : "failed",
                           complaint ? complaint : how);
+}
+
+bool wy_tools_install(WyStageContext *context, const char *folder, const char *python,
+                      const GPtrArray *requirements, GError **error)
+{
+    g_autoptr(GPtrArray) create = wy_strings_of("venv", "--no-project", "--python", python, folder);
+    g_autoptr(GPtrArray) install = wy_strings_of("pip", "install", "--python", folder);
+    wy_strings_extend(install, requirements);
+    return wy_stage_uv(context, create, WY_FAULT_FARM, error) &&
+           wy_stage_uv(context, install, WY_FAULT_FARM, error);
 }

@@ -59,6 +59,12 @@ WyGccRange wy_toolchain_gcc(const WyBuildConfig *config, const char *toolkit)
     return (WyGccRange){oldest, newest, MIN(newest, NEWEST_FETCHED_GCC)};
 }
 
+bool wy_toolchain_clashes(const char *toolkit, const char *glibc)
+{
+    const char *since = wy_version_compare(toolkit, "13") < 0 ? "2.41" : "2.42";
+    return wy_version_compare(toolkit, "13.2") < 0 && wy_version_compare(glibc, since) >= 0;
+}
+
 char *wy_toolchain_id(const WyBuildConfig *config, const char *toolkit, const char *glibc)
 {
     if (!g_str_has_prefix(config->os, "linux"))

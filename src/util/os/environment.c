@@ -18,7 +18,7 @@ static const struct {
     {WY_FOR_GIT, "^((GIT|GCM)_\\w+|GH_CONFIG_DIR)$"},
     {WY_FOR_UV, "^(UV_(?!PUBLISH_)\\w+|SSL_CLIENT_CERT|PYENV_(ROOT|VERSION)|PYTHON_KEYRING_\\w+)$"},
     {WY_FOR_TOOLKIT, "^(CUDA_(HOME|PATH)|LIBRARY_PATH)$"},
-    {WY_FOR_CONDA, "^((CONDA|MAMBA)(RC|_\\w+)|(CURL|REQUESTS)_CA_BUNDLE)$"},
+    {WY_FOR_CONDA, "^((CONDA|MAMBA|RATTLER|PIXI)(RC|_\\w+)|(CURL|REQUESTS)_CA_BUNDLE)$"},
     {WY_FOR_CONTAINERS, "^((CONTAINERS?|PODMAN|STORAGE)_\\w+|REGISTRY_AUTH_FILE|"
                         "DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS\\w*|API_VERSION))$"},
     /* With what makes `module load` work in a job. */

@@ -43,6 +43,7 @@ def worker_options(folder, host, path):
         "UV_INDEX_OTHER_PASSWORD": secret("uv"),
         "UV_PUBLISH_TOKEN": secret("uvpublish"),
         "UV_PYTHON_DOWNLOADS": "never",
+        "CXX": "g++",
         "CONDA_TOKEN": secret("conda"),
         "WHEELYARD_TOKEN": secret("maintainer"),
     }
@@ -51,10 +52,11 @@ def worker_options(folder, host, path):
 
 def write_sources(folder, notes):
     planted.write_stand_ins(folder / "web/files")
+    planted.write_rattler(folder / "web/files", notes)
     planted.write_sdist(folder / "web/files", "dependency", notes)
     planted.write_sdist(folder / "web/files", "linked", notes)
     for file in list((folder / "web/files").iterdir()):
-        project = folder / "web/index" / file.name.split("-")[0]
+        project = folder / "web/index" / re.sub("[_.]", "-", file.name.split("-")[0])
         project.mkdir(parents=True)
         shutil.copy(file, project)
     (folder / "add.patch").write_text("--- /dev/null\n+++ b/added\n@@ -0,0 +1 @@\n+text\n")
@@ -82,7 +84,7 @@ def releases(host, source):
     yield {**local, "build": {**build, "env": failing}}
     yield {"source": {"sdist": f"http://{host}/demo-1.0.tar.gz?t={secret('sdist')}"}}
     yield {"source": {"git": f"http://{host}/demo.git?t={secret('giturl')}"}}
-    yield {**local, "build": {**build, "glibc": "2.17"}}  # for which micromamba is asked
+    yield {**local, "build": {**build, "glibc": "2.17"}}  # for which a compiler is fetched
 
 
 def submit_all(farm, folder, host, source):
@@ -195,7 +197,7 @@ def test_the_public_sees_no_secret(seen):
         ("linked", {"proxy"}),
         ("uv", SENT_TO_UV),
         ("above-uv", {"proxy", "index", "uv", "git", "conda"}),
-        ("micromamba", {"proxy", "conda"}),
+        ("rattler", {"proxy", "conda"}),
         ("git", {"proxy", "git"}),
         ("deliver", {"proxy", "target"}),
         ("patch", set()),

@@ -3,7 +3,7 @@
 
 #include "wheelyard/build/toolchain/torch_check.h"
 
-/* Sets CC and CXX, if the usual ones do not suit the toolkit or build.glibc. */
+/* On Linux, sets CC and CXX to a GCC that suits torch, the toolkit and build.glibc. */
 bool wy_compiler_choose(WyStageContext *context, const WyTorchCheck *torch_check,
                         const char *toolkit, GError **error);
 

@@ -19,7 +19,8 @@ typedef enum {
     WY_TOOLKIT_REDIST, /* NVIDIA's redistributable archives */
 } WyToolkitSource;
 
-/* `cuda` is a minor version, and `os` is as in a cell. `conda` says whether micromamba is there. */
+/* `cuda` is a minor version, and `os` is as in a cell. `conda` says whether conda-forge may be
+ * used. */
 WyToolkitSource wy_cuda_toolkit_source(const char *cuda, const char *os, bool conda);
 /* The release whose archives serve a minor version, such as "11.8.0"; or NULL. */
 const char *wy_cuda_redist_release(const char *cuda);

@@ -20,5 +20,8 @@ typedef struct {
 /* `toolkit` is nvcc's version, or NULL for the cell's own. */
 WyGccRange wy_toolchain_gcc(const WyBuildConfig *config, const char *toolkit);
 
+/* Whether a toolkit declares functions that this glibc declares otherwise, such as cospi(). */
+bool wy_toolchain_clashes(const char *toolkit, const char *glibc);
+
 /* Such as "gcc12-glibc2.28", from build.toolkit and build.glibc. NULL for Windows. */
 char *wy_toolchain_id(const WyBuildConfig *config, const char *toolkit, const char *glibc);

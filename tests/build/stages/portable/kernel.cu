@@ -1,0 +1,4 @@
+__global__ void half_turns(double *x)
+{
+    *x = cospi(*x) + rsqrt(*x);
+}
