@@ -8,38 +8,75 @@
 #include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/tree.h"
 
-/* Only one wheel is on disk at a time. */
-static WyProfileBuilder *from_remote(const GPtrArray *files, GError **error)
-{
-    g_autoptr(WyScratch) folder = wy_scratch_new(error);
-    if (!folder)
-        return NULL;
-    g_autofree char *path = wy_path(folder, "download.whl");
-    g_autoptr(WyTorchWheels) wheels = wy_torch_wheels_new();
-    WY_EACH (const WyRemoteFile, file, files) {
-        fprintf(stderr, "reading %s\n", file->filename);
-        g_autofree char *sha256 = wy_http_download(file->url, path, file->sha256, error);
-        if (!sha256 || !wy_torch_wheels_add(wheels, path, file->filename, sha256, error))
-            return NULL;
-    }
-    return wy_torch_wheels_finish(wheels, error);
-}
-
-static WyProfileBuilder *from_url(const char *url, GError **error)
-{
-    g_autoptr(GPtrArray) files = wy_record_list(&wy_remote_file_type);
-    g_ptr_array_add(files, wy_remote_file_at(url));
-    return from_remote(files, error);
-}
-
 static WyProfileBuilder *from_wheel(const char *path, GError **error)
 {
     g_autofree char *filename = g_path_get_basename(path);
     g_autofree char *sha256 = wy_hash_file(path, error);
+    g_autoptr(WyArchive) archive = sha256 ? wy_archive_open(path, error) : NULL;
     g_autoptr(WyTorchWheels) wheels = wy_torch_wheels_new();
-    if (!sha256 || !wy_torch_wheels_add(wheels, path, filename, sha256, error))
+    if (!archive || !wy_torch_wheels_add(wheels, archive, filename, sha256, NULL, error))
         return NULL;
     return wy_torch_wheels_finish(wheels, error);
+}
+
+static bool add_whole(WyTorchWheels *wheels, const WyRemoteFile *file, GError **error)
+{
+    g_autoptr(WyScratch) folder = wy_scratch_new(error);
+    if (!folder)
+        return false;
+    g_autofree char *path = wy_path(folder, "download.whl");
+    g_autofree char *sha256 = wy_http_download(file->url, path, file->sha256, error);
+    g_autoptr(WyArchive) archive = sha256 ? wy_archive_open(path, error) : NULL;
+    return archive && wy_torch_wheels_add(wheels, archive, file->filename, sha256, NULL, error);
+}
+
+/* Downloading it whole is the way out for any server that will not send parts. */
+static bool add_in_parts(WyTorchWheels *wheels, const WyRemoteFile *file,
+                         const WyProfileBuilder *known, GError **error)
+{
+    bool may_skip = file->sha256 && wy_url_is_remote(file->url);
+    g_autoptr(WyArchive) archive = may_skip ? wy_archive_open_remote(file->url, NULL) : NULL;
+    fprintf(stderr, "%s %s\n", archive ? "reading" : "downloading", file->filename);
+    return archive
+               ? wy_torch_wheels_add(wheels, archive, file->filename, file->sha256, known, error)
+               : add_whole(wheels, file, error);
+}
+
+/* The profile that was made from most of these wheels, or NULL: torches share NVIDIA's. */
+static WyProfileBuilder *nearest_profile(WyProfileSet *profile_set, const GPtrArray *files)
+{
+    const WyProfile *nearest = NULL;
+    guint most = 0;
+    const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
+    WY_EACH (const WyProfile, profile, profiles) {
+        guint shared = 0;
+        WY_EACH (const WyRemoteFile, file, files)
+            shared += g_hash_table_contains(profile->sources, file->filename);
+        if (shared > most)
+            nearest = profile;
+        most = MAX(most, shared);
+    }
+    return nearest ? wy_profile_pack_extract(nearest) : NULL;
+}
+
+static WyProfileBuilder *from_index(WyProfileSet *profile_set, const GPtrArray *files,
+                                    GError **error)
+{
+    g_autoptr(WyProfileBuilder) known = nearest_profile(profile_set, files);
+    g_autoptr(WyTorchWheels) wheels = wy_torch_wheels_new();
+    WY_EACH (const WyRemoteFile, file, files)
+        if (!add_in_parts(wheels, file, known, error))
+            return NULL;
+    return wy_torch_wheels_finish(wheels, error);
+}
+
+/* Whole, so that the profile can name the hash of what was read. */
+static WyProfileBuilder *from_url(const char *url, GError **error)
+{
+    g_autoptr(WyRemoteFile) file = wy_remote_file_at(url);
+    g_autoptr(WyTorchWheels) wheels = wy_torch_wheels_new();
+    fprintf(stderr, "downloading %s\n", file->filename);
+    return add_whole(wheels, file, error) ? wy_torch_wheels_finish(wheels, error) : NULL;
 }
 
 /* A site-packages folder is read as it is, which suits one copied out of a container. */
@@ -80,12 +117,12 @@ static WyBuildConfig *build_config_of(const char *version, const WyTorchOptions 
     return config->python ? g_steal_pointer(&config) : NULL;
 }
 
-static WyProfileBuilder *from_version(const char *version, const WyTorchOptions *options,
-                                      GError **error)
+static WyProfileBuilder *from_version(WyProfileSet *profile_set, const char *version,
+                                      const WyTorchOptions *options, GError **error)
 {
     g_autoptr(WyBuildConfig) config = build_config_of(version, options, error);
     g_autoptr(GPtrArray) files = config ? wy_registry_torch(config, options->index, error) : NULL;
-    WyProfileBuilder *builder = files ? from_remote(files, error) : NULL;
+    WyProfileBuilder *builder = files ? from_index(profile_set, files, error) : NULL;
     if (builder)
         builder->profile->official = true;
     return builder;
@@ -97,11 +134,11 @@ WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError 
         return WY_EXIT_ERROR;
     const char *source = wy_cli_argument(cli, 1);
     bool is_version = wy_matches("^v?\\d+\\.\\d", source) && !wy_file_exists(source);
-    g_autoptr(WyProfileBuilder) builder = is_version ? from_version(source, options, error)
-                                          : wy_url_is_remote(source) ? from_url(source, error)
-                                          : g_str_has_suffix(source, ".whl")
-                                              ? from_wheel(source, error)
-                                              : from_environment(source, error);
+    g_autoptr(WyProfileBuilder) builder =
+        is_version                         ? from_version(cli->profile_set, source, options, error)
+        : wy_url_is_remote(source)         ? from_url(source, error)
+        : g_str_has_suffix(source, ".whl") ? from_wheel(source, error)
+                                           : from_environment(source, error);
     if (!builder)
         return WY_EXIT_ERROR;
 

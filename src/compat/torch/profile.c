@@ -46,6 +46,11 @@ const WyLibrary *wy_profile_library(const WyProfile *profile, const char *name, 
     return NULL;
 }
 
+bool wy_profile_covers(const char *path)
+{
+    return !g_str_has_prefix(path, "torch/") || g_str_has_prefix(path, "torch/lib/");
+}
+
 bool wy_profile_is_keyed(const char *path)
 {
     /* conda's lie above site-packages. */
@@ -187,11 +192,10 @@ WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **err
     g_autofree char *libstdcxx = NULL;
     WY_EACH (const WyBinary, binary, files->binaries) {
         g_autofree char *name = wy_binary_name(binary);
-        bool is_own = g_str_has_prefix(binary->path, "torch/");
-        if (binary->program || (is_own && !g_str_has_prefix(binary->path, "torch/lib/")))
+        if (binary->program || !wy_profile_covers(binary->path))
             continue;
         add_library(builder, name, binary);
-        if (is_own)
+        if (g_str_has_prefix(binary->path, "torch/"))
             wy_library_raise_minimums(binary, &profile->min_glibc, &libstdcxx);
         if (wy_matches("^(lib)?torch_cuda(_cu)?\\.", name))
             wy_gpu_code_merge(&profile->gpu_code, &binary->gpu_code);

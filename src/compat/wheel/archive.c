@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 G_GNUC_PRINTF(3, 4)
 static bool refuse(const WyArchive *archive, GError **error, const char *format, ...)
 {
+    if (archive->failure)
+        return wy_fail(error, WY_ERROR_FAILED, "%s: %s", archive->label, archive->failure->message);
     va_list args;
     va_start(args, format);
     g_autofree char *why = g_strdup_vprintf(format, args);
@@ -57,8 +59,10 @@ static bool add_member(WyArchive *archive, const zip_stat_t *entry, GError **err
     return !is_second || refuse(archive, error, "it has more than one .dist-info folder");
 }
 
-static bool list_members(WyArchive *archive, uint64_t file_size, GError **error)
+bool wy_archive_list(WyArchive *archive, uint64_t file_size, GError **error)
 {
+    if (!archive->zip)
+        return refuse(archive, error, "it is cut short, or no zip file");
     zip_int64_t count = zip_get_num_entries(archive->zip, 0);
     if (count > WY_MAX_WHEEL_MEMBERS)
         return refuse(archive, error, "it has more than %d members", WY_MAX_WHEEL_MEMBERS);
@@ -83,6 +87,15 @@ static bool list_members(WyArchive *archive, uint64_t file_size, GError **error)
     return archive->dist_info || refuse(archive, error, "it has no .dist-info/METADATA");
 }
 
+WyArchive *wy_archive_new(const char *label)
+{
+    WyArchive *archive = g_new0(WyArchive, 1);
+    archive->label = g_strdup(label);
+    archive->members = g_ptr_array_new_with_free_func(g_free);
+    archive->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return archive;
+}
+
 WyArchive *wy_archive_open(const char *path, GError **error)
 {
     int64_t size = wy_file_size(path);
@@ -90,18 +103,14 @@ WyArchive *wy_archive_open(const char *path, GError **error)
         wy_error_set_errno(error, "open", path);
         return NULL;
     }
-    g_autoptr(WyArchive) archive = g_new0(WyArchive, 1);
-    archive->label = g_path_get_basename(path);
-    archive->members = g_ptr_array_new_with_free_func(g_free);
-    archive->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-
+    g_autofree char *label = g_path_get_basename(path);
+    g_autoptr(WyArchive) archive = wy_archive_new(label);
     int code = 0;
-    if (!(archive->zip = zip_open(path, ZIP_RDONLY, &code))) {
-        refuse(archive, error, "%s",
-               code == ZIP_ER_OPEN ? "it cannot be opened" : "it is cut short, or no zip file");
+    if (!(archive->zip = zip_open(path, ZIP_RDONLY, &code)) && code == ZIP_ER_OPEN) {
+        refuse(archive, error, "it cannot be opened");
         return NULL;
     }
-    return list_members(archive, (uint64_t)size, error) ? g_steal_pointer(&archive) : NULL;
+    return wy_archive_list(archive, (uint64_t)size, error) ? g_steal_pointer(&archive) : NULL;
 }
 
 void wy_archive_free(WyArchive *archive)
@@ -109,6 +118,7 @@ void wy_archive_free(WyArchive *archive)
     g_clear_pointer(&archive->zip, zip_discard);
     g_ptr_array_unref(archive->members);
     g_hash_table_unref(archive->by_name);
+    g_clear_error(&archive->failure);
     g_free(archive->dist_info);
     g_free(archive->label);
     g_free(archive);
@@ -238,8 +248,8 @@ static bool scan_piece(const void *data, size_t size, void *context, GError **er
     return !scan->copy || wy_file_sink(data, size, scan->copy, error);
 }
 
-static bool scan_member(WyArchive *archive, const WyMember *member, GPtrArray *binaries,
-                        GHashTable *hashes, GError **error)
+bool wy_archive_scan_member(WyArchive *archive, const WyMember *member, GPtrArray *binaries,
+                            GHashTable *hashes, GError **error)
 {
     g_autoptr(WyHash) hash = wy_hash_new();
     Scan scan = {member, hash};
@@ -262,7 +272,7 @@ static bool scan_member(WyArchive *archive, const WyMember *member, GPtrArray *b
 bool wy_archive_scan(WyArchive *archive, GPtrArray *binaries, GHashTable *hashes, GError **error)
 {
     WY_EACH (const WyMember, member, archive->members)
-        if (!scan_member(archive, member, binaries, hashes, error))
+        if (!wy_archive_scan_member(archive, member, binaries, hashes, error))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 core_sources += files(
   'abi_range.c',
   'archive.c',
+  'archive_remote.c',
   'archive_write.c',
   'dist_info.c',
   'manifest.c',

@@ -55,6 +55,8 @@ typedef struct {
     GHashTable *hashes;     /* path to RECORD hash, for every path that wy_profile_is_keyed() */
 } WyTorchFiles;
 
+/* Whether a profile has a place for the library at this path, and whether its key hashes that. */
+bool wy_profile_covers(const char *path);
 bool wy_profile_is_keyed(const char *path);
 WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **error);
 

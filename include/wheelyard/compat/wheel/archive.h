@@ -14,6 +14,11 @@ typedef struct {
 } WyMember;
 
 WyArchive *wy_archive_open(const char *path, GError **error);
+/*
+ * The same for one on a web server, of which only the members that are read get downloaded. Nothing
+ * checks the hash of the whole. WY_ERROR_NOT_FOUND means that the server sends no ranges of it.
+ */
+WyArchive *wy_archive_open_remote(const char *url, GError **error);
 void wy_archive_free(WyArchive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyArchive, wy_archive_free)
 
@@ -32,6 +37,8 @@ GString *wy_archive_read_info(WyArchive *archive, const char *name, GError **err
  * member's name in `hashes` to its hash as RECORD spells it.
  */
 bool wy_archive_scan(WyArchive *archive, GPtrArray *binaries, GHashTable *hashes, GError **error);
+bool wy_archive_scan_member(WyArchive *archive, const WyMember *member, GPtrArray *binaries,
+                            GHashTable *hashes, GError **error);
 
 /* Writes a new archive from the members of an open one and from new text. */
 typedef struct WyArchiveWriter WyArchiveWriter;
