@@ -5,6 +5,8 @@ embedded_files += files(
   'driver-calls.yaml',
   'gpus.yaml',
   'signatures.yaml',
+  'sources.yaml',
   'system.yaml',
   'torch.yaml',
 )
+core_sources += files('../src/compat/stack/data.c', '../src/compat/stack/data_bundle.c')

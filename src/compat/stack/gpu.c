@@ -1,11 +1,11 @@
 #include "wheelyard/compat/stack/gpu.h"
 
-#include "wheelyard/util/formats/yaml.h"
+#include "wheelyard/compat/stack/data.h"
 
 #include <stdlib.h>
 
 static const WyField wy_gpu_generation_fields[] = {
-    WY_FIELD(WyGpuGeneration, capability),
+    WY_FIELD_WITH(WyGpuGeneration, capability, .required = true),
     WY_FIELD(WyGpuGeneration, names),
     {0},
 };
@@ -15,11 +15,12 @@ typedef struct {
     GPtrArray *gpus;
 } Table;
 
+static const WyField gpus_fields[] = {WY_RECORDS(Table, gpus, wy_gpu_generation_type), {0}};
+const WyDataTable wy_gpus_table = {"gpus.yaml", &(const WyRecordType){sizeof(Table), gpus_fields}};
+
 const GPtrArray *wy_gpu_generations(void)
 {
-    static const WyField fields[] = {WY_RECORDS(Table, gpus, wy_gpu_generation_type), {0}};
-    static const WyRecordType type = {sizeof(Table), fields};
-    const Table *loaded = wy_yaml_read_embedded("data/gpus.yaml", &type);
+    const Table *loaded = wy_data_table(&wy_gpus_table);
     return loaded->gpus;
 }
 

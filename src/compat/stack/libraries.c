@@ -1,8 +1,8 @@
 #include "wheelyard/compat/stack/libraries.h"
 
 #include "wheelyard/compat/stack/cuda.h"
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/formats/version.h"
-#include "wheelyard/util/formats/yaml.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ typedef struct {
 } Baseline;
 
 static const WyField system_baseline_fields[] = {
-    WY_FIELD(Baseline, glibc),
+    WY_FIELD_WITH(Baseline, glibc, .required = true),
     WY_FIELD(Baseline, newest),
     {0},
 };
@@ -23,21 +23,23 @@ typedef struct {
     GHashTable *min_libstdcxx, *min_glibc;
 } Tables;
 
+static const WyField system_fields[] = {
+    WY_FIELD(Tables, runtime),
+    WY_FIELD(Tables, desktop),
+    WY_FIELD(Tables, python),
+    WY_FIELD(Tables, driver),
+    WY_FIELD(Tables, plain_packages),
+    WY_RECORDS(Tables, manylinux, system_baseline_type),
+    WY_FIELD(Tables, min_libstdcxx),
+    WY_FIELD(Tables, min_glibc),
+    {0},
+};
+const WyDataTable wy_system_table = {"system.yaml",
+                                     &(const WyRecordType){sizeof(Tables), system_fields}};
+
 static const Tables *tables(void)
 {
-    static const WyField fields[] = {
-        WY_FIELD(Tables, runtime),
-        WY_FIELD(Tables, desktop),
-        WY_FIELD(Tables, python),
-        WY_FIELD(Tables, driver),
-        WY_FIELD(Tables, plain_packages),
-        WY_RECORDS(Tables, manylinux, system_baseline_type),
-        WY_FIELD(Tables, min_libstdcxx),
-        WY_FIELD(Tables, min_glibc),
-        {0},
-    };
-    static const WyRecordType type = {sizeof(Tables), fields};
-    return wy_yaml_read_embedded("data/system.yaml", &type);
+    return wy_data_table(&wy_system_table);
 }
 
 WyLibraryKind wy_library_kind(const char *name)

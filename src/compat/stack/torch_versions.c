@@ -1,7 +1,7 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/formats/version.h"
-#include "wheelyard/util/formats/yaml.h"
 
 #include <stdlib.h>
 
@@ -41,15 +41,30 @@ typedef struct {
     GPtrArray *versions, *gpu_code;
 } Tables;
 
+static const WyField torch_fields[] = {
+    WY_RECORDS(Tables, versions, torch_minor_type),
+    WY_RECORDS(Tables, gpu_code, torch_gpu_row_type),
+    {0},
+};
+
+static bool check_rows(const void *record, GError **error)
+{
+    const Tables *read = record;
+    WY_EACH (const Minor, minor, read->versions)
+        if (!minor->minor || !minor->patches->len || !minor->python->len)
+            return wy_fail(error, WY_ERROR_INPUT, "each version needs minor, patches and python");
+    WY_EACH (const GpuRow, row, read->gpu_code)
+        if (!row->torch || !row->cuda)
+            return wy_fail(error, WY_ERROR_INPUT, "each row of gpu_code needs torch and cuda");
+    return true;
+}
+
+const WyDataTable wy_torch_table = {
+    "torch.yaml", &(const WyRecordType){sizeof(Tables), torch_fields}, check_rows};
+
 static const Tables *tables(void)
 {
-    static const WyField fields[] = {
-        WY_RECORDS(Tables, versions, torch_minor_type),
-        WY_RECORDS(Tables, gpu_code, torch_gpu_row_type),
-        {0},
-    };
-    static const WyRecordType type = {sizeof(Tables), fields};
-    return wy_yaml_read_embedded("data/torch.yaml", &type);
+    return wy_data_table(&wy_torch_table);
 }
 
 static const Minor *find_minor(const char *torch)

@@ -154,6 +154,18 @@ void wy_profile_pack_free(void *pointer)
     g_free(pack);
 }
 
+bool wy_profile_pack_is_sound(WyProfilePack *pack)
+{
+    g_autoptr(GString) entries = g_string_new(NULL);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pack->lock);
+    for (guint i = 0; i < pack->blocks->len; i++) {
+        const Block *block = &g_array_index(pack->blocks, Block, i);
+        if (!unpack(pack, (Bytes){block->packed, block->packed + block->packed_size}, entries))
+            return false;
+    }
+    return true;
+}
+
 const GPtrArray *wy_profile_pack_profiles(const WyProfilePack *pack)
 {
     return pack->profiles;

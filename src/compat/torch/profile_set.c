@@ -1,7 +1,7 @@
 #include "wheelyard/compat/torch/profile_set.h"
 
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/compat/stack/torch_versions.h"
-#include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
 
@@ -22,10 +22,10 @@ static void *load_atlas(void *unused)
     static Atlas loaded;
     static WyProfilePack *pack;
 
-    const WyEmbedded *file = wy_embedded("data/atlas.book");
+    WyDataFile file = wy_data_file(WY_ATLAS_FILE);
     GError *error = NULL;
-    if (!(pack = wy_profile_pack_parse(file->data, file->size, &error)))
-        g_error("data/atlas.book: %s", error->message);
+    if (!(pack = wy_profile_pack_parse(file.data, (size_t)file.size, &error)))
+        g_error(WY_ATLAS_FILE ": %s", error->message);
     loaded.torches = g_ptr_array_new();
     WY_EACH (WyProfile, profile, wy_profile_pack_profiles(pack))
         if (profile->torch)
@@ -39,6 +39,20 @@ static const Atlas *atlas(void)
 {
     static GOnce once = G_ONCE_INIT;
     return g_once(&once, load_atlas, NULL);
+}
+
+bool wy_atlas_check(const void *data, size_t size, GError **error)
+{
+    g_autoptr(WyProfilePack) pack = wy_profile_pack_parse(data, size, NULL);
+    if (!pack || !wy_profile_pack_is_sound(pack))
+        return wy_fail(error, WY_ERROR_INPUT, WY_ATLAS_FILE " is damaged");
+    guint torches = 0;
+    WY_EACH (const WyProfile, profile, wy_profile_pack_profiles(pack)) {
+        if (profile->torch && (!profile->cuda || !profile->os))
+            return wy_fail(error, WY_ERROR_INPUT, WY_ATLAS_FILE " has a torch of no known build");
+        torches += profile->torch != NULL;
+    }
+    return torches > 0 || wy_fail(error, WY_ERROR_INPUT, WY_ATLAS_FILE " holds no torch");
 }
 
 const GPtrArray *wy_atlas_profiles(void)

@@ -4,8 +4,8 @@
  */
 #include "judge.h"
 
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/formats/version.h"
-#include "wheelyard/util/formats/yaml.h"
 
 #include <string.h>
 
@@ -129,7 +129,7 @@ typedef struct {
 } Headers;
 
 static const WyField minor_headers_fields[] = {
-    WY_FIELD(Headers, minor),
+    WY_FIELD_WITH(Headers, minor, .required = true),
     WY_FIELD(Headers, lines),
     {0},
 };
@@ -139,11 +139,13 @@ typedef struct {
     GPtrArray *minors;
 } Table;
 
+static const WyField assertions_fields[] = {WY_RECORDS(Table, minors, minor_headers_type), {0}};
+const WyDataTable wy_assertions_table = {"assertions.yaml",
+                                         &(const WyRecordType){sizeof(Table), assertions_fields}};
+
 static const GPtrArray *all_headers(void)
 {
-    static const WyField fields[] = {WY_RECORDS(Table, minors, minor_headers_type), {0}};
-    static const WyRecordType type = {sizeof(Table), fields};
-    const Table *loaded = wy_yaml_read_embedded("data/assertions.yaml", &type);
+    const Table *loaded = wy_data_table(&wy_assertions_table);
     return loaded->minors;
 }
 

@@ -1,6 +1,7 @@
 #include "wheelyard/compat/wheel/manifest.h"
 
 #include "dist_info.h"
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/compat/stack/probe.h"
 #include "wheelyard/compat/wheel/archive.h"
 #include "wheelyard/compat/wheel/name.h"
@@ -185,11 +186,12 @@ static void add_identity(GString *identity, const char *path)
     uv_fs_req_cleanup(&request);
 }
 
-/* Another build of this program may read differently, or hold another atlas. */
+/* Another build of this program may read differently, and other data sums up other needs. */
 static char *cache_path(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GString) identity = g_string_new(name);
+    g_string_append(identity, wy_data_rules_id());
     add_identity(identity, path);
     char program[4096];
     if (uv_exepath(program, &(size_t){sizeof program}) == 0)

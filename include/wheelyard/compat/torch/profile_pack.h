@@ -13,6 +13,9 @@ WyProfilePack *wy_profile_pack_open(const char *path, GError **error);
 void wy_profile_pack_free(void *pack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyProfilePack, wy_profile_pack_free)
 
+/* Whether every block unpacks. A lookup takes one that does not for empty. */
+bool wy_profile_pack_is_sound(WyProfilePack *pack);
+
 const GPtrArray *wy_profile_pack_profiles(const WyProfilePack *pack);
 
 /* Writes the builders as one pack. `best_compression` is slow, and suits the atlas. */

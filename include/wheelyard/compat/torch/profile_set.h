@@ -4,7 +4,12 @@
 #include "wheelyard/compat/stack/stack.h"
 #include "wheelyard/compat/torch/profile_pack.h"
 
-/* The atlas's torch builds: Linux, then Windows, each from the oldest. */
+#define WY_ATLAS_FILE "atlas.book"
+
+/* Whether these bytes could serve as the atlas. It unpacks all of them. */
+bool wy_atlas_check(const void *data, size_t size, GError **error);
+
+/* The atlas's torch builds: Linux, Linux on aarch64, then Windows, each from the oldest. */
 const GPtrArray *wy_atlas_profiles(void);
 /* The exports of glibc, libstdc++ and their like; NULL if the atlas lacks them. */
 const WyProfile *wy_atlas_system(void);

@@ -17,5 +17,5 @@ const WyEmbedded *wy_embedded_find(const char *name);
 /* The same for a file that has to be there: without it, this aborts. */
 const WyEmbedded *wy_embedded(const char *name);
 
-/* A hash of the code and the data behind a verdict. A verdict is cached only under this. */
-extern const char wy_rules_id[];
+/* A hash of the code and the built-in data behind a verdict, and when that data last changed. */
+extern const char wy_rules_id[], wy_built_in_data_version[];

@@ -1,0 +1,37 @@
+/*
+ * A data bundle is one file that holds all of data/. It starts with three lines:
+ *
+ *   wheelyard-data 1                                     its format
+ *   {"version": ..., "files": [{name, size, sha256}]}    its contents
+ *   {"sha256": ...}                                      of the two lines above, with their ends
+ *
+ * The files follow, in that order. The first two lines thus vouch for every byte, and a signature
+ * of them has its place in the third, whose other members are ignored.
+ */
+#pragma once
+
+#include "wheelyard/util/formats/record.h"
+
+/* Goes up whenever a program that reads the last one could not read data/, as for a new key. */
+#define WY_DATA_FORMAT 1
+
+typedef struct {
+    char *name, *sha256;
+    int64_t size;
+    const char *data; /* inside the bundle's bytes */
+} WyDataFile;
+
+typedef struct {
+    char *version;    /* when it was made, as "2026-12-30T07:18:02Z", which sorts as text */
+    GPtrArray *files; /* WyDataFile */
+    char *sha256;     /* that of the third line */
+} WyDataBundle;
+WY_DECLARE_RECORD(WyDataBundle, wy_data_bundle);
+
+/* Checks the format and every hash. The bytes must outlive the bundle. */
+WyDataBundle *wy_data_bundle_parse(const GString *bytes, GError **error);
+/* NULL if the bundle has no such file. */
+const WyDataFile *wy_data_bundle_file(const WyDataBundle *bundle, const char *name);
+
+/* The bytes of a new bundle of these files of a folder. */
+GString *wy_data_bundle_pack(const char *folder, const GPtrArray *names, GError **error);
