@@ -70,6 +70,16 @@ static const WyField wy_file_group_fields[] = {
 };
 WY_DEFINE_RECORD(WyFileGroup, wy_file_group);
 
+char *wy_file_group_describe(const WyFileGroup *group)
+{
+    g_autofree char *archs = wy_strings_join(group->gpu_archs, ", ");
+    g_autofree char *flags = wy_text_shell_line(group->flags);
+    g_autofree char *files = wy_strings_join(group->files, "\n    ");
+    return g_strdup_printf("  %u %s file%s%s%s, with %s\n    %s\n", group->files->len,
+                           group->cuda ? "CUDA" : "host", wy_plural(group->files->len),
+                           *archs ? " for " : "", archs, *flags ? flags : "no flags", files);
+}
+
 static const WyField wy_preflight_fields[] = {
     WY_RECORDS(WyPreflight, groups, wy_file_group_type),
     WY_FIELD(WyPreflight, checked),

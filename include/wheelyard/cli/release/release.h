@@ -62,7 +62,7 @@ GPtrArray *wy_cli_plan_only(const WyMatrix *matrix, GStrv only, GError **error);
 /* The flags that `submit` and `build` share. Zero it before parsing. */
 typedef struct {
     GStrv only;
-    gboolean rebuild, hold, no_cache;
+    gboolean rebuild, hold, no_cache, preflight;
 } WySubmitFlags;
 
 enum { WY_SUBMIT_OPTIONS = 3 }; /* --no-cache is not among them, since a worker has it too */
