@@ -1,11 +1,15 @@
 core_sources += files(
+  'imports.c',
   'init.c',
   'matrix.c',
   'plan.c',
+  'project.c',
   'recipe.c',
   'rule.c',
+  'scan.c',
+  'settings.c',
   'variant.c',
 )
 embedded_files += files(
-  'init.yaml',
+  'modules.yaml',
 )

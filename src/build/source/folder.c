@@ -42,3 +42,14 @@ bool wy_source_pack_folder(const char *folder, const char *archive, const GPtrAr
 {
     return wy_tree_pack(folder, archive, is_generated, leave_out, error);
 }
+
+bool wy_source_unpack_sdist(const char *archive, char **tree, GError **error)
+{
+    if (!wy_tree_unpack(archive, *tree, error))
+        return false;
+    g_autoptr(GPtrArray) names = wy_folder_list(*tree);
+    g_autofree char *inner = names->len == 1 ? wy_path(*tree, (char *)names->pdata[0]) : NULL;
+    if (inner && wy_file_is_folder(inner) && !g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
+        wy_set(tree, inner);
+    return true;
+}

@@ -13,10 +13,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config_iterator, git_config_iterator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_describe_result, git_describe_result_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
 
-static const WyField wy_revision_fields[] = {
-    WY_FIELD(WyRevision, commit), WY_FIELD(WyRevision, version), {0}};
-WY_DEFINE_RECORD(WyRevision, wy_revision);
-
 typedef struct {
     const char *url;
     const char *folder;
@@ -66,8 +62,7 @@ static bool write_tree(const Checkout *checkout, const git_tree *tree, const cha
     return true;
 }
 
-/* "v1.2.0" is 1.2.0, and three commits later it is 1.2.0.post3. */
-static char *describe(git_object *commit, const char *ref)
+char *wy_git_describe(git_object *commit, const char *ref)
 {
     git_describe_options options = GIT_DESCRIBE_OPTIONS_INIT;
     options.describe_strategy = GIT_DESCRIBE_TAGS;
@@ -102,7 +97,7 @@ static WyRevision *check_out(const Checkout *checkout, const char *mirrors, cons
 
     WyRevision *revision = wy_revision_new();
     revision->commit = g_strdup(git_oid_tostr_s(git_object_id(commit)));
-    revision->version = describe(commit, ref);
+    revision->version = wy_git_describe(commit, ref);
     return revision;
 }
 

@@ -17,8 +17,6 @@
     "it is private or does not exist, and no key in the coordinator's ssh-agent opens it. An RSA " \
     "key may be refused here though it works with git; add an Ed25519 key"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
-
 struct WyMirror {
     char *url;
     WyLock *lock;

@@ -6,6 +6,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
 
 typedef struct WyMirror WyMirror;
 
@@ -16,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyMirror, wy_mirror_close)
 
 /* The commit that a tag, branch or hash names now; with no ref, the default branch's. */
 git_object *wy_mirror_resolve(WyMirror *mirror, const char *ref, GError **error);
+
+/* "v1.2.0" is 1.2.0, and three commits later it is 1.2.0.post3. `ref` may be NULL. */
+char *wy_git_describe(git_object *commit, const char *ref);
 
 /* Sets an error from libgit2's last. */
 bool wy_git_failed(GError **error, const char *what, const char *url);

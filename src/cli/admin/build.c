@@ -3,6 +3,7 @@
 #include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/release.h"
 
+#include "wheelyard/build/source/infer.h"
 #include "wheelyard/cli/release/targets.h"
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/util/os/signals.h"
@@ -129,14 +130,31 @@ static WyStatus *submit_attached(WyCli *cli, WyClient *client, const void *flags
     return wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), flags, true, error);
 }
 
+/* Puts the path of a matrix file in the argument's place. */
+static bool resolve_argument(WyCli *cli, WyInferFlags *flags, WyWorkerFlags *worker, GError **error)
+{
+    g_autoptr(WyWorkerConfig) config = wy_worker_config_from_flags(worker, error);
+    if (!config)
+        return false;
+    wy_set(&worker->python, config->python);
+    char *path = wy_infer_matrix_file(wy_cli_argument(cli, 0), flags, &worker->python, error);
+    if (path)
+        wy_take((char **)&cli->arguments->pdata[0], path);
+    return path;
+}
+
 WyExitStatus wy_cli_build(WyCli *cli, GError **error)
 {
     g_auto(WySubmitFlags) flags = {0};
     g_auto(WyWorkerFlags) worker = {0};
-    GOptionEntry options[WY_SUBMIT_OPTIONS + G_N_ELEMENTS(worker.entries)];
+    g_auto(WyInferFlags) infer = {0};
+    GOptionEntry options[WY_SUBMIT_OPTIONS + WY_INFER_OPTIONS + G_N_ELEMENTS(worker.entries)];
     wy_submit_flags_entries(&flags, options);
-    memcpy(options + WY_SUBMIT_OPTIONS, wy_worker_flags_entries(&worker), sizeof worker.entries);
-    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))
+    wy_infer_flags_entries(&infer, options + WY_SUBMIT_OPTIONS);
+    memcpy(options + WY_SUBMIT_OPTIONS + WY_INFER_OPTIONS, wy_worker_flags_entries(&worker),
+           sizeof worker.entries);
+    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error) ||
+        !resolve_argument(cli, &infer, &worker, error))
         return WY_EXIT_ERROR;
     flags.no_cache = worker.no_cache;
 

@@ -11,7 +11,8 @@ const WyCliLocal wy_cli_local = {
 };
 
 const WyCliCommand wy_local_commands[] = {
-    {"build", wy_cli_build, "MATRIX", "Build, test and publish a matrix on this machine",
+    {"build", wy_cli_build, "MATRIX|SOURCE",
+     "Build, test and publish a matrix, or a git URL, folder or sdist",
      "wheelyard build matrix.yaml --only py3.12"},
     {"shell", wy_cli_shell, "CELL",
      "Open a shell in the saved workspace of a cell that failed here",

@@ -1,7 +1,7 @@
 #include "wheelyard/cli/release/commands.h"
 
 const WyCliCommand wy_release_commands[] = {
-    {"init", wy_cli_init, "[FOLDER]", "Write a first matrix file for the project in a folder",
+    {"init", wy_cli_init, "[SOURCE]", "Write a first matrix file for a folder, git URL or sdist",
      "wheelyard init ../fused-ops"},
     {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
      "wheelyard plan matrix.yaml"},

@@ -1,8 +1,9 @@
 #include "wheelyard/cli/release/commands.h"
 
+#include "wheelyard/build/source/argument.h"
 #include "wheelyard/cli/release/release.h"
 #include "wheelyard/compat/stack/torch_versions.h"
-#include "wheelyard/matrix/init.h"
+#include "wheelyard/util/base/file.h"
 
 /* The relative path from one folder to another. Both are absolute. */
 static char *relative_path(const char *from, const char *to)
@@ -42,29 +43,43 @@ static void print_next_step(const char *path)
                  path, word, cell ? cell : "CELL");
 }
 
+/* A matrix names local files from its own folder, so that the two can be moved together. */
+static char *infer(WyOpenSource *source, const char *output, GError **error)
+{
+    g_autofree char *file = g_canonicalize_filename(output, NULL);
+    g_autofree char *beside = g_path_get_dirname(file);
+    WySourceSpec *spec = &source->spec;
+    if (spec->path)
+        wy_take(&spec->path, relative_path(beside, spec->path));
+    if (wy_source_sdist_is_file(spec))
+        wy_take(&spec->sdist, relative_path(beside, spec->sdist));
+    return wy_matrix_init(&(WyInitRequest){source->root, spec, source->version}, error);
+}
+
 WyExitStatus wy_cli_init(WyCli *cli, GError **error)
 {
-    g_autofree char *output = NULL;
+    g_autofree char *output = NULL, *ref = NULL, *subdir = NULL;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-         "Write it here, or with - to standard output (FOLDER/matrix.yaml)", "FILE"},
+         "Write it here, or with - to standard output (matrix.yaml, in SOURCE if that is a folder)",
+         "FILE"},
+        {"ref", 0, 0, G_OPTION_ARG_STRING, &ref, "Read this tag, branch or commit", "REF"},
+        {"subdir", 0, 0, G_OPTION_ARG_FILENAME, &subdir,
+         "The project is in this folder of the source", "DIR"},
         {0},
     };
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 0, 1, error))
         return WY_EXIT_ERROR;
     const char *given = wy_cli_argument(cli, 0) ? wy_cli_argument(cli, 0) : ".";
     if (!output)
-        output = wy_path(given, "matrix.yaml");
+        output = wy_path(wy_file_is_folder(given) ? given : "", "matrix.yaml");
     bool to_file = !g_str_equal(output, "-");
     if (to_file && wy_file_exists(output))
         return wy_cli_fail(error, WY_ERROR_INPUT, "%s exists; remove it, or give another --output",
                            output);
 
-    g_autofree char *folder = g_canonicalize_filename(given, NULL);
-    g_autofree char *file = g_canonicalize_filename(output, NULL);
-    g_autofree char *beside = g_path_get_dirname(file);
-    g_autofree char *path = relative_path(beside, folder);
-    g_autofree char *text = wy_matrix_init(folder, path, error);
+    g_autoptr(WyOpenSource) source = wy_source_open(given, ref, subdir, WY_CLONE_AS_COMMIT, error);
+    g_autofree char *text = source ? infer(source, output, error) : NULL;
     if (!text || (to_file && !wy_file_write(output, text, -1, error)))
         return WY_EXIT_ERROR;
 

@@ -15,3 +15,15 @@ WY_DECLARE_RECORD(WyRevision, wy_revision);
  */
 WyRevision *wy_git_export(const WySourceSpec *source, const char *mirrors, const char *tree,
                           GError **error);
+
+/* A working copy. */
+typedef struct {
+    char *url; /* origin's, less any credentials; NULL if there is none, or it lacks the commit */
+    char *ref; /* the commit that is checked out, or a tag of it */
+    char *version;
+    bool modified, has_untracked, has_empty_submodule;
+} WyClone;
+WY_DECLARE_RECORD(WyClone, wy_clone);
+
+/* NULL unless the folder is the top of one. */
+WyClone *wy_git_read_clone(const char *folder);
