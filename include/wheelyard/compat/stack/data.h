@@ -16,7 +16,8 @@ typedef struct {
 
 /* Each is defined beside the code that reads it. */
 extern const WyDataTable wy_assertions_table, wy_cuda_table, wy_driver_calls_table, wy_gpus_table,
-    wy_signatures_table, wy_sources_table, wy_system_table, wy_torch_table;
+    wy_doctor_causes_table, wy_doctor_facts_table, wy_doctor_rules_table, wy_sources_table,
+    wy_system_table, wy_torch_table;
 
 /* The table's record, which is read once. `table` must be static. */
 const void *wy_data_table(const WyDataTable *table);
