@@ -15,5 +15,8 @@ const WyCliCommand wy_user_commands[] = {
      "wheelyard inspect fused_ops.whl --symbols"},
     {"torch", wy_cli_torch, "add SOURCE | list | diff A B | pack FILE [LIBRARY...]",
      "Profile, list and compare builds of torch", "wheelyard torch diff 2.4.0 2.4.1"},
+    {"update", wy_cli_update, "[URL]",
+     "Load newer data about torch, CUDA and the sources of wheels",
+     "wheelyard update https://example.org/wheelyard-data.bundle"},
     {0},
 };

@@ -8,5 +8,6 @@ cli_sources += files(
   'torch_add.c',
   'torch_diff.c',
   'torch_list.c',
+  'update.c',
   'which.c',
 )

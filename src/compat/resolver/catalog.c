@@ -1,6 +1,6 @@
 #include "wheelyard/compat/resolver/catalog.h"
 
-#include "wheelyard/util/base/embedded.h"
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/formats/version.h"
 
 static const WyField wy_wheel_fields[] = {
@@ -48,7 +48,7 @@ void wy_wheel_set_name(WyWheel *wheel, const WyWheelName *name)
 
 char *wy_cached_verdict_key(const WyProfile *profile)
 {
-    return g_strdup_printf("%.8s@%s;", profile ? profile->key : "", wy_rules_id);
+    return g_strdup_printf("%.8s@%s;", profile ? profile->key : "", wy_data_rules_id());
 }
 
 GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
@@ -57,8 +57,9 @@ GPtrArray *wy_catalog_ruled_out(const WyManifest *manifest)
     g_ptr_array_add(keys, wy_cached_verdict_key(NULL));
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     g_autoptr(WyStack) unknown = wy_stack_new();
+    const WyStack built_for = {.os = manifest->needs.os, .arch = manifest->needs.arch};
     WY_EACH (const WyProfile, profile, wy_atlas_profiles()) {
-        if (!wy_equal(profile->os, manifest->needs.os))
+        if (!wy_equal(profile->os, wy_stack_platform(&built_for)))
             continue;
         g_autoptr(WyVerdict) verdict = wy_verdict_judge_on_profile(
             manifest, profile, (WyProfileContext){.machine = unknown}, profile_set);
