@@ -4,7 +4,7 @@ embedded_files += files(
   'check_kernel.cu',
   'check_setup.py',
   'conda.py',
-  'compile.py',
+  'places.py',
   'torch_check.py',
   'probe.py',
   'smoke.py',

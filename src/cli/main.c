@@ -1,7 +1,9 @@
 /* The full program. */
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/commands.h"
 #include "wheelyard/cli/user/commands.h"
+#include "wheelyard/util/os/system.h"
 
 static const WyCliGroup groups[] = {
     {"Finding a wheel", wy_user_commands},
@@ -15,5 +17,9 @@ static const WyCliGroup groups[] = {
 
 int main(int argc, char **argv)
 {
+    if (wy_launcher_is_called(argc, argv)) {
+        wy_system_init();
+        return wy_launcher_main(argc, argv);
+    }
     return wy_cli_main(argc, argv, groups, &wy_cli_local);
 }

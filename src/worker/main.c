@@ -1,3 +1,4 @@
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/util/base/log.h"
 #include "wheelyard/util/base/text_file.h"
 #include "wheelyard/util/net/token.h"
@@ -151,6 +152,8 @@ static bool run(int argc, char **argv, GError **error)
 int main(int argc, char **argv)
 {
     wy_system_init();
+    if (wy_launcher_is_called(argc, argv))
+        return wy_launcher_main(argc, argv);
     if (argc == 3 && g_str_equal(argv[1], "attempt"))
         return wy_agent_attempt(argv[2]);
     if (argc == 3 && g_str_equal(argv[1], "survey"))

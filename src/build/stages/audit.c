@@ -23,6 +23,7 @@ bool wy_stage_audit(WyAttempt *attempt, const char *profiles, GError **error)
         .config = &spec->target,
         .profile = spec->profile,
         .gpu_archs = recipe->build.gpu_archs,
+        .left_out_archs = spec->left_out_archs,
         .glibc = recipe->build.glibc,
         .jit = recipe->audit.gpu_code == WY_GPU_CODE_JIT,
         .skip_load = recipe->smoke.skip_load,

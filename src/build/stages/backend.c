@@ -1,6 +1,7 @@
 /* Calls the hooks of the package's build backend, through workers/build.py. */
 #include "build_steps.h"
 
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/formats/version.h"
 
@@ -60,7 +61,7 @@ static json_t *cmake_settings(const WyStageContext *context)
 {
     if (!context->spec->recipe.build.adjust.cmake)
         return json_null();
-    int standard = wy_version_compare(context->spec->target.torch, "2.14") >= 0 ? 20 : 17;
+    int standard = wy_launcher_cxx_standard(context);
     return json_pack("{so si}", "gpu_archs",
                      wy_json_strings(context->result->environment->gpu_archs), "standard",
                      standard);

@@ -1,4 +1,5 @@
 /* The build stage: from a snapshot to a raw wheel. */
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/build/stages/stages.h"
 
 #include "build_steps.h"
@@ -56,7 +57,7 @@ static bool run_before(WyStageContext *context, GError **error)
     const WyStep step = {"build.before", WY_FAULT_PACKAGE, context->source,
                          wy_recipe_build_timeout(recipe)};
     return copy_script(blob, name, script, error) && wy_stage_run(context, &step, argv, error) &&
-           wy_compiler_look_again(context, error);
+           wy_launcher_look_again(context, error);
 }
 
 /* Returns the wheel's path. */
@@ -70,13 +71,11 @@ static char *run_backend(WyStageContext *context, GError **error)
     return wy_backend_build(context, asked, folder, error);
 }
 
-/* By what the launcher noted of each compile. Where there is no launcher, nothing is known. */
 static bool keeps_to_stable_abi(const WyStageContext *context, const WyAbiRange *range)
 {
-    g_autofree char *path = wy_stage_path(context, "headers.log");
-    g_autoptr(GString) log = wy_file_read(path, WY_MAX_METADATA_BYTES, NULL);
-    return log && !wy_matches("(?m)^other$", log->str) &&
-           (range->torch == WY_ABI_EXTENT_NEWER || wy_matches("(?m)^declared$", log->str));
+    WyTorchHeaders headers = wy_launcher_torch_headers(context);
+    return headers == WY_TORCH_HEADERS_DECLARED ||
+           (headers == WY_TORCH_HEADERS_STABLE && range->torch == WY_ABI_EXTENT_NEWER);
 }
 
 static bool output_wheel(WyStageContext *context, const char *path, GError **error)
@@ -130,7 +129,7 @@ bool wy_stage_build(WyStageContext *context, GError **error)
         return false;
 
     g_autofree char *wheel = run_before(context, error) ? run_backend(context, error) : NULL;
-    wy_compiler_report(context);
+    wy_launcher_report(context);
     if (wheel && spec->recipe.build.repair)
         wy_take(&wheel, wy_repair_wheel(context, torch_check, wheel, error));
     return wheel && output_wheel(context, wheel, error);

@@ -1,8 +1,8 @@
 /* The Python environment in which a wheel is built. */
 #include "build_steps.h"
 
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/build/runner/cache.h"
-#include "wheelyard/build/toolchain/compiler.h"
 #include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"
@@ -140,5 +140,5 @@ bool wy_build_python_extend(WyStageContext *context, const GPtrArray *asked, GEr
     bool is_private = context->spec->target.torch_source || context->spec->recipe.build.before;
     return (is_private ? wy_venv_install(context, requirements, error)
                        : move_to_cached(context, requirements, error)) &&
-           record_packages(context, error) && wy_compiler_look_again(context, error);
+           record_packages(context, error) && wy_launcher_look_again(context, error);
 }

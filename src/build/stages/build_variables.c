@@ -1,6 +1,7 @@
 /* The compilers of a build, and the variables that steer it. */
 #include "build_steps.h"
 
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/build/toolchain/compiler.h"
 #include "wheelyard/build/toolchain/toolkit.h"
 #include "wheelyard/compat/stack/gpu.h"
@@ -99,5 +100,5 @@ bool wy_build_compilers_set_up(WyStageContext *context, const WyTorchCheck *torc
         return false;
     set_variables(context);
     record_environment(context, torch_check);
-    return wy_compiler_watch(context, toolkit, error);
+    return wy_launcher_prepare(context, toolkit, torch_check->capability, error);
 }

@@ -1,5 +1,4 @@
 core_sources += files(
-  'compiler.c',
   'conda.c',
   'driver_stub.c',
   'gcc.c',

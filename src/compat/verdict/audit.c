@@ -19,51 +19,114 @@ static void audit_runtime(const WyManifest *manifest, const WyAuditTerms *terms,
         }
 }
 
-/* With no list in the matrix, the wheel has to run wherever its torch does. */
-static void audit_default_archs(const WyGpuCode *code, const WyGpuCode *torch, GPtrArray *faults,
-                                GPtrArray *warnings)
+static bool is_ruled_out(const WyAuditTerms *terms, const char *arch)
 {
-    g_autoptr(GPtrArray) left_out = wy_strings_new();
+    g_autofree char *capability = wy_gpu_capability(arch);
+    for (guint i = 0; terms->left_out_archs && i < terms->left_out_archs->len; i++) {
+        g_autofree char *other = wy_gpu_capability(terms->left_out_archs->pdata[i]);
+        if (wy_equal(capability, other))
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_ruled_out(const GPtrArray *archs, const char *built, GPtrArray *warnings)
+{
+    g_autofree char *listed = wy_strings_join(archs, " ");
+    if (archs->len)
+        wy_strings_addf(warnings, "it has no code for %s, which the package rules out; it has %s",
+                        listed, built);
+}
+
+/* With no list in the matrix, the wheel has to run wherever its torch and the package do. */
+static void audit_default_archs(const WyGpuCode *code, const WyGpuCode *torch,
+                                const WyAuditTerms *terms, GPtrArray *faults, GPtrArray *warnings)
+{
+    g_autoptr(GPtrArray) lacking = wy_strings_new();
+    g_autoptr(GPtrArray) ruled_out = wy_strings_new();
     g_autoptr(GPtrArray) by_ptx = wy_strings_new();
+    bool serves_any = false;
     WY_EACH (const char, arch, torch->cubin) {
         WyGpuFit fit = wy_gpu_fit(code, arch);
+        serves_any |= fit != WY_GPU_FIT_NONE;
         if (fit != WY_GPU_FIT_CUBIN && !wy_matches("[af]$", arch))
-            wy_strings_add(fit == WY_GPU_FIT_PTX ? by_ptx : left_out, arch);
+            wy_strings_add(fit == WY_GPU_FIT_PTX       ? by_ptx
+                           : is_ruled_out(terms, arch) ? ruled_out
+                                                       : lacking,
+                           arch);
     }
-    g_autofree char *wanted = wy_strings_join(left_out->len ? left_out : by_ptx, " ");
+    if (!serves_any)
+        wy_strings_extend(lacking, ruled_out);
+    g_autofree char *wanted = wy_strings_join(lacking->len ? lacking : by_ptx, " ");
     g_autofree char *built = wy_gpu_code_describe(code);
-    if (left_out->len)
+    if (lacking->len) {
         wy_strings_addf(faults,
                         "its torch runs on %s, but the wheel has only %s; its build may ignore "
                         "TORCH_CUDA_ARCH_LIST. To serve fewer GPUs, list them in build.gpu_archs",
                         wanted, built);
-    else if (by_ptx->len)
+        return;
+    }
+    warn_of_ruled_out(ruled_out, built, warnings);
+    if (by_ptx->len)
         wy_strings_addf(warnings, "it reaches %s only through PTX, since it has only %s", wanted,
                         built);
 }
 
-static void audit_gpu_code(const WyGpuCode *code, const WyAuditTerms *terms, GPtrArray *faults)
+/* Whether the wheel has one of the listed architectures, and all that it has are newer than this.
+ */
+static bool is_below_the_oldest(const WyGpuCode *code, const GPtrArray *listed, const char *arch)
+{
+    g_autofree char *capability = wy_gpu_capability(arch);
+    bool has_any = false;
+    WY_EACH (const char, other, listed) {
+        g_autofree char *its = wy_gpu_capability(other);
+        if (!wy_gpu_code_has_arch(code, other))
+            continue;
+        if (wy_version_compare(its, capability) < 0)
+            return false;
+        has_any = true;
+    }
+    return has_any;
+}
+
+static void audit_listed_archs(const WyGpuCode *code, const WyAuditTerms *terms, GPtrArray *faults,
+                               GPtrArray *warnings)
+{
+    g_autoptr(GPtrArray) lacking = wy_strings_new();
+    g_autoptr(GPtrArray) too_old = wy_strings_new();
+    bool is_the_packages_choice = true;
+    WY_EACH (const char, arch, terms->gpu_archs) {
+        if (wy_gpu_code_has_arch(code, arch))
+            continue;
+        bool ruled_out = is_ruled_out(terms, arch);
+        bool is_too_old = ruled_out && is_below_the_oldest(code, terms->gpu_archs, arch);
+        wy_strings_add(is_too_old ? too_old : lacking, arch);
+        is_the_packages_choice &= ruled_out;
+    }
+    g_autofree char *wanted = wy_strings_join(lacking, " ");
+    g_autofree char *built = wy_gpu_code_describe(code);
+    if (lacking->len)
+        wy_strings_addf(
+            faults, "build.gpu_archs asks for %s, but the wheel has only %s; %s", wanted, built,
+            is_the_packages_choice ? "the package is written for those, so list them instead"
+                                   : "its build may ignore TORCH_CUDA_ARCH_LIST");
+    else
+        warn_of_ruled_out(too_old, built, warnings);
+}
+
+static void audit_gpu_code(const WyGpuCode *code, const WyAuditTerms *terms,
+                           const WyProfile *profile, GPtrArray *faults, GPtrArray *warnings)
 {
     if (!wy_build_config_has_cuda(terms->config) || terms->jit)
         return;
-    if (wy_gpu_code_is_empty(code)) {
+    if (wy_gpu_code_is_empty(code))
         wy_strings_add(faults,
                        "the wheel has no GPU code: its build fell back to the CPU. Force CUDA in "
                        "build.env, or set audit.gpu_code: jit if it compiles at run time");
-        return;
-    }
-
-    g_autoptr(GPtrArray) left_out = wy_strings_new();
-    WY_EACH (const char, arch, terms->gpu_archs)
-        if (!wy_gpu_code_has_arch(code, arch))
-            wy_strings_add(left_out, arch);
-    g_autofree char *wanted = wy_strings_join(left_out, " ");
-    g_autofree char *built = wy_gpu_code_describe(code);
-    if (left_out->len)
-        wy_strings_addf(faults,
-                        "build.gpu_archs asks for %s, but the wheel has only %s; its build may "
-                        "ignore TORCH_CUDA_ARCH_LIST",
-                        wanted, built);
+    else if (terms->gpu_archs->len)
+        audit_listed_archs(code, terms, faults, warnings);
+    else if (profile && !terms->imported)
+        audit_default_archs(code, &profile->gpu_code, terms, faults, warnings);
 }
 
 static void audit_glibc(const WyManifest *manifest, const WyAuditTerms *terms,
@@ -99,11 +162,7 @@ void wy_audit(const WyManifest *manifest, const WyAuditTerms *terms, WyProfileSe
             wy_strings_add(warnings, finding->text);
 
     const WyProfile *profile = wy_profile_set_find(profile_set, stack, terms->config->os);
-    const WyGpuCode *code = &manifest->needs.gpu_code;
-    audit_gpu_code(code, terms, faults);
-    if (profile && terms->gpu_archs->len == 0 && !terms->imported && !terms->jit &&
-        !wy_gpu_code_is_empty(code))
-        audit_default_archs(code, &profile->gpu_code, faults, warnings);
+    audit_gpu_code(&manifest->needs.gpu_code, terms, profile, faults, warnings);
     audit_glibc(manifest, terms, profile, faults, warnings);
     wy_strings_extend(faults, manifest->problems);
 }

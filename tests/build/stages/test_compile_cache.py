@@ -1,6 +1,5 @@
 """Compiles shared between Pythons, with real nvcc and ccache."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 from support.farm import CELL, stages_run, write_matrix
-from support.programs import CACHE, NEWER_TORCH, ROOT, TORCH, run, wheelyard, wheelyard_json
+from support.launcher import Stage
+from support.programs import CACHE, NEWER_TORCH, TORCH, run, wheelyard, wheelyard_json
 
 CUOBJDUMP = next(CACHE.glob("tools/lib/*/site-packages/nvidia/cu13/bin/cuobjdump"), "cuobjdump")
 
@@ -130,21 +130,16 @@ class Machine:
             "CXX": str(self.compiler / "g++"),
             "CCACHE_DIR": str(folder / "ccache"),
         }
-        self.flags, self.ccache = ["-O2"], shutil.which("ccache")
+        self.flags, self.no_cache = ["-O2"], False
 
     def compile(self, *names, torch=TORCH, python="3.12"):
         """Compiles the files in a new attempt's folder, and says which came from the cache."""
         self.builds += 1
         root = self.folder / f"attempt-{self.builds}"
         source = shutil.copytree(self.source, root / "source")
-        script = shutil.copy(ROOT / "workers/compile.py", root / "wheelyard_compile.py")
         venv = min(CACHE.glob(f"envs/torch{torch}-cu130-py{python}-linux-*/bin")).parent
-        question = {"toolkit": str(self.toolkit), "ccache": self.ccache, "cache": None}
-        (root / "question").write_text(json.dumps(question))
-        run(
-            venv / "bin/python", script, "prepare", root / "question", root / "answer", env=self.env
-        )
-        env = {**self.env, **json.loads((root / "answer").read_text())}
+        stage = Stage(root, venv / "bin/python", self.toolkit, self.env, no_cache=self.no_cache)
+        env = stage.env
 
         [headers] = venv.glob("lib/*/site-packages/torch/include")
         folders = [f"-I{source}/early", f"-I{source}/late", f"-I{headers}", "-isystem", self.system]
@@ -154,9 +149,8 @@ class Machine:
             argv = [*compiler, *self.flags, *folders, "-c", source / name, "-o", f"{name}.o"]
             subprocess.run(argv, env=env, cwd=source, check=True)
             assert (source / f"{name}.o").stat().st_size > 0
-        log = (root / "compiles.log").read_text().splitlines()
-        assert len(log) == len(names)
-        return [line.split()[-1] for line in log if line.startswith("cached")]
+        assert len(stage.compiles()) == len(names)
+        return [each["source"] for each in stage.compiles() if each["cached"]]
 
 
 @pytest.fixture(scope="module")
@@ -226,5 +220,5 @@ def test_nvcc_may_be_a_link_as_it_is_on_conda_forge(machine, monkeypatch):
 
 def test_it_builds_without_ccache(machine, monkeypatch):
     machine.compile("plain.cpp")
-    monkeypatch.setattr(machine, "ccache", None)
+    monkeypatch.setattr(machine, "no_cache", True)
     assert machine.compile("plain.cpp") == []

@@ -105,6 +105,23 @@ def test_with_no_list_the_wheel_must_run_wherever_its_torch_does(judged):
     assert by_ptx["faults"] == [] and "only through PTX" in by_ptx["warnings"][0]
 
 
+def test_only_what_the_package_ruled_out_may_be_missing(judged):
+    newer = module(fatbin=fatbin_of("8.0", "9.0"))
+    cell = ["7.5", "8.0", "9.0"]
+    assert_fault(judged(newer, gpu_archs=cell), "asks for 7.5,", "may ignore")
+    passed = judged(newer, gpu_archs=cell, left_out_archs=["7.5"])
+    assert passed["faults"] == [] and "no code for 7.5" in passed["warnings"][0]
+
+    # What the matrix lists may be missing only for being older, and not all of it.
+    for cell in (["7.5"], ["9.0", "12.0"]):
+        result = judged(newer, gpu_archs=cell, left_out_archs=["7.5", "12.0"])
+        assert_fault(result, "the package is written for those")
+
+    assert_fault(judged(newer, left_out_archs=["7.5"]), "runs on 10.0 12.0")
+    by_default = judged(newer, left_out_archs=["7.5", "10.0", "12.0+PTX"])
+    assert by_default["faults"] == [] and "7.5 10.0 12.0" in by_default["warnings"][0]
+
+
 def test_runtime_of_another_major(judged):
     """Even one that the wheel brings along, so that it would load."""
     files = module({"libcudart-1a2b.so.12": ["f"]}, rpath="$ORIGIN")

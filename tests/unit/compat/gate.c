@@ -11,7 +11,7 @@
 
 typedef struct {
     WyBuildConfig target;
-    GPtrArray *gpu_archs, *skip_load;
+    GPtrArray *gpu_archs, *left_out_archs, *skip_load;
     char *glibc, *build, *platform;
     bool jit, imported;
     WyMetadataEdit metadata;
@@ -21,6 +21,7 @@ WY_DECLARE_RECORD(Terms, gate_terms);
 static const WyField gate_terms_fields[] = {
     WY_STRUCT(Terms, target, wy_build_config_type),
     WY_FIELD(Terms, gpu_archs),
+    WY_FIELD(Terms, left_out_archs),
     WY_FIELD(Terms, skip_load),
     WY_FIELD(Terms, glibc),
     WY_FIELD(Terms, build),
@@ -63,6 +64,7 @@ static bool audit(const char *path, const Terms *terms, GError **error)
     g_autoptr(GPtrArray) warnings = wy_strings_new();
     WyAuditTerms asked = {.config = &terms->target,
                           .gpu_archs = terms->gpu_archs,
+                          .left_out_archs = terms->left_out_archs,
                           .glibc = terms->glibc,
                           .jit = terms->jit,
                           .skip_load = terms->skip_load,

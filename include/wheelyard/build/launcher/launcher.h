@@ -14,8 +14,11 @@
 bool wy_launcher_prepare(WyStageContext *context, const char *toolkit, const char *gpu,
                          GError **error);
 
-/* To be called after a script may have added headers. */
+/* To be called after a script may have added headers, or the stage has taken another Python. */
 bool wy_launcher_look_again(WyStageContext *context, GError **error);
+
+/* The C++ standard that compiles are raised to, such as 20; 0 if none is. */
+int wy_launcher_cxx_standard(const WyStageContext *context);
 
 /* Which of torch's headers went into the code. Of several compiles, the greatest value holds. */
 typedef enum {
@@ -26,11 +29,12 @@ typedef enum {
 
 /* One source file that a build gave to a compiler. */
 typedef struct {
-    char *source;           /* as the log names it: from the top of the source, if it is in there */
-    bool is_cuda;           /* nvcc compiles it for GPUs */
-    GPtrArray *gpu_archs;   /* what it is compiled for, such as "8.0" and "9.0a+PTX" */
-    GPtrArray *left_out;    /* the cell's architectures that the package or the file rules out */
-    GPtrArray *adjustments; /* a sentence for each change to the command */
+    char *source;         /* as the log names it: from the top of the source, if it is in there */
+    bool is_cuda;         /* nvcc compiles it for GPUs */
+    GPtrArray *gpu_archs; /* what it is compiled for, such as "8.0" and "9.0a+PTX" */
+    GPtrArray *left_out;  /* the cell's architectures that the package or the file rules out */
+    int64_t cxx_standard; /* such as 20; 0 if the command names none */
+    GHashTable *adjustments; /* from a key of build.adjust to what that changed */
 
     /* While recording: the adjusted command, with the real compiler first. */
     GPtrArray *argv;

@@ -13,15 +13,6 @@ bool wy_compiler_choose(WyStageContext *context, const WyTorchCheck *torch_check
  */
 bool wy_host_compiler_prepare(WyStageContext *context, const char *toolkit, GError **error);
 
-/* Puts workers/compile.py in front of the compilers that the variables now name. */
-bool wy_compiler_watch(WyStageContext *context, const char *toolkit, GError **error);
-
-/* To be called after a script may have added headers. */
-bool wy_compiler_look_again(WyStageContext *context, GError **error);
-
-/* Adds what those compilers did to the log and the result. */
-void wy_compiler_report(WyStageContext *context);
-
 /* Bundles outside libraries into the wheel, and gives the path of the new one. */
 char *wy_repair_wheel(WyStageContext *context, const WyTorchCheck *torch_check, const char *wheel,
                       GError **error);

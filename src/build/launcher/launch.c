@@ -1,0 +1,373 @@
+/* The stand-in's side: one call of a compiler. */
+#include "private.h"
+
+#include "wheelyard/util/os/tree.h"
+#include "wheelyard/util/os/usage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CANNOT_RUN 127
+#define MAX_WINDOWS_LINE 30000 /* its limit is 32,767 characters, with the quotation marks */
+
+#define CONFIGURE_PROBE                                                                            \
+    "[/\\\\](CMakeFiles[/\\\\](CMakeScratch|CMakeTmp|[\\d.]+[^/\\\\]*[/\\\\]CompilerId\\w+)|"      \
+    "meson-private|conftest\\.\\w+)([/\\\\]|$)"
+#define STABLE_ABI_OPTION "^([-/]D)?TORCH_(TARGET_VERSION|STABLE_ONLY)(=|$)"
+#define UNSTABLE_HEADER                                                                            \
+    "torch/include/(?!torch/(headeronly|csrc/stable|csrc/inductor/aoti_torch/(c|generated))/)"
+
+typedef struct {
+    const WyLauncherPlan *plan;
+    WyCompilerCommand *command;
+    WyCompile *compile;
+    const char *scratch;
+    GArray *own, *targets; /* the package's GPU targets, and those to build; NULL if unadjusted */
+} Launch;
+
+/* Running. */
+
+static int status_of(int64_t status, int signal)
+{
+    return signal ? 128 + signal : (int)status;
+}
+
+static void on_exit_of(uv_process_t *process, int64_t status, int signal)
+{
+    *(int *)process->data = status_of(status, signal);
+    uv_close((uv_handle_t *)process, NULL);
+}
+
+/* With this process's input and outputs. */
+static int run(const GPtrArray *words, GError **error)
+{
+    g_autofree char **argv = g_new0(char *, words->len + 1);
+    memcpy(argv, words->pdata, words->len * sizeof *argv);
+    uv_stdio_container_t stdio[3];
+    for (int fd = 0; fd < 3; fd++)
+        stdio[fd] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = fd};
+    const uv_process_options_t options = {
+        .exit_cb = on_exit_of, .file = argv[0], .args = argv, .stdio_count = 3, .stdio = stdio};
+
+    int status = CANNOT_RUN;
+    uv_process_t process = {.data = &status};
+    int problem = uv_spawn(uv_default_loop(), &process, &options);
+    if (problem) {
+        wy_error_set(error, WY_ERROR_FAILED, "cannot run %s: %s", argv[0], uv_strerror(problem));
+        uv_close((uv_handle_t *)&process, NULL);
+    }
+    uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+    return status;
+}
+
+/* The words that start the command as it now is. */
+static GPtrArray *line_of(const Launch *launch, GError **error)
+{
+    g_autoptr(GPtrArray) argv = wy_compiler_command_argv(launch->command);
+    g_autofree char *line = wy_strings_join(argv, "\"\" ");
+    g_autofree char *path = wy_path(launch->scratch, "options.rsp");
+    if (G_DIR_SEPARATOR == '\\' && strlen(line) > MAX_WINDOWS_LINE)
+        return wy_response_pack(launch->command->driver, argv, path, error);
+    wy_compile_cache_wrap(launch->plan, launch->command, argv, launch->scratch);
+    return g_steal_pointer(&argv);
+}
+
+static int run_command(const Launch *launch, GError **error)
+{
+    g_autoptr(GPtrArray) argv = line_of(launch, error);
+    return argv ? run(argv, error) : CANNOT_RUN;
+}
+
+/* Its output is held back, for a command that may be tried again in another form. */
+static WyExit *try_command(const Launch *launch, GError **error)
+{
+    g_autoptr(GPtrArray) argv = line_of(launch, error);
+    return argv ? wy_command_run(&(WyCommand){argv}, error) : NULL;
+}
+
+static int show(const WyExit *exit)
+{
+    if (!exit)
+        return CANNOT_RUN;
+    fputs(exit->log->str, stderr);
+    return status_of(exit->status, exit->signal);
+}
+
+/* Adjustments. */
+
+static char *spelled(const GArray *targets)
+{
+    g_autoptr(GPtrArray) archs = wy_gpu_targets_archs(targets);
+    return wy_strings_join(archs, " ");
+}
+
+static void note(const Launch *launch, const char *key, char *sentence)
+{
+    g_hash_table_replace(launch->compile->adjustments, g_strdup(key), sentence);
+}
+
+/* A link that names no architecture must serve those that the objects have. */
+static GArray *wanted_targets(const Launch *launch)
+{
+    g_autoptr(GPtrArray) built = wy_strings_new();
+    if (launch->command->sources->len == 0 && launch->own->len == 0) {
+        g_autoptr(GPtrArray) compiles = wy_journal_read(launch->plan->root);
+        WY_EACH (const WyCompile, compile, compiles)
+            wy_strings_extend(built, compile->gpu_archs);
+    }
+    return wy_gpu_targets_from_archs(built->len ? built : launch->plan->gpu_archs);
+}
+
+static void adjust_archs(Launch *launch)
+{
+    const WyLauncherPlan *plan = launch->plan;
+    WyCompilerCommand *command = launch->command;
+    if (!plan->adjusts_archs || command->driver != WY_DRIVER_NVCC ||
+        command->phase > WY_PHASE_FATBIN)
+        return;
+    g_autofree char *local = wy_replace(plan->local_gpu ? plan->local_gpu : "0", ".", "");
+    launch->own = wy_gpu_targets_of(command);
+    g_autoptr(GArray) wanted = wanted_targets(launch);
+    launch->targets = wy_gpu_targets_choose(launch->own, wanted, (int)strtol(local, NULL, 10));
+    wy_gpu_targets_set(command, launch->targets);
+
+    g_autoptr(GPtrArray) missing = wy_gpu_targets_missing(launch->targets, plan->gpu_archs);
+    g_autofree char *left_out = wy_strings_join(missing, " ");
+    g_autofree char *own = spelled(launch->own), *built = spelled(launch->targets);
+    if (command->language == WY_LANGUAGE_CUDA && (*left_out || !g_str_equal(own, built)))
+        note(launch, "gpu_archs",
+             g_strdup_printf("compiled for %s where the package names %s%s%s", built,
+                             *own ? own : "no architecture", *left_out ? ", and left out " : "",
+                             left_out));
+}
+
+static void adjust_standard(const Launch *launch)
+{
+    const WyLauncherPlan *plan = launch->plan;
+    int named = wy_cxx_standard_of(launch->command), required = (int)plan->cxx_standard;
+    if (!required ||
+        !wy_cxx_standard_raise(launch->command, required, (int)plan->usual_cxx_standard))
+        return;
+    g_autofree char *before = g_strdup_printf("C++%02d", named % 100);
+    note(launch, "cxx_standard",
+         g_strdup_printf("compiled as C++%d, which this torch requires, where the package names %s",
+                         required % 100,
+                         named && named < required ? before : "an older one or none"));
+}
+
+static int compile_kernels(Launch *launch, GError **error)
+{
+    g_autoptr(WyExit) exit = try_command(launch, error);
+    GArray *fewer = exit && !wy_exit_ok(exit)
+                        ? wy_gpu_fallback(launch->command, launch->targets, launch->own,
+                                          exit->log->str, launch->scratch)
+                        : NULL;
+    if (!fewer)
+        return show(exit);
+
+    g_autofree char *tried = spelled(launch->targets), *kept = spelled(fewer);
+    g_array_unref(launch->targets);
+    launch->targets = fewer;
+    wy_gpu_targets_set(launch->command, fewer);
+    note(launch, "gpu_archs",
+         g_strdup_printf("compiled %s for %s alone, since it does not compile for all of %s",
+                         launch->compile->source, kept, tried));
+    return run_command(launch, error);
+}
+
+/* A probe asks what the compiler can do, so it is changed only if its architectures fail. */
+static int run_probe(Launch *launch, GError **error)
+{
+    if (launch->command->gpu_options->len == 0 || launch->command->phase > WY_PHASE_OBJECT)
+        return run_command(launch, error);
+    g_autoptr(WyExit) exit = try_command(launch, error);
+    if (!exit || wy_exit_ok(exit))
+        return show(exit);
+    adjust_archs(launch);
+    return run_command(launch, error);
+}
+
+/* The journal. */
+
+/* Any header outside the stable ABI may put this torch's constants or layouts in the code. */
+static WyTorchHeaders torch_headers_of(const WyCompilerCommand *command)
+{
+    WY_EACH (const char, word, command->words)
+        if (wy_matches(STABLE_ABI_OPTION, word))
+            return WY_TORCH_HEADERS_DECLARED;
+    g_autoptr(GString) rule = command->header_list
+                                  ? wy_file_read(command->header_list, WY_MAX_METADATA_BYTES, NULL)
+                                  : NULL;
+    g_autofree char *paths = rule ? wy_substitute("\\\\+", rule->str, "/") : NULL;
+    return !paths || wy_matches(UNSTABLE_HEADER, paths) ? WY_TORCH_HEADERS_OTHER
+                                                        : WY_TORCH_HEADERS_STABLE;
+}
+
+static bool add_to_journal(const Launch *launch, GError **error)
+{
+    const WyCompilerCommand *command = launch->command;
+    WyCompile *compile = launch->compile;
+    compile->is_cuda = command->language == WY_LANGUAGE_CUDA;
+    compile->cxx_standard = wy_cxx_standard_of(command) % 100;
+    g_autoptr(GArray) targets = wy_gpu_targets_of(command);
+    if (compile->is_cuda && command->phase <= WY_PHASE_FATBIN)
+        g_ptr_array_extend_and_steal(compile->gpu_archs, wy_gpu_targets_archs(targets));
+    if (compile->is_cuda && launch->targets)
+        g_ptr_array_extend_and_steal(compile->left_out,
+                                     wy_gpu_targets_missing(targets, launch->plan->gpu_archs));
+    return command->sources->len == 0 || wy_journal_add(launch->plan->root, compile, error);
+}
+
+static int record(const Launch *launch, GError **error)
+{
+    WyCompile *compile = launch->compile;
+    g_ptr_array_extend_and_steal(compile->argv, wy_compiler_command_argv(launch->command));
+    compile->folder = g_get_current_dir();
+    g_hash_table_unref(compile->variables);
+    compile->variables = wy_compile_cache_variables();
+    wy_environment_pass(compile->variables, "PATH");
+    return !wy_recording_make_outputs(launch->plan, launch->command, error) ||
+           !add_to_journal(launch, error);
+}
+
+static int compile(Launch *launch, GError **error)
+{
+    WyCompilerCommand *command = launch->command;
+    if (command->phase == WY_PHASE_OBJECT) {
+        wy_compile_cache_normalize(launch->plan, command);
+        if (command->driver != WY_DRIVER_CL && !command->lists_headers) {
+            command->lists_headers = true;
+            wy_take(&command->header_list, wy_path(launch->scratch, "headers.d"));
+        }
+    }
+
+    int64_t start = g_get_monotonic_time();
+    int status = launch->targets && command->language == WY_LANGUAGE_CUDA
+                     ? compile_kernels(launch, error)
+                     : run_command(launch, error);
+    launch->compile->duration_ms = (g_get_monotonic_time() - start) / 1000;
+    launch->compile->peak_memory = wy_usage_so_far().peak_memory;
+    launch->compile->cached = wy_compile_cache_was_hit(launch->scratch);
+    launch->compile->failed = status != 0;
+    launch->compile->torch_headers = torch_headers_of(command);
+    return *error || add_to_journal(launch, error) ? status : EXIT_FAILURE;
+}
+
+/* The call. */
+
+static int launch_command(Launch *launch, GError **error)
+{
+    const WyLauncherPlan *plan = launch->plan;
+    const char *first = wy_list_at(launch->command->sources, 0);
+    g_autofree char *source = wy_real_path(first ? first : ".");
+    g_autofree char *here = wy_real_path(".");
+    g_autofree char *top = wy_path(plan->root, "source");
+    launch->compile->source = wy_path_from(top, source);
+    if (wy_matches(CONFIGURE_PROBE, source) || wy_matches(CONFIGURE_PROBE, here) ||
+        wy_matches("[/\\\\]Modules[/\\\\]CMake\\w+ABI\\.\\w+$", source))
+        return run_probe(launch, error);
+
+    adjust_archs(launch);
+    adjust_standard(launch);
+    if (!plan->recording)
+        return compile(launch, error);
+    /* setup.py tries flags and libraries on a temporary file. */
+    bool is_trial = wy_matches("^\\.\\./tmp/([^/]+/)?[^/]+$", launch->compile->source) && first;
+    return wy_recording_skips(launch->command) && !is_trial ? record(launch, error)
+                                                            : run_command(launch, error);
+}
+
+/* They join the command line, where they can be adjusted. */
+static void take_flags(GPtrArray *argv, const char *variable)
+{
+    const char *flags = g_getenv(variable);
+    g_ptr_array_extend_and_steal(argv, wy_response_split(WY_DRIVER_NVCC, flags ? flags : ""));
+    g_unsetenv(variable);
+}
+
+static GPtrArray *whole_line(const char *program, char **arguments)
+{
+    bool is_nvcc = wy_driver_of(program) == WY_DRIVER_NVCC;
+    GPtrArray *argv = wy_strings_of(program);
+    if (is_nvcc)
+        take_flags(argv, "NVCC_PREPEND_FLAGS");
+    wy_strings_add_all(argv, (const char *const *)arguments);
+    if (is_nvcc)
+        take_flags(argv, "NVCC_APPEND_FLAGS");
+    return argv;
+}
+
+/* nvcc must run the host compiler itself, not its stand-in. */
+static void use_real_host(const WyLauncherPlan *plan, WyCompilerCommand *command)
+{
+    const char *usual = G_DIR_SEPARATOR == '\\' ? "cl" : "c++";
+    const char *host = command->host ? command->host : g_getenv("NVCC_CCBIN");
+    host = host ? host : usual;
+    g_autofree char *name =
+        wy_stand_in_name(wy_file_is_folder(host) && wy_stand_in_is(host) ? usual : host);
+    if (strpbrk(host, "/\\") && !wy_stand_in_is(host)) {
+        wy_take(&command->host, g_strdup(host));
+        return;
+    }
+    const char *known = g_hash_table_lookup(plan->compilers, name);
+    g_autofree char *found = known ? g_strdup(known) : wy_find_program(name, g_getenv("PATH"));
+    wy_take(&command->host, g_strdup(found ? found : host));
+}
+
+/* A version query, or a link with no GPU code to see to. */
+static bool needs_nothing(const WyCompilerCommand *command)
+{
+    return command->sources->len == 0 &&
+           (command->driver != WY_DRIVER_NVCC ||
+            (command->phase != WY_PHASE_DEVICE_LINK && !command->output));
+}
+
+static int call(const WyLauncherPlan *plan, const char *name, char **arguments, GError **error)
+{
+    const char *program = g_hash_table_lookup(plan->compilers, name);
+    if (!program) {
+        wy_error_set(error, WY_ERROR_FAILED, "this build has no compiler called %s", name);
+        return CANNOT_RUN;
+    }
+    wy_stand_ins_leave();
+    g_autoptr(GPtrArray) argv = whole_line(program, arguments);
+    g_autoptr(WyCompilerCommand) command = wy_compiler_command_parse(argv);
+    if (plan->recording && g_str_equal(name, "link")) /* an empty object exports nothing */
+        g_ptr_array_insert(argv, (int)argv->len, g_strdup("/FORCE:UNRESOLVED"));
+    if (command->driver != WY_DRIVER_NVCC && needs_nothing(command))
+        return run(argv, error);
+    if (command->driver == WY_DRIVER_NVCC)
+        use_real_host(plan, command);
+
+    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
+    g_autoptr(WyCompile) entry = wy_compile_new();
+    Launch launch = {plan, command, entry, scratch};
+    int status = !scratch                 ? CANNOT_RUN
+                 : needs_nothing(command) ? run_command(&launch, error)
+                                          : launch_command(&launch, error);
+    g_clear_pointer(&launch.own, g_array_unref);
+    g_clear_pointer(&launch.targets, g_array_unref);
+    return status;
+}
+
+bool wy_launcher_is_called(int argc, char **argv)
+{
+    int first;
+    g_autofree char *stand_in = wy_stand_in_called(argc, argv, &first);
+    return stand_in;
+}
+
+int wy_launcher_main(int argc, char **argv)
+{
+    int first;
+    g_autofree char *stand_in = wy_stand_in_called(argc, argv, &first);
+    g_autofree char *name = wy_stand_in_name(stand_in);
+    g_autofree char *root =
+        wy_substitute("(/cuda(?=/bin/nvcc$))?[/\\\\]bin[/\\\\][^/\\\\]+$", stand_in, "");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WyLauncherPlan) plan = wy_launcher_plan_load(root, &error);
+    int status = plan ? call(plan, name, argv + first, &error) : CANNOT_RUN;
+    if (error)
+        fprintf(stderr, "wheelyard's %s: error: %s\n", name, error->message);
+    return status;
+}
