@@ -1,7 +1,6 @@
 #include "wheelyard/compat/torch/profile_set.h"
 
 #include "wheelyard/compat/stack/data.h"
-#include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
 
@@ -231,18 +230,4 @@ const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *s
             best = profile;
     }
     return best;
-}
-
-const WyProfile *wy_profile_set_find_sibling(WyProfileSet *profile_set, const WyStack *stack,
-                                             const char *platform)
-{
-    if (stack->foreign)
-        return NULL;
-    WyStringAbi abi = wy_torch_string_abi(stack->torch, stack->cuda, platform);
-    const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
-    WY_EACH (const WyProfile, profile, profiles)
-        if (profile->official && wy_equal(profile->torch, stack->torch) &&
-            wy_equal(profile->os, platform) && profile->string_abi == abi)
-            return profile;
-    return NULL;
 }

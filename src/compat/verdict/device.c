@@ -106,6 +106,10 @@ static void judge_gpu(WyJudge *judge, const WyGpu *gpu)
     bool by_table = !judge->profile && wy_stack_is_official(stack);
     g_autoptr(WyGpuCode) listed =
         by_table ? wy_torch_gpu_code(stack->torch, stack->cuda, wy_stack_platform(stack)) : NULL;
+    if (judge->siblings && !listed && wy_cuda_is_version(stack->cuda))
+        wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
+                      "the tables do not say which GPUs %s runs on; `wheelyard torch add` reads it",
+                      judge->torch);
     judge_code(judge, judge->profile ? &judge->profile->gpu_code : listed, gpu, judge->torch);
 }
 

@@ -38,6 +38,7 @@ static const WyField wy_verdict_fields[] = {
     WY_FIELD(WyVerdict, unchecked),
     WY_FIELD(WyVerdict, missing),
     WY_FIELD(WyVerdict, profile),
+    WY_FIELD(WyVerdict, inferred),
     WY_RECORDS(WyVerdict, findings, wy_finding_type),
     {0},
 };
@@ -60,6 +61,11 @@ WyFinding *wy_judge_find(WyJudge *judge, WyFindingWeight weight, WyCause cause, 
     *finding = (WyFinding){weight, cause, .text = g_steal_pointer(&text), .part = g_strdup(part)};
     g_ptr_array_add(judge->verdict->findings, finding);
     return finding;
+}
+
+const WyProfile *wy_judge_exporter(const WyJudge *judge)
+{
+    return judge->siblings ? judge->siblings->nearest : judge->profile;
 }
 
 WyTruth wy_judge_applies(const WyJudge *judge, const char *marker, WyTruth extra)

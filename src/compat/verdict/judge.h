@@ -1,7 +1,7 @@
 /* The state that the parts of a verdict share. */
 #pragma once
 
-#include "wheelyard/compat/stack/marker.h"
+#include "sibling.h"
 #include "wheelyard/compat/verdict/verdict.h"
 
 /* The wheel's dependencies, as far as the stack has them installed. */
@@ -12,7 +12,7 @@ typedef struct {
     const WyStack *stack;
     const WyEvidence *evidence; /* or NULL */
     const WyProfile *profile;   /* or NULL */
-    const WyProfile *sibling;   /* only without a profile, and then perhaps NULL too */
+    const WySiblings *siblings; /* only without a profile, and then perhaps NULL too */
     const char *torch;          /* the stack's torch, as sentences name it */
     const WyProviders *providers;
     bool windows;
@@ -23,6 +23,10 @@ typedef struct {
 /* wy_verdict_judge(), which the audit makes strict. */
 WyVerdict *wy_judge_run(const WyManifest *manifest, const WyStack *stack,
                         const WyEvidence *evidence, WyProfileSet *profile_set, bool strict);
+
+/* The profile whose libraries and symbols are looked up: its own, its nearest sibling's, or NULL.
+ */
+const WyProfile *wy_judge_exporter(const WyJudge *judge);
 
 /* wy_marker_holds(), on the wheel's own platform if the stack names none. */
 WyTruth wy_judge_applies(const WyJudge *judge, const char *marker, WyTruth extra);

@@ -99,12 +99,21 @@ static void note_stray_members(WyJudge *judge, const WyScope *scope)
 
 /* Symbols. */
 
-typedef enum { FOUND, MISSING, ONLY_IN_SIBLING_BINARY, PERHAPS_IN_THIRD_PARTY } Lookup;
+typedef enum {
+    FOUND,
+    MISSING,
+    ONLY_IN_SIBLING_BINARY,
+    PERHAPS_IN_THIRD_PARTY,
+    DIFFERS_BY_BUILD,
+} Lookup;
 
-static Lookup sibling_build_lookup(const WyJudge *judge, const char *symbol)
+/* In the libraries of the judge's exporter whose `among` is set. */
+static Lookup lookup_in_torch(const WyJudge *judge, const char *symbol, const bool *among)
 {
-    bool comparable = judge->sibling && wy_symbol_is_torch(symbol) && !wy_symbol_is_cuda(symbol);
-    return !comparable || wy_profile_exports(judge->sibling, symbol, NULL) ? FOUND : MISSING;
+    if (!judge->siblings)
+        return wy_profile_exports(judge->profile, symbol, among) ? FOUND : MISSING;
+    WyTruth truth = wy_siblings_export(judge->siblings, symbol, among);
+    return truth == WY_YES ? FOUND : truth == WY_NO ? MISSING : DIFFERS_BY_BUILD;
 }
 
 /* A PE import names its DLL, and is sought nowhere else. */
@@ -115,17 +124,15 @@ static Lookup lookup_pe(const WyJudge *judge, const WyScope *scope, const WyImpo
     if (member)
         return wy_binary_exports(member, symbol) ? FOUND : MISSING;
 
-    const WyProfile *profile = judge->profile ? judge->profile : judge->sibling;
+    const WyProfile *profile = wy_judge_exporter(judge);
     g_autofree char *name = g_ascii_strdown(group->library, -1);
     guint index;
     if (!profile || !wy_profile_library(profile, name, &index) || *symbol == '#')
         return FOUND;
-    if (!judge->profile)
-        return sibling_build_lookup(judge, symbol);
 
     g_autofree bool *only = g_new0(bool, profile->libraries->len);
     only[index] = true;
-    return wy_profile_exports(profile, symbol, only) ? FOUND : MISSING;
+    return lookup_in_torch(judge, symbol, only);
 }
 
 static bool needs_third_party(const WyScope *scope)
@@ -151,14 +158,24 @@ static bool may_be_unseen(const WyScope *scope, const char *symbol)
     return scope->absent->len > 0 && (!is_torch || wy_symbol_is_cuda(symbol));
 }
 
+static bool is_from_toolkit(const WyJudge *judge, const WyImports *group)
+{
+    return judge->siblings && group->library &&
+           wy_siblings_load_toolkit(judge->siblings, group->library);
+}
+
 static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImports *group,
                          const char *symbol)
 {
-    if (wy_symbol_is_python(symbol) || wy_binaries_export(scope->members, symbol) ||
-        (judge->profile && wy_profile_exports(judge->profile, symbol, scope->torch)))
+    if (wy_symbol_is_python(symbol) || wy_binaries_export(scope->members, symbol))
         return FOUND;
-    if (!judge->profile && wy_symbol_is_torch(symbol))
-        return sibling_build_lookup(judge, symbol);
+    if (is_from_toolkit(judge, group))
+        return wy_siblings_toolkit_exports(judge->siblings, symbol) ? FOUND : DIFFERS_BY_BUILD;
+    Lookup in_torch = wy_judge_exporter(judge)     ? lookup_in_torch(judge, symbol, scope->torch)
+                      : wy_symbol_is_torch(symbol) ? FOUND
+                                                   : MISSING;
+    if (in_torch == FOUND)
+        return FOUND;
 
     /* GCC 13's symbol is newer than the atlas's libstdc++; min_libstdcxx accounts for it. */
     const WyProfile *system = wy_atlas_system();
@@ -168,6 +185,8 @@ static Lookup lookup_elf(const WyJudge *judge, const WyScope *scope, const WyImp
         return FOUND;
     if (wy_binaries_export(judge->manifest->binaries, symbol))
         return ONLY_IN_SIBLING_BINARY;
+    if (in_torch == DIFFERS_BY_BUILD)
+        return DIFFERS_BY_BUILD;
     /* A project may define names of its own in torch's namespaces. */
     return !judge->strict && !group->version && needs_third_party(scope) &&
                    !wy_atlas_exports(symbol, "linux")
@@ -180,8 +199,8 @@ static const GPtrArray *versions_of(const WyJudge *judge, const WyScope *scope, 
 {
     const WyBinary *member = wy_binaries_find(scope->members, name);
     guint index = 0;
-    const WyLibrary *library =
-        judge->profile ? wy_profile_library(judge->profile, name, &index) : NULL;
+    const WyProfile *profile = wy_judge_exporter(judge);
+    const WyLibrary *library = profile ? wy_profile_library(profile, name, &index) : NULL;
     return member                                            ? member->versions
            : library && library->path && scope->torch[index] ? library->versions
                                                              : NULL;
@@ -193,7 +212,7 @@ static WyCause cause_of_missing(const WyJudge *judge, const WyImports *group, co
         return WY_CAUSE_CUDA_VERSION;
     if (!wy_symbol_is_torch(symbol))
         return WY_CAUSE_UNKNOWN;
-    const WyProfile *profile = judge->profile ? judge->profile : judge->sibling;
+    const WyProfile *profile = wy_judge_exporter(judge);
     WyStringAbi abi = wy_symbol_string_abi(symbol);
     if (profile && abi && abi != profile->string_abi)
         return WY_CAUSE_STRING_ABI;
@@ -232,13 +251,24 @@ static void report_missing(WyJudge *judge, const WyBinary *binary, const WyImpor
     wy_strings_extend(judge->verdict->missing, missing);
 }
 
+static void report_unsure(WyJudge *judge, const WyBinary *binary, const GPtrArray *unsure)
+{
+    g_autofree char *name = wy_symbol_demangle(unsure->pdata[0]);
+    if (unsure->len > 1)
+        wy_setf(&name, "%s and %u more", name, unsure->len - 1);
+    wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
+                  "%s imports %s, and no other build shows whether %s has that; `wheelyard torch "
+                  "add` profiles it",
+                  binary->path, name, judge->torch);
+}
+
 static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *binary,
                         const WyImports *group)
 {
     if (!wy_imports_are_required(group) ||
         (group->library && wy_scope_lacks(scope, group->library)))
         return;
-    if (group->version) {
+    if (group->version && !is_from_toolkit(judge, group)) {
         const GPtrArray *versions = versions_of(judge, scope, group->library);
         if (!versions)
             return;
@@ -250,10 +280,13 @@ static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *bi
     }
 
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    g_autoptr(GPtrArray) unsure = g_ptr_array_new();
     WY_EACH (char, symbol, group->names) {
         Lookup result = (judge->windows ? lookup_pe : lookup_elf)(judge, scope, group, symbol);
         if (result == MISSING)
             g_ptr_array_add(missing, symbol);
+        else if (result == DIFFERS_BY_BUILD)
+            g_ptr_array_add(unsure, symbol);
         else if (result == ONLY_IN_SIBLING_BINARY)
             wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
                           "%s loads only if the package first opens another of its binaries with "
@@ -267,12 +300,14 @@ static void judge_group(WyJudge *judge, const WyScope *scope, const WyBinary *bi
     }
     if (missing->len)
         report_missing(judge, binary, group, missing);
+    else if (unsure->len)
+        report_unsure(judge, binary, unsure);
 }
 
 static void note_trusted(WyJudge *judge, const WyScope *scope)
 {
     WY_EACH (const char, name, scope->trusted)
-        if (judge->profile && !wy_library_is_system(name))
+        if (wy_judge_exporter(judge) && !wy_library_is_system(name))
             wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_UNKNOWN, NULL,
                           "%s comes from outside the wheel and torch; its exports were not checked",
                           name);

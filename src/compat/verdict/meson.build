@@ -7,6 +7,7 @@ core_sources += files(
   'optional.c',
   'provider.c',
   'scope.c',
+  'sibling.c',
   'torch_abi.c',
   'verdict.c',
 )

@@ -197,6 +197,11 @@ static bool unprofiled_torch_may_bring(const char *cuda, const char *library)
     }
 }
 
+static char *describe_unprofiled(const WyJudge *judge)
+{
+    return g_strdup_printf("%s (`wheelyard torch add` profiles it)", judge->torch);
+}
+
 WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrArray *folders,
                          char **condition)
 {
@@ -209,11 +214,14 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
         *condition = g_strdup("a GPU's driver (this machine has none; --driver names one)");
         return WY_MAYBE;
     }
-    if (wy_library_is_system(library) ||
-        (!judge->profile && unprofiled_torch_may_bring(stack->cuda, library)))
+    bool torch_may = !judge->profile && unprofiled_torch_may_bring(stack->cuda, library);
+    /* With nothing to infer from, the lack of a profile is one doubt that covers them all. */
+    if (wy_library_is_system(library) || (torch_may && !judge->siblings))
         return WY_YES;
-    if (kind != WY_LIBRARY_OTHER && kind != WY_LIBRARY_NVIDIA)
-        return WY_NO;
+    if (kind != WY_LIBRARY_OTHER && kind != WY_LIBRARY_NVIDIA) {
+        *condition = torch_may ? describe_unprofiled(judge) : NULL;
+        return torch_may ? WY_MAYBE : WY_NO;
+    }
     const char *owner = NULL;
     if (is_installed(judge, library, folders, &owner) ||
         find_named_for(judge->providers->pending, library, folders))
@@ -222,6 +230,8 @@ WyTruth wy_provider_find(const WyJudge *judge, const char *library, const GPtrAr
     g_autoptr(GPtrArray) providers = wy_strings_new();
     g_autofree char *candidates = list_candidates(judge, library);
     const char *extra = find_named_for(judge->providers->extras, library, folders);
+    if (torch_may)
+        g_ptr_array_add(providers, describe_unprofiled(judge));
     if (!stack->probed && !is_of_another_cuda(judge, library))
         wy_strings_add(providers, "the system");
     if (candidates)

@@ -20,17 +20,26 @@ bool wy_scope_lacks_third_party(const WyScope *scope)
     return false;
 }
 
-static void add_torch_library(WyScope *scope, const WyProfile *profile, const char *name)
+/* NULL unless the stack's torch has it. Sets `index` as wy_profile_library() does. */
+static const WyLibrary *torch_library(const WyJudge *judge, const char *name, guint *index)
 {
-    guint index;
-    const WyLibrary *library = wy_profile_library(profile, name, &index);
+    const WyProfile *profile = wy_judge_exporter(judge);
+    const WyLibrary *library = profile ? wy_profile_library(profile, name, index) : NULL;
+    return library && (!judge->siblings || wy_siblings_share(judge->siblings, library)) ? library
+                                                                                        : NULL;
+}
+
+static void add_torch_library(const WyJudge *judge, WyScope *scope, const char *name)
+{
+    guint index = 0;
+    const WyLibrary *library = torch_library(judge, name, &index);
     if (!library || scope->torch[index])
         return;
     scope->torch[index] = true;
     if (!library->path)
         wy_strings_add_once(scope->trusted, name);
     WY_EACH (const char, needed, library->needed)
-        add_torch_library(scope, profile, needed);
+        add_torch_library(judge, scope, needed);
 }
 
 /* The one spelling of a path under site-packages, as "/a/b" on any system. */
@@ -110,14 +119,15 @@ static void resolve(const WyJudge *judge, WyScope *scope, const WyBinary *binary
                     const char *needed)
 {
     g_autofree char *name = judge->windows ? g_ascii_strdown(needed, -1) : g_strdup(needed);
-    const WyProfile *profile = judge->profile;
-    const WyLibrary *library = profile ? wy_profile_library(profile, name, NULL) : NULL;
+    if (judge->siblings && wy_siblings_load_toolkit(judge->siblings, name))
+        return;
+    const WyLibrary *library = torch_library(judge, name, NULL);
     const WyBinary *bundled = wy_binaries_find(scope->members, name);
     bundled = bundled ? bundled : find_bundled(judge, binary, name);
 
     if (library && (library->loaded || (!bundled && library->path &&
                                         wy_origin_leads_to(scope->members, library->path)))) {
-        add_torch_library(scope, profile, name);
+        add_torch_library(judge, scope, name);
     } else if (bundled) {
         if (!g_ptr_array_find(scope->members, bundled, NULL))
             g_ptr_array_add(scope->members, (void *)bundled);
@@ -145,7 +155,7 @@ static void scope_free(void *pointer)
 
 static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
 {
-    const WyProfile *profile = judge->profile;
+    const WyProfile *profile = wy_judge_exporter(judge);
     WyScope *scope = g_new(WyScope, 1);
     *scope = (WyScope){root, .members = g_ptr_array_new(),
                        .torch = g_new0(bool, profile ? profile->libraries->len : 0),
@@ -155,7 +165,7 @@ static WyScope *scope_new(const WyJudge *judge, const WyBinary *root)
     if (profile)
         WY_EACH (const WyLibrary, library, profile->libraries)
             if (library->global)
-                add_torch_library(scope, profile, library->name);
+                add_torch_library(judge, scope, library->name);
 
     WY_EACH (const WyBinary, member, scope->members)
         WY_EACH (const char, needed, member->needed)

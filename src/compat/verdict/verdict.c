@@ -87,6 +87,14 @@ static void judge_system(WyJudge *judge)
                   needs->min_libstdcxx);
 }
 
+/* Nothing was measured of ROCm's and XPU's builds, so their siblings can only rule a wheel out. */
+static bool is_profiled(const WyJudge *judge)
+{
+    const char *cuda = judge->stack->cuda;
+    return judge->profile ||
+           (judge->siblings && (!cuda || wy_cuda_is_version(cuda) || wy_equal(cuda, "cpu")));
+}
+
 static void judge_torch(WyJudge *judge, const char *platform)
 {
     const WyNeeds *needs = &judge->manifest->needs;
@@ -102,7 +110,7 @@ static void judge_torch(WyJudge *judge, const char *platform)
 
     if (!stack->torch)
         wy_strings_add(judge->verdict->unchecked, "torch");
-    else if (!judge->profile && needs->torch_abi != WY_TORCH_ABI_NONE)
+    else if (!is_profiled(judge) && needs->torch_abi != WY_TORCH_ABI_NONE)
         wy_judge_find(judge, WY_FINDING_DOUBT, WY_CAUSE_UNKNOWN, NULL,
                       "there is no profile of this %s for %s; `wheelyard torch add` makes one",
                       judge->torch, platform);
@@ -172,8 +180,17 @@ static void conclude(WyJudge *judge)
 {
     WyVerdict *verdict = judge->verdict;
     verdict->verdict = kind_of(judge);
+    g_autofree char *siblings = judge->siblings ? wy_siblings_describe(judge->siblings) : NULL;
+    if (siblings && verdict->verdict != WY_TESTED && verdict->verdict != WY_LINKS)
+        wy_strings_addf(verdict->notes, "what %s exports is inferred from %s", judge->torch,
+                        siblings);
     if (verdict->verdict == WY_TESTED)
         explain_tested(judge);
+    else if (verdict->verdict == WY_LINKS && siblings)
+        wy_strings_addf(verdict->reasons,
+                        "every import resolves with %s, as inferred from %s, but nobody ran it "
+                        "there",
+                        judge->torch, siblings);
     else if (verdict->verdict == WY_LINKS && judge->profile)
         wy_strings_addf(verdict->reasons, "every import resolves with %s, but nobody ran it there",
                         judge->torch);
@@ -232,14 +249,19 @@ WyVerdict *wy_judge_run(const WyManifest *manifest, const WyStack *given,
                      .windows = wy_equal(platform, "windows"),
                      .strict = strict,
                      .verdict = verdict};
+    WySiblings siblings;
     if (judge.profile) {
         stack.torch = judge.profile->torch;
         stack.cuda = judge.profile->cuda;
         if (stack.profile ? !wy_hash_is_valid(stack.profile) : !judge.profile->official)
             stack.profile = judge.profile->key;
         verdict->profile = g_strdup(judge.profile->name);
-    } else {
-        judge.sibling = wy_profile_set_find_sibling(profile_set, &stack, platform);
+    } else if (!strict && needs->torch_abi != WY_TORCH_ABI_NONE &&
+               wy_siblings_find(&siblings, profile_set, &stack, platform,
+                                needs->torch_abi == WY_TORCH_ABI_STABLE)) {
+        judge.siblings = &siblings;
+        verdict->profile = g_strdup(siblings.nearest->name);
+        verdict->inferred = true;
     }
     g_autofree char *torch = wy_stack_describe_torch(&stack);
     judge.torch = torch;

@@ -41,10 +41,3 @@ const WyProfile *wy_profile_set_named(WyProfileSet *profile_set, const char *nam
 /* The profile of the stack's own torch on this platform; NULL if there is none. */
 const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *stack,
                                      const char *platform);
-
-/*
- * For an official torch with no profile: another official build of the same version, with the same
- * C++ ABI. The two share the source of everything that is not CUDA's.
- */
-const WyProfile *wy_profile_set_find_sibling(WyProfileSet *profile_set, const WyStack *stack,
-                                             const char *platform);

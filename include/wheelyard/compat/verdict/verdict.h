@@ -49,6 +49,7 @@ typedef struct {
     GPtrArray *unchecked; /* the parts of the stack that matter, and were not given */
     GPtrArray *missing;   /* mangled names of the imports that nothing exports */
     char *profile;        /* the name of the profile that was used */
+    bool inferred;        /* that profile is of another build, since the stack's torch has none */
     GPtrArray *findings;  /* WyFinding: what `reasons` and `notes` are made from */
 } WyVerdict;
 WY_DECLARE_RECORD(WyVerdict, wy_verdict);
