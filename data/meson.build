@@ -11,4 +11,3 @@ embedded_files += files(
 )
 cli_sources += configure_file(input: '../src/cli/user/data_url.c.in', output: 'data_url.c',
   configuration: {'URL': get_option('data_url')})
-core_sources += files('../src/compat/stack/data.c', '../src/compat/stack/data_bundle.c')

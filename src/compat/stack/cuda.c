@@ -1,7 +1,7 @@
 #include "wheelyard/compat/stack/cuda.h"
 
+#include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/formats/version.h"
-#include "wheelyard/util/formats/yaml.h"
 
 #include <string.h>
 
@@ -10,8 +10,8 @@ typedef struct {
 } Pairing;
 
 static const WyField cuda_pairing_fields[] = {
-    WY_FIELD(Pairing, cuda),
-    WY_FIELD(Pairing, linux_driver),
+    WY_FIELD_WITH(Pairing, cuda, .required = true),
+    WY_FIELD_WITH(Pairing, linux_driver, .required = true),
     WY_FIELD(Pairing, windows_driver),
     WY_FIELD(Pairing, ptx),
     {0},
@@ -19,8 +19,8 @@ static const WyField cuda_pairing_fields[] = {
 static const WyRecordType cuda_pairing_type = {sizeof(Pairing), cuda_pairing_fields};
 
 static const WyField cuda_library_fields[] = {
-    WY_FIELD(WyCudaLibrary, stem),
-    WY_FIELD(WyCudaLibrary, package),
+    WY_FIELD_WITH(WyCudaLibrary, stem, .required = true),
+    WY_FIELD_WITH(WyCudaLibrary, package, .required = true),
     WY_FIELD(WyCudaLibrary, follows_cuda),
     {0},
 };
@@ -52,10 +52,12 @@ static const WyField table_fields[] = {
     {0},
 };
 static const WyRecordType tables_type = {sizeof(Tables), table_fields};
+const WyDataTable wy_cuda_table = {"cuda.yaml", &tables_type};
+const WyDataTable wy_driver_calls_table = {"driver-calls.yaml", &tables_type};
 
 static const Tables *tables(void)
 {
-    return wy_yaml_read_embedded("data/cuda.yaml", &tables_type);
+    return wy_data_table(&wy_cuda_table);
 }
 
 /* From the newest row that is not past `version`: a true lower bound for what the table lacks. */
@@ -90,8 +92,7 @@ const char *wy_cuda_driver_for_ptx(const char *ptx_version, bool windows)
 
 const char *wy_cuda_call_since(const char *symbol)
 {
-    static const WyRecordType calls_type = {sizeof(Tables), table_fields};
-    const Tables *loaded = wy_yaml_read_embedded("data/driver-calls.yaml", &calls_type);
+    const Tables *loaded = wy_data_table(&wy_driver_calls_table);
     /* Each call has twins for per-thread default streams. */
     g_autofree char *call = wy_substitute("_pt(ds|sz)$", symbol, "");
     return g_hash_table_lookup(loaded->calls, call);

@@ -1,6 +1,8 @@
 core_sources += files(
   'build_config.c',
   'cuda.c',
+  'data.c',
+  'data_bundle.c',
   'gpu.c',
   'libraries.c',
   'marker.c',

@@ -44,6 +44,6 @@ void wy_yaml_error(const WyYaml *node, GError **error, const char *format, ...) 
 bool wy_yaml_read(const WyYaml *map, const WyRecordType *type, void *record,
                   const char *const *others, GError **error);
 
-/* An embedded table, such as "data/torch.yaml". It is read once for all threads, and a bad one
- * aborts. `type` must be static. */
+/* An embedded table, such as "src/matrix/modules.yaml". It is read once for all threads, and a bad
+ * one aborts. `type` must be static. */
 const void *wy_yaml_read_embedded(const char *name, const WyRecordType *type);
