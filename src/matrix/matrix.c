@@ -24,7 +24,7 @@ static void grid_free(void *pointer)
 
 static const WyField matrix_fields[] = {
     WY_FIELD_WITH(WyMatrix, name, .required = true, .parse = wy_project_parse),
-    WY_FIELD_AS(WyMatrix, source, .kind = WY_FIELD_STRUCT, .type = &wy_source_spec_type,
+    WY_FIELD_AS(WyMatrix, source, .kind = WY_FIELD_STRUCT, .type = &wy_source_keys_type,
                 .required = true),
     {0},
 };
@@ -34,7 +34,7 @@ static const WyRecordType matrix_type = {sizeof(WyMatrix), matrix_fields};
 static const char *const beside_header[] = {"matrix", "overrides", "build", "metadata",
                                             "audit",  "smoke",     NULL};
 static const char *const beside_recipe[] = {"name", "source", "matrix", "overrides", NULL};
-static const char *const beside_override[] = {"when", NULL};
+static const char *const beside_override[] = {"when", "source", NULL};
 
 static bool check_source(WyMatrix *matrix, GError **error)
 {
@@ -136,10 +136,15 @@ static bool read_axes(WyMatrix *matrix, GError **error)
 static bool check_settings(WyMatrix *matrix, const WyYaml *node, const char *const *others,
                            GError **error)
 {
-    g_autoptr(WyRecipe) recipe = wy_recipe_new();
-    if (!wy_yaml_read(node, &wy_recipe_type, recipe, others, error))
+    WyRecipe *recipe = wy_recipe_new();
+    g_ptr_array_add(matrix->settings, recipe);
+    const WyYaml *source = node == matrix->root ? NULL : wy_yaml_get(node, "source");
+    if (!wy_yaml_read(node, &wy_recipe_keys_type, recipe, others, error) ||
+        (source && !wy_yaml_read(source, &wy_override_source_keys_type, recipe, NULL, error)))
         return false;
-    g_ptr_array_add(matrix->torch_sources, g_strdup(recipe->build.torch_source));
+    WY_EACH (const char, patch, recipe->patches)
+        if (wy_strings_add_once(matrix->paths, patch))
+            wy_strings_add(matrix->cell_patches, patch);
     if (recipe->build.before)
         wy_strings_add_once(matrix->paths, recipe->build.before);
     if (recipe->smoke.script && wy_strings_add_once(matrix->paths, recipe->smoke.script))
@@ -171,7 +176,9 @@ static WyMatrix *from_tree(WyYaml *root, GError **error)
     matrix->root = root;
     matrix->paths = wy_strings_new();
     matrix->smoke_scripts = wy_strings_new();
-    matrix->torch_sources = wy_strings_new();
+    matrix->cell_patches = wy_strings_new();
+    matrix->source.patch_sets = wy_strings_new();
+    matrix->settings = wy_record_list(&wy_recipe_type);
     matrix->grids = g_ptr_array_new_with_free_func(grid_free);
     matrix->excludes = g_ptr_array_new_with_free_func(wy_rule_free);
     matrix->whens = g_ptr_array_new_with_free_func(wy_rule_free);
@@ -199,8 +206,10 @@ void wy_matrix_free(WyMatrix *matrix)
     wy_yaml_unref(matrix->root);
     g_ptr_array_unref(matrix->paths);
     g_ptr_array_unref(matrix->smoke_scripts);
+    g_ptr_array_unref(matrix->cell_patches);
     g_clear_pointer(&matrix->axes, wy_variant_axes_free);
-    g_ptr_array_unref(matrix->torch_sources);
+    g_ptr_array_unref(matrix->source.patch_sets);
+    g_ptr_array_unref(matrix->settings);
     g_ptr_array_unref(matrix->grids);
     g_ptr_array_unref(matrix->excludes);
     g_ptr_array_unref(matrix->whens);
@@ -227,6 +236,11 @@ const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix)
     return matrix->smoke_scripts;
 }
 
+const GPtrArray *wy_matrix_cell_patches(const WyMatrix *matrix)
+{
+    return matrix->cell_patches;
+}
+
 static void expand_axes(const WyMatrix *matrix, const WyBuildConfig *config, GHashTable *map)
 {
     g_autoptr(GPtrArray) names = wy_map_keys(map);
@@ -240,12 +254,18 @@ WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyBuildConfig *config)
 {
     WyRecipe *recipe = wy_recipe_new();
     recipe->build.adjust = WY_ADJUST_ALL;
-    wy_yaml_read(matrix->root, &wy_recipe_type, recipe, beside_recipe, NULL);
+    wy_yaml_read(matrix->root, &wy_recipe_keys_type, recipe, beside_recipe, NULL);
     const WyYaml *overrides = wy_yaml_get(matrix->root, "overrides");
-    WY_EACH (const WyRule, when, matrix->whens)
-        if (wy_rule_matches(when, config))
-            wy_yaml_read(wy_yaml_item(overrides, when_index), &wy_recipe_type, recipe,
-                         beside_override, NULL);
+    WY_EACH (const WyRule, when, matrix->whens) {
+        if (!wy_rule_matches(when, config))
+            continue;
+        wy_yaml_read(wy_yaml_item(overrides, when_index), &wy_recipe_keys_type, recipe,
+                     beside_override, NULL);
+        const WyRecipe *own = matrix->settings->pdata[when_index + 1];
+        WY_EACH (const char, patch, own->patches)
+            if (!wy_strings_has(matrix->source.patches, patch))
+                wy_strings_add_once(recipe->patches, patch);
+    }
 
     expand_axes(matrix, config, recipe->build.env);
     expand_axes(matrix, config, recipe->build.config_settings);

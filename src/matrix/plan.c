@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/util/formats/version.h"
 
 #include <string.h>
 
@@ -20,15 +21,74 @@ typedef struct {
     GHashTable *ids;
 } Planning;
 
-static char *torch_source_of(const WyMatrix *matrix, const WyBuildConfig *config)
+/* The few settings that planning needs, borrowed. A whole recipe for each cell would be slow. */
+static WyBuildSettings build_of(const WyMatrix *matrix, const WyBuildConfig *config)
 {
-    char *source = matrix->torch_sources->pdata[0];
+    const WyYaml *overrides = wy_yaml_get(matrix->root, "overrides");
+    WyBuildSettings build = ((const WyRecipe *)matrix->settings->pdata[0])->build;
     WY_EACH (const WyRule, when, matrix->whens) {
-        char *named = matrix->torch_sources->pdata[when_index + 1];
-        if (named && wy_rule_matches(when, config))
-            source = named;
+        if (!wy_rule_matches(when, config))
+            continue;
+        const WyBuildSettings *own = &((WyRecipe *)matrix->settings->pdata[when_index + 1])->build;
+        build.torch_source = own->torch_source ? own->torch_source : build.torch_source;
+        build.toolkit = own->toolkit ? own->toolkit : build.toolkit;
+        if (wy_yaml_get(wy_yaml_get(wy_yaml_item(overrides, when_index), "build"), "gpu_archs"))
+            build.gpu_archs = own->gpu_archs;
     }
-    return source;
+    return build;
+}
+
+/* The toolkits that compile for an architecture; NULL if there is no such thing. */
+static const char *toolkits_for(const char *arch)
+{
+    static const char *const table[][2] = {
+        {"^3\\.[57](\\+|$)", "<12"},
+        {"^(5\\.[023]|6\\.[012]|7\\.[02])(\\+|$)", "<13"},
+        {"^(7\\.5|8\\.[067])(\\+|$)", ""},
+        {"^(8\\.9|9\\.0)(\\+|$)", ">=11.8"},
+        {"^9\\.0a", ">=12.0"},
+        {"^(10|12)\\.0", ">=12.8"},
+        {"^10\\.1", ">=12.8,<13"},
+        {"^(10\\.3|12\\.1)", ">=12.9"},
+        {"^(8\\.8(\\+|$)|\\d\\d)", ">=13"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
+        if (wy_matches(table[i][0], arch))
+            return table[i][1];
+    return NULL;
+}
+
+/* nvcc or torch would refuse these too, but only after the downloads. */
+static bool check_arch(const char *arch, const char *toolkit, const char *cell, GError **error)
+{
+    const char *toolkits = toolkits_for(arch);
+    if (!toolkits)
+        return wy_fail(error, WY_ERROR_INPUT, "there is no GPU architecture %s; fix gpu_archs",
+                       arch);
+    if (strchr(arch, 'f'))
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "torch's builder has no family targets, such as %s; in gpu_archs, drop the "
+                       "f or write a in its place",
+                       arch);
+    return wy_specifier_admits(toolkits, toolkit) ||
+           wy_fail(error, WY_ERROR_INPUT,
+                   "%s: CUDA %s cannot compile for %s, which needs CUDA %s; remove it from "
+                   "gpu_archs, or give such cells their own list in an override",
+                   cell, toolkit, arch, toolkits);
+}
+
+static bool check_archs(const WyMatrix *matrix, const GPtrArray *cells, GError **error)
+{
+    WY_EACH (const WyPlannedCell, cell, cells) {
+        if (cell->skipped || !wy_build_config_has_cuda(&cell->target))
+            continue;
+        WyBuildSettings build = build_of(matrix, &cell->target);
+        WY_EACH (const char, arch, build.gpu_archs)
+            if (!check_arch(arch, build.toolkit ? build.toolkit : cell->target.cuda, cell->id,
+                            error))
+                return false;
+    }
+    return true;
 }
 
 static void plan_cell(Planning *planning, WyBuildConfig config, bool included)
@@ -37,7 +97,7 @@ static void plan_cell(Planning *planning, WyBuildConfig config, bool included)
         WY_EACH (const WyRule, exclude, planning->matrix->excludes)
             if (wy_rule_matches(exclude, &config))
                 return;
-    config.torch_source = torch_source_of(planning->matrix, &config);
+    config.torch_source = build_of(planning->matrix, &config).torch_source;
     g_autoptr(WyPlannedCell) cell = wy_planned_cell_new();
     cell->id = wy_build_config_id(&config);
     if (g_hash_table_contains(planning->ids, cell->id))
@@ -127,5 +187,7 @@ GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError 
     Planning planning = {matrix, cells, ids};
     WY_EACH (const WyGrid, grid, matrix->grids)
         plan_grid(&planning, grid, grid_index > 0);
-    return only->len ? choose(matrix, cells, only, error) : g_steal_pointer(&cells);
+    g_autoptr(GPtrArray) chosen =
+        only->len ? choose(matrix, cells, only, error) : g_ptr_array_ref(cells);
+    return chosen && check_archs(matrix, chosen, error) ? g_steal_pointer(&chosen) : NULL;
 }

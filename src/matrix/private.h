@@ -13,12 +13,15 @@ typedef struct {
 struct WyMatrix {
     char *name;
     WySourceSpec source;
-    GPtrArray *paths, *smoke_scripts;
+    GPtrArray *paths, *smoke_scripts, *cell_patches;
 
     WyYaml *root;
     WyVariantAxes *axes;
-    GPtrArray *grids;         /* WyGrid: the matrix's own, then each include */
-    GPtrArray *excludes;      /* WyRule */
-    GPtrArray *whens;         /* WyRule, one for each override */
-    GPtrArray *torch_sources; /* the top level's, then each override's; NULL where it has none */
+    GPtrArray *grids;    /* WyGrid: the matrix's own, then each include */
+    GPtrArray *excludes; /* WyRule */
+    GPtrArray *whens;    /* WyRule, one for each override */
+    GPtrArray *settings; /* WyRecipe: the top level's alone, then each override's alone */
 };
+
+/* The parts of the records that a matrix writes: at its top, and under an override's `source`. */
+extern const WyRecordType wy_source_keys_type, wy_recipe_keys_type, wy_override_source_keys_type;

@@ -1,4 +1,4 @@
-#include "wheelyard/matrix/recipe.h"
+#include "private.h"
 
 #include "wheelyard/compat/stack/gpu.h"
 
@@ -46,6 +46,7 @@ static char *parse_submodule(const char *text, GError **error)
 }
 
 static const WyField wy_source_spec_fields[] = {
+    WY_FIELD(WySourceSpec, patch_sets), /* first, since a matrix does not write it */
     WY_FIELD_WITH(WySourceSpec, git, .parse = parse_location),
     WY_FIELD_WITH(WySourceSpec, path, .parse = parse_path),
     WY_FIELD_WITH(WySourceSpec, sdist, .parse = parse_location),
@@ -56,6 +57,11 @@ static const WyField wy_source_spec_fields[] = {
     {0},
 };
 WY_DEFINE_RECORD(WySourceSpec, wy_source_spec);
+const WyRecordType wy_source_keys_type = {sizeof(WySourceSpec), wy_source_spec_fields + 1};
+
+static const WyField override_source_fields[] = {
+    WY_FIELD_WITH(WyRecipe, patches, .parse = parse_path), {0}};
+const WyRecordType wy_override_source_keys_type = {sizeof(WyRecipe), override_source_fields};
 
 bool wy_source_sdist_is_file(const WySourceSpec *source)
 {
@@ -158,6 +164,7 @@ bool wy_package_is_stray(const char *name)
 }
 
 static const WyField wy_recipe_fields[] = {
+    WY_FIELD(WyRecipe, patches), /* first, since a matrix has it under `source` */
     WY_STRUCT(WyRecipe, build, build_type),
     WY_STRUCT(WyRecipe, metadata, wy_metadata_edit_type),
     WY_STRUCT(WyRecipe, audit, audit_type),
@@ -165,6 +172,15 @@ static const WyField wy_recipe_fields[] = {
     {0},
 };
 WY_DEFINE_RECORD(WyRecipe, wy_recipe);
+const WyRecordType wy_recipe_keys_type = {sizeof(WyRecipe), wy_recipe_fields + 1};
+
+char *wy_recipe_patch_set(const WyRecipe *recipe)
+{
+    GString *set = g_string_new(NULL);
+    WY_EACH (const char, patch, recipe->patches)
+        g_string_append_printf(set, "\n%s", patch);
+    return g_string_free(set, false);
+}
 
 int64_t wy_recipe_build_timeout(const WyRecipe *recipe)
 {

@@ -17,6 +17,7 @@ const WySourceSpec *wy_matrix_source(const WyMatrix *matrix);
 /* Every path that it names, as written: the folder or sdist, patches and scripts. */
 const GPtrArray *wy_matrix_paths(const WyMatrix *matrix);
 const GPtrArray *wy_matrix_smoke_scripts(const WyMatrix *matrix);
+const GPtrArray *wy_matrix_cell_patches(const WyMatrix *matrix); /* those of its overrides */
 
 typedef struct {
     char *id;

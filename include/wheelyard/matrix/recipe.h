@@ -5,6 +5,7 @@
 #include "wheelyard/util/base/limits.h"
 
 #define WY_DEFAULT_MEMORY_PER_JOB (3 * WY_GIB)
+#define WY_MAX_PATCH_SETS 32
 
 typedef struct {
     char *git, *path, *sdist; /* exactly one */
@@ -12,6 +13,9 @@ typedef struct {
     char *subdir;
     GPtrArray *patches;
     GPtrArray *submodules; /* "all", "none", or patterns over their paths */
+
+    /* Of a release: each wy_recipe_patch_set() that its cells have. Each gets its own snapshot. */
+    GPtrArray *patch_sets;
 } WySourceSpec;
 WY_DECLARE_RECORD(WySourceSpec, wy_source_spec);
 
@@ -80,8 +84,12 @@ typedef struct {
     WyMetadataEdit metadata;
     WyAuditSettings audit;
     WySmokeSettings smoke;
+    GPtrArray *patches; /* that overrides add to the source's own */
 } WyRecipe;
 WY_DECLARE_RECORD(WyRecipe, wy_recipe);
+
+/* Its patches, each after a newline; "" for none. This ends the name of the cell's snapshot. */
+char *wy_recipe_patch_set(const WyRecipe *recipe);
 
 int64_t wy_recipe_build_timeout(const WyRecipe *recipe);
 int64_t wy_recipe_smoke_timeout(const WyRecipe *recipe);

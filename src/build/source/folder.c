@@ -4,10 +4,20 @@
 #include "wheelyard/util/base/text.h"
 #include "wheelyard/util/os/tree.h"
 
+#include <string.h>
+
 static bool contains(const char *folder, const char *name)
 {
     g_autofree char *path = wy_path(folder, name);
     return wy_file_exists(path);
+}
+
+static bool holds_any(const char *folder, const GPtrArray *paths)
+{
+    WY_EACH (const char, path, paths)
+        if (g_str_has_prefix(path, folder) && G_IS_DIR_SEPARATOR(path[strlen(folder)]))
+            return true;
+    return false;
 }
 
 /* An earlier build's objects would pass for fresh, and all of this changes without the source. */
@@ -25,7 +35,9 @@ static bool is_generated(const char *root, const char *relative, const void *lea
     if (contains(path, "pyvenv.cfg") || contains(path, "CACHEDIR.TAG") ||
         contains(path, "wheelyard.db"))
         return true;
-    if (!g_str_equal(relative, "build") && !g_str_equal(relative, "dist"))
+    /* A folder that was made for a patch goes with it. */
+    if (!g_str_equal(relative, "build") && !g_str_equal(relative, "dist") &&
+        !holds_any(path, leave_out))
         return false;
 
     g_autoptr(GPtrArray) names = wy_folder_list(path);

@@ -6,7 +6,9 @@
 #include "wheelyard/build/toolchain/torch_check.h"
 #include "wheelyard/build/toolchain/venv.h"
 #include "wheelyard/compat/stack/gpu.h"
+#include "wheelyard/matrix/init.h"
 #include "wheelyard/util/base/text_file.h"
+#include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/os/system.h"
 
 #include <string.h>
@@ -97,6 +99,44 @@ static bool provide_driver_stub(Smoke *smoke, const WyTorchCheck *torch_check, G
     return wy_driver_stub_write(smoke->context, calls, stub, error);
 }
 
+static bool is_required(const WyManifest *manifest, const char *distribution)
+{
+    g_autoptr(WyRequirement) wanted = wy_requirement_parse(distribution);
+    WY_EACH (const char, text, manifest->requires) {
+        g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
+        if (wanted && requirement && !requirement->marker && !*wanted->specifier &&
+            g_str_equal(requirement->name, wanted->name))
+            return true;
+    }
+    return false;
+}
+
+/* If the step failed for want of another project, says which line of the matrix would bring it. */
+static void explain_missing_module(Smoke *smoke, const char *what, bool is_script)
+{
+    WyResult *result = smoke->context->result;
+    g_autofree char *module =
+        wy_capture("No module named '([A-Za-z]\\w*)'", result->reason ? result->reason : "");
+    g_autofree char *known = module ? wy_module_distribution(module) : NULL;
+    if (!module || wy_strings_has(smoke->manifest->top_level, module) ||
+        wy_strings_has(smoke->settings->import, module) ||
+        (!known && wy_matches("_(cuda|ext|[Cc]|kernels?|ops)$", module)) ||
+        is_required(smoke->manifest, known ? known : module))
+        return;
+
+    const WyRecipe *recipe = &smoke->context->spec->recipe;
+    g_autoptr(json_t) list =
+        wy_json_strings(is_script ? recipe->smoke.requires : recipe->metadata.requires.add);
+    json_array_append_new(list, wy_json_string(known ? known : module));
+    g_autofree char *items = wy_json_text(list);
+    g_autofree char *line = is_script ? g_strdup_printf("smoke: {requires: %s}", items)
+                                      : g_strdup_printf("metadata: {requires: {add: %s}}", items);
+    wy_result_set_fault(
+        result, WY_FAULT_PACKAGE,
+        "%s failed: No module named '%s', which the wheel does not require. %s to the matrix: %s",
+        what, module, known ? "Add this" : "If its project has that name too, add this", line);
+}
+
 /* Runs one action in a process of its own, and notes which of the wheel's binaries it loaded. */
 static json_t *act(Smoke *smoke, const char *action, const char *what, GError **error)
 {
@@ -106,6 +146,8 @@ static json_t *act(Smoke *smoke, const char *action, const char *what, GError **
     json_t *answer = wy_stage_ask(smoke->context, &step, "smoke", action, smoke->question, error);
     if (!answer && wy_stage_is_windows(smoke->context))
         wy_windows_explain_failure(smoke->context, what, smoke->manifest);
+    if (!answer)
+        explain_missing_module(smoke, what, g_str_equal(action, "script"));
     const json_t *loaded = json_object_get(answer, "loaded");
     for (size_t i = 0; i < json_array_size(loaded); i++)
         wy_strings_add_once(smoke->evidence->loaded, json_string_value(json_array_get(loaded, i)));

@@ -1,5 +1,6 @@
 #include "wheelyard/build/stages/stages.h"
 
+#include "wheelyard/build/source/folder.h"
 #include "wheelyard/build/source/git.h"
 #include "wheelyard/build/source/registry.h"
 #include "wheelyard/util/base/text_file.h"
@@ -38,17 +39,10 @@ static char *fetch_sdist(WyAttempt *attempt, GError **error)
     return g_steal_pointer(&path);
 }
 
-/* An sdist keeps everything in one folder, which then becomes the tree. */
 static bool from_sdist(WyAttempt *attempt, char **tree, GError **error)
 {
     g_autofree char *archive = fetch_sdist(attempt, error);
-    if (!archive || !wy_tree_unpack(archive, *tree, error))
-        return false;
-    g_autoptr(GPtrArray) names = wy_folder_list(*tree);
-    g_autofree char *inner = names->len == 1 ? wy_path(*tree, (char *)names->pdata[0]) : NULL;
-    if (inner && wy_file_is_folder(inner) && !g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
-        wy_set(tree, inner);
-    return true;
+    return archive && wy_source_unpack_sdist(archive, tree, error);
 }
 
 static bool apply_patch(const WyAttempt *attempt, const char *name, const char *tree,
@@ -74,6 +68,24 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
                    why ? why : exit->log->str);
 }
 
+/* Cells with patches of their own get a snapshot of their own, so no worker needs `patch`. */
+static bool output_patched(WyAttempt *attempt, const char *snapshot, const char *set,
+                           GError **error)
+{
+    g_autofree char *tree = wy_path(attempt->folder, "patched");
+    g_autofree char *archive = wy_path(attempt->folder, "patched.tar");
+    g_autofree char *name = g_strconcat(WY_BLOB_SOURCE, set, NULL);
+    g_auto(GStrv) patches = g_strsplit(set + 1, "\n", 0);
+    wy_tree_remove(tree);
+    if (!wy_tree_unpack(snapshot, tree, error))
+        return false;
+    for (char **patch = patches; *patch; patch++)
+        if (!apply_patch(attempt, *patch, tree, error))
+            return false;
+    return wy_tree_pack(tree, archive, NULL, NULL, error) &&
+           wy_attempt_output(attempt, name, archive, error);
+}
+
 bool wy_stage_snapshot(WyAttempt *attempt, const char *mirrors, GError **error)
 {
     const WySourceSpec *source = &attempt->spec->source;
@@ -95,6 +107,10 @@ bool wy_stage_snapshot(WyAttempt *attempt, const char *mirrors, GError **error)
             "the source has no pyproject.toml or setup.py %s%s; name its folder in source.subdir",
             source->subdir ? "in " : "at its top", source->subdir ? source->subdir : "");
     g_autofree char *archive = wy_path(attempt->folder, "snapshot.tar");
-    return wy_tree_pack(tree, archive, NULL, NULL, error) &&
-           wy_attempt_output(attempt, WY_BLOB_SOURCE, archive, error);
+    if (!wy_tree_pack(tree, archive, NULL, NULL, error))
+        return false;
+    WY_EACH (const char, set, source->patch_sets)
+        if (!output_patched(attempt, archive, set, error))
+            return false;
+    return wy_attempt_output(attempt, WY_BLOB_SOURCE, archive, error);
 }

@@ -24,7 +24,8 @@ void wy_submit_flags_clear(WySubmitFlags *flags)
     g_strfreev(flags->only);
 }
 
-/* The snapshot leaves out the matrix and its smoke scripts, so fixing them rebuilds nothing. */
+/* The snapshot leaves out the matrix, its patches and smoke scripts: those concern only some cells.
+ */
 static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char *matrix_path,
                            const char *folder, GError **error)
 {
@@ -33,6 +34,8 @@ static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char 
     WY_EACH (const char, script, wy_matrix_smoke_scripts(matrix))
         if (!strchr(script, '/'))
             g_ptr_array_add(leave_out, wy_path(beside, script));
+    WY_EACH (const char, patch, wy_matrix_cell_patches(matrix))
+        g_ptr_array_add(leave_out, g_canonicalize_filename(patch, beside));
 
     g_autoptr(WyScratch) scratch = wy_scratch_new(error);
     g_autofree char *archive = scratch ? wy_path(scratch, "source.tar") : NULL;

@@ -24,6 +24,16 @@ static WyCell *cell_new(int64_t release, const WyBuildConfig *config)
     return cell;
 }
 
+static void add_patch_sets(GPtrArray *sets, const WyMatrix *matrix, const GPtrArray *plan)
+{
+    WY_EACH (const WyPlannedCell, planned, plan) {
+        g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
+        g_autofree char *set = wy_recipe_patch_set(recipe);
+        if (*set && !planned->skipped)
+            wy_strings_add_once(sets, set);
+    }
+}
+
 static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
                         const WyPlannedCell *planned, bool no_cache)
 {
@@ -69,6 +79,11 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
                                  : NULL;
         wy_take(&release->source.git, g_canonicalize_filename(release->source.git, folder));
     }
+    add_patch_sets(release->source.patch_sets, matrix, plan);
+    if (release->source.patch_sets->len > WY_MAX_PATCH_SETS)
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "the overrides give more than %d sets of patches; split the matrix",
+                       WY_MAX_PATCH_SETS);
     wy_store_add_release(store, release, text);
     wy_waits_alert(store, release->project);
     if (submission->hold)

@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/server/pipeline/publication.h"
 #include "wheelyard/util/base/hash.h"
 
 #include <inttypes.h>
@@ -49,11 +50,19 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     return settings;
 }
 
-static json_t *build_parts(const WyRelease *release, const json_t *recipe, const char *cell)
+const char *wy_pipeline_snapshot(const WyRelease *release, const WyCell *cell)
+{
+    g_autofree char *set = wy_recipe_patch_set(&cell->recipe);
+    g_autofree char *name = g_strconcat(WY_BLOB_SOURCE, set, NULL);
+    return *set ? g_hash_table_lookup(release->files, name) : release->snapshot;
+}
+
+static json_t *build_parts(const WyRelease *release, const WyCell *cell, const json_t *recipe,
+                           const char *id)
 {
     return json_pack("{ss ss ss? ss? ss so}", "project", release->project, "snapshot",
-                     release->snapshot, "subdir", release->source.subdir, "version",
-                     release->source_version, "cell", cell, "build",
+                     wy_pipeline_snapshot(release, cell), "subdir", release->source.subdir,
+                     "version", release->source_version, "cell", id, "build",
                      settings_of(recipe, "build", "before", release));
 }
 
@@ -80,7 +89,7 @@ static char *share_key_of(const WyRelease *release, const WyCell *cell, const js
                                                               .os = config->os,
                                                               .torch_source = config->torch_source,
                                                               .variant = config->variant});
-    json_t *parts = build_parts(release, recipe, id);
+    json_t *parts = build_parts(release, cell, recipe, id);
     json_object_set_new(parts, "env", expanded_values(build->env, cell));
     json_object_set_new(parts, "config_settings", expanded_values(build->config_settings, cell));
 
@@ -96,7 +105,7 @@ static char *share_key_of(const WyRelease *release, const WyCell *cell, const js
 void wy_keys_set(const WyRelease *release, WyCell *cell)
 {
     g_autoptr(json_t) recipe = wy_record_to_json(&wy_recipe_type, &cell->recipe);
-    wy_take(&cell->build_key, key_of(build_parts(release, recipe, cell->name)));
+    wy_take(&cell->build_key, key_of(build_parts(release, cell, recipe, cell->name)));
     wy_take(&cell->share_key, share_key_of(release, cell, recipe));
     wy_take(&cell->key, key_of(json_pack("{ss sO sO so}", "build", cell->build_key, "metadata",
                                          json_object_get(recipe, "metadata"), "audit",

@@ -114,7 +114,7 @@ static void prepare_snapshot(const JobContext *s, WyJobSpec *spec)
 
 static void prepare_build(const JobContext *s, WyJobSpec *spec)
 {
-    wy_map_set(spec->inputs, WY_BLOB_SOURCE, s->release->snapshot);
+    wy_map_set(spec->inputs, WY_BLOB_SOURCE, wy_pipeline_snapshot(s->release, s->cell));
     add_file(s, spec, spec->recipe.build.before);
     wy_dependencies_add(spec, s->cell);
 
@@ -167,6 +167,12 @@ static bool accept_snapshot(JobContext *s, const WyResult *result)
 {
     if (!output(s, result, WY_BLOB_SOURCE))
         return false;
+    WY_EACH (const char, set, s->release->source.patch_sets) {
+        g_autofree char *name = g_strconcat(WY_BLOB_SOURCE, set, NULL);
+        if (!output(s, result, name))
+            return false;
+        wy_map_set(s->release->files, name, output(s, result, name));
+    }
     wy_set(&s->release->snapshot, output(s, result, WY_BLOB_SOURCE));
     wy_set(&s->release->revision, result->revision);
     wy_set(&s->release->source_version, result->source_version);

@@ -24,16 +24,18 @@ static json_t *named_file(const WyRelease *release, const char *path)
                      g_hash_table_lookup(release->files, path));
 }
 
-static json_t *source_json(const WyRelease *release)
+static json_t *source_json(const WyRelease *release, const WyCell *cell)
 {
     const WySourceSpec *source = &release->source;
     json_t *patches = json_array();
     WY_EACH (const char, path, source->patches)
         json_array_append_new(patches, named_file(release, path));
+    WY_EACH (const char, path, cell->recipe.patches)
+        json_array_append_new(patches, named_file(release, path));
     return json_pack("{so so ss? ss? ss? ss so}", "git", public_place(source->git), "sdist",
                      public_place(source->sdist), "ref", source->ref, "subdir", source->subdir,
                      "commit", source->git ? release->revision : NULL, "snapshot",
-                     release->snapshot, "patches", patches);
+                     wy_pipeline_snapshot(release, cell), "patches", patches);
 }
 
 static json_t *build_json(WyStore *store, const WyRelease *release, const WyCell *cell)
@@ -100,7 +102,7 @@ char *wy_evidence_document(WyStore *store, int64_t id)
         json_pack("{si ss ss sI ss ss so so so so so}", "format", FORMAT, "wheel", wheel->filename,
                   "sha256", wheel->sha256, "size", wheel->size, "channel", wheel->channel,
                   "published", published, "origin", public_place(wheel->origin), "source",
-                  built_here ? source_json(release) : json_null(), "build",
+                  built_here ? source_json(release, cell) : json_null(), "build",
                   built_here ? build_json(store, release, cell) : json_null(), "audit",
                   audit_json(store, wheel, cell), "smoke", smoke_json(store, wheel, cells));
     char *text = json_dumps(json, JSON_INDENT(1) | JSON_SORT_KEYS);

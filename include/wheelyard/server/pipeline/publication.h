@@ -39,3 +39,6 @@ GPtrArray *wy_publication_cells(WyStore *store, int64_t wheel);
 /* What the cell's build and its audit reported; NULL if there was none. */
 WyResult *wy_publication_build_result(WyStore *store, const WyCell *cell);
 WyResult *wy_publication_audit_result(WyStore *store, const WyCell *cell);
+
+/* The hash of the source that the cell builds: the release's, with any patches of its own. */
+const char *wy_pipeline_snapshot(const WyRelease *release, const WyCell *cell);

@@ -5,7 +5,7 @@ VALUES (:project, :matrix, :source, :files, :rebuild, :attached, :created_at);
 -- name: save_release
 UPDATE releases
 SET snapshot = :snapshot, revision = :revision, source_version = :source_version,
-    attached = :attached
+    attached = :attached, files = :files
 WHERE id = :id;
 
 -- name: put_release_first
