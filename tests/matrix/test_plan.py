@@ -162,3 +162,17 @@ def test_an_error_gives_file_line_and_fix(write, text, message):
 def test_the_shipped_matrices_plan(path):
     plan = wheelyard_json("plan", path)
     assert plan["cells"] and not plan["skipped"]
+
+
+@pytest.mark.parametrize(
+    ("arch", "words"),
+    [
+        ("7.0", "CUDA 13.0 cannot compile for 7.0"),
+        ("10.0f", "no family targets"),
+        ("8.5", "no GPU architecture 8.5"),
+    ],
+)
+def test_an_architecture_that_cannot_be_built_is_refused(write, arch, words):
+    text = f"{HEAD}{AXES}build: {{gpu_archs: [9.0a, {arch}]}}\n"
+    assert words in wheelyard("plan", write(text), status=2).stderr
+    assert ids(write(text + "overrides: {when: {cuda: '>=13'}, build: {gpu_archs: 12.0+PTX}}"))
