@@ -116,7 +116,7 @@ static const WyField adjust_fields[] = {
 };
 static const WyRecordType adjust_type = {sizeof(WyAdjustSettings), adjust_fields};
 
-static const char *const preflight_names[] = {"auto", "always", "never", NULL};
+static const char *const preflight_names[] = {"auto", "always", "never", "only", NULL};
 static const WyField build_fields[] = {
     WY_FIELD_WITH(WyBuildSettings, gpu_archs, .parse = wy_parse_gpu_arch, .separators = " ,;"),
     WY_FIELD_WITH(WyBuildSettings, requires, .parse = wy_parse_requirement),

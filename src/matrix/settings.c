@@ -272,7 +272,7 @@ static bool registers_operators(const WyProject *project)
     const char *code = project->package->code;
     if (project->imports->len == 0)
         return true;
-    g_autoptr(GPtrArray) extensions = wy_capture_all("(\\wExtension)\\(", project->setup->code);
+    g_autoptr(GPtrArray) extensions = wy_capture_all("(CUDAExtension)\\(", project->setup->code);
     return extensions->len <= 1 &&
            wy_matches("(?m)^\\S.*load_library\\(|^(from|import) .*\\b_[Cc]\\w*\\b", code);
 }

@@ -142,7 +142,7 @@ def test_a_git_url_is_pinned_and_takes_only_the_submodules_that_it_needs(tmp_pat
     assert init(origin, "--ref", "rel/1.0")["source"]["git"] == str(origin)
     inner = init(f"{url}@main#subdirectory=inner")
     assert (inner["name"], inner["source"]["submodules"]) == ("inner", "none")
-    assert "no tag, branch or commit" in wheelyard("init", f"{url}@v9", "-o-", status=2).stderr
+    assert "no tag, branch or commit" in wheelyard("init", f"{url}@v9", "-o", "-", status=2).stderr
 
 
 def test_a_clone_is_named_by_its_commit_while_that_has_its_files(tmp_path):

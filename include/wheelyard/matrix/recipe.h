@@ -38,7 +38,12 @@ typedef struct {
 } WyAdjustSettings;
 #define WY_ADJUST_ALL ((WyAdjustSettings){true, true, true, true, true, true})
 
-typedef enum { WY_PREFLIGHT_AUTO, WY_PREFLIGHT_ALWAYS, WY_PREFLIGHT_NEVER } WyPreflightRule;
+typedef enum {
+    WY_PREFLIGHT_AUTO,
+    WY_PREFLIGHT_ALWAYS,
+    WY_PREFLIGHT_NEVER,
+    WY_PREFLIGHT_ONLY
+} WyPreflightRule;
 
 /* Numbers are 0, and text is NULL, where the matrix is silent. */
 typedef struct {

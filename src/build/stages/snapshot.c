@@ -5,6 +5,7 @@
 #include "wheelyard/build/source/registry.h"
 #include "wheelyard/util/base/text_file.h"
 #include "wheelyard/util/net/http.h"
+#include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/tree.h"
 
 #define MAX_PATCH_BYTES (256 * WY_MIB)
@@ -49,6 +50,10 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
                         GError **error)
 {
     wy_attempt_say("applying %s", name);
+    g_autofree char *program = wy_system_find_tool("patch");
+    if (!program)
+        return wy_fail(error, WY_ERROR_FAILED,
+                       "patch is not installed; install it to apply source.patches");
     /* Behind a byte order mark, patch would miss the first header. */
     g_autofree char *saved = wy_attempt_input(attempt, name);
     g_autofree char *patch = wy_path(attempt->folder, "patch");
@@ -56,7 +61,7 @@ static bool apply_patch(const WyAttempt *attempt, const char *name, const char *
     if (!text || !wy_file_write(patch, text->str, -1, error))
         return false;
     g_autoptr(GPtrArray) argv =
-        wy_strings_of("patch", "--strip=1", "--batch", "--forward", "--fuzz=0",
+        wy_strings_of(program, "--strip=1", "--batch", "--forward", "--fuzz=0",
                       "--no-backup-if-mismatch", "--input", patch);
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SYSTEM);
     g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv, env, tree, .echo = true}, error);

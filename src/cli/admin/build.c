@@ -3,7 +3,6 @@
 #include "wheelyard/cli/admin/commands.h"
 #include "wheelyard/cli/release/release.h"
 
-#include "wheelyard/build/source/infer.h"
 #include "wheelyard/cli/release/targets.h"
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/util/os/signals.h"
@@ -130,17 +129,16 @@ static WyStatus *submit_attached(WyCli *cli, WyClient *client, const void *flags
     return wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), flags, true, error);
 }
 
-/* Puts the path of a matrix file in the argument's place. */
-static bool resolve_argument(WyCli *cli, WyInferFlags *flags, WyWorkerFlags *worker, GError **error)
+static bool take_example(WyCli *cli, bool example, GError **error)
 {
-    g_autoptr(WyWorkerConfig) config = wy_worker_config_from_flags(worker, error);
-    if (!config)
-        return false;
-    wy_set(&worker->python, config->python);
-    char *path = wy_infer_matrix_file(wy_cli_argument(cli, 0), flags, &worker->python, error);
+    if (example == (cli->arguments->len > 0))
+        return wy_fail(
+            error, WY_ERROR_INPUT,
+            "give one of a matrix, a source and --example; see `wheelyard build --help`");
+    char *path = example ? wy_system_find_example(error) : NULL;
     if (path)
-        wy_take((char **)&cli->arguments->pdata[0], path);
-    return path;
+        g_ptr_array_add(cli->arguments, path);
+    return cli->arguments->len > 0;
 }
 
 WyExitStatus wy_cli_build(WyCli *cli, GError **error)
@@ -148,13 +146,16 @@ WyExitStatus wy_cli_build(WyCli *cli, GError **error)
     g_auto(WySubmitFlags) flags = {0};
     g_auto(WyWorkerFlags) worker = {0};
     g_auto(WyInferFlags) infer = {0};
-    GOptionEntry options[WY_SUBMIT_OPTIONS + WY_INFER_OPTIONS + G_N_ELEMENTS(worker.entries)];
-    wy_submit_flags_entries(&flags, options);
-    wy_infer_flags_entries(&infer, options + WY_SUBMIT_OPTIONS);
-    memcpy(options + WY_SUBMIT_OPTIONS + WY_INFER_OPTIONS, wy_worker_flags_entries(&worker),
-           sizeof worker.entries);
-    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error) ||
-        !resolve_argument(cli, &infer, &worker, error))
+    gboolean example = false;
+    enum { SUBMIT = 1, INFER = SUBMIT + WY_SUBMIT_OPTIONS, WORKER = INFER + WY_INFER_OPTIONS };
+    GOptionEntry options[WORKER + G_N_ELEMENTS(worker.entries)] = {
+        {"example", 0, 0, G_OPTION_ARG_NONE, &example,
+         "Build the example that comes with wheelyard"}};
+    wy_submit_flags_entries(&flags, options + SUBMIT);
+    wy_infer_flags_entries(&infer, options + INFER);
+    memcpy(options + WORKER, wy_worker_flags_entries(&worker), sizeof worker.entries);
+    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 0, 1, error) ||
+        !take_example(cli, example, error) || !wy_cli_resolve_matrix(cli, &infer, &worker, error))
         return WY_EXIT_ERROR;
     flags.no_cache = worker.no_cache;
 

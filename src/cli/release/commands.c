@@ -3,7 +3,8 @@
 const WyCliCommand wy_release_commands[] = {
     {"init", wy_cli_init, "[SOURCE]", "Write a first matrix file for a folder, git URL or sdist",
      "wheelyard init ../fused-ops"},
-    {"plan", wy_cli_plan, "MATRIX [CELL]", "Show the cells of a matrix, or one cell's settings",
+    {"plan", wy_cli_plan, "MATRIX|SOURCE [CELL]",
+     "Show the cells of a matrix, or try their builds with --preflight",
      "wheelyard plan matrix.yaml"},
     {"submit", wy_cli_submit, "MATRIX", "Submit a matrix to a coordinator, as a new release",
      "wheelyard submit matrix.yaml --server http://127.0.0.1:8470 --wait"},

@@ -24,6 +24,19 @@ void wy_submit_flags_clear(WySubmitFlags *flags)
     g_strfreev(flags->only);
 }
 
+bool wy_cli_resolve_matrix(WyCli *cli, const WyInferFlags *flags, WyWorkerFlags *worker,
+                           GError **error)
+{
+    g_autoptr(WyWorkerConfig) config = wy_worker_config_from_flags(worker, error);
+    if (!config)
+        return false;
+    wy_set(&worker->python, config->python);
+    char *path = wy_infer_matrix_file(wy_cli_argument(cli, 0), flags, &worker->python, error);
+    if (path)
+        wy_take((char **)&cli->arguments->pdata[0], path);
+    return path;
+}
+
 /* The snapshot leaves out the matrix, its patches and smoke scripts: those concern only some cells.
  */
 static char *upload_folder(WyClient *client, const WyMatrix *matrix, const char *matrix_path,
@@ -62,6 +75,7 @@ WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmi
     submission->rebuild = flags->rebuild;
     submission->hold = flags->hold;
     submission->no_cache = flags->no_cache;
+    submission->preflight = flags->preflight;
     submission->attached = attached;
     /* libyaml has read it, so it is UTF-8 or else UTF-16 behind a byte order mark. */
     submission->matrix =

@@ -35,7 +35,7 @@ static void add_patch_sets(GPtrArray *sets, const WyMatrix *matrix, const GPtrAr
 }
 
 static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
-                        const WyPlannedCell *planned, bool no_cache)
+                        const WyPlannedCell *planned, const WySubmission *submission)
 {
     g_autoptr(WyCell) cell = cell_new(release, &planned->target);
     if (planned->skipped) {
@@ -43,7 +43,9 @@ static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
     } else {
         g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
         wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
-        cell->recipe.build.no_cache |= no_cache;
+        cell->recipe.build.no_cache |= submission->no_cache;
+        if (submission->preflight)
+            cell->recipe.build.preflight = WY_PREFLIGHT_ONLY;
         cell->stage = WY_STAGE_SNAPSHOT;
         if (planned->reason)
             wy_strings_add(cell->notes, planned->reason);
@@ -90,7 +92,7 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
         wy_publication_hold(store, release->id);
 
     WY_EACH (const WyPlannedCell, planned, plan)
-        add_planned(store, release->id, matrix, planned, submission->no_cache);
+        add_planned(store, release->id, matrix, planned, submission);
     return release->id;
 }
 

@@ -1,6 +1,7 @@
 /* The hashes that tell when earlier work can be reused. They are stored, and must not change. */
 #include "private.h"
 
+#include "wheelyard/compat/stack/toolchain.h"
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/server/pipeline/publication.h"
 #include "wheelyard/util/base/hash.h"
@@ -60,10 +61,12 @@ const char *wy_pipeline_snapshot(const WyRelease *release, const WyCell *cell)
 static json_t *build_parts(const WyRelease *release, const WyCell *cell, const json_t *recipe,
                            const char *id)
 {
-    return json_pack("{ss ss ss? ss? ss so}", "project", release->project, "snapshot",
-                     wy_pipeline_snapshot(release, cell), "subdir", release->source.subdir,
-                     "version", release->source_version, "cell", id, "build",
-                     settings_of(recipe, "build", "before", release));
+    const WyBuildSettings *build = &cell->recipe.build;
+    g_autofree char *toolchain = wy_toolchain_id(&cell->target, build->toolkit, build->glibc);
+    return json_pack("{ss ss? ss ss? ss? ss so}", "project", release->project, "toolchain",
+                     toolchain, "snapshot", wy_pipeline_snapshot(release, cell), "subdir",
+                     release->source.subdir, "version", release->source_version, "cell", id,
+                     "build", settings_of(recipe, "build", "before", release));
 }
 
 static json_t *expanded_values(GHashTable *map, const WyCell *cell)

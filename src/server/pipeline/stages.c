@@ -139,6 +139,9 @@ static void prepare_audit(const JobContext *s, WyJobSpec *spec)
 {
     add_wheel(spec, s->wheel->filename, s->wheel->sha256);
     spec->profile = g_strdup(s->cell->profile);
+    g_autoptr(WyResult) build = wy_publication_build_result(s->store, s->cell);
+    if (build && build->environment)
+        wy_strings_extend(spec->left_out_archs, build->environment->left_out_archs);
 }
 
 static void prepare_smoke(const JobContext *s, WyJobSpec *spec)
@@ -337,7 +340,10 @@ void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyRe
         WY_EACH (const char, warning, result->warnings)
             wy_strings_add_once(cell->notes, warning);
 
-    if (!result->fault && stages[s.job->demand.stage].accept(&s, result))
+    if (!result->fault && result->preflight)
+        end_cells(&s, WY_CELL_SKIPPED, WY_FAULT_NONE,
+                  "its preflight passed, and no build was asked for");
+    else if (!result->fault && stages[s.job->demand.stage].accept(&s, result))
         save_cells(&s);
     else
         record_failure(&s, result);

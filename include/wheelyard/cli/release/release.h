@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wheelyard/build/runner/worker_config.h"
+#include "wheelyard/build/source/infer.h"
 #include "wheelyard/cli/common/local.h"
 #include "wheelyard/matrix/matrix.h"
 #include "wheelyard/protocol/release_report.h"
@@ -69,6 +70,10 @@ enum { WY_SUBMIT_OPTIONS = 3 }; /* --no-cache is not among them, since a worker 
 void wy_submit_flags_entries(WySubmitFlags *flags, GOptionEntry entries[WY_SUBMIT_OPTIONS]);
 void wy_submit_flags_clear(WySubmitFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySubmitFlags, wy_submit_flags_clear)
+
+/* Puts the path of a matrix file in the first argument's place; see wy_infer_matrix_file(). */
+bool wy_cli_resolve_matrix(WyCli *cli, const WyInferFlags *flags, WyWorkerFlags *worker,
+                           GError **error);
 
 /* Checks a matrix, uploads the files that it names, and submits it. */
 WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
