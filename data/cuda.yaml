@@ -58,13 +58,13 @@ libraries:
   - {stem: nvtoolsext, package: nvidia-nvtx}
 
 # The parts of a toolkit: as an extra of the cuda-toolkit package, on conda-forge, and in the
-# manifests of NVIDIA's redistributable archives. The `usual` ones are the compiler, and the
-# libraries whose headers torch's own include.
+# manifests of NVIDIA's redistributable archives, where "a|b" is the first that a release has. The
+# `usual` ones are the compiler, and the libraries whose headers torch's own include.
 components:
   - {index: nvcc, conda: cuda-nvcc-impl, redist: cuda_nvcc, usual: true}
-  - {index: nvvm, usual: true}
-  - {index: crt, usual: true}
-  - {index: cccl, conda: cuda-cccl, redist: cuda_cccl, usual: true}
+  - {index: nvvm, redist: libnvvm|cuda_nvcc, usual: true}
+  - {index: crt, redist: cuda_crt|cuda_nvcc, usual: true}
+  - {index: cccl, conda: cuda-cccl, redist: cuda_cccl|cccl, usual: true}
   - {index: cudart, conda: cuda-cudart-dev, redist: cuda_cudart, usual: true}
   - {conda: cuda-driver-dev, usual: true}
   - {index: cublas, conda: libcublas-dev, redist: libcublas, usual: true}
@@ -80,8 +80,11 @@ components:
   - {index: nvml, conda: cuda-nvml-dev, redist: cuda_nvml_dev}
   - {index: nvrtc, conda: cuda-nvrtc-dev, redist: cuda_nvrtc}
   - {index: nvtx, conda: cuda-nvtx-dev, redist: cuda_nvtx}
-  - {index: profiler, conda: cuda-profiler-api, redist: cuda_profiler_api}
+  - {index: profiler, conda: cuda-profiler-api, redist: cuda_profiler_api|cuda_nvprof}
 
-# The toolkits that only NVIDIA's archives have, each with its last release.
+# NVIDIA's archives, with the last release of each toolkit. Nothing else has CUDA 11, or the import
+# libraries that Windows links with.
 redist_site: https://developer.download.nvidia.com/compute/cuda/redist
-redist_releases: {11.6: 11.6.2, 11.7: 11.7.1, 11.8: 11.8.0}
+redist_releases: {11.6: 11.6.2, 11.7: 11.7.1, 11.8: 11.8.0, 12.1: 12.1.1, 12.4: 12.4.1,
+                  12.6: 12.6.3, 12.8: 12.8.2, 12.9: 12.9.2, 13.0: 13.0.3, 13.1: 13.1.2,
+                  13.2: 13.2.2, 13.3: 13.3.1, 13.4: 13.4.3}

@@ -100,13 +100,12 @@ const char *wy_cuda_call_since(const char *symbol)
 
 WyToolkitSource wy_cuda_toolkit_source(const char *cuda, const char *os, bool conda)
 {
+    bool is_linux = g_str_has_prefix(os, "linux"), is_archived = wy_cuda_redist_release(cuda);
     if (wy_version_compare(cuda, "13") >= 0)
-        return WY_TOOLKIT_INDEX;
-    if (!g_str_has_prefix(os, "linux"))
-        return WY_TOOLKIT_NOWHERE;
-    if (wy_cuda_redist_release(cuda))
-        return WY_TOOLKIT_REDIST;
-    return conda && wy_version_compare(cuda, "12") >= 0 ? WY_TOOLKIT_CONDA : WY_TOOLKIT_NOWHERE;
+        return is_archived && !is_linux ? WY_TOOLKIT_REDIST : WY_TOOLKIT_INDEX;
+    if (wy_version_compare(cuda, "12") >= 0 && is_linux)
+        return conda ? WY_TOOLKIT_CONDA : WY_TOOLKIT_NOWHERE;
+    return is_archived ? WY_TOOLKIT_REDIST : WY_TOOLKIT_NOWHERE;
 }
 
 const char *wy_cuda_redist_release(const char *cuda)

@@ -1,6 +1,7 @@
 /* A toolkit from archives that are laid out as NVIDIA's manifests describe. */
 #include "wheelyard/build/toolchain/redist.h"
 
+#include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/formats/json.h"
@@ -25,9 +26,11 @@ static void add_archive(Site *s, const char *part, const char *const *files)
     g_autofree char *archive = wy_path(s->folder, name);
     g_assert_true(wy_tree_pack(tree, archive, NULL, NULL, NULL));
     g_autofree char *sha256 = wy_hash_file(archive, NULL);
+    json_t *entry =
+        json_pack("{ss ss ss}", "relative_path", name, "sha256", sha256, "size", "10240");
     json_object_set_new(s->manifest, part,
-                        json_pack("{ss s{ss ss ss}}", "version", "11.8.89", "linux-x86_64",
-                                  "relative_path", name, "sha256", sha256, "size", "10240"));
+                        json_pack("{ss sO so}", "version", "11.8.89", "linux-x86_64", entry,
+                                  "windows-x86_64", entry));
 }
 
 static void set_up(Site *s, const void *unused)
@@ -40,6 +43,8 @@ static void set_up(Site *s, const void *unused)
                 (const char *[]){"LICENSE", "bin/nvcc", "include/crt/host_config.h", NULL});
     add_archive(s, "cuda_cudart",
                 (const char *[]){"LICENSE", "include/cuda.h", "lib/stubs/libcuda.so", NULL});
+    add_archive(s, "cuda_nvprof", (const char *[]){"include/cuda_profiler_api.h", NULL});
+    add_archive(s, "libcublas", (const char *[]){"lib/cublas.lib", "lib/x64/cublasLt.lib", NULL});
     add_archive(s, "libnpp", (const char *[]){"include/npp.h", NULL});
 }
 
@@ -55,7 +60,10 @@ static bool fetch(const Site *s, const char *os, GError **error)
 {
     g_autofree char *path = wy_path(s->folder, "redistrib_11.8.0.json");
     g_autofree char *text = wy_json_text(s->manifest);
-    g_autoptr(GPtrArray) parts = wy_strings_of("cuda_cudart", "cuda_nvcc");
+    g_autoptr(GPtrArray) parts = wy_strings_of("cuda_cudart", "libcublas");
+    WY_EACH (const WyCudaComponent, component, wy_cuda_components())
+        if (component->index && wy_matches("^(nvcc|nvvm|crt|profiler)$", component->index))
+            wy_strings_add(parts, component->redist);
     g_assert_true(wy_file_write(path, text, -1, NULL));
     return wy_redist_fetch(s->site, "11.8.0", os, parts, s->toolkit, error);
 }
@@ -72,6 +80,21 @@ static void test_the_parts_merge_into_one_tree(Site *s, const void *unused)
     g_assert_true(has(s, "bin/nvcc") && has(s, "include/cuda.h"));
     g_assert_true(has(s, "include/crt/host_config.h") && has(s, "lib64/stubs/libcuda.so"));
     g_assert_false(has(s, "include/npp.h") || has(s, ".fetching"));
+}
+
+static void test_a_part_is_found_under_its_older_name(Site *s, const void *unused)
+{
+    g_assert_true(fetch(s, "linux", NULL));
+    g_assert_true(has(s, "include/cuda_profiler_api.h"));
+}
+
+static void test_windows_gets_import_libraries(Site *s, const void *unused)
+{
+    g_assert_cmpint(wy_cuda_toolkit_source("13.0", "windows", false), ==, WY_TOOLKIT_REDIST);
+    g_assert_cmpint(wy_cuda_toolkit_source("12.8", "windows", false), ==, WY_TOOLKIT_REDIST);
+    g_assert_cmpint(wy_cuda_toolkit_source("12.8", "linux", true), ==, WY_TOOLKIT_CONDA);
+    g_assert_true(fetch(s, "windows", NULL));
+    g_assert_true(has(s, "lib/x64/cublas.lib") && has(s, "lib/x64/cublasLt.lib"));
 }
 
 static void test_an_archive_must_have_its_hash(Site *s, const void *unused)
@@ -95,6 +118,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
 #define ADD(name) g_test_add("/redist/" #name, Site, NULL, set_up, test_##name, tear_down)
     ADD(the_parts_merge_into_one_tree);
+    ADD(a_part_is_found_under_its_older_name);
+    ADD(windows_gets_import_libraries);
     ADD(an_archive_must_have_its_hash);
     ADD(a_missing_part_is_named);
     return g_test_run();
