@@ -1,6 +1,6 @@
 /*
  * A whole attempt runs inside the image, so its stages know nothing of containers. The image needs
- * a compiler and nothing of wheelyard's: the program brings its own libraries, and uv.
+ * nothing of wheelyard's: the program brings its own libraries, and uv, which brings the rest.
  */
 #include "workspace.h"
 
@@ -59,12 +59,26 @@ static void add_mounts(WyContainer *container, const WyWorkerConfig *config)
     }
 }
 
+/* The container has another home, so it is shown the user's settings for conda-forge's mirror. */
+static void add_conda_settings(WyContainer *container)
+{
+    g_autofree char *usual = wy_path(g_get_home_dir(), ".condarc");
+    const char *named = g_getenv("CONDARC");
+    g_autofree char *file = g_canonicalize_filename(named ? named : usual, NULL);
+    if (!wy_file_exists(file))
+        return;
+    wy_strings_addf(container->options, "--volume=%s:%s:ro", file, file);
+    wy_strings_addf(container->options, "--env=CONDARC=%s", file);
+}
+
 static void add_variables(WyContainer *container)
 {
     g_autofree char *uv_cache = wy_system_cache_path("uv");
     wy_strings_addf(container->options, "--env=WHEELYARD_CACHE=%s", container->cache);
     wy_strings_addf(container->options, "--env=HOME=%s", container->cache);
     wy_strings_addf(container->options, "--env=UV_CACHE_DIR=%s", uv_cache);
+    /* The image may not know this user's number, and torch's compiler cache asks for a name. */
+    wy_strings_add(container->options, "--env=USER=wheelyard");
 
     /* With no value, so that a password in an index's URL shows in no list of processes. */
     g_autoptr(GHashTable) own = wy_environment_current();
@@ -94,6 +108,7 @@ WyContainer *wy_container_new(const WyWorkerConfig *config, const char *folder, 
         wy_strings_addf(container->options, "--user=%s", user);
     add_mounts(container, config);
     add_variables(container);
+    add_conda_settings(container);
     wy_strings_extend(container->options, config->engine_options);
     wy_strings_add(container->options, "--");
     wy_strings_add(container->options, config->image);

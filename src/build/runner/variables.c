@@ -14,8 +14,8 @@
 static GHashTable *engine_variables(const WyWorkerConfig *config)
 {
     GHashTable *env = wy_environment_for(WY_FOR_CONTAINERS);
-    g_autoptr(GHashTable) uv_env = wy_environment_for(WY_FOR_UV);
-    g_autoptr(GPtrArray) names = wy_map_keys(uv_env);
+    g_autoptr(GHashTable) fetching = wy_environment_for(WY_FOR_UV | WY_FOR_CONDA);
+    g_autoptr(GPtrArray) names = wy_map_keys(fetching);
     WY_EACH (const char, name, names)
         if (wy_matches(WY_CONTAINER_VARIABLES, name))
             wy_environment_pass(env, name);

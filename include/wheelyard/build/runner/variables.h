@@ -4,7 +4,8 @@
 #include "wheelyard/build/runner/worker_config.h"
 
 /* Those that the engine passes into a container. */
-#define WY_CONTAINER_VARIABLES "^(UV_(?!PUBLISH_)\\w*(INDEX|MIRROR)\\w*|(?i:(https?|no)_proxy))$"
+#define WY_CONTAINER_VARIABLES                                                                     \
+    "^(UV_(?!PUBLISH_)\\w*(INDEX|MIRROR)\\w*|(CONDA|MAMBA)_CHANNEL_ALIAS|(?i:(https?|no)_proxy))$"
 
 /* An attempt's child, which hands a part on to each of the others; or the engine that runs it. */
 GHashTable *wy_variables_of_attempt(const WyWorkerConfig *config);
