@@ -2,6 +2,7 @@
 
 #include "wheelyard/compat/stack/cuda.h"
 #include "wheelyard/compat/stack/gpu.h"
+#include "wheelyard/compat/stack/toolchain.h"
 #include "wheelyard/util/formats/version.h"
 
 static const WyField wy_worker_gpu_fields[] = {
@@ -31,6 +32,7 @@ static const WyField wy_capabilities_fields[] = {
     WY_FIELD(WyCapabilities, toolkits),
     WY_FIELD(WyCapabilities, fetches_toolkits),
     WY_FIELD(WyCapabilities, has_conda),
+    WY_FIELD(WyCapabilities, fetches_compilers),
     WY_FIELD(WyCapabilities, torch_sources),
     WY_RECORD(WyCapabilities, only, wy_build_config_type),
     WY_FIELD(WyCapabilities, compile_cache),
@@ -153,11 +155,23 @@ char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
     }
 }
 
+/* Only build.glibc makes a worker that was given a compiler fetch another. */
+static bool builds_portably(const WyCapabilities *capabilities,
+                            const WyJobRequirements *requirements)
+{
+    if (capabilities->fetches_compilers || !capabilities->glibc)
+        return true;
+    if (requirements->glibc)
+        return capabilities->has_conda || compare_glibc(capabilities, requirements) <= 0;
+    const WySysroot *sysroot = wy_toolchain_sysroot(&requirements->target, NULL);
+    return wy_version_compare(capabilities->glibc, sysroot->glibc) <= 0;
+}
+
 int wy_capabilities_fit(const WyCapabilities *capabilities, const WyJobRequirements *requirements)
 {
     bool gpu = !requirements->gpu_code || has_suited_gpu(capabilities, requirements->gpu_code);
-    bool glibc = requirements->stage != WY_STAGE_BUILD || capabilities->has_conda ||
-                 compare_glibc(capabilities, requirements) <= 0;
+    bool glibc =
+        requirements->stage != WY_STAGE_BUILD || builds_portably(capabilities, requirements);
     bool memory = !capabilities->memory || capabilities->memory >= requirements->memory;
     return 4 * gpu + 2 * glibc + memory;
 }

@@ -140,6 +140,7 @@ WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error)
     capabilities->smoke_only = config->smoke_only;
     capabilities->fetches_toolkits = !config->python;
     capabilities->has_conda = !config->python && g_str_has_prefix(capabilities->os, "linux");
+    capabilities->fetches_compilers = capabilities->has_conda && !setting(config, "CXX");
     wy_strings_extend(capabilities->torch_sources, sources);
     g_autofree char *ccache = config->no_cache ? NULL : wy_system_find_tool("ccache");
     if (ccache)

@@ -27,9 +27,10 @@ typedef struct {
     GPtrArray *gpus; /* WyWorkerGpu */
     char *driver;
 
-    GPtrArray *toolkits;   /* the CUDA versions that it has installed */
-    bool fetches_toolkits; /* and those that are on the package index */
-    bool has_conda;        /* and those of conda-forge */
+    GPtrArray *toolkits;    /* the CUDA versions that it has installed */
+    bool fetches_toolkits;  /* and those that are on the package index */
+    bool has_conda;         /* and those of conda-forge */
+    bool fetches_compilers; /* it builds against a sysroot, whatever its own glibc */
     GPtrArray *torch_sources;
     WyBuildConfig *only; /* with an installed Python, the one configuration that it can do */
 

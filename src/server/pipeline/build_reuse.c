@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "wheelyard/server/db/db.h"
+#include "wheelyard/server/db/workers.h"
 #include "wheelyard/server/pipeline/publication.h"
 
 static GPtrArray *related_cells(WyStore *store, const char *query, const WyCell *cell)
@@ -41,12 +42,36 @@ static bool is_sound(WyStore *store, const WyCell *cell)
                                                              cell->built_for, &cell->target));
 }
 
+static bool a_worker_fetches_compilers(WyStore *store, const char *os)
+{
+    g_autoptr(GPtrArray) workers = wy_store_workers(store);
+    WY_EACH (const WyWorkerReport, worker, workers)
+        if (wy_matches("^(idle|busy)$", worker->state) && worker->offer.fetches_compilers &&
+            !worker->offer.smoke_only && wy_equal(worker->offer.os, os))
+            return true;
+    return false;
+}
+
+/*
+ * A key names the toolchain that the cell should have. What a worker built with its own compiler
+ * instead serves later releases only until a worker can do better.
+ */
+static bool has_best_toolchain(WyStore *store, const WyCell *built)
+{
+    if (g_hash_table_contains(built->recipe.build.env, "CXX"))
+        return true;
+    g_autoptr(WyResult) build = wy_publication_build_result(store, built);
+    return !build || !build->environment || build->environment->toolchain ||
+           !a_worker_fetches_compilers(store, built->target.os);
+}
+
 bool wy_reuse_take_build(WyStore *store, const WyRelease *release, WyCell *cell)
 {
     g_autoptr(GPtrArray) builders = related_cells(store, "builders", cell);
     wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
     WY_EACH (const WyCell, builder, builders)
-        if ((takes_earlier_builds(release, cell) || builder->release == release->id) &&
+        if ((builder->release == release->id ||
+             (takes_earlier_builds(release, cell) && has_best_toolchain(store, builder))) &&
             wy_store_has_blob(store, builder->raw) && reuse_build(cell, builder))
             return true;
     return false;
@@ -84,7 +109,8 @@ static WyCell *earlier_build(WyStore *store, const WyRelease *release, WyCell *c
     wy_dependencies_resolve(store, cell, WY_STAGE_BUILD);
     g_autoptr(WyCell) earlier =
         takes_earlier_builds(release, cell) ? wy_store_earlier_cell(store, cell) : NULL;
-    return earlier && is_sound(store, earlier) ? g_steal_pointer(&earlier) : NULL;
+    bool serves = earlier && is_sound(store, earlier) && has_best_toolchain(store, earlier);
+    return serves ? g_steal_pointer(&earlier) : NULL;
 }
 
 /* Takes the wheel as it was tested, if it would be tested the same way. False if it would not. */
