@@ -12,7 +12,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rattler import Channel, ChannelConfig, Client, Config, Gateway, VirtualPackage, install, solve
+from rattler import (
+    Channel,
+    ChannelConfig,
+    Client,
+    Config,
+    Gateway,
+    VirtualPackage,
+    VirtualPackageOverrides,
+    install,
+    solve,
+)
 from ruamel.yaml import YAML, YAMLError
 
 CHANNEL = "conda-forge"
@@ -82,18 +92,26 @@ def configure_network(settings: dict[str, Any]) -> Config:
     return config
 
 
-async def fetch(specs: list[str], prefix: str, cache: Path) -> list[str]:
-    settings = read_settings()
+async def fetch(question: dict[str, Any]) -> list[str]:
+    settings, cache = read_settings(), Path(question["cache"])
     config = configure_network(settings)
     client = Client.from_config(config, timeout=REQUEST_TIMEOUT_S)
     gateway = Gateway.from_config(config, cache / "repodata", client)
     # What is fetched must not depend on the worker's GPU.
-    system = [each.into_generic() for each in VirtualPackage.detect()]
+    system = [
+        each.into_generic() for each in VirtualPackage.detect(VirtualPackageOverrides.from_env())
+    ]
     system = [each for each in system if not each.name.normalized.startswith("__cuda")]
-    records = await solve([find_channel(settings)], specs, gateway, virtual_packages=system)
+    records = await solve(
+        [find_channel(settings)],
+        question["specs"],
+        gateway,
+        virtual_packages=system,
+        constraints=question.get("constraints"),
+    )
     await install(
         records,
-        prefix,
+        question["prefix"],
         cache / "packages",
         execute_link_scripts=False,
         show_progress=False,
@@ -104,7 +122,7 @@ async def fetch(specs: list[str], prefix: str, cache: Path) -> list[str]:
 
 def main(question_path: str, answer_path: str) -> None:
     question = json.loads(Path(question_path).read_bytes())
-    fetched = asyncio.run(fetch(question["specs"], question["prefix"], Path(question["cache"])))
+    fetched = asyncio.run(fetch(question))
     print("fetched", ", ".join(fetched))
     Path(answer_path).write_text("{}")
     # rattler's threads can outlive the interpreter, and then crash it on its way out.

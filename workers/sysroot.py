@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 import platform
 import re
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,13 @@ SYMBOL = re.compile(
 SECTIONS = {"FUNC": ".text", "OBJECT": ".data", "TLS": '.section .tbss,"awT",%nobits'}
 TYPES = {"FUNC": "function", "OBJECT": "object", "TLS": "tls_object"}
 ARCHIVES = {"libstdc++.so.6": "libstdc++.a", "libgcc_s.so.1": "libgcc.a"}
+
+# A facet that the system's library has not installed in its locales cannot be used at all.
+NEVER_STATIC = re.compile(r"_ZNSt7__cxx11.*2idE")
+
+SECTION_HEADER = struct.Struct("<4xI16xQQI20x")  # type, offset, size, link
+SYMBOL_ENTRY = struct.Struct("<IBBHQQ")  # name, binding and type, visibility, section, value, size
+SHT_SYMTAB, STB_GLOBAL = 2, 1
 
 MULTIARCH = f"{platform.machine()}-linux-gnu"
 WORKER_HEADERS = ["/usr/local/include", f"/usr/include/{MULTIARCH}", "/usr/include"]
@@ -34,14 +42,15 @@ def numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
-def write_old_library(programs: str, soname: str, newest: dict[str, str], old: Path) -> None:
+def write_old_library(programs: str, soname: str, newest: dict[str, str], old: Path) -> set[str]:
     new = output(programs + "g++", f"-print-file-name={soname}")
     found = SYMBOL.findall(output(programs + "readelf", "--dyn-syms", "--wide", new))
     current = {name for _, _, name, is_default, _, _ in found if is_default}
     symbols = {
         name: (kind, size, f"{family}_{version}")
         for size, kind, name, _, family, version in sorted(found, key=lambda row: numbers(row[5]))
-        if name in current and numbers(version) <= numbers(newest[family])
+        if name in current
+        if numbers(version) <= numbers(newest[family]) or NEVER_STATIC.match(name)
     }
     versions: dict[str, list[str]] = {}
     source = ['.section .note.GNU-stack,"",%progbits']
@@ -56,6 +65,36 @@ def write_old_library(programs: str, soname: str, newest: dict[str, str], old: P
     script.write_text("".join(f"{v} {{ {'; '.join(names)}; }};\n" for v, names in versions.items()))
     linking = ["-shared", "-nostdlib", f"-Wl,-soname,{soname}", f"-Wl,--version-script={script}"]
     output(programs + "gcc", *linking, assembly, "-o", old)
+    return set(symbols)
+
+
+def undefine(elf: memoryview, names: set[str]) -> None:
+    start, count = struct.unpack_from("<40xQ12xH", elf)
+    sections = [
+        SECTION_HEADER.unpack_from(elf, start + i * SECTION_HEADER.size) for i in range(count)
+    ]
+    for _, offset, size, link in (section for section in sections if section[0] == SHT_SYMTAB):
+        strings = bytes(elf[sections[link][1] :][: sections[link][2]])
+        for place in range(offset, offset + size, SYMBOL_ENTRY.size):
+            name, info, is_hidden, *_ = SYMBOL_ENTRY.unpack_from(elf, place)
+            if not is_hidden and strings[name : strings.index(0, name)].decode() in names:
+                SYMBOL_ENTRY.pack_into(elf, place, name, STB_GLOBAL << 4 | info & 15, 0, 0, 0, 0)
+
+
+def write_new_archive(programs: str, archive: str, old_symbols: set[str], new: Path) -> None:
+    """A member that is linked for one new symbol must not bring its own copies of old ones.
+
+    With a second empty string or a second number for a facet, the module would crash.
+    """
+    data = bytearray(Path(output(programs + "g++", f"-print-file-name={archive}")).read_bytes())
+    place = len("!<arch>\n")
+    while place < len(data):
+        size, place = int(data[place + 48 : place + 58]), place + 60
+        if data.startswith(b"\x7fELF", place):
+            undefine(memoryview(data)[place : place + size], old_symbols)
+        place += size + size % 2
+    new.write_bytes(data)
+    output(programs + "ranlib", new)
 
 
 def hide_single_threaded(sysroot: Path) -> None:
@@ -72,7 +111,7 @@ def edit_specs(specs: Path, first: Path) -> None:
     headers = " ".join(f"-idirafter {folder}" for folder in WORKER_HEADERS)
 
     # As it comes, it gives everything that it links a search path into its own folder.
-    text = re.sub(r"-rpath [^}]+", "--exclude-libs libstdc++.a", specs.read_text())
+    text = re.sub(r"-rpath [^}]+", "--exclude-libs libstdc++.a:libstdc++_new.a", specs.read_text())
     text = re.sub(r"%@?\{L\*\}", lambda theirs: f"{ours} {theirs[0]}", text)
     text = text.replace("%(link_libgcc)", f"%(link_libgcc) {libraries} --allow-shlib-undefined")
     text = text.replace("*cpp:\n", f"*cpp:\n%{{!nostdinc:{headers}}} ")
@@ -86,12 +125,14 @@ def main(question_path: str, answer_path: str) -> None:
     folder = Path(output(programs + "g++", "-print-libgcc-file-name")).resolve().parent
     first = folder / "old"
     first.mkdir()
+    edit_specs(folder / "specs", first)
     for soname, archive in ARCHIVES.items():
         name = soname.partition(".")[0]
-        write_old_library(programs, soname, question["newest"], first / f"{name}_old.so")
-        (first / f"{name}.so").write_text(f"GROUP({name}_old.so -l:{archive})\n")
+        old, new = first / f"{name}_old.so", first / f"{name}_new.a"
+        symbols = write_old_library(programs, soname, question["newest"], old)
+        write_new_archive(programs, archive, symbols, new)
+        (first / f"{name}.so").write_text(f"GROUP({old.name} {new.name})\n")
     hide_single_threaded(Path(output(programs + "g++", "-print-sysroot")))
-    edit_specs(folder / "specs", first)
     Path(answer_path).write_text("{}")
 
 

@@ -7,7 +7,7 @@
 
 #define FETCH_TIMEOUT_S (INT64_C(2) * 3600)
 #define SYSROOT_TIMEOUT_S 600
-#define SYSROOT_REVISION "2" /* of what workers/sysroot.py does to a compiler */
+#define SYSROOT_REVISION "3" /* of what workers/sysroot.py does to a compiler */
 #define FETCH_SETTINGS "^(CONDA|MAMBA|RATTLER|PIXI|SSL_CERT)|_CA_BUNDLE$|(?i)_proxy$"
 
 static bool is_arm(const WyStageContext *context)
@@ -117,11 +117,6 @@ static const char *triplet(const WyStageContext *context)
     return is_arm(context) ? "aarch64-conda-linux-gnu" : "x86_64-conda-linux-gnu";
 }
 
-static char *program_prefix(const WyStageContext *context, const char *folder)
-{
-    return g_strdup_printf("%s/bin/%s-", folder, triplet(context));
-}
-
 static const WySysroot *sysroot_of(const WyStageContext *context)
 {
     return wy_toolchain_sysroot(&context->spec->target, context->spec->recipe.build.glibc);
@@ -130,7 +125,7 @@ static const WySysroot *sysroot_of(const WyStageContext *context)
 static bool fill_compiler(WyStageContext *context, const char *folder, const GPtrArray *specs,
                           GError **error)
 {
-    g_autofree char *prefix = program_prefix(context, folder);
+    g_autofree char *prefix = g_strdup_printf("%s/bin/%s-", folder, triplet(context));
     const WySysroot *sysroot = sysroot_of(context);
     const WyStep step = {"preparing the compiler", WY_FAULT_FARM, .timeout_s = SYSROOT_TIMEOUT_S};
     g_autoptr(json_t) question =
@@ -142,21 +137,27 @@ static bool fill_compiler(WyStageContext *context, const char *folder, const GPt
     return answer;
 }
 
-char *wy_conda_compiler(WyStageContext *context, int gcc, GError **error)
+bool wy_conda_compiler(WyStageContext *context, int gcc, GError **error)
 {
     const char *platform = is_arm(context) ? "linux-aarch64" : "linux-64";
     const char *glibc = sysroot_of(context)->glibc;
     g_autoptr(GPtrArray) specs = wy_strings_new();
     wy_strings_addf(specs, "sysroot_%s=%s", platform, glibc);
     wy_strings_addf(specs, "gxx_impl_%s=%d", platform, gcc);
-    g_autofree char *label = g_strdup_printf("gcc%d-glibc%s", gcc, glibc);
-    const WyCacheEntry entry = {"toolkits", label, specs, fill_compiler, SYSROOT_REVISION};
+    g_autofree char *id = g_strdup_printf("gcc%d-glibc%s", gcc, glibc);
+    const WyCacheEntry entry = {"toolkits", id, specs, fill_compiler, SYSROOT_REVISION};
     g_autofree char *folder = wy_stage_cached(context, &entry, error);
     if (!folder)
-        return NULL;
+        return false;
 
-    /* The worker may have no ar or strip of its own. */
+    /* Builds split CC at spaces, which the cache's path may have, so PATH leads to the programs. */
+    g_autofree char *programs = wy_path(folder, "bin");
     g_autofree char *binutils = wy_path(folder, triplet(context), "bin");
     wy_stage_prepend(context, "PATH", binutils);
-    return program_prefix(context, folder);
+    wy_stage_prepend(context, "PATH", programs);
+    GHashTable *env = context->env;
+    g_hash_table_replace(env, g_strdup("CC"), g_strconcat(triplet(context), "-gcc", NULL));
+    g_hash_table_replace(env, g_strdup("CXX"), g_strconcat(triplet(context), "-g++", NULL));
+    wy_set(&context->result->environment->toolchain, id);
+    return true;
 }

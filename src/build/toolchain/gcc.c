@@ -32,12 +32,6 @@ static int present_gcc(const WyStageContext *context)
     return number_in("(?m)^gcc version (\\d{1,3})\\b", banner);
 }
 
-static void use(WyStageContext *context, const char *prefix, const char *suffix)
-{
-    g_hash_table_replace(context->env, g_strdup("CC"), g_strconcat(prefix, "gcc", suffix, NULL));
-    g_hash_table_replace(context->env, g_strdup("CXX"), g_strconcat(prefix, "g++", suffix, NULL));
-}
-
 static WyGccRange usable_gcc(const WyStageContext *context, const char *toolkit)
 {
     g_autofree char *version = toolkit ? wy_toolkit_version(toolkit) : NULL;
@@ -60,7 +54,8 @@ static bool use_installed(WyStageContext *context, WyGccRange range, GError **er
         g_autofree char *name = g_strdup_printf("g++-%d", gcc);
         g_autofree char *path = g_find_program_in_path(name);
         if (path) {
-            use(context, "", name + strlen("g++"));
+            wy_map_set(context->env, "CXX", name);
+            g_hash_table_replace(context->env, g_strdup("CC"), g_strdup_printf("gcc-%d", gcc));
             return true;
         }
     }
@@ -73,20 +68,14 @@ static bool use_installed(WyStageContext *context, WyGccRange range, GError **er
 
 static bool use_fetched(WyStageContext *context, int gcc, GError **error)
 {
-    g_autofree char *prefix = wy_conda_compiler(context, gcc, error);
-    g_autofree char *reason = g_strdup(context->result->reason);
-    if (!prefix && reason)
+    if (wy_conda_compiler(context, gcc, error))
+        return true;
+    if (context->result->reason)
         wy_result_set_fault(context->result, WY_FAULT_FARM,
                             "%s. Name a mirror of conda-forge in ~/.condarc, or set CXX for the "
                             "worker to build with its own compiler",
-                            reason);
-    if (!prefix)
-        return false;
-    use(context, prefix, "");
-    context->result->environment->toolchain = g_strdup_printf(
-        "gcc%d-glibc%s", gcc,
-        wy_toolchain_sysroot(&context->spec->target, context->spec->recipe.build.glibc)->glibc);
-    return true;
+                            context->result->reason);
+    return false;
 }
 
 /* The worker's CXX gives way to what the cell cannot do without. */

@@ -15,10 +15,10 @@ char *wy_toolkit_from_conda(WyStageContext *context, const char *version, const 
 bool wy_conda_is_usable(const WyStageContext *context);
 
 /*
- * GCC from conda-forge, whose output runs on any system with the glibc of the cell's sysroot. Puts
- * its binutils on the stage's PATH, and gives the path of its programs, less "gcc" or "g++".
+ * Makes conda-forge's GCC and binutils the stage's, and names them in its result. Their output runs
+ * on any system with the glibc of the cell's sysroot.
  */
-char *wy_conda_compiler(WyStageContext *context, int gcc, GError **error);
+bool wy_conda_compiler(WyStageContext *context, int gcc, GError **error);
 
 /* Makes an environment for tools, apart from the build's. `python` is a request as uv takes it. */
 bool wy_tools_install(WyStageContext *context, const char *folder, const char *python,

@@ -41,6 +41,13 @@ static bool add_linker_names(const char *root, GError **error)
     return wy_file_exists(lib64) || wy_file_symlink("lib", lib64, error);
 }
 
+/* nvlink seeks libnvvm there, for link-time optimisation. */
+static bool add_nvvm_folder(const char *root, GError **error)
+{
+    g_autofree char *nvvm = wy_path(root, "nvvm", "lib64");
+    return wy_file_exists(nvvm) || wy_file_symlink("../lib", nvvm, error);
+}
+
 static char *packaged_root(const char *folder)
 {
     g_autofree char *nvidia = wy_path(folder, "nvidia");
@@ -60,9 +67,9 @@ static bool fill_toolkit(WyStageContext *context, const char *folder, const GPtr
     if (!wy_stage_uv(context, arguments, WY_FAULT_PACKAGE, error))
         return false;
     g_autofree char *root = packaged_root(folder);
-    /* Those for Windows have the import libraries that a build wants. */
     return wy_stage_is_windows(context) ||
-           (add_linker_names(root, error) && add_driver_stub(context, root, error));
+           (add_linker_names(root, error) && add_nvvm_folder(root, error) &&
+            add_driver_stub(context, root, error));
 }
 
 char *wy_toolkit_from_index(WyStageContext *context, const char *version, const GPtrArray *parts,

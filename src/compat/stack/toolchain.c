@@ -3,7 +3,7 @@
 #include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 
-/* From 13 on, <iostream> and <locale> call into parts of libstdc++ that cannot be linked twice. */
+/* From 13 on, <iostream> leaves it to a libstdc++ that is as new to set up its streams. */
 #define NEWEST_FETCHED_GCC 12
 
 static const WySysroot sysroots[] = {

@@ -1,15 +1,22 @@
 """The compiler that a worker fetches, and the systems on which its wheels load."""
 
-import platform
+import re
+import shutil
 import zipfile
 from pathlib import Path
 
+import pytest
 from support import old_system
 from support.programs import CACHE, TORCH, run
 
 PORTABLE = {"path": str(Path(__file__).with_name("portable"))}
 DESCRIBED = "5050 71.06 /usr/lib 6422626 thrown 7"
 SCRIPT = f"import torch, kit\nassert kit.describe() == {DESCRIBED!r}, kit.describe()"
+
+
+def environment_of(yard):
+    [build] = [attempt for attempt in yard.run("logs")["attempts"] if attempt["stage"] == "build"]
+    return build["result"]["environment"]
 
 
 def unpack(yard, cell):
@@ -36,7 +43,17 @@ print(*set(re.findall(r"/\\S*libstdc\\S*", open("/proc/self/maps").read())))
     assert said.splitlines() == ["glibc 2.28", "/lib64/libstdc++.so.6"]
 
 
-def test_the_sysroot_of_an_older_torch_gives_working_code(yard):
-    yard.write(source=PORTABLE, build={"glibc": "2.17"}, script=SCRIPT)
-    [cell] = yard.build()
-    assert cell["wheel"].endswith(f"-manylinux_2_17_{platform.machine()}.whl")
+@pytest.mark.parametrize(("glibc", "string_abi"), [("2.17", 0), ("2.28", 1)])
+def test_old_and_new_parts_of_libstdcxx_work_together(yard, glibc, string_abi):
+    yard.write(build={"glibc": glibc})
+    yard.build()
+    environment = environment_of(yard)
+    assert environment["toolchain"] == f"gcc12-glibc{glibc}"
+
+    program = yard.folder / "library"
+    options = ["-std=c++17", "-pthread", f"-D_GLIBCXX_USE_CXX11_ABI={string_abi}", "-o", program]
+    compiler = shutil.which(environment["variables"]["CXX"], path=environment["variables"]["PATH"])
+    run(compiler, f"{PORTABLE['path']}/library.cpp", *options)
+    needed = re.findall(r"Name: GLIBCXX_3\.4\.(\d+)", run("readelf", "-V", program).stdout)
+    assert max(map(int, needed)) <= {"2.17": 19, "2.28": 24}[glibc]
+    assert run(*old_system.enter(yard.folder), program).stdout == "126 1 1\n"
