@@ -7,6 +7,7 @@
 
 typedef struct {
     WyProject *project;
+    const char *folder;
     GString *build_files, *cmake, *usage;
     GHashTable *includes;
     int files;
@@ -42,7 +43,7 @@ static void find_operators(GPtrArray *operators, const char *relative, const cha
 
 static void read_source(Scan *scan, const char *relative)
 {
-    g_autofree char *text = wy_project_text(scan->project->folder, relative);
+    g_autofree char *text = wy_project_text(scan->folder, relative);
     g_autofree char *code = wy_substitute("(?ms)^[ \\t]*/\\*.*?\\*/", text, "");
     g_autoptr(GPtrArray) includes =
         wy_capture_all("(?m)^[ \\t]*# *include *[<\"]([^>\"\\n]+)", code);
@@ -78,7 +79,7 @@ static bool is_passed_over(const char *name, const char *path)
 
 static void scan_folder(Scan *scan, const char *prefix)
 {
-    g_autofree char *folder = wy_path(scan->project->folder, prefix);
+    g_autofree char *folder = wy_path(scan->folder, prefix);
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names) {
         if (++scan->files > WY_MAX_INIT_FILES)
@@ -102,14 +103,28 @@ static void scan_folder(Scan *scan, const char *prefix)
     }
 }
 
-void wy_project_scan(WyProject *project)
+static void scan_tree(WyProject *project, const char *folder)
 {
     g_autoptr(GHashTable) includes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Scan scan = {project, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), includes};
+    Scan scan = {project, folder, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
+                 includes};
     scan_folder(&scan, "");
     project->build_files = g_string_free(scan.build_files, false);
     project->cmake = g_string_free(scan.cmake, false);
     project->usage = g_string_free(scan.usage, false);
     g_autoptr(GPtrArray) headers = wy_map_keys(includes);
     wy_strings_extend(project->includes, headers);
+}
+
+void wy_project_scan(WyProject *project)
+{
+    scan_tree(project, project->folder);
+    if (!project->subdir || wy_folder_has_project(project->root))
+        return;
+
+    /* The bindings of a library compile its sources too. */
+    g_autoptr(WyProject) library = wy_project_new();
+    scan_tree(library, project->root);
+    wy_strings_extend(project->includes, library->includes);
+    wy_setf(&project->build_files, "%s%s", project->build_files, library->cmake);
 }

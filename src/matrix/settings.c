@@ -8,9 +8,11 @@
     "(^|_)(BUILD|COMPILE|ENABLE|FORCE|KEEP|USE|WITH)_(CUDA|GPU)(_(BUILD|EXT\\w*|KERNELS|OPS))?$"   \
     "|(^|_)CUDA_(ENABLED?|SUPPORT)$"
 #define MAY_ASK_FOR_KERNELS "(^|_)(CUDA|GPU|EXT|EXTENSIONS?|KERNELS|OPS)$"
-#define ASKS_FOR_LESS                                                                              \
+#define ASKS_FOR_OTHER                                                                             \
     "(^|_)(NO|SKIP|DISABLE|WITHOUT|ONLY|CPU|ROCM|HIP|XPU|DEBUG|TESTS?|JIT|PRECOMPILED|SYSTEM)(_|$" \
     ")"
+#define SET_BY_THE_WORKER                                                                          \
+    "^(CC|CXX|CUDA_HOME|DISTUTILS_USE_SDK|FORCE_CUDA|MAX_JOBS|PATH|TORCH_CUDA_ARCH_LIST)$"
 #define TRUE_VALUE "(?i:1|true|on|yes)"
 
 static bool uses_cmake(const WyProject *project)
@@ -112,14 +114,16 @@ void wy_init_submodules(GString *out, const WyProject *project, const WySourceSp
 
 static GPtrArray *variables_read(const char *setup)
 {
-    /* The third form is a helper's: check_env_flag("NAME"). */
-    g_autoptr(GPtrArray) found = wy_capture_all(
-        "(?|(?:environ(?:\\.get\\(|\\[)|getenv\\()\\s*" WY_QUOTED("\\w+") "|" WY_QUOTED(
-            "\\w+") " (?:not )?in os\\.environ|(?i:env|flag)\\w*\\(" WY_QUOTED("[A-Z]\\w+") ")",
-        setup);
+    /* A name that is read through a helper or a table is known only by its looks. */
+    g_autoptr(GPtrArray) found =
+        wy_capture_all("(?|(?:environ(?:\\.get\\(|\\[)|getenv\\()\\s*[\"'](\\w+)[\"']"
+                       "|[\"'](\\w+)[\"'] (?:not )?in os\\.environ"
+                       "|(?i:env|flag)\\w*\\([^()]*?[\"']([A-Z][A-Z0-9_]+)[\"']"
+                       "|[\"']([A-Z]\\w*_(?:CUDA|EXT|KERNELS|OPS))[\"']:)",
+                       setup);
     GPtrArray *names = wy_strings_new();
     WY_EACH (const char, name, found)
-        if (!wy_matches("^(CC|CXX|CUDA_HOME|FORCE_CUDA|MAX_JOBS|PATH|TORCH_CUDA_ARCH_LIST)$", name))
+        if (!wy_matches(SET_BY_THE_WORKER, name))
             wy_strings_add_once(names, name);
     return names;
 }
@@ -152,8 +156,10 @@ static char *variable_line(const WyProject *project, const char *name, bool for_
 
     if (g_str_has_suffix(name, "FORCE_BUILD"))
         return g_strdup_printf("%s: \"%s\" # or setup.py may download a finished wheel", name, on);
-    if (!for_cuda || preset || wy_matches(ASKS_FOR_LESS, name))
+    if (!for_cuda || preset || wy_matches(ASKS_FOR_OTHER, name))
         return NULL;
+    if (wy_matches("(^|_)CUDA_ARCHITECTURES$", name))
+        return g_strdup_printf("%s: \"{gpu_archs_sm}\" # or it chooses its own", name);
     if (g_str_equal(name, "NVCC_THREADS"))
         return g_strdup("NVCC_THREADS: \"1\" # the jobs already fill the cores and the memory");
     if (used && (wy_matches(ASKS_FOR_CUDA, name) || wy_matches(MAY_ASK_FOR_KERNELS, name)))
@@ -173,7 +179,7 @@ static char *cmake_arguments(const char *cmake)
         cmake);
     WY_EACH (const char, name, options)
         if (wy_matches(ASKS_FOR_CUDA "|^([A-Z0-9]+_)?CUDA$", name) &&
-            !wy_matches(ASKS_FOR_LESS, name))
+            !wy_matches(ASKS_FOR_OTHER, name))
             wy_strings_addf(arguments, "-D%s=ON", name);
 
     g_autoptr(GPtrArray) choices =
@@ -274,7 +280,7 @@ static bool registers_operators(const WyProject *project)
         return true;
     g_autoptr(GPtrArray) extensions = wy_capture_all("(CUDAExtension)\\(", project->setup->code);
     return extensions->len <= 1 &&
-           wy_matches("(?m)^\\S.*load_library\\(|^(from|import) .*\\b_[Cc]\\w*\\b", code);
+           wy_matches("(?m)^\\S.*load_library\\(|^(from|import) .*(\\b_C\\w*|_cuda|_ext)\\b", code);
 }
 
 static void add_smoke(GString *out, const WyProject *project)
@@ -285,9 +291,11 @@ static void add_smoke(GString *out, const WyProject *project)
     if (registers_operators(project))
         add_list(out, "  ops: ", project->operators, "");
     if (wy_matches("(?m)^(?!def |class |\\s|.*is_available)"
-                   ".*\\btorch\\.cuda\\.(get_device_\\w+|current_device|init)\\(",
+                   ".*\\btorch\\.cuda\\.(get_device_\\w+|current_device|init)\\("
+                   "|^assert torch\\.cuda\\.is_available|^if not "
+                   "torch\\.cuda\\.is_available\\(\\):\\s+raise",
                    project->package->code))
-        g_string_append(out, "  import_needs_gpu: true # importing it asks torch about the GPU\n");
+        g_string_append(out, "  import_needs_gpu: true # its import fails with no GPU\n");
 }
 
 void wy_init_settings(GString *out, const WyProject *project, const WyInitRequest *request,

@@ -127,6 +127,7 @@ static void on_ended(WyResult *result, void *context)
     /* The worker's own output may be a CI job's, which is as public as the farm's pages. */
     g_autoptr(GPtrArray) secrets = wy_strings_new();
     wy_secrets_add_map(secrets, active->spec->recipe.build.env);
+    wy_secrets_add_map(secrets, active->spec->recipe.build.config_settings);
     wy_secrets_mask_result(secrets, result);
     wy_log("attempt %" PRId64 ": %s", active->spec->attempt,
            result->fault ? result->reason : "done");

@@ -54,6 +54,18 @@ already = os.environ.get("USE_CUDA", "1")
         {"setup.py": "import tools.flags\n" + SETUP, "tools/flags.py": 'os.getenv("WITH_CUDA")'},
         {"build": {"env": {"WITH_CUDA": "1"}}},
     ),
+    "switches in a table": (
+        {
+            "setup.py": SETUP + 'T = {"D_CUDA_EXT": 1, "D_CONTRIB_EXT": 2}\n'
+            'os.environ["D_CUDA_ARCHITECTURES"]',
+            "README.md": "D_CUDA_EXT=1 D_CONTRIB_EXT=1 pip install .",
+        },
+        {"build": {"env": {"D_CUDA_EXT": "1", "D_CUDA_ARCHITECTURES": "{gpu_archs_sm}"}}},
+    ),
+    "an import that insists on a GPU": (
+        {"demo/__init__.py": "if not torch.cuda.is_available():\n\traise OSError"},
+        {"smoke": {"import_needs_gpu": "true"}},
+    ),
     "CMake's options": (
         {
             "setup.py": None,

@@ -71,7 +71,7 @@ static void parse_git_url(WySourceSpec *spec, const char *argument)
 static bool fetch_git(WyOpenSource *source, GError **error)
 {
     WySourceSpec *spec = &source->spec;
-    g_autofree char *mirrors = wy_system_cache_path("mirrors");
+    g_autofree char *mirrors = wy_system_cache_path(WY_CACHE_MIRRORS);
     g_autoptr(WyRevision) revision = wy_git_export(spec, mirrors, source->root, error);
     if (revision)
         set_unless_given(&spec->ref, revision->commit);

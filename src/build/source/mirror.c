@@ -1,11 +1,14 @@
 #include "mirror.h"
 
+#include "wheelyard/build/source/git.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/net/http.h"
 #include "wheelyard/util/os/process.h"
 #include "wheelyard/util/os/system.h"
+#include "wheelyard/util/os/tree.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 #define DEFAULT_BRANCH "refs/wheelyard/HEAD"
@@ -43,6 +46,36 @@ bool wy_git_failed(GError **error, const char *what, const char *url)
                    url, last ? last->message : "git gave no reason");
 }
 
+static bool link_tree(const char *from, const char *to)
+{
+    if (!wy_file_is_folder(from))
+        return wy_file_link(from, to, NULL);
+    g_autoptr(GPtrArray) names = wy_folder_list(from);
+    if (!wy_folder_make(to, NULL))
+        return false;
+    WY_EACH (const char, name, names) {
+        g_autofree char *inner_from = wy_path(from, name), *inner_to = wy_path(to, name);
+        if (!link_tree(inner_from, inner_to))
+            return false;
+    }
+    return true;
+}
+
+/* A source that was fetched to infer its matrix need not be fetched again. git edits no file. */
+static void start_from_cache(const char *path, const char *name)
+{
+    g_autofree char *cache = wy_system_cache_path(WY_CACHE_MIRRORS);
+    g_autofree char *cached = wy_path(cache, name);
+    if (wy_file_exists(path) || !wy_file_is_folder(cached))
+        return;
+    g_autofree char *lock_path = g_strconcat(cached, ".lock", NULL);
+    g_autofree char *partial = g_strconcat(path, ".partial", NULL);
+    g_autoptr(WyLock) lock = wy_lock_take(lock_path, false, NULL);
+    if (lock && link_tree(cached, partial))
+        g_rename(partial, path);
+    wy_tree_remove(partial);
+}
+
 WyMirror *wy_mirror_open(const char *mirrors, const char *url, GError **error)
 {
     if (g_path_is_absolute(url) && !wy_file_is_folder(url))
@@ -58,6 +91,7 @@ WyMirror *wy_mirror_open(const char *mirrors, const char *url, GError **error)
     mirror->url = g_strdup(url);
     if (!wy_folder_make(mirrors, error) || !(mirror->lock = wy_lock_take(lock_path, true, error)))
         return NULL;
+    start_from_cache(path, name);
     if (git_repository_init(&mirror->repository, path, true) != 0) {
         wy_git_failed(error, "make a mirror of", url);
         return NULL;

@@ -23,7 +23,7 @@ static void record_result(WyStore *store, const WyDecision *decision, const WyRe
 {
     wy_store_set_outcome(store, decision->attempt,
                          result->fault ? WY_OUTCOME_FAILED : WY_OUTCOME_PASSED, result);
-    if (!result->fault)
+    if (!result->fault && !result->preflight)
         wy_store_measure(store, decision->attempt, result, decision->warm);
     g_autofree char *again = g_strconcat("to be tried again: ", result->reason, NULL);
     if (decision->kind == WY_DECIDE_ACCEPT)

@@ -3,6 +3,9 @@
 
 #include "wheelyard/matrix/recipe.h"
 
+/* In the cache: the mirrors of commands that have no state folder. */
+#define WY_CACHE_MIRRORS "mirrors"
+
 typedef struct {
     char *commit;
     char *version; /* from the nearest tag, as setuptools-scm would want it */
