@@ -9,7 +9,8 @@
     "|(^|_)CUDA_(ENABLED?|SUPPORT)$"
 #define MAY_ASK_FOR_KERNELS "(^|_)(CUDA|GPU|EXT|EXTENSIONS?|KERNELS|OPS)$"
 #define ASKS_FOR_OTHER                                                                             \
-    "(^|_)(NO|SKIP|DISABLE|WITHOUT|ONLY|CPU|ROCM|HIP|XPU|DEBUG|TESTS?|JIT|PRECOMPILED|SYSTEM)(_|$" \
+    "(^|_)(NO|SKIP|DISABLE|WITHOUT|ONLY|CPU|ROCM|HIP|XPU|DEBUG|TESTS?|JIT|CONTRIB|EXPERIMENTAL|"   \
+    "PRECOMPILED|SYSTEM)(_|$"                                                                      \
     ")"
 #define SET_BY_THE_WORKER                                                                          \
     "^(CC|CXX|CUDA_HOME|DISTUTILS_USE_SDK|FORCE_CUDA|MAX_JOBS|PATH|TORCH_CUDA_ARCH_LIST)$"

@@ -1,7 +1,9 @@
 """What `init` makes of each kind of project and source, and which stack a bare source gets."""
 
+import http.server
 import shutil
 import textwrap
+import threading
 
 import pytest
 import yaml
@@ -217,3 +219,13 @@ def test_bad_input_is_refused_before_any_work(tmp_path, argv, words):
     stderr = wheelyard("build", *argv, cwd=make(tmp_path), status=2).stderr
     assert words in stderr and "secret" not in stderr
     assert not (tmp_path / "default-state").exists()
+
+
+@pytest.mark.parametrize("ending", ["@v1", "/tree/v1/csrc", "/-/tree/v1", "/releases/tag/v1"])
+def test_a_forges_page_stands_for_its_repository(ending):
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/team/demo"
+        done = wheelyard("init", url + ending, "-o", "-", status=None, timeout=60)
+        server.shutdown()
+    assert f"fetching {url}\n" in done.stderr and done.returncode
