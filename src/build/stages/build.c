@@ -10,6 +10,8 @@
 
 static bool output_profile(WyStageContext *context, const WyTorchCheck *torch_check, GError **error)
 {
+    if (context->spec->recipe.build.preflight == WY_PREFLIGHT_ONLY)
+        return true;
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     const WyProfile *profile = wy_profile_set_add_probed(profile_set, torch_check->site, error);
     if (!profile)
@@ -60,15 +62,20 @@ static bool run_before(WyStageContext *context, GError **error)
            wy_launcher_look_again(context, error);
 }
 
-/* Returns the wheel's path. */
-static char *run_backend(WyStageContext *context, GError **error)
+/* `*wheel` becomes the wheel's path, unless only the preflight was asked for. */
+static bool run_backend(WyStageContext *context, char **wheel, GError **error)
 {
     g_autoptr(GPtrArray) asked = wy_strings_new();
-    if (!wy_backend_meet_requirements(context, asked, error))
-        return NULL;
+    if (!wy_backend_meet_requirements(context, asked, error) ||
+        !wy_preflight_run(context, asked, error))
+        return false;
+    if (context->spec->recipe.build.preflight == WY_PREFLIGHT_ONLY)
+        return true;
     wy_attempt_say("building the wheel");
     g_autofree char *folder = wy_stage_path(context, "dist");
-    return wy_backend_build(context, asked, folder, error);
+    *wheel = wy_backend_build(context, asked, folder, error);
+    wy_launcher_report(context);
+    return *wheel;
 }
 
 static bool keeps_to_stable_abi(const WyStageContext *context, const WyAbiRange *range)
@@ -128,9 +135,16 @@ bool wy_stage_build(WyStageContext *context, GError **error)
         !output_profile(context, torch_check, error) || !wy_backend_adjust_pythons(context, error))
         return false;
 
-    g_autofree char *wheel = run_before(context, error) ? run_backend(context, error) : NULL;
-    wy_launcher_report(context);
-    if (wheel && spec->recipe.build.repair)
+    g_autofree char *wheel = NULL;
+    if (!run_before(context, error))
+        return false;
+    if (!run_backend(context, &wheel, error)) {
+        wy_build_add_advice(context);
+        return false;
+    }
+    if (!wheel)
+        return true;
+    if (spec->recipe.build.repair)
         wy_take(&wheel, wy_repair_wheel(context, torch_check, wheel, error));
     return wheel && output_wheel(context, wheel, error);
 }

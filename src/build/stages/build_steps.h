@@ -1,6 +1,7 @@
 /* The steps of the build stage. Each fails as a WyStageRunner does. */
 #pragma once
 
+#include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/build/toolchain/torch_check.h"
 
 /* A Python with the cell's torch, and with what the matrix and pyproject.toml require. */
@@ -22,3 +23,17 @@ bool wy_backend_meet_requirements(WyStageContext *context, GPtrArray *asked, GEr
 /* Builds the wheel into `folder`, and returns its path. */
 char *wy_backend_build(WyStageContext *context, GPtrArray *asked, const char *folder,
                        GError **error);
+
+/* Runs the preflight, if build.preflight calls for one. The source is left as it was. */
+bool wy_preflight_run(WyStageContext *context, GPtrArray *asked, GError **error);
+
+/* The paths of the project's files that end so. */
+GPtrArray *wy_build_files(const WyStageContext *context, const char *suffix);
+/* A file's text; empty if it cannot be read. `name` may be a whole path. */
+char *wy_build_text(const char *folder, const char *name);
+/* Fails if a recorded compile searches a submodule that is empty. */
+bool wy_build_check_submodules(WyStageContext *context, const GPtrArray *compiles);
+/* Why a build compiled no CUDA file, and what to do about it. */
+char *wy_build_why_no_kernel(const WyStageContext *context);
+/* Adds what to do to the reason of a failure, if it is of a kind that a matrix can mend. */
+void wy_build_add_advice(WyStageContext *context);

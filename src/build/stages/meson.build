@@ -1,8 +1,10 @@
 core_sources += files(
   'backend.c',
   'build.c',
+  'build_causes.c',
   'build_python.c',
   'build_variables.c',
+  'preflight.c',
   'smoke.c',
   'smoke_windows.c',
 )

@@ -6,6 +6,7 @@ cli_sources += files(
   'init.c',
   'logs.c',
   'plan.c',
+  'preflight.c',
   'progress.c',
   'release.c',
   'status.c',

@@ -1,6 +1,8 @@
 #include "wheelyard/cli/release/commands.h"
 
-#include "wheelyard/cli/release/release.h"
+#include "preflight.h"
+
+#include <string.h>
 
 GPtrArray *wy_cli_plan_only(const WyMatrix *matrix, GStrv only, GError **error)
 {
@@ -53,28 +55,57 @@ static bool show_settings(const WyMatrix *matrix, const GPtrArray *plan, const c
     return wy_fail(error, WY_ERROR_NOT_FOUND, "the matrix has no cell %s", id);
 }
 
+static WyExitStatus show_plan(WyCli *cli, const WyMatrix *matrix, const GPtrArray *plan,
+                              const WyWorkerFlags *preflight, GError **error)
+{
+    guint count = 0;
+    WY_EACH (const WyPlannedCell, cell, plan)
+        count += !cell->skipped;
+    if (!cli->json)
+        print_plan(matrix, plan, count);
+    fflush(stdout);
+
+    g_autoptr(json_t) json = cli->json ? to_json(matrix, plan) : json_object();
+    g_autoptr(json_t) found = json_array();
+    WyExitStatus status = count ? WY_EXIT_YES : WY_EXIT_NO;
+    if (preflight)
+        json_object_set(json, "preflight", found);
+    if (preflight && count)
+        status = wy_cli_preflight(cli, matrix, plan, preflight, found, error);
+    if (cli->json && !*error)
+        wy_cli_print_json(json);
+    return status;
+}
+
 WyExitStatus wy_cli_plan(WyCli *cli, GError **error)
 {
+    enum { OWN_OPTIONS = 2 };
     g_auto(GStrv) only = NULL;
-    const GOptionEntry options[] = {WY_ONLY_OPTION(&only), {0}};
+    gboolean preflight = false;
+    g_auto(WyInferFlags) infer = {0};
+    g_auto(WyWorkerFlags) worker = {0};
+    GOptionEntry options[OWN_OPTIONS + WY_INFER_OPTIONS + G_N_ELEMENTS(worker.entries)] = {
+        WY_ONLY_OPTION(&only),
+        {"preflight", 0, 0, G_OPTION_ARG_NONE, &preflight,
+         "Try each build here, with compilers that only record, and check two of its files"},
+    };
+    wy_infer_flags_entries(&infer, options + OWN_OPTIONS);
+    memcpy(options + OWN_OPTIONS + WY_INFER_OPTIONS, wy_worker_flags_entries(&worker),
+           sizeof worker.entries);
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 1, 2, error))
+        return WY_EXIT_ERROR;
+    const char *cell = wy_cli_argument(cli, 1);
+    if (cell && preflight)
+        return wy_cli_fail(error, WY_ERROR_INPUT, "with --preflight, choose cells with --only %s",
+                           cell);
+
+    if (!wy_cli_resolve_matrix(cli, &infer, &worker, error))
         return WY_EXIT_ERROR;
     g_autoptr(WyMatrix) matrix = wy_matrix_load(wy_cli_argument(cli, 0), error);
     g_autoptr(GPtrArray) plan = matrix ? wy_cli_plan_only(matrix, only, error) : NULL;
     if (!plan)
         return WY_EXIT_ERROR;
-    if (wy_cli_argument(cli, 1))
-        return show_settings(matrix, plan, wy_cli_argument(cli, 1), error) ? WY_EXIT_YES
-                                                                           : WY_EXIT_ERROR;
-
-    guint count = 0;
-    WY_EACH (const WyPlannedCell, cell, plan)
-        count += !cell->skipped;
-    if (cli->json) {
-        g_autoptr(json_t) json = to_json(matrix, plan);
-        wy_cli_print_json(json);
-    } else {
-        print_plan(matrix, plan, count);
-    }
-    return count ? WY_EXIT_YES : WY_EXIT_NO;
+    if (cell)
+        return show_settings(matrix, plan, cell, error) ? WY_EXIT_YES : WY_EXIT_ERROR;
+    return show_plan(cli, matrix, plan, preflight ? &worker : NULL, error);
 }

@@ -51,6 +51,7 @@ static GPtrArray *secrets_of(const Settings *settings, const WyEnvironment *envi
     WY_EACH (const char, requirement, settings->recipe.smoke.requires)
         add_url(secrets, requirement);
     wy_secrets_add_map(secrets, settings->recipe.build.env);
+    wy_secrets_add_map(secrets, settings->recipe.build.config_settings);
     if (environment)
         g_hash_table_foreach(environment->variables, add_reported, secrets);
     return secrets;

@@ -40,6 +40,14 @@ class Yard(StateFolder):
             matrix.setdefault("smoke", {})["script"] = "smoke.py"
         self.matrix.write_text(json.dumps(matrix))
 
+    def source(self, files):
+        """Writes a project of its own, and gives the matrix's section for it."""
+        for name, text in files.items():
+            path = self.folder / "project" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        return {"path": "project"}
+
     def build(self, *flags, **options):
         return self.run("build", self.matrix, *flags, **options)["cells"]
 

@@ -2,13 +2,10 @@
 
 import json
 import os
-import platform
 import re
 import shutil
 import zipfile
-from pathlib import Path
 
-import pytest
 from support.farm import processes_naming, write_matrix
 from support.programs import CACHE, TORCH, run, wheelyard
 from support.wheels import wheel_members
@@ -134,20 +131,6 @@ def test_repair_bundles_an_outside_library_but_not_torch(yard):
     assert bundled.startswith("kit.libs/liboutside-") and "-manylinux_" in cell["wheel"]
 
 
-@pytest.mark.skipif(not shutil.which("micromamba"), reason="the sysroot needs micromamba")
-@pytest.mark.skipif(platform.libc_ver()[1] == "2.28", reason="this system is the sysroot")
-def test_an_older_glibc_gets_a_sysroot(yard):
-    yard.write("NEW_CXX", build={"glibc": "2.28"}, script="import kit\nassert kit.value == 42")
-    [cell] = yard.build()
-    assert cell["wheel"].endswith(f"manylinux_2_28_{platform.machine()}.whl")
-    with zipfile.ZipFile(yard.path_of(cell)) as archive:
-        [library] = [
-            archive.extract(n, yard.folder) for n in archive.namelist() if n.endswith(".so")
-        ]
-    dynamic = run("readelf", "--dynamic", library).stdout
-    assert "libstdc++.so.6" in dynamic and "PATH" not in dynamic
-
-
 def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard, cached):
     yard.write(build={"torch_source": "patched"}, script="import our_patch")
     [skipped] = yard.build(status=1)
@@ -165,19 +148,3 @@ def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard, cached):
     assert cell["wheel"].startswith(f"kit-1.0+cu130.torch{TORCH}.patched-")
     for leftover in CACHE.glob(f"envs/{cell['id']}-*"):
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-
-
-def test_a_compiler_that_the_toolkit_refuses_is_replaced(yard, cached):
-    real = cached("toolkits/cuda13.0-*/nvidia/cu13")
-    toolkit, programs = yard.folder / "toolkit", yard.folder / "programs"
-    (toolkit / "include/crt").mkdir(parents=True)
-    (toolkit / "include/crt/host_config.h").write_text("#if __GNUC__ > 9\n#error\n#endif\n")
-    (toolkit / "bin").symlink_to(real / "bin")
-    programs.mkdir()
-    for name in ("gcc", "g++"):
-        Path(programs / f"{name}-9").symlink_to(shutil.which(name))
-
-    yard.write("BROKEN")
-    env = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"}
-    yard.build("--toolkit", toolkit, env=env, status=1)
-    assert "\ng++-9 " in wheelyard("logs", "--state", yard.state).stdout

@@ -7,12 +7,6 @@
 #include <c10/macros/Export.h>
 #endif
 
-#ifdef NEW_CXX
-#include <exception>
-#include <sstream>
-#include <vector>
-#endif
-
 extern "C" int aoti_torch_dtype_float32();
 extern "C" int outside();
 namespace at
@@ -30,16 +24,6 @@ static long value()
     return at::get_num_threads();
 #elif defined OUTSIDE
     return outside();
-#elif defined NEW_CXX
-    // Each of these calls something that libstdc++ gained after GCC 8.
-    std::vector<long> numbers(Py_IsInitialized() + 1, 21);
-    std::stringstream text;
-    try {
-        std::rethrow_exception(std::make_exception_ptr(std::out_of_range("4")));
-    } catch (const std::exception &error) {
-        text << error.what() << numbers.size();
-    }
-    return std::stol(text.str());
 #elif defined BROKEN
     return no_such_name;
 #else

@@ -1,0 +1,174 @@
+"""What the front end changes in a build, so that the cell decides rather than setup.py."""
+
+import functools
+import http.server
+import json
+import re
+import sys
+import threading
+
+import pytest
+from support.programs import NEWER_TORCH, ROOT, run
+
+CURIOUS_SETUP = """
+import json, os, subprocess, sys, urllib.error, urllib.request
+from setuptools import setup
+{imports}
+
+def fetch(name):
+    try:
+        return urllib.request.urlopen(f"{url}/{{name}}").status
+    except urllib.error.HTTPError as error:
+        return error.code
+
+if "bdist_wheel" in sys.argv:
+    ask = '''
+import json, torch
+cuda = torch.cuda
+gpus = [cuda.get_device_capability(i) for i in range(cuda.device_count())]
+current = cuda.is_available() and cuda.get_device_properties(cuda.current_device()).major
+print(json.dumps([gpus, current]))'''
+    seen = {{
+        "gpus": json.loads(subprocess.check_output([sys.executable, "-c", ask])),
+        "downloads": [fetch(name) for name in {files}],
+    }}
+    print("seen:", json.dumps(seen))
+open("kit.py", "w").close()
+{end}
+"""
+FILES = ["Kit-1.0%2Bcu13-py3-none-any.whl", "headers-1.0-py3-none-any.whl", "kit-1.0.tar.gz"]
+
+
+@pytest.fixture
+def downloads(tmp_path):
+    folder = tmp_path / "downloads"
+    folder.mkdir()
+    for name in FILES:
+        (folder / name.replace("%2B", "+")).touch()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def environment_of(yard):
+    [build] = [each for each in yard.run("logs")["attempts"] if each["stage"] == "build"]
+    return build["result"]["environment"], build["log"]
+
+
+def seen_in(log):
+    return json.loads(re.search("^seen: (.*)", log, re.M)[1])
+
+
+def test_a_setup_py_gets_gpus_and_its_imports_but_no_finished_wheel(yard, downloads):
+    end = "setup(name='kit', version='1.0', py_modules=['kit'], setup_requires=['six'])"
+    setup = CURIOUS_SETUP.format(
+        imports="import pkg_resources", url=downloads, files=FILES, end=end
+    )
+    capped = "[build-system]\nrequires = ['setuptools>=62,<75', 'packaging<24']\n"
+    source = yard.source({"setup.py": setup, "pyproject.toml": capped})
+    yard.write(
+        axes={"torch": NEWER_TORCH},
+        source=source,
+        build={"gpu_archs": ["9.0a", "12.0+PTX", "8.6"]},
+    )
+    yard.build()
+    environment, log = environment_of(yard)
+    assert seen_in(log) == {"gpus": [[[8, 6], [9, 0], [12, 0]], 8], "downloads": [404, 200, 200]}
+    assert any(package.startswith("six==") for package in environment["packages"])
+    for words in [
+        "as setuptools>=62, since torch requires setuptools>=",
+        "took packaging<24 as packaging",
+        "added setuptools<81, since the build imports pkg_resources (build.adjust.build_requires)",
+        "a GPU for each of 8.6, 9.0, 12.0 (build.adjust.gpu)",
+        "refused the download of Kit-1.0+cu13-py3-none-any.whl",
+    ]:
+        [sentence] = [each for each in environment["adjustments"] if words in each]
+        assert log.count(f"== adjusted: {sentence}") == 1
+
+
+def test_adjustments_can_be_turned_off(yard, downloads):
+    setup = CURIOUS_SETUP.format(imports="", url=downloads, files=FILES, end="import psutil")
+    adjust = {"gpu": False, "downloads": False, "build_requires": False}
+    yard.write(
+        source=yard.source({"setup.py": setup}),
+        build={"adjust": adjust, "env": {"CUDA_VISIBLE_DEVICES": "-1"}},
+    )
+    [cell] = yard.build(status=1)
+    environment, log = environment_of(yard)
+    assert seen_in(log) == {"gpus": [[], False], "downloads": [200, 200, 200]}
+    assert "Add the package that has psutil to build.requires" in cell["reason"]
+    assert environment["adjustments"] == []
+
+
+CMAKE_PROJECT = {
+    "pyproject.toml": """
+[build-system]
+requires = ["scikit-build-core"]
+build-backend = "scikit_build_core.build"
+[project]
+name = "kit"
+version = "1.0"
+""",
+    "CMakeLists.txt": """
+cmake_minimum_required(VERSION 3.25)
+project(kit LANGUAGES NONE)
+if(WITH_KERNELS STREQUAL "13.0")
+  enable_language(CUDA)
+  add_library(kernel SHARED kernel.cu)
+  install(TARGETS kernel DESTINATION kit)
+endif()
+message(STATUS "told ${CMAKE_CUDA_ARCHITECTURES} and ${CMAKE_CUDA_STANDARD}")
+""",
+    "kernel.cu": "__global__ void twice(float *x) { *x *= 2; }\n",
+    "kit/__init__.py": "",
+}
+
+
+def test_cmake_is_told_the_cell_and_the_config_settings(yard):
+    yard.write(
+        axes={"torch": NEWER_TORCH},
+        source=yard.source(CMAKE_PROJECT),
+        build={
+            "gpu_archs": ["8.6", "9.0+PTX"],
+            "config_settings": {"cmake.define.WITH_KERNELS": "{cuda}"},
+            "preflight": "always",
+        },
+        audit={},
+    )
+    [cell] = yard.build()
+    environment, log = environment_of(yard)
+    assert "told 86-real;90 and 20" in log and "1 CUDA file for 8.6, 9.0+PTX" in log
+    assert any("(build.adjust.cmake)" in each for each in environment["adjustments"])
+    assert cell["compiles"]["total"] >= 1
+
+
+@pytest.mark.parametrize(
+    ("own", "matrix", "adjust", "taken"),
+    [
+        ("tool<75", [], True, ["tool"]),
+        ("tool==60.1", [], True, ["tool>=60.1"]),
+        ("tool~=69.0", [], True, ["tool>=69.0"]),
+        ("tool==69.*", [], True, ["tool>=69"]),
+        ("tool<=77.0.2,!=5", [], True, ["tool!=5"]),
+        ("tool<77.0.4", [], True, ["tool<77.0.4"]),
+        ("tool<80,>77.0.3", [], True, ["tool<80,>77.0.3"]),
+        ("tool<75", [], False, ["tool<75"]),
+        ("other<2", ["other>=2"], True, ["other", "other>=2"]),
+        ("other", ["tool<75"], True, ["other", "tool<75"]),
+    ],
+)
+def test_only_a_cap_that_cannot_be_met_gives_way(tmp_path, own, matrix, adjust, taken):
+    torch = tmp_path / "site/torch-2.14.1.dist-info"
+    torch.mkdir(parents=True)
+    (torch / "METADATA").write_text(
+        "Name: torch\nVersion: 2.14.1\nRequires-Dist: tool>=77.0.3\n"
+        "Requires-Dist: other>=9; extra == 'more'\n"
+    )
+    (tmp_path / "pyproject.toml").write_text(f"[build-system]\nrequires = ['{own}', 'torch<2']")
+    (tmp_path / "build.py").write_text((ROOT / "workers/build.py").read_text())
+    (tmp_path / "q").write_text(json.dumps({"requires": matrix, "asked": [], "adjust": adjust}))
+    run(sys.executable, "build.py", "unmet", "q", "a", cwd=tmp_path, env={"PYTHONPATH": "site"})
+    assert json.loads((tmp_path / "a").read_text()) == taken
+    assert (tmp_path / "adjustments.log").exists() == (own != taken[0])
