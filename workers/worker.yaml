@@ -15,7 +15,7 @@ slots: 1 # builds at once, and as many smoke tests
 #   nightly: https://example.org/whl/nightly/{variant}
 #   patched: /srv/torch-wheels
 
-# A mirror of NVIDIA's redistributable archives, from which CUDA 11 toolkits come.
+# A mirror of NVIDIA's redistributable archives, from which CUDA 11 and Windows toolkits come.
 # cuda_redist: https://example.org/cuda/redist
 
 # Compile without ccache. To move or share its cache, set CCACHE_DIR or CCACHE_REMOTE_STORAGE below.
@@ -36,7 +36,7 @@ env:
 # smoke_only: true
 
 # Build and test inside a container. See docs/operators/workers.md.
-# image: manylinux_2_28_x86_64
+# image: quay.io/pypa/manylinux_2_28_x86_64
 # engine_options: [--memory=64g]
 
 # Keep the cache under this size, and exit after this long with no work.

@@ -20,16 +20,18 @@ PYTHON = FOLDER / "programs/bin/python3.12"
 SUBDIR = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
 
 
-def fetch(name, *specs):
-    """Installs from conda-forge as a worker does."""
-    question, prefix = FOLDER / "question.json", FOLDER / name
-    question.write_text(
-        json.dumps({"specs": specs, "prefix": str(prefix), "cache": str(FOLDER / "downloads")})
-    )
+def conda_command(scratch, prefix, specs):
+    """The words that install from conda-forge as a worker does."""
+    question = {"specs": specs, "prefix": str(prefix), "cache": str(scratch / "downloads")}
+    (scratch / "question.json").write_text(json.dumps(question))
     tools = ["--no-project", "--python", sys.executable, "--with=py-rattler==0.30.*,ruamel.yaml"]
-    script = [ROOT / "workers/conda.py", "install", question, FOLDER / "answer.json"]
-    run(UV, "run", *tools, *script, timeout=1200)
-    return prefix
+    files = [scratch / "question.json", scratch / "answer.json"]
+    return [UV, "run", *tools, ROOT / "workers/conda.py", "install", *files]
+
+
+def fetch(name, *specs):
+    run(*conda_command(FOLDER, FOLDER / name, specs))
+    return FOLDER / name
 
 
 def make():

@@ -35,6 +35,8 @@ class Requirement:
     marker, extras, specifier = None, (), ()
     def __init__(self, text):
         self.name, _, self.url = text.partition(" @ ")
+    def __str__(self):
+        return f"{self.name} @ {self.url}" if self.url else self.name
 """
 
 

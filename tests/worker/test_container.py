@@ -42,6 +42,7 @@ def test_a_cell_is_built_and_tested_inside_the_image(boxed, tmp_path):
         build = next(a["result"] for a in farm.run("logs")["attempts"] if a["stage"] == "build")
     assert cell["state"] == "published"
     assert offer["glibc"] == build["environment"]["glibc"] == "2.31"
+    assert build["environment"]["variables"]["USER"] == "wheelyard"
     assert "2.31" not in os.confstr("CS_GNU_LIBC_VERSION")
 
 

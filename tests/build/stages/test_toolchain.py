@@ -1,5 +1,6 @@
 """The compiler that a worker fetches, and the systems on which its wheels load."""
 
+import os
 import re
 import shutil
 import zipfile
@@ -57,3 +58,28 @@ def test_old_and_new_parts_of_libstdcxx_work_together(yard, glibc, string_abi):
     needed = re.findall(r"Name: GLIBCXX_3\.4\.(\d+)", run("readelf", "-V", program).stdout)
     assert max(map(int, needed)) <= {"2.17": 19, "2.28": 24}[glibc]
     assert run(*old_system.enter(yard.folder), program).stdout == "126 1 1\n"
+
+
+def test_a_workers_own_compiler_serves_until_one_can_be_fetched(yard, installed):
+    yard.write()
+    yard.build(*installed)
+    assert environment_of(yard)["toolchain"] is None
+    yard.build(*installed)
+    assert not yard.passed("build")
+    [cell] = yard.build()
+    assert environment_of(yard)["toolchain"] == "gcc12-glibc2.28"
+    assert (cell["state"], cell["outranked_by"]) == ("published", None)
+
+
+def test_a_compiler_that_torch_refuses_gives_way_to_an_installed_one(yard, installed):
+    programs = yard.folder / "programs"
+    programs.mkdir()
+    (programs / "c++").write_text("#!/bin/sh\necho gcc version 9.4.0\n")
+    (programs / "c++").chmod(0o755)
+    for name in ("gcc", "g++"):
+        (programs / f"{name}-15").symlink_to(shutil.which(name))
+    (programs / "g++-16").symlink_to(shutil.which("false"))  # which CUDA 13.0 refuses
+
+    yard.write("BROKEN")
+    yard.build(*installed, env={**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"}, status=1)
+    assert environment_of(yard)["variables"]["CXX"] == "g++-15"

@@ -6,6 +6,7 @@ unit_tests += {
   'paste': files('paste.c'),
   'profile_pack': files('profile_pack.c'),
   'stamp': files('stamp.c'),
+  'toolchain': files('toolchain.c'),
   'torch_versions': files('torch_versions.c'),
   'verdict': files('verdict.c'),
   'which': files('which.c'),
