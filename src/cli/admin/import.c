@@ -1,6 +1,7 @@
 /* `import`: other people's wheels, into the catalog. */
 #include "wheelyard/cli/admin/commands.h"
 
+#include "wheelyard/compat/sources/link.h"
 #include "wheelyard/server/catalog/cached_verdicts.h"
 #include "wheelyard/server/catalog/import.h"
 #include "wheelyard/util/base/hash.h"
@@ -31,7 +32,7 @@ static bool add_local(GPtrArray *files, const char *path, GError **error)
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *url = g_filename_to_uri(absolute, NULL, error);
     if (url)
-        g_ptr_array_add(files, wy_remote_file_at(url));
+        g_ptr_array_add(files, wy_wheel_link_at(url));
     return url;
 }
 
@@ -52,13 +53,13 @@ static bool add_source(GPtrArray *files, const char *source, const char *project
     }
 
     if (is_url)
-        g_ptr_array_add(files, wy_remote_file_at(source));
+        g_ptr_array_add(files, wy_wheel_link_at(source));
     else if (!add_local(files, source, error))
         return false;
-    if (g_str_has_suffix(((WyRemoteFile *)files->pdata[files->len - 1])->filename, ".whl"))
+    if (g_str_has_suffix(((WyWheelLink *)files->pdata[files->len - 1])->filename, ".whl"))
         return true;
-    g_autoptr(WyRemoteFile) page = g_ptr_array_steal_index(files, files->len - 1);
-    GPtrArray *links = wy_import_links(page->url, project, error);
+    g_autoptr(WyWheelLink) page = g_ptr_array_steal_index(files, files->len - 1);
+    GPtrArray *links = wy_wheel_links_read(page->url, project, error);
     if (links)
         g_ptr_array_extend_and_steal(files, links);
     return links;
@@ -110,22 +111,21 @@ static bool prepare_test(WyClient *client, WyImport *import, const char *path, c
 }
 
 /* Whether the catalog has the promised hash from this very URL, so that it need not be fetched. */
-static bool is_known(WyClient *client, const WyRemoteFile *file)
+static bool is_known(WyClient *client, const WyWheelLink *file)
 {
-    g_autoptr(json_t) known = wy_url_is_remote(file->url) && wy_hash_is_valid(file->sha256)
-                                  ? wy_client_get(client, NULL, "/wheels/%s", file->sha256)
+    g_autoptr(json_t) known = wy_url_is_remote(file->url) && wy_hash_is_valid(file->hash)
+                                  ? wy_client_get(client, NULL, "/wheels/%s", file->hash)
                                   : NULL;
     g_autofree char *origin = wy_url_without_user(file->url);
     return wy_equal(wy_json_get_string(known, "wheel"), file->filename) &&
            wy_equal(wy_json_get_string(known, "origin"), origin);
 }
 
-static json_t *import_one(WyClient *client, const WyRemoteFile *file, const Options *options,
+static json_t *import_one(WyClient *client, const WyWheelLink *file, const Options *options,
                           GError **error)
 {
     if (!options->test && is_known(client, file))
-        return json_pack("{ss ss sb}", "wheel", file->filename, "sha256", file->sha256, "new",
-                         false);
+        return json_pack("{ss ss sb}", "wheel", file->filename, "sha256", file->hash, "new", false);
 
     g_autoptr(WyScratch) scratch = wy_scratch_new(error);
     if (!scratch)
@@ -138,7 +138,7 @@ static json_t *import_one(WyClient *client, const WyRemoteFile *file, const Opti
             return NULL;
     }
     g_autoptr(WyImport) import = wy_import_read(path, file->filename, file->url, error);
-    if (!import || !wy_http_verify(file->url, path, import->sha256, file->sha256, error) ||
+    if (!import || !wy_http_verify(file->url, path, import->sha256, file->hash, error) ||
         (options->test && !prepare_test(client, import, path, scratch, options, error)))
         return NULL;
     return wy_client_post(client, wy_record_to_json(&wy_import_type, import), error, "/wheels");
@@ -146,7 +146,7 @@ static json_t *import_one(WyClient *client, const WyRemoteFile *file, const Opti
 
 static void warn_of_queries(const GPtrArray *files)
 {
-    WY_EACH (const WyRemoteFile, file, files)
+    WY_EACH (const WyWheelLink, file, files)
         if (strchr(file->url, '?')) {
             fputs("A URL's query may hold a token, so only maintainers are given it. If others "
                   "cannot fetch a wheel without it, put the wheel in a channel with --test.\n",
@@ -179,7 +179,7 @@ static WyExitStatus import_all(WyCli *cli, WyClient *client, const GPtrArray *fi
     g_autoptr(json_t) entries = json_array();
     size_t failures = 0;
     bool all_bad_input = true;
-    WY_EACH (const WyRemoteFile, file, files) {
+    WY_EACH (const WyWheelLink, file, files) {
         if (only->len && !wy_strings_match(only, file->filename))
             continue;
         g_autoptr(GError) problem = NULL;
@@ -244,7 +244,7 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
     };
     if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, G_MAXUINT, error))
         return WY_EXIT_ERROR;
-    g_autoptr(GPtrArray) files = wy_record_list(&wy_remote_file_type);
+    g_autoptr(GPtrArray) files = wy_record_list(&wy_wheel_link_type);
     WY_EACH (const char, source, cli->arguments)
         if (!add_source(files, source, o.project, error))
             return WY_EXIT_ERROR;

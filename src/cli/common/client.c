@@ -151,16 +151,17 @@ bool wy_client_has_token(const WyClient *client)
     return client->token;
 }
 
-bool wy_client_download(WyClient *client, const char *path, const char *file, const char *sha256,
-                        GError **error)
+WyLocalWheel *wy_client_download(WyClient *client, const char *path, const WyWheelLink *link,
+                                 GError **error)
 {
     /* Anything else could lengthen the host's name, and take the token there. */
     if (*path != '/')
-        return wy_fail(error, WY_ERROR_FAILED, "the coordinator gave a malformed path");
+        return wy_fail_null(error, WY_ERROR_FAILED, "the coordinator gave a malformed path");
     g_autofree char *url = g_strconcat(client->url, path, NULL);
     g_autofree char *pin = wy_token_pin(client->token);
-    const WyHttpRequest request = {.url = url, .token = client->token, .pin = pin};
-    g_autofree char *saved =
-        check_scheme(client, pin, error) ? wy_http_save(&request, file, sha256, error) : NULL;
-    return saved;
+    WyWheelLink served = *link;
+    served.url = url;
+    return check_scheme(client, pin, error)
+               ? wy_wheel_link_fetch(&served, (WyDownloadOptions){client->token, pin}, error)
+               : NULL;
 }

@@ -1,6 +1,7 @@
 /* STACK: the options that describe a machine, and how a stack and its verdict are shown. */
 #include "wheelyard/cli/common/cli.h"
 
+#include "wheelyard/compat/install/environment.h"
 #include "wheelyard/compat/paste/paste.h"
 #include "wheelyard/util/base/limits.h"
 
@@ -51,7 +52,12 @@ bool wy_cli_stack_was_given(const WyCli *cli)
 
 WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error)
 {
-    WyProbe *probe = wy_probe_run(python, NULL, error);
+    g_autofree char *found = python ? NULL : wy_environment_find_python();
+    if (!python && !found)
+        return wy_fail_null(error, WY_ERROR_NOT_FOUND,
+                            "no Python environment is active, in this folder or on PATH; name one "
+                            "with --env");
+    WyProbe *probe = wy_probe_run(python ? python : found, NULL, error);
     if (!probe || !probe->torch_site || wy_equal(probe->stack.os, "macos"))
         return probe;
 

@@ -2,10 +2,10 @@
 
 const WyCliCommand wy_user_commands[] = {
     {"which", wy_cli_which, "PROJECT [STACK]", "Find the wheel that fits a stack",
-     "wheelyard which fused-ops --torch 2.10.0 --python 3.12 --gpu 'RTX 4090'"},
+     "wheelyard which flash-attn --torch 2.10.0 --python 3.12 --gpu 'RTX 4090'"},
     {"install", wy_cli_install, "PROJECT",
      "Install the wheel that fits an environment, and check that it imports",
-     "wheelyard install fused-ops --env .venv"},
+     "wheelyard install flash-attn"},
     {"check", wy_cli_check, "FILE [STACK]", "Say whether a wheel loads on a stack, and if not, why",
      "wheelyard check fused_ops.whl --torch 2.10.0 --python 3.12 --gpu H100"},
     {"doctor", wy_cli_doctor, "[FILE] [STACK]",

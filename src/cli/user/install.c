@@ -1,187 +1,291 @@
+/* `install` finds the wheel that fits, installs it, and proves that it imports. */
 #include "wheelyard/cli/user/commands.h"
 #include "which.h"
 
-#include "wheelyard/compat/doctor/failure.h"
-#include "wheelyard/matrix/recipe.h"
-#include "wheelyard/util/base/embedded.h"
+#include "wheelyard/compat/resolver/public.h"
 #include "wheelyard/util/os/process.h"
 #include "wheelyard/util/os/system.h"
-#include "wheelyard/util/os/tree.h"
 
 #include <string.h>
 
-static bool has_pip(const char *python)
+#define MAX_INSTALLS 3 /* wheels that are installed in turn, while their imports fail */
+
+typedef struct {
+    WyCli *cli;
+    WyFindFlags find;
+    char *torch_index, *driver;
+    GStrv gpus;
+    gboolean yes, dry_run, keep, build;
+
+    WyProjectSpec *spec;
+    WyProbe *probe;
+
+    /* Of the last wheel that was tried. */
+    WyAnswer *answer;
+    WyInstallPlan *plan;
+    bool agreed, installed;
+    char *problem; /* why an import failed */
+} Install;
+
+static void install_clear(Install *install)
 {
-    g_autoptr(GPtrArray) argv = wy_strings_of(python, "-m", "pip", "--version");
-    g_autofree char *version = wy_command_output(&(WyCommand){argv}, NULL);
-    return version;
+    wy_find_flags_clear(&install->find);
+    g_free(install->torch_index);
+    g_free(install->driver);
+    g_strfreev(install->gpus);
+    wy_project_spec_free(install->spec);
+    wy_probe_free(install->probe);
+    wy_answer_free(install->answer);
+    wy_install_plan_free(install->plan);
+    g_free(install->problem);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Install, install_clear)
+
+#define say(install, ...) ((install)->cli->json ? (void)0 : wy_cli_print(__VA_ARGS__))
+
+/* An image is often built on another machine than the one that will run it. */
+static bool read_environment(Install *install, GError **error)
+{
+    g_autoptr(WyStack) given = wy_stack_new();
+    for (char **gpu = install->gpus; gpu && *gpu; gpu++)
+        if (!wy_stack_set(given, "gpu", *gpu, error))
+            return false;
+    if ((install->driver && !wy_stack_set(given, "driver", install->driver, error)) ||
+        !(install->probe = wy_cli_probe(install->cli, install->cli->env, error)))
+        return false;
+    wy_stack_overlay(&install->probe->stack, given);
+    wy_cli_complete_stack(&install->probe->stack);
+    if (!install->cli->json)
+        wy_cli_print_environment(&install->probe->stack, install->probe);
+    return true;
 }
 
-static bool fetch(const WyDownload *wheel, WyClient *client, const char *file, GError **error)
-{
-    fprintf(stderr, "fetching %s\n", wheel->wheel);
-    if (wheel->path)
-        return wy_client_download(client, wheel->path, file, wheel->sha256, error);
-    g_autofree char *sha256 = wy_http_download(wheel->url, file, wheel->sha256, error);
-    return sha256;
-}
+/* Building from source. */
 
-/*
- * The requirement to give an installer. An installer would show a token on its command line and
- * record it in direct_url.json, so a wheel that needs a token is downloaded here.
- */
-static char *requirement_of(const WyDownload *wheel, WyClient *client, const char *scratch,
-                            GError **error)
+static void add_source(GPtrArray *argv, const WyProjectSpec *spec, const WyPublicProject *project)
 {
-    bool takes_token = wheel->path ? wy_client_has_token(client) : strchr(wheel->url, '?') != NULL;
-    if (!takes_token)
-        return g_strconcat(wheel->project, " @ ", wheel->url, NULL);
-
-    g_autofree char *name = g_path_get_basename(wheel->wheel);
-    g_autofree char *file = wy_path(scratch, name);
-    g_autofree char *url =
-        fetch(wheel, client, file, error) ? g_filename_to_uri(file, NULL, error) : NULL;
-    return url ? g_strconcat(wheel->project, " @ ", url, "#sha256=", wheel->sha256, NULL) : NULL;
-}
-
-static GPtrArray *gather_wheels(WyCli *cli, const WyMatch *match, const char *scratch,
-                                GError **error)
-{
-    if (match->wheels->len == 0)
-        return wy_fail_null(error, WY_ERROR_FAILED,
-                            "the coordinator is older than this program; upgrade it, or use the "
-                            "line that `wheelyard which` prints");
-    g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_READ, error);
-    if (!client)
-        return NULL;
-    g_autoptr(GPtrArray) wheels = wy_strings_new();
-    WY_EACH (const WyDownload, wheel, match->wheels) {
-        char *requirement = requirement_of(wheel, client, scratch, error);
-        if (!requirement)
-            return NULL;
-        g_ptr_array_add(wheels, requirement);
+    if (!project || !project->source) {
+        wy_strings_addf(argv, "%s%s", spec->project, spec->version ? spec->version : "");
+        return;
     }
-    return g_steal_pointer(&wheels);
+    g_autofree char *version =
+        spec->version ? wy_capture("^==\\s*([\\w.]+)$", spec->version) : NULL;
+    wy_strings_add(argv, project->source);
+    if (version)
+        wy_strings_addf(argv, "--ref=v%s", version);
+    if (project->subdir)
+        wy_strings_addf(argv, "--subdir=%s", project->subdir);
 }
 
-static bool run(const GPtrArray *argv, GError **error)
+static GPtrArray *build_command(const Install *install, const WyPublicProject *project)
 {
-    g_autofree char *output = wy_command_output(&(WyCommand){argv, .echo = true}, error);
-    return output;
-}
-
-/* Wheels for different stacks may share a version, so both replace what is installed. */
-static bool run_pip(const char *python, const GPtrArray *wheels, const GPtrArray *requirements,
-                    const char *index, GError **error)
-{
-    g_autoptr(GPtrArray) argv = wy_strings_of(python, "-m", "pip", "install");
-    g_autoptr(GPtrArray) replace =
-        wy_strings_of(python, "-m", "pip", "install", "--force-reinstall", "--no-deps");
-    wy_strings_extend(argv, requirements);
-    wy_installer_add_index(WY_INSTALLER_PIP, argv, index);
-    wy_strings_extend(replace, wheels);
-    return run(argv, error) && run(replace, error);
-}
-
-static bool run_uv(const char *python, const WyMatch *match, const GPtrArray *requirements,
-                   const char *index, GError **error)
-{
-    g_autofree char *uv = wy_system_find_uv(error);
-    if (!uv)
-        return false;
-    g_autoptr(GPtrArray) argv = wy_strings_of(uv, "pip", "install", "--python", python);
-    WY_EACH (const WyDownload, wheel, match->wheels)
-        wy_strings_addf(argv, "--reinstall-package=%s", wheel->project);
-    wy_strings_extend(argv, requirements);
-    wy_installer_add_index(WY_INSTALLER_UV, argv, index);
-    return run(argv, error);
-}
-
-static bool install(WyCli *cli, const WyProbe *probe, const WyMatch *match, const char *mirror,
-                    GError **error)
-{
-    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
-    g_autoptr(GPtrArray) wheels = scratch ? gather_wheels(cli, match, scratch, error) : NULL;
-    if (!wheels)
-        return false;
-    g_autoptr(GPtrArray) requirements = wy_strings_new();
-    wy_strings_extend(requirements, wheels);
-    for (guint i = wheels->len; i < match->requirements->len; i++)
-        wy_strings_add(requirements, match->requirements->pdata[i]);
-
-    g_autofree char *index =
-        match->torch_index && !probe->torch_site
-            ? wy_replace(mirror ? mirror : match->torch_index, "{variant}", match->torch_backend)
-            : NULL;
-    const char *python = probe->interpreter;
-    return has_pip(python) ? run_pip(python, wheels, requirements, index, error)
-                           : run_uv(python, match, requirements, index, error);
-}
-
-/* Returns why the import fails, or NULL. */
-static char *try_import(const WyProbe *probe, const WyMatch *match)
-{
-    g_autoptr(GPtrArray) argv =
-        wy_strings_of(probe->interpreter, "-c", wy_embedded("workers/verify.py")->data);
-    WY_EACH (const char, module, match->imports)
-        if (!(wy_package_is_stray(module) || g_str_has_prefix(module, "lib")) ||
-            match->imports->len == 1)
-            wy_strings_add(argv, module);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv, .timeout_s = 600}, &error);
-    if (exit && wy_exit_ok(exit))
-        return NULL;
-    return !exit          ? g_strdup(error->message)
-           : exit->status ? wy_failure_explain(exit->log->str)
-                          : wy_exit_describe(exit);
-}
-
-static void print_outcome(const WyMatch *match, bool installed, const char *problem)
-{
-    if (!installed)
-        wy_cli_print("Not installed: a wheel for another torch can crash on this one, even if it "
-                     "imports. To try it anyway, use the line that `wheelyard which` prints.\n");
-    else if (problem)
-        wy_cli_print("Installed %s, but its import fails: %s\n", match->wheel, problem);
+    const WyCli *cli = install->cli;
+    GPtrArray *argv = wy_strings_of(wy_system_program(), "build");
+    add_source(argv, install->spec, project);
+    wy_strings_addf(argv, "--env=%s", install->probe->interpreter);
+    g_autoptr(GPtrArray) archs = wy_strings_new();
+    WY_EACH (const WyGpu, gpu, install->probe->stack.gpus)
+        if (gpu->capability)
+            wy_strings_add_once(archs, gpu->capability);
+    g_autofree char *list = wy_strings_join(archs, ";");
+    if (*list && !wy_equal(install->probe->stack.cuda, "cpu"))
+        wy_strings_addf(argv, "--gpu-archs=%s", list);
+    if (cli->server && *cli->server)
+        wy_strings_addf(argv, "--server=%s", cli->server);
     else
-        wy_cli_print("Installed %s, and it imports.%s\n", match->wheel,
-                     match->verdict == WY_UNKNOWN ? " Whether it works here is unknown." : "");
+        wy_strings_addf(argv, "--state=%s", cli->state);
+    return argv;
+}
+
+/* Puts a wheel for this one stack in the catalog. If there is none to install, sets the answer. */
+static bool build(Install *install, GError **error)
+{
+    const WyProbe *probe = install->probe;
+    if (!install->cli->local)
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "--build needs the Linux program; for Windows, submit a matrix to a farm");
+    if (!probe->interpreter || !probe->torch_site)
+        return wy_fail(error, WY_ERROR_INPUT,
+                       "--build builds for the environment's torch, and this one has none; install "
+                       "torch first, or name another environment with --env");
+    g_autoptr(WySourceTable) table = wy_source_table_load(error);
+    if (!table)
+        return false;
+    const WyPublicProject *project = wy_source_table_project(table, install->spec->project);
+    if (project)
+        wy_set(&install->spec->project, project->name);
+    g_autoptr(WyAnswer) answer = wy_answer_new();
+    answer->project = g_strdup(install->spec->project);
+    answer->unsupported =
+        wy_project_unsupported_gpu(project, install->spec->version, &probe->stack);
+
+    g_autoptr(GPtrArray) argv = build_command(install, project);
+    if (answer->unsupported || install->dry_run) {
+        answer->build = answer->unsupported ? NULL : wy_text_shell_line(argv);
+        if (answer->build)
+            say(install, "Plan:\n  run %s\n  install the wheel that it builds\n", answer->build);
+        else
+            say(install, "%s.\n", answer->unsupported);
+        install->answer = g_steal_pointer(&answer);
+        return true;
+    }
+    g_autoptr(GHashTable) env = wy_environment_current();
+    wy_environment_pass(env, "WHEELYARD_TOKEN");
+    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv, env, .echo = true}, error);
+    install->find.catalog_only = true;
+    return exit &&
+           (wy_exit_ok(exit) ||
+            wy_fail(error, exit->status == WY_EXIT_BAD_INPUT ? WY_ERROR_INPUT : WY_ERROR_FAILED,
+                    "the build failed, for the reason above; nothing was installed"));
+}
+
+/* Installing one wheel. */
+
+static bool make_plan(Install *install, const WyMatch *match, GError **error)
+{
+    WyInstallPlan *plan = install->plan = wy_install_plan_new();
+    plan->keep = install->keep;
+    if (match->torch_index && !install->probe->torch_site)
+        plan->index = wy_replace(install->torch_index ? install->torch_index : match->torch_index,
+                                 "{variant}", match->torch_backend);
+    if (!wy_cli_plan_match(install->cli, plan, match, error) ||
+        !wy_install_resolve(plan, install->probe, error))
+        return false;
+    if (!install->cli->json)
+        wy_cli_print_changes(plan);
+    return true;
+}
+
+static void print_outcome(const Install *install, const WyMatch *match)
+{
+    if (install->problem && install->keep) {
+        say(install, "Installed %s, but its import fails: %s\n", match->wheel, install->problem);
+    } else if (install->problem) {
+        say(install,
+            "Not installed: the import of %s fails: %s\n"
+            "The environment is as it was. With --keep, the wheel would stay.\n",
+            match->wheel, install->problem);
+    } else {
+        say(install, "Installed %s, and it imports.%s\n", match->wheel,
+            match->verdict == WY_UNKNOWN ? " Whether it works here is unknown." : "");
+        if (!install->cli->json)
+            wy_cli_print_uv_add(match, install->probe);
+    }
+    fflush(stdout);
+}
+
+/* Resolving can run the setup.py of whatever a wheel requires, so even that waits for consent. */
+static bool install_match(Install *install, const WyMatch *match, GError **error)
+{
+    if (match->other_torch) {
+        say(install, "Not installed: a wheel for another torch can crash on this one, even if it "
+                     "imports. To try it anyway, use the line that `wheelyard which` prints.\n");
+        return true;
+    }
+    install->agreed = wy_cli_agree(match, install->find.trusted, install->yes, !install->dry_run);
+    if (!install->agreed) {
+        if (install->dry_run)
+            say(install, "Plan, once you agree:\n  add %s, and what it requires\n", match->wheel);
+        say(install, "Nothing was changed.\n");
+        return true;
+    }
+    if (!make_plan(install, match, error))
+        return false;
+    if (install->dry_run) {
+        say(install, "Nothing was changed.\n");
+        return true;
+    }
+    g_clear_pointer(&install->problem, g_free);
+    if (!wy_install_apply(install->plan, install->probe, &install->problem, error))
+        return false;
+    install->installed = !install->problem || install->keep;
+    print_outcome(install, match);
+    return true;
+}
+
+static bool find_and_install(Install *install, GError **error)
+{
+    const WyProbe *probe = install->probe;
+    g_clear_pointer(&install->answer, wy_answer_free);
+    g_clear_pointer(&install->plan, wy_install_plan_free);
+    install->answer = wy_cli_find(install->cli, install->spec, &probe->stack, probe->interpreter,
+                                  &install->find, error);
+    if (!install->answer)
+        return false;
+    if (!install->cli->json)
+        wy_cli_print_answer(install->answer);
+    return !install->answer->match || install_match(install, install->answer->match, error);
+}
+
+/* Another build of the project would lack the same module. */
+static bool is_worth_another(Install *install)
+{
+    const WyMatch *match = install->answer->match;
+    if (install->installed || !install->plan || !install->problem ||
+        install->answer->searched->len == 0 || strstr(install->problem, "No module named"))
+        return false;
+    g_hash_table_insert(install->find.failed, g_strdup(match->sha256),
+                        g_strconcat("its import fails here: ", install->problem, NULL));
+    return g_hash_table_size(install->find.failed) < MAX_INSTALLS;
+}
+
+static WyExitStatus conclude(const Install *install)
+{
+    const WyMatch *match = install->answer->match;
+    bool imported = install->installed && !install->problem;
+    if (install->cli->json) {
+        g_autoptr(json_t) json =
+            wy_cli_answer_json(install->answer, &install->probe->stack, install->probe);
+        json_t *changes = install->plan
+                              ? wy_records_to_json(&wy_change_type, install->plan->changes)
+                              : json_array();
+        json_object_update_new(json, json_pack("{sb so sb sb so}", "needs_consent",
+                                               match && !match->other_torch && !install->agreed,
+                                               "changes", changes, "installed", install->installed,
+                                               "imported", imported, "problem",
+                                               wy_json_string(install->problem)));
+        wy_cli_print_json(json);
+    }
+    bool is_proven = match && match->verdict >= WY_LINKS;
+    if (install->dry_run)
+        return is_proven || (install->build && install->answer->build) ? WY_EXIT_YES : WY_EXIT_NO;
+    return imported && is_proven ? WY_EXIT_YES : WY_EXIT_NO;
 }
 
 WyExitStatus wy_cli_install(WyCli *cli, GError **error)
 {
-    g_autofree char *variant = NULL, *mirror = NULL;
-    gboolean pre = false;
+    g_auto(Install) install = {cli, .find.failed = wy_map_new()};
     const GOptionEntry options[] = {
-        WY_QUERY_OPTIONS(&variant, &pre),
         {"env", 0, 0, G_OPTION_ARG_FILENAME, &cli->env,
          "Install into this interpreter or environment", "PYTHON"},
-        {"torch-index", 0, 0, G_OPTION_ARG_STRING, &mirror,
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &install.dry_run, "Show the plan, and change nothing"},
+        {"trust", 0, 0, G_OPTION_ARG_STRING_ARRAY, &install.find.trusted,
+         "Agree to the wheels of this third party; may be repeated", "PUBLISHER"},
+        {"yes", 'y', 0, G_OPTION_ARG_NONE, &install.yes, "Agree to the wheels of any third party"},
+        {"build", 0, 0, G_OPTION_ARG_NONE, &install.build,
+         "Build the project's source for this stack and GPU, and install that"},
+        {"keep", 0, 0, G_OPTION_ARG_NONE, &install.keep, "Keep the wheel even if its import fails"},
+        WY_FIND_OPTIONS(&install.find),
+        {"gpu", 0, 0, G_OPTION_ARG_STRING_ARRAY, &install.gpus,
+         "Choose for this GPU, in place of this machine's; may be repeated", "GPU"},
+        {"driver", 0, 0, G_OPTION_ARG_STRING, &install.driver,
+         "Choose for this version of the NVIDIA driver", "550.54.14"},
+        {"torch-index", 0, 0, G_OPTION_ARG_STRING, &install.torch_index,
          "The index for torch builds that PyPI lacks; {variant} stands for cu128 or cpu", "URL"},
         {0},
     };
-    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error))
+    if (!wy_cli_parse(cli, WY_CLI_SERVER, options, 1, 1, error) ||
+        !(install.spec = wy_project_spec_parse(wy_cli_argument(cli, 0), error)))
         return WY_EXIT_ERROR;
-    const WyQuery query = {.project = wy_cli_argument(cli, 0), .variant = variant, .pre = pre};
-    g_autoptr(WyProbe) probe = wy_cli_probe(cli, cli->env, error);
-    g_autoptr(json_t) reply = probe ? wy_cli_ask_which(cli, &query, &probe->stack, error) : NULL;
-    g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
-    if (!answer)
+    if (g_str_equal(install.spec->project, "torch"))
+        return wy_cli_fail(error, WY_ERROR_INPUT,
+                           "wheelyard installs what fits your torch, and never replaces torch "
+                           "itself; use pip or uv for that");
+    if (!read_environment(&install, error) || (install.build && !build(&install, error)))
         return WY_EXIT_ERROR;
-    if (!cli->json)
-        wy_cli_print_answer(reply, answer);
-    fflush(stdout);
 
-    const WyMatch *match = answer->match;
-    bool installs = match && !match->other_torch;
-    if (installs && !install(cli, probe, match, mirror, error))
-        return WY_EXIT_ERROR;
-    g_autofree char *problem = installs ? try_import(probe, match) : NULL;
-    json_object_set_new(reply, "imported", json_boolean(installs && !problem));
-    json_object_set_new(reply, "problem", wy_json_string(problem));
-    if (cli->json)
-        wy_cli_print_json(reply);
-    else if (match)
-        print_outcome(match, installs, problem);
-    return installs && !problem && match->verdict >= WY_LINKS ? WY_EXIT_YES : WY_EXIT_NO;
+    for (bool looks = !install.answer; looks; looks = is_worth_another(&install))
+        if (!find_and_install(&install, error))
+            return WY_EXIT_ERROR;
+    return conclude(&install);
 }

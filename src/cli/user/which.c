@@ -2,27 +2,17 @@
 
 #include "wheelyard/cli/user/commands.h"
 
-#include "wheelyard/util/formats/version.h"
+#include "wheelyard/compat/install/environment.h"
 
 #include <string.h>
-
-json_t *wy_cli_ask_which(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
-{
-    const char *specifier = strpbrk(query->project, "<>=!~");
-    g_autofree char *name = wy_substitute("\\s*[<>=!~].*", query->project, "");
-    g_autofree char *project = wy_project_parse(name, error);
-    g_autoptr(WyClient) client = project ? wy_client_open(cli, WY_CLIENT_READ, error) : NULL;
-    if (!client)
-        return NULL;
-    json_t *question = json_pack("{so so so sb}", "stack", wy_record_to_json(&wy_stack_type, stack),
-                                 "variant", wy_json_string(query->variant), "version",
-                                 wy_json_string(specifier), "pre", query->pre);
-    return wy_client_post(client, question, error, "/which/%s", project);
-}
 
 /* Where only an install line is printed, these warnings go to standard error. */
 static void warn_of(const WyMatch *match)
 {
+    WY_EACH (const WyDownload, wheel, match->wheels)
+        if (wheel->third_party)
+            fprintf(stderr, "warning: %s was built by %s, a third party\n", wheel->wheel,
+                    wheel->publisher);
     if (match->cpu_only)
         fprintf(stderr, "warning: %s has no GPU code\n", match->wheel);
     for (guint i = 0; match->verdict == WY_UNKNOWN && i < match->reasons->len; i++)
@@ -31,8 +21,10 @@ static void warn_of(const WyMatch *match)
 
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 {
-    g_autoptr(json_t) reply = wy_cli_ask_which(cli, &(WyQuery){.project = project}, stack, NULL);
-    g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, NULL) : NULL;
+    g_autoptr(WyProjectSpec) spec = project ? wy_project_spec_parse(project, NULL) : NULL;
+    g_autoptr(WyAnswer) answer =
+        spec ? wy_cli_find(cli, spec, stack, NULL, &(WyFindFlags){.catalog_only = true}, NULL)
+             : NULL;
     if (!answer || !answer->match || answer->match->verdict < WY_LINKS)
         return NULL;
     warn_of(answer->match);
@@ -57,6 +49,16 @@ static void print_choice(const WyAnswer *answer)
                                       .reasons = match->reasons,
                                       .notes = match->notes,
                                       .unchecked = match->unchecked});
+    WY_EACH (const WyDownload, wheel, match->wheels) {
+        if (wheel_index > 0 && wheel->publisher)
+            wy_cli_print("  with %s\n  ", wheel->wheel);
+        if (wheel->third_party)
+            wy_cli_print("  built by %s, a third party: %s\n", wheel->publisher, wheel->source);
+        else if (wheel->publisher)
+            wy_cli_print("  from %s\n", wheel->source);
+    }
+    WY_EACH (const char, note, answer->notes)
+        wy_cli_print("  note: %s\n", note);
     if (answer->rejected->len > 0)
         wy_cli_print("Passed over:\n");
     print_rejections(answer->rejected);
@@ -75,6 +77,8 @@ static void print_miss(const WyAnswer *answer)
 {
     wy_cli_print("No wheel of %s fits this stack.\n", answer->project);
     print_rejections(answer->rejected);
+    if (answer->unsupported)
+        wy_cli_print("\n%s.\n", answer->unsupported);
     if (answer->nearest)
         wy_cli_print("\nThe smallest change: %s.\n  Then %s is %s.\n", answer->nearest->advice,
                      answer->nearest->wheel,
@@ -84,29 +88,76 @@ static void print_miss(const WyAnswer *answer)
     if (answer->matrix_row)
         wy_cli_print("\nTo build one, add this to the matrix:\n  include:\n    - %s\n",
                      answer->matrix_row);
+    if (answer->build)
+        wy_cli_print("\nTo build it from source for this stack and GPU:\n  %s\n", answer->build);
+    WY_EACH (const char, place, answer->searched)
+        wy_cli_print("%s %s\n", place_index ? "         " : "\nSearched:", place);
     WY_EACH (const char, note, answer->notes)
         wy_cli_print("note: %s\n", note);
 }
 
-/* The stack is printed as the reply has it, which includes what the resolver assumed. */
-void wy_cli_print_answer(const json_t *reply, const WyAnswer *answer)
+void wy_cli_print_environment(const WyStack *stack, const WyProbe *probe)
 {
-    g_autoptr(WyStack) stack =
-        wy_record_from_json(&wy_stack_type, json_object_get(reply, "stack"), NULL);
-    if (stack)
-        wy_cli_print_stack(stack);
+    wy_cli_print_stack(stack);
+    if (probe && probe->interpreter)
+        wy_cli_print("Environment: %s\n", probe->interpreter);
+    fflush(stdout);
+}
+
+void wy_cli_print_answer(const WyAnswer *answer)
+{
     if (answer->match)
         print_choice(answer);
     else
         print_miss(answer);
+    fflush(stdout);
+}
+
+void wy_cli_print_uv_add(const WyMatch *match, const WyProbe *probe)
+{
+    g_autofree char *project =
+        probe && probe->interpreter ? wy_environment_uv_project(probe->interpreter) : NULL;
+    if (!project)
+        return;
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *folder = wy_replace(project, G_DIR_SEPARATOR_S, "/");
+    g_autoptr(GPtrArray) words = wy_strings_of("uv", "add");
+    if (!g_str_equal(project, here))
+        wy_strings_add_all(words, (const char *const[]){"--project", folder, NULL});
+    /* uv refuses a fragment among a project's sources. It keeps the hash in its lock file. */
+    WY_EACH (const char, requirement, match->requirements)
+        g_ptr_array_add(words, g_strndup(requirement, strcspn(requirement, "#")));
+    g_autofree char *line = wy_text_shell_line(words);
+    wy_cli_print(
+        "\nThis is a uv project, and `uv sync` removes what it does not list. To list it:\n"
+        "  %s\n",
+        line);
+}
+
+json_t *wy_cli_answer_json(const WyAnswer *answer, const WyStack *stack, const WyProbe *probe)
+{
+    json_t *json = json_pack("{so so}", "stack", wy_stack_report(stack), "interpreter",
+                             wy_json_string(probe ? probe->interpreter : NULL));
+    json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
+    return json;
+}
+
+static void print_lines(const WyMatch *match, const WyProbe *probe)
+{
+    if (probe && probe->interpreter && !wy_install_has_pip(probe))
+        wy_cli_print("\nInstall it with:\n  %s\n", match->install_uv);
+    else
+        wy_cli_print("\nInstall it with either of:\n  %s\n  %s\n", match->install,
+                     match->install_uv);
+    wy_cli_print_uv_add(match, probe);
 }
 
 WyExitStatus wy_cli_which(WyCli *cli, GError **error)
 {
-    g_autofree char *format = NULL, *variant = NULL;
-    gboolean pre = false;
+    g_autofree char *format = NULL;
+    g_auto(WyFindFlags) flags = {0};
     const GOptionEntry options[] = {
-        WY_QUERY_OPTIONS(&variant, &pre),
+        WY_FIND_OPTIONS(&flags),
         {"format", 0, 0, G_OPTION_ARG_STRING, &format,
          "Print only pip's install line, or uv's pyproject.toml block", "pip|uv"},
         {0},
@@ -115,22 +166,30 @@ WyExitStatus wy_cli_which(WyCli *cli, GError **error)
         return WY_EXIT_ERROR;
     if (format && !wy_matches("^(pip|uv)$", format))
         return wy_cli_fail(error, WY_ERROR_INPUT, "--format takes pip or uv");
-    g_autoptr(WyStack) stack = wy_cli_stack(cli, error);
-    const WyQuery query = {.project = wy_cli_argument(cli, 0), .variant = variant, .pre = pre};
-    g_autoptr(json_t) reply = stack ? wy_cli_ask_which(cli, &query, stack, error) : NULL;
-    g_autoptr(WyAnswer) answer = reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
+    g_autoptr(WyProjectSpec) spec = wy_project_spec_parse(wy_cli_argument(cli, 0), error);
+    bool probes = cli->env || !wy_cli_stack_was_given(cli);
+    g_autoptr(WyProbe) probe = spec && probes ? wy_cli_probe(cli, cli->env, error) : NULL;
+    g_autoptr(WyStack) stack =
+        spec && (probe || !probes) ? wy_cli_stack_over(cli, probe, error) : NULL;
+    if (!stack)
+        return WY_EXIT_ERROR;
+    wy_cli_complete_stack(stack);
+    if (!cli->json && !format)
+        wy_cli_print_environment(stack, probe);
+
+    g_autoptr(WyAnswer) answer =
+        wy_cli_find(cli, spec, stack, probe ? probe->interpreter : NULL, &flags, error);
     if (!answer)
         return WY_EXIT_ERROR;
-
     const WyMatch *match = answer->match;
-    if (cli->json)
-        wy_cli_print_json(reply);
+    g_autoptr(json_t) json = cli->json ? wy_cli_answer_json(answer, stack, probe) : NULL;
+    if (json)
+        wy_cli_print_json(json);
     else if (match && format)
         print_format(match, format);
     else
-        wy_cli_print_answer(reply, answer);
-    if (match && !cli->json && !format)
-        wy_cli_print("\nInstall it with either of:\n  %s\n  %s\n", match->install,
-                     match->install_uv);
+        wy_cli_print_answer(answer);
+    if (match && !json && !format)
+        print_lines(match, probe);
     return match && match->verdict >= WY_LINKS ? WY_EXIT_YES : WY_EXIT_NO;
 }

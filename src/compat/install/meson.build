@@ -1,1 +1,6 @@
-core_sources += files()
+core_sources += files(
+  'environment.c',
+  'install.c',
+  'installed.c',
+  'undo.c',
+)

@@ -2,8 +2,15 @@
 #include "wheelyard/compat/resolver/which.h"
 
 static const WyField wy_download_fields[] = {
-    WY_FIELD(WyDownload, project), WY_FIELD(WyDownload, wheel), WY_FIELD(WyDownload, sha256),
-    WY_FIELD(WyDownload, url),     WY_FIELD(WyDownload, path),  {0},
+    WY_FIELD(WyDownload, project),
+    WY_FIELD(WyDownload, wheel),
+    WY_FIELD(WyDownload, sha256),
+    WY_FIELD(WyDownload, url),
+    WY_FIELD(WyDownload, path),
+    WY_FIELD(WyDownload, publisher),
+    WY_FIELD(WyDownload, source),
+    WY_FIELD(WyDownload, third_party),
+    {0},
 };
 WY_DEFINE_RECORD(WyDownload, wy_download);
 
@@ -65,6 +72,9 @@ static const WyField wy_answer_fields[] = {
     WY_RECORD(WyAnswer, nearest, wy_nearest_type),
     WY_FIELD(WyAnswer, matrix_row),
     WY_FIELD(WyAnswer, notes),
+    WY_FIELD(WyAnswer, searched),
+    WY_FIELD(WyAnswer, unsupported),
+    WY_FIELD(WyAnswer, build),
     {0},
 };
 WY_DEFINE_RECORD(WyAnswer, wy_answer);

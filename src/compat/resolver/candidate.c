@@ -178,13 +178,21 @@ static void check_tests(WyCandidate *candidate, const WyCatalog *catalog, const 
     }
 }
 
+static bool is_obstacle(const WyFinding *finding, const WyQuestion *question)
+{
+    return finding->weight == WY_FINDING_PROOF ||
+           (question->same_torch && finding->weight == WY_FINDING_DOUBT &&
+            finding->cause == WY_CAUSE_TORCH_VERSION);
+}
+
 static void check_verdict(WyCandidate *candidate, const WyManifest *manifest,
-                          WyProfileSet *profile_set, const WyStack *stack)
+                          const WyQuestion *question, const WyStack *stack)
 {
     wy_verdict_free(candidate->verdict);
-    candidate->verdict = wy_verdict_judge(manifest, stack, candidate->wheel->evidence, profile_set);
+    candidate->verdict =
+        wy_verdict_judge(manifest, stack, candidate->wheel->evidence, question->profile_set);
     WY_EACH (const WyFinding, finding, candidate->verdict->findings)
-        if (finding->weight == WY_FINDING_PROOF)
+        if (is_obstacle(finding, question))
             g_ptr_array_add(candidate->obstacles, wy_record_copy(&wy_finding_type, finding));
 }
 
@@ -198,7 +206,7 @@ static bool screen(WyCandidate *candidate, const WyQuestion *question, const WyS
     check_query(candidate, &question->query);
     check_tests(candidate, question->catalog, stack);
     if (candidate->obstacles->len == 0)
-        check_verdict(candidate, candidate->summary, question->profile_set, stack);
+        check_verdict(candidate, candidate->summary, question, stack);
     return candidate->obstacles->len == 0;
 }
 
@@ -208,7 +216,7 @@ static bool confirm(WyCandidate *candidate, const WyQuestion *question, const Wy
         question->catalog->manifest(question->catalog, candidate->wheel->id);
     if (!whole)
         return false;
-    check_verdict(candidate, whole, question->profile_set, stack);
+    check_verdict(candidate, whole, question, stack);
     candidate->confirmed = true;
     return candidate->obstacles->len == 0;
 }

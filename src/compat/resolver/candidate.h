@@ -10,6 +10,7 @@ typedef struct {
     WyQuery query; /* whose project is normalised */
     const WyStack *stack;
     bool published_only;
+    bool same_torch;        /* a wheel that is tied to another minor of torch does not fit */
     GPtrArray *tags, *pins; /* the catalog's tags and torch pins that admit the stack */
 } WyQuestion;
 
@@ -48,6 +49,10 @@ bool wy_candidate_judge(WyCandidate *candidate, const WyQuestion *question, cons
  */
 bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *question,
                                    const WyStack *stack);
+
+/* Adds to `wanted` those of `requirements` that apply when `asker` asks for their project. */
+void wy_requirements_select(GPtrArray *wanted, const GPtrArray *requirements, const char *asker,
+                            const WyStack *stack);
 
 /* `part` and `minimum` become the members `part` and `floor` of a WyFinding. */
 void wy_obstacles_add(GPtrArray *obstacles, const char *part, const char *minimum,

@@ -12,7 +12,6 @@ typedef struct {
     WyQuestion question;  /* about the software alone: the machine only rules wheels out later */
     const WyStack *stack; /* the whole of it */
     GPtrArray *tested;    /* WyWheel: those that were installed for the smoke test of `top` */
-    GPtrArray *wanted;    /* requirements, as written */
 } Search;
 
 /* Whether `asker`, a requirement, names an extra that the marker tests for. */
@@ -30,7 +29,8 @@ static bool asks_for_extra(const char *asker, const char *marker)
     return false;
 }
 
-static void want(Search *search, const GPtrArray *requirements, const char *asker)
+void wy_requirements_select(GPtrArray *wanted, const GPtrArray *requirements, const char *asker,
+                            const WyStack *stack)
 {
     WY_EACH (const char, text, requirements) {
         g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
@@ -38,8 +38,8 @@ static void want(Search *search, const GPtrArray *requirements, const char *aske
             continue;
         const char *marker = requirement->marker;
         WyTruth extra = marker && asks_for_extra(asker, marker) ? WY_YES : WY_NO;
-        if (wy_marker_holds(marker, search->stack, extra) != WY_NO)
-            wy_strings_add_once(search->wanted, text);
+        if (wy_marker_holds(marker, stack, extra) != WY_NO)
+            wy_strings_add_once(wanted, text);
     }
 }
 
@@ -148,16 +148,15 @@ bool wy_candidate_add_dependencies(WyCandidate *candidate, const WyQuestion *que
                                   .stack = &software,
                                   .published_only = true},
                      .stack = stack,
-                     .tested = tested,
-                     .wanted = wanted};
-    want(&search, candidate->summary->requires, "");
+                     .tested = tested};
+    wy_requirements_select(wanted, candidate->summary->requires, "", stack);
     WY_EACH (const char, text, wanted) {
         g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
         if (wy_strings_add_once(resolved, requirement->name))
             resolve(&search, requirement);
         const WyCandidate *chosen = chosen_wheel(&search, requirement->name);
         if (chosen)
-            want(&search, chosen->summary->requires, text);
+            wy_requirements_select(wanted, chosen->summary->requires, text, stack);
     }
     return candidate->obstacles->len == 0;
 }

@@ -1,4 +1,5 @@
-#include "install_lines.h"
+/* What users copy: lines for pip and uv that sh, cmd.exe and PowerShell read alike, and TOML. */
+#include "wheelyard/compat/resolver/which.h"
 
 #include <string.h>
 
@@ -54,8 +55,8 @@ static char *pyproject_block(const WyMatch *match)
 {
     GString *block = g_string_new("[project]\ndependencies = [\n");
     WY_EACH (const char, requirement, match->requirements) {
-        const WyDownload *download = wy_list_at(match->wheels, requirement_index);
-        add_toml(block, "    ", download ? download->project : requirement, ",\n");
+        g_autofree char *without_url = wy_substitute(" @ .*", requirement, "");
+        add_toml(block, "    ", without_url, ",\n");
     }
     g_string_append(block, "]\n\n[tool.uv.sources]\n");
     WY_EACH (const WyDownload, download, match->wheels)
@@ -69,20 +70,32 @@ static char *pyproject_block(const WyMatch *match)
     return g_string_free(block, false);
 }
 
-static char *install_line(WyInstaller installer, const WyMatch *match, const char *index)
+/* Windows takes forward slashes too, and no shell there takes them for escapes. */
+char *wy_interpreter_word(const char *interpreter)
 {
-    g_autoptr(GPtrArray) words = installer == WY_INSTALLER_UV
-                                     ? wy_strings_of("uv", "pip", "install")
-                                     : wy_strings_of("pip", "install");
-    wy_strings_extend(words, match->requirements);
-    wy_installer_add_index(installer, words, index);
-    return wy_text_shell_line(words);
+    g_autofree char *path = wy_replace(interpreter, G_DIR_SEPARATOR_S, "/");
+    return wy_text_shell_word(path);
 }
 
-void wy_match_write_lines(WyMatch *match, bool torch_is_installed)
+static char *install_line(WyInstaller installer, const WyMatch *match, const char *index,
+                          const char *interpreter)
+{
+    g_autoptr(GPtrArray) words = wy_strings_new();
+    wy_strings_extend(words, match->requirements);
+    wy_installer_add_index(installer, words, index);
+    g_autofree char *arguments = wy_text_shell_line(words);
+    g_autofree char *python = interpreter ? wy_interpreter_word(interpreter) : NULL;
+    if (installer == WY_INSTALLER_UV)
+        return python ? g_strdup_printf("uv pip install --python %s %s", python, arguments)
+                      : g_strconcat("uv pip install ", arguments, NULL);
+    return python ? g_strdup_printf("%s -m pip install %s", python, arguments)
+                  : g_strconcat("pip install ", arguments, NULL);
+}
+
+void wy_match_write_lines(WyMatch *match, bool torch_is_installed, const char *interpreter)
 {
     const char *index = torch_is_installed ? NULL : match->torch_index;
-    match->install = install_line(WY_INSTALLER_PIP, match, index);
-    match->install_uv = install_line(WY_INSTALLER_UV, match, index);
-    match->pyproject = pyproject_block(match);
+    wy_take(&match->install, install_line(WY_INSTALLER_PIP, match, index, interpreter));
+    wy_take(&match->install_uv, install_line(WY_INSTALLER_UV, match, index, interpreter));
+    wy_take(&match->pyproject, pyproject_block(match));
 }

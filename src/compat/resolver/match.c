@@ -1,5 +1,4 @@
 /* A match: the URLs of its wheels, and the torch that goes with them. */
-#include "install_lines.h"
 #include "preference.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
@@ -103,7 +102,7 @@ WyMatch *wy_candidate_match(const WyCandidate *candidate, const WyQuestion *ques
     WY_EACH (const WyCandidate, dependency, candidate->dependencies)
         add_wheel(match, dependency->wheel, question);
     add_torch(match, wheel->target, question->stack);
-    wy_match_write_lines(match, question->stack->profile);
+    wy_match_write_lines(match, question->stack->profile, NULL);
 
     const WyDownload *own = match->wheels->pdata[0];
     match->wheel = g_strdup(own->wheel);

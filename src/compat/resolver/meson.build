@@ -4,10 +4,13 @@ core_sources += files(
   'catalog.c',
   'dependencies.c',
   'install_lines.c',
+  'lookup.c',
   'match.c',
+  'memory_catalog.c',
   'miss.c',
   'precedence.c',
   'preference.c',
+  'public.c',
   'ranking.c',
   'which.c',
 )

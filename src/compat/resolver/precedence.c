@@ -72,12 +72,3 @@ bool wy_precedence_contends(const char *rival, const char *filename, const char 
     return wy_version_compare(x->version, y->version) == 0 &&
            tag_rank(x, python) / MINORS >= tag_rank(y, python) / MINORS;
 }
-
-bool wy_requires_python_admits(const char *range, const char *python)
-{
-    if (!range || !python || !wy_specifier_is_valid(range))
-        return true;
-    g_autofree char *first = wy_substitute("t$", python, "");
-    g_autofree char *last = wy_substitute("^\\d+\\.\\d+$", first, "\\0.99");
-    return wy_specifier_admits(range, first) || wy_specifier_admits(range, last);
-}

@@ -17,8 +17,7 @@ static bool is_prerelease(const char *text)
     return wy_version_parse(text, &version) && (version.pre_kind || version.dev >= 0);
 }
 
-/* As in pip, a specifier such as >=2.0rc1 asks for them too. */
-static bool wants_prereleases(const WyQuery *query)
+bool wy_query_wants_prereleases(const WyQuery *query)
 {
     g_autoptr(GPtrArray) bounds =
         wy_capture_all("(?:^|,)\\s*[<>=~]+\\s*([^,\\s]+)", query->version ? query->version : "");
@@ -61,7 +60,7 @@ static unsigned flaws_of_doubt(const WyFinding *doubt, bool for_this_torch)
 unsigned wy_candidate_flaws(const WyCandidate *candidate, const WyQuestion *question)
 {
     unsigned flaws = 0;
-    if (is_prerelease(candidate->wheel->version) && !wants_prereleases(&question->query))
+    if (is_prerelease(candidate->wheel->version) && !wy_query_wants_prereleases(&question->query))
         flaws |= WY_FLAW_PRERELEASE;
     if (candidate->verdict && is_cpu_only(candidate))
         flaws |= WY_FLAW_CPU_ONLY;

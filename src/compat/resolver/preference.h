@@ -13,6 +13,9 @@ typedef enum {
     WY_FLAW_OTHER_TORCH = 1 << 5,
 } WyFlaw;
 
+/* As in pip, a specifier such as >=2.0rc1 asks for them too. */
+bool wy_query_wants_prereleases(const WyQuery *query);
+
 /* Those that are known so far. Judging a wheel further can only add to them. */
 unsigned wy_candidate_flaws(const WyCandidate *candidate, const WyQuestion *question);
 

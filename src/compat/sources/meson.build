@@ -1,1 +1,12 @@
-core_sources += files()
+core_sources += files(
+  'download.c',
+  'github.c',
+  'label.c',
+  'listing.c',
+  'page.c',
+  'progress.c',
+  'remote.c',
+  'search.c',
+  'shortlist.c',
+  'table.c',
+)

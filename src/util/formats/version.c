@@ -340,3 +340,12 @@ char *wy_project_parse(const char *text, GError **error)
                             text);
     return wy_project_normalise(text);
 }
+
+bool wy_requires_python_admits(const char *range, const char *python)
+{
+    if (!range || !python || !wy_specifier_is_valid(range))
+        return true;
+    g_autofree char *first = wy_substitute("t$", python, "");
+    g_autofree char *last = wy_substitute("^\\d+\\.\\d+$", first, "\\0.99");
+    return wy_specifier_admits(range, first) || wy_specifier_admits(range, last);
+}

@@ -215,6 +215,7 @@ WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error)
         return NULL;
     curl_easy_setopt(curl, CURLOPT_SHARE, request->session ? request->session->share : NULL);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, request->compressed ? "" : NULL);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)(!request->method && !request->pin));
 
@@ -246,6 +247,8 @@ void wy_http_reply_free(WyHttpReply *reply)
 typedef struct {
     FILE *file;
     WyHash *hash;
+    const WyHttpRequest *request;
+    int64_t start;
 } Download;
 
 static bool save(const void *data, size_t size, void *context, GError **error)
@@ -292,25 +295,52 @@ bool wy_http_verify(const char *url, const char *path, const char *sha256, const
                               shown, other ? other : "sha256", actual, promised));
 }
 
-static char *fetch(const WyHttpRequest *request, const char *path, GError **error)
+static int on_progress(void *context, curl_off_t total, curl_off_t done, curl_off_t to_send,
+                       curl_off_t sent)
 {
-    g_autoptr(FILE) file = wy_file_open(path, "wb", error);
+    const Download *download = context;
+    download->request->progress(download->start + done, total ? download->start + total : 0,
+                                download->request->context);
+    return 0;
+}
+
+/* Appends to the first `start` bytes of the file. Sets `status` to the reply's, or to 0. */
+static char *fetch(const WyHttpRequest *request, const char *path, int64_t start, long *status,
+                   GError **error)
+{
+    g_autoptr(WyHash) hash = wy_hash_new();
+    if (start && !wy_file_stream(path, wy_hash_sink, hash, error))
+        return NULL;
+    g_autoptr(FILE) file = wy_file_open(path, start ? "ab" : "wb", error);
     g_autoptr(Headers) headers = headers_of(request);
     g_autoptr(CURL) curl = curl_easy_init();
     if (!file || !set_trust(curl, request, error))
         return NULL;
-    g_autoptr(WyHash) hash = wy_hash_new();
-    Receiver receiver = {save, &(Download){file, hash}, WY_MAX_BLOB_BYTES};
+    Download download = {file, hash, request, start};
+    Receiver receiver = {save, &download, WY_MAX_BLOB_BYTES - start};
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)!request->pin);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    return perform(curl, request->url, &receiver, error) ? wy_hash_hex(hash) : NULL;
+    curl_easy_setopt(curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)start);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!request->progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &download);
+    bool came = perform(curl, request->url, &receiver, error);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
+    return came && (fflush(file) == 0 || wy_fail_errno(error, "write", path)) ? wy_hash_hex(hash)
+                                                                              : NULL;
 }
 
 char *wy_http_save(const WyHttpRequest *request, const char *path, const char *expected,
                    GError **error)
 {
-    g_autofree char *sha256 = fetch(request, path, error);
+    int64_t start = request->resume ? MAX(wy_file_size(path), 0) : 0;
+    long status = 0;
+    g_autofree char *sha256 = fetch(request, path, start, &status, error);
+    if (start && (status == 200 || status == 416 || status == 501)) { /* no such range is served */
+        g_clear_error(error);
+        wy_take(&sha256, fetch(request, path, 0, &status, error));
+    }
     return sha256 && wy_http_verify(request->url, path, sha256, expected, error)
                ? g_steal_pointer(&sha256)
                : NULL;

@@ -71,7 +71,10 @@ void wy_cli_print_table(const GPtrArray *table);
 /* STACK. */
 GOptionGroup *wy_cli_stack_options(WyCli *cli);
 bool wy_cli_stack_was_given(const WyCli *cli);
-/* Probes `python` as wy_probe_run() does, and adds the profile of its torch to the set. */
+/*
+ * Probes `python` as wy_probe_run() does, and adds the profile of its torch to the set. NULL means
+ * the environment that wy_environment_find_python() gives.
+ */
 WyProbe *wy_cli_probe(WyCli *cli, const char *python, GError **error);
 /* Flags override the paste, which overrides the probe. Given nothing, it probes this machine. */
 WyStack *wy_cli_stack(WyCli *cli, GError **error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wheelyard/cli/common/cli.h"
+#include "wheelyard/compat/sources/download.h"
 #include "wheelyard/util/net/http.h"
 
 typedef struct WyClient WyClient;
@@ -37,6 +38,6 @@ char *wy_client_upload(WyClient *client, const char *path, GError **error);
 
 /* Whether it sends a token to a coordinator. */
 bool wy_client_has_token(const WyClient *client);
-/* For such a client: saves the coordinator's file at `path`, such as /whl/..., and checks it. */
-bool wy_client_download(WyClient *client, const char *path, const char *file, const char *sha256,
-                        GError **error);
+/* For such a client: wy_wheel_link_fetch() from the coordinator's `path`, such as /whl/... */
+WyLocalWheel *wy_client_download(WyClient *client, const char *path, const WyWheelLink *link,
+                                 GError **error);

@@ -14,6 +14,3 @@ int wy_precedence_compare(const char *a, const char *b, const char *python);
  * platform tag and the build number then stand between them.
  */
 bool wy_precedence_contends(const char *rival, const char *filename, const char *python);
-
-/* A minor version passes if its first or its latest patch would. NULL excludes nothing. */
-bool wy_requires_python_admits(const char *range, const char *python);

@@ -8,6 +8,10 @@ typedef struct {
     char *project, *wheel, *sha256;
     char *url;  /* with the hash, and with nothing that a shell reads between double quotes */
     char *path; /* where the coordinator serves it; NULL if `url` leads elsewhere */
+
+    /* Only for a wheel from a public source. */
+    char *publisher, *source;
+    bool third_party; /* its publisher is not the project, and the user did not name its source */
 } WyDownload;
 WY_DECLARE_RECORD(WyDownload, wy_download);
 
@@ -27,6 +31,17 @@ typedef struct {
     char *install, *install_uv, *pyproject;
 } WyMatch;
 WY_DECLARE_RECORD(WyMatch, wy_match);
+
+/*
+ * Writes `install`, `install_uv` and `pyproject`. An installed torch needs no index in a line. The
+ * lines install into `interpreter` or, if that is NULL, wherever pip and uv would by themselves.
+ */
+void wy_match_write_lines(WyMatch *match, bool torch_is_installed, const char *interpreter);
+
+/* The same URL, with nothing that sh, cmd.exe or PowerShell expands between double quotes. */
+char *wy_url_for_shells(const char *url);
+/* An interpreter's path as one word that those shells read alike. */
+char *wy_interpreter_word(const char *interpreter);
 
 typedef enum { WY_INSTALLER_PIP, WY_INSTALLER_UV } WyInstaller;
 
@@ -59,6 +74,11 @@ typedef struct {
     WyNearest *nearest;  /* with no match: the smallest change to the stack that gives one */
     char *matrix_row;    /* with no match: the entry of `include` that would build one */
     GPtrArray *notes;
+
+    /* Only if public sources were asked. */
+    GPtrArray *searched; /* the places that were read */
+    char *unsupported;   /* with no match: why no build of the project could run on this GPU */
+    char *build;         /* with no match: the command that would build and install one */
 } WyAnswer;
 WY_DECLARE_RECORD(WyAnswer, wy_answer);
 
@@ -67,6 +87,7 @@ typedef struct {
     const char *project;
     const char *variant;  /* of a package that has axes of its own */
     const char *version;  /* a specifier */
+    const char *extras;   /* as they are written after a name, such as "[dev]" */
     bool pre;             /* pre-releases rank by their versions, as with pip's --pre */
     const char *base_url; /* of the channels; with none, a URL names a file on this machine */
     bool maintainer;      /* may be given the query of an imported URL */

@@ -1,7 +1,6 @@
 /* Other people's wheels in the catalog. They keep their origin's URL. */
 #pragma once
 
-#include "wheelyard/build/source/registry.h"
 #include "wheelyard/server/pipeline/pipeline.h"
 
 /* What reading a wheel gave, which is all that the catalog needs: its bytes stay where they are. */
@@ -25,9 +24,3 @@ WyImport *wy_import_read(const char *path, const char *filename, const char *ori
 /* In a transaction. Sets `release` to that of the test, if one was asked for. */
 bool wy_import_add(WyStore *store, const WyImport *import, bool *is_new, int64_t *release,
                    GError **error);
-
-/*
- * The wheels that a find-links page or an index's project page links to: WyRemoteFile. With a
- * project, which may be NULL, only its own, and the page may also be an index's root.
- */
-GPtrArray *wy_import_links(const char *url, const char *project, GError **error);

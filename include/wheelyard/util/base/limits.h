@@ -38,6 +38,15 @@
 #define WY_MAX_OUTPUT_BYTES WY_MIB /* the end of a child's output that is kept in memory */
 #define WY_MAX_JSON_BYTES (64 * WY_MIB)
 
+/* Public sources. */
+#define WY_MAX_LINKS 100000      /* of one listing */
+#define WY_MAX_RELEASE_PAGES 10  /* of one repository, with 100 releases each */
+#define WY_MAX_TRIES 12          /* wheels that are downloaded for one project, */
+#define WY_MAX_TRIES_OF_SOURCE 5 /* from one source, */
+#define WY_MAX_FAR_TRIES 3       /* and besides those, with names for another stack */
+#define WY_MAX_LABEL_PATTERN 200
+#define WY_MAX_DOWNLOADS_BYTES (20 * WY_GIB) /* in the cache; the wheels used longest ago go */
+
 /* The network. */
 #define WY_MAX_FRAME_BYTES (4 * WY_MIB)
 #define WY_MAX_HELLO_BYTES (128 * WY_KIB) /* all that is read of a peer that is not yet known */

@@ -8,6 +8,9 @@ typedef struct WyHttpSession WyHttpSession;
 WyHttpSession *wy_http_session_new(void);
 void wy_http_session_free(WyHttpSession *session);
 
+/* Is told how many bytes of a file are there, and how many it has, or 0 if that is not known. */
+typedef void WyHttpProgress(int64_t done, int64_t total, void *context);
+
 typedef struct {
     const char *method; /* NULL is GET, which follows redirects unless it has a pin */
     const char *url;    /* http, https or file */
@@ -24,6 +27,12 @@ typedef struct {
     const char *s3_region;       /* with this, the keys of a signature */
     bool digest;                 /* hash the reply, and keep only its start */
     WyHttpSession *session;      /* or NULL */
+    bool compressed;             /* the reply may travel compressed */
+
+    /* Only for wy_http_save(). */
+    bool resume; /* a file that is there is the start of this one */
+    WyHttpProgress *progress;
+    void *context;
 } WyHttpRequest;
 
 typedef struct {
