@@ -71,6 +71,17 @@ static int compare_last_use(const void *a, const void *b)
     return (x < y) - (x > y);
 }
 
+static int64_t size_of(const char *folder)
+{
+    g_autoptr(GPtrArray) names = wy_folder_list(folder);
+    int64_t total = 0;
+    WY_EACH (const char, name, names) {
+        g_autofree char *path = wy_path(folder, name);
+        total += wy_file_size(path);
+    }
+    return total;
+}
+
 /* Keeps the wheels that were used last, and always the very last. */
 static void prune(void)
 {
@@ -82,7 +93,7 @@ static void prune(void)
     wy_list_sort(folders, compare_last_use);
     int64_t total = 0;
     WY_EACH (const char, folder, folders)
-        if ((total += wy_tree_size(folder, NULL).files) > WY_MAX_DOWNLOADS_BYTES && folder_index)
+        if ((total += size_of(folder)) > WY_MAX_DOWNLOADS_BYTES && folder_index)
             wy_tree_remove(folder);
 }
 

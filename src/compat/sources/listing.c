@@ -96,11 +96,11 @@ static void save(const WyListing *listing, const char *path)
 static char *cache_path(const char *url, const char *project)
 {
     g_autofree char *mirrored = wy_mirror_url(url);
-    g_autofree char *public = wy_url_public(mirrored);
+    g_autofree char *public = wy_url_public(url);
     g_autofree char *folder = wy_system_cache_path("listings");
     g_autofree char *identity = g_strconcat(mirrored, " ", project, NULL);
     g_autofree char *key = wy_hash_bytes(identity, strlen(identity));
-    bool is_kept = wy_url_is_remote(url) && g_str_equal(public, mirrored);
+    bool is_kept = wy_url_is_remote(url) && g_str_equal(public, url);
     return is_kept && wy_folder_make(folder, NULL) ? wy_path(folder, key) : NULL;
 }
 
