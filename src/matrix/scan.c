@@ -6,7 +6,7 @@
 #define MOST_OPERATORS 3
 
 typedef struct {
-    WyProject *project;
+    WyProject *project; /* NULL for the files around it */
     const char *folder;
     GString *build_files, *cmake, *usage;
     GHashTable *includes;
@@ -49,6 +49,8 @@ static void read_source(Scan *scan, const char *relative)
         wy_capture_all("(?m)^[ \\t]*# *include *[<\"]([^>\"\\n]+)", code);
     WY_EACH (const char, header, includes)
         g_hash_table_add(scan->includes, g_strdup(header));
+    if (!scan->project)
+        return;
     scan->project->has_kernels |= wy_matches("\\.cuh?$", relative);
     if (wy_matches("\\.(cc|cpp|cxx|cu)$", relative))
         find_operators(scan->project->operators, relative, code);
@@ -103,28 +105,22 @@ static void scan_folder(Scan *scan, const char *prefix)
     }
 }
 
-static void scan_tree(WyProject *project, const char *folder)
+void wy_project_scan(WyProject *project)
 {
     g_autoptr(GHashTable) includes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Scan scan = {project, folder, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
-                 includes};
+    Scan scan = {
+        project, project->folder, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
+        includes};
     scan_folder(&scan, "");
+
+    /* The bindings of a library compile its sources too, though not through its own CMake files. */
+    Scan library = {NULL, project->root, scan.build_files, scan.build_files, scan.usage, includes};
+    if (project->subdir && !wy_folder_has_project(project->root))
+        scan_folder(&library, "");
+
     project->build_files = g_string_free(scan.build_files, false);
     project->cmake = g_string_free(scan.cmake, false);
     project->usage = g_string_free(scan.usage, false);
     g_autoptr(GPtrArray) headers = wy_map_keys(includes);
     wy_strings_extend(project->includes, headers);
-}
-
-void wy_project_scan(WyProject *project)
-{
-    scan_tree(project, project->folder);
-    if (!project->subdir || wy_folder_has_project(project->root))
-        return;
-
-    /* The bindings of a library compile its sources too. */
-    g_autoptr(WyProject) library = wy_project_new();
-    scan_tree(library, project->root);
-    wy_strings_extend(project->includes, library->includes);
-    wy_setf(&project->build_files, "%s%s", project->build_files, library->cmake);
 }
