@@ -31,7 +31,7 @@ class Stage:
     def shell(self, line, **options):
         return run("sh", "-ec", line, env=self.env, cwd=self.source, timeout=300, **options)
 
-    def compiles(self):
-        journal = self.root / "compiles.jsonl"
+    def compiles(self, name="compiles.jsonl"):
+        journal = self.root / name
         lines = journal.read_text().splitlines() if journal.exists() else []
         return [json.loads(line) for line in lines]

@@ -42,7 +42,7 @@ static const Option nvcc_options[] = {
     {"^(?:-dlink|--device-link)$", OPTION_PHASE, WY_PHASE_DEVICE_LINK},
     {"^--?fatbin$", OPTION_PHASE, WY_PHASE_FATBIN},
     {"^--?(?:ptx|cubin|optix-ir|ltoir)$", OPTION_PHASE, WY_PHASE_ONE_TARGET},
-    {"^(?:-E|--preprocess|-MM?|--generate(?:-nonsystem)?-dependencies|--?dryrun)$", OPTION_PHASE,
+    {"^(?:-E|--preprocess|-MM?|--generate(?:-nonsystem)?-dependencies)$", OPTION_PHASE,
      WY_PHASE_PARSE},
     {"^(?:-MM?D|--generate(?:-nonsystem)?-dependencies-with-compile)$", OPTION_LISTS_HEADERS},
     {"^(?:-o|--output-file)" NVCC_VALUE, OPTION_OUTPUT},

@@ -77,6 +77,8 @@ static char *host_identity(const char *compiler, GHashTable *env)
         g_autofree char *helper = wy_find_program(name, g_hash_table_lookup(env, "PATH"));
         add_file(hash, helper);
     }
+    g_autofree char *specs = says(env, wy_strings_of(compiler, "-print-file-name=specs"));
+    add_file(hash, g_path_is_absolute(specs) ? specs : NULL);
     return wy_hash_hex(hash);
 }
 

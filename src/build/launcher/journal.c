@@ -27,9 +27,14 @@ static const WyField wy_compile_fields[] = {
 };
 WY_DEFINE_RECORD(WyCompile, wy_compile);
 
-bool wy_journal_add(const char *root, const WyCompile *compile, GError **error)
+static char *path_of(const WyLauncherPlan *plan)
 {
-    g_autofree char *path = wy_path(root, WY_LAUNCHER_JOURNAL);
+    return wy_path(plan->root, plan->recording ? WY_LAUNCHER_RECORDED : WY_LAUNCHER_JOURNAL);
+}
+
+bool wy_journal_add(const WyLauncherPlan *plan, const WyCompile *compile, GError **error)
+{
+    g_autofree char *path = path_of(plan);
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
     g_autofree char *line = wy_record_to_text(&wy_compile_type, compile);
     g_autoptr(WyLock) lock = wy_lock_take(lock_path, true, error);
@@ -38,9 +43,9 @@ bool wy_journal_add(const char *root, const WyCompile *compile, GError **error)
                     wy_fail_errno(error, "write", path));
 }
 
-GPtrArray *wy_journal_read(const char *root)
+GPtrArray *wy_journal_read(const WyLauncherPlan *plan)
 {
-    g_autofree char *path = wy_path(root, WY_LAUNCHER_JOURNAL);
+    g_autofree char *path = path_of(plan);
     g_autoptr(GString) text = wy_file_read(path, MAX_JOURNAL_BYTES, NULL);
     g_autoptr(GPtrArray) lines = wy_strings_split(text ? text->str : "", "\n");
     GPtrArray *compiles = wy_record_list(&wy_compile_type);
@@ -54,7 +59,8 @@ GPtrArray *wy_journal_read(const char *root)
 
 GPtrArray *wy_launcher_compiles(const WyStageContext *context)
 {
-    return wy_journal_read(context->attempt->folder);
+    g_autoptr(WyLauncherPlan) plan = wy_launcher_plan_load(context->attempt->folder, NULL);
+    return plan ? wy_journal_read(plan) : wy_record_list(&wy_compile_type);
 }
 
 WyTorchHeaders wy_launcher_torch_headers(const WyStageContext *context)

@@ -7,12 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CANNOT_RUN 127
-#define MAX_WINDOWS_LINE 30000 /* its limit is 32,767 characters, with the quotation marks */
-
 #define CONFIGURE_PROBE                                                                            \
     "[/\\\\](CMakeFiles[/\\\\](CMakeScratch|CMakeTmp|[\\d.]+[^/\\\\]*[/\\\\]CompilerId\\w+)|"      \
     "meson-private|conftest\\.\\w+)([/\\\\]|$)"
+#define TEMPORARY_FILE "[/\\\\]tmp([/\\\\][^/\\\\]+){1,2}$"
 #define STABLE_ABI_OPTION "^([-/]D)?TORCH_(TARGET_VERSION|STABLE_ONLY)(=|$)"
 #define UNSTABLE_HEADER                                                                            \
     "torch/include/(?!torch/(headeronly|csrc/stable|csrc/inductor/aoti_torch/(c|generated))/)"
@@ -25,72 +23,16 @@ typedef struct {
     GArray *own, *targets; /* the package's GPU targets, and those to build; NULL if unadjusted */
 } Launch;
 
-/* Running. */
-
-static int status_of(int64_t status, int signal)
+/* One of nvcc's, with either number of dashes. */
+static bool has_flag(const WyCompilerCommand *command, const char *name)
 {
-    return signal ? 128 + signal : (int)status;
+    g_autofree char *flag = g_strconcat("--", name, NULL);
+    return wy_strings_has(command->words, flag) || wy_strings_has(command->words, flag + 1);
 }
 
-static void on_exit_of(uv_process_t *process, int64_t status, int signal)
+static int run(const Launch *launch, GError **error)
 {
-    *(int *)process->data = status_of(status, signal);
-    uv_close((uv_handle_t *)process, NULL);
-}
-
-/* With this process's input and outputs. */
-static int run(const GPtrArray *words, GError **error)
-{
-    g_autofree char **argv = g_new0(char *, words->len + 1);
-    memcpy(argv, words->pdata, words->len * sizeof *argv);
-    uv_stdio_container_t stdio[3];
-    for (int fd = 0; fd < 3; fd++)
-        stdio[fd] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = fd};
-    const uv_process_options_t options = {
-        .exit_cb = on_exit_of, .file = argv[0], .args = argv, .stdio_count = 3, .stdio = stdio};
-
-    int status = CANNOT_RUN;
-    uv_process_t process = {.data = &status};
-    int problem = uv_spawn(uv_default_loop(), &process, &options);
-    if (problem) {
-        wy_error_set(error, WY_ERROR_FAILED, "cannot run %s: %s", argv[0], uv_strerror(problem));
-        uv_close((uv_handle_t *)&process, NULL);
-    }
-    uv_run(uv_default_loop(), UV_RUN_DEFAULT);
-    return status;
-}
-
-/* The words that start the command as it now is. */
-static GPtrArray *line_of(const Launch *launch, GError **error)
-{
-    g_autoptr(GPtrArray) argv = wy_compiler_command_argv(launch->command);
-    g_autofree char *line = wy_strings_join(argv, "\"\" ");
-    g_autofree char *path = wy_path(launch->scratch, "options.rsp");
-    if (G_DIR_SEPARATOR == '\\' && strlen(line) > MAX_WINDOWS_LINE)
-        return wy_response_pack(launch->command->driver, argv, path, error);
-    wy_compile_cache_wrap(launch->plan, launch->command, argv, launch->scratch);
-    return g_steal_pointer(&argv);
-}
-
-static int run_command(const Launch *launch, GError **error)
-{
-    g_autoptr(GPtrArray) argv = line_of(launch, error);
-    return argv ? run(argv, error) : CANNOT_RUN;
-}
-
-/* Its output is held back, for a command that may be tried again in another form. */
-static WyExit *try_command(const Launch *launch, GError **error)
-{
-    g_autoptr(GPtrArray) argv = line_of(launch, error);
-    return argv ? wy_command_run(&(WyCommand){argv}, error) : NULL;
-}
-
-static int show(const WyExit *exit)
-{
-    if (!exit)
-        return CANNOT_RUN;
-    fputs(exit->log->str, stderr);
-    return status_of(exit->status, exit->signal);
+    return wy_compiler_run(launch->plan, launch->command, launch->scratch, error);
 }
 
 /* Adjustments. */
@@ -111,7 +53,7 @@ static GArray *wanted_targets(const Launch *launch)
 {
     g_autoptr(GPtrArray) built = wy_strings_new();
     if (launch->command->sources->len == 0 && launch->own->len == 0) {
-        g_autoptr(GPtrArray) compiles = wy_journal_read(launch->plan->root);
+        g_autoptr(GPtrArray) compiles = wy_journal_read(launch->plan);
         WY_EACH (const WyCompile, compile, compiles)
             wy_strings_extend(built, compile->gpu_archs);
     }
@@ -157,13 +99,13 @@ static void adjust_standard(const Launch *launch)
 
 static int compile_kernels(Launch *launch, GError **error)
 {
-    g_autoptr(WyExit) exit = try_command(launch, error);
+    g_autoptr(WyExit) exit = wy_compiler_try(launch->plan, launch->command, launch->scratch, error);
     GArray *fewer = exit && !wy_exit_ok(exit)
                         ? wy_gpu_fallback(launch->command, launch->targets, launch->own,
                                           exit->log->str, launch->scratch)
                         : NULL;
     if (!fewer)
-        return show(exit);
+        return wy_compiler_show(exit);
 
     g_autofree char *tried = spelled(launch->targets), *kept = spelled(fewer);
     g_array_unref(launch->targets);
@@ -172,19 +114,19 @@ static int compile_kernels(Launch *launch, GError **error)
     note(launch, "gpu_archs",
          g_strdup_printf("compiled %s for %s alone, since it does not compile for all of %s",
                          launch->compile->source, kept, tried));
-    return run_command(launch, error);
+    return run(launch, error);
 }
 
 /* A probe asks what the compiler can do, so it is changed only if its architectures fail. */
 static int run_probe(Launch *launch, GError **error)
 {
     if (launch->command->gpu_options->len == 0 || launch->command->phase > WY_PHASE_OBJECT)
-        return run_command(launch, error);
-    g_autoptr(WyExit) exit = try_command(launch, error);
+        return run(launch, error);
+    g_autoptr(WyExit) exit = wy_compiler_try(launch->plan, launch->command, launch->scratch, error);
     if (!exit || wy_exit_ok(exit))
-        return show(exit);
+        return wy_compiler_show(exit);
     adjust_archs(launch);
-    return run_command(launch, error);
+    return run(launch, error);
 }
 
 /* The journal. */
@@ -215,7 +157,7 @@ static bool add_to_journal(const Launch *launch, GError **error)
     if (compile->is_cuda && launch->targets)
         g_ptr_array_extend_and_steal(compile->left_out,
                                      wy_gpu_targets_missing(targets, launch->plan->gpu_archs));
-    return command->sources->len == 0 || wy_journal_add(launch->plan->root, compile, error);
+    return command->sources->len == 0 || wy_journal_add(launch->plan, compile, error);
 }
 
 static int record(const Launch *launch, GError **error)
@@ -241,10 +183,10 @@ static int compile(Launch *launch, GError **error)
         }
     }
 
+    bool may_fall_back =
+        launch->targets && command->language == WY_LANGUAGE_CUDA && !has_flag(command, "run");
     int64_t start = g_get_monotonic_time();
-    int status = launch->targets && command->language == WY_LANGUAGE_CUDA
-                     ? compile_kernels(launch, error)
-                     : run_command(launch, error);
+    int status = may_fall_back ? compile_kernels(launch, error) : run(launch, error);
     launch->compile->duration_ms = (g_get_monotonic_time() - start) / 1000;
     launch->compile->peak_memory = wy_usage_so_far().peak_memory;
     launch->compile->cached = wy_compile_cache_was_hit(launch->scratch);
@@ -269,12 +211,14 @@ static int launch_command(Launch *launch, GError **error)
 
     adjust_archs(launch);
     adjust_standard(launch);
+    if (has_flag(launch->command, "dryrun"))
+        return run(launch, error);
     if (!plan->recording)
         return compile(launch, error);
     /* setup.py tries flags and libraries on a temporary file. */
-    bool is_trial = wy_matches("^\\.\\./tmp/([^/]+/)?[^/]+$", launch->compile->source) && first;
+    bool is_trial = first && !wy_path_is_in(source, top) && wy_matches(TEMPORARY_FILE, source);
     return wy_recording_skips(launch->command) && !is_trial ? record(launch, error)
-                                                            : run_command(launch, error);
+                                                            : run(launch, error);
 }
 
 /* They join the command line, where they can be adjusted. */
@@ -327,7 +271,7 @@ static int call(const WyLauncherPlan *plan, const char *name, char **arguments, 
     const char *program = g_hash_table_lookup(plan->compilers, name);
     if (!program) {
         wy_error_set(error, WY_ERROR_FAILED, "this build has no compiler called %s", name);
-        return CANNOT_RUN;
+        return WY_CANNOT_RUN;
     }
     wy_stand_ins_leave();
     g_autoptr(GPtrArray) argv = whole_line(program, arguments);
@@ -335,15 +279,15 @@ static int call(const WyLauncherPlan *plan, const char *name, char **arguments, 
     if (plan->recording && g_str_equal(name, "link")) /* an empty object exports nothing */
         g_ptr_array_insert(argv, (int)argv->len, g_strdup("/FORCE:UNRESOLVED"));
     if (command->driver != WY_DRIVER_NVCC && needs_nothing(command))
-        return run(argv, error);
+        return wy_run_inheriting(argv, error);
     if (command->driver == WY_DRIVER_NVCC)
         use_real_host(plan, command);
 
     g_autoptr(WyScratch) scratch = wy_scratch_new(error);
     g_autoptr(WyCompile) entry = wy_compile_new();
     Launch launch = {plan, command, entry, scratch};
-    int status = !scratch                 ? CANNOT_RUN
-                 : needs_nothing(command) ? run_command(&launch, error)
+    int status = !scratch                 ? WY_CANNOT_RUN
+                 : needs_nothing(command) ? wy_compiler_run(plan, command, scratch, error)
                                           : launch_command(&launch, error);
     g_clear_pointer(&launch.own, g_array_unref);
     g_clear_pointer(&launch.targets, g_array_unref);
@@ -366,7 +310,7 @@ int wy_launcher_main(int argc, char **argv)
         wy_substitute("(/cuda(?=/bin/nvcc$))?[/\\\\]bin[/\\\\][^/\\\\]+$", stand_in, "");
     g_autoptr(GError) error = NULL;
     g_autoptr(WyLauncherPlan) plan = wy_launcher_plan_load(root, &error);
-    int status = plan ? call(plan, name, argv + first, &error) : CANNOT_RUN;
+    int status = plan ? call(plan, name, argv + first, &error) : WY_CANNOT_RUN;
     if (error)
         fprintf(stderr, "wheelyard's %s: error: %s\n", name, error->message);
     return status;

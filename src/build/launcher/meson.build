@@ -10,5 +10,6 @@ core_sources += files(
   'prepare.c',
   'recording.c',
   'response_file.c',
+  'run.c',
   'stand_ins.c',
 )

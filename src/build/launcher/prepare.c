@@ -36,8 +36,9 @@ static int usual_standard(const WyStageContext *context, const WyLauncherPlan *p
     if (g_hash_table_contains(plan->compilers, "cl") || !host)
         return MSVC_USUAL_STANDARD;
     g_autoptr(GPtrArray) argv = wy_strings_of(host, "-dM", "-E", "-x", "c++", "-");
+    g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
     g_autofree char *macros =
-        wy_command_output(&(WyCommand){argv, context->env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
+        wy_command_output(&(WyCommand){argv, env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
     return year_in("#define __cplusplus (\\d{4})", macros);
 }
 
@@ -79,7 +80,8 @@ static bool plan_cache(WyStageContext *context, WyLauncherPlan *plan, GError **e
     plan->cache = wy_system_cache_path("ccache");
     if (wanted && !plan->ccache)
         wy_attempt_say("ccache is not installed, so this cell shares no compiles with others");
-    wy_compile_cache_identify(plan, context->env);
+    g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
+    wy_compile_cache_identify(plan, env);
     return wy_compile_cache_lay_out(plan, error);
 }
 

@@ -11,10 +11,11 @@
  *   torch, site, python, include  one name for each folder that differs by Python
  *   compilers.json                the plan
  *   compiles.jsonl                the journal
- *   empty.o                       what a compile leaves while recording
+ *   recorded.jsonl, empty.o       while recording: the journal, and what each compile leaves
  */
 #define WY_LAUNCHER_PLAN "compilers.json"
 #define WY_LAUNCHER_JOURNAL "compiles.jsonl"
+#define WY_LAUNCHER_RECORDED "recorded.jsonl"
 #define WY_LAUNCHER_EMPTY_OBJECT "empty.o"
 
 /* plan.c: what the stage tells its stand-ins. */
@@ -56,6 +57,9 @@ char *wy_stand_in_called(int argc, char **argv, int *first);
 /* Its key in the plan's compilers. */
 char *wy_stand_in_name(const char *path);
 bool wy_stand_in_is(const char *path);
+/* A copy of the variables with no stand-in on PATH, since a compiler may be a wrapper of another.
+ */
+GHashTable *wy_stand_ins_bypass(GHashTable *env);
 /* Takes the stand-ins out of this process's variables, so that compilers find only real ones. */
 void wy_stand_ins_leave(void);
 /* Passes over stand-ins, and over links that put ccache in a compiler's place. NULL if none. */
@@ -76,6 +80,20 @@ void wy_compile_cache_wrap(const WyLauncherPlan *plan, const WyCompilerCommand *
                            GPtrArray *argv, const char *scratch);
 bool wy_compile_cache_was_hit(const char *scratch);
 
+/* run.c. A status is as a shell would give it. `scratch` is a folder for this call alone. */
+
+#define WY_CANNOT_RUN 127
+
+/* Each has this process's input and outputs. The second goes through the cache if it can. */
+int wy_run_inheriting(const GPtrArray *words, GError **error);
+int wy_compiler_run(const WyLauncherPlan *plan, const WyCompilerCommand *command,
+                    const char *scratch, GError **error);
+/* Holds the output back, for a command that may be tried again in another form. */
+WyExit *wy_compiler_try(const WyLauncherPlan *plan, const WyCompilerCommand *command,
+                        const char *scratch, GError **error);
+/* Lets that output out, and returns the status. `exit` may be NULL. */
+int wy_compiler_show(const WyExit *exit);
+
 /* gpu_fallback.c */
 
 /*
@@ -88,8 +106,9 @@ GArray *wy_gpu_fallback(const WyCompilerCommand *command, const GArray *tried, c
 
 /* journal.c */
 
-bool wy_journal_add(const char *root, const WyCompile *compile, GError **error);
-GPtrArray *wy_journal_read(const char *root);
+/* What is only recorded has a journal of its own. */
+bool wy_journal_add(const WyLauncherPlan *plan, const WyCompile *compile, GError **error);
+GPtrArray *wy_journal_read(const WyLauncherPlan *plan);
 
 /* recording.c */
 

@@ -30,7 +30,8 @@ static bool make_empty_object(WyStageContext *context, const WyLauncherPlan *pla
         wy_driver_of(host) == WY_DRIVER_CL
             ? wy_strings_of(host, "/c", "/Zl", "empty.c", "/Fo" WY_LAUNCHER_EMPTY_OBJECT)
             : wy_strings_of(host, "-c", "-fPIC", "empty.c", "-o", WY_LAUNCHER_EMPTY_OBJECT);
-    const WyCommand command = {argv, context->env, plan->root, WY_ASK_TIMEOUT_S};
+    g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
+    const WyCommand command = {argv, env, plan->root, WY_ASK_TIMEOUT_S};
     g_autofree char *said =
         wy_file_write(source, EMPTY_SOURCE, -1, error) ? wy_command_output(&command, error) : NULL;
     return said;
@@ -39,7 +40,7 @@ static bool make_empty_object(WyStageContext *context, const WyLauncherPlan *pla
 bool wy_launcher_set_recording(WyStageContext *context, bool recording, GError **error)
 {
     g_autoptr(WyLauncherPlan) plan = wy_launcher_plan_load(context->attempt->folder, error);
-    g_autofree char *journal = wy_stage_path(context, WY_LAUNCHER_JOURNAL);
+    g_autofree char *journal = wy_stage_path(context, WY_LAUNCHER_RECORDED);
     if (!plan || (recording && !make_empty_object(context, plan, error)))
         return false;
     g_remove(journal);
@@ -151,8 +152,7 @@ static void copy_variable(void *name, void *value, void *env)
 bool wy_launcher_check_syntax(WyStageContext *context, const WyStep *step, const WyCompile *compile,
                               GError **error)
 {
-    g_autoptr(GHashTable) env = wy_map_new();
-    g_hash_table_foreach(context->env, copy_variable, env);
+    g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
     g_hash_table_remove(env, "NVCC_PREPEND_FLAGS"); /* the recorded line has their words */
     g_hash_table_remove(env, "NVCC_APPEND_FLAGS");
     g_hash_table_foreach(compile->variables, copy_variable, env);

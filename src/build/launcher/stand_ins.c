@@ -57,10 +57,26 @@ static GPtrArray *real_folders(const char *search_path)
     return folders;
 }
 
+static char *real_search_path(const char *search_path)
+{
+    g_autoptr(GPtrArray) folders = real_folders(search_path);
+    return wy_strings_join(folders, G_SEARCHPATH_SEPARATOR_S);
+}
+
+GHashTable *wy_stand_ins_bypass(GHashTable *env)
+{
+    GHashTable *copy = wy_map_new();
+    g_autoptr(GPtrArray) names = wy_map_keys(env);
+    WY_EACH (const char, name, names)
+        wy_map_set(copy, name, g_hash_table_lookup(env, name));
+    g_hash_table_replace(copy, g_strdup("PATH"),
+                         real_search_path(g_hash_table_lookup(env, "PATH")));
+    return copy;
+}
+
 void wy_stand_ins_leave(void)
 {
-    g_autoptr(GPtrArray) folders = real_folders(g_getenv("PATH"));
-    g_autofree char *search_path = wy_strings_join(folders, G_SEARCHPATH_SEPARATOR_S);
+    g_autofree char *search_path = real_search_path(g_getenv("PATH"));
     g_setenv("PATH", search_path, true);
 
     const char *libraries = g_getenv(BUILD_LIBRARIES);

@@ -2,6 +2,7 @@
 
 #include "wheelyard/build/toolchain/msvc.h"
 #include "wheelyard/build/toolchain/toolkit.h"
+#include "wheelyard/util/formats/version.h"
 
 static void name_compiler(WyStageContext *context, const GPtrArray *argv)
 {
@@ -45,14 +46,36 @@ static bool enter(WyStageContext *context, const WyToolset *toolset, GError **er
     return true;
 }
 
+static void add_flag(WyStageContext *context, const char *variable, const char *flag,
+                     const char *reason)
+{
+    const char *rest = g_hash_table_lookup(context->env, variable);
+    g_hash_table_replace(context->env, g_strdup(variable), g_strjoin(" ", flag, rest, NULL));
+    wy_attempt_say("adding %s to %s, since %s", flag, variable, reason);
+}
+
+/* torch's builder passes neither. In variables, they reach even a compile that has no launcher. */
+static void add_cuda_flags(WyStageContext *context)
+{
+    const WyBuildConfig *target = &context->spec->target;
+    if (wy_version_compare(target->cuda, "13.2") >= 0)
+        add_flag(context, "CL", "/Zc:preprocessor",
+                 "this toolkit's headers refuse cl's traditional preprocessor");
+    if (wy_version_compare(target->torch, "2.9") >= 0)
+        add_flag(context, "NVCC_PREPEND_FLAGS", "-DUSE_CUDA",
+                 "without it this torch's headers do not compile under nvcc and MSVC");
+}
+
 static bool prepare_msvc(WyStageContext *context, const char *toolkit, GError **error)
 {
     g_autoptr(GString) host_config = toolkit ? wy_toolkit_host_config(toolkit, error) : NULL;
     g_autoptr(GPtrArray) toolsets = !toolkit || host_config ? find_toolsets(context, error) : NULL;
     const WyToolset *toolset =
         toolsets ? wy_msvc_choose(toolsets, host_config ? host_config->str : NULL, error) : NULL;
-    if (toolkit)
+    if (toolkit) {
         wy_map_set(context->env, "CUDA_PATH", toolkit);
+        add_cuda_flags(context);
+    }
     return toolset && enter(context, toolset, error);
 }
 

@@ -27,11 +27,6 @@ def cold(tmp_path_factory):
         return wheelyard_json("build", matrix, "--state", state, *flags, env=env)["cells"]
 
     cells = build()
-    [environment] = [
-        attempt["result"]["environment"]
-        for attempt in wheelyard_json("logs", CELL, "--state", state)["attempts"]
-        if attempt["stage"] == "build"
-    ]
     table = wheelyard("status", "--state", state).stdout
     return SimpleNamespace(**locals())
 
@@ -89,6 +84,7 @@ KERNEL = """
 #include <marker.h>
 __global__ void fill(int *x) { *x = VALUE; }
 """
+SPECS = "*cc1plus:\n+ -fwrapv\n"
 
 
 def unshare(path, extra):
@@ -154,8 +150,13 @@ class Machine:
 
 
 @pytest.fixture(scope="module")
-def machine(cold, tmp_path_factory):
-    toolkit = Path(cold.environment["variables"]["CUDA_HOME"])
+def machine(request, tmp_path_factory):
+    """It needs what the cold build fetches."""
+    needs = ["toolkits/cuda13.0-*/**/bin/nvcc"]
+    needs += [f"envs/torch{TORCH}-cu130-py{python}-linux-*/bin" for python in ("3.11", "3.12")]
+    if not all(any(CACHE.glob(pattern)) for pattern in needs):
+        request.getfixturevalue("cold")
+    toolkit = min(CACHE.glob(needs[0])).parent.parent
     machine = Machine(tmp_path_factory.mktemp("machine"), toolkit)
     assert machine.compile("kernel.cu", "plain.cpp") == []
     return machine
@@ -189,6 +190,10 @@ CHANGES = {
     "the compiler": ("plain.cpp", append("compiler/g++")),
     "the compiler behind nvcc": ("kernel.cu", append("compiler/g++")),
     "a program that the compiler runs": ("plain.cpp", append("compiler/as")),
+    "the compiler's specs": (
+        "plain.cpp",
+        lambda machine: (machine.compiler / "specs").write_text(SPECS),
+    ),
 }
 
 

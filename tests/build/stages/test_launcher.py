@@ -132,6 +132,7 @@ def test_each_adjustment_can_be_turned_off(stage):
 
 def test_recording_compiles_nothing_and_the_check_finds_the_errors(stage):
     cell = stage("8.0", "9.0")
+    cell.shell("$CC -c plain.c")
     cell.act("record")
     assert "release 13.0" in cell.shell("nvcc -V").stdout
     cell.shell('cp broken.cpp "$TMPDIR"; ! $CXX -c "$TMPDIR/broken.cpp"')
@@ -145,5 +146,6 @@ def test_recording_compiles_nothing_and_the_check_finds_the_errors(stage):
         reason = cell.act("check").get("reason")
         assert complaint in reason if complaint else not reason
         cell.state["result"].update(fault=None, reason=None)
-    first, *others = cell.compiles()
+    first, *others = cell.compiles("recorded.jsonl")
     assert (first["gpu_archs"], first["cxx_standard"], len(others)) == (["8.0", "9.0"], 20, 3)
+    assert [each["source"] for each in cell.compiles()] == ["plain.c"]

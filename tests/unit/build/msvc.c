@@ -1,5 +1,6 @@
 /* Choosing a toolset. tests/windows enters one, from output of vswhere in full. */
 #include "wheelyard/build/toolchain/msvc.h"
+#include "wheelyard/build/toolchain/compiler.h"
 
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/os/tree.h"
@@ -77,10 +78,29 @@ static void test_odd_answers(void)
     g_assert_error(error, WY_ERROR, WY_ERROR_FAILED);
 }
 
+static void assert_cuda_flags(char *torch, char *cuda, const char *for_cl, const char *for_nvcc)
+{
+    g_autoptr(GHashTable) env = wy_map_new();
+    const WyJobSpec spec = {.target = {torch, cuda, "3.12", "windows"}};
+    /* The flags do not depend on finding Visual Studio. */
+    g_assert_false(
+        wy_host_compiler_prepare(&(WyStageContext){.spec = &spec, .env = env}, "absent", NULL));
+    g_assert_cmpstr(g_hash_table_lookup(env, "CL"), ==, for_cl);
+    g_assert_cmpstr(g_hash_table_lookup(env, "NVCC_PREPEND_FLAGS"), ==, for_nvcc);
+}
+
+static void test_cuda_flags(void)
+{
+    assert_cuda_flags("2.8.0", "12.9", NULL, NULL);
+    assert_cuda_flags("2.9.0", "13.0", NULL, "-DUSE_CUDA");
+    assert_cuda_flags("2.14.1", "13.2", "/Zc:preprocessor", "-DUSE_CUDA");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/msvc/choice", test_choice);
     g_test_add_func("/msvc/odd-answers", test_odd_answers);
+    g_test_add_func("/msvc/cuda-flags", test_cuda_flags);
     return g_test_run();
 }

@@ -15,8 +15,9 @@ FAULT = os.environ.get("FAULT", "")
 
 def compile_dll(path, source, *more):
     path.parent.mkdir(parents=True, exist_ok=True)
-    command = ["gcc", "-std=c11", "-shared", "-s", "-o", path, "-xc", "-", "-xnone", *more]
-    subprocess.run(command, input=source, text=True, check=True)
+    command = ["gcc", "-std=c11", "-shared", "-s", "-o", path, "dll.c", *more]
+    Path("dll.c").write_text(source)
+    subprocess.run(command, check=True)
 
 
 def import_library(dll, names):

@@ -58,8 +58,8 @@ WyTorchHeaders wy_launcher_torch_headers(const WyStageContext *context);
 
 /*
  * While recording, a compile only joins the journal and leaves an empty object, so a real build
- * must not follow in the same tree. Links, version queries and configure probes still run. Turning
- * it on or off empties the journal.
+ * must not follow in the same tree. Links, version queries and configure probes still run. The
+ * journal is then a new one, and the real one comes back afterwards.
  */
 bool wy_launcher_set_recording(WyStageContext *context, bool recording, GError **error);
 
