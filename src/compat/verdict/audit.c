@@ -139,7 +139,8 @@ static void audit_glibc(const WyManifest *manifest, const WyAuditTerms *terms,
     if (terms->glibc && cause && (!needed || wy_version_compare(needed, terms->glibc) > 0))
         wy_strings_addf(faults, "it needs %s, which systems with glibc %s (build.glibc) lack",
                         cause, terms->glibc);
-    if (!terms->glibc && profile && needed && wy_version_compare(needed, profile->min_glibc) > 0)
+    if (!terms->glibc && profile && profile->min_glibc && needed &&
+        wy_version_compare(needed, profile->min_glibc) > 0)
         wy_strings_addf(warnings, "needs a system with glibc %s, where torch itself needs only %s",
                         needed, profile->min_glibc);
 }
