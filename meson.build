@@ -77,16 +77,22 @@ rules_id = custom_target('rules-id',
   output: 'rules_id.c',
   command: [python, files('src/util/base/rules_id.py'), '@OUTPUT@', '@INPUT@'])
 
+# The data is most of the core, so the Linux wheel has it once for both programs.
+shares_core = get_option('wheel') and not is_windows
 core = declare_dependency(
-  link_with: static_library('wheelyard-core', core_sources, embedded, rules_id,
+  link_with: build_target('wheelyard-core', core_sources, embedded, rules_id,
     is_windows ? win32_sources : posix_sources,
+    target_type: shares_core ? 'shared_library' : 'static_library',
+    install: shares_core, install_dir: get_option('datadir') / 'libexec/wheelyard/lib',
     include_directories: headers, dependencies: core_libraries),
   sources: is_windows ? import('windows').compile_resources('src/util/os/win32/program.rc',
     depend_files: 'src/util/os/win32/program.manifest', include_directories: 'src/util/os/win32') : [],
   include_directories: headers,
   dependencies: core_libraries)
 
-worker = executable('wheelyard-worker', worker_sources, dependencies: core, install: true)
+run_path = shares_core ? '$ORIGIN/../libexec/wheelyard/lib' : ''
+worker = executable('wheelyard-worker', worker_sources, dependencies: core, install: true,
+  install_rpath: run_path)
 
 # Windows has only the client. Linux links it too, which shows at once when it needs the server.
 executable(is_windows ? 'wheelyard' : 'wheelyard-client', cli_sources, client_sources,
@@ -106,7 +112,7 @@ server = declare_dependency(
   dependencies: [core, server_libraries])
 
 wheelyard = executable('wheelyard', cli_sources, admin_sources,
-  dependencies: server, install: true)
+  dependencies: server, install: true, install_rpath: run_path)
 
 subdir('packaging')
 if get_option('tests')

@@ -1,6 +1,17 @@
 # What `meson install` puts beside the programs. Their tables, the atlas, the pages and the
 # scripts that run in environments are inside them.
-shared = get_option('datadir') / 'wheelyard'
+# In a wheel, datadir stands for the whole prefix.
+shared = get_option('datadir') / (get_option('wheel') ? 'share/wheelyard' : 'wheelyard')
+install_data('../workers/coordinator.yaml', '../workers/worker.yaml',
+  install_dir: shared / 'workers')
+install_data('../schema/coordinator.schema.json', '../schema/matrix.schema.json',
+  '../schema/worker.schema.json', '../schema/openapi.yaml',
+  install_dir: shared / 'schema')
+install_subdir('../matrices', install_dir: shared)
+if get_option('wheel')
+  subdir_done()
+endif
+
 manual = get_option('datadir') / 'doc/wheelyard'
 
 # Each is a template that is filled in from the programs' own --help.
@@ -26,12 +37,6 @@ install_data('../workers/wheelyard.service', '../workers/wheelyard-worker.servic
   install_dir: 'lib/systemd/system')
 install_data('sysusers.conf', rename: 'wheelyard.conf', install_dir: 'lib/sysusers.d')
 
-install_data('../workers/coordinator.yaml', '../workers/worker.yaml',
-  install_dir: shared / 'workers')
-install_data('../schema/coordinator.schema.json', '../schema/matrix.schema.json',
-  '../schema/worker.schema.json', '../schema/openapi.yaml',
-  install_dir: shared / 'schema')
-install_subdir('../matrices', install_dir: shared)
 install_data('../README.md', '../CHANGELOG.md', '../CONTRIBUTING.md', '../LICENSE', '../NOTICE',
   install_dir: manual)
 install_subdir('../docs', install_dir: manual)

@@ -8,16 +8,20 @@ from windows.wine import HERE, TOOLS, WINE, Farm, Machine
 
 
 @pytest.fixture(scope="session")
-def machine(tmp_path_factory):
-    """WHEELYARD_WINDOWS_ZIP names a zip to test; otherwise one is cross-built."""
+def packed():
+    """The wheel and the zip. WHEELYARD_WINDOWS_BUILD names a folder that has them already."""
     if not (Path(WINE).exists() and (TOOLS / "recipe").exists()):
         pytest.skip("needs Wine and micromamba; install that, and run scripts/setup --tests")
-    archive = (
-        os.environ.get("WHEELYARD_WINDOWS_ZIP")
-        or run(ROOT / "scripts/build-windows", BUILD / "windows", timeout=3000).stdout.strip()
-    )
+    folder = Path(os.environ.get("WHEELYARD_WINDOWS_BUILD", BUILD / "windows"))
+    if "WHEELYARD_WINDOWS_BUILD" not in os.environ:
+        run(ROOT / "scripts/build-windows", folder, timeout=3000)
+    return {path.suffix: path for path in folder.glob("wheelyard-*")}
+
+
+@pytest.fixture(scope="session")
+def machine(packed, tmp_path_factory):
     with Machine(tmp_path_factory.mktemp("wine") / "prefix").booted() as machine:
-        machine.install(archive)
+        machine.install(packed[".zip"])
         machine.install_visual_studio()
         yield machine
 
