@@ -51,7 +51,10 @@ static void diagnose(const char *data, size_t size)
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     g_autoptr(WyDiagnosis) diagnosis = wy_diagnose(data, size, NULL, profile_set, NULL);
     g_assert_cmpuint(diagnosis->advice->len, >, 0);
-    g_assert_true(!diagnosis->cause || diagnosis->candidates == WY_CAUSES(diagnosis->cause));
+    g_assert_cmpstr(diagnosis->cause, ==, wy_causes_decide(diagnosis->candidates));
+    WY_EACH (const WyFix, fix, diagnosis->fixes)
+        WY_EACH (const char, command, fix->commands)
+            g_assert_null(strpbrk(command, "`\n"));
     WY_EACH (const WySymptom, symptom, diagnosis->symptoms) {
         g_assert_cmpint(symptom->causes, !=, 0);
         if (symptom->history)

@@ -62,7 +62,7 @@ static void print_text(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *c
 
     wy_cli_print("\n");
     if (diagnosis->candidates || !check)
-        wy_cli_print("Cause: %s%s%s\n", wy_cause_names[diagnosis->cause],
+        wy_cli_print("Cause: %s%s%s\n", diagnosis->cause ? diagnosis->cause : "unknown",
                      diagnosis->project ? ", in " : "",
                      diagnosis->project ? diagnosis->project : "");
     WY_EACH (const char, advice, diagnosis->advice)
@@ -79,21 +79,18 @@ static void print_json(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *c
     wy_cli_print_json(json);
 }
 
-/* Adds the catalog's install line to the advice, and returns it; NULL if there is none. */
+/* Puts the catalog's install line first in the advice, and returns it; NULL if there is none. */
 static char *advise_wheel(WyCli *cli, WyDiagnosis *diagnosis)
 {
     const WyStack *stack = &diagnosis->stack;
-    if (!wy_diagnosis_wants_wheel(diagnosis))
-        return NULL;
     /* Without these, the best wheel would be a guess. */
-    if (!stack->torch || !stack->python) {
-        wy_strings_add(diagnosis->advice, "To get an install line from the catalog, add --env "
-                                          "PYTHON, or --torch and --python.");
+    if (!wy_diagnosis_wants_wheel(diagnosis) || !stack->torch || !stack->python)
         return NULL;
-    }
     char *line = wy_cli_install_line(cli, diagnosis->project, stack);
-    if (line)
-        wy_strings_addf(diagnosis->advice, "The catalog has a wheel for this stack:\n  %s", line);
+    if (line) {
+        g_autoptr(GPtrArray) commands = wy_strings_of(line);
+        wy_diagnosis_prefer(diagnosis, "The catalog has a wheel for this stack.", commands);
+    }
     return line;
 }
 
@@ -124,6 +121,8 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
     if (!diagnosis)
         return WY_EXIT_ERROR;
 
+    if (probe)
+        diagnosis->interpreter = g_strdup(probe->interpreter);
     g_autoptr(WyEnvironmentCheck) check =
         probe ? wy_environment_check_run(probe, known, cli->profile_set) : NULL;
     if (check)
@@ -134,6 +133,6 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
     else
         print_text(diagnosis, check);
 
-    bool yes = path ? diagnosis->cause != WY_CAUSE_UNKNOWN : wy_environment_check_is_clean(check);
+    bool yes = path ? diagnosis->cause != NULL : wy_environment_check_is_clean(check);
     return yes ? WY_EXIT_YES : WY_EXIT_NO;
 }

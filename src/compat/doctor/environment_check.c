@@ -1,6 +1,5 @@
 #include "wheelyard/compat/doctor/environment_check.h"
 
-#include "signature.h"
 #include "wheelyard/compat/stack/libraries.h"
 
 static const WyField wy_extension_fields[] = {
@@ -181,24 +180,37 @@ static const WyExtension *extension_of(const WyEnvironmentCheck *check,
 
 static void advise(WyDiagnosis *diagnosis, const char *advice)
 {
+    g_ptr_array_set_size(diagnosis->fixes, 0);
     g_ptr_array_set_size(diagnosis->advice, 0);
     wy_strings_add(diagnosis->advice, advice);
+}
+
+static WyDiagnosis *diagnose_extension(const WyExtension *extension, const WyDiagnosis *whole)
+{
+    WyDiagnosis *own = wy_diagnosis_new();
+    wy_stack_overlay(&own->stack, &whole->stack);
+    own->project = g_strdup(extension->project);
+    own->interpreter = g_strdup(whole->interpreter);
+    wy_diagnosis_conclude(own, WY_CAUSES(extension->cause));
+    return own;
 }
 
 /* With no error to explain, the first broken extension gives the cause, and each gets its fix. */
 static void blame_each(const WyEnvironmentCheck *check, WyDiagnosis *diagnosis)
 {
+    g_ptr_array_set_size(diagnosis->fixes, 0);
     g_ptr_array_set_size(diagnosis->advice, 0);
     WY_EACH (const WyExtension, extension, check->extensions) {
         if (!extension->cause)
             continue;
+        g_autoptr(WyDiagnosis) own = diagnose_extension(extension, diagnosis);
         if (!diagnosis->project) {
-            diagnosis->project = g_strdup(extension->project);
-            diagnosis->candidates = WY_CAUSES(extension->cause);
-            diagnosis->cause = wy_causes_decide(diagnosis->candidates);
+            diagnosis->project = g_strdup(own->project);
+            diagnosis->candidates = own->candidates;
+            wy_set(&diagnosis->cause, own->cause);
         }
         wy_strings_addf(diagnosis->advice, "%s: %s", extension->project,
-                        wy_remedy(extension->cause)->fix);
+                        (char *)own->advice->pdata[0]);
     }
     if (diagnosis->advice->len == 0)
         advise(diagnosis,
@@ -230,25 +242,17 @@ void wy_environment_check_inform(const WyEnvironmentCheck *check, WyDiagnosis *d
         diagnosis->module ? extension_of(check, diagnosis) : only_suspect(check, diagnosis);
     if (suspect)
         wy_set(&diagnosis->project, suspect->project);
-    if (diagnosis->cause)
-        return;
 
-    if (check->torch_faults->len) {
+    if (diagnosis->cause) {
+        wy_diagnosis_conclude(diagnosis, diagnosis->candidates);
+    } else if (check->torch_faults->len) {
+        wy_set(&diagnosis->project, "torch");
         wy_diagnosis_conclude(diagnosis, WY_CAUSES(WY_CAUSE_NOT_THE_WHEEL));
-        advise(diagnosis, "No extension can load until torch does. Reinstall torch with its "
-                          "dependencies; if a library is still missing, take another release.");
-        return;
-    }
-    if (diagnosis->symptoms->len == 0) {
+    } else if (diagnosis->symptoms->len == 0) {
         blame_each(check, diagnosis);
-        return;
+    } else {
+        bool decides = suspect && suspect->cause;
+        wy_diagnosis_conclude(diagnosis,
+                              decides ? WY_CAUSES(suspect->cause) : diagnosis->candidates);
     }
-    if (suspect && suspect->cause)
-        wy_diagnosis_conclude(diagnosis, WY_CAUSES(suspect->cause));
-
-    /* The advice to check the environment has been followed. */
-    WY_EACH (const char, advice, diagnosis->advice)
-        if (wy_equal(advice, wy_remedy(WY_CAUSE_UNKNOWN)->check))
-            wy_set((char **)&diagnosis->advice->pdata[advice_index],
-                   "Neither the text nor the installed binaries decide.");
 }

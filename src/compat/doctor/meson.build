@@ -1,10 +1,12 @@
 core_sources += files(
+  'advice.c',
   'diagnosis.c',
   'environment_check.c',
+  'facts.c',
   'failure.c',
-  'infer.c',
-  'infer_symbol.c',
-  'signature.c',
+  'history.c',
   'symptom.c',
+  'tables.c',
+  'torch_choice.c',
   'windows_loader.c',
 )

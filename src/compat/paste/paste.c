@@ -4,8 +4,11 @@
 
 #include "rules.h"
 #include "wheelyard/compat/stack/gpu.h"
+#include "wheelyard/util/formats/version.h"
 
 #include <string.h>
+
+#define MAX_PACKAGES 4096
 
 typedef struct {
     WyFact fact;
@@ -195,15 +198,32 @@ WyStack *wy_paste_read(const char *clean)
     return stack;
 }
 
-char *wy_paste_version_of(const char *clean, const char *package)
+/* The first version of each project wins, unless a `conflict` is given for those that have two. */
+static GHashTable *read_versions(const char *text, const char *pattern, const char *conflict)
+{
+    GHashTable *versions = wy_map_new();
+    g_autoptr(GPtrArray) hits = wy_paste_find_up_to(text, pattern, MAX_PACKAGES);
+    WY_EACH (const WyHit, hit, hits) {
+        g_autofree char *name = wy_project_normalise(wy_hit_group(hit, 1));
+        const char *version = wy_hit_group(hit, 2), *known = g_hash_table_lookup(versions, name);
+        if (!known || (*known && g_str_has_prefix(version, known)))
+            wy_map_set(versions, name, version);
+        else if (conflict && !g_str_has_prefix(known, version))
+            wy_map_set(versions, name, conflict);
+    }
+    return versions;
+}
+
+GHashTable *wy_paste_packages(const char *clean)
 {
     g_autofree char *text = wy_paste_replace(clean, wy_pattern_of_files, ";");
     wy_take(&text, wy_paste_replace(text, wy_pattern_of_hearsay, ";"));
-    g_autofree char *pattern =
-        g_strdup_printf("(?i)" WY_PATTERN_WORD "%s(?:\\s{1,9}Version)?" WY_PATTERN_IS
-                        "(\\d{1,4}\\.\\d[\\w.+]{0,60})",
-                        package);
-    return wy_paste_first(text, pattern);
+    return read_versions(text, wy_pattern_of_package, NULL);
+}
+
+GHashTable *wy_paste_wheels(const char *clean)
+{
+    return read_versions(clean, wy_pattern_of_wheel, "");
 }
 
 WyStack *wy_paste_stack(const char *text, size_t size, GError **error)

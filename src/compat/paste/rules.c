@@ -42,6 +42,8 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_TORCH,   WY_REPORTED, "print\\(torch\\.__version__.{0,200}\\n" VERSION},
     {WY_FACT_BUILD,   WY_REPORTED, "__version__.{1,12}torch\\.version\\.cuda.{0,200}\\n\\d\\S{1,60}\\s(None|\\d\\d\\.\\d)\\b"},
     {WY_FACT_BUILD,   WY_REPORTED, "torch\\.version\\.cuda[)'\" ]{0,4}[\\s:=]{1,9}['\"]?" CUDA},
+    {WY_FACT_BUILD,   WY_REPORTED, "torch cuda version \\.{3,40} " CUDA},
+    {WY_FACT_TORCH,   WY_REPORTED, "torch version \\.{3,40} " VERSION},
     {WY_FACT_PYTHON,  WY_REPORTED, "Python[ :',]{1,60}" PYTHON " ?(?:\\((?:main|default|tags)|\\| ?(?:packaged|Anaconda))"},
     {WY_FACT_GLIBC,   WY_REPORTED, "ldd \\([^()\\n]{1,60}\\) " GLIBC},
     {WY_FACT_TOOLKIT, WY_REPORTED, "Cuda compilation tools, release " CUDA},
@@ -55,12 +57,14 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_PYTHON,  WY_SEEN, "Python {1,4}3\\.[\\d.]{1,6} \\(you have " PYTHON},
     {WY_FACT_TORCH,   WY_SEEN, "torch\\.__version__ {1,4}= " VERSION},
     {WY_FACT_BUILD,   WY_SEEN, "used\\s{1,9}to\\s{1,9}compile\\s{1,20}PyTorch\\s{1,9}\\(" CUDA},
-    {WY_FACT_BUILD,   WY_SEEN, "(?:PyTorch has CUDA [Vv]ersion[= ]|Pytorch binaries were compiled with Cuda )" CUDA},
+    {WY_FACT_BUILD,   WY_SEEN, "(?:PyTorch has CUDA [Vv]ersion[= ]|version torch was compiled with |Pytorch binaries were compiled with Cuda )" CUDA},
     {WY_FACT_BUILD,   WY_SEEN, "Torch not compiled with CUDA enabled", "cpu"},
+    {WY_FACT_TORCH,   WY_SEEN, "(?:Your installed torch==|The PyTorch version \\(|incompatible torch version )" VERSION},
+    {WY_FACT_TOOLKIT, WY_SEEN, "same\\s{1,9}CUDA\\s{1,9}versions\\.', '" CUDA},
     {WY_FACT_TOOLKIT, WY_SEEN, "(?:detected\\s{1,9}CUDA\\s{1,9}version\\s{1,9}\\(|Installed CUDA version )" CUDA},
     {WY_FACT_OS,      WY_SEEN, "DLL load failed|WinError|\\\\site-packages|MSC v\\.", "windows"},
-    {WY_FACT_OS,      WY_SEEN, "\\w(?<!darwin)\\.so\\b|-linux-gnu|/dist-packages/|(?<![\\w:])/home/\\w|\\blinux-(?:64|x86_64|aarch64)", "linux"},
-    {WY_FACT_OS,      WY_SEEN, "\\w\\.(?:pyd|dll)\\b|(?<!\\w)[A-Za-z]:\\\\|\\bwin-(?:64|amd64)", "windows"},
+    {WY_FACT_OS,      WY_SEEN, "\\w(?<!darwin)\\.so\\b|-linux-gnu|/dist-packages/|(?<![\\w:])/home/\\w|/usr/bin/ld\\b|\\blinux-(?:64|x86_64|aarch64)", "linux"},
+    {WY_FACT_OS,      WY_SEEN, "\\w\\.(?:pyd|dll)\\b|(?<!\\w)[A-Za-z]:(?:\\\\|/(?!/)\\w)|/Lib/site-packages|\\bwin-(?:64|amd64)", "windows"},
     {WY_FACT_OS,      WY_SEEN, "\\.dylib\\b|-darwin\\.so|\\bosx-(?:arm)?64", "macos"},
 
     /* Paths. torch keeps what it compiles on demand in a folder such as py39_cu118. */
@@ -88,6 +92,7 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")(?:(?: \\(| ?\\+ ?| (?:built )?with )cu(?:da ?)?|[ ,(_+-]{1,3}cu)(\\d\\d\\.?\\d)"},
     {WY_FACT_TORCH,   WY_SAID, "(?i)" TORCH IS "(" RELEASE ")[ (+]{1,3}(cpu)\\b(?!:)"},
     {WY_FACT_BUILD,   WY_SAID, "(?i)" TORCH "(?:[ _-]cuda(?: build)?)" IS CUDA},
+    {WY_FACT_BUILD,   WY_SAID, "(?i)" TORCH " (cu\\d{3})(?!\\w)"},
     {WY_FACT_BUILD,   WY_SAID, "(?i)" WORD "cuda" IS "(cu\\d{3})(?!\\w)"},
     {WY_FACT_PYTHON,  WY_SAID, "(?i)" WORD "c?python3?" IS PYTHON},
     {WY_FACT_PYTHON,  WY_SAID, "(?i)" WORD "python(?:" IS "(?:py|cp))?" PYTHON_TAG, "3."},
@@ -102,6 +107,7 @@ const WyFactRule wy_fact_rules[] = {
 
     {WY_FACT_TORCH,   WY_HINTED, "install .{0,200}?" TORCH "==?" VERSION},
     {WY_FACT_TORCH,   WY_HINTED, "install .{0,200}?" TORCH "==?(" RELEASE ") .{0,200}?(?:/whl/|pytorch-cuda=|--torch-backend[ =])([\\w.]{3,12})"},
+    {WY_FACT_TORCH,   WY_HINTED, "\\(from torch==" VERSION},
     {WY_FACT_PYTHON,  WY_HINTED, "(?:\\.cpython-3|\\.cp3|-cpython-3)(\\d{1,2})(?!\\d)", "3."},
     {WY_FACT_PYTHON,  WY_HINTED, "(?:/versions/|/cpython-|/Python/|bin/python|create .{0,80}python=)" PYTHON},
     {WY_FACT_OS,      WY_HINTED, "(?<![\\w:])/(?:usr|opt|root|mnt|workspace)/\\w", "linux"},
@@ -127,13 +133,19 @@ const char wy_pattern_of_hearsay[] =
     "|\\(from .{1,300}?\\)|^\\((?:py)?t\\w{1,6}[\\d.]{1,8}\\)"
     "|Py(?:Torch|thon) .{1,80}\\s{1,9}\\(you\\s{1,9}have";
 
+#define PROJECT "([A-Za-z](?:\\d{0,2}[A-Za-z]|[-_][A-Za-z]){1,60}+(?:\\d(?![.\\d]))?)"
+#define ANY_VERSION "(\\d{1,4}\\.\\d(?:[\\w.+]{0,80}\\w)?)"
+const char wy_pattern_of_package[] = WORD PROJECT "(?i:(?:\\s{1,9}Version)?" IS ")" ANY_VERSION;
+const char wy_pattern_of_wheel[] =
+    "(?<![\\w.-])" PROJECT "(?:==|-(?=[\\w.+]{1,90}(?:-(?:cp3|py3|\\d)|\\.tar\\.gz)|[\\w.]{1,30}\\+))" ANY_VERSION;
+
 #define BRAND "(?i:nvidia|geforce|tesla|quadro) "
 #define CONSUMER "(?i:(?:[RG]TX[ -]?(?:PRO )?A?|MX ?)\\d{3,4}|(?:GTX )?TITAN (?:RTX|Xp?|V))"
 #define SERVER "(?:G?[HB][1-38]00|H20|GB10|A[18]00|A10G?|A[34]0|A[2-6][05]00|L40S?|L20|V100S?|P100|P40|K80|[TL]4)"
 #define TRIM                                                                                       \
     "(?i: ?Ti| ?Super| ?D| Laptop(?: GPU)?| Mobile| with Max-Q Design| Max-Q| Ada(?: Generation)?" \
     "| Blackwell| (?:Workstation|Server) Edition|[ -](?:PCIe|SXM\\d?|NVL|HBM\\de?|\\d{1,3}GB?))"
-#define JETSON "Jetson (?:AGX )?(?:Orin|Xavier|Thor|Nano|TX2)(?: NX| Nano)?"
+#define JETSON "(?:Jetson (?:AGX )?(?:Orin|Xavier|Thor|Nano|TX2)(?: NX| Nano)?|DGX Spark)"
 #define AMD "(?:AMD )?(?:(?:Radeon )?RX ?\\d{3,4}(?: ?XTX?| GRE)?|(?:Instinct )?MI\\d{3}[AX]?)"
 #define MODEL "[1-5]0[5-9]0"
 const char wy_pattern_of_gpu[] =
@@ -148,7 +160,7 @@ const char wy_pattern_of_gpu[] =
 
 #define CAPABILITY "(?:sm_\\d{2,3}|\\d{1,2}\\.\\d)"
 const char wy_pattern_of_capability[] =
-    "(?i)(?:with CUDA capability|compute[ _]cap(?:ability)?[ :=]{1,30}(?!of)|gpu\\.compute_capability:"
+    "(?i)(?:with CUDA capability|is of (?:cuda|compute) capability(?: \\(CC\\))?|compute[ _]cap(?:ability)?[ :=]{1,30}(?!of)|gpu\\.compute_capability:"
     "|" WORD "gpu[ :=]{1,30}(?=sm_))"
     " {0,40}(" CAPABILITY "(?:;" CAPABILITY "){0,15})(?! or|\\+|\\d)";
 

@@ -37,6 +37,9 @@ extern const WyFactRule wy_fact_rules[];
 extern const char wy_pattern_of_files[];
 /* Versions that are wanted, gone or another machine's. What is said or listed is read without. */
 extern const char wy_pattern_of_hearsay[];
+/* A project and its version, in a list or prose; and in a wheel's name or a requirement. */
+extern const char wy_pattern_of_package[];
+extern const char wy_pattern_of_wheel[];
 /* A GPU's name; group 2 is its compute capability, if that follows. */
 extern const char wy_pattern_of_gpu[];
 /* A compute capability, or several between semicolons. */

@@ -9,7 +9,8 @@
 static GRegex *compile(const char *pattern)
 {
     static GHashTable *cache;
-    return wy_regex_cached(&cache, pattern, G_REGEX_MULTILINE | G_REGEX_OPTIMIZE);
+    return wy_regex_cached(&cache, pattern,
+                           G_REGEX_MULTILINE | G_REGEX_OPTIMIZE | G_REGEX_DUPNAMES);
 }
 
 static GMatchInfo *search(const char *clean, const char *pattern)
@@ -19,15 +20,20 @@ static GMatchInfo *search(const char *clean, const char *pattern)
     return match;
 }
 
-static WyHit *hit_new(const GMatchInfo *match)
+static WyHit *hit_new(const GMatchInfo *match, const GPtrArray *names)
 {
     int start = 0, end = 0;
     g_match_info_fetch_pos(match, 0, &start, &end);
     const char *text = g_match_info_get_string(match);
     WyHit *hit = g_new(WyHit, 1);
-    *hit = (WyHit){text + start, text + end, wy_strings_new()};
+    *hit = (WyHit){text + start, text + end, wy_strings_new(), wy_map_new()};
     for (int i = 0; i < g_match_info_get_match_count(match); i++)
         g_ptr_array_add(hit->groups, g_match_info_fetch(match, i));
+    WY_EACH (const char, name, names) {
+        g_autofree char *group = g_match_info_fetch_named(match, name);
+        if (group && *group)
+            wy_map_set(hit->named, name, group);
+    }
     return hit;
 }
 
@@ -35,6 +41,7 @@ static void hit_free(void *pointer)
 {
     WyHit *hit = pointer;
     g_ptr_array_unref(hit->groups);
+    g_hash_table_unref(hit->named);
     g_free(hit);
 }
 
@@ -46,12 +53,18 @@ const char *wy_hit_group(const WyHit *hit, guint index)
 
 GPtrArray *wy_paste_find(const char *clean, const char *pattern)
 {
+    return wy_paste_find_up_to(clean, pattern, MAX_HITS);
+}
+
+GPtrArray *wy_paste_find_up_to(const char *clean, const char *pattern, guint limit)
+{
+    g_autoptr(GPtrArray) names = wy_capture_all("\\(\\?<(\\w+)>", pattern);
     GPtrArray *hits = g_ptr_array_new_with_free_func(hit_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GMatchInfo) match = search(clean, pattern);
-    for (; hits->len < MAX_HITS && g_match_info_matches(match); g_match_info_next(match, NULL))
+    for (; hits->len < limit && g_match_info_matches(match); g_match_info_next(match, NULL))
         if (g_hash_table_add(seen, g_match_info_fetch(match, 0)))
-            g_ptr_array_add(hits, hit_new(match));
+            g_ptr_array_add(hits, hit_new(match, names));
     return hits;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 /*
- * The line of a failed command's output that says most, with its meaning if that is known: an error
- * from data/signatures.yaml, else the first compiler or linker error, else the last exception.
- * It takes time linear in the size of the output.
+ * The line of a failed command's output that says most, with its meaning if that is known: the
+ * gravest error by `doctor`'s rules, else the last exception. It takes time linear in the size of
+ * the output.
  */
 char *wy_failure_explain(const char *output);

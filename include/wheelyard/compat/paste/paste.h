@@ -21,13 +21,16 @@ char *wy_paste_clean(const char *text, size_t size, GError **error);
 /* Only what the text says: the stack may be empty, and its torch may lack a patch number. */
 WyStack *wy_paste_read(const char *clean);
 
-/* The installed version of a package, with its local label; NULL if the text gives none. */
-char *wy_paste_version_of(const char *clean, const char *package);
+/* These map a project's normalised name to a version, with its label: as it is installed, */
+GHashTable *wy_paste_packages(const char *clean);
+/* and as a wheel's name or an install command gives it. Two versions of one project give "". */
+GHashTable *wy_paste_wheels(const char *clean);
 
 /* Where a pattern matched. */
 typedef struct {
     const char *start, *end;
     GPtrArray *groups; /* from 0, with "" for one that took no part */
+    GHashTable *named; /* the (?<name>...) groups that are not empty */
 } WyHit;
 
 const char *wy_hit_group(const WyHit *hit, guint index);
@@ -37,6 +40,8 @@ const char *wy_hit_group(const WyHit *hit, guint index);
  * pattern must bound each repeat after which it can still fail.
  */
 GPtrArray *wy_paste_find(const char *clean, const char *pattern);
+/* The same with a limit of the caller's. */
+GPtrArray *wy_paste_find_up_to(const char *clean, const char *pattern, guint limit);
 bool wy_paste_has(const char *clean, const char *pattern);
 /* The first group of the first hit, or of the last one; NULL if there is none. */
 char *wy_paste_first(const char *clean, const char *pattern);
