@@ -3,6 +3,7 @@
 import http.server
 import json
 import os
+import re
 import ssl
 import threading
 from pathlib import Path
@@ -47,7 +48,8 @@ def test_it_publishes_the_example(installed, tmp_path):
     done = on_old_system(installed, tmp_path, *argv, bind=bind, **variables)
     (cell,) = json.loads(done.stdout)["cells"]
     assert cell["state"] == "published" and "manylinux_2_2" in cell["wheel"]
-    assert any((ITS_CACHE / "ccache").rglob("*R")), "ccache kept no result"
+    ccache = [installed / "libexec/wheelyard/ccache", "--dir", ITS_CACHE / "ccache"]
+    assert re.search(r"files_in_cache\s[1-9]", run(*ccache, "--print-stats").stdout)
 
 
 def snapshot_of(installed, folder, source, **options):
