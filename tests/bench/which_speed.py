@@ -3,6 +3,9 @@
 Run it from the checkout as `PYTHONPATH=tests python3 tests/bench/which_speed.py`. The catalog is
 one project: 50 versions, each for 20 builds of torch and 10 tags. Every wheel has the real manifest
 of torchvision 0.28.0, renamed. Every other version has no torch pin.
+
+It also times `which` on the public sources with a warm cache, probing an environment. The sources
+are loopback copies, with 5,760 wheels of flash-attn in 60 releases. `--public` times only that.
 """
 
 import hashlib
@@ -11,12 +14,16 @@ import os
 import sqlite3
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 
 from support.farm import serving
+from support.mirror import dao_names, mirror_of_sources, wheel_named
 from support.programs import BUILD, CACHE, TORCH, make_environment, run, wheelyard, wheelyard_json
+from support.wheels import download
 
 TAGS = [
     f"cp3{n}-cp3{n}-manylinux_2_28_{cpu}" for n in range(10, 15) for cpu in ("x86_64", "aarch64")
@@ -29,8 +36,8 @@ QUESTIONS = {
 }
 
 
-def median_seconds(argv, runs):
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+def median_seconds(argv, runs, env=os.environ):
+    env = {name: value for name, value in env.items() if name != "PYTHONDONTWRITEBYTECODE"}
     times = []
     for _ in range(runs + 1):
         start = time.perf_counter()
@@ -75,14 +82,46 @@ def fill_catalog(folder):
     print(f"{50 * len(torches) * len(TAGS)} wheels, with manifests of {len(text) // 1024} KiB")
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    folder = Path(scratch)
+def time_catalog(folder, peer):
     fill_catalog(folder)
-    python = make_environment(folder / "env", "3.12", f"torch=={TORCH}")
-    peer = median_seconds([python, "-c", "import torch"], 5)
-    print(f"import torch: {peer * 1000:.0f} ms")
     for label, stack in QUESTIONS.items():
         argv = ["which", "demo", *stack, "--state", folder / "state"]
         assert (wheelyard_json(*argv, status=None)["match"] is not None) == (label == "a hit")
-        own = median_seconds([BUILD / "wheelyard", *argv], 15)
-        print(f"{label}: {own * 1000:.0f} ms, {peer / own:.0f} times faster")
+        report(label, median_seconds([BUILD / "wheelyard", *argv], 15), peer)
+
+
+def time_public(folder, python, peer):
+    """The wheel that fits has the binaries of torchvision 0.28.0."""
+    with zipfile.ZipFile(download("torchvision==0.28.0", python="3.12")) as archive:
+        files = {n: archive.read(n) for n in archive.namelist() if ".dist-info/" not in n}
+    name = "flash_attn-2.59+cu13torch2.13cxx11abiTRUE-cp312-cp312-linux_x86_64.whl"
+    with mirror_of_sources() as mirror:
+        for minor in range(60):
+            names = dao_names(
+                "flash_attn", f"2.{minor}", ["2.11", "2.12", "2.13"], ["cu12", "cu13"]
+            )
+            if name in names:
+                names[name] = wheel_named(name, files)
+            mirror.release("Dao-AILab/flash-attention", f"v2.{minor}", names)
+        env = mirror.environment(folder / "cache")
+        argv = ["which", "flash-attn", "--env", python, "--state", folder / "no-state"]
+        assert wheelyard_json(*argv, env=env)["match"]["wheel"] == name
+        mirror.requests.clear()
+        own = median_seconds([BUILD / "wheelyard", *argv], 15, env)
+        assert mirror.requests == []
+    report("a public wheel, with the probe", own, peer)
+
+
+def report(label, own, peer):
+    print(f"{label}: {own * 1000:.0f} ms, {peer / own:.1f} times faster")
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.environ["WHEELYARD_SOURCES"] = "off"
+    folder = Path(scratch)
+    python = make_environment(folder / "env", "3.12", f"torch=={TORCH}")
+    peer = median_seconds([python, "-c", "import torch"], 5)
+    print(f"import torch: {peer * 1000:.0f} ms")
+    time_public(folder, python, peer)
+    if "--public" not in sys.argv:
+        time_catalog(folder, peer)

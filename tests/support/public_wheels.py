@@ -2,7 +2,7 @@
 
 import functools
 
-from support.binaries import elf_library, fatbin_of, pe_library
+from support.binaries import c_source, elf_library, fatbin_of, pe_library
 from support.mirror import wheel_named
 from support.programs import TORCH, wheelyard_json
 
@@ -32,6 +32,24 @@ def wheel(filename, symbol=EVERY_TORCH, archs=("8.0", "9.0"), mark="", **options
         f"{package}/_C.{'pyd' if windows else 'so'}": binary(symbol, archs, windows),
     }
     return {filename: wheel_named(filename, files, **options)}
+
+
+def module_source(name, function, archs, also=(), windows=False):
+    """The C of a real extension module, whose VALUE is what a function of torch's returns."""
+    section = ".nv_fatb" if windows else ".nv_fatbin"
+    return f"""
+        #define Py_LIMITED_API 0x030A0000
+        #include <Python.h>
+        {c_source(also, [], fatbin=fatbin_of(*archs), section=section)}
+        int from_torch(void) __asm__("{function}");
+        static PyModuleDef definition = {{PyModuleDef_HEAD_INIT, "{name}"}};
+        PyMODINIT_FUNC PyInit_{name}(void)
+        {{
+            PyObject *module = PyModule_Create(&definition);
+            PyModule_AddIntConstant(module, "VALUE", from_torch());
+            return module;
+        }}
+    """
 
 
 def which(project, *options, stack=STACK, **more):

@@ -61,7 +61,8 @@ class Machine:
         if "input" not in options:
             options["stdin"] = subprocess.DEVNULL
         env = {**self.variables, **(env or {})}
-        return run(*self._command(program, argv), env=env, cwd=self.drive, timeout=900, **options)
+        options.setdefault("cwd", self.drive)
+        return run(*self._command(program, argv), env=env, timeout=900, **options)
 
     def start(self, program, *argv, env=None, **options):
         env = {**self.variables, **(env or {})}

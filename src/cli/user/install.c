@@ -212,6 +212,10 @@ static bool find_and_install(Install *install, GError **error)
                                   &install->find, error);
     if (!install->answer)
         return false;
+    for (char **gpu = install->gpus; install->answer->build && gpu && *gpu; gpu++) {
+        g_autofree char *word = wy_text_shell_word(*gpu);
+        wy_setf(&install->answer->build, "%s --gpu %s", install->answer->build, word);
+    }
     if (!install->cli->json)
         wy_cli_print_answer(install->answer);
     return !install->answer->match || install_match(install, install->answer->match, error);

@@ -3,7 +3,6 @@ core_sources += files(
   'candidate.c',
   'catalog.c',
   'dependencies.c',
-  'install_lines.c',
   'lookup.c',
   'match.c',
   'memory_catalog.c',

@@ -2,7 +2,8 @@
 
 import pytest
 import yaml
-from support.mirror import dao_names
+from support.binaries import fatbin_of, pe_library
+from support.mirror import dao_names, wheel_named
 from support.programs import ROOT, TORCH, wheelyard
 from support.public_wheels import LINUX, OLD_ABI, STABLE, STACK, UNTIL_2_12, wheel, which
 
@@ -208,6 +209,17 @@ def test_the_smallest_change_from_a_source_with_a_page_for_each_torch(mirror):
     name = f"torch_sparse-0.6.18+pt211cu130-{LINUX}"
     mirror.html_page("data.pyg.org/whl/torch-2.11.0+cu130.html", "data.pyg.org/whl", wheel(name))
     assert which("torch-sparse", status=1)["nearest"]["advice"] == "use torch 2.11.0"
+
+
+def test_pypis_windows_torch_has_no_cuda(mirror):
+    name = "sageattention-2.2.0+cu130torch2.10.0andhigher.post6-cp310-abi3-win_amd64.whl"
+    needs = {"torch_cuda.dll": ["aoti_torch_get_current_cuda_stream"]}
+    module = pe_library(needs, exports=["PyInit__C"], fatbin=fatbin_of("8.0"))
+    wheels = {name: wheel_named(name, {"sageattention/_C.pyd": module})}
+    mirror.release("woct0rdho/SageAttention", "v2.2.0-windows.post6", wheels)
+    answer = which("sageattention", "--os", "windows", status=1)
+    assert answer["nearest"]["advice"] == "use the build of torch for CUDA 13.0"
+    assert answer["build"] is None
 
 
 def test_no_change_is_promised_that_would_leave_the_gpu_without_code(mirror):
