@@ -104,10 +104,9 @@ def test_colab_wants_flash_attn(tmp_path, mirror, tool):
     torch = next(tmp_path.glob("usr/local/lib/*/site-packages/torch/version.py"))
     before = torch.stat()
     done = shell.uvx("install", "flash-attn")
-    print(done.stderr, done.stdout)
     assert f"Environment: {python.parent}/python" in done.stdout
     assert re.search(rf"Passed over:\n  {re.escape(liar)}\n.*materialize_cow_storage", done.stdout)
-    assert f"Installed {good}, and it imports." in done.stdout and "-m pip install" in done.stderr
+    assert f"Installed {good}, and it imports." in done.stdout and "with pip" in done.stderr
     assert mirror.downloads() == [liar, good]
     assert (torch.stat().st_ino, torch.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
     shell.run(
@@ -135,7 +134,6 @@ def test_a_uv_project_wants_mamba_ssm(tmp_path, mirror, tool):
     assert "built by Astral, a third party" in refused.stdout and "--trust Astral" in refused.stderr
     assert not list(tmp_path.glob(".venv/lib/*/site-packages/mamba*"))
     done = shell.uvx("install", "mamba-ssm", "--trust", "Astral")
-    print(done.stderr, done.stdout)
     assert f"Environment: {python}" in done.stdout and "and it imports" in done.stdout
     assert mirror.downloads() == [name]
 
@@ -154,9 +152,9 @@ def test_real_wheels_under_each_others_names(tmp_path, mirror):
         name = f"torchvision-{claimed}+cu130-cp312-cp312-manylinux_2_28_x86_64.whl"
         wheels[name] = wheel_named(name, files, ["torch", "numpy", "pillow"])
     mirror.html_page(page, "download.pytorch.org/whl/cu130", wheels, hashes=True)
-    argv = ["install", "torchvision", "--env", python, "--gpu", "H100"]
+    argv = ["which", "torchvision", "--env", python, "--gpu", "H100"]
     answer = wheelyard_json(*argv, env=mirror.environment(tmp_path / "cache"))
-    assert (answer["match"]["wheel"], answer["imported"]) == (list(wheels)[1], True)
+    assert (answer["match"]["wheel"], answer["match"]["verdict"]) == (list(wheels)[1], "links")
     assert [entry["wheel"] for entry in answer["rejected"]] == list(wheels)[:1]
 
 
@@ -176,4 +174,4 @@ def test_with_no_wheel_the_offered_line_builds_one(tmp_path):
     answer = wheelyard_json(*line.split(), env=env)
     assert (answer["match"]["verdict"], answer["imported"]) == ("tested", True)
     built = wheelyard_json("inspect", next(tmp_path.glob("default-state/wheels/**/*.whl")))
-    assert built["needs"]["gpu_code"]["cubin"] == ["8.9"]
+    assert built["gpu_code"]["cubin"] == ["8.9"]

@@ -12,7 +12,7 @@ RELEASES = "woct0rdho/SageAttention"
 
 
 def portable_folder(folder):
-    """An embedded Python with PyPI's Windows torch, which is labelled as ComfyUI's CUDA build is."""
+    """An embedded Python. PyPI's Windows torch has no CUDA, so it is only labelled as ComfyUI's."""
     embedded, python = folder / "python_embeded", TOOLS / "python"
     (folder / "ComfyUI/custom_nodes").mkdir(parents=True)
     (embedded / "Lib").mkdir(parents=True)

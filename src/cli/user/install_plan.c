@@ -77,8 +77,8 @@ bool wy_cli_agree(const WyMatch *match, GStrv trusted, bool yes, bool ask)
             continue;
         g_autofree char *word = wy_text_shell_word(wheel->publisher);
         g_autofree char *flag = g_strconcat("--trust ", word, NULL);
-        fprintf(stderr, "\n%s built this wheel of %s, and is not that project.\n", wheel->publisher,
-                wheel->project);
+        fprintf(stderr, "This wheel of %s was built by %s, not by the project itself.\n",
+                wheel->project, wheel->publisher);
         if (!yes && !wy_publisher_is_among(wheel->publisher, agreed))
             wy_strings_add_once(flags, flag);
     }

@@ -90,6 +90,12 @@ static GPtrArray *command_of(const WyInstallPlan *plan, const WyProbe *probe, GE
     return argv;
 }
 
+static void show_output(const WyExit *exit)
+{
+    g_autofree char *log = wy_text_redact(exit->log->str);
+    fputs(log, stderr);
+}
+
 /* Resolving. */
 
 static void add_change(WyInstallPlan *plan, const WyProbe *probe, const char *name, const char *to)
@@ -140,7 +146,7 @@ static bool ask_installer(WyInstallPlan *plan, const WyProbe *probe, GError **er
     g_autofree char *report = wy_path(scratch, "report.json");
     wy_strings_add(argv, "--dry-run");
     if (plan->installer == WY_INSTALLER_PIP)
-        wy_strings_add_all(argv, (const char *const[]){"--report", report, NULL});
+        wy_strings_add_all(argv, (const char *const[]){"--quiet", "--report", report, NULL});
     /* A quiet uv would seem to change nothing. */
     g_autoptr(GHashTable) env = wy_environment_current();
     g_hash_table_remove(env, "UV_QUIET");
@@ -150,8 +156,7 @@ static bool ask_installer(WyInstallPlan *plan, const WyProbe *probe, GError **er
     if (!exit)
         return false;
     if (!wy_exit_ok(exit)) {
-        g_autofree char *log = wy_text_redact(exit->log->str);
-        fputs(log, stderr);
+        show_output(exit);
         return wy_fail(error, WY_ERROR_FAILED,
                        "%s cannot meet the requirements, for the reason above; nothing was changed",
                        name);
@@ -200,17 +205,26 @@ static void on_signal(int number)
     signal(number, on_signal);
 }
 
-static bool run(const GPtrArray *argv, GError **error)
+/* A quiet pip still warns, and it would list every package of torch's as already satisfied. */
+static bool run(WyInstaller installer, GPtrArray *argv, GError **error)
 {
-    g_autofree char *output = wy_command_output(&(WyCommand){argv, .echo = true}, error);
-    return output;
+    if (installer == WY_INSTALLER_PIP)
+        wy_strings_add(argv, "--quiet");
+    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv}, error);
+    if (!exit)
+        return false;
+    if (installer == WY_INSTALLER_PIP || !wy_exit_ok(exit))
+        show_output(exit);
+    g_autofree char *how = wy_exit_describe(exit);
+    return wy_exit_ok(exit) ||
+           wy_fail(error, WY_ERROR_FAILED, "%s %s", installer_names[installer], how);
 }
 
 /* Wheels for different stacks may share a version, and pip then keeps the one that is installed. */
 static bool run_installer(const WyInstallPlan *plan, const WyProbe *probe, GError **error)
 {
     g_autoptr(GPtrArray) argv = command_of(plan, probe, error);
-    if (!argv || !run(argv, error))
+    if (!argv || !run(plan->installer, argv, error))
         return false;
     bool replaces = false;
     WY_EACH (const WyPlannedWheel, wheel, plan->wheels)
@@ -220,7 +234,7 @@ static bool run_installer(const WyInstallPlan *plan, const WyProbe *probe, GErro
     g_autoptr(GPtrArray) again =
         wy_strings_of(probe->interpreter, "-m", "pip", "install", "--force-reinstall", "--no-deps");
     add_wheels(again, plan);
-    return run(again, error);
+    return run(plan->installer, again, error);
 }
 
 /* Returns why the import fails, or NULL. It leaves no .pyc behind. */
@@ -249,6 +263,8 @@ static bool apply(const WyInstallPlan *plan, const WyProbe *probe, WyUndo *undo,
                   GError **error)
 {
     g_autoptr(GError) failure = NULL;
+    fprintf(stderr, "Installing with %s, and trying the import\n",
+            installer_names[plan->installer]);
     if (run_installer(plan, probe, &failure) && !interrupted)
         *problem = try_import(plan, probe);
     if (interrupted) {

@@ -87,7 +87,7 @@ def test_a_third_partys_wheel_needs_a_flag(mirror, user):
     mirror.release(KINGBRI, "v2.8.2", flash_attn("2.8.2"))
     before = files_of(user)
     done = install(user, status=1)
-    assert "mjun0812 built this wheel" in done.stderr and "--trust mjun0812" in done.stderr
+    assert "built by mjun0812" in done.stderr and "--trust mjun0812" in done.stderr
     assert json.loads(install(user, "--json", "--trust", "Astral", status=1).stdout)[
         "needs_consent"
     ]
@@ -96,7 +96,7 @@ def test_a_third_partys_wheel_needs_a_flag(mirror, user):
 
     install(user, "--trust", "KingBri1")
     assert user.value("flash_attn") == "2.8.2"
-    assert "mjun0812 built this wheel" in install(user, "--yes").stderr
+    assert "built by mjun0812" in install(user, "--yes").stderr
     assert user.value("flash_attn") == "2.8.3"
 
 

@@ -34,9 +34,10 @@ bool wy_install_has_pip(const WyProbe *probe);
 bool wy_install_resolve(WyInstallPlan *plan, const WyProbe *probe, GError **error);
 
 /*
- * Carries out a resolved plan, showing the installer's output on standard error. If the installer
- * fails or is interrupted, that is an error. If an import fails, `problem` is set to the reason.
- * Either way every file that was added is removed, and every file that was replaced is put back.
+ * Carries out a resolved plan, showing the installer's complaints on standard error. If the
+ * installer fails or is interrupted, that is an error. If an import fails, `problem` is set to the
+ * reason. Either way every file that was added is removed, and every file that was replaced is put
+ * back.
  */
 bool wy_install_apply(const WyInstallPlan *plan, const WyProbe *probe, char **problem,
                       GError **error);
