@@ -5,7 +5,7 @@ one project: 50 versions, each for 20 builds of torch and 10 tags. Every wheel h
 of torchvision 0.28.0, renamed. Every other version has no torch pin.
 
 It also times `which` on the public sources with a warm cache, probing an environment. The sources
-are loopback copies, with 5,760 wheels of flash-attn in 60 releases. `--public` times only that.
+are loopback copies, with 5,760 wheels a project in 60 releases. `--public` times only that.
 """
 
 import hashlib
@@ -90,26 +90,36 @@ def time_catalog(folder, peer):
         report(label, median_seconds([BUILD / "wheelyard", *argv], 15), peer)
 
 
+def files_of(requirement):
+    with zipfile.ZipFile(download(requirement, python="3.12")) as archive:
+        return {n: archive.read(n) for n in archive.namelist() if ".dist-info/" not in n}
+
+
 def time_public(folder, python, peer):
-    """The wheel that fits has the binaries of torchvision 0.28.0."""
-    with zipfile.ZipFile(download("torchvision==0.28.0", python="3.12")) as archive:
-        files = {n: archive.read(n) for n in archive.namelist() if ".dist-info/" not in n}
+    """The wheels that are read have the binaries of torchvision."""
     name = "flash_attn-2.59+cu13torch2.13cxx11abiTRUE-cp312-cp312-linux_x86_64.whl"
+    older = name.replace("flash_attn", "mamba_ssm").replace("2.13", "2.12")
     with mirror_of_sources() as mirror:
         for minor in range(60):
             names = dao_names(
                 "flash_attn", f"2.{minor}", ["2.11", "2.12", "2.13"], ["cu12", "cu13"]
             )
             if name in names:
-                names[name] = wheel_named(name, files)
+                names[name] = wheel_named(name, files_of("torchvision==0.28.0"))
             mirror.release("Dao-AILab/flash-attention", f"v2.{minor}", names)
+            names = dao_names("mamba_ssm", f"2.{minor}", ["2.10", "2.11", "2.12"], ["cu12", "cu13"])
+            if older in names:
+                names[older] = wheel_named(older, files_of("torchvision==0.27.1"))
+            mirror.release("state-spaces/mamba", f"v2.{minor}", names)
         env = mirror.environment(folder / "cache")
-        argv = ["which", "flash-attn", "--env", python, "--state", folder / "no-state"]
-        assert wheelyard_json(*argv, env=env)["match"]["wheel"] == name
-        mirror.requests.clear()
-        own = median_seconds([BUILD / "wheelyard", *argv], 15, env)
-        assert mirror.requests == []
-    report("a public wheel, with the probe", own, peer)
+        for label, wanted in (("hit", "flash-attn"), ("miss by torch", "mamba-ssm")):
+            argv = ["which", wanted, "--env", python, "--state", folder / "no-state"]
+            answer = wheelyard_json(*argv, env=env, status=None)
+            assert answer["match" if label == "hit" else "nearest"]
+            mirror.requests.clear()
+            own = median_seconds([BUILD / "wheelyard", *argv], 15, env)
+            assert mirror.requests == []
+            report(f"a public {label}, with the probe", own, peer)
 
 
 def report(label, own, peer):

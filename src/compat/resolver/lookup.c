@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define MAX_DOUBTFUL 3
+
 WyLookup *wy_lookup_new(const WySourceChoice *choice, WyProfileSet *profile_set, WyQuery query,
                         const WyStack *stack, GHashTable *failed)
 {
@@ -119,6 +121,7 @@ static void try_wheel(WyLookup *lookup, const WyPublicWheel *listed)
         g_ptr_array_add(lookup->rejected, rejection);
     } else if (wy_candidate_judge(candidate, question, question->stack)) {
         candidate->flaws = wy_candidate_flaws(candidate, question) & ~WY_FLAW_PRERELEASE;
+        lookup->doubtful += !(candidate->flaws & WY_FLAW_CPU_ONLY);
         keep_the_better(lookup, g_steal_pointer(&candidate));
     } else {
         g_ptr_array_add(lookup->rejected, wy_candidate_reject(candidate));
@@ -128,13 +131,11 @@ static void try_wheel(WyLookup *lookup, const WyPublicWheel *listed)
 
 /* Trying them in turn. */
 
-/* Without the installed torch to read, a doubt about one wheel would be one about the next. */
+/* A doubt about one wheel often holds for the next, and always if there is no torch to read. */
 static bool is_settled(const WyLookup *lookup)
 {
-    const unsigned telling = WY_FLAW_CPU_ONLY | (lookup->question.stack->profile ? ~0U : 0);
-    const WyCandidate *best = lookup->best;
-    return lookup->hopeless ||
-           (best && (best->verdict->verdict >= WY_LINKS || !(best->flaws & telling)));
+    return lookup->hopeless || (lookup->best && lookup->best->verdict->verdict >= WY_LINKS) ||
+           lookup->doubtful >= (lookup->question.stack->profile ? MAX_DOUBTFUL : 1);
 }
 
 static bool may_try(const WyLookup *lookup, const WyWheelSource *source)

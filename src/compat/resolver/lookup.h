@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *rejected; /* WyRejection */
     GError *unfetched;   /* the first download that failed */
     guint skipped;       /* wheels whose names fit, and that were left untried */
+    guint doubtful;      /* wheels that may fit, and may not */
     bool hopeless;       /* torch itself cannot use the GPU or the driver */
     WyCandidate *best;
 } WyLookup;
