@@ -129,15 +129,16 @@ static void write_include(Model *model, Grid *grid)
     g_string_append(model->text, "}, ");
 }
 
+static const char *const override_archs[MOST_RULES] = {"8.0", "8.6", "8.9"};
+
 /* Override N adds the variable SETN, replaces LAST and gpu_archs, and if it is odd names a torch.
  */
 static void write_override(Model *model, int n)
 {
     g_string_append(model->text, "\n  {when: ");
     write_rule(model, model->when[n]);
-    g_string_append_printf(model->text,
-                           "build: {env: {SET%d: x, LAST: %d}, gpu_archs: 8.%d, %s}}, ", n, n, n,
-                           n % 2 ? "torch_source: patched" : "");
+    g_string_append_printf(model->text, "build: {env: {SET%d: x, LAST: %d}, gpu_archs: %s, %s}}, ",
+                           n, n, override_archs[n], n % 2 ? "torch_source: patched" : "");
 }
 
 static void write_matrix(Model *model)
@@ -195,7 +196,7 @@ static char *expected_line(const Model *model, const Cell cell)
     if (last < 0)
         g_string_append(line, " 7.5;9.0 none LAST");
     else
-        g_string_append_printf(line, " 8.%d %d LAST%s", last, last, set->str);
+        g_string_append_printf(line, " %s %d LAST%s", override_archs[last], last, set->str);
     return g_string_free(line, false);
 }
 
