@@ -232,7 +232,7 @@ def call_hook(name: str, question: dict[str, Any], *arguments: str) -> Any:
 def requires(question: dict[str, Any]) -> dict[str, Any]:
     """setuptools would run setup.py, and import torch, only to give back its setup_requires."""
     is_setuptools = backend_name().startswith("setuptools.build_meta")
-    wanted = []
+    wanted: list[str] = []
     if not is_setuptools or "setup_requires" in text_of("setup.py") + text_of("setup.cfg"):
         wanted += call_hook("get_requires_for_build_wheel", question) or []
     if question["may_add"] and is_setuptools and uses_cmake() and not shutil.which("cmake"):

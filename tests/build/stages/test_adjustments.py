@@ -4,11 +4,12 @@ import functools
 import http.server
 import json
 import re
+import shutil
 import sys
 import threading
 
 import pytest
-from support.programs import NEWER_TORCH, ROOT, run
+from support.programs import NEWER_TORCH, ROOT, find_python, make_environment, run
 
 CURIOUS_SETUP = """
 import json, os, subprocess, sys, urllib.error, urllib.request
@@ -172,3 +173,51 @@ def test_only_a_cap_that_cannot_be_met_gives_way(tmp_path, own, matrix, adjust, 
     run(sys.executable, "build.py", "unmet", "q", "a", cwd=tmp_path, env={"PYTHONPATH": "site"})
     assert json.loads((tmp_path / "a").read_text()) == taken
     assert (tmp_path / "adjustments.log").exists() == (own != taken[0])
+
+
+RENAMED_SETUP = """
+import requests
+from setuptools import setup
+from setuptools.command.build_py import build_py
+from wheel.bdist_wheel import bdist_wheel
+
+def fetching(command):
+    class Fetching(command):
+        def run(self):
+            print(command.__name__, requests.get("{url}").status_code)
+            super().run()
+    return Fetching
+
+commands = dict(bdist_wheel=fetching(bdist_wheel), build_py=fetching(build_py))
+setup(name="fork", version="1.0", py_modules=["setup"], cmdclass=commands)
+"""
+
+
+def test_python_3_7_runs_the_front_end_and_a_wheel_under_another_name_is_refused(
+    tmp_path, downloads
+):
+    try:
+        find_python("3.7")
+    except AssertionError:
+        pytest.skip("there is no Python 3.7")
+    tools = ["setuptools", "wheel", "packaging", "tomli", "importlib-metadata", "requests"]
+    python = make_environment(tmp_path / "env", "3.7", *tools)
+    source, site, own = (tmp_path / name for name in ("source", "adjust", "own"))
+    for folder in (source, site, own):
+        folder.mkdir()
+    shutil.copy(ROOT / "workers/build.py", tmp_path)
+    shutil.copy(ROOT / "workers/build_site.py", site / "sitecustomize.py")
+    (site / "settings.json").write_text(json.dumps({"gpus": [], "project": "fork"}))
+    (own / "sitecustomize.py").write_text("print('the hidden one ran')")
+    (source / "setup.py").write_text(RENAMED_SETUP.format(url=f"{downloads}/{FILES[1]}"))
+
+    def ask(action, **question):
+        (tmp_path / "q").write_text(json.dumps(question))
+        env = {"PYTHONPATH": f"{site}:{own}"}
+        said = run(python, "../build.py", action, "../q", "../a", cwd=source, env=env).stdout
+        return json.loads((tmp_path / "a").read_text()), said
+
+    answer, said = ask("wheel", folder="dist", config_settings={}, cmake=None)
+    assert answer == {"wheel": "fork-1.0-py3-none-any.whl"}
+    assert {"the hidden one ran", "bdist_wheel 404", "build_py 200"} <= {*said.splitlines()}
+    assert ask("unmet", requires=["wheel", "six"], asked=[], adjust=False)[0] == ["six", "wheel"]
