@@ -188,7 +188,7 @@ static char *advise(const WyStageContext *context, const char *reason)
         return g_strdup("Add setuptools<81 to build.requires");
     if (module)
         return g_strdup_printf("Add the package that has %s to build.requires", module);
-    if (wy_matches("(?i)error.*(c\\+\\+ ?(1[47]|2[03a])|-std=)", reason))
+    if (wy_matches("(?i)^(?!.*command ').*error.*(c\\+\\+ ?(1[47]|2[03a])|-std=)", reason))
         return g_strdup(
             context->spec->recipe.build.adjust.cxx_standard
                 ? "The C++ standard is wrong; change the package's -std with source.patches"

@@ -1,6 +1,6 @@
 """The preflight, as `plan --preflight` and before a long build."""
 
-import json
+import uuid
 
 import pytest
 from support.farm import CELL
@@ -102,12 +102,33 @@ def test_a_long_build_stops_at_a_fault_before_it_compiles(yard):
     assert "no_such_name" in cell["reason"] and cell["compiles"]["total"] == 0
 
 
-def test_the_real_build_finds_nothing_of_a_preflight_that_could_not_finish(yard):
+def test_a_preflight_that_cannot_finish_leaves_nothing_behind_and_is_not_repeated(yard):
     # The check of the object stops the preflight, and the last command ends the real build.
     after = "test -s kernel.cu.o && echo runs: $(cat runs) && false"
-    build = {"preflight": "always", "env": {"AFTER": after}}
-    yard.write(source=yard.source(PROJECT), build=build)
+    unused = {f"vendored/{uuid.uuid4()}.cu": KERNEL for _ in range(8)}
+    yard.write(source=yard.source({**PROJECT, **unused}), build={"env": {"AFTER": after}})
     [cell] = yard.build(status=1)
-    log = json.dumps(yard.run("logs")["attempts"][-1]["log"])
+    log = yard.run("logs")["attempts"][-1]["log"]
     assert "may not hold for the real build" in log and "the preflight passed" in log
-    assert r"runs: run\n" in log and cell["compiles"]["total"] == 2
+    assert "checking the syntax" not in log, "two files are quicker to compile"
+    assert "\nruns: run\n" in log and cell["compiles"]["total"] == 2
+
+    (yard.folder / "project/host.cpp").write_text("edited")
+    [cell] = yard.build(status=1)
+    assert "edited" in cell["reason"]
+    assert "== preflight" not in yard.run("logs")["attempts"][-1]["log"]
+
+
+def test_a_header_that_the_build_generates_with_its_own_program_is_no_fault(yard):
+    generate = """
+subprocess.run("cc -c gen.c && cc gen.o -o gen && ./gen > made.h", shell=True, check=True)
+extension = """
+    files = {
+        "setup.py": SETUP.replace("\nextension = ", generate),
+        "gen.c": '#include <stdio.h>\nint main(void) { return puts("#define MADE 1") < 0; }',
+        "kernel.cu": '#include "made.h"\n__global__ void f(int *x) { *x = MADE; }',
+    }
+    yard.write(source=yard.source({**PROJECT, **files}))
+    found = preflight(yard, 0)
+    assert "kernel.cu" not in found["build"]["checked"]
+    assert any("may generate headers" in note and "MADE" in note for note in found["notes"])
