@@ -11,6 +11,7 @@ import sys
 if sys.path and not sys.path[0]:
     del sys.path[0]
 
+import contextlib
 import csv
 import ctypes
 import importlib.util
@@ -62,8 +63,9 @@ def findable_libraries() -> list[str]:
     folders += ["/usr/lib", "/usr/lib64", f"/usr/lib/{platform.machine()}-linux-gnu"]
     if Path(sys.prefix, "conda-meta").is_dir():
         folders.append(os.path.join(sys.prefix, "lib"))
-    for folder in filter(os.path.isdir, folders):
-        names += [path.name for path in Path(folder).glob("*.so*")]
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            names += [name for name in os.listdir(folder) if ".so" in name]
     return sorted(set(names))
 
 
@@ -95,14 +97,21 @@ def project_of(text: str) -> str:
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", text)[0]).lower()
 
 
+def library_rows(record: str) -> list[str]:
+    """torch's RECORD has 12,000 rows, and a pattern is fast only if it starts with plain text."""
+    ends = [
+        m.end() for name in (r"\.so[.\d]*", r"\.dll") for m in re.finditer(name + '"?,', record)
+    ]
+    return [record[record.rfind("\n", 0, end) + 1 : end] for end in sorted(ends)]
+
+
 def describe_package(info: Path, installed: dict[str, Path]) -> dict[str, object]:
     """Extras that lead to nothing installed are most of all requirements, and decide nothing."""
     headers = text_of(info / "METADATA").partition("\n\n")[0]
     requires = re.findall(r"^Requires-Dist: *(.+)", headers, re.MULTILINE)
     # A requirement's URL may hold a token, and the probe is sent to the coordinator.
     requires = [re.sub(r"\s*@\s*\S+", "", r) for r in requires]
-    rows = re.findall(r"^.*\.(?:so[.\d]*|dll)\"?,.*", text_of(info / "RECORD"), re.MULTILINE)
-    paths = [f"/{row[0]}" for row in csv.reader(rows)]
+    paths = [f"/{row[0]}" for row in csv.reader(library_rows(text_of(info / "RECORD")))]
     name, _, version = info.stem.partition("-")
     return {
         "name": project_of(name),

@@ -154,9 +154,9 @@ def bench_check(scratch):
     cache = scratch / "cache"
     os.environ["WHEELYARD_CACHE"] = str(cache)
 
-    def forget_manifests(label):
+    def forget(label):
         if "first" in label:
-            shutil.rmtree(cache / "manifests", ignore_errors=True)
+            shutil.rmtree(cache, ignore_errors=True)
 
     for wheel in wheels:
         heading(wheel)
@@ -165,10 +165,11 @@ def bench_check(scratch):
             'python -c "import torch"': [python, "-c", "import torch"],
             "check, first run": check,
             "check, repeated": check,
+            "check --env, first run": [WHEELYARD, "check", wheel, "--env", python],
             "check --env, repeated": [WHEELYARD, "check", wheel, "--env", python],
             "check --all, repeated": [WHEELYARD, "check", wheel, "--all"],
         }
-        race(commands, 7, forget_manifests)
+        race(commands, 7, forget)
 
 
 def main():

@@ -62,6 +62,17 @@ static WyExitStatus check_all(WyCli *cli, const WyManifest *manifest, const WySt
     return any_links ? WY_EXIT_YES : WY_EXIT_NO;
 }
 
+typedef struct {
+    const char *path;
+    GError *error;
+} Reading;
+
+static void *read_manifest(void *context)
+{
+    Reading *reading = context;
+    return wy_manifest_read_cached(reading->path, &reading->error);
+}
+
 WyExitStatus wy_cli_check(WyCli *cli, GError **error)
 {
     gboolean all = false;
@@ -71,11 +82,16 @@ WyExitStatus wy_cli_check(WyCli *cli, GError **error)
     };
     if (!wy_cli_parse(cli, WY_CLI_STACK, options, 1, 1, error))
         return WY_EXIT_ERROR;
+
+    /* Unpacking a wheel takes about as long as asking a Python about itself. */
+    Reading reading = {wy_cli_argument(cli, 0)};
+    GThread *reader = g_thread_new("manifest", read_manifest, &reading);
     g_autoptr(WyStack) stack =
         all && !wy_cli_stack_was_given(cli) ? wy_stack_new() : wy_cli_stack(cli, error);
-    g_autoptr(WyManifest) manifest =
-        stack ? wy_manifest_read_cached(wy_cli_argument(cli, 0), error) : NULL;
-    if (!manifest)
+    g_autoptr(WyManifest) manifest = g_thread_join(reader);
+    if (reading.error)
+        g_propagate_error(stack ? error : NULL, reading.error);
+    if (!stack || !manifest)
         return WY_EXIT_ERROR;
     if (stack->probed)
         wy_environment_check_follow_rpaths(stack, NULL, manifest);

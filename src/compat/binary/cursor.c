@@ -141,11 +141,13 @@ char *wy_cursor_string(WyCursor cursor, uint64_t at)
     return g_strdup(text->str);
 }
 
-static bool has_text_at(WyCursor cursor, uint64_t at, const char *text)
+bool wy_cursor_has(WyCursor cursor, uint64_t at, const char *bytes, size_t size)
 {
-    for (; *text; text++, at++)
-        if (at >= cursor.size || wy_cursor_u8(cursor, at) != (uint8_t)*text)
+    for (size_t done = 0, length; done < size; done += length) {
+        const uint8_t *own = at + done < cursor.size ? peek(cursor, at + done, &length) : NULL;
+        if (!own || memcmp(own, bytes + done, MIN(length, size - done)) != 0)
             return false;
+    }
     return true;
 }
 
@@ -158,7 +160,7 @@ bool wy_cursor_seek(WyCursor *cursor, const char *text)
             return false;
         const uint8_t *first = memchr(bytes, *text, size);
         at += first ? (size_t)(first - bytes) : size;
-        if (first && has_text_at(*cursor, at, text)) {
+        if (first && wy_cursor_has(*cursor, at, text, strlen(text))) {
             *cursor = wy_cursor_rest(*cursor, at + strlen(text));
             return true;
         }

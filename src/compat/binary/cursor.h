@@ -40,11 +40,23 @@ uint64_t wy_cursor_u64(WyCursor cursor, uint64_t at);
 /* A copy of a C string, never NULL. All of a source's strings share WY_MAX_NAMES_BYTES. */
 char *wy_cursor_string(WyCursor cursor, uint64_t at);
 
+/* Whether these bytes are there. Running past the view's end is no failure. */
+bool wy_cursor_has(WyCursor cursor, uint64_t at, const char *bytes, size_t size);
+
 /* Moves the cursor past the next place where the text occurs. False if there is none. */
 bool wy_cursor_seek(WyCursor *cursor, const char *text);
 
 /* The readers. Each reports through the cursor. */
-void wy_elf_read(WyCursor file, WyBinary *binary);
-void wy_pe_read(WyCursor file, WyBinary *binary);
+void wy_elf_read(WyCursor file, unsigned parts, WyBinary *binary);
+void wy_pe_read(WyCursor file, unsigned parts, WyBinary *binary);
 void wy_fatbin_read(WyCursor section, WyGpuCode *code);
 void wy_assertions_read(WyCursor constants, GPtrArray *places);
+
+/* The GNU hash table, by which the loader finds one symbol without reading the others. */
+typedef struct {
+    WyCursor table, symbols, strings;
+} WyElfHash;
+
+/* False if the file is not ELF, or has no such table. */
+bool wy_elf_find_hash(WyCursor file, WyElfHash *hash);
+bool wy_elf_hash_has(const WyElfHash *hash, const char *symbol);

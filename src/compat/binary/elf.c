@@ -3,12 +3,15 @@
 
 #include "wheelyard/util/base/limits.h"
 
+#include <string.h>
+
 enum { SECTION_BYTES = 64, SYMBOL_BYTES = 24, RELOCATION_BYTES = 24, DYNAMIC_BYTES = 16 };
 enum {
     SHT_RELA = 4,
     SHT_DYNAMIC = 6,
     SHT_NOBITS = 8,
     SHT_DYNSYM = 11,
+    SHT_GNU_HASH = 0x6ffffff6,
     SHT_VERDEF = 0x6ffffffd,
     SHT_VERNEED = 0x6ffffffe,
     SHT_VERSYM = 0x6fffffff,
@@ -118,6 +121,13 @@ static bool *find_used(const Elf *elf, uint64_t count)
     return used;
 }
 
+/* Whether other binaries can see the symbol, be it an import or an export. */
+static bool is_public(WyCursor symbol)
+{
+    bool names_a_version = wy_cursor_u16(symbol, 6) == SHN_ABS && wy_cursor_u64(symbol, 8) == 0;
+    return wy_cursor_u8(symbol, 4) >> 4 != STB_LOCAL && !names_a_version;
+}
+
 static void read_symbols(Elf *elf)
 {
     WyCursor table = elf->symbols.data;
@@ -128,8 +138,7 @@ static void read_symbols(Elf *elf)
     for (uint64_t i = 1; i < count && wy_cursor_ok(table); i++) {
         WyCursor symbol = wy_cursor_view(table, i * SYMBOL_BYTES, SYMBOL_BYTES);
         unsigned binding = wy_cursor_u8(symbol, 4) >> 4, section = wy_cursor_u16(symbol, 6);
-        bool names_a_version = section == SHN_ABS && wy_cursor_u64(symbol, 8) == 0;
-        if (binding == STB_LOCAL || names_a_version)
+        if (!is_public(symbol))
             continue;
 
         GPtrArray *list = elf->binary->exports;
@@ -179,16 +188,26 @@ static WyCursor section_data(WyCursor file, WyCursor header)
     return wy_cursor_view(file, wy_cursor_u64(header, 24), wy_cursor_u64(header, 32));
 }
 
-static void read_sections(Elf *elf, WyCursor file)
+static WyCursor section_headers(WyCursor file)
 {
     uint64_t count = wy_cursor_u16(file, 60);
     wy_cursor_expect(file, count > 0, "its section headers were stripped");
-    WyCursor headers = wy_cursor_view(file, wy_cursor_u64(file, 40), count * SECTION_BYTES);
+    return wy_cursor_view(file, wy_cursor_u64(file, 40), count * SECTION_BYTES);
+}
+
+static WyCursor linked_header(WyCursor headers, WyCursor header)
+{
+    return section_header(headers, wy_cursor_u32(header, 40));
+}
+
+static void read_sections(Elf *elf, WyCursor file, unsigned parts)
+{
+    WyCursor headers = section_headers(file);
     WyCursor names = section_data(file, section_header(headers, wy_cursor_u16(file, 62)));
     WyCursor fatbin = wy_cursor_view(file, 0, 0), constants = fatbin;
     uint64_t relocation_bytes = 0;
 
-    for (uint64_t i = 0; i < count && wy_cursor_ok(file); i++) {
+    for (uint64_t i = 0; i < headers.size / SECTION_BYTES && wy_cursor_ok(file); i++) {
         WyCursor header = section_header(headers, i);
         uint32_t type = wy_cursor_u32(header, 4);
         g_autofree char *name = wy_cursor_string(names, wy_cursor_u32(header, 0));
@@ -199,7 +218,7 @@ static void read_sections(Elf *elf, WyCursor file)
                                              : NULL;
         if (table) {
             table->data = section_data(file, header);
-            table->strings = section_data(file, section_header(headers, wy_cursor_u32(header, 40)));
+            table->strings = section_data(file, linked_header(headers, header));
         } else if (type == SHT_VERSYM) {
             elf->symbol_versions = section_data(file, header);
         } else if (type == SHT_RELA && wy_cursor_u64(header, 8) & SHF_ALLOC) {
@@ -213,11 +232,13 @@ static void read_sections(Elf *elf, WyCursor file)
             constants = section_data(file, header);
         }
     }
-    wy_assertions_read(constants, elf->binary->assertions);
-    wy_fatbin_read(fatbin, &elf->binary->gpu_code);
+    if (parts & WY_BINARY_ASSERTIONS)
+        wy_assertions_read(constants, elf->binary->assertions);
+    if (parts & WY_BINARY_GPU_CODE)
+        wy_fatbin_read(fatbin, &elf->binary->gpu_code);
 }
 
-void wy_elf_read(WyCursor file, WyBinary *binary)
+void wy_elf_read(WyCursor file, unsigned parts, WyBinary *binary)
 {
     if (!wy_cursor_expect(file, wy_cursor_u16(file, 4) == 0x0102, "it is not 64-bit little-endian"))
         return;
@@ -233,9 +254,58 @@ void wy_elf_read(WyCursor file, WyBinary *binary)
     WyCursor none = wy_cursor_view(file, 0, 0);
     Table empty = {none, none};
     Elf elf = {binary, empty, empty, empty, empty, none, relocations, groups};
-    read_sections(&elf, file);
+    read_sections(&elf, file, parts);
     read_dynamic(&elf);
     read_version_needs(&elf);
     read_version_definitions(&elf);
-    read_symbols(&elf);
+    if (parts & WY_BINARY_SYMBOLS)
+        read_symbols(&elf);
+}
+
+bool wy_elf_find_hash(WyCursor file, WyElfHash *hash)
+{
+    if (!wy_cursor_has(file, 0, "\177ELF\2\1", 6))
+        return false;
+    WyCursor headers = section_headers(file);
+    for (uint64_t i = 0; i < headers.size / SECTION_BYTES; i++) {
+        WyCursor header = section_header(headers, i);
+        if (wy_cursor_u32(header, 4) != SHT_GNU_HASH)
+            continue;
+        WyCursor symbols = linked_header(headers, header);
+        *hash = (WyElfHash){section_data(file, header), section_data(file, symbols),
+                            section_data(file, linked_header(headers, symbols))};
+        return wy_cursor_u32(hash->table, 0) > 0 && wy_cursor_ok(file);
+    }
+    return false;
+}
+
+static bool is_export_named(const WyElfHash *hash, uint64_t index, const char *name)
+{
+    WyCursor symbol = wy_cursor_view(hash->symbols, index * SYMBOL_BYTES, SYMBOL_BYTES);
+    return wy_cursor_u16(symbol, 6) != SHN_UNDEF && is_public(symbol) &&
+           wy_cursor_has(hash->strings, wy_cursor_u32(symbol, 0), name, strlen(name) + 1);
+}
+
+/* After a header and a Bloom filter come the buckets, then each symbol's hash and an end bit. */
+bool wy_elf_hash_has(const WyElfHash *hash, const char *symbol)
+{
+    uint32_t code = 5381;
+    for (const char *at = symbol; *at; at++)
+        code = code * 33 + (uint8_t)*at;
+    WyCursor table = hash->table;
+    uint64_t bucket_count = wy_cursor_u32(table, 0), first = wy_cursor_u32(table, 4);
+    if (bucket_count == 0)
+        return false;
+    WyCursor buckets = wy_cursor_rest(table, 16 + 8 * (uint64_t)wy_cursor_u32(table, 8));
+    WyCursor chains = wy_cursor_rest(buckets, 4 * bucket_count);
+
+    uint64_t index = wy_cursor_u32(buckets, 4 * (code % bucket_count));
+    for (; index > 0 && index >= first && wy_cursor_ok(table); index++) {
+        uint32_t link = wy_cursor_u32(chains, 4 * (index - first));
+        if ((link | 1) == (code | 1) && is_export_named(hash, index, symbol))
+            return true;
+        if (link & 1)
+            break;
+    }
+    return false;
 }

@@ -3,6 +3,7 @@ core_sources += files(
   'binary.c',
   'cursor.c',
   'elf.c',
+  'export_table.c',
   'fatbin.c',
   'pe.c',
   'read.c',

@@ -140,7 +140,7 @@ static void read_exports(Pe *pe)
     }
 }
 
-static void read_sections(Pe *pe, WyCursor headers, unsigned count)
+static void read_sections(Pe *pe, WyCursor headers, unsigned count, unsigned parts)
 {
     if (!wy_cursor_expect(headers, count <= MAX_SECTIONS, "it has too many sections"))
         return;
@@ -153,15 +153,15 @@ static void read_sections(Pe *pe, WyCursor headers, unsigned count)
             wy_cursor_view(pe->file, wy_cursor_u32(header, 20), wy_cursor_u32(header, 16));
 
         uint64_t name = GUINT64_TO_LE(wy_cursor_u64(header, 0));
-        if (memcmp(&name, ".nv_fatb", sizeof name) == 0)
+        if (parts & WY_BINARY_GPU_CODE && memcmp(&name, ".nv_fatb", sizeof name) == 0)
             wy_fatbin_read(section->data, &pe->binary->gpu_code);
-        else if (memcmp(&name, ".rdata\0", sizeof name) == 0)
+        else if (parts & WY_BINARY_ASSERTIONS && memcmp(&name, ".rdata\0", sizeof name) == 0)
             constants = section->data;
     }
     wy_assertions_read(constants, pe->binary->assertions);
 }
 
-void wy_pe_read(WyCursor file, WyBinary *binary)
+void wy_pe_read(WyCursor file, unsigned parts, WyBinary *binary)
 {
     WyCursor header = wy_cursor_rest(file, wy_cursor_u32(file, 0x3c));
     if (!wy_cursor_expect(file, wy_cursor_u32(header, 0) == 0x4550, "it has no PE header"))
@@ -176,8 +176,9 @@ void wy_pe_read(WyCursor file, WyBinary *binary)
     WyCursor optional = wy_cursor_view(header, 24, wy_cursor_u16(header, 20));
     Pe pe = {.binary = binary, .file = file, .wide = wy_cursor_u16(optional, 0) == PE32_PLUS};
     pe.directories = wy_cursor_rest(optional, pe.wide ? 112 : 96);
-    read_sections(&pe, wy_cursor_rest(header, 24 + optional.size), wy_cursor_u16(header, 6));
+    read_sections(&pe, wy_cursor_rest(header, 24 + optional.size), wy_cursor_u16(header, 6), parts);
     for (size_t i = 0; i < G_N_ELEMENTS(import_tables); i++)
         read_imports(&pe, &import_tables[i]);
-    read_exports(&pe);
+    if (parts & WY_BINARY_SYMBOLS)
+        read_exports(&pe);
 }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define ALL_PARTS (WY_BINARY_SYMBOLS | WY_BINARY_GPU_CODE | WY_BINARY_ASSERTIONS)
+
 bool wy_binary_is_library_name(const char *path)
 {
     return wy_matches("(?i)\\.(so(\\.\\d+)*|pyd|dll)$", path);
@@ -23,7 +25,7 @@ bool wy_binary_recognise(const char *path, const void *start, size_t size)
            bytes[MACHINE] != AMD_GPU;
 }
 
-WyBinary *wy_binary_read(FILE *file, const char *path, GError **error)
+static WyBinary *read_parts(FILE *file, const char *path, unsigned parts, GError **error)
 {
     g_autoptr(WySource) source = wy_source_new(file);
     WyCursor whole = wy_cursor_whole(source);
@@ -32,9 +34,9 @@ WyBinary *wy_binary_read(FILE *file, const char *path, GError **error)
 
     uint32_t magic = wy_cursor_u32(whole, 0);
     if (magic == 0x464c457f)
-        wy_elf_read(whole, binary);
+        wy_elf_read(whole, parts, binary);
     else if (wy_cursor_expect(whole, (magic & 0xffff) == 0x5a4d, "it is neither ELF nor PE"))
-        wy_pe_read(whole, binary);
+        wy_pe_read(whole, parts, binary);
     if (!wy_cursor_ok(whole))
         return wy_fail_null(error, WY_ERROR_INPUT, "cannot read the binary %s: %s", path,
                             wy_source_problem(source));
@@ -45,8 +47,18 @@ WyBinary *wy_binary_read(FILE *file, const char *path, GError **error)
     return g_steal_pointer(&binary);
 }
 
-WyBinary *wy_binary_load(const char *file, const char *path, GError **error)
+WyBinary *wy_binary_read(FILE *file, const char *path, GError **error)
+{
+    return read_parts(file, path, ALL_PARTS, error);
+}
+
+WyBinary *wy_binary_load_parts(const char *file, const char *path, unsigned parts, GError **error)
 {
     g_autoptr(FILE) opened = wy_file_open(file, "rb", error);
-    return opened ? wy_binary_read(opened, path, error) : NULL;
+    return opened ? read_parts(opened, path, parts, error) : NULL;
+}
+
+WyBinary *wy_binary_load(const char *file, const char *path, GError **error)
+{
+    return wy_binary_load_parts(file, path, ALL_PARTS, error);
 }

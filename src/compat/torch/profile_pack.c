@@ -1,6 +1,7 @@
 #include "wheelyard/compat/torch/profile_pack.h"
 
 #include "profile_pack_format.h"
+#include "wheelyard/compat/binary/export_table.h"
 #include "wheelyard/util/base/limits.h"
 
 #include <string.h>
@@ -235,8 +236,31 @@ static int walk_exporter(Walk *walk, const WyProfile *profile)
     return -1;
 }
 
+static bool tables_have(const GPtrArray *tables, const char *symbol, const bool *among)
+{
+    WY_EACH (WyExportTable, table, tables)
+        if ((!among || among[table_index]) && wy_export_table_has(table, symbol))
+            return true;
+    return false;
+}
+
+static GPtrArray *tables_list_from(const GPtrArray *tables, const char *prefix)
+{
+    GPtrArray *symbols = wy_strings_new();
+    WY_EACH (WyExportTable, table, tables) {
+        const GPtrArray *all = wy_export_table_list(table);
+        WY_EACH (const char, symbol, all)
+            if (g_str_has_prefix(symbol, prefix))
+                wy_strings_add(symbols, symbol);
+    }
+    wy_strings_sort(symbols);
+    return symbols;
+}
+
 bool wy_profile_exports(const WyProfile *profile, const char *symbol, const bool *among)
 {
+    if (profile->export_tables)
+        return tables_have(profile->export_tables, symbol, among);
     Walk walk = walk_near(profile->pack, symbol);
     if (!walk_to(&walk, symbol) || !g_str_equal(walk.symbol, symbol))
         return false;
@@ -248,6 +272,8 @@ bool wy_profile_exports(const WyProfile *profile, const char *symbol, const bool
 
 GPtrArray *wy_profile_exports_from(const WyProfile *profile, const char *prefix)
 {
+    if (profile->export_tables)
+        return tables_list_from(profile->export_tables, prefix);
     GPtrArray *symbols = wy_strings_new();
     Walk walk = walk_near(profile->pack, prefix);
     for (bool more = walk_to(&walk, prefix); more && g_str_has_prefix(walk.symbol, prefix);
@@ -260,7 +286,11 @@ GPtrArray *wy_profile_exports_from(const WyProfile *profile, const char *prefix)
 WyProfileBuilder *wy_profile_pack_extract(const WyProfile *profile)
 {
     WyProfileBuilder *builder = wy_profile_builder_of(wy_record_copy(&wy_profile_type, profile));
-
+    if (profile->export_tables) {
+        WY_EACH (WyExportTable, table, profile->export_tables)
+            wy_strings_extend(builder->exports->pdata[table_index], wy_export_table_list(table));
+        return builder;
+    }
     for (Walk walk = walk_near(profile->pack, ""); walk_next(&walk);)
         for (int library; (library = walk_exporter(&walk, profile)) >= 0;)
             wy_strings_add(builder->exports->pdata[library], walk.symbol);

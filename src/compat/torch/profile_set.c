@@ -1,5 +1,6 @@
 #include "wheelyard/compat/torch/profile_set.h"
 
+#include "wheelyard/compat/binary/export_table.h"
 #include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
@@ -74,9 +75,17 @@ bool wy_atlas_exports(const char *symbol, const char *os)
 
 struct WyProfileSet {
     char *folder;
-    GHashTable *packs;   /* by path */
-    GPtrArray *profiles; /* owned by the atlas and the packs */
+    GHashTable *packs;     /* by path */
+    GHashTable *installed; /* WyProfile, by its site and fingerprint */
+    GPtrArray *profiles;   /* owned by the atlas and those two */
 };
+
+static void installed_free(void *pointer)
+{
+    WyProfile *profile = pointer;
+    g_ptr_array_unref(profile->export_tables);
+    wy_profile_free(profile);
+}
 
 WyProfileSet *wy_profile_set_open(const char *folder)
 {
@@ -84,6 +93,7 @@ WyProfileSet *wy_profile_set_open(const char *folder)
     profile_set->folder = g_strdup(folder);
     profile_set->packs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_profile_pack_free);
+    profile_set->installed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, installed_free);
     return profile_set;
 }
 
@@ -91,6 +101,7 @@ void wy_profile_set_free(WyProfileSet *profile_set)
 {
     g_clear_pointer(&profile_set->profiles, g_ptr_array_unref);
     g_hash_table_unref(profile_set->packs);
+    g_hash_table_unref(profile_set->installed);
     g_free(profile_set->folder);
     g_free(profile_set);
 }
@@ -125,29 +136,19 @@ const GPtrArray *wy_profile_set_profiles(WyProfileSet *profile_set)
     return profile_set->profiles;
 }
 
-static char *pack_path(const char *folder, const char *key)
-{
-    g_autofree char *name = g_strconcat(key, PACK_SUFFIX, NULL);
-    return wy_path(folder, name);
-}
-
 char *wy_profile_set_path(const WyProfileSet *profile_set, const char *key)
 {
-    return pack_path(profile_set->folder, key);
-}
-
-static bool write_alone(const char *path, WyProfileBuilder *builder, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GPtrArray) builders = g_ptr_array_new();
-    g_ptr_array_add(builders, builder);
-    return wy_folder_make(folder, error) && wy_profile_pack_write(path, builders, false, error);
+    g_autofree char *name = g_strconcat(key, PACK_SUFFIX, NULL);
+    return wy_path(profile_set->folder, name);
 }
 
 bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GError **error)
 {
     g_autofree char *path = wy_profile_set_path(profile_set, builder->profile->key);
-    return write_alone(path, builder, error);
+    g_autoptr(GPtrArray) builders = g_ptr_array_new();
+    g_ptr_array_add(builders, builder);
+    return wy_folder_make(profile_set->folder, error) &&
+           wy_profile_pack_write(path, builders, false, error);
 }
 
 /* Adds the name, size and time of each file under a folder, down to `depth` folders below it. */
@@ -170,31 +171,48 @@ static void add_fingerprint(WyHash *hash, const char *parent, const char *relati
     }
 }
 
-/* The pack in the cache that holds the profile of an installed torch, written if need be. */
-static char *cached_pack_of(const char *site, GError **error)
+static char *fingerprint_of(const char *site)
 {
     g_autoptr(WyHash) hash = wy_hash_new();
-    wy_hash_add(hash, WY_VERSION, sizeof WY_VERSION);
+    wy_hash_add(hash, wy_data_rules_id(), strlen(wy_data_rules_id()));
     add_fingerprint(hash, site, "torch", 0);
     add_fingerprint(hash, site, "torch/lib", 0);
     add_fingerprint(hash, site, "nvidia", 2);
-    g_autofree char *fingerprint = wy_hash_hex(hash);
-    g_autofree char *cache = wy_system_cache_path("profiles");
-    g_autofree char *path = pack_path(cache, fingerprint);
-    if (!wy_file_exists(path)) {
-        g_autoptr(WyProfileBuilder) builder = wy_profile_builder_read_installed(site, error);
-        if (!builder || !write_alone(path, builder, error))
-            return NULL;
-    }
-    return g_steal_pointer(&path);
+    return wy_hash_hex(hash);
+}
+
+/* The cache saves much only where the key has to be computed, as for conda's torch. */
+static WyProfile *read_through_cache(const char *site, const char *fingerprint, GError **error)
+{
+    g_autofree char *folder = wy_system_cache_path("profiles");
+    g_autofree char *path = wy_path(folder, fingerprint);
+    g_autoptr(WyProfile) cached = wy_record_load(&wy_profile_type, path, NULL);
+    if (cached && cached->key && cached->torch)
+        return g_steal_pointer(&cached);
+    WyProfile *profile = wy_profile_read_installed(site, error);
+    if (profile && wy_folder_make(folder, NULL)) /* one that cannot be written only costs time */
+        wy_record_save(&wy_profile_type, profile, path, NULL);
+    return profile;
 }
 
 const WyProfile *wy_profile_set_add_probed(WyProfileSet *profile_set, const char *site,
                                            GError **error)
 {
-    g_autofree char *path = cached_pack_of(site, error);
+    g_autofree char *fingerprint = fingerprint_of(site);
+    g_autofree char *id = g_strconcat(fingerprint, site, NULL);
+    WyProfile *profile = g_hash_table_lookup(profile_set->installed, id);
+    if (profile || !(profile = read_through_cache(site, fingerprint, error)))
+        return profile;
+
+    profile->export_tables = g_ptr_array_new_with_free_func(wy_export_table_free);
+    WY_EACH (const WyLibrary, library, profile->libraries) {
+        g_autofree char *file = library->path ? wy_path(site, library->path) : g_strdup("");
+        g_ptr_array_add(profile->export_tables, wy_export_table_new(file));
+    }
+    g_hash_table_insert(profile_set->installed, g_steal_pointer(&id), profile);
     wy_profile_set_profiles(profile_set);
-    return path ? load_pack(profile_set, path, error) : NULL;
+    g_ptr_array_add(profile_set->profiles, profile);
+    return profile;
 }
 
 const WyProfile *wy_profile_set_named(WyProfileSet *profile_set, const char *name)

@@ -62,6 +62,15 @@ bool wy_binary_is_library_name(const char *path);
 WyBinary *wy_binary_read(FILE *file, const char *path, GError **error);
 WyBinary *wy_binary_load(const char *file, const char *path, GError **error);
 
+/* The parts that take long to read. Those that are not asked for stay empty. */
+typedef enum {
+    WY_BINARY_SYMBOLS = 1, /* its exports, and the names of an ELF file's imports */
+    WY_BINARY_GPU_CODE = 2,
+    WY_BINARY_ASSERTIONS = 4,
+} WyBinaryPart;
+
+WyBinary *wy_binary_load_parts(const char *file, const char *path, unsigned parts, GError **error);
+
 /* The name by which others need it: its soname, or else its file name; lower case for PE. */
 char *wy_binary_name(const WyBinary *binary);
 /* Whether it meets a need for this name, by its file name or by its soname. */

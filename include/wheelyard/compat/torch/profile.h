@@ -27,9 +27,10 @@ typedef struct {
     WyGpuCode gpu_code;
     GPtrArray *libraries; /* WyLibrary */
 
-    /* Where its exports are, once it is in a pack. */
+    /* Where its exports are: in a pack or, for an installed torch, in the libraries themselves. */
     WyProfilePack *pack;
     guint first_library;
+    GPtrArray *export_tables; /* a WyExportTable for each library, which the profile set owns */
 } WyProfile;
 WY_DECLARE_RECORD(WyProfile, wy_profile);
 
@@ -62,6 +63,8 @@ WyProfileBuilder *wy_profile_builder_new(const WyTorchFiles *files, GError **err
 
 /* The torch installed in a site-packages folder. It is read, never run. */
 WyProfileBuilder *wy_profile_builder_read_installed(const char *site, GError **error);
+/* The same without its exports, which takes a small part of the time. */
+WyProfile *wy_profile_read_installed(const char *site, GError **error);
 
 /* The C and C++ runtime of this machine, which the atlas holds under the name "system". */
 WyProfileBuilder *wy_profile_builder_read_system(const GPtrArray *paths, GError **error);

@@ -31,7 +31,10 @@ char *wy_profile_set_path(const WyProfileSet *profile_set, const char *key);
 /* Keeps a profile in the folder. */
 bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GError **error);
 
-/* The profile of an installed torch, valid while the set is open. It is read once, and cached. */
+/*
+ * The profile of an installed torch, valid while the set is open. Its exports are looked up in its
+ * own libraries, by one thread at a time.
+ */
 const WyProfile *wy_profile_set_add_probed(WyProfileSet *profile_set, const char *site,
                                            GError **error);
 
