@@ -10,22 +10,35 @@ static int compare_builders(const void *left, const void *right)
     const WyProfile *a = ((const WyProfileBuilder *)left)->profile,
                     *b = ((const WyProfileBuilder *)right)->profile;
     int order = strcmp(a->os, b->os);
-    return order ? order : wy_version_compare(a->torch, b->torch);
+    order = order ? order : wy_version_compare(a->torch, b->torch);
+    return order ? order : strcmp(a->cuda, b->cuda);
 }
 
-/* Writes the state folder's profiles, with the system's libraries, as one pack: a new atlas. */
-static WyExitStatus pack(WyCli *cli, const WyTorchOptions *options, GError **error)
+static WyProfileBuilder *system_libraries(const WyCli *cli, GError **error)
 {
-    g_autoptr(GPtrArray) builders = g_ptr_array_new_with_free_func(wy_profile_builder_free);
-    const GPtrArray *profiles = wy_profile_set_profiles(cli->profile_set);
-    for (guint i = wy_atlas_profiles()->len; i < profiles->len; i++)
-        g_ptr_array_add(builders, wy_profile_pack_extract(profiles->pdata[i]));
-    wy_list_sort(builders, compare_builders);
-
     g_autoptr(GPtrArray) libraries = wy_strings_new();
     for (guint i = 2; i < cli->arguments->len; i++)
         wy_strings_add(libraries, wy_cli_argument(cli, i));
-    WyProfileBuilder *system = wy_profile_builder_read_system(libraries, error);
+    return libraries->len == 0 && wy_atlas_system()
+               ? wy_profile_pack_extract(wy_atlas_system())
+               : wy_profile_builder_read_system(libraries, error);
+}
+
+/* Writes a new atlas. A profile of the state folder's replaces its namesake in the old one. */
+static WyExitStatus pack(WyCli *cli, const WyTorchOptions *options, GError **error)
+{
+    g_autoptr(GPtrArray) builders = g_ptr_array_new_with_free_func(wy_profile_builder_free);
+    g_autoptr(GPtrArray) names = wy_strings_new();
+    const GPtrArray *profiles = wy_profile_set_profiles(cli->profile_set);
+    guint first = options->with_atlas ? 0 : wy_atlas_profiles()->len;
+    for (guint i = profiles->len; i-- > first;) {
+        const WyProfile *profile = profiles->pdata[i];
+        if (wy_strings_add_once(names, profile->name))
+            g_ptr_array_add(builders, wy_profile_pack_extract(profile));
+    }
+    wy_list_sort(builders, compare_builders);
+
+    WyProfileBuilder *system = system_libraries(cli, error);
     if (!system)
         return WY_EXIT_ERROR;
     g_ptr_array_add(builders, system);
@@ -64,6 +77,10 @@ WyExitStatus wy_cli_torch(WyCli *cli, GError **error)
          "URL"},
         {"name", 0, 0, G_OPTION_ARG_STRING, &o.name, "add: what to call the profile", "NAME"},
         {"symbols", 0, 0, G_OPTION_ARG_NONE, &o.symbols, "diff: list every symbol"},
+        {"missing", 0, 0, G_OPTION_ARG_STRING, &o.missing,
+         "list: the official builds that have no profile", "pypi|all"},
+        {"with-atlas", 0, 0, G_OPTION_ARG_NONE, &o.with_atlas,
+         "pack: keep the atlas's profiles too"},
         {0},
     };
     bool parsed = wy_cli_parse(cli, WY_CLI_PLAIN, options, 1, G_MAXUINT, error);
@@ -73,5 +90,6 @@ WyExitStatus wy_cli_torch(WyCli *cli, GError **error)
     g_free(o.python);
     g_free(o.index);
     g_free(o.name);
+    g_free(o.missing);
     return status;
 }

@@ -4,8 +4,8 @@
 #include "wheelyard/cli/common/local.h"
 
 typedef struct {
-    char *cuda, *python, *os, *index, *name;
-    gboolean symbols;
+    char *cuda, *python, *os, *index, *name, *missing;
+    gboolean symbols, with_atlas;
 } WyTorchOptions;
 
 WyExitStatus wy_cli_torch_add(WyCli *cli, const WyTorchOptions *options, GError **error);

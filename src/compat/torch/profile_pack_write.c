@@ -43,18 +43,21 @@ static void put_blocks(GString *blocks, GString *index, const GArray *exports, i
 {
     g_autoptr(GString) block = g_string_new(NULL);
     const Export *all = (const Export *)(void *)exports->data;
+    size_t names = 0; /* the lists of libraries repeat, so they pack to almost nothing */
     for (guint i = 0, end = 0; i < exports->len;) {
         while (end < exports->len && g_str_equal(all[end].symbol, all[i].symbol))
             end++;
         put_string(block, all[i].symbol);
+        names += strlen(all[i].symbol);
         put_number(block, end - i, 2);
         for (; i < end; i++)
             put_number(block, all[i].library, 2);
 
-        if (block->len >= (size_t)PACK_BLOCK_BYTES || i == exports->len) {
+        if (names >= (size_t)PACK_BLOCK_BYTES || i == exports->len) {
             put_packed(blocks, index, block, level);
             put_string(index, block->str);
             g_string_truncate(block, 0);
+            names = 0;
         }
     }
 }
