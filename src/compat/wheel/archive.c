@@ -1,5 +1,6 @@
 #include "archive_private.h"
 
+#include "sink_thread.h"
 #include "wheelyard/compat/binary/binary.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/limits.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 
 #define PIECE_BYTES (256 * WY_KIB)
+#define TWO_THREADS_BYTES (4 * WY_MIB)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 
@@ -248,12 +250,22 @@ static bool scan_piece(const void *data, size_t size, void *context, GError **er
     return !scan->copy || wy_file_sink(data, size, scan->copy, error);
 }
 
+/* Inflating takes as long as hashing and copying together. */
+static bool stream_to_scan(WyArchive *archive, Scan *scan, GError **error)
+{
+    if (scan->member->size < TWO_THREADS_BYTES)
+        return stream_member(archive, scan->member, scan_piece, scan, error);
+    WySinkThread *thread = wy_sink_thread_start(scan_piece, scan);
+    bool streamed = stream_member(archive, scan->member, wy_sink_thread_feed, thread, error);
+    return wy_sink_thread_finish(thread, streamed ? error : NULL) && streamed;
+}
+
 bool wy_archive_scan_member(WyArchive *archive, const WyMember *member, GPtrArray *binaries,
                             GHashTable *hashes, GError **error)
 {
     g_autoptr(WyHash) hash = wy_hash_new();
     Scan scan = {member, hash};
-    bool streamed = stream_member(archive, member, scan_piece, &scan, error);
+    bool streamed = stream_to_scan(archive, &scan, error);
     g_autoptr(FILE) copy = scan.copy;
     if (!streamed)
         return false;

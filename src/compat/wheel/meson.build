@@ -7,6 +7,7 @@ core_sources += files(
   'manifest.c',
   'name.c',
   'needs.c',
+  'sink_thread.c',
   'stamp.c',
   'torch_profile.c',
 )
