@@ -14,8 +14,9 @@
 extern const char wy_data_url[];
 
 static const WyDataTable *const tables[] = {
-    &wy_assertions_table, &wy_cuda_table,   &wy_driver_calls_table,
-    &wy_gpus_table,       &wy_system_table, &wy_torch_table,
+    &wy_assertions_table,   &wy_cuda_table,         &wy_doctor_causes_table, &wy_doctor_facts_table,
+    &wy_doctor_rules_table, &wy_driver_calls_table, &wy_gpus_table,          &wy_sources_table,
+    &wy_system_table,       &wy_torch_table,
 };
 
 /* Trying a bundle. */

@@ -132,7 +132,9 @@ def test_add_wheel(tmp_path, extension):
     assert wheelyard_json("check", extension, "--profile", "patched")["verdict"] == "links"
 
 
-def test_added_build_serves_a_version_that_the_atlas_lacks(tmp_path, extension):
+def test_added_build_serves_a_version_that_the_atlas_lacks(tmp_path):
+    extension = tmp_path / "ext.so"
+    extension.write_bytes(elf_library({"libc10.so": [PATCHED]}))
     assert wheelyard_json("check", extension, "--torch", "2.14.9", status=1)["verdict"] == "unknown"
     wheelyard("torch", "add", torch_wheel(tmp_path, PATCHED))
     assert (

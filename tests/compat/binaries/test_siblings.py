@@ -8,7 +8,7 @@ from support.wheels import download
 CORE = "_ZN3c1019UndefinedTensorImpl10_singletonE"
 STREAM = "_ZN3c104cuda20getCurrentCUDAStreamEa"
 BLAS = "_ZN2at4cuda24getCurrentCUDABlasHandleEv"
-CORE_PE = "?_singleton@UndefinedTensorImpl@c10@@0U12@A"
+CORE_PE = "??0ParallelGuard@c10@@QEAA@_N@Z"
 OLD_SHIM, SHIM_OF_2_10 = "aoti_torch_get_dim", "torch_call_dispatcher"
 
 
