@@ -17,9 +17,8 @@ from support.programs import ROOT, wheelyard
 
 RECIPES = ROOT / "matrices"
 LEFT_OUT = ["BACKWARD", "DROPOUT", "ALIBI", "SOFTCAP", "UNEVEN_K", "LOCAL"]
-SMALLER = {
-    "flash-attn": {"NVCC_APPEND_FLAGS": " ".join(f"-DFLASHATTENTION_DISABLE_{f}" for f in LEFT_OUT)}
-}
+SWITCHES = " ".join(f"-DFLASHATTENTION_DISABLE_{feature}" for feature in LEFT_OUT)
+SMALLER = {"flash-attn": {"NVCC_APPEND_FLAGS": SWITCHES, "CPPFLAGS": SWITCHES}}
 
 
 def for_this_machine(name, options):
