@@ -17,6 +17,7 @@ struct WySearch {
     GPtrArray *places;
     WyPublisherKind publisher; /* the next whose sources are read */
     GPtrArray *near, *far;     /* WyPublicWheel */
+    GPtrArray *other_pages;    /* WyListing: those for other stacks */
     guint next_near, next_far;
     GHashTable *claims; /* those of the far wheels that were given; NULL before the first */
     WySearchReport report;
@@ -75,6 +76,7 @@ WySearch *wy_search_new(const WySourceChoice *choice, const char *project, const
                          .places = g_ptr_array_new_with_free_func(place_free),
                          .near = g_ptr_array_new_with_free_func(wy_public_wheel_free),
                          .far = g_ptr_array_new_with_free_func(wy_public_wheel_free),
+                         .other_pages = wy_record_list(&wy_listing_type),
                          .report = {.places = wy_strings_new(), .caveats = wy_strings_new()}};
     add_places(search);
     return search;
@@ -85,6 +87,7 @@ void wy_search_free(WySearch *search)
     g_ptr_array_unref(search->places);
     g_ptr_array_unref(search->near);
     g_ptr_array_unref(search->far);
+    g_ptr_array_unref(search->other_pages);
     g_clear_pointer(&search->claims, g_hash_table_unref);
     g_ptr_array_unref(search->report.places);
     g_ptr_array_unref(search->report.caveats);
@@ -160,11 +163,12 @@ static void read_other_pages(WySearch *search, const Place *place, const GPtrArr
             continue;
         request.torch = build->torch;
         request.cuda = build->cuda;
-        g_autoptr(WyListing) listing = wy_listing_get(&request, NULL);
-        if (listing)
-            wy_shortlist_add(search->far, &request, listing, place->publisher, search->wanted,
-                             true);
-        if (!listing || search->far->len > before || pages->len > MAX_OTHER_PAGES)
+        WyListing *listing = wy_listing_get(&request, NULL);
+        if (!listing)
+            return;
+        g_ptr_array_add(search->other_pages, listing);
+        wy_shortlist_add(search->far, &request, listing, place->publisher, search->wanted, true);
+        if (search->far->len > before || pages->len > MAX_OTHER_PAGES)
             return;
     }
 }

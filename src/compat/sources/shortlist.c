@@ -15,8 +15,6 @@ enum { OTHER_MACHINE = -1 };
 void wy_public_wheel_free(void *pointer)
 {
     WyPublicWheel *wheel = pointer;
-    wy_wheel_link_free(wheel->link);
-    g_free(wheel->place);
     wy_wheel_name_free(wheel->name);
     g_free(wheel->version);
     wy_claim_free(wheel->claim);
@@ -130,21 +128,53 @@ static int compare_wheels(const void *a, const void *b)
 }
 
 /* A page for one stack speaks for the wheels on it whose names say nothing. */
-static WyClaim *claim_of(const WyWheelName *name, const WyListingRequest *request,
-                         const WyWanted *wanted)
+static WyClaim *claim_of(const char *label, const WyListingRequest *request, const WyWanted *wanted)
 {
     const WyWheelSource *source = request->source;
     const char *url = wy_wheel_source_url(source);
-    const char *label = strchr(name->version, '+');
     WyClaim *claim = wy_claim_new();
     claim->torch = url && strstr(url, "{torch") ? g_strdup(request->torch) : NULL;
     claim->cuda = url && strstr(url, "{cuda}") ? g_strdup(request->cuda) : NULL;
-    if (label && !wy_label_read(label + 1, source->labels, claim))
-        wy_label_read(label + 1, wanted->labels, claim);
+    if (*label && !wy_label_read(label, source->labels, claim))
+        wy_label_read(label, wanted->labels, claim);
     return claim;
 }
 
-static WyPublicWheel *read_name(const WyWheelLink *link, const WyListingRequest *request,
+/* Thousands of names have a few dozen labels and sets of tags, so each of those is read once. */
+typedef struct {
+    const WyListingRequest *request;
+    const WyWanted *wanted;
+    GHashTable *distances; /* by the tags that end a name */
+    GHashTable *claims;    /* by label */
+} Reader;
+
+static int known_distance_of_tags(Reader *reader, const char *filename)
+{
+    const char *tags = filename + strlen(filename);
+    for (int dashes = 0; dashes < 3 && tags > filename;)
+        dashes += *--tags == '-';
+    void *distance;
+    if (!g_hash_table_lookup_extended(reader->distances, tags, NULL, &distance)) {
+        distance = GINT_TO_POINTER(distance_of_tags(tags + 1, reader->wanted->stack));
+        g_hash_table_insert(reader->distances, (char *)tags, distance);
+    }
+    return GPOINTER_TO_INT(distance);
+}
+
+static const WyClaim *known_claim(Reader *reader, const char *filename)
+{
+    const char *plus = strchr(filename, '+');
+    g_autofree char *label =
+        plus ? g_ascii_strdown(plus + 1, (gssize)strcspn(plus + 1, "-")) : g_strdup("");
+    WyClaim *claim = g_hash_table_lookup(reader->claims, label);
+    if (!claim) {
+        claim = claim_of(label, reader->request, reader->wanted);
+        g_hash_table_insert(reader->claims, g_steal_pointer(&label), claim);
+    }
+    return claim;
+}
+
+static WyPublicWheel *read_name(const WyWheelLink *link, const WyClaim *claim,
                                 const WyWanted *wanted)
 {
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(link->filename, NULL);
@@ -152,52 +182,67 @@ static WyPublicWheel *read_name(const WyWheelLink *link, const WyListingRequest 
     if (!name || !wy_version_parse(name->version, &version) ||
         (wanted->version && !wy_specifier_admits(wanted->version, name->version)))
         return NULL;
-    WyPublicWheel *wheel = g_new0(WyPublicWheel, 1);
-    wheel->source = request->source;
-    wheel->version = wy_version_public(name->version);
-    wheel->claim = claim_of(name, request, wanted);
-    wheel->distance = distance_of_claim(wheel->claim, wanted);
-    wheel->is_unwanted_prerelease = !wanted->pre && (version.pre_kind || version.dev >= 0);
+    const WyClaim copy = {g_strdup(claim->torch), claim->or_newer, g_strdup(claim->cuda),
+                          claim->string_abi};
+    WyPublicWheel *wheel = g_new(WyPublicWheel, 1);
+    *wheel = (WyPublicWheel){.link = link,
+                             .version = wy_version_public(name->version),
+                             .claim = g_memdup2(&copy, sizeof copy),
+                             .affinity = affinity_of(claim, wanted->stack),
+                             .is_unwanted_prerelease =
+                                 !wanted->pre && (version.pre_kind || version.dev >= 0)};
     wheel->name = g_steal_pointer(&name);
     return wheel;
 }
 
-/* Thousands of names have a few dozen sets of tags between them, so each set is judged once. */
-static int known_distance_of_tags(GHashTable *known, const char *filename, const WyStack *stack)
+/* Takes the wheel. Of those for one other stack, only the best is ever downloaded. */
+static void add_far(GPtrArray *shortlist, GHashTable *places, WyPublicWheel *wheel,
+                    const WyClaim *claim)
 {
-    const char *tags = filename + strlen(filename);
-    for (int dashes = 0; dashes < 3 && tags > filename;)
-        dashes += *--tags == '-';
-    void *distance;
-    if (!g_hash_table_lookup_extended(known, tags, NULL, &distance)) {
-        distance = GINT_TO_POINTER(distance_of_tags(tags + 1, stack));
-        g_hash_table_insert(known, (char *)tags, distance);
+    char *key = g_strdup_printf("%d %p", wheel->distance, (const void *)claim);
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
+    if (!place) {
+        g_ptr_array_add(shortlist, wheel);
+        g_hash_table_insert(places, key, GUINT_TO_POINTER(shortlist->len));
+        return;
     }
-    return GPOINTER_TO_INT(distance);
+    WyPublicWheel *rival = shortlist->pdata[place - 1];
+    bool wins = compare_wheels(wheel, rival) < 0;
+    shortlist->pdata[place - 1] = wins ? wheel : rival;
+    wy_public_wheel_free(wins ? rival : wheel);
+    g_free(key);
 }
 
 void wy_shortlist_add(GPtrArray *shortlist, const WyListingRequest *request,
                       const WyListing *listing, WyPublisherKind publisher, const WyWanted *wanted,
                       bool far)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) distances = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) claims =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, wy_claim_free);
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Reader reader = {request, wanted, distances, claims};
     bool is_own_page = wy_equal(request->torch, wanted->stack->torch) &&
                        wy_equal(request->cuda, wanted->stack->cuda);
     WY_EACH (const WyWheelLink, link, listing->links) {
-        int of_tags = known_distance_of_tags(known, link->filename, wanted->stack);
+        int of_tags = known_distance_of_tags(&reader, link->filename);
         if (of_tags == OTHER_MACHINE || (of_tags && !far))
             continue;
-        g_autoptr(WyPublicWheel) wheel = read_name(link, request, wanted);
-        if (!wheel || wheel->distance == OTHER_MACHINE)
+        const WyClaim *claim = known_claim(&reader, link->filename);
+        int of_claim = distance_of_claim(claim, wanted);
+        if (of_claim == OTHER_MACHINE || (is_own_page && far != (of_tags + of_claim > 0)))
             continue;
-        wheel->distance += of_tags;
-        if (is_own_page && far != (wheel->distance > 0))
+        WyPublicWheel *wheel = read_name(link, claim, wanted);
+        if (!wheel)
             continue;
-        wheel->link = wy_record_copy(&wy_wheel_link_type, link);
-        wheel->place = g_strdup(listing->place);
+        wheel->source = request->source;
+        wheel->place = listing->place;
         wheel->publisher = publisher;
-        wheel->affinity = affinity_of(wheel->claim, wanted->stack);
-        g_ptr_array_add(shortlist, g_steal_pointer(&wheel));
+        wheel->distance = of_tags + of_claim;
+        if (far)
+            add_far(shortlist, places, wheel, claim);
+        else
+            g_ptr_array_add(shortlist, wheel);
     }
     wy_list_sort(shortlist, compare_wheels);
 }
@@ -244,14 +289,15 @@ static int compare_builds(const void *a, const void *b, void *stack)
 GPtrArray *wy_torch_builds_near(const WyStack *stack)
 {
     g_autoptr(GPtrArray) all = wy_torch_build_configs();
-    g_autoptr(GHashTable) seen = wy_map_new();
     GPtrArray *builds = wy_record_list(&wy_build_config_type);
-    WY_EACH (const WyBuildConfig, config, all) {
+    const WyBuildConfig *last = NULL; /* those that differ only in their Python come in a row */
+    WY_EACH (WyBuildConfig, config, all) {
         if (!wy_equal(config->os, wy_stack_platform(stack)) ||
-            (!wy_build_config_has_cuda(config) && !wy_equal(stack->cuda, "cpu")))
+            (!wy_build_config_has_cuda(config) && !wy_equal(stack->cuda, "cpu")) ||
+            (last && wy_equal(last->torch, config->torch) && wy_equal(last->cuda, config->cuda)))
             continue;
-        if (g_hash_table_insert(seen, wy_build_config_channel(config), NULL))
-            g_ptr_array_add(builds, wy_record_copy(&wy_build_config_type, config));
+        last = config;
+        g_ptr_array_add(builds, g_steal_pointer(&all->pdata[config_index]));
     }
     g_ptr_array_sort_with_data(builds, compare_builds, (void *)stack);
     return builds;

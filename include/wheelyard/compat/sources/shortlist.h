@@ -16,10 +16,10 @@ typedef enum {
 } WyPublisherKind;
 
 typedef struct {
-    WyWheelLink *link;
+    const WyWheelLink *link; /* its listing's */
     const WyWheelSource *source;
     WyPublisherKind publisher;
-    char *place; /* its listing's */
+    const char *place; /* likewise */
     WyWheelName *name;
     char *version; /* without its label */
     WyClaim *claim;
@@ -45,7 +45,8 @@ WyWanted wy_wanted_on(const WyStack *stack, WyProfileSet *profile_set, const WyS
 
 /*
  * Adds a listing's wheels to a list of WyPublicWheel, and sorts it from the most promising: those
- * whose names fit the stack or, with `far`, those for its OS whose names do not.
+ * whose names fit the stack or, with `far`, those for its OS whose names do not. The listing
+ * outlives the list.
  */
 void wy_shortlist_add(GPtrArray *shortlist, const WyListingRequest *request,
                       const WyListing *listing, WyPublisherKind publisher, const WyWanted *wanted,
