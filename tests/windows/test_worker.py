@@ -2,12 +2,13 @@
 
 import contextlib
 import json
+import shutil
 import uuid
 
 import pytest
 from support.farm import processes_naming, wait_for
 from support.programs import TORCH
-from windows.wine import HERE, TOOLKIT, TOOLS
+from windows.wine import HERE, TOOLKIT, TOOLS, cross_compile
 
 WHEEL = f"winspec-1.0+cpu.torch{TORCH}-cp312-cp312-win_amd64.whl"
 MODULE = "winspec/_C.cp312-win_amd64.pyd"
@@ -25,6 +26,7 @@ def set_aside(path):
 
 def test_a_cell_is_built_stamped_audited_smoke_tested_and_published(published):
     assert published.outcome()["wheel"] == WHEEL
+    assert published.outcome()["compiles"] == {"total": 4, "cache_hits": 0}
     attempts = published.ask("logs")["attempts"]
     assert [a["stage"] for a in attempts] == ["snapshot", "build", "stamp", "audit", "smoke"]
     assert WHEEL.encode() in published.coordinator.request(f"/whl/cpu/torch{TORCH}/winspec/")[2]
@@ -96,25 +98,46 @@ def cuda_environment(machine, environment):
         yield environment
 
 
-def test_a_cuda_cell_gets_a_toolset_that_its_nvcc_accepts(farm, cuda_environment, tmp_path):
+@pytest.fixture
+def cl_and_headers(machine, environment):
+    """A cl that shows its arguments, and the one header of torch's that asks for C++20."""
+    folders = [machine.drive / "msvc", environment / "Lib/site-packages/torch/include"]
+    cross_compile(HERE / "standins/cl.c", folders[0] / "cl.exe")
+    (folders[1] / "ATen").mkdir(parents=True)
+    (folders[1] / "ATen/ATen.h").write_text("#if __cplusplus < 202002L\n#error old\n#endif\n")
+    yield
+    for folder in folders:
+        shutil.rmtree(folder)
+
+
+def test_a_cuda_cell_gets_a_toolset_that_its_nvcc_accepts_and_the_launcher(
+    farm, cuda_environment, cl_and_headers, tmp_path
+):
     report = farm.machine.drive / "variables.json"
-    (tmp_path / "report.bat").write_text(
-        '@python -c "import json, os; print(json.dumps(dict(os.environ)))" > C:\\variables.json\r\n'
-        "@nvcc --version\r\n"
-        "@exit /b 1\r\n"
-    )
-    with farm.worker("--python", cuda_environment, "--toolkit", TOOLKIT, SECRET="hidden"):
-        farm.submit(tmp_path, cuda="13.0", build={"before": "report.bat", "gpu_archs": ["8.0"]})
-        assert farm.outcome()["reason"].startswith("build.before failed"), farm.log()
+    build = {"before": str(HERE / "call_compilers.py"), "gpu_archs": ["9.0"]}
+    toolkit = farm.machine.drive / "msvc/toolkit"
+    (toolkit / "bin").mkdir(parents=True)
+    for name in ("include", "lib", "bin/nvcc.profile"):
+        (toolkit / name).symlink_to(TOOLKIT / name)
+    shutil.copy(TOOLKIT / "bin/nvcc.exe", toolkit / "bin")
+    with farm.worker("--python", cuda_environment, "--toolkit", toolkit, SECRET="hidden"):
+        farm.submit(tmp_path, cuda="13.0", build=build)
+        assert "the compilers were called" in farm.outcome()["reason"], farm.log()
 
     variables = json.loads(report.read_bytes())
     assert variables["VCTOOLSVERSION"] == "14.44.35207"
     assert variables["VSINSTALLDIR"].startswith("C:\\Werkzeuge für C++ & mehr\\")
     assert variables["DISTUTILS_USE_SDK"] == "1"
-    assert variables["CUDA_PATH"] == variables["CUDA_HOME"] == farm.machine.name(TOOLKIT)
+    assert variables["CUDA_PATH"] == variables["CUDA_HOME"] == farm.machine.name(toolkit)
     assert variables["TEMP"].isascii() and " " not in variables["TEMP"]
     assert not [name for name in variables if name.startswith(("SECRET", "WHEELYARD"))]
-    assert "release 13.0, V13.0.88" in farm.log()
+
+    log = farm.log()
+    assert "release 13.0, V13.0.88" in log
+    assert "given: [/c] [/std:c++20] [/IC:\\My Files\\] [host.cpp]" in log
+    assert "given: [@" in log, "a line too long for Windows goes back into a file"
+    assert "[-ccbin] [C:\\msvc\\cl.exe] [-c] [-DUSE_CUDA] [-std=c++20] [kernel.cu]" in log
+    assert "[kernel.cu] [-gencode=arch=compute_90,code=sm_90] [-MD]" in log
 
 
 def test_without_visual_studio_the_reason_says_what_to_install(farm, environment, tmp_path):

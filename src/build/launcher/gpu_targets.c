@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define REAL_CODE (WY_CODE_CUBIN | WY_CODE_LTO)
+#define ANY_CODE (REAL_CODE | WY_CODE_PTX)
 
 static const struct {
     WyCodeKind kind;
@@ -160,11 +161,11 @@ GArray *wy_gpu_targets_choose(const GArray *own, const GArray *wanted, int local
     GArray *chosen = wy_gpu_targets_new();
     for (guint i = 0; i < wanted->len; i++) {
         WyGpuTarget target = wy_gpu_target_at(wanted, i);
-        char suffix = own_suffix(own, target.number, REAL_CODE | WY_CODE_PTX);
+        char suffix = own_suffix(own, target.number, ANY_CODE);
         if (target.number < oldest || (is_specific && !suffix))
             continue;
         /* Plain PTX serves later GPUs too, so it has a suffix only if the package's must. */
-        char ptx_suffix = is_specific ? suffix : own_suffix(own, target.number, WY_CODE_PTX);
+        char ptx_suffix = own_suffix(own, target.number, is_specific ? ANY_CODE : WY_CODE_PTX);
         if (target.suffix)
             suffix = ptx_suffix = target.suffix;
         wy_gpu_targets_add(chosen, (WyGpuTarget){target.number, suffix, real});

@@ -6,7 +6,7 @@
 
 /* With main(), so that the build's own programs link too. */
 #define EMPTY_SOURCE                                                                               \
-    "#if defined __GNUC__ && !defined _WIN32\n"                                                    \
+    "#ifdef __ELF__\n"                                                                             \
     "__attribute__((weak)) int main(void) { return 0; }\n"                                         \
     "#endif\n"                                                                                     \
     "typedef int empty;\n"
@@ -28,7 +28,7 @@ static bool make_empty_object(WyStageContext *context, const WyLauncherPlan *pla
         return true;
     g_autoptr(GPtrArray) argv =
         wy_driver_of(host) == WY_DRIVER_CL
-            ? wy_strings_of(host, "/c", "/Zl", "empty.c", "/Fo" WY_LAUNCHER_EMPTY_OBJECT)
+            ? wy_strings_of(host, "/c", "/Zl", "empty.c", ("/Fo" WY_LAUNCHER_EMPTY_OBJECT))
             : wy_strings_of(host, "-c", "-fPIC", "empty.c", "-o", WY_LAUNCHER_EMPTY_OBJECT);
     g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
     const WyCommand command = {argv, env, plan->root, WY_ASK_TIMEOUT_S};

@@ -197,9 +197,9 @@ static void find_host(WyLauncherPlan *plan, GHashTable *env, const char *variabl
 
 static void find_msvc(WyLauncherPlan *plan, GHashTable *env)
 {
-    g_autofree char *cl = wy_find_program("cl", g_hash_table_lookup(env, "PATH"));
+    g_autofree char *cl = wy_find_program("cl.exe", g_hash_table_lookup(env, "PATH"));
     g_autofree char *folder = cl ? g_path_get_dirname(cl) : NULL;
-    g_autofree char *link = wy_find_program("link", folder);
+    g_autofree char *link = wy_find_program("link.exe", folder);
     if (cl)
         wy_map_set(plan->compilers, "cl", cl);
     if (link)
