@@ -20,7 +20,11 @@ causes:
   - name: torch-version-mismatch
     check: it was built for another release of torch
     wheel: true
-    fix: [{use: release}, {use: wheel}, {use: rebuild}, {use: built-torch}]
+    fix:
+      - {use: release}
+      - {use: wheel, unless: {release: known}}
+      - {use: rebuild}
+      - {use: built-torch}
   - name: torch-prerelease-build
     unless: {official: known}
     check: torch is a nightly, a container's or a source build
@@ -65,8 +69,8 @@ causes:
     check: it was imported before torch
     fix:
       - say: Put `import torch` before the import of the extension; torch loads the libraries that it needs.
-        run: ['{interpreter} -c "import torch, {module}"']
-      - unless: {module: known}
+        run: ['{interpreter} -c "import torch, {import_name}"']
+      - unless: {import_name: known}
         say: Put `import torch` before the import of the extension; torch loads the libraries that it needs.
   - name: library-not-on-path
     check: the library is installed where the loader does not look
@@ -286,7 +290,7 @@ causes:
     fix:
       - {use: reinstall-torch, when: {project: ^torch$}}
       - unless: {project: ^torch$}
-        say: Another wheel will not help. Reinstall the package that fails, with its dependencies, in a fresh environment.
+        say: Another wheel will not help. Run from outside any package's source folder, or reinstall in a fresh environment.
 
 # Shared fixes. Of the rows with one name, the first that applies counts.
 fixes:
@@ -337,7 +341,7 @@ fixes:
     run: ["{pip} --force-reinstall --no-deps --no-build-isolation --no-cache-dir {project}=={portable_release}"]
 
   - name: rebuild
-    unless: {project: '^(torch|torchvision|torchaudio|triton(-windows)?|bitsandbytes|numpy|scipy)$'}
+    unless: {project: '^(torch|torchvision|torchaudio|triton(-windows)?|bitsandbytes|numpy|scipy)$', traceback: _import_module_from_library}
     say: Build {the_package} from source on this machine, against the installed torch.{where}
     run:
       - "{force_build}"
@@ -345,6 +349,11 @@ fixes:
       - "{for_gpu}"
       - "{clean}"
       - "{pip} --force-reinstall --no-deps --no-build-isolation --no-cache-dir {rebuild_target}"
+
+  - name: rebuild
+    when: {traceback: _import_module_from_library}
+    say: Make torch compile it again, in a new folder.
+    run: [export TORCH_EXTENSIONS_DIR=torch_extensions]
 
   - name: upgrade
     when: {project: '^(xformers|bitsandbytes|vllm|torchao|deepspeed|transformers|diffusers|accelerate|peft|scipy|pandas|numba|scikit-\w+)$'}
@@ -406,6 +415,19 @@ fixes:
       - 'export CUDA_HOME=C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v{new_toolkit}'
       - "{retry}"
   - name: toolkit
+    when: {in_conda: known, toolkit_unsettled: known}
+    say: Install the toolkit of torch's own CUDA version in the conda environment, and build with it.{where}
+    run: ["{conda} -c nvidia/label/cuda-{torch_cuda}.0 cuda-toolkit", "export CUDA_HOME={conda_home}", "{retry}"]
+  - name: toolkit
+    when: {toolkit_unsettled: known}
+    unless: {os: macos}
+    say: Build with the toolkit of torch's own CUDA version, from NVIDIA's repository.{where}
+    run:
+      - export CUDA_HOME=/usr/local/cuda-{torch_cuda}
+      - sudo apt-get install -y cuda-toolkit-$(echo $CUDA_HOME | cut -d- -f2 | tr . -)
+      - export PATH=$CUDA_HOME/bin:$PATH
+      - "{retry}"
+  - name: toolkit
     when: {in_conda: known, new_toolkit: '>=12'}
     say: Install CUDA toolkit {new_toolkit} in the conda environment, and build with it.{where}
     run: ["{conda} -c conda-forge cuda-toolkit={new_toolkit}", "export CUDA_HOME={conda_home}", "{retry}"]
@@ -415,7 +437,7 @@ fixes:
     run: ["{conda} -c nvidia/label/cuda-{new_toolkit}.0 cuda-toolkit", "export CUDA_HOME={conda_home}", "{retry}"]
   - name: toolkit
     unless: {os: macos}
-    say: Build with CUDA toolkit {new_toolkit}, from NVIDIA's repository. Its major version must be that of torch.version.cuda.{where}
+    say: Build with CUDA toolkit {new_toolkit}, from NVIDIA's repository.{where}
     run:
       - sudo apt-get install -y cuda-toolkit-{new_toolkit_major}-{new_toolkit_minor}
       - export CUDA_HOME=/usr/local/cuda-{new_toolkit}

@@ -15,9 +15,11 @@ facts:
   - {name: module, in: binary, pattern: '-packages[/\\]{1,2}(?:[^/\\]{1,200}\.egg[/\\])?(\w{1,80})[/\\]'}
   - {name: module, in: binary, pattern: '(?:^|[/\\])([A-Za-z]\w{0,80})\.(?:cpython|abi3|cp3)[^/\\]*$'}
   - {name: module, in: binary, pattern: '(?:^|[/\\])(?:lib|_)?(torch(?:vision|audio|codec)|pyg|bitsandbytes|flash_attn\w{0,20}|gymtorch)[\w.]{0,30}$'}
-  - {name: module, in: named, pattern: '^([A-Za-z]\w*)'}
+  - {name: module, unless: {traceback: _import_module_from_library}, in: named, pattern: '^([A-Za-z]\w*)'}
   - {name: module, in: traceback, last: true, pattern: 'while importing ''([\w-]{1,80})'''}
-  - {name: module, in: binary, pattern: '([A-Za-z]\w{1,80})[/\\]_\w{1,80}\.[^/\\]*$'}
+  - {name: module, in: binary, pattern: '(?<![\w.-])([A-Za-z]\w{1,80})[/\\]_(?!torch)\w{1,80}\.[^/\\]*$'}
+  - {name: module, when: {binary: _torch_sox}, value: torchaudio}
+  - {name: module, when: {binary: '\.triton/cache/'}, value: triton}
   - {name: module, when: {torch_loading: known}, value: torch}
   - {name: module, when: {building: known}, value: "{building}"}
   - name: module
@@ -28,6 +30,8 @@ facts:
       |_distutils_hack|pyproject_hooks|packaging|numpy|IPython|ray|click|uv|build|nvidia|transformers
       |diffusers|accelerate)[/\\])(\w{1,80})[/\\]'
   - {name: module, in: traceback, last: true, pattern: '^[ >\d-]{0,20}(?:from|import) (?!(?:torch|os|sys|numpy|setuptools|pkg_resources)\b)([A-Za-z]\w{1,80})[\w. ,]{0,200}(?:#.{0,80})?$'}
+  - {name: module, in: traceback, last: true, pattern: '^ {0,8}File ([A-Za-z]\w{1,80})/'}
+  - {name: import_name, in: module, pattern: '^(\w+)$'}
 
   # The package that an installer was building.
   - name: building
@@ -68,7 +72,7 @@ facts:
     in: line
     pattern: &projects '(?<![A-Za-z\d])(flash[-_]attn|flash-attention|FlashAttention|(?i:sageattention|xformers
       |bitsandbytes|vllm|deepspeed|detectron2|pytorch3d|nvdiffrast|gsplat|flashinfer|nunchaku|torchao|apex
-      |mmcv|natten|kaolin|spconv|exllamav[23]|gptqmodel|auto[-_]gptq|torchcodec|tinycudann|groundingdino)
+      |mmcv|natten|kaolin|exllamav[23]|gptqmodel|auto[-_]gptq|torchcodec|tinycudann|groundingdino)
       |mamba[-_]ssm|causal[-_]conv1d|torch[-_](?:scatter|sparse|cluster|spline[-_]conv)|pyg[-_]lib
       |transformer[-_]engine|TransformerEngine|tiny-cuda-nn|MinkowskiEngine|simple[-_]knn
       |diff[-_]gaussian[-_]rasterization)(?![A-Za-z])'
@@ -76,7 +80,9 @@ facts:
   - {name: mentioned, in: traceback, last: true, pattern: *projects}
   - {name: mentioned, when: {text: 'triton[/\\]{1,2}(?:runtime|backends)|cuda_utils\.c|Triton Error'}, value: triton}
   # A list of packages mentions many that have no part in the error.
-  - {name: mentioned, unless: {text: '(?i)^(?:\[pip3\] |\[conda\] )?(?:numpy|requests|pillow)(?:==| {2})'}, pattern: *projects}
+  - {name: mentioned, unless: {text: '(?i)^(?:\[pip3\] |\[conda\] )?(?:numpy|requests|pillow)(?:==| {2})|^[\w-]{1,60} {3,60}\d.{1,200}\n[\w-]{1,60} {3,60}\d'}, pattern: *projects}
+  - {name: triton_project, when: {os: windows}, value: triton-windows}
+  - {name: triton_project, value: triton}
   - {name: the_package, value: "{project}"}
   - {name: the_package, value: the package}
   - {name: version, in: installed_version, pattern: '^([^+]+)'}
@@ -150,7 +156,7 @@ facts:
   # The interpreter, and how to install into it. An isolated build's environment is not the user's.
   - name: prefix
     last: true
-    pattern: '(?:(?<=-[IL])|(?<![^\s''"(=]))(?!\S{0,300}?(?:pip-build-env|/uv/|/\.\.|/path/to|/\.tmp))((?:/[\w.@+-]{1,80}){1,20}?)/lib(?:64)?/python3\.\d{1,2}t?/(?:site|dist)-packages'
+    pattern: '(?:(?<=-[IL])|(?<![^\s''"(=]))(?!\S{0,300}?(?:pip-build-env|/uv/|/\.\.\.|/path/to|/\.tmp))((?:/[\w.@+-]{1,80}){1,20}?)/lib(?:64)?/python3\.\d{1,2}t?/(?:site|dist)-packages'
   - name: prefix
     last: true
     pattern: '(?<!\w)(?![^\n"]{0,300}?(?:pip-build-env|[/\\]uv[/\\]|\.\.\.))([A-Za-z]:[/\\][^\n"''<>|:*?]{1,200}?)[/\\]{1,2}[Ll]ib[/\\]{1,2}site-packages'
@@ -232,7 +238,7 @@ facts:
   # The torch to change to. The program finds new_torch, new_cuda and new_index from the first three.
   - {name: wants_torch, when: {cause: torch-version|prerelease}, value: "=={built_torch}.*"}
   - {name: wants_torch, when: {cause: torch-version}, value: "=={exporting_torch}"}
-  - {name: wants_torch, unless: {cause: torch-version}, value: ">=1.13"}
+  - {name: wants_torch, unless: {cause: torch-version}, value: ">=1.13,<2.16"}
   - {name: suitable_cuda, value: "{wants_cuda},>={gpu_min_cuda},<={gpu_max_cuda},<={driver_limit}.99"}
   - {name: usual_cuda, when: {cause: build-cuda-mismatch}, value: "{toolkit}"}
   - {name: usual_cuda, when: {cuda: '>0'}, unless: {cause: driver-too-old}, value: "{cuda}"}
@@ -264,6 +270,8 @@ facts:
   - {name: new_toolkit, when: {toolkit: '<11.8'}, unless: {least_toolkit: '>11.8'}, value: "11.8"}
   - {name: new_toolkit, when: {least_toolkit: '>12.8'}, value: "{least_toolkit}"}
   - {name: new_toolkit, value: "12.8"}
+  - {name: toolkit_unsettled, unless: {cuda: known, gpu_min_cuda: '>=12.8', least_toolkit: '>=12'}, value: "yes"}
+  - {name: torch_cuda, command: '$({interpreter} -c "import torch; print(torch.version.cuda)")'}
   - {name: new_toolkit_major, in: new_toolkit, pattern: '^(\d+)'}
   - {name: new_toolkit_minor, in: new_toolkit, pattern: '\.(\d+)'}
   - {name: toolkit_home, pattern: '(/(?:usr/local|opt)/cuda[\d.-]{0,6})/'}
@@ -288,12 +296,14 @@ facts:
   - {name: target, when: {project: known}, command: '"git+{source_url}#subdirectory={source_subdir}"'}
   - {name: target, when: {project: known}, command: "git+{source_url}"}
   - {name: target, when: {text: 'setup\.py (?:install|develop|build)(?! for| did)|install (?:-\S{1,30} ){0,4}\.(?!\S)|Obtaining file:'}, command: .}
+  - {name: target, when: {project: ^apex$}, command: "git+https://github.com/NVIDIA/apex"}
   - {name: target, when: {published: known}, command: "{project}"}
-  - {name: target, when: {project: '^(transformer-engine|auto-gptq|autoawq-kernels|flashinfer)$'}, command: "{project}"}
+  - {name: target, when: {project: '^(transformer-engine|auto-gptq|autoawq-kernels)$'}, command: "{project}"}
+  - {name: target, when: {project: ^flashinfer$}, command: flashinfer-python}
   - {name: target, when: {text: '^ {0,8}Collecting |was included because'}, unless: {text: '^ {0,8}(?:Processing|Cloning) '}, command: "{building}"}
   - {name: target, unless: {text: 'pip3? install .{0,80}git\+'}, command: "{requested}"}
   - {name: target, command: .}
-  - {name: where, when: {target: '^\.$'}, value: " Run the last command in its source folder."}
+  - {name: where, when: {target: '^\.$', retry: .}, value: " Run the last command in its source folder."}
   - {name: where, value: ""}
   - {name: retry, when: {compiled_on_demand: known}, unless: {text: 'subprocess-exited|Failed building wheel|setup\.py'}, command: ""}
   - {name: retry, command: "{pip} --no-build-isolation {target}"}
@@ -309,7 +319,7 @@ facts:
   - {name: force_build, command: "export {build_switch}"}
   - {name: force_build, command: ""}
   - {name: force_cuda, when: {project: ^apex$}, command: export APEX_CPP_EXT=1}
-  - {name: force_cuda, when: {cause: extension-}, command: export FORCE_CUDA=1}
+  - {name: force_cuda, when: {cause: extension-}, unless: {project: ^(vllm|transformer-engine|flash-attn)$}, command: export FORCE_CUDA=1}
   - {name: force_cuda, command: ""}
   - {name: for_gpu, when: {project: ^tinycudann$, sm: ^87$}, command: export TCNN_CUDA_ARCHITECTURES=86}
   - {name: for_gpu, when: {project: ^tinycudann$}, command: "export TCNN_CUDA_ARCHITECTURES={sm}"}
@@ -320,7 +330,6 @@ facts:
   - {name: clean, when: {target: '^\.$'}, command: "{interpreter} setup.py clean --all"}
   - {name: clean, command: ""}
   - {name: rebuild_target, when: {project: ^transformer-engine$}, command: --no-binary transformer-engine-torch transformer-engine-torch}
-  - {name: rebuild_target, when: {project: ^apex$}, command: "git+https://github.com/NVIDIA/apex"}
   - {name: rebuild_target, when: {target: '^[\w-]+$'}, unless: {target: ^git}, command: "--no-binary {target} {target}"}
   - {name: rebuild_target, command: "{target}"}
   - name: dev_package

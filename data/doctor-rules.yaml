@@ -523,7 +523,7 @@ rules:
       - say: Upgrade it, and if it still has none, make it load that of an earlier minor version.
         when: {binary_major: '>=13'}
         run: ["{pip} --upgrade bitsandbytes", "export BNB_CUDA_VERSION={binary_major}0"]
-      - {use: upgrade}
+      - {use: upgrade, unless: {binary_major: '>=13'}}
     source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1848
   - name: bitsandbytes-on-the-cpu
     pattern: 'CUDA Setup failed despite|bitsandbytes was compiled without GPU support|libbitsandbytes_cpu\.so: (?:undefined symbol|cannot open)
@@ -937,6 +937,7 @@ rules:
     pattern: 'cannot import name ''UnencryptedCookieSessionFactoryConfig|No module named ''(?<named>nunchaku)\.(?:_C|\w{1,30})'''
     when: {text: 'pyramid|pip install nunchaku(?![\w.-])'}
     causes: not-a-wheel-mismatch
+    set: {mentioned: apex}
     meaning: the package of this name on PyPI is an unrelated project
     fix:
       - {say: Replace it with the real one., run: ["{uninstall} {published}", "wheelyard install {published} --env {interpreter}"]}
@@ -978,7 +979,7 @@ rules:
       |''(?:AttrsDescriptor|KernelMetadata|CompiledKernel|JITFunction)'' object has no attribute'
     severity: consequence
     causes: dependency-version-mismatch
-    project: triton
+    project: "{triton_project}"
     meaning: triton is of another release than the code that calls it expects
     source: https://github.com/woct0rdho/triton-windows/issues/158
   - name: triton-without-ops

@@ -75,10 +75,11 @@ static WyFix *add_fixes(GPtrArray *fixes, const GPtrArray *rows, WyFacts *facts,
         g_autoptr(WyFix) fix = limit ? fix_of(row, facts) : NULL;
         if (!fix)
             continue;
-        limit--;
         first = first ? first : wy_record_copy(&wy_fix_type, fix);
-        if (is_new(fixes, fix))
+        if (is_new(fixes, fix)) {
             g_ptr_array_add(fixes, g_steal_pointer(&fix));
+            limit--;
+        }
     }
     return first;
 }

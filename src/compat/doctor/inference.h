@@ -12,7 +12,8 @@ void wy_history_infer(WySymptom *symptom, const char *symbol, WyStringAbi stated
 
 /*
  * The CUDA build of torch that the stack's OS, Python and driver can use, and that both specifiers
- * admit. It is the nearest to the stack's torch, and then to `usual_cuda`. NULL if there is none.
+ * admit. It is the nearest to the stack's torch, and then to `usual_cuda`; without a torch, the
+ * newest for that CUDA. NULL if there is none.
  */
 WyBuildConfig *wy_torch_choose(const WyStack *stack, const char *torch, const char *cuda,
                                const char *usual_cuda);

@@ -7,11 +7,13 @@
 
 #include <stdlib.h>
 
+#define BEYOND INT64_C(10000000) /* any distance */
+
 static int64_t number_of(const char *text)
 {
     WyVersion version;
     if (!text || !wy_version_parse(text, &version))
-        return INT32_MAX; /* to which the newest is nearest */
+        return BEYOND / 4; /* to which the newest is nearest */
     return MIN(version.release[0], 99) * 10000 + MIN(version.release[1], 99) * 100 +
            MIN(version.release[2], 99);
 }
@@ -42,8 +44,9 @@ WyBuildConfig *wy_torch_choose(const WyStack *stack, const char *torch, const ch
     const WyBuildConfig *best = NULL;
     int64_t least = INT64_MAX;
     WY_EACH (const WyBuildConfig, config, configs) {
-        int64_t far = distance(own, config->torch) * 1000000 +
-                      MIN(distance(usual_cuda, config->cuda), 999999);
+        int64_t by_torch = distance(own, config->torch),
+                by_cuda = distance(usual_cuda, config->cuda);
+        int64_t far = own ? by_torch * BEYOND + by_cuda : by_cuda * BEYOND + by_torch;
         if (far < least && suits(config, stack) && wy_specifier_admits(torch, config->torch) &&
             wy_specifier_admits(cuda, config->cuda) &&
             wy_torch_was_shipped(config, NULL) == WY_SHIPPED) {

@@ -112,7 +112,7 @@ const WyFactRule wy_fact_rules[] = {
     {WY_FACT_PYTHON,  WY_HINTED, "(?:/versions/|/cpython-|/Python/|bin/python|create .{0,80}python=)" PYTHON},
     {WY_FACT_OS,      WY_HINTED, "(?<![\\w:])/(?:usr|opt|root|mnt|workspace)/\\w", "linux"},
     {WY_FACT_OS,      WY_HINTED, "(?<![\\w:])/Users/\\w", "macos"},
-    {WY_FACT_OS,      WY_HINTED, "\\w\\.exe\\b|Microsoft Visual (?:Studio|C)", "windows"},
+    {WY_FACT_OS,      WY_HINTED, "\\w\\.exe\\b|triton.windows|\\d-windows|python_embed|Microsoft Visual (?:Studio|C)", "windows"},
     {WY_FACT_GLIBC,   WY_HINTED, "-with-glibc" GLIBC},
     {WY_FACT_DRIVER,  WY_HINTED, "(?:NVIDIA|Tesla) .{1,60}, ([3-9]\\d\\d(?:\\.\\d{2,3}){1,2})(?=,|$)"},
     {0},
