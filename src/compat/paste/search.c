@@ -3,20 +3,25 @@
 
 #include "wheelyard/util/base/limits.h"
 
-#define MAX_HITS 24
+#include <string.h>
 
-/* Unlike wy_regex(), this pays for machine code, since the text may be megabytes long. */
-static GRegex *compile(const char *pattern)
+#define MAX_HITS 24
+#define LONG_TEXT_BYTES 4096
+
+/* Unlike wy_regex(), this pays for machine code if the text is long; it may be megabytes. */
+static GRegex *compile(const char *pattern, const char *text)
 {
-    static GHashTable *cache;
-    return wy_regex_cached(&cache, pattern,
-                           G_REGEX_MULTILINE | G_REGEX_OPTIMIZE | G_REGEX_DUPNAMES);
+    static GHashTable *plain, *optimised;
+    GRegexCompileFlags flags = G_REGEX_MULTILINE | G_REGEX_DUPNAMES;
+    return strnlen(text, LONG_TEXT_BYTES) < LONG_TEXT_BYTES
+               ? wy_regex_cached(&plain, pattern, flags)
+               : wy_regex_cached(&optimised, pattern, flags | G_REGEX_OPTIMIZE);
 }
 
 static GMatchInfo *search(const char *clean, const char *pattern)
 {
     GMatchInfo *match = NULL;
-    g_regex_match(compile(pattern), clean, 0, &match);
+    g_regex_match(compile(pattern, clean), clean, 0, &match);
     return match;
 }
 
@@ -70,7 +75,7 @@ GPtrArray *wy_paste_find_up_to(const char *clean, const char *pattern, guint lim
 
 bool wy_paste_has(const char *clean, const char *pattern)
 {
-    return g_regex_match(compile(pattern), clean, 0, NULL);
+    return g_regex_match(compile(pattern, clean), clean, 0, NULL);
 }
 
 char *wy_paste_first(const char *clean, const char *pattern)
@@ -90,7 +95,7 @@ char *wy_paste_last(const char *clean, const char *pattern)
 
 char *wy_paste_replace(const char *clean, const char *pattern, const char *replacement)
 {
-    char *result = g_regex_replace_literal(compile(pattern), clean, -1, 0, replacement, 0, NULL);
+    char *result = g_regex_replace_literal(compile(pattern, clean), clean, -1, 0, replacement, 0, NULL);
     return result ? result : g_strdup(clean);
 }
 
