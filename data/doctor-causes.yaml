@@ -294,11 +294,25 @@ causes:
 
 # Shared fixes. Of the rows with one name, the first that applies counts.
 fixes:
+  - &nearest-wheel
+    name: wheel
+    when: {wheel_python: '=={python_minor}'}
+    say: No wheel of {project} is listed for this stack. {publisher} has one for torch {wheel_torch} and CUDA {wheel_cuda}.
+    run:
+      - "{pip} --force-reinstall torch=={wheel_torch} {wheel_vision} --index-url {wheel_index}"
+      - wheelyard install {project} --env {interpreter}
+  - &named-wheel
+    name: wheel
+    unless: {wheel_torch: known}
+    say: "{publisher} has {public_wheel}. This checks that its binaries fit, and installs it."
+    run: ["wheelyard install {project} --env {interpreter}"]
   - name: wheel
     when: {published: known}
     unless: {os: macos}
     say: Install the wheel of {project} that fits. If none does, this names the nearest torch that has one.
     run: ["wheelyard install {project} --env {interpreter}"]
+  - {<<: *nearest-wheel, name: wheel-not-build}
+  - {<<: *named-wheel, name: wheel-not-build}
   - name: wheel-not-build
     when: {published: known}
     unless: {os: macos, project: '^(deepspeed|torchvision|torchaudio)$'}

@@ -15,7 +15,7 @@ facts:
   - {name: module, in: binary, pattern: '-packages[/\\]{1,2}(?:[^/\\]{1,200}\.egg[/\\])?(\w{1,80})[/\\]'}
   - {name: module, in: binary, pattern: '(?:^|[/\\])([A-Za-z]\w{0,80})\.(?:cpython|abi3|cp3)[^/\\]*$'}
   - {name: module, in: binary, pattern: '(?:^|[/\\])(?:lib|_)?(torch(?:vision|audio|codec)|pyg|bitsandbytes|flash_attn\w{0,20}|gymtorch)[\w.]{0,30}$'}
-  - {name: module, unless: {traceback: _import_module_from_library}, in: named, pattern: '^([A-Za-z]\w*)'}
+  - {name: module, unless: {traceback: _import_module_from_library}, in: named, pattern: '^(?!pip$)([A-Za-z]\w*)'}
   - {name: module, in: traceback, last: true, pattern: 'while importing ''([\w-]{1,80})'''}
   - {name: module, in: binary, pattern: '(?<![\w.-])([A-Za-z]\w{1,80})[/\\]_(?!torch)\w{1,80}\.[^/\\]*$'}
   - {name: module, when: {binary: _torch_sox}, value: torchaudio}
@@ -35,7 +35,7 @@ facts:
 
   # The package that an installer was building.
   - name: building
-    pattern: '(?|Failed (?:building (?:wheel|editable) for|to (?:download and )?build:?(?! installable| wheel))
+    pattern: '(?|Failed (?:building (?:wheel|editable) for|to (?:download and )?build:?(?! installable| wheel| JIT))
       |Could not build wheels for|Building (?:wheel|editable) for(?=.{1,120}(?:error|did not run))
       |Running setup\.py (?:install|develop) for|likely indicates that) ''?([A-Za-z][\w.-]{0,80}\w)'
   - {name: building, last: true, pattern: 'pip-(?:install|wheel)-\w{1,12}[/\\]{1,2}([A-Za-z][A-Za-z\d-]{1,60})(?:_[\da-f]{8}|[/\\])'}
@@ -51,7 +51,7 @@ facts:
   - name: package
     in: module
     table: &packages
-      {awq_ext: autoawq-kernels, awq_inference_engine: autoawq-kernels, selective_scan_cuda: mamba-ssm,
+      {awq: autoawq-kernels, awq_ext: autoawq-kernels, awq_inference_engine: autoawq-kernels, selective_scan_cuda: mamba-ssm,
        flash_attn_3: flash-attn-3, flash_attn_3_cuda: flash-attn-3, flash_attn_interface: flash-attn-3,
        dropout_layer_norm: flash-attn, rotary_emb: flash-attn, fused_dense_lib: flash-attn,
        FlashAttention: flash-attn, flash-attention: flash-attn, amp_C: apex, fused_layer_norm_cuda: apex,
@@ -62,17 +62,19 @@ facts:
        nvdiffrast_plugin: nvdiffrast, nvdiffrast_plugin_gl: nvdiffrast, tinycudann_bindings: tinycudann,
        tiny-cuda-nn: tinycudann, libtriton: triton, cuda_utils: triton, sgl_kernel: sgl-kernel,
        vllm_flash_attn: vllm, torio: torchaudio, mamba: mamba-ssm, mmcv-full: mmcv, mmcv_full: mmcv,
-       exllama_kernels: auto-gptq, exllamav2_kernels: auto-gptq, autogptq_cuda: auto-gptq, adet: adelaidet}
+       exllama_kernels: auto-gptq, exllamav2_kernels: auto-gptq, autogptq_cuda: auto-gptq, adet: adelaidet,
+       autoGPTQ: auto-gptq, AutoGPTQ: auto-gptq}
   - {name: package, in: module, pattern: '^(.+?)(?:(?:_\d)?_(?:cuda|ext|C))?$'}
   - {name: package, when: {line: 'implementation for device|_impl:'}, value: mmcv}
   - {name: package, when: {line: "Couldn't load custom C"}, value: torchvision}
+  - {name: package, when: {line: no kernel image, cuda: known, capability: known}, unless: {torch_suits_gpu: known}, value: torch}
   - {name: package, in: mentioned, table: *packages}
   - {name: package, value: "{mentioned}"}
   - name: mentioned
     in: line
     pattern: &projects '(?<![A-Za-z\d])(flash[-_]attn|flash-attention|FlashAttention|(?i:sageattention|xformers
       |bitsandbytes|vllm|deepspeed|detectron2|pytorch3d|nvdiffrast|gsplat|flashinfer|nunchaku|torchao|apex
-      |mmcv|natten|kaolin|exllamav[23]|gptqmodel|auto[-_]gptq|torchcodec|tinycudann|groundingdino)
+      |sglang|mmcv|natten|kaolin|exllamav[23]|gptqmodel|auto[-_]?gptq|torchcodec|tinycudann|groundingdino)
       |mamba[-_]ssm|causal[-_]conv1d|torch[-_](?:scatter|sparse|cluster|spline[-_]conv)|pyg[-_]lib
       |transformer[-_]engine|TransformerEngine|tiny-cuda-nn|MinkowskiEngine|simple[-_]knn
       |diff[-_]gaussian[-_]rasterization)(?![A-Za-z])'
@@ -260,6 +262,10 @@ facts:
   - {name: new_audio, when: {new_torch: '>=2.1,<2.12'}, command: "torchaudio=={new_torch}"}
   - {name: new_audio, when: {new_torch: '<2.1'}, command: torchaudio}
   - {name: new_audio, command: ""}
+  - {name: wheel_vision_release, in: wheel_torch, table: *vision}
+  - {name: wheel_vision, when: {probed: known}, unless: {"version:torchvision": known}, command: ""}
+  - {name: wheel_vision, command: "torchvision=={wheel_vision_release}"}
+  - {name: wheel_vision, command: torchvision}
   - {name: new_from_index, when: {new_on_pypi: known}, command: ""}
   - {name: new_from_index, command: "--index-url {new_index}"}
   - {name: change_torch, command: "{pip} --force-reinstall torch=={new_torch} {new_vision} {new_audio} {new_from_index}"}

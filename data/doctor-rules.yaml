@@ -6,7 +6,8 @@ rules:
   - name: optional-part
     pattern: 'cannot find -l(?:aio|cufile)|LNK1181.{0,80}(?:aio|cufile)\.lib|libcufile\.so.{0,20}undefined reference
       |Error caught was: No module named|Could not load dynamic library ''|FFmpeg version \d:
-      |lib(?:avutil|avcodec|avdevice)\.so[.\d]{0,4}: cannot open'
+      |lib(?:avutil|avcodec|avdevice)\.so[.\d]{0,4}: cannot open|_ld: warning:|compiler_compat/ld: .{0,200}(?:libcufile|undefined reference to .(?:dl|shm_|std::))
+      |Failed to load library libonnxruntime_providers|libnvinfer[\w.]{0,20}: cannot open'
     severity: aside
     causes: unknown
     meaning: an optional part is missing, which is often harmless
@@ -40,6 +41,15 @@ rules:
         say: On Windows, install triton-windows, and take triton out of the requirements.
         run: ["{pip} triton-windows"]
     source: https://github.com/khanfar/DeepSeek-V3-Windows-Installation-Guide/issues/3
+  - name: no-wheel-for-this-platform
+    pattern: 'Distribution (?<wanted>[\w.-]{1,80})==.{1,200}can''t be installed because(?!.{0,200}Python)
+      |(?<wanted>[A-Za-z][\w.-]{0,80})(?:[=<>]=?[\w.+]{1,30})? has no wheels with a matching platform'
+    unless: {text: 'You''re using CPython|manylinux_2_\d\d\w{0,12}\), but'}
+    causes: no-distribution-for-platform
+    project: "{wanted}"
+    meaning: that release of {wanted} has no wheel for this platform
+    fix: [{use: cuda-torch, when: {wanted: ^torch$}}]
+    source: https://github.com/index-tts/index-tts/issues/556
   - name: torch-not-on-this-index
     pattern: &no-distribution '(?:satisfies the requirement|No matching distribution found for) (?<wanted>[A-Za-z][\w.-]{0,80})
       (?:==(?<wanted_version>\d[\d.]{0,12})(?:\+(?<wanted_build>cu\d{2,3}|cpu))?)?
@@ -126,7 +136,7 @@ rules:
     meaning: this Python has dropped something that an old or absent setuptools relies on
     fix: [{say: Install a setuptools that knows this Python., run: ['{pip} --upgrade "setuptools>=69,<80" wheel', "{retry}"]}]
   - name: undeclared-build-requirement
-    pattern: 'No module named ''(?<requirement>packaging|wheel|psutil|setuptools(?:_scm)?|Cython|numpy|pybind11)''
+    pattern: 'No module named ''(?<requirement>packaging|wheel|psutil|setuptools(?:_scm)?|Cython|numpy|pybind11|pip)''
       |invalid command ''bdist_(?<requirement>wheel)'
     when: {text: 'pip-build-env|build_meta\.py|setup\.py|subprocess-exited|[Bb]uild backend'}
     unless: {line: 'Failed to initialize NumPy'}
@@ -447,9 +457,9 @@ rules:
   # The first error of GCC, Clang, nvcc, MSVC or a linker, which causes the rest.
   - name: missing-standard-include
     pattern: &compiler-error '^\x20{0,20}(?!collect2|\S{0,200}: error: (?:linker command|unrecognized arguments|argument|the following)
-      |.{0,300}?(?:-laio|cufile|aio\.lib)|\S{1,200}\.py:|\w{1,40}:\s)(?=\S{1,1000}+(?<=:)\x20(?:fatal\x20|catastrophic\x20)?error\b
+      |.{0,300}?(?:-laio|cufile|aio\.lib)|\S{1,200}\.py:|(?!cl:|ld:)\w{1,40}:\s)(?=\S{1,1000}+(?<=:)\x20(?:fatal\x20|catastrophic\x20)?error\b
       |.{1,300}?\)\x20?:\x20(?:fatal\x20|catastrophic\x20)?error(?:\x20[A-Z#]|\x20?:)|.{1,300}?:\x20(?:fatal\x20)?error\x20LNK
-      |(?:nvcc|ptxas|nvlink)\x20{1,4}(?:fatal|error)|ptxas\x20.{1,300};\x20(?:error|fatal)
+      |(?:nvcc|ptxas|nvlink)\x20{1,4}(?:fatal|error)|cl\x20?:.{0,30}\x20D8\d{3}|ptxas\x20.{1,300};\x20(?:error|fatal)
       |.{0,1000}?:\x20(?:undefined\x20reference\x20to|multiple\x20definition\x20of)).{1,2000}'
     first: true
     when: {line: 'FLT_MAX|\bu?int(?:8|16|32|64|ptr)_t\W{1,3} (?:is undefined|does not name|has not been|was not declared|in namespace|is not a member)|no member "uintptr_t'}
@@ -481,7 +491,7 @@ rules:
   - name: error-of-a-tool
     pattern: *compiler-error
     first: true
-    when: {line: '^(?:nvcc|ptxas|nvlink) |^[\w+/.-]{1,80}: (?:fatal )?error|#error'}
+    when: {line: '^(?:nvcc|ptxas|nvlink) |^(?!cl:)[\w+/.-]{1,80}: (?:fatal )?error|#error'}
     severity: consequence
     causes: build-source-incompatible build-host-compiler build-toolkit-too-old not-a-wheel-mismatch
     meaning: this is the build's first error
@@ -797,6 +807,7 @@ rules:
   - name: no-kernel-on-a-jetson
     pattern: *no-kernel
     when: {jetson: known}
+    unless: {capability: '>=10'}
     causes: jetson-sbsa-wheel gpu-arch-not-built
     meaning: the binary holds no code for this Jetson
     source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1930
@@ -945,7 +956,7 @@ rules:
     source: https://github.com/NVIDIA/apex/issues/1063
   - name: compiled-module-absent
     pattern: 'No module named ["'']?(?:(?<named>[A-Za-z]\w{0,80})\.(?:[\w.]{0,80}\.)?(?:_[A-Za-z]\w{0,60}|\w{1,60}_(?:cuda|ext|C|kernels?|cpu))
-      |(?<named>\w{1,60}_(?:cuda|ext|C|kernels)|dropout_layer_norm|fused_dense_lib|transformer_engine_(?:extensions|torch)|MultiScaleDeformableAttention))(?![\w.])
+      |_\w{0,40}(?:cuda|backend|ext)\w{0,20}|(?<named>\w{1,60}_(?:cuda|ext|C|kernels)|dropout_layer_norm|fused_dense_lib|transformer_engine_(?:extensions|torch)|MultiScaleDeformableAttention))(?![\w.])
       |cannot import name ''?(?:_C|_ext|\w{1,60}_(?:cuda|ext))\b''?(?: from (?:partially initialized module )?''(?<named>\w{1,80}))?
       |\.glob\(f"\{module_name\}.{0,40}\n[\s^~]{0,200}StopIteration|Could not find shared object file for Transformer Engine'
     unless: {named: '^(torch|numpy|scipy|sklearn|torchvision|pandas|pip|pydantic|triton)$'}
@@ -954,9 +965,13 @@ rules:
     meaning: the package was installed without its compiled module, or a source folder hides it
     source: https://github.com/open-mmlab/mmcv/issues/204
   - name: compiled-module-not-loaded
-    pattern: 'name ''(?:_C|(?<named>\w{1,60}_cuda)\w{0,20})'' is not defined|Failed to load custom C\+\+ ops'
+    pattern: 'name ''(?:_C|(?<named>\w{1,60}_(?:cuda|ext))\w{0,20})'' is not defined|Failed to load custom C\+\+ ops
+      |(?:CUDA extension|_kernels|CUDA kernels for \w{1,40} are) not installed|kernels is needed to be installed
+      |Failed to load PyTorch C extensions|(?<named>causal_conv1d)_cuda is not available
+      |(?<named>causal_conv1d)_\w{1,20}\(.{0,400}\n[\s^~]{0,400}(?:TypeError: ''NoneType'' object is not callable|AttributeError: ''NoneType'')'
     severity: consequence
-    causes: extension-not-compiled extension-cpu-only torch-version-mismatch libstdcxx-too-old
+    causes: extension-not-compiled extension-cpu-only torch-version-mismatch cuda-version-mismatch
+      libstdcxx-too-old dependency-version-mismatch not-a-wheel-mismatch
     meaning: the package hid the failure to import its compiled module, which usually was never built
     source: https://github.com/IDEA-Research/Grounded-Segment-Anything/issues/15
   - name: torch-without-cuda
@@ -987,7 +1002,8 @@ rules:
     severity: consequence
     causes: dependency-version-mismatch
     project: bitsandbytes
-    meaning: bitsandbytes before 0.45.1 imports a module that triton 3.2 dropped
+    meaning: this bitsandbytes imports a module that triton 3.2 dropped
+    source: https://github.com/HandsOnLLM/Hands-On-Large-Language-Models/issues/41
   - name: triton-absent
     pattern: 'No module named ''triton''|Cannot find a working triton installation'
     severity: aside
@@ -1034,14 +1050,17 @@ rules:
       - {use: wheel}
     source: https://github.com/MrBlankness/LightM-UNet/issues/13
   - name: stated-range
-    pattern: '(?<wanted>[A-Za-z][\w-]{1,60})(?<range>[<>=]=?\d[\d.,<>=!]{0,40}) is required for a normal functioning
+    pattern: '(?<wanted>[A-Za-z][\w-]{1,60})(?<range>[<>=]=?\d[\d.,<>=!]{0,40}) (?:is required for a normal functioning|requirement not satisfied)
+      |needs (?<wanted>NumPy) (?<at_most>\d\.\d{1,2}) or less
       |Requires (?<wanted>Flash-Attention) version (?<range>>=[\d.]{1,12},<=[\d.]{1,12}\d)'
     causes: dependency-version-mismatch
     project: "{wanted}"
-    meaning: a package needs {wanted}{range}
+    meaning: a package needs another version of {wanted}
     fix:
+      - {say: Install such a version., run: ['{pip} "numpy=={at_most}.*"']}
       - {when: {wanted: Flash}, say: Install such a version., run: ['{pip} --no-build-isolation "flash-attn{range}"']}
       - {unless: {wanted: Flash}, say: Install such a version., run: ['{pip} "{wanted}{range}"']}
+    source: https://github.com/Comfy-Org/ComfyUI-Manager/issues/480
   - name: interface-of-another-torch
     pattern: 'module ''torch(?:\.[\w.]{1,100})?'' has no attribute|No module named ''torch\.\w|cannot import name ''\w{1,100}'' from ''torch[.'']'
     severity: consequence

@@ -127,6 +127,9 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
         probe ? wy_environment_check_run(probe, known, cli->profile_set) : NULL;
     if (check)
         wy_environment_check_inform(check, diagnosis);
+    /* Who names a farm wants its wheels. */
+    if (diagnosis->symptoms->len && !(cli->server && *cli->server))
+        wy_diagnosis_name_wheel(diagnosis, cli->profile_set);
     g_autofree char *install = advise_wheel(cli, diagnosis);
     if (cli->json)
         print_json(diagnosis, check, install);

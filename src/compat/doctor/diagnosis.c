@@ -2,6 +2,8 @@
 #include "symptom.h"
 #include "tables.h"
 #include "wheelyard/compat/paste/paste.h"
+#include "wheelyard/compat/sources/search.h"
+#include "wheelyard/compat/stack/torch_versions.h"
 
 static const WyField wy_diagnosis_fields[] = {
     WY_FIELD(WyDiagnosis, cause),
@@ -11,6 +13,7 @@ static const WyField wy_diagnosis_fields[] = {
     WY_STRUCT(WyDiagnosis, stack, wy_stack_type),
     WY_FIELD(WyDiagnosis, text),
     WY_FIELD(WyDiagnosis, interpreter),
+    WY_FIELD(WyDiagnosis, facts),
     WY_RECORDS(WyDiagnosis, symptoms, wy_symptom_type),
     WY_RECORDS(WyDiagnosis, fixes, wy_fix_type),
     WY_FIELD(WyDiagnosis, advice),
@@ -64,6 +67,54 @@ WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known,
     blame(diagnosis, candidates);
     wy_diagnosis_conclude(diagnosis, candidates);
     return diagnosis;
+}
+
+static bool installs_a_wheel(const WyDiagnosis *diagnosis)
+{
+    WY_EACH (const WyFix, fix, diagnosis->fixes)
+        WY_EACH (const char, command, fix->commands)
+            if (wy_matches("^wheelyard install \\S+ --env", command))
+                return true;
+    return false;
+}
+
+static void read_search(GHashTable *facts, WySearch *search, const WyStack *stack)
+{
+    const WyPublicWheel *wheel = wy_search_next(search);
+    if (!wheel && wy_search_report(search)->failed == 0 && (wheel = wy_search_next_far(search))) {
+        g_autoptr(WyBuildConfig) config = wy_public_wheel_config(wheel, stack);
+        if (!config)
+            return;
+        wy_map_set(facts, "wheel_torch", config->torch);
+        wy_map_set(facts, "wheel_cuda", config->cuda);
+        wy_map_set(facts, "wheel_python", config->python);
+        g_hash_table_insert(facts, g_strdup("wheel_index"), wy_torch_index_url(config->cuda));
+    }
+    if (wheel) {
+        wy_map_set(facts, "public_wheel", wheel->link->filename);
+        wy_map_set(facts, "publisher", wheel->source->publisher);
+    }
+}
+
+void wy_diagnosis_name_wheel(WyDiagnosis *diagnosis, WyProfileSet *profile_set)
+{
+    g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, &diagnosis->stack);
+    if (!stack->torch || !stack->python || !stack->os || !installs_a_wheel(diagnosis))
+        return;
+    g_autoptr(WySourceTable) table = wy_source_table_load(NULL);
+    const WyPublicProject *project =
+        table ? wy_source_table_project(table, diagnosis->project) : NULL;
+    wy_take(&stack->torch, wy_parse_torch(stack->torch, NULL));
+    if (!project || !stack->torch)
+        return;
+
+    wy_stack_assume_pypi(stack, NULL);
+    g_autoptr(GPtrArray) none = wy_strings_new();
+    const WySourceChoice choice = {table, none, none};
+    const WyWanted wanted = wy_wanted_on(stack, profile_set, table);
+    g_autoptr(WySearch) search = wy_search_new(&choice, project->name, &wanted);
+    read_search(diagnosis->facts, search, stack);
+    wy_diagnosis_conclude(diagnosis, diagnosis->candidates);
 }
 
 static json_t *report_causes(WyCauses causes)

@@ -34,9 +34,17 @@ static void paste_clear(void *pointer)
     g_clear_pointer(&paste->wheels, g_hash_table_unref);
 }
 
+static void give(WyFacts *facts, GHashTable *given)
+{
+    g_autoptr(GPtrArray) names = wy_map_keys(given);
+    WY_EACH (const char, name, names)
+        wy_map_set(facts->values, name, g_hash_table_lookup(given, name));
+}
+
 static WyFacts *facts_new(Paste *paste)
 {
     WyFacts facts = {paste, wy_map_new(), g_hash_table_new(g_str_hash, g_str_equal)};
+    give(&facts, paste->diagnosis->facts);
     return g_memdup2(&facts, sizeof facts);
 }
 
@@ -49,9 +57,7 @@ WyFacts *wy_facts_new(const WyDiagnosis *diagnosis)
 WyFacts *wy_facts_with(const WyFacts *paste, GHashTable *given)
 {
     WyFacts *facts = facts_new(g_rc_box_acquire(paste->paste));
-    g_autoptr(GPtrArray) names = wy_map_keys(given);
-    WY_EACH (const char, name, names)
-        wy_map_set(facts->values, name, g_hash_table_lookup(given, name));
+    give(facts, given);
     return facts;
 }
 

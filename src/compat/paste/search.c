@@ -95,7 +95,8 @@ char *wy_paste_last(const char *clean, const char *pattern)
 
 char *wy_paste_replace(const char *clean, const char *pattern, const char *replacement)
 {
-    char *result = g_regex_replace_literal(compile(pattern, clean), clean, -1, 0, replacement, 0, NULL);
+    char *result =
+        g_regex_replace_literal(compile(pattern, clean), clean, -1, 0, replacement, 0, NULL);
     return result ? result : g_strdup(clean);
 }
 

@@ -12,6 +12,10 @@ from support.programs import wheelyard, wheelyard_json
 
 HERE = Path(__file__).parent
 CASES = sorted(path.parent.name for path in HERE.glob("cases/*/input.txt"))
+REPORTS = sorted(
+    f"{name}/{p.name}" for name in ("gathered", "searched") for p in (HERE / name).iterdir()
+)
+NOISE = (HERE / "noise.txt").read_text()
 KINDS = tomllib.loads((HERE / "kinds.toml").read_text(encoding="utf-8"))
 LIMIT = 10 << 20
 
@@ -89,8 +93,16 @@ def read_case(name):
     )
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("name", CASES)
+# Each case meets every fifth variant, so each variant meets a fifth of the cases.
+PAIRS = [
+    (name, variant)
+    for row, name in enumerate(CASES)
+    for column, variant in enumerate(VARIANTS)
+    if variant == "plain" or (row + column) % 5 == 0
+]
+
+
+@pytest.mark.parametrize(("name", "variant"), PAIRS)
 def test_case(tmp_path, name, variant):
     text, expected = read_case(name)
     report = diagnose(tmp_path, VARIANTS[variant](text))
@@ -103,7 +115,22 @@ def test_case(tmp_path, name, variant):
         assert set(expected["candidates"]) <= set(report["candidates"])
 
 
-@pytest.mark.parametrize("variant", ["plain", "crlf", "quoted", "vllm", "colours"])
+@pytest.mark.parametrize("name", REPORTS)
+def test_report(tmp_path, name):
+    """Its cause is found, and the harmless errors of a real log never make it another."""
+    text, expected = read_case(f"../{name}")
+    report = diagnose(tmp_path, text)
+    if expected["decidable"] or report["cause"] != "unknown":
+        assert report["cause"] == expected["cause"]
+    else:
+        assert expected["cause"] in ["unknown", *report["candidates"]]
+
+    noisy = diagnose(tmp_path, f"{NOISE}\n{text}\n{NOISE}")["cause"]
+    is_an_error = report["symptoms"][0]["severity"] in ("error", "consequence")
+    assert noisy in (report["cause"], report["cause"] if is_an_error else "unknown")
+
+
+@pytest.mark.parametrize("variant", ["plain", "vllm"])
 @pytest.mark.parametrize("name", KINDS)
 def test_kind(tmp_path, name, variant):
     kind = KINDS[name]

@@ -61,6 +61,7 @@ typedef struct {
     WyStack stack;
     char *text;          /* the paste, cleaned */
     char *interpreter;   /* for the commands; if NULL, they name the one that the text shows */
+    GHashTable *facts;   /* those that were looked up elsewhere */
     GPtrArray *symptoms; /* WySymptom, from the gravest */
     GPtrArray *fixes;    /* WyFix: alternatives, from the best */
     GPtrArray *advice;   /* the same as lines, in which commands are indented */
@@ -76,6 +77,13 @@ WyDiagnosis *wy_diagnose(const char *text, size_t size, const WyStack *known,
  * members. A new diagnosis with only a stack, a project and an interpreter will do.
  */
 void wy_diagnosis_conclude(WyDiagnosis *diagnosis, WyCauses candidates);
+
+/*
+ * Reads the public sources' lists, and makes the advice name the wheel that fits by its name, or
+ * else the nearest torch that has one. It does nothing unless the stack has a torch, a Python and
+ * an OS, and the project is a listed one of which the advice installs a wheel.
+ */
+void wy_diagnosis_name_wheel(WyDiagnosis *diagnosis, WyProfileSet *profile_set);
 
 /* Puts a fix that was found elsewhere, as in a catalog, ahead of the others. */
 void wy_diagnosis_prefer(WyDiagnosis *diagnosis, const char *text, const GPtrArray *commands);
