@@ -136,8 +136,9 @@ void wy_cli_print_uv_add(const WyMatch *match, const WyProbe *probe)
 
 json_t *wy_cli_answer_json(const WyAnswer *answer, const WyStack *stack, const WyProbe *probe)
 {
-    json_t *json = json_pack("{so so}", "stack", wy_stack_report(stack), "interpreter",
-                             wy_json_string(probe ? probe->interpreter : NULL));
+    json_t *json = json_pack("{so}", "stack", wy_stack_report(stack));
+    if (probe)
+        json_object_set_new(json, "interpreter", wy_json_string(probe->interpreter));
     json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
     return json;
 }

@@ -50,7 +50,7 @@ static WyManifest *read_wheel(const WyPublicWheel *listed, const char *path, GEr
     if (!manifest)
         return NULL;
     g_autofree char *version = manifest->version ? wy_version_public(manifest->version) : NULL;
-    if (!wy_equal(manifest->project, listed->name->project) ||
+    if (!manifest->version || !wy_equal(manifest->project, listed->name->project) ||
         wy_version_compare(version, listed->version) != 0)
         return wy_fail_null(error, WY_ERROR_INPUT, "inside, it is %s %s, not what its name says",
                             manifest->project ? manifest->project : "nameless",
