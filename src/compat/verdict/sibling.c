@@ -9,7 +9,7 @@
 
 /* Those that every CUDA build loads, and whose version is the toolkit's rather than torch's. */
 #define TOOLKIT_LIBRARY "^(lib(?:cudart|cublas|cublasLt|cufft|curand|cusparse|nvrtc)\\.so)\\."
-#define CPU_SPECIFIC "DispatchStub|3vec|(?i:avx|_sve)"
+#define CPU_SPECIFIC "DispatchStub|3vec|(?i:avx|_sve|mkl)|\\ditt_"
 #define CUDA_KERNEL "^_Z\\w{0,5}N[KRO]*2at(6native|4cuda(3cub|6philox|6detail3cub))"
 
 /* Choosing them. */
