@@ -9,6 +9,8 @@ install_data('../schema/coordinator.schema.json', '../schema/matrix.schema.json'
   install_dir: shared / 'schema')
 install_subdir('../matrices', install_dir: shared)
 if get_option('wheel')
+  assert(import('fs').read('../pyproject.toml').contains('version = "@0@"'.format(meson.project_version())),
+    'pyproject.toml and meson.build name different versions')
   subdir_done()
 endif
 
