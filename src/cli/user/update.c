@@ -199,8 +199,8 @@ WyExitStatus wy_cli_update(WyCli *cli, GError **error)
         return wy_cli_fail(error, WY_ERROR_INPUT, "--show and --reset each stand alone");
     if (show)
         return report(cli, wy_data_version(), false,
-                      wy_data_bundle() ? "Using downloaded data, of"
-                                       : "Using the built-in data, of");
+                      wy_data_downloaded() ? "Using downloaded data, of"
+                                           : "Using the built-in data, of");
     if (to_built_in)
         return reset(cli, error);
     return folder ? pack(cli, folder, argument, error) : load(cli, argument, error);

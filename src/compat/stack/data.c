@@ -57,7 +57,7 @@ static const Choice *chosen(void)
     return g_once(&once, choose, NULL);
 }
 
-const WyDataBundle *wy_data_bundle(void)
+const WyDataBundle *wy_data_downloaded(void)
 {
     return chosen()->bundle;
 }

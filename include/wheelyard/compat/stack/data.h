@@ -31,7 +31,7 @@ WyDataFile wy_data_built_in_file(const char *name);
 /* Where `wheelyard update` saves a bundle. */
 char *wy_data_bundle_path(void);
 /* The saved bundle if it is in use, or NULL. */
-const WyDataBundle *wy_data_bundle(void);
+const WyDataBundle *wy_data_downloaded(void);
 const char *wy_data_version(void);
 
 /* A hash of the code and the data behind a verdict. A verdict is cached only under this. */
