@@ -5,6 +5,8 @@ causes:
     check: nothing else explains it
     unprovable: true
     fix:
+      - when: {candidates: '^(build-|no-distribution)'}
+        say: "The text does not decide between {candidates}."
       - when: {candidates: known, probed: known}
         say: "Neither the text nor the installed binaries decide between {candidates}."
       - say: "The text does not decide between {candidates}. This reads the installed binaries, which usually does:"
@@ -32,7 +34,7 @@ causes:
     fix:
       - when: {torch: dev, project: '^(torchvision|torchaudio|torchao|torchcodec)$'}
         say: Install the nightlies of torch and {project} together.
-        run: ["{pip} --upgrade --pre torch {project} --index-url https://download.pytorch.org/whl/nightly/{accelerator}"]
+        run: ["{pip} --upgrade --pre torch {project} {index_option} https://download.pytorch.org/whl/nightly/{accelerator}"]
       - {use: rebuild}
       - say: Change to torch {new_torch}, a release, which prebuilt wheels fit.
         run: ["{change_torch}"]
@@ -299,7 +301,7 @@ fixes:
     when: {wheel_python: '=={python_minor}'}
     say: No wheel of {project} is listed for this stack. {publisher} has one for torch {wheel_torch} and CUDA {wheel_cuda}.
     run:
-      - "{pip} --force-reinstall torch=={wheel_torch} {wheel_vision} --index-url {wheel_index}"
+      - "{pip} --force-reinstall torch=={wheel_torch} {wheel_vision} {index_option} {wheel_index}"
       - wheelyard install {project} --env {interpreter}
   - &named-wheel
     name: wheel
@@ -341,7 +343,7 @@ fixes:
     when: {project: '^(torchvision|torchaudio|xformers)$', cause: cuda-version|cpu-only}
     unless: {cuda: known}
     say: Install torch and {project} together, from the index of one CUDA version.
-    run: ["{pip} --force-reinstall torch {project} --index-url https://download.pytorch.org/whl/cu128"]
+    run: ["{pip} --force-reinstall torch {project} {index_option} https://download.pytorch.org/whl/cu128"]
   - name: release
     when: {project: '^(torchvision|torchaudio|xformers)$'}
     unless: {prerelease: known, probed: known}
@@ -396,7 +398,7 @@ fixes:
   - name: gpu-torch
     unless: {capability: known}
     say: Install a torch that covers your GPU, which takes CUDA 12.8 or newer for Blackwell, and 12.6 or older up to Volta.
-    run: ["{pip} --upgrade --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/cu128"]
+    run: ["{pip} --upgrade --force-reinstall torch torchvision {index_option} https://download.pytorch.org/whl/cu128"]
   - name: reinstall-torch
     unless: {prerelease: known}
     say: Reinstall torch with the libraries that it needs.

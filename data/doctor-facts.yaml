@@ -119,9 +119,10 @@ facts:
   - {name: built_cuda, in: label, pattern: 'cu(1\d)'}
   - {name: needs_cuda, value: "{built_cuda}"}
   - name: needs_cuda
-    in: module
-    pattern: '_cuda$|^(?:flash_attn|exllama|sageatt|mamba_ssm|causal_conv1d|xformers|spas_sage_attn|nunchaku
-      |nvdiffrast|tinycudann|diff_gaussian_rasterization|simple_knn|awq_)'
+    in: project
+    pattern: '^(?:flash-attn|exllama|sageatt|mamba-ssm|causal-conv1d|xformers|spas-sage-attn|nunchaku
+      |nvdiffrast|tinycudann|diff-gaussian-rasterization|simple-knn|autoawq)'
+  - {name: needs_cuda, in: module, pattern: _cuda$}
   - {name: wheel_url, in: line, pattern: '(https?://[\w.~:/+-]{1,600}\.whl)'}
   - {name: cxx11_abi, pattern: '(?:_C\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[\s:=)]{1,40}(True|False)'}
 
@@ -176,6 +177,9 @@ facts:
   - {name: uses_uv, unless: {probed: known}, pattern: '\buv (?:pip|sync|add|run|venv)\b|[/\\]uv[/\\](?:builds|cache|sdists|archive|environments)|The build backend returned an error'}
   - {name: pip, when: {uses_uv: known}, command: "uv pip install --python {interpreter}"}
   - {name: pip, command: "{interpreter} -m pip install"}
+  # uv lets UV_DEFAULT_INDEX override --index-url.
+  - {name: index_option, when: {uses_uv: known}, command: --default-index}
+  - {name: index_option, command: --index-url}
   - {name: uninstall, when: {uses_uv: known}, command: "uv pip uninstall --python {interpreter}"}
   - {name: uninstall, command: "{interpreter} -m pip uninstall -y"}
   - {name: conda, when: {in_conda: known}, command: "conda install -y -p {prefix}"}
@@ -232,9 +236,9 @@ facts:
   - {name: portable_release, in: project, table: {flash-attn: 2.7.4.post1, mamba-ssm: 2.2.4, causal-conv1d: 1.5.0.post8}}
   # PyPI's builds come from PyPI, which may be all that the machine can reach.
   - {name: from_index, when: {cuda: '=={pypi_cuda}'}, command: ""}
-  - {name: from_index, unless: {project: torchcodec}, command: "--index-url {torch_index}"}
+  - {name: from_index, unless: {project: torchcodec}, command: "{index_option} {torch_index}"}
   - {name: from_index, command: ""}
-  - {name: pair_index, when: {os: windows}, unless: {cuda: known}, command: "--index-url https://download.pytorch.org/whl/cu128"}
+  - {name: pair_index, when: {os: windows}, unless: {cuda: known}, command: "{index_option} https://download.pytorch.org/whl/cu128"}
   - {name: pair_index, command: "{from_index}"}
 
   # The torch to change to. The program finds new_torch, new_cuda and new_index from the first three.
@@ -267,7 +271,7 @@ facts:
   - {name: wheel_vision, command: "torchvision=={wheel_vision_release}"}
   - {name: wheel_vision, command: torchvision}
   - {name: new_from_index, when: {new_on_pypi: known}, command: ""}
-  - {name: new_from_index, command: "--index-url {new_index}"}
+  - {name: new_from_index, command: "{index_option} {new_index}"}
   - {name: change_torch, command: "{pip} --force-reinstall torch=={new_torch} {new_vision} {new_audio} {new_from_index}"}
 
   # The toolkit to build with, and the driver to run with.
@@ -306,7 +310,7 @@ facts:
   - {name: target, when: {published: known}, command: "{project}"}
   - {name: target, when: {project: '^(transformer-engine|auto-gptq|autoawq-kernels)$'}, command: "{project}"}
   - {name: target, when: {project: ^flashinfer$}, command: flashinfer-python}
-  - {name: target, when: {text: '^ {0,8}Collecting |was included because'}, unless: {text: '^ {0,8}(?:Processing|Cloning) '}, command: "{building}"}
+  - {name: target, when: {text: '^ {0,8}Collecting |was included because|Failed to (?:download and )?build:? [\w.-]{1,80}=='}, unless: {text: '^ {0,8}(?:Processing|Cloning) '}, command: "{building}"}
   - {name: target, unless: {text: 'pip3? install .{0,80}git\+'}, command: "{requested}"}
   - {name: target, command: .}
   - {name: where, when: {target: '^\.$', retry: .}, value: " Run the last command in its source folder."}

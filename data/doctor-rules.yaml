@@ -1224,7 +1224,3 @@ proofs:
     causes: wheel-tag-unsupported
     when: {text: 'Python {1,4}(3\.\d{1,2})\.\d{1,2} \(you have (?!\1\.)3'}
     meaning: "{the_package} is built for another Python"
-  - name: not-imported-first
-    causes: torch-not-imported
-    when: {library_kind: torch-cuda, cuda: '>0'}
-    meaning: this torch has it, so torch was not imported first
