@@ -298,7 +298,7 @@ causes:
 fixes:
   - &nearest-wheel
     name: wheel
-    when: {wheel_python: '=={python_minor}'}
+    when: {wheel_torch: known}
     say: No wheel of {project} is listed for this stack. {publisher} has one for torch {wheel_torch} and CUDA {wheel_cuda}.
     run:
       - "{pip} --force-reinstall torch=={wheel_torch} {wheel_vision} {index_option} {wheel_index}"

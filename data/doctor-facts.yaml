@@ -49,6 +49,9 @@ facts:
 
   # The project: by its module, or else by what the error or the text mentions.
   - name: package
+    when: {line: no kernel image, text: 'not compatible with the current PyTorch|does not include kernels for this GPU'}
+    value: torch
+  - name: package
     in: module
     table: &packages
       {awq: autoawq-kernels, awq_ext: autoawq-kernels, awq_inference_engine: autoawq-kernels, selective_scan_cuda: mamba-ssm,
@@ -115,6 +118,7 @@ facts:
     in: version_minor
     table: {0.7: 1.7, 0.8: 1.8, 0.9: 1.9, 0.10: 1.10, 0.11: 1.11, 0.12: 1.12, 0.13: 1.13}
   - {name: built_minor, in: built_torch, pattern: '^(\d+\.\d+)'}
+  - {name: library_minor, in: library, pattern: '\.so\.(\d+\.\d)'}
   - {name: built_cuda, value: "{library_cuda}"}
   - {name: built_cuda, in: label, pattern: 'cu(1\d)'}
   - {name: needs_cuda, value: "{built_cuda}"}

@@ -124,7 +124,7 @@ rules:
   - name: setuptools-removed-it
     pattern: 'No module named ''?(?:pkg_resources|distutils\.msvc|setuptools\.(?:command\.test|extern))
       |cannot import name ''\w{1,40}'' from ''(?:pkg_resources|setuptools)|module ''(?:setuptools\._)?distutils[\w.]{0,30}'' has no attribute
-      |canonicalize_version\(\) got an unexpected|Invalid dash-separated (?:key|options)|use_2to3 is invalid
+      |canonicalize_version\(\) got an unexpected|Error: Invalid dash-separated|use_2to3 is invalid
       |extras_require'' must be a dictionary|project\.license.{0,40}must be valid exactly
       |(?:spawn|__init__)\(\) (?:got an unexpected keyword argument ''dry_run|takes from 1 to 3 positional arguments but 4)'
     causes: build-setuptools
@@ -228,6 +228,7 @@ rules:
       |command ''(?:[\w/-]{0,60})(?:gcc|[cg]\+\+|cl\.exe)'' failed: (?:No such file|None)|unable to execute ''[\w/-]{0,60}(?:gcc|[cg]\+\+)'': No such
       |No such file or directory: ''(?:gcc|cc|[cg]\+\+)''|\b(?:gcc|[cg]\+\+): (?:(?:command )?not found|No such file)|execute ''cc1plus'': execvp
       |Error checking compiler version for cl: \[WinError 2\]|Unable to find (?:vcvarsall|a compatible Visual Studio)'
+    unless: {text: 'cl\.exe.{0,3} failed with exit'}
     causes: build-tool-missing
     meaning: the build finds no C++ compiler
     fix:
@@ -299,6 +300,7 @@ rules:
       - say: Build for an architecture that it knows, with PTX for newer GPUs.{where}
         run: ["export TORCH_CUDA_ARCH_LIST={older_arch}+PTX", "{retry}"]
       - {use: gpu-torch}
+    source: https://github.com/OpenBMB/BMTrain/issues/83
   - name: architecture-dropped
     pattern: *unknown-gpu
     when: {sm: '<75'}
@@ -310,6 +312,7 @@ rules:
       - say: Build for newer architectures only. If its build script names sm_{sm} itself, delete that there.{where}
         run: ['export TORCH_CUDA_ARCH_LIST="7.5;8.0;8.6+PTX"', "{retry}"]
       - {use: wheel-not-build}
+    source: https://github.com/erikwijmans/Pointnet2_PyTorch/issues/180
   - name: architecture-unknown-to-nvcc
     pattern: *unknown-gpu
     causes: build-gpu-arch
@@ -469,6 +472,7 @@ rules:
     fix:
       - say: Include the headers from the command line.{where}
         run: ['export NVCC_APPEND_FLAGS="-include cstdint -include cfloat"', "{retry}"]
+    source: https://github.com/camenduru/simple-knn/pull/4
   - name: feature-of-a-newer-gpu
     pattern: *compiler-error
     first: true
@@ -525,7 +529,7 @@ rules:
   - name: bitsandbytes-without-this-cuda
     pattern: 'libbitsandbytes_cuda(?<binary_major>\d\d)\d(?:_nocublaslt)?\.(?:so|dll)'
     when: {line: '(?i)not found|could not find'}
-    unless: {line: 'version .GLIBC'}
+    unless: {line: 'version .GLIBC|bitsandbytes[/\\]{1,2}bitsandbytes[/\\]', arch: aarch64}
     causes: cuda-version-mismatch
     project: bitsandbytes
     meaning: this bitsandbytes has no binary for torch's version of CUDA
@@ -539,7 +543,8 @@ rules:
     pattern: 'CUDA Setup failed despite|bitsandbytes was compiled without GPU support|libbitsandbytes_cpu\.so: (?:undefined symbol|cannot open)
       |''NoneType'' object has no attribute ''c(?:quantize|adam|get_col|dequantize)'
     severity: consequence
-    causes: cuda-version-mismatch extension-cpu-only library-not-on-path cpu-torch-cuda-wheel no-distribution-for-platform
+    causes: cuda-version-mismatch extension-cpu-only library-not-on-path cpu-torch-cuda-wheel
+      no-distribution-for-platform extension-not-compiled not-a-wheel-mismatch
     project: bitsandbytes
     meaning: bitsandbytes could not load a CUDA binary
     fix: [{use: upgrade, unless: {cause: cpu-torch}}]
@@ -553,11 +558,13 @@ rules:
     unless: {driver: '>={new_driver}'}
     causes: driver-too-old
     meaning: "{symbol} came with CUDA {symbol_cuda}, and needs driver {new_driver} or newer"
+    source: https://github.com/triton-lang/triton/pull/4330
   - name: call-of-the-driver
     pattern: *symbol
     when: {symbol_owner: driver}
     causes: driver-too-old library-not-on-path not-a-wheel-mismatch
     meaning: the binary needs {symbol} from NVIDIA's driver, and did not link it or found a stub
+    source: https://github.com/NVIDIA/cutlass/issues/1624
   - name: nvidia-library-under-torch
     pattern: *symbol
     when: {symbol: '^(nccl|cu(da|blas|dnn|pti|sparse|File)|nvshmem)', text: 'lib(torch|c10)\w*\.so|import torch'}
@@ -675,6 +682,7 @@ rules:
   - name: library-of-a-past-cuda
     pattern: *library
     when: {library_kind: nvidia, library: '\.so\.(?:[789]|10)\.\d'}
+    unless: {cuda: '=={library_minor}'}
     causes: cuda-version-mismatch
     meaning: the binary needs {library}, of a CUDA that this torch does not bring
     source: https://github.com/open-mmlab/mmsegmentation/issues/943
@@ -700,7 +708,7 @@ rules:
   - name: cuda-library-of-torch
     pattern: *library
     when: {library_kind: torch-cuda}
-    causes: cpu-torch-cuda-wheel torch-not-imported rocm-torch-cuda-wheel
+    causes: cpu-torch-cuda-wheel torch-not-imported rocm-torch-cuda-wheel library-not-on-path
     meaning: the loader does not find {library}, which only a CUDA build of torch has
     source: https://github.com/eugr/spark-vllm-docker/pull/263
   - name: library-of-another-torch
@@ -710,6 +718,11 @@ rules:
     causes: torch-version-mismatch torch-not-imported cuda-version-mismatch
     meaning: the loader does not find {library}, which not every build of torch has
     source: https://github.com/open-mmlab/mmdetection/issues/2627
+  - name: library-of-an-imported-torch
+    pattern: *library
+    when: {library_kind: ^torch$, traceback: '-packages[/\\]torch[/\\]\w'}
+    causes: torch-version-mismatch library-not-on-path not-a-wheel-mismatch
+    meaning: the loader does not find {library}, though torch was imported
   # People meet this one while they try the bare module, in search of another error.
   - name: library-of-torch
     pattern: *library
@@ -955,7 +968,7 @@ rules:
       - {use: rebuild, when: {project: ^apex$}}
     source: https://github.com/NVIDIA/apex/issues/1063
   - name: compiled-module-absent
-    pattern: 'No module named ["'']?(?:(?<named>[A-Za-z]\w{0,80})\.(?:[\w.]{0,80}\.)?(?:_[A-Za-z]\w{0,60}|\w{1,60}_(?:cuda|ext|C|kernels?|cpu))
+    pattern: 'No module named ["'']?(?:(?<named>[A-Za-z]\w{0,80})\.(?:[\w.]{0,80}\.)?(?:_(?:C|ext|kernel|cuda|qattn|fused|vllm_fa|version_c|lib)\w{0,40}|\w{1,60}_(?:cuda|ext|C|kernels?|cpu))
       |_\w{0,40}(?:cuda|backend|ext)\w{0,20}|(?<named>\w{1,60}_(?:cuda|ext|C|kernels)|dropout_layer_norm|fused_dense_lib|transformer_engine_(?:extensions|torch)|MultiScaleDeformableAttention))(?![\w.])
       |cannot import name ''?(?:_C|_ext|\w{1,60}_(?:cuda|ext))\b''?(?: from (?:partially initialized module )?''(?<named>\w{1,80}))?
       |\.glob\(f"\{module_name\}.{0,40}\n[\s^~]{0,200}StopIteration|Could not find shared object file for Transformer Engine'
@@ -980,6 +993,7 @@ rules:
     causes: cpu-torch-cuda-wheel
     project: torch
     meaning: the program wants a GPU, and torch is a CPU build
+    source: https://github.com/zhuang2002/Cobra/issues/4
 
   # Python packages that do not go together.
   - name: numpy-2
@@ -1038,6 +1052,7 @@ rules:
     project: mmcv
     meaning: the code is written for mmcv 1, and mmcv 2 is installed
     fix: [{say: Install mmcv 1., run: ["{uninstall} mmcv", "{pip} --no-build-isolation mmcv-full==1.7.2"]}]
+    source: https://github.com/open-mmlab/mmcv/issues/2762
   - name: binding-of-another-release
     pattern: '\b(?:(?<named>causal_conv1d)_\w{1,20}|(?:varlen_)?[fb]wd)\(\): incompatible function arguments'
     severity: consequence

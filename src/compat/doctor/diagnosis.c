@@ -4,6 +4,7 @@
 #include "wheelyard/compat/paste/paste.h"
 #include "wheelyard/compat/sources/search.h"
 #include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/compat/wheel/name.h"
 
 static const WyField wy_diagnosis_fields[] = {
     WY_FIELD(WyDiagnosis, cause),
@@ -78,16 +79,27 @@ static bool installs_a_wheel(const WyDiagnosis *diagnosis)
     return false;
 }
 
+static const WyPublicWheel *next_for_another_torch(WySearch *search, const WyStack *stack)
+{
+    for (const WyPublicWheel *wheel; (wheel = wy_search_next_far(search));) {
+        g_autoptr(GPtrArray) tags = wy_wheel_name_tags(wheel->name);
+        WY_EACH (const char, tag, tags)
+            if (wy_tag_admits_python(tag, stack->python) && wy_tag_admits_platform(tag, stack))
+                return wheel;
+    }
+    return NULL;
+}
+
 static void read_search(GHashTable *facts, WySearch *search, const WyStack *stack)
 {
     const WyPublicWheel *wheel = wy_search_next(search);
-    if (!wheel && wy_search_report(search)->failed == 0 && (wheel = wy_search_next_far(search))) {
+    if (!wheel && wy_search_report(search)->failed == 0 &&
+        (wheel = next_for_another_torch(search, stack))) {
         g_autoptr(WyBuildConfig) config = wy_public_wheel_config(wheel, stack);
         if (!config)
             return;
         wy_map_set(facts, "wheel_torch", config->torch);
         wy_map_set(facts, "wheel_cuda", config->cuda);
-        wy_map_set(facts, "wheel_python", config->python);
         g_hash_table_insert(facts, g_strdup("wheel_index"), wy_torch_index_url(config->cuda));
     }
     if (wheel) {

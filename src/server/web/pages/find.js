@@ -69,7 +69,11 @@ const diagnosisCard = ({ cause, candidates, symptoms, advice, project }, project
     cause === "unknown" &&
       candidates.length > 0 &&
       h("p", `The text does not decide between ${candidates.join(", ")}.`),
-    advice.split("\n").map((step) => h("p.advice", prose(step))),
+    advice
+      .split("\n")
+      .map((line) =>
+        line.startsWith("  ") ? command(line.trim(), "the command") : h("p.advice", prose(line)),
+      ),
     project &&
       !projects.includes(project) &&
       h("p", h("strong", `This farm has no wheel of ${project}.`)),
