@@ -310,7 +310,7 @@ fixes:
     run: ["wheelyard install {project} --env {interpreter}"]
   - name: wheel
     when: {published: known}
-    unless: {os: macos}
+    unless: {os: macos, editable: known}
     say: Install the wheel of {project} that fits. If none does, this names the nearest torch that has one.
     run: ["wheelyard install {project} --env {interpreter}"]
   - {<<: *nearest-wheel, name: wheel-not-build}
@@ -360,6 +360,7 @@ fixes:
     unless: {project: '^(torch|torchvision|torchaudio|triton(-windows)?|bitsandbytes|numpy|scipy)$', traceback: _import_module_from_library}
     say: Build {the_package} from source on this machine, against the installed torch.{where}
     run:
+      - "{enter}"
       - "{force_build}"
       - "{force_cuda}"
       - "{for_gpu}"

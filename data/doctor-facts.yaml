@@ -307,6 +307,7 @@ facts:
   - {name: driver_branch, value: "580"}
 
   # Building. A name from a paste is installed only if it is known, or if the user asked for it.
+  - {name: target, when: {source_folder: known}, command: .}
   - {name: target, when: {project: known}, command: '"git+{source_url}#subdirectory={source_subdir}"'}
   - {name: target, when: {project: known}, command: "git+{source_url}"}
   - {name: target, when: {text: 'setup\.py (?:install|develop|build)(?! for| did)|install (?:-\S{1,30} ){0,4}\.(?!\S)|Obtaining file:'}, command: .}
@@ -317,7 +318,9 @@ facts:
   - {name: target, when: {text: '^ {0,8}Collecting |was included because|Failed to (?:download and )?build:? [\w.-]{1,80}=='}, unless: {text: '^ {0,8}(?:Processing|Cloning) '}, command: "{building}"}
   - {name: target, unless: {text: 'pip3? install .{0,80}git\+'}, command: "{requested}"}
   - {name: target, command: .}
-  - {name: where, when: {target: '^\.$', retry: .}, value: " Run the last command in its source folder."}
+  - {name: enter, command: "cd {source_folder}"}
+  - {name: enter, command: ""}
+  - {name: where, unless: {source_folder: known}, when: {target: '^\.$', retry: .}, value: " Run the last command in its source folder."}
   - {name: where, value: ""}
   - {name: retry, when: {compiled_on_demand: known}, unless: {text: 'subprocess-exited|Failed building wheel|setup\.py'}, command: ""}
   - {name: retry, command: "{pip} --no-build-isolation {target}"}
@@ -343,6 +346,7 @@ facts:
   - {name: for_gpu, command: ""}
   - {name: clean, when: {target: '^\.$'}, command: "{interpreter} setup.py clean --all"}
   - {name: clean, command: ""}
+  - {name: rebuild_target, when: {editable: known}, command: -e .}
   - {name: rebuild_target, when: {project: ^transformer-engine$}, command: --no-binary transformer-engine-torch transformer-engine-torch}
   - {name: rebuild_target, when: {target: '^[\w-]+$'}, unless: {target: ^git}, command: "--no-binary {target} {target}"}
   - {name: rebuild_target, command: "{target}"}

@@ -139,6 +139,8 @@ def test_the_advice_names_a_public_wheel_or_the_torch_that_has_one(tmp_path):
     with mirror_of_sources() as mirror:
         names = dao_names("flash_attn", "2.8.3", ["2.7", "2.8"])
         mirror.release("Dao-AILab/flash-attention", "v2.8.3", names)
+        for third_party in ("mjun0812/flash-attention-prebuild-wheels", "kingbri1/flash-attention"):
+            mirror.release(third_party, "v1", {})
         env, stack = mirror.environment(tmp_path), ["--python", "3.12", "--torch"]
         fits = diagnose(SETDEVICE, *stack, "2.8.0+cu128", env=env)["fixes"][0]
         lacks = diagnose(SETDEVICE, *stack, "2.9.1+cu128", env=env)["fixes"][0]
