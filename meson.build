@@ -49,7 +49,8 @@ embedded_files = []
 foreach folder : [
   'util/base', 'util/formats', 'util/os', 'util/net',
   'compat/binary', 'compat/stack', 'compat/paste', 'compat/torch', 'compat/wheel',
-  'compat/verdict', 'compat/sources', 'compat/resolver', 'compat/doctor', 'compat/install',
+  'compat/verdict', 'compat/sources', 'compat/resolver', 'compat/site',
+  'compat/doctor', 'compat/install',
   'matrix',
   'protocol',
   'build/runner', 'build/launcher', 'build/source', 'build/toolchain', 'build/stages',

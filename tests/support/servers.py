@@ -55,7 +55,8 @@ def server(folder, url, *argv, stop=signal.SIGKILL):
         process.wait()
 
 
-def nginx(folder, root, processes="master_process off;"):
+def nginx(folder, root, processes="master_process off;", settings=""):
+    """`settings` are further directives of its one server."""
     (port,) = free_ports(1)
     folder.mkdir(exist_ok=True)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -63,7 +64,8 @@ def nginx(folder, root, processes="master_process off;"):
     (folder / "nginx.conf").write_text(
         f"daemon off; {processes} pid {folder}/pid; error_log stderr; events {{}}\n"
         f"http {{ access_log off; sendfile on; tcp_nopush on; {temporary}\n"
-        f"  types {{ text/html html; }} server {{ listen 127.0.0.1:{port}; root {root}; }} }}\n"
+        f"  types {{ text/html html; }} \n"
+        f"  server {{ listen 127.0.0.1:{port}; root {root}; {settings} }} }}\n"
     )
     argv = [need(CACHE / "nginx/usr/sbin/nginx"), "-c", folder / "nginx.conf"]
     return server(folder, f"http://127.0.0.1:{port}", *argv, stop=signal.SIGTERM)

@@ -6,8 +6,12 @@
 
 #include <inttypes.h>
 
+#define LOCAL_IMPORTS                                                                              \
+    "imported from local files; `wheelyard import --test` puts such a wheel in a channel"
+
 typedef struct {
     int64_t wheels;
+    WyImportCount imports;
     GPtrArray *refused;
 } Tally;
 
@@ -19,31 +23,53 @@ static void count(const WySyncProgress *progress, void *context)
         wy_strings_add(tally->refused, progress->receipt->problem);
 }
 
+static void print_text(const char *folder, const Tally *tally)
+{
+    WY_EACH (const char, refusal, tally->refused)
+        wy_cli_print("not exported: %s\n", refusal);
+    wy_cli_print("%s holds %" PRId64 " wheel%s: the channels are in whl/, the picker is "
+                 "index.html, and the table for a README is coverage.md\n",
+                 folder, tally->wheels, wy_plural(tally->wheels));
+    if (tally->imports.remote)
+        wy_cli_print("Its catalog also lists %" PRId64 " imported wheel%s by URL.\n",
+                     tally->imports.remote, wy_plural(tally->imports.remote));
+    if (tally->imports.local)
+        wy_cli_print("Left out: %" PRId64 " wheel%s " LOCAL_IMPORTS ".\n", tally->imports.local,
+                     wy_plural(tally->imports.local));
+}
+
+/* A mistyped option would otherwise empty the pages of an earlier export. */
+static bool check_not_empty(WyCli *cli, WyStore *store, const WyPublishTarget *target,
+                            WyImportCount imports, GError **error)
+{
+    g_autoptr(GPtrArray) wheels = wy_sync_wheels(store, target);
+    return wy_store_check(store, error) &&
+           (wheels->len > 0 || imports.remote > 0 ||
+            wy_fail(error, WY_ERROR_NOT_FOUND, "%s has no published wheel%s%s", cli->state,
+                    target->projects->len || target->channels->len ? " that matches" : "",
+                    imports.local ? ", only some " LOCAL_IMPORTS : ""));
+}
+
 static WyExitStatus export(WyCli *cli, const WyPublishTarget *target, GError **error)
 {
-    g_autoptr(GPtrArray) refused = wy_strings_new();
-    Tally tally = {0, refused};
     g_autoptr(WyStore) store = wy_store_open(cli->state, WY_STORE_READ, error);
-    g_autoptr(GPtrArray) wheels = store ? wy_sync_wheels(store, target) : NULL;
-    /* A mistyped option would otherwise empty the pages of an earlier export. */
-    if (wheels && wheels->len == 0 && wy_store_check(store, error))
-        wy_error_set(error, WY_ERROR_NOT_FOUND, "%s has no published wheel%s", cli->state,
-                     target->projects->len || target->channels->len ? " that matches" : "");
-    g_autoptr(WyScratch) scratch = *error ? NULL : wy_scratch_new(error);
+    if (!store)
+        return WY_EXIT_ERROR;
+    g_autoptr(GPtrArray) refused = wy_strings_new();
+    Tally tally = {.refused = refused, .imports = wy_sync_count_imports(store, target)};
+    g_autoptr(WyScratch) scratch =
+        check_not_empty(cli, store, target, tally.imports, error) ? wy_scratch_new(error) : NULL;
     if (!scratch || !wy_sync_run(store, target, scratch, count, &tally, error))
         return WY_EXIT_ERROR;
 
-    g_autoptr(json_t) json = json_pack("{so sI so}", "folder", wy_json_string(target->folder),
-                                       "wheels", tally.wheels, "refused", wy_json_strings(refused));
-    if (cli->json) {
+    g_autoptr(json_t) json =
+        json_pack("{so sI sI sI so}", "folder", wy_json_string(target->folder), "wheels",
+                  tally.wheels, "imported", tally.imports.remote, "left_out", tally.imports.local,
+                  "refused", wy_json_strings(refused));
+    if (cli->json)
         wy_cli_print_json(json);
-    } else {
-        WY_EACH (const char, refusal, refused)
-            wy_cli_print("not exported: %s\n", refusal);
-        wy_cli_print("%s holds %" PRId64 " wheel%s: the channels are in whl/, the picker is "
-                     "index.html, and the table for a README is coverage.md\n",
-                     target->folder, tally.wheels, wy_plural(tally.wheels));
-    }
+    else
+        print_text(target->folder, &tally);
     return refused->len ? WY_EXIT_NO : WY_EXIT_YES;
 }
 

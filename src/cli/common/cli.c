@@ -10,7 +10,8 @@ static GOptionContext *context_new(WyCli *cli, int extras, const GOptionEntry *o
         {0},
     };
     const GOptionEntry remote[] = {
-        {"server", 0, 0, G_OPTION_ARG_STRING, &cli->server, "Use this coordinator", "URL"},
+        {"server", 0, 0, G_OPTION_ARG_STRING, &cli->server,
+         "Use this coordinator or, to find a wheel, this site", "URL"},
         {0},
     };
     const WyCliCommand *command = cli->command;

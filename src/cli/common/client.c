@@ -146,9 +146,9 @@ char *wy_client_upload(WyClient *client, const char *path, GError **error)
                : NULL;
 }
 
-bool wy_client_has_token(const WyClient *client)
+bool wy_client_has_credentials(const WyClient *client)
 {
-    return client->token;
+    return client->token || (client->url && wy_matches("^\\w+://[^/]*@", client->url));
 }
 
 WyLocalWheel *wy_client_download(WyClient *client, const char *path, const WyWheelLink *link,

@@ -3,7 +3,9 @@
 
 #include "wheelyard/cli/common/local.h"
 #include "wheelyard/compat/resolver/public.h"
+#include "wheelyard/compat/site/site.h"
 #include "wheelyard/util/formats/version.h"
+#include "wheelyard/util/net/token.h"
 
 #include <string.h>
 
@@ -52,7 +54,7 @@ static bool has_server(const WyCli *cli)
     return cli->server && *cli->server;
 }
 
-static WyAnswer *ask_catalog(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
+static WyAnswer *ask_api(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
 {
     g_autoptr(WyClient) client = wy_client_open(cli, WY_CLIENT_READ, error);
     if (!client)
@@ -62,6 +64,37 @@ static WyAnswer *ask_catalog(WyCli *cli, const WyQuery *query, const WyStack *st
                                  wy_json_string(query->version), "pre", query->pre);
     g_autoptr(json_t) reply = wy_client_post(client, question, error, "/which/%s", query->project);
     return reply ? wy_record_from_json(&wy_answer_type, reply, error) : NULL;
+}
+
+/* A static site is sought first, so that its host is sent neither the stack nor a token. */
+static WyAnswer *ask_catalog(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
+{
+    if (!has_server(cli))
+        return ask_api(cli, query, stack, error);
+    g_autofree char *url =
+        g_strconcat(strstr(cli->server, "://") ? "" : "http://", cli->server, NULL);
+    g_autoptr(GError) no_site = NULL;
+    g_autoptr(WySite) site = wy_site_open(url, &no_site);
+    if (site)
+        return wy_site_which(site, cli->profile_set, query, stack, error);
+
+    /* A coordinator with a certificate of its own answers only those who have pinned it. */
+    g_autofree char *pin = wy_token_pin(g_getenv("WHEELYARD_TOKEN"));
+    bool has_answered = g_error_matches(no_site, WY_ERROR, WY_ERROR_NOT_FOUND);
+    g_autoptr(GError) problem = NULL;
+    if (!wy_url_is_remote(url) || (!has_answered && !pin)) {
+        g_propagate_error(error, g_steal_pointer(&no_site));
+        return NULL;
+    }
+    WyAnswer *answer = ask_api(cli, query, stack, &problem);
+    if (has_answered && g_error_matches(problem, WY_ERROR, WY_ERROR_FAILED))
+        wy_setf(&problem->message,
+                "%s\nNor is it a site with a catalog: %s. A site from an older wheelyard has none "
+                "until its owner exports it again",
+                problem->message, no_site->message);
+    if (problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return answer;
 }
 
 static bool is_proven(const WyAnswer *answer)

@@ -17,7 +17,7 @@ static WyLocalWheel *fetch(WyCli *cli, const WyDownload *wheel, bool *is_private
     if (wheel->path && !client)
         return NULL;
     *is_private = strchr(link->url, '?');
-    return client && wy_client_has_token(client)
+    return client && wy_client_has_credentials(client)
                ? wy_client_download(client, wheel->path, link, error)
                : wy_wheel_link_fetch(link, (WyDownloadOptions){0}, error);
 }

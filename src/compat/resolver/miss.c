@@ -172,12 +172,24 @@ static bool can_exist(const WyStack *stack, char **why)
            wy_torch_was_shipped(&config, why) != WY_NEVER_SHIPPED;
 }
 
+/* A site's cached verdicts are seldom by this program's rules, and nearest_profile() needs them. */
+static void refresh_cached_verdicts(WyWheel *wheel, const WyCatalog *catalog)
+{
+    g_autofree char *key = wy_cached_verdict_key(NULL);
+    bool is_stale = !wheel->target && !wy_strings_has(wheel->ruled_out, key);
+    g_autoptr(WyManifest) manifest = is_stale ? catalog->manifest(catalog, wheel->id) : NULL;
+    if (manifest)
+        g_ptr_array_extend_and_steal(wheel->ruled_out, wy_catalog_ruled_out(manifest));
+}
+
 /* Sets `cost` if it finds changes. One fix may reveal the next obstacle. */
 static WyNearest *find_changes(WyCandidate *candidate, const WyQuestion *question, long *cost)
 {
     g_autoptr(WyStack) stack = wy_record_copy(&wy_stack_type, question->stack);
     bool fits = false;
     for (int round = 0; round < 3 && !fits && distance(candidate) < UNFIXABLE; round++) {
+        if (is_blocked_by(candidate, "torch") || is_blocked_by(candidate, "cuda"))
+            refresh_cached_verdicts(candidate->wheel, question->catalog);
         fix_stack(stack, candidate);
         fits = judge(candidate, question, stack);
     }

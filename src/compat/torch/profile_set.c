@@ -78,6 +78,8 @@ struct WyProfileSet {
     GHashTable *packs;     /* by path */
     GHashTable *installed; /* WyProfile, by its site and fingerprint */
     GPtrArray *profiles;   /* owned by the atlas and those two */
+    WyProfileSupplier supplier;
+    void *supplier_context;
 };
 
 static void installed_free(void *pointer)
@@ -134,6 +136,18 @@ const GPtrArray *wy_profile_set_profiles(WyProfileSet *profile_set)
             load_pack(profile_set, path, NULL);
     }
     return profile_set->profiles;
+}
+
+const WyProfile *wy_profile_set_load(WyProfileSet *profile_set, const char *path, GError **error)
+{
+    wy_profile_set_profiles(profile_set);
+    return load_pack(profile_set, path, error);
+}
+
+void wy_profile_set_supply(WyProfileSet *profile_set, WyProfileSupplier supplier, void *context)
+{
+    profile_set->supplier = supplier;
+    profile_set->supplier_context = context;
 }
 
 char *wy_profile_set_path(const WyProfileSet *profile_set, const char *key)
@@ -230,15 +244,10 @@ const WyProfile *wy_profile_set_named(WyProfileSet *profile_set, const char *nam
     return found;
 }
 
-const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *stack,
-                                     const char *platform)
+static const WyProfile *find_build(WyProfileSet *profile_set, const WyStack *stack,
+                                   const char *platform)
 {
-    /* A coordinator has not seen every user's torch: the key differs with each Python. */
-    const WyProfile *best =
-        stack->profile ? wy_profile_set_named(profile_set, stack->profile) : NULL;
-    if (best || (stack->profile && stack->foreign))
-        return best;
-
+    const WyProfile *best = NULL;
     const GPtrArray *profiles = wy_profile_set_profiles(profile_set);
     WY_EACH (const WyProfile, profile, profiles) {
         bool fits = wy_equal(profile->torch, stack->torch) && wy_equal(profile->os, platform) &&
@@ -248,4 +257,20 @@ const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *s
             best = profile;
     }
     return best;
+}
+
+const WyProfile *wy_profile_set_find(WyProfileSet *profile_set, const WyStack *stack,
+                                     const char *platform)
+{
+    /* A coordinator has not seen every user's torch: the key differs with each Python. */
+    const WyProfile *best =
+        stack->profile ? wy_profile_set_named(profile_set, stack->profile) : NULL;
+    if (best || (stack->profile && stack->foreign))
+        return best;
+
+    best = find_build(profile_set, stack, platform);
+    if (!profile_set->supplier || (best && best->official))
+        return best;
+    profile_set->supplier(profile_set, stack, platform, profile_set->supplier_context);
+    return find_build(profile_set, stack, platform);
 }

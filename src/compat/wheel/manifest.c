@@ -257,6 +257,18 @@ void wy_manifest_trim(WyManifest *manifest)
     }
 }
 
+bool wy_manifest_is_complete(const WyManifest *manifest)
+{
+    WY_EACH (const WyBinary, binary, manifest->binaries) {
+        if (!binary->path || !binary->machine)
+            return false;
+        WY_EACH (const WyImports, group, binary->import_groups)
+            if (!group->library && (group->version || binary->format == WY_BINARY_PE))
+                return false;
+    }
+    return manifest->filename && !manifest->needs.os == !manifest->needs.arch;
+}
+
 char *wy_manifest_torch_pin(const WyManifest *manifest)
 {
     g_autoptr(GPtrArray) clauses = wy_strings_new();

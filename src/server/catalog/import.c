@@ -36,18 +36,10 @@ static bool is_complete(const WyImport *import)
 {
     const WyManifest *manifest = import->manifest;
     const WyBuildConfig *test = import->test;
-    if (!manifest || !manifest->filename || !wy_hash_is_valid(import->sha256) || !import->origin ||
-        !wy_matches("^(https?|file)://[^\\s#]+$", import->origin) ||
-        !manifest->needs.os != !manifest->needs.arch ||
+    if (!manifest || !wy_manifest_is_complete(manifest) || !wy_hash_is_valid(import->sha256) ||
+        !import->origin || !wy_matches("^(https?|file)://[^\\s#]+$", import->origin) ||
         (test && !(test->torch && test->cuda && test->python && test->os)))
         return false;
-    WY_EACH (const WyBinary, binary, manifest->binaries) {
-        if (!binary->path || !binary->machine)
-            return false;
-        WY_EACH (const WyImports, group, binary->import_groups)
-            if (!group->library && (group->version || binary->format == WY_BINARY_PE))
-                return false;
-    }
     g_autofree char *id = test ? wy_build_config_id(test) : NULL;
     return !id || wy_matches("^torch\\d[\\w.]*-(cpu|cu\\d+)-py3\\.\\d+t?-[a-z0-9-]+$", id);
 }

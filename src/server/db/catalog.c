@@ -104,6 +104,16 @@ void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyBuildConfig
     wy_db_run(store, "add_failed_test", row);
 }
 
+GPtrArray *wy_store_tested_pythons(WyStore *store, int64_t wheel)
+{
+    return wy_db_strings(store, "tested_pythons", WY_ID(wheel));
+}
+
+char *wy_store_manifest_text(WyStore *store, int64_t wheel)
+{
+    return wy_db_string(store, "manifest", WY_ID(wheel));
+}
+
 static WyManifest *read_manifest(WyStore *store, const char *query, int64_t wheel)
 {
     g_autofree char *text = wy_db_string(store, query, WY_ID(wheel));
@@ -148,6 +158,11 @@ GPtrArray *wy_store_channel_wheels(WyStore *store, const char *channel, const ch
 GPtrArray *wy_store_listed_projects(WyStore *store)
 {
     return wy_db_strings(store, "listed_projects", NULL);
+}
+
+GPtrArray *wy_store_unpublished_imports(WyStore *store)
+{
+    return wy_db_records(store, "unpublished_imports", NULL, &wy_wheel_type);
 }
 
 /* The resolver's interface. */

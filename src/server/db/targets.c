@@ -86,7 +86,7 @@ void wy_store_save_sync_progress(WyStore *store, const char *name, const WySyncP
     }
     if (!progress->receipt)
         return;
-    wy_db_run(store, "save_upload_record",
+    wy_db_run(store, progress->receipt->mark ? "save_upload_record" : "drop_upload_record",
               for_target(name, wy_record_to_json(&wy_upload_record_type, progress->receipt)));
     wy_db_run(store, "queue_dependent_targets", for_target(name, NULL));
 }

@@ -1,6 +1,7 @@
 /* What a sync asks of each kind of target, and the helpers that the backends share. */
 #pragma once
 
+#include "wheelyard/compat/site/format.h"
 #include "wheelyard/server/db/catalog.h"
 #include "wheelyard/server/publish/sync.h"
 #include "wheelyard/util/net/http.h"
@@ -53,11 +54,12 @@ typedef struct {
     int64_t began_at;
     GArray *writes; /* the times of the writes that this sync has made */
 
-    GPtrArray *wheels;       /* WyWheel: all that are meant for it */
-    const GPtrArray *pages;  /* for an export, which has no upload records: those that it found */
-    GHashTable *uploads;     /* WyUploadRecord, by path */
-    GHashTable *listings;    /* by name */
-    bool needs_another_pass; /* a removal took other files along, so look at each once more */
+    GPtrArray *wheels;         /* WyWheel: all that are meant for it */
+    const GPtrArray *pages;    /* for an export, which has no upload records: those that it found */
+    const GPtrArray *imported; /* likewise, the projects whose imported wheels it found */
+    GHashTable *uploads;       /* WyUploadRecord, by path */
+    GHashTable *listings;      /* by name */
+    bool needs_another_pass;   /* a removal took other files along, so look at each once more */
 
     WySyncProgress progress;
     WySyncListener listener;
@@ -83,6 +85,8 @@ struct WyPublishBackend {
     /* These keep the listing true. With no remove(), send() replaces a file in one step. */
     bool (*send)(WySync *sync, WyListing *listing, const WyPublishFile *file, GError **error);
     bool (*remove)(WySync *sync, WyListing *listing, const char *key, GError **error);
+    /* For a site: removes a file that nothing names any more. */
+    bool (*delete)(WySync *sync, const WyCopy *copy, GError **error);
     /* Shows a yank or, with NULL, its end. With no label() and no pages, a yank is a removal. */
     bool (*label)(WySync *sync, WyCopy *copy, const char *label, GError **error);
 };
@@ -107,6 +111,12 @@ char *wy_site_url(const WyPublishTarget *target, const char *path);
 /* Fills in {project}, {version}, {cuda} (as "cu130") and {torch}. */
 char *wy_publish_expand(const char *pattern, const WyWheel *wheel);
 
+/* Whether the target's patterns choose a project, and a channel. */
+bool wy_publish_chooses_project(const WyPublishTarget *target, const char *project);
+bool wy_publish_chooses_channel(const WyPublishTarget *target, const char *channel);
+/* Whether the site lists the project's imported wheels that are in no channel. */
+bool wy_sync_takes_imports(const WySync *sync, const char *project);
+
 /* credentials.c */
 
 /* The variable that a secret's source names, or NULL. The source may be NULL. */
@@ -125,6 +135,9 @@ bool wy_publish_file_find(WySync *sync, const WyPublishFile *file, const WyCopy 
 bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **error);
 /* Whether an upload record says that the target holds it. */
 bool wy_publish_file_has_arrived(const WySync *sync, const WyPublishFile *file);
+/* For a site: the sorted paths in one of its top folders, and the removal of one of them. */
+GPtrArray *wy_publish_file_list(WySync *sync, const char *folder, GError **error);
+bool wy_publish_file_delete(WySync *sync, const char *path, GError **error);
 
 /* pace.c */
 
@@ -151,6 +164,26 @@ bool wy_sync_check_reply(const WyHttpReply *reply, const char *what, const char 
 /* The sha256 in the reply to a request with `digest`. Takes the reply, which may be NULL. */
 char *wy_sync_digest(WyHttpReply *reply, GError **error);
 
+/* public.c: each gives NULL if the store lacks the wheel's manifest. */
+
+WySiteEntry *wy_public_entry(WyStore *store, const WyWheel *wheel);
+/* As one line of JSON. */
+char *wy_public_manifest(WyStore *store, int64_t wheel);
+
+/* catalog.c */
+
+/*
+ * Puts every file of the catalog but the root, whose text it gives, and adds their paths to the set
+ * `paths`. `links` maps the sha256 of each published wheel that may be named to its URL.
+ */
+char *wy_site_put_catalog(WySync *sync, WyProfileSet *profile_set, GHashTable *links,
+                          GHashTable *paths, GError **error);
+
+/* prune.c */
+
+/* Once the root is written: `used` is the set of the paths that it leads to. */
+bool wy_site_prune_catalog(WySync *sync, GHashTable *used, GError **error);
+
 /* site.c */
 
 /* Refuses a place whose pages are somebody else's, and otherwise marks it as this farm's. */
@@ -161,3 +194,5 @@ bool wy_site_write(WySync *sync, GHashTable *urls, GError **error);
 char *wy_site_project_page(const char *channel, const char *project);
 /* The project pages of a local site that name any wheel. */
 GPtrArray *wy_site_project_pages(const char *folder);
+/* The projects whose imported wheels a local site lists. */
+GPtrArray *wy_site_folder_imports(const char *folder);

@@ -243,3 +243,27 @@ bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **erro
     save_upload_record(sync, file, g_steal_pointer(&record), is_new);
     return true;
 }
+
+/* Deleting. */
+
+GPtrArray *wy_publish_file_list(WySync *sync, const char *folder, GError **error)
+{
+    const WyListing *listing = listing_of(sync, &(WyPublishFile){folder}, error);
+    return listing ? wy_map_keys(listing->copies) : NULL;
+}
+
+bool wy_publish_file_delete(WySync *sync, const char *path, GError **error)
+{
+    const WyPublishFile file = {path};
+    WyListing *listing = listing_of(sync, &file, error);
+    const WyCopy *copy = listing ? copy_of(sync, listing, &file) : NULL;
+    if (!listing || (copy && !sync->backend->delete (sync, copy, error)))
+        return false;
+    g_hash_table_remove(listing->copies, path);
+    g_hash_table_remove(sync->uploads, path);
+
+    WySyncProgress progress = sync->progress;
+    progress.receipt = &(WyUploadRecord){.path = (char *)path};
+    sync->listener(&progress, sync->context);
+    return true;
+}

@@ -1,5 +1,7 @@
-/* Where a wheel's files go at a target. */
+/* Which wheels go to a target, and where their files go. */
 #include "backend.h"
+
+#include "wheelyard/util/formats/version.h"
 
 char *wy_site_path(const WyWheel *wheel, const char *suffix)
 {
@@ -23,4 +25,26 @@ char *wy_publish_expand(const char *pattern, const WyWheel *wheel)
     g_string_replace(text, "{cuda}", cuda, 0);
     g_string_replace(text, "{torch}", torch, 0);
     return g_string_free(text, false);
+}
+
+bool wy_publish_chooses_project(const WyPublishTarget *target, const char *project)
+{
+    WY_EACH (const char, pattern, target->projects) {
+        g_autofree char *normal = wy_project_normalise(pattern);
+        if (g_utf8_validate(normal, -1, NULL) && g_pattern_match_simple(normal, project))
+            return true;
+    }
+    return target->projects->len == 0;
+}
+
+bool wy_publish_chooses_channel(const WyPublishTarget *target, const char *channel)
+{
+    return target->channels->len == 0 || (channel && wy_strings_match(target->channels, channel));
+}
+
+bool wy_sync_takes_imports(const WySync *sync, const char *project)
+{
+    return (wy_publish_chooses_project(sync->target, project) &&
+            wy_publish_chooses_channel(sync->target, NULL)) ||
+           wy_strings_has(sync->imported, project);
 }

@@ -1,6 +1,7 @@
 /* The pages of a static site, from the leaves up, so that no link leads nowhere (P1). */
 #include "backend.h"
 
+#include "wheelyard/compat/site/site.h"
 #include "wheelyard/server/catalog/simple.h"
 #include "wheelyard/server/publish/coverage.h"
 #include "wheelyard/server/web/picker.h"
@@ -41,6 +42,13 @@ GPtrArray *wy_site_project_pages(const char *folder)
     return pages;
 }
 
+GPtrArray *wy_site_folder_imports(const char *folder)
+{
+    g_autofree char *url = g_filename_to_uri(folder, NULL, NULL);
+    g_autoptr(WySite) site = url ? wy_site_open(url, NULL) : NULL;
+    return site ? wy_site_imported_projects(site) : wy_strings_new();
+}
+
 static bool put(WySync *sync, const char *path, const char *content_type, const char *text,
                 GError **error)
 {
@@ -55,7 +63,8 @@ static bool put(WySync *sync, const char *path, const char *content_type, const 
 
 static bool check_owner(WySync *sync, const char *owner, GError **error)
 {
-    static const char *const pages[] = {WY_PICKER_FILE, COVERAGE_FILE, ("whl/" PAGE)};
+    static const char *const pages[] = {WY_PICKER_FILE, COVERAGE_FILE, WY_SITE_ROOT_FILE,
+                                        ("whl/" PAGE)};
     g_autofree char *sha256 = wy_hash_bytes(owner, strlen(owner));
     const WyCopy *found = NULL;
     if (!wy_publish_file_find(sync, &(WyPublishFile){OWNER_FILE}, &found, error))
@@ -159,10 +168,17 @@ static bool put_folder_pages(WySync *sync, const GPtrArray *wheels, GError **err
     return true;
 }
 
-static bool put_top_pages(WySync *sync, const GPtrArray *wheels, GHashTable *links, GError **error)
+static bool put_catalog(WySync *sync, WyProfileSet *profile_set, GHashTable *links, GError **error)
 {
-    g_autofree char *profiles = wy_path(wy_store_folder(sync->store), WY_STATE_PROFILES);
-    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *root = wy_site_put_catalog(sync, profile_set, links, paths, error);
+    return root && put(sync, WY_SITE_ROOT_FILE, "application/json", root, error) &&
+           wy_site_prune_catalog(sync, paths, error);
+}
+
+static bool put_top_pages(WySync *sync, WyProfileSet *profile_set, const GPtrArray *wheels,
+                          GHashTable *links, GError **error)
+{
     g_autoptr(GString) coverage = wy_coverage_tables(sync->store, wheels, links);
     g_autoptr(GString) picker = wy_picker_page(sync->store, profile_set, links);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
@@ -184,6 +200,9 @@ bool wy_site_write(WySync *sync, GHashTable *urls, GError **error)
         g_hash_table_replace(links, g_strdup(wheel->sha256),
                              *url ? g_strdup(url) : wy_site_url(sync->target, path));
     }
+    g_autofree char *profiles = wy_path(wy_store_folder(sync->store), WY_STATE_PROFILES);
+    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(profiles);
     return put_project_pages(sync, wheels, sync->target->wheels_at ? links : NULL, error) &&
-           put_folder_pages(sync, wheels, error) && put_top_pages(sync, wheels, links, error);
+           put_folder_pages(sync, wheels, error) && put_catalog(sync, profile_set, links, error) &&
+           put_top_pages(sync, profile_set, wheels, links, error);
 }

@@ -4,7 +4,6 @@
 #include "wheelyard/server/publish/evidence.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/formats/version.h"
 
 #include <string.h>
 
@@ -23,26 +22,18 @@ static void sync_clear(WySync *sync)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySync, sync_clear)
 
-static bool is_chosen(const GPtrArray *patterns, const char *name)
-{
-    return patterns->len == 0 || wy_strings_match(patterns, name);
-}
-
 /* Those that the patterns choose, and those of the projects that have one of `pages`. */
 static GPtrArray *gather_wheels(WyStore *store, const WyPublishTarget *target,
                                 const GPtrArray *pages)
 {
-    g_autoptr(GPtrArray) wanted = wy_strings_new();
-    WY_EACH (const char, pattern, target->projects)
-        g_ptr_array_add(wanted, wy_project_normalise(pattern));
-
     GPtrArray *wheels = wy_record_list(&wy_wheel_type);
     g_autoptr(GPtrArray) channels = wy_store_channels(store);
     WY_EACH (const char, channel, channels) {
         g_autoptr(GPtrArray) projects = wy_store_channel_projects(store, channel);
         WY_EACH (const char, project, projects) {
             g_autofree char *page = wy_site_project_page(channel, project);
-            if (!(is_chosen(target->channels, channel) && is_chosen(wanted, project)) &&
+            if (!(wy_publish_chooses_channel(target, channel) &&
+                  wy_publish_chooses_project(target, project)) &&
                 !wy_strings_has(pages, page))
                 continue;
             GPtrArray *listed = wy_store_channel_wheels(store, channel, project);
@@ -60,6 +51,17 @@ GPtrArray *wy_sync_wheels(WyStore *store, const WyPublishTarget *target)
 {
     g_autoptr(GPtrArray) none = wy_strings_new();
     return gather_wheels(store, target, none);
+}
+
+WyImportCount wy_sync_count_imports(WyStore *store, const WyPublishTarget *target)
+{
+    WyImportCount count = {0};
+    g_autoptr(GPtrArray) wheels = wy_store_unpublished_imports(store);
+    WY_EACH (const WyWheel, wheel, wheels)
+        if (wy_publish_chooses_project(target, wheel->project) &&
+            wy_publish_chooses_channel(target, NULL))
+            ++*(wy_url_is_remote(wheel->origin) ? &count.remote : &count.local);
+    return count;
 }
 
 static WyPublishFile wheel_file(const WyWheel *wheel, const char *path, const char *blob)
@@ -203,6 +205,9 @@ bool wy_sync_run(WyStore *store, const WyPublishTarget *target, const char *scra
     /* An export's patterns say what to add, where a target's say all that it is to hold. */
     g_autoptr(GPtrArray) pages =
         target->name ? wy_strings_new() : wy_site_project_pages(target->folder);
+    g_autoptr(GPtrArray) imported = target->name || target->overwrite
+                                        ? wy_strings_new()
+                                        : wy_site_folder_imports(target->folder);
     g_auto(WySync) sync = {.store = store,
                            .target = target,
                            .backend = wy_publish_backend_of(target),
@@ -213,6 +218,7 @@ bool wy_sync_run(WyStore *store, const WyPublishTarget *target, const char *scra
                            .writes = g_array_new(false, false, sizeof(int64_t)),
                            .wheels = gather_wheels(store, target, pages),
                            .pages = pages,
+                           .imported = imported,
                            .uploads = wy_store_upload_records(store, target->name),
                            .listings = wy_listings_new(),
                            .listener = listener,

@@ -36,8 +36,8 @@ GString *wy_client_get_text(WyClient *client, const char *path, GError **error);
 /* Stores a file as a blob, and returns its sha256. */
 char *wy_client_upload(WyClient *client, const char *path, GError **error);
 
-/* Whether it sends a token to a coordinator. */
-bool wy_client_has_token(const WyClient *client);
+/* Whether it sends a token, or a password that is in the URL. */
+bool wy_client_has_credentials(const WyClient *client);
 /* For such a client: wy_wheel_link_fetch() from the coordinator's `path`, such as /whl/... */
 WyLocalWheel *wy_client_download(WyClient *client, const char *path, const WyWheelLink *link,
                                  GError **error);

@@ -38,6 +38,15 @@ bool wy_profile_set_add(WyProfileSet *profile_set, WyProfileBuilder *builder, GE
 const WyProfile *wy_profile_set_add_probed(WyProfileSet *profile_set, const char *site,
                                            GError **error);
 
+/* The profile in a pack outside the folder, which joins the set. */
+const WyProfile *wy_profile_set_load(WyProfileSet *profile_set, const char *path, GError **error);
+
+/* May load further profiles, for a torch of which wy_profile_set_find() has no official one. */
+typedef void (*WyProfileSupplier)(WyProfileSet *profile_set, const WyStack *stack,
+                                  const char *platform, void *context);
+/* Sets the supplier or, with NULL, ends it. */
+void wy_profile_set_supply(WyProfileSet *profile_set, WyProfileSupplier supplier, void *context);
+
 /* By name, by key or by the start of a key. */
 const WyProfile *wy_profile_set_named(WyProfileSet *profile_set, const char *name);
 

@@ -47,6 +47,9 @@ WyManifest *wy_manifest_read_installed(const char *site, const char *dist_info, 
 /* Drops the exports that no other binary of the wheel imports, which no verdict needs. */
 void wy_manifest_trim(WyManifest *manifest);
 
+/* Whether one that came from over the network has all that a verdict relies on. */
+bool wy_manifest_is_complete(const WyManifest *manifest);
+
 /* Its unconditional requirement of torch, such as "==2.13.0"; "" for any; NULL if it has none. */
 char *wy_manifest_torch_pin(const WyManifest *manifest);
 

@@ -31,8 +31,12 @@ WyEvidence *wy_store_test(WyStore *store, int64_t wheel, const char *python);
 
 void wy_store_add_failed_test(WyStore *store, int64_t wheel, const WyBuildConfig *config,
                               const char *reason);
+/* The Pythons on which it has passed or failed. */
+GPtrArray *wy_store_tested_pythons(WyStore *store, int64_t wheel);
 
 WyManifest *wy_store_manifest(WyStore *store, int64_t wheel);
+/* The same, as the one line of JSON that is stored. */
+char *wy_store_manifest_text(WyStore *store, int64_t wheel);
 /* The manifest less its binaries, which is far quicker to read. */
 WyManifest *wy_store_manifest_summary(WyStore *store, int64_t wheel);
 
@@ -46,3 +50,5 @@ GPtrArray *wy_store_channel_wheels(WyStore *store, const char *channel, const ch
 
 /* The projects with listed wheels: published or imported, yanked or not. */
 GPtrArray *wy_store_listed_projects(WyStore *store);
+/* The imported wheels that are in no channel, with only their projects and origins. */
+GPtrArray *wy_store_unpublished_imports(WyStore *store);

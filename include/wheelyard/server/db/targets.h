@@ -4,6 +4,7 @@
 #include "wheelyard/protocol/target_report.h"
 #include "wheelyard/server/db/store.h"
 
+/* One with no mark says that the file was removed, and so ends its record. */
 typedef struct {
     char *path;    /* the file's place in a static site, whatever the target calls it */
     char *mark;    /* the verified content; WY_UPLOAD_SENDING; or "" if it needs a new check */

@@ -14,6 +14,14 @@
 /* The wheels that are meant for a target. Only what a channel shows ever is (I1). */
 GPtrArray *wy_sync_wheels(WyStore *store, const WyPublishTarget *target);
 
+/* The imported wheels in no channel that a site's patterns choose. */
+typedef struct {
+    int64_t remote; /* its catalog lists these, with the URLs that they came from */
+    int64_t local;  /* these came from files, which its users could not fetch */
+} WyImportCount;
+
+WyImportCount wy_sync_count_imports(WyStore *store, const WyPublishTarget *target);
+
 typedef void (*WySyncListener)(const WySyncProgress *progress, void *context);
 
 /*

@@ -49,6 +49,9 @@ WHERE channel = :channel AND project = :project AND published_at IS NOT NULL ORD
 -- name: listed_projects
 SELECT DISTINCT project FROM wheels WHERE published_at IS NOT NULL OR origin IS NOT NULL;
 
+-- name: unpublished_imports
+SELECT project, origin FROM wheels WHERE published_at IS NULL AND origin IS NOT NULL;
+
 -- name: listed_tags
 SELECT DISTINCT tags FROM wheels INDEXED BY offered_wheels
 WHERE project = :project AND (published_at IS NOT NULL OR origin IS NOT NULL);
@@ -81,6 +84,9 @@ VALUES (:wheel, coalesce(:python, ''), :evidence);
 
 -- name: test
 SELECT evidence FROM tests WHERE wheel = :wheel AND python = :python;
+
+-- name: tested_pythons
+SELECT python FROM tests WHERE wheel = :id UNION SELECT python FROM failed_tests WHERE wheel = :id;
 
 -- name: tested_with
 SELECT wheels.* FROM json_each((

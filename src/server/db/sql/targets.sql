@@ -97,6 +97,9 @@ SELECT path, mark, url, problem FROM receipts WHERE target = :name;
 INSERT OR REPLACE INTO receipts (target, path, mark, url, problem)
 VALUES (:name, :path, :mark, :url, :problem);
 
+-- name: drop_upload_record
+DELETE FROM receipts WHERE target = :name AND path = :path;
+
 -- name: drop_refusals
 DELETE FROM receipts WHERE target = :name AND problem IS NOT NULL;
 

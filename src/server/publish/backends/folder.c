@@ -50,6 +50,11 @@ static bool send(WySync *sync, WyListing *listing, const WyPublishFile *file, GE
     return true;
 }
 
+static bool delete_file(WySync *sync, const WyCopy *copy, GError **error)
+{
+    return g_remove(copy->handle) == 0 || wy_fail_errno(error, "remove", copy->handle);
+}
+
 const WyPublishBackend wy_folder_backend = {
     .kind = "folder",
     .place = offsetof(WyPublishTarget, folder),
@@ -60,4 +65,5 @@ const WyPublishBackend wy_folder_backend = {
     .list = list,
     .read_back = read_back,
     .send = send,
+    .delete = delete_file,
 };

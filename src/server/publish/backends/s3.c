@@ -24,7 +24,7 @@ static char *url_of(const WySync *sync, const char *path)
     return g_strconcat(sync->place, "/", escaped, NULL);
 }
 
-/* With a file this is its PUT, and otherwise a GET. */
+/* With a file this is its PUT, and otherwise a GET unless it has a method. */
 static WyHttpReply *send_request(WySync *sync, WyHttpRequest request, const WyPublishFile *file,
                                  GError **error)
 {
@@ -38,7 +38,7 @@ static WyHttpReply *send_request(WySync *sync, WyHttpRequest request, const WyPu
                         file->is_wheel ? "max-age=31536000,immutable" : "no-cache");
         request.upload = file->file;
     }
-    request.method = file ? "PUT" : "GET";
+    request.method = file ? "PUT" : request.method ? request.method : "GET";
     request.headers = headers;
     request.user = sync->user;
     request.password = sync->secret;
@@ -120,6 +120,13 @@ static bool send(WySync *sync, WyListing *listing, const WyPublishFile *file, GE
     return true;
 }
 
+static bool delete_file(WySync *sync, const WyCopy *copy, GError **error)
+{
+    g_autoptr(WyHttpReply) reply =
+        send_request(sync, (WyHttpRequest){"DELETE", copy->handle}, NULL, error);
+    return wy_sync_check_reply(reply, "remove a file", "", error);
+}
+
 const WyPublishBackend wy_s3_backend = {
     .kind = "s3",
     .place = offsetof(WyPublishTarget, s3),
@@ -131,4 +138,5 @@ const WyPublishBackend wy_s3_backend = {
     .list = list,
     .read_back = read_back,
     .send = send,
+    .delete = delete_file,
 };

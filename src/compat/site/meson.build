@@ -1,0 +1,7 @@
+core_sources += files(
+  'catalog.c',
+  'files.c',
+  'format.c',
+  'profiles.c',
+  'site.c',
+)
