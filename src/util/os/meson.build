@@ -9,6 +9,7 @@ core_sources += files(
   'tree_unpack.c',
 )
 posix_sources += files(
+  'posix/authorities.c',
   'posix/bundle.c',
   'posix/file.c',
   'posix/process.c',
@@ -19,6 +20,7 @@ posix_sources += files(
   'posix/variables.c',
 )
 win32_sources += files(
+  'win32/authorities.c',
   'win32/bundle.c',
   'win32/file.c',
   'win32/process.c',

@@ -45,12 +45,6 @@ const char *wy_system_os(void)
     return "windows";
 }
 
-/* libcurl asks Windows itself. */
-const char *wy_system_authorities(void)
-{
-    return NULL;
-}
-
 void wy_system_use_temporary(const char *folder)
 {
     g_setenv("TMPDIR", folder, true);
