@@ -1,5 +1,7 @@
 """`doctor --env` on real torches: installed for this machine, and unpacked for Windows."""
 
+import re
+
 import pytest
 from support.binaries import elf_library, pe_library
 from support.programs import (
@@ -106,7 +108,7 @@ def test_a_missing_operator_is_traced_among_several_broken_extensions(python, tm
     report = wheelyard_json("doctor", "--env", python, status=1)
     causes = {found["project"]: found["cause"] for found in report["extensions"]}
     assert causes == {"torchvision": "torch-version-mismatch", "yard-demo": "cuda-version-mismatch"}
-    assert [line.partition(":")[0] for line in report["advice"].splitlines()] == list(causes)
+    assert re.findall(r"(?m)^(\S+):", report["advice"]) == list(causes)
 
 
 def test_a_library_at_an_absolute_rpath_counts_while_it_exists(python, tmp_path):

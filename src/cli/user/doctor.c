@@ -1,10 +1,11 @@
 /* `doctor` reads a pasted error, an environment, or both. */
+#include "repair/repair.h"
 #include "wheelyard/cli/user/commands.h"
-#include "which.h"
 
-#include "wheelyard/compat/doctor/environment_check.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/os/system.h"
+
+#include <string.h>
 
 #define MAX_SHOWN 5
 
@@ -23,33 +24,6 @@ static void print_symptom(const WySymptom *symptom)
         wy_cli_print("  - %s\n", history);
 }
 
-static void print_extension(const WyExtension *extension)
-{
-    const WyVerdict *verdict = extension->verdict;
-    wy_cli_print("%s %s: %s\n", extension->project, extension->version,
-                 wy_verdict_names[verdict->verdict]);
-    if (verdict->verdict != WY_INCOMPATIBLE) {
-        wy_cli_print_verdict(verdict);
-        return;
-    }
-    WY_EACH (const char, reason, verdict->reasons)
-        if (reason_index < MAX_SHOWN)
-            wy_cli_print("  - %s\n", reason);
-    print_rest(verdict->reasons);
-}
-
-static void print_environment_check(const WyEnvironmentCheck *check)
-{
-    wy_cli_print("\ntorch: %s\n",
-                 check->torch_faults->len ? "cannot load" : "its libraries are in place");
-    WY_EACH (const char, fault, check->torch_faults)
-        wy_cli_print("  - %s\n", fault);
-    WY_EACH (const WyExtension, extension, check->extensions)
-        print_extension(extension);
-    if (check->extensions->len == 0)
-        wy_cli_print("No installed package links torch.\n");
-}
-
 static void print_text(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *check)
 {
     wy_cli_print_stack(&diagnosis->stack);
@@ -58,7 +32,7 @@ static void print_text(const WyDiagnosis *diagnosis, const WyEnvironmentCheck *c
             print_symptom(symptom);
     print_rest(diagnosis->symptoms);
     if (check)
-        print_environment_check(check);
+        wy_cli_print_check(check, diagnosis->stack.torch);
 
     wy_cli_print("\n");
     if (diagnosis->candidates || !check)
@@ -89,24 +63,40 @@ static char *advise_wheel(WyCli *cli, WyDiagnosis *diagnosis)
     char *line = wy_cli_install_line(cli, diagnosis->project, stack);
     if (line) {
         g_autoptr(GPtrArray) commands = wy_strings_of(line);
-        wy_diagnosis_prefer(diagnosis, "The catalog has a wheel for this stack.", commands);
+        wy_diagnosis_prefer(diagnosis, WY_CATALOG_FIX, commands);
     }
     return line;
 }
 
 static WyDiagnosis *diagnose(WyCli *cli, const char *path, const WyStack *known, GError **error)
 {
-    g_autoptr(GString) text =
-        path ? wy_file_read(path, WY_MAX_PASTE_BYTES, error) : g_string_new(NULL);
+    g_autoptr(GString) text = wy_file_read(path, WY_MAX_PASTE_BYTES, error);
     return text ? wy_diagnose(text->str, text->len, known, cli->profile_set, error) : NULL;
+}
+
+/* Takes an --env that has no value off the command line. It means the current environment. */
+static bool take_bare_env(GStrv argv)
+{
+    for (char **word = argv; *word && !g_str_equal(*word, "--"); word++)
+        if (g_str_equal(*word, "--env") && (!word[1] || *word[1] == '-')) {
+            g_free(*word);
+            memmove(word, word + 1, (g_strv_length(word + 1) + 1) * sizeof *word);
+            return true;
+        }
+    return false;
 }
 
 WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
 {
-    if (!wy_cli_parse(cli, WY_CLI_SERVER | WY_CLI_STACK, NULL, 0, 1, error))
+    g_auto(WyRepairFlags) flags = {0};
+    const GOptionEntry options[] = {WY_REPAIR_OPTIONS(&flags), {0}};
+    bool probes = take_bare_env(cli->argv);
+    if (!wy_cli_parse(cli, WY_CLI_SERVER | WY_CLI_STACK, options, 0, 1, error) ||
+        !wy_repair_flags_check(&flags, cli, error))
         return WY_EXIT_ERROR;
+    probes = probes || cli->env || flags.fix || flags.upgrade;
     const char *path = wy_cli_argument(cli, 0);
-    if (!path && !cli->env && !wy_system_stdin_is_terminal())
+    if (!path && !probes && !wy_system_stdin_is_terminal())
         path = "-";
     if (wy_equal(path, "-") && wy_equal(cli->from, "-"))
         return wy_cli_fail(error, WY_ERROR_INPUT,
@@ -114,9 +104,11 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
 
     /* A paste may come from any machine, so this one is probed only on request. */
     g_autoptr(WyProbe) probe = NULL;
-    if ((cli->env || !path) && !(probe = wy_cli_probe(cli, cli->env, error)))
+    if ((probes || !path) && !(probe = wy_cli_probe(cli, cli->env, error)))
         return WY_EXIT_ERROR;
     g_autoptr(WyStack) known = wy_cli_stack_over(cli, probe, error);
+    if (known && !path)
+        return wy_cli_examine(cli, probe, known, &flags, error);
     g_autoptr(WyDiagnosis) diagnosis = known ? diagnose(cli, path, known, error) : NULL;
     if (!diagnosis)
         return WY_EXIT_ERROR;
@@ -135,7 +127,5 @@ WyExitStatus wy_cli_doctor(WyCli *cli, GError **error)
         print_json(diagnosis, check, install);
     else
         print_text(diagnosis, check);
-
-    bool yes = path ? diagnosis->cause != NULL : wy_environment_check_is_clean(check);
-    return yes ? WY_EXIT_YES : WY_EXIT_NO;
+    return diagnosis->cause ? WY_EXIT_YES : WY_EXIT_NO;
 }

@@ -61,10 +61,10 @@ bool wy_cli_plan_match(WyCli *cli, WyInstallPlan *plan, const WyMatch *match, GE
     return true;
 }
 
-static bool says_yes(void)
+bool wy_cli_ask(const char *question)
 {
     char line[64];
-    fputs("Install it? [y/N] ", stderr);
+    fprintf(stderr, "%s [y/N] ", question);
     return fgets(line, sizeof line, stdin) && wy_matches("(?i)^\\s*y(es)?\\s*$", line);
 }
 
@@ -87,7 +87,7 @@ bool wy_cli_agree(const WyMatch *match, GStrv trusted, bool yes, bool ask)
 
     fputs("wheelyard has checked that it fits, but cannot check what its code does.\n", stderr);
     if (ask && wy_system_stdin_is_terminal())
-        return says_yes();
+        return wy_cli_ask("Install it?");
     g_autofree char *words = wy_strings_join(flags, " ");
     fprintf(stderr, "To agree, add %s to the command.\n", words);
     return false;

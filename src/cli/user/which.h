@@ -54,6 +54,9 @@ char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack)
 /* Adds a match's wheels, which are downloaded if need be, and its requirements and imports. */
 bool wy_cli_plan_match(WyCli *cli, WyInstallPlan *plan, const WyMatch *match, GError **error);
 
+/* Asks at the terminal. Anything but a yes is a no. */
+bool wy_cli_ask(const char *question);
+
 /*
  * Whether the user agrees to the match's wheels from third parties: by `yes`, by naming their
  * publishers in `trusted`, or else, with `ask`, at a prompt. Either way it says who built them.

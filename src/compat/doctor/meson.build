@@ -1,7 +1,11 @@
 core_sources += files(
   'advice.c',
   'diagnosis.c',
-  'environment_check.c',
+  'environment/blame.c',
+  'environment/check.c',
+  'environment/distribution.c',
+  'environment/fixes.c',
+  'environment/torch_change.c',
   'facts.c',
   'failure.c',
   'history.c',

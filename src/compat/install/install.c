@@ -29,6 +29,7 @@ WY_DEFINE_RECORD(WyPlannedWheel, wy_planned_wheel);
 static const WyField wy_install_plan_fields[] = {
     WY_RECORDS(WyInstallPlan, wheels, wy_planned_wheel_type),
     WY_FIELD(WyInstallPlan, requirements),
+    WY_FIELD(WyInstallPlan, reinstalls),
     WY_FIELD(WyInstallPlan, index),
     WY_FIELD(WyInstallPlan, imports),
     WY_FIELD(WyInstallPlan, may_change_torch),
@@ -69,6 +70,11 @@ static void add_wheels(GPtrArray *argv, const WyInstallPlan *plan)
     }
 }
 
+static char *project_of(const char *requirement)
+{
+    return wy_capture("^([\\w.-]+)", requirement);
+}
+
 static GPtrArray *command_of(const WyInstallPlan *plan, const WyProbe *probe, GError **error)
 {
     bool is_uv = plan->installer == WY_INSTALLER_UV;
@@ -84,7 +90,13 @@ static GPtrArray *command_of(const WyInstallPlan *plan, const WyProbe *probe, GE
     WY_EACH (const WyPlannedWheel, wheel, plan->wheels)
         if (is_uv)
             wy_strings_addf(argv, "--reinstall-package=%s", wheel->project);
+    WY_EACH (const char, requirement, plan->reinstalls) {
+        g_autofree char *project = project_of(requirement);
+        if (is_uv)
+            wy_strings_addf(argv, "--reinstall-package=%s", project);
+    }
     add_wheels(argv, plan);
+    wy_strings_extend(argv, plan->reinstalls);
     wy_strings_extend(argv, plan->requirements);
     wy_installer_add_index(plan->installer, argv, plan->index);
     return argv;
@@ -181,6 +193,10 @@ bool wy_install_resolve(WyInstallPlan *plan, const WyProbe *probe, GError **erro
         g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, NULL);
         add_change(plan, probe, wheel->project, name ? name->version : NULL);
     }
+    WY_EACH (const char, requirement, plan->reinstalls) {
+        g_autofree char *project = project_of(requirement);
+        add_change(plan, probe, project, installed_version(probe, project));
+    }
     if (!ask_installer(plan, probe, error))
         return false;
 
@@ -226,7 +242,7 @@ static bool run_installer(const WyInstallPlan *plan, const WyProbe *probe, GErro
     g_autoptr(GPtrArray) argv = command_of(plan, probe, error);
     if (!argv || !run(plan->installer, argv, error))
         return false;
-    bool replaces = false;
+    bool replaces = plan->reinstalls->len > 0;
     WY_EACH (const WyPlannedWheel, wheel, plan->wheels)
         replaces |= installed_version(probe, wheel->project) != NULL;
     if (!replaces || plan->installer != WY_INSTALLER_PIP)
@@ -234,6 +250,8 @@ static bool run_installer(const WyInstallPlan *plan, const WyProbe *probe, GErro
     g_autoptr(GPtrArray) again =
         wy_strings_of(probe->interpreter, "-m", "pip", "install", "--force-reinstall", "--no-deps");
     add_wheels(again, plan);
+    wy_strings_extend(again, plan->reinstalls);
+    wy_installer_add_index(plan->installer, again, plan->index);
     return run(plan->installer, again, error);
 }
 

@@ -16,6 +16,7 @@ WY_DECLARE_RECORD(WyPlannedWheel, wy_planned_wheel);
 typedef struct {
     GPtrArray *wheels;       /* WyPlannedWheel: each replaces any copy of its project */
     GPtrArray *requirements; /* what else the installer is given, such as a pin of torch */
+    GPtrArray *reinstalls;   /* requirements that are installed anew, though they are met */
     char *index;             /* a further index, for torch; or NULL */
     GPtrArray *imports;      /* the modules that must import afterwards, after torch */
     bool may_change_torch;   /* otherwise a plan that would replace an installed torch is refused */
