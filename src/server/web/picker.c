@@ -170,6 +170,17 @@ static json_t *cuda_compat_json(void)
     return names;
 }
 
+/* The page offers only published wheels, so a project that was merely imported is not judged. */
+static GPtrArray *published_projects(WyStore *store)
+{
+    GPtrArray *projects = wy_strings_new();
+    g_autoptr(GPtrArray) channels = wy_store_channels(store);
+    WY_EACH (const char, channel, channels)
+        g_ptr_array_extend_and_steal(projects, wy_store_channel_projects(store, channel));
+    wy_strings_sort(projects);
+    return projects;
+}
+
 static char *table_text(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
 {
     g_autoptr(json_t) values = json_array();
@@ -183,10 +194,9 @@ static char *table_text(WyStore *store, WyProfileSet *profile_set, GHashTable *l
                    .minimums = minimums};
 
     g_autoptr(GPtrArray) configs = wy_choices_build_configs(store);
-    g_autoptr(GPtrArray) projects = wy_store_listed_projects(store);
+    g_autoptr(GPtrArray) projects = published_projects(store);
     g_autoptr(GPtrArray) covered = wy_strings_new();
     json_t *fits = json_object();
-    wy_strings_sort(projects);
     WY_EACH (const char, project, projects) {
         g_autoptr(json_t) own = fits_by_config(&table, project, configs);
         if (json_object_size(own) == 0)

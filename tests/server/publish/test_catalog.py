@@ -39,6 +39,7 @@ QUESTIONS = [
     ["theirs", "--torch", "2.12.0", "--python", "3.12"],
     ["later", "--torch", UNKNOWN_TORCH, "--python", "3.12"],
     ["later", *STACK],
+    ["failing", *STACK],
     ["thiers", *STACK],
 ]
 
@@ -79,6 +80,10 @@ def stocked(tmp_path_factory):
             build(farm, folder, "base", VERSION="2.0")
         with Peer(farm.workers, decide=fail_smoke_on("3.14"), name="second"):
             build(farm, folder, "wide", 1, {"python": ["3.12", "3.13", "3.14"]}, ABI3="1")
+        with Peer(farm.workers, decide=fail_smoke_on("3.12"), name="third"):
+            failing = f"{url}/{write_import(files, 'failing', '1.0').name}"
+            farm.run("import", failing, "--test", *STACK, "--cuda", "13.0")
+            farm.run("status", "--wait", status=1)
         reason = f"see https://me:{KEY}@example.org/bug?key={KEY}"
         farm.run("yank", Yard(farm.state).wheel("base-2.0*").name, "--reason", reason)
 
@@ -250,7 +255,7 @@ def test_wheels_may_live_in_github_releases(farm, github, tmp_path):
 
 def test_no_secret_no_local_path_and_no_private_torch_is_in_it(farm, stocked, tmp_path):
     report = farm.run("export", tmp_path / "out")
-    assert (report["imported"], report["left_out"]) == (6, 1)
+    assert (report["imported"], report["left_out"]) == (7, 1)
     text = "".join(map(unpacked, (tmp_path / "out").glob("catalog/*.zst")))
     assert "signed-1.0" in text and "example.org/bug" in text
     assert KEY not in text and str(stocked.parent) not in text and "local-1.0" not in text
@@ -399,9 +404,17 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(site):
 def fill(farm, folder, names):
     """Copies one imported wheel's rows under each name. Its manifest has real symbols of torch's,
     of which every copy lacks a few at random, so that no two are alike."""
-    real = wheelyard_json("inspect", download("torchvision==0.28.0", python="3.12"))
-    text = json.dumps(real)
-    symbols = sorted({word for word in text.split('"') if word.startswith("_ZN3c10")})[:60]
+    real = Yard(folder / "real")
+    real.run("import", download("torchvision==0.28.0", python="3.12"))
+    with contextlib.closing(sqlite3.connect(real.state / "wheelyard.db")) as database:
+        binaries = json.loads(database.execute("SELECT manifest FROM manifests").fetchone()[0])
+    groups = [group for each in binaries["binaries"] for group in each["import_groups"]]
+    imports = {name for group in groups if not group["weak"] for name in group["names"]}
+    symbols = sorted(
+        name
+        for name in imports
+        if name.startswith(("_ZN2at", "_ZNK2at", "_ZN3c10")) and "cuda" not in name
+    )[:60]
     assert len(symbols) == 60
     library = elf_library({"libtorch_cpu.so": symbols}, fatbin=fatbin_of("8.0"))
     farm.run("import", make_wheel(folder, {"demo/_C.so": library}, tag=TAG))
