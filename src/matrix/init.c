@@ -107,12 +107,15 @@ static void add_source(GString *out, const WyProject *project, const WySourceSpe
         if (value)
             g_string_append_printf(out, "  %s: %s\n", keys[i][0], value);
     }
+    if (project->subdir && !source->subdir && wy_folder_has_project(project->root))
+        g_string_append(out,
+                        "  # The project at the top compiles nothing; `--subdir .` takes it.\n");
     wy_init_submodules(out, project, source);
 }
 
 char *wy_matrix_init(const WyInitRequest *request, GError **error)
 {
-    g_autoptr(WyProject) project = wy_project_read(request, error);
+    g_autoptr(WyProject) project = wy_project_choose(request, error);
     g_autoptr(GPtrArray) torches = wy_strings_new(), pythons = wy_strings_new();
     Axes axes = {torches, pythons};
     if (!project || !choose_axes(&axes, project, request, error))

@@ -1,4 +1,5 @@
 core_sources += files(
+  'choice.c',
   'imports.c',
   'init.c',
   'matrix.c',

@@ -1,4 +1,4 @@
-/* Finds a project in a source, and reads its name, its requirements and its packages. */
+/* Reads a project's name, its requirements and its packages. */
 #include "project.h"
 
 #include "wheelyard/util/base/text_file.h"
@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-#define MAX_PROJECT_DEPTH 2
+#define READS_WITH_DEFAULT                                                                         \
+    "os\\.(?:getenv|environ\\.get)\\([^(),]*,\\s*(?:default=)?([^(),]*),?\\s*\\)"
 
 static const WyField wy_project_fields[] = {
     WY_FIELD(WyProject, root),
@@ -40,49 +41,22 @@ static bool has_file(const char *folder, const char *name)
     return wy_file_exists(path);
 }
 
-static void find_projects(GPtrArray *found, const char *root, const char *prefix, int depth)
-{
-    g_autofree char *folder = wy_path(root, prefix);
-    g_autoptr(GPtrArray) names = wy_folder_list(folder);
-    WY_EACH (const char, name, names) {
-        g_autofree char *relative = g_build_path("/", prefix, name, NULL);
-        g_autofree char *path = wy_path(folder, name);
-        if (wy_package_is_stray(name) || wy_matches("^(\\.|third.?party$|3rdparty$)", name))
-            continue;
-        if (wy_folder_has_project(path))
-            wy_strings_add(found, relative);
-        else if (depth < MAX_PROJECT_DEPTH)
-            find_projects(found, root, relative, depth + 1);
-    }
-}
-
-/* What the user calls the source. */
-static const char *label_of(const WyInitRequest *request)
+const char *wy_init_label(const WyInitRequest *request)
 {
     const WySourceSpec *source = request->source;
     return source->git ? source->git : source->sdist ? source->sdist : request->root;
 }
 
-static bool locate(WyProject *project, const WyInitRequest *request, GError **error)
+static bool locate(WyProject *project, const WyInitRequest *request, const char *subdir,
+                   GError **error)
 {
-    const char *subdir = request->source->subdir;
-    g_autofree char *top = wy_path(request->root, subdir);
-    g_autoptr(GPtrArray) found = wy_strings_new();
-    if (!subdir && !wy_folder_has_project(top))
-        find_projects(found, top, "", 1);
-    g_autofree char *choices = wy_strings_join(found, ", ");
-    if (found->len > 1)
-        return wy_fail(error, WY_ERROR_INPUT,
-                       "%s holds several projects; choose one with --subdir: %s", label_of(request),
-                       choices);
-
     project->root = g_strdup(request->root);
-    project->subdir = g_strdup(found->len ? choices : subdir);
+    project->subdir = g_strdup(subdir);
     project->folder = wy_path(project->root, project->subdir);
     return has_file(project->folder, "setup.py") || has_file(project->folder, "pyproject.toml") ||
            wy_fail(error, WY_ERROR_INPUT,
                    "%s has no setup.py or pyproject.toml; name the project's folder",
-                   subdir ? subdir : label_of(request));
+                   subdir ? subdir : wy_init_label(request));
 }
 
 /* The three files that may declare it. */
@@ -119,11 +93,30 @@ static char *pyproject_text(const Declarations *files, const char *table, const 
     return g_strdup(json_string_value(pyproject_value(files, table, key)));
 }
 
-/* A keyword of setup(), given as text or through a variable. An extension has a name too. */
-static char *setup_keyword(const char *setup, const char *keyword)
+/* What is passed to setup(), with a dictionary that it unpacks written as keywords. */
+static char *setup_arguments(const char *setup)
 {
     g_autofree char *call = wy_capture("(?s).*(?<![\\w])setup\\((.*)", setup);
-    g_autofree char *flat = wy_substitute("\\w+(\\((?:[^()]++|(?1))*\\))", call ? call : "", "");
+    g_autofree char *unpacked = wy_capture("\\*\\*(\\w+)", call ? call : "");
+    g_autoptr(GPtrArray) tables = wy_capture_all(
+        "\\b(\\w+\\s*=\\s*(?:(\\{(?:[^{}]++|(?2))*\\})|dict(\\((?:[^()]++|(?3))*\\))))", setup);
+    GString *all = g_string_new(call);
+    WY_EACH (const char, table, tables) {
+        g_autoptr(GPtrArray) parts = wy_captures("(?s)^(\\w+)[^({]*.(.*)", table);
+        g_autofree char *keywords =
+            wy_substitute(WY_QUOTED("\\w+") "\\s*:", parts->pdata[2], "\\1=");
+        if (wy_equal(parts->pdata[1], unpacked))
+            g_string_append_printf(all, "\n%s", keywords);
+    }
+    return g_string_free(all, false);
+}
+
+/* A keyword of setup(), given as text or through a variable. An extension has a name too. */
+static char *setup_keyword(const char *code, const char *keyword)
+{
+    g_autofree char *setup = wy_substitute(READS_WITH_DEFAULT, code, "\\1");
+    g_autofree char *call = setup_arguments(setup);
+    g_autofree char *flat = wy_substitute("\\w+(\\((?:[^()]++|(?1))*\\))", call, "");
     g_autoptr(GPtrArray) settings =
         wy_capture_all("\\b(\\w+\\s*=\\s*(?:\\w+|[\"'][^\"'\\n]*[\"']))", flat);
     g_autoptr(GPtrArray) variables =
@@ -304,18 +297,18 @@ static char *torch_range(const WyProject *project, const Declarations *files)
                                   : wy_capture("[\"']torch *([<>=~!][^\"';]+)", files->setup));
 }
 
-WyProject *wy_project_read(const WyInitRequest *request, GError **error)
+WyProject *wy_project_read(const WyInitRequest *request, const char *subdir, GError **error)
 {
     g_autoptr(WyProject) project = wy_project_new();
     g_auto(Declarations) files = {0};
-    if (!locate(project, request, error) || !read_pyproject(&files, project->folder, error))
+    if (!locate(project, request, subdir, error) || !read_pyproject(&files, project->folder, error))
         return NULL;
     files.setup = wy_python_code(project->folder, "setup.py");
     files.config = wy_project_text(project->folder, "setup.cfg");
 
     g_autofree char *name = declared_name(&files, project->folder);
     name = name ? name : main_package(project->folder, NULL);
-    name = name ? name : wy_substitute("^.*[/\\\\:]|\\.git$", label_of(request), "");
+    name = name ? name : wy_substitute("^.*[/\\\\:]|\\.git$", wy_init_label(request), "");
     if (!(project->name = wy_project_parse(name, error)))
         return NULL;
 

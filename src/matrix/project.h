@@ -57,17 +57,28 @@ typedef struct {
 } WyProject;
 WY_DECLARE_RECORD(WyProject, wy_project);
 
-/* With no `subdir`, and no project at the top, it takes the only one below. */
-WyProject *wy_project_read(const WyInitRequest *request, GError **error);
+/* The one in that folder of the source, or with NULL the one at its top. */
+WyProject *wy_project_read(const WyInitRequest *request, const char *subdir, GError **error);
+/* What the user calls the source. */
+const char *wy_init_label(const WyInitRequest *request);
+
+/* choice.c */
+
+/* The one that the request names, or else the one that a person who builds wheels must mean. */
+WyProject *wy_project_choose(const WyInitRequest *request, GError **error);
 
 /* scan.c */
 
 /* Fills in what comes from all of its files, leaving out the projects nested in it. */
 void wy_project_scan(WyProject *project);
 bool wy_folder_has_project(const char *folder);
+/* Tests, examples, others' code, environments and what builds leave. */
+bool wy_folder_is_incidental(const char *name, const char *path);
 
 /* settings.c */
 
+bool wy_project_compiles(const WyProject *project);
+bool wy_project_compiles_kernels(const WyProject *project);
 bool wy_project_uses_cuda(const WyProject *project);
 /* The text as a YAML value. */
 char *wy_init_quote(const char *text);

@@ -70,13 +70,13 @@ static GString *text_for(const Scan *scan, const char *relative)
     return NULL;
 }
 
-static bool is_passed_over(const char *name, const char *path)
+bool wy_folder_is_incidental(const char *name, const char *path)
 {
     g_autofree char *environment = wy_path(path, "pyvenv.cfg");
     return wy_matches("^(\\.(?!github$|circleci$|ci$).*|build|dist|tests?|examples?|benchmarks?"
                       "|third[_-]?party|3rdparty|site-packages|node_modules)$",
                       name) ||
-           wy_file_exists(environment) || wy_folder_has_project(path);
+           wy_file_exists(environment);
 }
 
 static void scan_folder(Scan *scan, const char *prefix)
@@ -93,7 +93,7 @@ static void scan_folder(Scan *scan, const char *prefix)
         if (target) {
             g_string_append_printf(scan->build_files, "%s\n", target);
         } else if (wy_file_is_folder(path)) {
-            if (!is_passed_over(name, path))
+            if (!wy_folder_is_incidental(name, path) && !wy_folder_has_project(path))
                 scan_folder(scan, relative);
         } else if (wy_matches("\\.(c|cc|cpp|cxx|cu|cuh|h|hpp)$", name)) {
             read_source(scan, relative);

@@ -10,8 +10,7 @@
 #define MAY_ASK_FOR_KERNELS "(^|_)(CUDA|GPU|EXT|EXTENSIONS?|KERNELS|OPS)$"
 #define ASKS_FOR_OTHER                                                                             \
     "(^|_)(NO|SKIP|DISABLE|WITHOUT|ONLY|CPU|ROCM|HIP|XPU|DEBUG|TESTS?|JIT|CONTRIB|EXPERIMENTAL|"   \
-    "PRECOMPILED|SYSTEM)(_|$"                                                                      \
-    ")"
+    "PRECOMPILED|SYSTEM)(_|$)"
 #define SET_BY_THE_WORKER                                                                          \
     "^(CC|CXX|CUDA_HOME|DISTUTILS_USE_SDK|FORCE_CUDA|MAX_JOBS|PATH|TORCH_CUDA_ARCH_LIST)$"
 #define TRUE_VALUE "(?i:1|true|on|yes)"
@@ -22,23 +21,23 @@ static bool uses_cmake(const WyProject *project)
            (*project->cmake && wy_matches("(?i)cmake|skbuild", project->setup->code));
 }
 
-static bool compiles(const WyProject *project)
+bool wy_project_compiles(const WyProject *project)
 {
     return uses_cmake(project) || wy_matches("Extension|ext_modules|nvcc", project->setup->code) ||
            wy_matches("ext[-_]modules|hooks\\.custom|backend-path", project->build_files) ||
            !wy_matches("^(setuptools|hatchling|flit|poetry|pdm|uv_build)", project->backend);
 }
 
-static bool compiles_kernels(const WyProject *project)
+bool wy_project_compiles_kernels(const WyProject *project)
 {
-    return compiles(project) &&
+    return wy_project_compiles(project) &&
            (project->has_kernels || wy_matches("CUDAExtension|\\.cu[\"']", project->setup->code) ||
             (uses_cmake(project) && wy_matches("\\bCUDA\\b|\\.cu\\b", project->cmake)));
 }
 
 bool wy_project_uses_cuda(const WyProject *project)
 {
-    return project->has_kernels || compiles_kernels(project) ||
+    return project->has_kernels || wy_project_compiles_kernels(project) ||
            wy_strings_has(project->package->foreign, "triton");
 }
 
@@ -302,14 +301,14 @@ static void add_smoke(GString *out, const WyProject *project)
 void wy_init_settings(GString *out, const WyProject *project, const WyInitRequest *request,
                       bool for_cuda)
 {
-    add_build(out, project, request, for_cuda && compiles_kernels(project));
+    add_build(out, project, request, for_cuda && wy_project_compiles_kernels(project));
 
     g_autoptr(GPtrArray) undeclared = wy_python_imports_undeclared(
         project->package->foreign, project->requires, project->mentioned);
     add_list(out, "metadata:\n  requires:\n    add: ", undeclared,
              " # the package imports these, and does not require them");
 
-    if (for_cuda && !compiles_kernels(project))
+    if (for_cuda && !wy_project_compiles_kernels(project))
         g_string_append_printf(
             out, "audit:\n  # %s\n  gpu_code: jit\n",
             wy_project_uses_cuda(project)

@@ -130,12 +130,37 @@ def test_the_settings_of_each_kind_of_project(tmp_path, files, settings, newline
     assert matrix["matrix"]["cuda"] != ["cpu"]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        'extras = {"name": "x"}\nkeys = {"data": {"a": 1}, "name": "real"}\nsetup(**keys)',
+        'keys = dict(ext_modules=[Extension(name="x")], name="real")\nsetup(zip_safe=0, **keys)',
+        'NAME = os.environ.get("WHEEL_NAME", "real")\nsetup(name=NAME)',
+        'setup(name=os.getenv("WHEEL_NAME", default="real"))',
+    ],
+)
+def test_a_name_that_is_not_written_in_the_call(tmp_path, code):
+    assert init(make(tmp_path / "p", {"setup.py": code}))["name"] == "real"
+
+
 def test_a_project_below_the_top(tmp_path):
     make(tmp_path / "p/one")
     assert init(tmp_path / "p")["source"]["subdir"] == "one"
     make(tmp_path / "p/two")
     assert "--subdir: one, two" in wheelyard("init", tmp_path / "p", status=2).stderr
     assert init(tmp_path / "p", "--subdir", "two")["source"]["subdir"] == "two"
+
+
+def test_an_extension_inside_plain_python_is_the_project(tmp_path):
+    top = make(tmp_path / "p", {"setup.py": 'setup(name="model")', "k.cu": None})
+    make(top / "examples/extension")
+    make(top / "tools", {"setup.py": 'setup(name="tools")', "k.cu": None})
+    assert init(top)["name"] == "model"
+    make(top / "model/decoder/pixel/ops")
+    assert init(top)["source"]["subdir"] == "model/decoder/pixel/ops"
+    assert init(top, "--subdir", ".")["name"] == "model"
+    make(top / "more")
+    assert "model/decoder/pixel/ops, more, or ." in wheelyard("init", top, status=2).stderr
 
 
 def test_a_git_url_is_pinned_and_takes_only_the_submodules_that_it_needs(tmp_path):
