@@ -34,7 +34,7 @@ def test_a_token_file_as_windows_saves_it(tmp_path, env):
 
 
 def test_max_cache_removes_what_was_least_recently_used(tmp_path, env):
-    new, old = (tmp_path / "ma caché/wheelyard/envs" / name for name in ("new", "old"))
+    new, old = (tmp_path / "ma caché/wheelyard" / name for name in ("envs/new", "mirrors/old"))
     for folder, used_at in (new, 2000), (old, 1000):
         folder.mkdir(parents=True)
         (folder / "data").write_bytes(os.urandom(600 << 10))
