@@ -9,8 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autoptr(FILE) file = fuzz_open(data, size);
     g_autoptr(WySource) source = wy_source_new(file);
-    g_autoptr(WyGpuCode) code = wy_gpu_code_new();
-    wy_fatbin_read(wy_cursor_whole(source), code);
+    g_autoptr(WyBinary) binary = wy_binary_new();
+    wy_fatbin_read(wy_cursor_whole(source), binary);
+    const WyGpuCode *code = &binary->gpu_code;
 
     WY_EACH (const char, arch, code->cubin)
         g_assert_true(wy_gpu_code_has_arch(code, arch));

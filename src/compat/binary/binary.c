@@ -33,14 +33,23 @@ bool wy_imports_are_required(const WyImports *group)
 static const char *const format_names[] = {"elf", "pe", NULL};
 
 static const WyField wy_binary_fields[] = {
-    WY_FIELD(WyBinary, path),          WY_ENUM(WyBinary, format, format_names),
-    WY_FIELD(WyBinary, machine),       WY_FIELD(WyBinary, program),
-    WY_FIELD(WyBinary, soname),        WY_FIELD(WyBinary, needed),
-    WY_FIELD(WyBinary, rpath),         WY_RECORDS(WyBinary, import_groups, wy_imports_type),
-    WY_FIELD(WyBinary, exports),       WY_FIELD(WyBinary, versions),
-    WY_FIELD(WyBinary, forwarders),    WY_FIELD(WyBinary, first_ordinal),
-    WY_FIELD(WyBinary, ordinal_count), WY_STRUCT(WyBinary, gpu_code, wy_gpu_code_type),
-    WY_FIELD(WyBinary, assertions),    {0},
+    WY_FIELD(WyBinary, path),
+    WY_ENUM(WyBinary, format, format_names),
+    WY_FIELD(WyBinary, machine),
+    WY_FIELD(WyBinary, program),
+    WY_FIELD(WyBinary, soname),
+    WY_FIELD(WyBinary, needed),
+    WY_FIELD(WyBinary, rpath),
+    WY_RECORDS(WyBinary, import_groups, wy_imports_type),
+    WY_FIELD(WyBinary, exports),
+    WY_FIELD(WyBinary, versions),
+    WY_FIELD(WyBinary, forwarders),
+    WY_FIELD(WyBinary, first_ordinal),
+    WY_FIELD(WyBinary, ordinal_count),
+    WY_STRUCT(WyBinary, gpu_code, wy_gpu_code_type),
+    WY_RECORDS(WyBinary, narrower_gpu_code, wy_gpu_code_type),
+    WY_FIELD(WyBinary, assertions),
+    {0},
 };
 WY_DEFINE_RECORD(WyBinary, wy_binary);
 

@@ -49,7 +49,7 @@ bool wy_cursor_seek(WyCursor *cursor, const char *text);
 /* The readers. Each reports through the cursor. */
 void wy_elf_read(WyCursor file, unsigned parts, WyBinary *binary);
 void wy_pe_read(WyCursor file, unsigned parts, WyBinary *binary);
-void wy_fatbin_read(WyCursor section, WyGpuCode *code);
+void wy_fatbin_read(WyCursor section, WyBinary *binary);
 void wy_assertions_read(WyCursor constants, GPtrArray *places);
 
 /* The GNU hash table, by which the loader finds one symbol without reading the others. */

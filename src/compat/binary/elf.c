@@ -235,7 +235,7 @@ static void read_sections(Elf *elf, WyCursor file, unsigned parts)
     if (parts & WY_BINARY_ASSERTIONS)
         wy_assertions_read(constants, elf->binary->assertions);
     if (parts & WY_BINARY_GPU_CODE)
-        wy_fatbin_read(fatbin, &elf->binary->gpu_code);
+        wy_fatbin_read(fatbin, elf->binary);
 }
 
 void wy_elf_read(WyCursor file, unsigned parts, WyBinary *binary)

@@ -154,7 +154,7 @@ static void read_sections(Pe *pe, WyCursor headers, unsigned count, unsigned par
 
         uint64_t name = GUINT64_TO_LE(wy_cursor_u64(header, 0));
         if (parts & WY_BINARY_GPU_CODE && memcmp(&name, ".nv_fatb", sizeof name) == 0)
-            wy_fatbin_read(section->data, &pe->binary->gpu_code);
+            wy_fatbin_read(section->data, pe->binary);
         else if (parts & WY_BINARY_ASSERTIONS && memcmp(&name, ".rdata\0", sizeof name) == 0)
             constants = section->data;
     }

@@ -84,7 +84,16 @@ static void judge_code(WyJudge *judge, const WyGpuCode *code, const WyGpu *gpu, 
     }
 }
 
-/* A package may keep its newest kernels in a binary of their own, and choose at run time. */
+static bool every_file_fits(const WyBinary *binary, const WyGpu *gpu)
+{
+    WY_EACH (const WyGpuCode, code, binary->narrower_gpu_code)
+        if (!wy_gpu_fit(code, gpu->capability))
+            return false;
+    return true;
+}
+
+/* A package may keep its newest kernels in a binary or a file of their own, and choose at run time.
+ */
 static void note_binaries_without(WyJudge *judge, const WyGpu *gpu)
 {
     WY_EACH (const WyBinary, binary, judge->manifest->binaries)
@@ -93,6 +102,11 @@ static void note_binaries_without(WyJudge *judge, const WyGpu *gpu)
             wy_judge_find(judge, WY_FINDING_NOTE, WY_CAUSE_GPU_ARCH, "gpu",
                           "%s has no GPU code for %s, though other binaries do", binary->path,
                           gpu->capability);
+        else if (!every_file_fits(binary, gpu))
+            wy_judge_find(
+                judge, WY_FINDING_NOTE, WY_CAUSE_GPU_ARCH, "gpu",
+                "some kernels in %s have no code for %s, and fail there if they are called",
+                binary->path, gpu->capability);
 }
 
 static void judge_gpu(WyJudge *judge, const WyGpu *gpu)

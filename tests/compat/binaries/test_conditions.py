@@ -271,6 +271,14 @@ def test_the_driver_library_that_loads_decides(version, status, verdict, wheel, 
     machine.check(wheel({"demo/_C.so": binary}), verdict)
 
 
+@pytest.mark.parametrize(("gpu", "is_told"), [("7.5", True), ("8.6", False), ("12.0", False)])
+def test_a_gpu_that_only_some_files_have_code_for(gpu, is_told, wheel):
+    files = fatbin_of("7.5", "8.0", "8.0+PTX") + fatbin_of("8.0", "8.0+PTX")
+    path = wheel({"demo/_C.so": elf_library(STABLE, fatbin=files)})
+    result = wheelyard_json("check", path, "--torch", "2.13.0", "--python", "3.12", "--gpu", gpu)
+    assert any(f"demo/_C.so have no code for {gpu}" in each for each in result["notes"]) == is_told
+
+
 def test_a_machine_with_no_driver(wheel, machine, tmp_path):
     (tmp_path / "lib/nvidia-smi").write_text("#!/bin/sh\nexit 9\n")
     (tmp_path / "lib/nvidia-smi").chmod(0o755)

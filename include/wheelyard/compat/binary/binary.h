@@ -47,7 +47,9 @@ typedef struct {
     GHashTable *forwarders;               /* PE: export to "dll.name" */
     int64_t first_ordinal, ordinal_count; /* PE: every export can be imported by number too */
     WyGpuCode gpu_code;
-    GPtrArray *assertions; /* those of torch's that it took from headers, as "ivalue.h:652" */
+    GPtrArray
+        *narrower_gpu_code; /* WyGpuCode: each different part of it that some source file has */
+    GPtrArray *assertions;  /* those of torch's that it took from headers, as "ivalue.h:652" */
 } WyBinary;
 WY_DECLARE_RECORD(WyBinary, wy_binary);
 
