@@ -2,11 +2,13 @@
 
 It makes torch report the cell's GPUs, and refuses the download of a finished wheel. settings.json,
 beside it, says which of the two to do. Whichever has an effect adds a line to adjustments.log.
+It also lets torch's builder use MAX_JOBS where a package has turned ninja off.
 """
 
 from __future__ import annotations
 
 import functools
+import importlib
 import io
 import json
 import os
@@ -155,6 +157,51 @@ def guard_requests(requests: Any) -> None:
     requests.Session.send = send
 
 
+def overlap_compiles(compiler: Any, jobs: int) -> None:
+    """Each command stays as it is, and compile() still returns only when all have ended."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    runner = "call" if hasattr(compiler, "call") else "spawn"  # by the version of setuptools
+    real_compile, real_run = compiler.compile, getattr(compiler, runner)
+    failures: list[Exception] = []
+
+    def run(command: list[str], named: dict[str, Any]) -> None:
+        try:
+            if not failures:
+                real_run(command, **named)
+        except Exception as failure:
+            failures.append(failure)
+
+    def compile_all(*arguments: Any, **named: Any) -> Any:
+        with ThreadPoolExecutor(jobs) as pool:
+            setattr(compiler, runner, lambda command, **more: pool.submit(run, command, more))
+            try:
+                objects = real_compile(*arguments, **named)
+            finally:
+                setattr(compiler, runner, real_run)
+        if failures:
+            first = failures[0]
+            failures.clear()
+            raise importlib.import_module("distutils.errors").CompileError(first)
+        return objects
+
+    compiler.compile = compile_all
+
+
+def use_all_jobs(cpp_extension: Any) -> None:
+    """Turning ninja back on would not do: it compiles in another folder, and takes C for C++."""
+    real = cpp_extension.BuildExtension.build_extensions
+
+    def build_extensions(builder: Any) -> None:
+        jobs = os.environ.get("MAX_JOBS", "")
+        is_serial = not getattr(builder, "use_ninja", False) and not builder.parallel
+        if is_serial and builder.compiler.compiler_type == "unix" and jobs.isdigit():
+            overlap_compiles(builder.compiler, max(int(jobs), 1))
+        real(builder)
+
+    cpp_extension.BuildExtension.build_extensions = build_extensions
+
+
 class AfterImport:
     """A finder that changes a module once it has loaded. Most Pythons never load any of them."""
 
@@ -192,7 +239,7 @@ def run_hidden_sitecustomize() -> None:
 
 
 def main() -> None:
-    changes: dict[str, Callable[[Any], None]] = {}
+    changes: dict[str, Callable[[Any], None]] = {"torch.utils.cpp_extension": use_all_jobs}
     if SETTINGS["gpus"]:
         changes["torch"] = report_gpus
     if SETTINGS["project"]:

@@ -6,8 +6,14 @@
 
 #include <stdlib.h>
 
-#define SOURCE_ERROR "(?m)(\\(\\d+\\): |:\\d+:\\d+: |, line \\d+; )(fatal |catastrophic )?error\\b"
-#define MACHINE_ERROR "(?i)killed|died due to signal|out of memory|bad_alloc|no space left"
+/* As nvcc's front end, the preprocessor and ptxas give one. */
+#define SOURCE_ERROR "(?:\\(\\d+\\): |:\\d+:\\d+: |, line \\d+; )(error\\b[^\\r\\n]*)"
+/* A syntax error, and a warning that -Werror has raised. */
+#define MISTAKE "^error(: expected | #\\d+-D)"
+/* A file that could not be read or written, and a compiler that did not run to its end. */
+#define ACCIDENT                                                                                   \
+    "(?i)(fatal|catastrophic|internal( compiler)?) error|killed|died due to signal|"               \
+    "segmentation fault|out of memory|bad_alloc|no space left"
 
 typedef struct {
     WyCompilerCommand *trial;
@@ -15,13 +21,20 @@ typedef struct {
     bool unsure;
 } Search;
 
-/* Only an error in the source counts. For want of memory, no GPU may lose its code. */
+char *wy_gpu_refusal(const char *log)
+{
+    g_autofree char *first = wy_capture(SOURCE_ERROR, log);
+    bool counts = first && !wy_matches(MISTAKE, first) && !wy_matches(ACCIDENT, log);
+    return counts ? g_steal_pointer(&first) : NULL;
+}
+
 static bool is_refusal(Search *search, const char *log)
 {
     g_autoptr(GPtrArray) needs = wy_capture_all("requires \\.target sm_(\\d{2,3}) or higher", log);
     WY_EACH (const char, number, needs)
         search->oldest = MAX(search->oldest, (int)strtol(number, NULL, 10));
-    return wy_matches(SOURCE_ERROR, log) && !wy_matches(MACHINE_ERROR, log);
+    g_autofree char *refusal = wy_gpu_refusal(log);
+    return refusal;
 }
 
 static bool compiles_for(Search *search, WyGpuTarget target)

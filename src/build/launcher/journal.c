@@ -143,6 +143,24 @@ static void report_archs(WyResult *result, const GPtrArray *compiles)
     warn_of_partial(result, kernels);
 }
 
+/* Some setup.py files catch the error, and make a wheel without that extension. */
+void wy_launcher_warn_of_failures(WyStageContext *context)
+{
+    g_autoptr(GPtrArray) compiles = wy_launcher_compiles(context);
+    g_autoptr(GHashTable) failed = wy_map_new();
+    WY_EACH (const WyCompile, compile, compiles)
+        if (!compile->failed)
+            g_hash_table_remove(failed, compile->source);
+        else if (!g_str_has_prefix(compile->source, ".."))
+            wy_map_set(failed, compile->source, "");
+    g_autoptr(GPtrArray) sources = wy_map_keys(failed);
+    g_autofree char *others = g_strdup_printf(" and %u more", sources->len - 1);
+    if (sources->len)
+        wy_strings_addf(context->result->warnings,
+                        "%s%s did not compile, and the build went on; its log has the error",
+                        (char *)sources->pdata[0], sources->len > 1 ? others : "");
+}
+
 void wy_launcher_report(WyStageContext *context)
 {
     g_autoptr(WyLauncherPlan) plan = wy_launcher_plan_load(context->attempt->folder, NULL);

@@ -108,12 +108,14 @@ static int compile_kernels(Launch *launch, GError **error)
         return wy_compiler_show(exit);
 
     g_autofree char *tried = spelled(launch->targets), *kept = spelled(fewer);
+    g_autofree char *refusal = wy_gpu_refusal(exit->log->str);
     g_array_unref(launch->targets);
     launch->targets = fewer;
     wy_gpu_targets_set(launch->command, fewer);
-    note(launch, "gpu_archs",
-         g_strdup_printf("compiled %s for %s alone, since it does not compile for all of %s",
-                         launch->compile->source, kept, tried));
+    note(
+        launch, "gpu_archs",
+        g_strdup_printf("compiled %s for %s alone, since it does not compile for all of %s: %.200s",
+                        launch->compile->source, kept, tried, refusal));
     return run(launch, error);
 }
 

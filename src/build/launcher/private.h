@@ -96,6 +96,9 @@ int wy_compiler_show(const WyExit *exit);
 
 /* gpu_fallback.c */
 
+/* The first error in a compile's log, if a GPU's lack of a feature could cause it; or NULL. */
+char *wy_gpu_refusal(const char *log);
+
 /*
  * After a compile has failed with `log`: the targets that the file is written for, if it is written
  * for newer GPUs or for specific ones. They are among `tried`, or else one of `own`, which are the

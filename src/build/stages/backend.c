@@ -2,6 +2,7 @@
 #include "build_steps.h"
 
 #include "wheelyard/build/launcher/launcher.h"
+#include "wheelyard/compat/wheel/name.h"
 #include "wheelyard/util/base/embedded.h"
 #include "wheelyard/util/formats/version.h"
 
@@ -29,9 +30,6 @@ bool wy_backend_adjust_pythons(WyStageContext *context, GError **error)
     g_autoptr(GPtrArray) gpus = reported_gpus(context);
     const char *project =
         context->spec->recipe.build.adjust.downloads ? context->spec->project : NULL;
-    if (gpus->len == 0 && !project)
-        return true;
-
     g_autofree char *folder = wy_stage_path(context, "adjust");
     g_autofree char *script = wy_path(folder, "sitecustomize.py");
     g_autofree char *path = wy_path(folder, "settings.json");
@@ -106,5 +104,11 @@ char *wy_backend_build(WyStageContext *context, GPtrArray *asked, const char *fo
                        GError **error)
 {
     g_autoptr(json_t) answer = call_hook(context, asked, "wheel", folder, error);
-    return answer ? wy_path(folder, wy_json_get_string(answer, "wheel")) : NULL;
+    const char *filename = answer ? wy_json_get_string(answer, "wheel") : NULL;
+    g_autoptr(WyWheelName) name = filename ? wy_wheel_name_parse(filename, error) : NULL;
+    if (name && !g_str_equal(name->project, context->spec->project))
+        return wy_fail_null(error, WY_ERROR_INPUT,
+                            "the source builds %s, but the matrix is named %s; fix `name`",
+                            name->project, context->spec->project);
+    return name ? wy_path(folder, filename) : NULL;
 }

@@ -75,6 +75,8 @@ static bool run_backend(WyStageContext *context, char **wheel, GError **error)
     g_autofree char *folder = wy_stage_path(context, "dist");
     *wheel = wy_backend_build(context, asked, folder, error);
     wy_launcher_report(context);
+    if (*wheel)
+        wy_launcher_warn_of_failures(context);
     return *wheel;
 }
 
@@ -92,10 +94,6 @@ static bool output_wheel(WyStageContext *context, const char *path, GError **err
     g_autoptr(WyWheelName) name = wy_wheel_name_parse(filename, error);
     if (!name)
         return false;
-    if (!g_str_equal(name->project, context->spec->project))
-        return wy_fail(error, WY_ERROR_INPUT,
-                       "the source builds %s, but the matrix is named %s; fix `name`",
-                       name->project, context->spec->project);
 
     /* What is wrong with a wheel that cannot be read is for the stamp stage to say. */
     g_autoptr(WyManifest) manifest = wy_manifest_read(path, NULL, NULL);

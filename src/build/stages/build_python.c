@@ -65,9 +65,26 @@ static bool add_unmet(WyStageContext *context, const GPtrArray *asked, GPtrArray
     return unmet;
 }
 
-/* A named source may hold another torch of the same version by now, so nothing of it is cached. */
+/* With no pip of its own, it would find the worker's, and change the user's environment. */
+static bool runs_pip(const WyStageContext *context)
+{
+    g_autofree char *setup = wy_build_text(context->source, "setup.py");
+    return wy_matches("[\"']pip3?[\"'],\\s*[\"'](un)?install|"
+                      "(system|run|call|check_output|Popen)\\(\\s*f?[\"'][^\"'\\n]*\\bpip3? ",
+                      setup);
+}
+
+/* A named source may hold another torch of the same version by now, and pip changes what is there.
+ */
+static bool needs_fresh_python(const WyStageContext *context)
+{
+    return context->spec->target.torch_source || runs_pip(context);
+}
+
 static char *fresh_python(WyStageContext *context, GPtrArray *requirements, GError **error)
 {
+    if (runs_pip(context))
+        wy_strings_add(requirements, "pip");
     g_autofree char *folder = wy_stage_path(context, "env");
     WyVenvFiles files = context->spec->recipe.build.before ? WY_VENV_COPIED : WY_VENV_LINKED;
     if (!wy_venv_make(context, folder, requirements, files, error))
@@ -86,7 +103,7 @@ char *wy_build_python_provide(WyStageContext *context, GError **error)
         return g_strdup(context->config->python);
 
     g_autoptr(GPtrArray) requirements = base_requirements(&context->spec->target);
-    if (context->spec->target.torch_source)
+    if (needs_fresh_python(context))
         return fresh_python(context, requirements, error);
     guint base_count = requirements->len;
     wy_take(&context->python, cached_python(context, requirements, error));
@@ -137,7 +154,7 @@ bool wy_build_python_extend(WyStageContext *context, const GPtrArray *asked, GEr
         return false;
     if (requirements->len == base_count)
         return true;
-    bool is_private = context->spec->target.torch_source || context->spec->recipe.build.before;
+    bool is_private = needs_fresh_python(context) || context->spec->recipe.build.before;
     return (is_private ? wy_venv_install(context, requirements, error)
                        : move_to_cached(context, requirements, error)) &&
            record_packages(context, error) && wy_launcher_look_again(context, error);

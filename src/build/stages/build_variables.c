@@ -60,6 +60,8 @@ static void set_variables(WyStageContext *context)
     g_autofree char *jobs = g_strdup_printf("%" PRId64, context->result->jobs);
     wy_map_set(context->env, "MAX_JOBS", jobs);
     wy_map_set(context->env, "CMAKE_BUILD_PARALLEL_LEVEL", jobs);
+    /* Or setup.py's git would work on a repository that the cache happens to be in. */
+    wy_map_set(context->env, "GIT_CEILING_DIRECTORIES", context->attempt->folder);
     if (spec->source_version) {
         /* A snapshot has no .git for setuptools-scm to ask. */
         g_autofree char *name = g_strdelimit(g_ascii_strup(spec->project, -1), "-", '_');

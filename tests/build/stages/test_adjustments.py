@@ -103,6 +103,47 @@ def test_adjustments_can_be_turned_off(yard, downloads):
     assert environment["adjustments"] == []
 
 
+WILFUL_SETUP = """
+import shutil, subprocess
+from setuptools import Extension, setup
+from torch.utils.cpp_extension import BuildExtension
+
+subprocess.check_call(["pip", "uninstall", "kit", "-y"])
+print("pip is", shutil.which("pip"))
+setup(
+    name="kit",
+    version="1.0",
+    ext_modules=[
+        Extension("kit", ["a.c", "b.c"], extra_compile_args=["-wrapper", "sh,meet.sh"]),
+        Extension("spare", ["broken.c"], optional=True),
+    ],
+    cmdclass={"build_ext": BuildExtension.with_options(use_ninja=False)},
+)
+"""
+MEET = """
+case $1 in */cc1) touch started.$$ ;; esac
+timeout 60 sh -c 'until [ $(ls started.* | wc -l) -ge 2 ]; do sleep 0.1; done' && exec "$@"
+"""
+MODULE = """
+#include <Python.h>
+static PyModuleDef kit = {PyModuleDef_HEAD_INIT, "kit"};
+PyMODINIT_FUNC PyInit_kit(void) { return PyModule_Create(&kit); }
+"""
+
+
+def test_a_setup_py_that_runs_pip_shuns_ninja_and_ignores_an_error(yard):
+    """Neither of the two files compiles until the other has started."""
+    files = {"a.c": MODULE, "b.c": "int b;", "broken.c": "}", "meet.sh": MEET}
+    yard.write(
+        source=yard.source({"setup.py": WILFUL_SETUP, **files}),
+        build={"env": {"MAX_JOBS": "2"}, "no_cache": True},
+    )
+    [cell] = yard.build()
+    _, log = environment_of(yard)
+    assert re.search(r"^pip is .*/work/env/bin/pip$", log, re.M)
+    assert any("broken.c did not compile, and the build went on" in each for each in cell["notes"])
+
+
 CMAKE_PROJECT = {
     "pyproject.toml": """
 [build-system]

@@ -85,6 +85,7 @@ def test_a_file_keeps_the_part_of_a_shared_list_that_it_is_written_for(stage):
     assert code_in(cell, "hopper.o") == ["90a.cubin"]
     result = cell.act("report")
     assert "compiled hopper.cu for 9.0a alone" in "\n".join(result["environment"]["adjustments"])
+    assert '"__reduce_add_sync" is undefined' in "\n".join(result["environment"]["adjustments"])
     assert "not every kernel has code for 7.5 12.0" in result["warnings"][0]
 
 
@@ -100,6 +101,17 @@ def test_an_error_in_the_source_or_on_a_newer_gpu_is_not_hidden(stage):
     assert "no_such_function" in cell.shell("nvcc -c broken.cu", status=None).stderr
     assert "too new" in cell.shell("nvcc -c old.cu", status=None).stderr
     assert [each["failed"] for each in cell.compiles()] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "mistake", ['#include "absent.h"', "__device__ int x = 1 }", "static __device__ void f() {}"]
+)
+def test_a_mistake_in_the_code_for_an_older_gpu_fails_the_build(stage, mistake):
+    cell = stage("7.5", "9.0")
+    old = f"#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800\n{mistake}\n#endif\n"
+    (cell.source / "old.cu").write_text(old)
+    cell.shell("! nvcc -Werror all-warnings -c old.cu")
+    assert [each["failed"] for each in cell.compiles()] == [True]
 
 
 def test_a_device_link_follows(stage):

@@ -53,6 +53,8 @@ GPtrArray *wy_launcher_compiles(const WyStageContext *context);
 
 /* Adds what the compilers did, and each adjustment once, to the log and the result. */
 void wy_launcher_report(WyStageContext *context);
+/* For a build that made its wheel: warns of the source's files that never compiled. */
+void wy_launcher_warn_of_failures(WyStageContext *context);
 
 WyTorchHeaders wy_launcher_torch_headers(const WyStageContext *context);
 
