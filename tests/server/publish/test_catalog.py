@@ -456,10 +456,10 @@ SHAPES = {
         ("demo", f"1.{version}", torch, "", TAG) for version in range(500) for torch in TORCHES
     ],
     "a hundred projects": [
-        (f"demo{number or ''}", "1.0", torch, f"=={torch}", tag)
+        (f"demo{number or ''}", f"1.{version}", torch, "", TAG)
         for number in range(100)
+        for version in range(10)
         for torch in TORCHES[10:]
-        for tag in TAGS
     ],
 }
 HIT_AND_MISSES = [
