@@ -80,6 +80,13 @@ CREATE TABLE target_writes (
     at      INTEGER NOT NULL
 ) STRICT;
 
+-- A site's catalog lists imported wheels, with the tests that they failed.
+CREATE TRIGGER a_failed_import_queues_the_targets AFTER INSERT ON failed_tests
+WHEN (SELECT published_at IS NULL AND origin IS NOT NULL FROM wheels WHERE id = new.wheel)
+BEGIN
+    UPDATE targets SET wanted = wanted + 1;
+END;
+
 CREATE TRIGGER a_yank_ends_the_back_off AFTER UPDATE OF yanked ON wheels
 WHEN new.published_at IS NOT NULL AND new.yanked IS NOT old.yanked
 BEGIN
