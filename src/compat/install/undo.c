@@ -44,6 +44,17 @@ static bool is_planned(const WyUndo *undo, const char *entry)
     return project && wy_strings_has(undo->projects, project);
 }
 
+/* nvidia-cudnn-cu12 overwrites the files of nvidia-cudnn-cu13, and leaves that installed. */
+static bool shares_files_with_planned(const WyUndo *undo, const char *entry)
+{
+    g_autofree char *project = wy_installed_project(entry);
+    g_autofree char *stem = project ? wy_capture("^(.+-cu)\\d+$", project) : NULL;
+    WY_EACH (const char, planned, undo->projects)
+        if (stem && g_str_has_prefix(planned, stem))
+            return true;
+    return false;
+}
+
 /* With its mode and its time, by which Python knows that a .pyc still holds. */
 static bool copy(const char *from, const char *to, GError **error)
 {
@@ -101,8 +112,9 @@ static bool save_installed(WyUndo *undo, const char *site, GError **error)
     WY_EACH (const char, entry, entries) {
         char *whole = g_canonicalize_filename(entry, site);
         g_hash_table_replace(undo->entries, whole, identity_of(whole));
+        bool may_change = is_planned(undo, entry) || shares_files_with_planned(undo, entry);
         g_autoptr(GPtrArray) paths =
-            is_planned(undo, entry) ? wy_installed_paths(site, entry) : wy_strings_new();
+            may_change ? wy_installed_paths(site, entry) : wy_strings_new();
         WY_EACH (const char, path, paths)
             if (!save(undo, path, error))
                 return false;
