@@ -43,9 +43,10 @@ causes:
     check: it was built with the other value of torch._C._GLIBCXX_USE_CXX11_ABI
     wheel: true
     fix:
-      - {use: portable-release, when: {symbol: cxx11}, unless: {torch: '>=2.7'}}
+      - {use: portable-release, when: {symbol: cxx11, torch: '<2.7'}}
       - {use: release}
       - {use: wheel}
+      - {use: portable-release, when: {symbol: cxx11}, unless: {torch: known}}
       - {use: rebuild}
   - name: cpu-torch-cuda-wheel
     unless: {cuda: '^(?!cpu)'}
@@ -99,8 +100,9 @@ causes:
     check: the system's glibc is older than the binary's
     wheel: true
     fix:
-      - {use: portable-release, unless: {torch: '>=2.8'}}
+      - {use: portable-release, when: {torch: '<2.8'}}
       - {use: wheel}
+      - {use: portable-release, unless: {torch: known}}
       - {use: rebuild}
       - say: Use a newer distribution or container, or an older release of {the_package}.
   - name: libstdcxx-too-old

@@ -400,6 +400,7 @@ rules:
     when: {needed_file: '^cuda_(fp[468]|bf16)\.h$'}
     causes: build-toolkit-too-old build-missing-dev-files build-source-incompatible
     meaning: the toolkit that the build found lacks {needed_file}
+    source: https://github.com/NVIDIA/FasterTransformer/issues/419
   - name: toolkit-headers
     pattern: *missing-file
     when: {needed_file: '^(cu(da|blas|sparse|solver|rand|fft)\w*(\.h)?$|thrust/|cub/|nv/target|crt/|cuda/|nvrtc|nvToolsExt|nvtx3/)'}
@@ -421,6 +422,7 @@ rules:
     when: {needed_file: '^(filesystem|optional|variant|string_view|span|concepts|charconv)$'}
     causes: build-host-compiler
     meaning: the host compiler is too old to have <{needed_file}>
+    source: https://github.com/NVlabs/tiny-cuda-nn/issues/385
   - name: missing-file
     pattern: *missing-file
     causes: build-missing-dev-files
@@ -473,6 +475,17 @@ rules:
       - say: Include the headers from the command line.{where}
         run: ['export NVCC_APPEND_FLAGS="-include cstdint -include cfloat"', "{retry}"]
     source: https://github.com/camenduru/simple-knn/pull/4
+  - name: instruction-of-a-newer-gpu
+    pattern: *compiler-error
+    first: true
+    when: {line: 'tmpxft.*requires \.target sm_'}
+    severity: consequence
+    causes: build-gpu-arch
+    meaning: the source uses an instruction that one of the requested architectures lacks
+    source: https://github.com/vllm-project/vllm/issues/1070
+    fix:
+      - say: Build for recent architectures only. On an older GPU it cannot run.{where}
+        run: ['export TORCH_CUDA_ARCH_LIST="8.0;8.6;8.9;9.0+PTX"', "{retry}"]
   - name: feature-of-a-newer-gpu
     pattern: *compiler-error
     first: true
@@ -480,6 +493,7 @@ rules:
     severity: consequence
     causes: build-gpu-arch build-source-incompatible build-toolkit-too-old
     meaning: the source uses something that one of the architectures, or the toolkit, lacks
+    source: https://github.com/kijai/ComfyUI-HunyuanVideoWrapper/issues/465
     fix:
       - when: {cause: gpu-arch}
         say: Build for recent architectures only.{where}
@@ -499,6 +513,7 @@ rules:
     severity: consequence
     causes: build-source-incompatible build-host-compiler build-toolkit-too-old not-a-wheel-mismatch
     meaning: this is the build's first error
+    source: https://github.com/SystemPanic/flashinfer-windows/issues/6
   - name: source-does-not-compile
     pattern: *compiler-error
     first: true
@@ -654,6 +669,7 @@ rules:
     severity: aside
     causes: unknown
     meaning: torch did not finish compiling {library}; the compiler's error comes earlier in the log
+    source: https://github.com/NVlabs/FoundationPose/issues/195
   - name: library-of-the-driver
     pattern: *library
     when: {library_kind: driver}
@@ -783,6 +799,7 @@ rules:
     causes: not-a-wheel-mismatch library-not-on-path wheel-tag-unsupported
     project: triton-windows
     meaning: triton cannot load; the C++ runtime is too old, or its cache is of another Python
+    source: https://github.com/woct0rdho/triton-windows/issues/58
     fix:
       - say: Update the C++ runtime, and empty triton's cache.
         run: ["winget install Microsoft.VCRedist.2015+.x64", 'cmd /c rmdir /s /q "%USERPROFILE%\.triton\cache"']
@@ -831,7 +848,8 @@ rules:
     meaning: the binary holds no code for this GPU
     source: https://github.com/Dao-AILab/flash-attention/issues/1638
   - name: gpu-never-supported
-    pattern: '(?:only supports?|requires?) (?:Ampere|Turing|Hopper|Blackwell)(?:,| GPU| or)|FlashAttention only supports'
+    pattern: '(?:only supports?|requires?) (?:Ampere|Turing|Hopper|Blackwell)(?:,| GPU| or)|FlashAttention only supports
+      |Error: .{0,200}?(?:requires (?:GPUs with )?(?:sm_?\d\d|(?:CUDA )?(?:[Cc]ompute|device with) [Cc]apability)|only supported on GPUs with compute capability|Minimum capability: \d)'
     unless: {line: 'fp16|data type|head dim'}
     causes: gpu-arch-not-built
     meaning: the package has no kernel for this GPU, in this build or in any
@@ -942,6 +960,14 @@ rules:
       - {when: {cause: not-a, os: windows}, say: Install FFmpeg's shared libraries., run: [winget install Gyan.FFmpeg.Shared]}
       - {when: {cause: not-a}, say: Install FFmpeg's shared libraries., run: [sudo apt-get install -y ffmpeg]}
     source: https://github.com/meta-pytorch/torchcodec/issues/1023
+  - name: no-audio-backend
+    pattern: 'Couldn''t find appropriate backend to handle uri|No audio I/O backend is available'
+    severity: consequence
+    causes: not-a-wheel-mismatch
+    project: torchaudio
+    meaning: torchaudio found no library that reads this kind of file
+    source: https://github.com/speechbrain/speechbrain/issues/2225
+    fix: [{say: Install one., run: ["{pip} soundfile"]}]
   - name: operator-missing
     pattern: 'operator (?<named>\w{1,80})::\w{1,80} does not exist|No such operator (?<named>\w{1,80})::
       |''_OpNamespace'' (?:''(?<named>\w{1,80})'' )?object has no attribute|Couldn''t load custom C\+\+ ops
@@ -957,6 +983,13 @@ rules:
     causes: torch-version-mismatch cuda-version-mismatch cxx11-abi-mismatch cpu-torch-cuda-wheel
       rocm-torch-cuda-wheel library-not-on-path glibc-too-old libstdcxx-too-old not-a-wheel-mismatch
     meaning: torch cannot load the binary; the exception before this one says why
+  - name: library-unknown-to-ldconfig
+    pattern: 'ldconfig -p \| grep ''?lib(?:nvrtc|cudnn|curand).{0,20} returned non-zero'
+    causes: library-not-on-path
+    project: transformer-engine
+    meaning: it looks for NVIDIA's libraries under CUDA_HOME and in the loader's cache, and they are in neither
+    source: https://github.com/ArcInstitute/evo2/issues/99
+    fix: [{say: Name the toolkit., run: ["export CUDA_HOME={toolkit_home}"]}]
   - name: namesake-on-the-index
     pattern: 'cannot import name ''UnencryptedCookieSessionFactoryConfig|No module named ''(?<named>nunchaku)\.(?:_C|\w{1,30})'''
     when: {text: 'pyramid|pip install nunchaku(?![\w.-])'}
@@ -971,7 +1004,8 @@ rules:
     pattern: 'No module named ["'']?(?:(?<named>[A-Za-z]\w{0,80})\.(?:[\w.]{0,80}\.)?(?:_(?:C|ext|kernel|cuda|qattn|fused|vllm_fa|version_c|lib)\w{0,40}|\w{1,60}_(?:cuda|ext|C|kernels?|cpu))
       |_\w{0,40}(?:cuda|backend|ext)\w{0,20}|(?<named>\w{1,60}_(?:cuda|ext|C|kernels)|dropout_layer_norm|fused_dense_lib|transformer_engine_(?:extensions|torch)|MultiScaleDeformableAttention))(?![\w.])
       |cannot import name ''?(?:_C|_ext|\w{1,60}_(?:cuda|ext))\b''?(?: from (?:partially initialized module )?''(?<named>\w{1,80}))?
-      |\.glob\(f"\{module_name\}.{0,40}\n[\s^~]{0,200}StopIteration|Could not find shared object file for Transformer Engine'
+      |\.glob\(f"\{module_name\}.{0,40}\n[\s^~]{0,200}StopIteration|Could not find shared object file for Transformer Engine
+      |Found empty .(?<named>transformer-engine). meta package'
     unless: {named: '^(torch|numpy|scipy|sklearn|torchvision|pandas|pip|pydantic|triton)$'}
     severity: consequence
     causes: extension-not-compiled
@@ -1076,6 +1110,38 @@ rules:
       - {when: {wanted: Flash}, say: Install such a version., run: ['{pip} --no-build-isolation "flash-attn{range}"']}
       - {unless: {wanted: Flash}, say: Install such a version., run: ['{pip} "{wanted}{range}"']}
     source: https://github.com/Comfy-Org/ComfyUI-Manager/issues/480
+  - name: halves-of-two-versions
+    pattern: 'Error: (?<wanted>[a-z][\w-]{1,60}) version \(?\d[\w.+]{0,30}\)? does not match (?:the )?[a-z][\w-]{1,60} version \(?(?<wanted_version>\d[\w.]{0,30}\w)'
+    unless: {line: '(?i)\b(cuda|driver|python|torch|nvcc) version'}
+    causes: dependency-version-mismatch
+    project: "{wanted}"
+    meaning: two packages that are released together are of different versions
+    source: https://github.com/NVIDIA-NeMo/Export-Deploy/pull/679
+    fix: [{say: Install the same version of both., run: ["{pip} {wanted}=={wanted_version}"]}]
+  - name: guard-on-torch
+    pattern: &guard '(?:Error|Exception): .{0,200}?(?:
+      incompatible version of (?<wanted>[A-Za-z][\w-]{1,60})\..{0,80}?(?:above|>=) (?<least>\d[\d.]{0,12}\d)
+      |(?:[Rr]equires?|[Ii]nstall|[Uu]pgrade(?: to)?|[Uu]pdate|needs?)\s`?(?<wanted>[A-Za-z][\w-]{1,60})`?
+      (?: version)? (?:>=?|to (?:at least )?(?:version )?(?:>=)?) v?(?<least>\d[\d.]{0,12}\d)
+      |(?:[Rr]equires?|needs?)\s(?<wanted>[A-Za-z][\w-]{1,60})\s(?:version )?v?(?<least>\d[\d.]{0,12}\d) or (?:higher|newer|later|above)
+      |\b(?<wanted>[A-Za-z][\w-]{1,60}) (?:version (?:must be )?)?>= (?<least>\d[\d.]{0,12}\d) (?:is )?required)'
+    when: {wanted: '(?i)^(py)?torch$'}
+    severity: consequence
+    causes: torch-version-mismatch dependency-version-mismatch
+    meaning: a package needs torch {least} or newer
+    fix: [{say: "Upgrade torch, or install an older release of {the_package}.", run: ['{pip} --upgrade "torch>={least}" torchvision {pair_index}']}]
+  - name: guard-on-a-package
+    pattern: *guard
+    unless: {wanted: '(?i)^(cuda|cudnn|python|gcc|clang|nvcc|rocm|driver|glibc|cmake|sm|capability|version|compute|arch\w*|macos|at|least|a|the)$'}
+    severity: consequence
+    causes: dependency-version-mismatch
+    project: "{wanted}"
+    meaning: a package needs {wanted} {least} or newer
+    source: https://github.com/AutoGPTQ/AutoGPTQ/issues/391
+    fix:
+      - {say: Install such a version., unless: {published: known}, run: ['{pip} "{wanted}>={least}"']}
+      - {use: upgrade}
+      - {use: wheel}
   - name: interface-of-another-torch
     pattern: 'module ''torch(?:\.[\w.]{1,100})?'' has no attribute|No module named ''torch\.\w|cannot import name ''\w{1,100}'' from ''torch[.'']'
     severity: consequence
@@ -1088,8 +1154,9 @@ rules:
     source: https://github.com/chaidiscovery/chai-lab/issues/138
   - name: interface-of-another-release
     pattern: '(?:cannot import name ''(?<attribute>\w{1,100})'' from|No module named(?= ''\w{1,40}\.)|module(?= ''[\w.]{1,100}'' has no attribute))
-      ''(?<wanted>transformers|diffusers|huggingface_hub|accelerate|peft|timm|torchvision|torchaudio|torchao|flash_attn|xformers|vllm|deepspeed|numpy|mmengine|mmdet|pydantic|flashinfer|torch_geometric|mamba_ssm|sageattention|cutlass)[.''](?!.{0,200}unknown location)'
-    unless: {line: 'partially initialized'}
+      ''(?<wanted>transformers|diffusers|huggingface_hub|accelerate|peft|timm|torchvision|torchaudio|torchao|flash_attn|xformers|vllm|deepspeed|numpy|mmengine|mmdet|pydantic|flashinfer|torch_geometric|mamba_ssm|sageattention|cutlass
+      |nunchaku|gsplat|pytorch3d|detectron2|kaolin|spconv|sgl_kernel|sglang|torchcodec|natten|causal_conv1d|exllamav2|tokenizers|trl|safetensors)[.''](?!.{0,200}unknown location)'
+    unless: {line: 'partially initialized|No module named .(nunchaku|spconv|pytorch3d|detectron2|kaolin)'}
     severity: consequence
     causes: dependency-version-mismatch
     project: "{wanted}"
@@ -1098,7 +1165,7 @@ rules:
       - {when: {wanted: torchaudio}, say: Go back to the last torchaudio with the old interface., run: ["{pip} torch==2.8.0 torchaudio==2.8.0 {from_index}"]}
       - {when: {wanted: numpy}, say: Go back to a NumPy that has it., run: ['{pip} "numpy<{numpy_limit}"']}
       - {when: {attribute: cached_download}, say: Go back to a release that has it., run: ['{pip} "huggingface_hub<0.26"']}
-      - {use: wheel, when: {wanted: flash_attn|sageattention}}
+      - {use: wheel, when: {wanted: flash_attn|sageattention|nunchaku}}
       - {say: "Upgrade it, or if the name is an old one, install the release that the program's requirements give.", run: ["{pip} --upgrade {project}"]}
     source: https://github.com/xinntao/Real-ESRGAN/issues/777
 
@@ -1169,11 +1236,13 @@ rules:
     severity: aside
     causes: unknown
     meaning: a build failed, and the compiler's own error, which comes earlier, is not in the text
+    source: https://github.com/zcai0612/UP2You/issues/4
   - name: package-absent
     pattern: 'No module named ''(?<named>\w{1,80})''|package (?<named>flash_attn) seems to be not installed|requires either ''(?<named>pyg)-lib'
     severity: aside
     causes: not-a-wheel-mismatch extension-not-compiled
     meaning: a module is not installed
+    source: https://github.com/nunchux-ai/nunchaku/issues/483
     fix: [{use: wheel}, {say: "Install the package that holds it, with the interpreter that runs the program."}]
   - name: name-absent
     pattern: 'cannot import name ''?\w{1,100}''? from|No module named ''\w{1,80}\.'
