@@ -103,13 +103,15 @@ facts:
   - {name: label_major, in: label, pattern: 'pt([12])\d{1,2}c'}
   - {name: label_minor, in: label, pattern: 'pt[12](\d{1,2})c'}
   - {name: version_minor, in: version, pattern: '^(\d+\.\d+)'}
+  # From 0.29.1 on, torchvision admits every torch from 2.14 on.
+  - {name: built_for_any_later, when: {version: '>=0.29.1', torch: '>=2.14'}, value: "yes"}
   - name: built_torch
     when: {project: ^torchvision$}
+    unless: {built_for_any_later: known}
     in: version_minor
     table: {0.5: 1.4, 0.6: 1.5, 0.7: 1.6, 0.8: 1.7, 0.9: 1.8, 0.10: 1.9, 0.11: 1.10, 0.12: 1.11, 0.13: 1.12,
             0.14: 1.13, 0.15: 2.0, 0.16: 2.1, 0.17: 2.2, 0.18: 2.3, 0.19: 2.4, 0.20: 2.5, 0.21: 2.6,
-            0.22: 2.7, 0.23: 2.8, 0.24: 2.9, 0.25: 2.10, 0.26: 2.11, 0.27: 2.12, 0.28: 2.13, 0.29: 2.14,
-            0.30: 2.15, 0.31: 2.16}
+            0.22: 2.7, 0.23: 2.8, 0.24: 2.9, 0.25: 2.10, 0.26: 2.11, 0.27: 2.12, 0.28: 2.13, 0.29: 2.14}
   # From 2.11 on, torchaudio is not tied to one version of torch.
   - {name: built_torch, when: {project: ^torchaudio$, version: '>=2,<2.11'}, value: "{version_minor}"}
   - {name: built_torch, when: {project: ^torchaudio$, version: '>=2.11', torch: '<2.10'}, value: "{version_minor}"}
@@ -203,7 +205,8 @@ facts:
        2.1.2: 0.16.2, 2.2.0: 0.17.0, 2.2.1: 0.17.1, 2.2.2: 0.17.2, 2.3.0: 0.18.0, 2.3.1: 0.18.1,
        2.4.0: 0.19.0, 2.4.1: 0.19.1, 2.5.0: 0.20.0, 2.5.1: 0.20.1, 2.6.0: 0.21.0, 2.7.0: 0.22.0,
        2.7.1: 0.22.1, 2.8.0: 0.23.0, 2.9.0: 0.24.0, 2.9.1: 0.24.1, 2.10.0: 0.25.0, 2.11.0: 0.26.0,
-       2.12.0: 0.27.0, 2.12.1: 0.27.1, 2.13.0: 0.28.0, 2.14.0: 0.29.0, 2.14.1: 0.29.1, 2.15.0: 0.30.0}
+       2.12.0: 0.27.0, 2.12.1: 0.27.1, 2.13.0: 0.28.0, 2.14.0: 0.29.0, 2.14.1: 0.29.1, 2.15.0: 0.29.2,
+       2.16.0: 0.29.2}
   - {name: release, when: {project: ^torchvision$}, value: "{vision_release}"}
   - name: release
     when: {project: ^torchaudio$}
@@ -218,6 +221,9 @@ facts:
             2.3.1: 0.0.27, 2.4.0: 0.0.27.post2, 2.4.1: 0.0.28.post1, 2.5.0: 0.0.28.post2,
             2.5.1: 0.0.28.post3, 2.6.0: 0.0.29.post3, 2.7.0: 0.0.30, 2.7.1: 0.0.31.post1,
             2.8.0: 0.0.32.post2, 2.9.0: 0.0.33.post1, 2.9.1: 0.0.33.post2, 2.10.0: 0.0.34}
+  - {name: release, when: {project: ^xformers$, torch: '>=2.11'}, value: 0.0.35}
+  - {name: release, when: {project: ^torchcodec$, torch: '>=2.11'}, value: 0.17.0}
+  - {name: release, when: {project: ^torchao$, torch: '>=2.11'}, value: 0.17.0}
   - name: release
     when: {project: ^torchcodec$}
     in: torch_minor

@@ -72,6 +72,14 @@ rules:
     project: "{wanted}"
     meaning: "{wanted} has no such release for this OS"
     source: https://github.com/ELS-RD/kernl/issues/149
+  - name: not-for-this-os
+    pattern: '(?<named>[A-Za-z][\w-]{1,40}) (?:only supports Linux|(?:is not supported|does not (?:run|work)) on (?:Windows|macOS)|does not support (?:Windows|macOS))'
+    when: {os: windows|macos, text: 'subprocess-exited|Failed building wheel'}
+    unless: {named: '(?i)^(it|this|that|which|compile|triton|async_io|aio|redirects|are)$'}
+    severity: aside
+    causes: no-distribution-for-platform
+    meaning: the project says that it is not for this system
+    source: https://github.com/vllm-project/vllm/issues/13518
   - name: no-distribution
     pattern: *no-distribution
     severity: consequence
@@ -107,7 +115,8 @@ rules:
   # The build script.
   - name: isolated-build
     pattern: &no-torch 'No module named ["'']?torch["'']?(?![\w.])|Unable to pre-compile ops without torch
-      |Unable to import torch, pre-compiling'
+      |Unable to import torch, pre-compiling|requires PyTorch.{0,60}couldn''t find the module
+      |Error: .{0,80}?\b(?:(?:Py)?[Tt]orch (?:must be installed|is not installed|(?:was )?not found|is required to build)|[Ii]nstall (?:Py)?[Tt]orch (?:first|before))'
     when: {text: 'pip-build-env|build_meta\.py|build.isolation|build dependenc|requirements to build|[Bb]uild backend|setup\.py|subprocess-exited|(?:pip3?|uv|poetry) (?:install|add|sync)(?! torch)'}
     unless: {line: 'Unable to import torch'}
     causes: build-isolation
@@ -134,6 +143,7 @@ rules:
     pattern: 'module ''pkgutil'' has no attribute ''ImpImporter|No module named ''distutils'''
     causes: build-setuptools
     meaning: this Python has dropped something that an old or absent setuptools relies on
+    source: https://github.com/thuml/TimeXer/issues/8
     fix: [{say: Install a setuptools that knows this Python., run: ['{pip} --upgrade "setuptools>=69,<80" wheel', "{retry}"]}]
   - name: undeclared-build-requirement
     pattern: 'No module named ''(?<requirement>packaging|wheel|psutil|setuptools(?:_scm)?|Cython|numpy|pybind11|pip)''
@@ -392,6 +402,7 @@ rules:
     unless: {os: windows}
     causes: build-missing-dev-files
     meaning: the linker does not find lib{needed_file}; conda keeps it in lib, and torch looks in lib64
+    source: https://github.com/deepspeedai/DeepSpeed/issues/3929
     fix:
       - say: Install the toolkit's libraries, and tell the linker where they are.
         run: ["{conda} -c conda-forge cuda-libraries-dev cuda-version={new_toolkit}", "export LIBRARY_PATH={conda_home}/lib:$LIBRARY_PATH", "{retry}"]
@@ -544,7 +555,7 @@ rules:
   - name: bitsandbytes-without-this-cuda
     pattern: 'libbitsandbytes_cuda(?<binary_major>\d\d)\d(?:_nocublaslt)?\.(?:so|dll)'
     when: {line: '(?i)not found|could not find'}
-    unless: {line: 'version .GLIBC|bitsandbytes[/\\]{1,2}bitsandbytes[/\\]', arch: aarch64}
+    unless: {line: 'version .GLIBC|bitsandbytes[/\\]{1,2}bitsandbytes[/\\]|\.egg[/\\]', arch: aarch64}
     causes: cuda-version-mismatch
     project: bitsandbytes
     meaning: this bitsandbytes has no binary for torch's version of CUDA
@@ -556,7 +567,7 @@ rules:
     source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/1848
   - name: bitsandbytes-on-the-cpu
     pattern: 'CUDA Setup failed despite|bitsandbytes was compiled without GPU support|libbitsandbytes_cpu\.so: (?:undefined symbol|cannot open)
-      |''NoneType'' object has no attribute ''c(?:quantize|adam|get_col|dequantize)'
+      |name ''str2optimizer\w{1,30}'' is not defined|''NoneType'' object has no attribute ''c(?:quantize|adam|get_col|dequantize)'
     severity: consequence
     causes: cuda-version-mismatch extension-cpu-only library-not-on-path cpu-torch-cuda-wheel
       no-distribution-for-platform extension-not-compiled not-a-wheel-mismatch
@@ -618,6 +629,7 @@ rules:
     when: {symbol: '^(_*cuda[A-Z]|cu(blas|dnn|sparse|solver|fft|rand)|nvrtc)'}
     causes: cuda-version-mismatch
     meaning: the binary calls {symbol}, which the loaded CUDA libraries lack
+    source: https://github.com/rapidsai/cugraph/issues/5498
   - name: call-of-another-nccl
     pattern: *symbol
     when: {symbol: ^nccl}
@@ -645,8 +657,9 @@ rules:
     meaning: nothing defines {symbol_name}
   - name: symbol-of-nobody
     pattern: *symbol
-    causes: not-a-wheel-mismatch extension-not-compiled library-not-on-path
+    causes: not-a-wheel-mismatch extension-not-compiled library-not-on-path cuda-version-mismatch
     meaning: nothing defines {symbol_name}, which is not torch's
+    source: https://github.com/facebookresearch/bitsandbytes/issues/21
     fix: [{use: rebuild, unless: {cause: library}}]
   - name: symbol-of-torch-in-other-words
     pattern: 'Symbol not found: \(?_{1,2}Z[A-Z]{1,4}(?:2at|3c10|5torch|6caffe2)|undefined symbol: (?:at|c10|torch|caffe2)::(?!.{0,300}string)
@@ -657,7 +670,8 @@ rules:
 
   - name: library-of-the-system
     pattern: &library '(?<![\w.+-])(?<library>[\w.+-]{1,120}+): cannot open shared object file
-      |(?:Could not (?:load|locate)|Unable to load any of \{|failed to open) (?:library )?(?<library>lib(?:cu|nv)[\w.-]{1,60}\w)'
+      |(?:Could not (?:load|locate)|Unable to load any of \{|failed to open) (?:library )?(?<library>lib(?:cu|nv)[\w.-]{1,60}\w)
+      |Error: (?:Library )?(?<library>lib\w{1,40}\.so[.\d]{0,12}) (?:is |was )?not found'
     when: {system_package: known}
     causes: not-a-wheel-mismatch
     meaning: the system lacks {library}
@@ -675,6 +689,7 @@ rules:
     when: {library_kind: driver}
     causes: not-a-wheel-mismatch library-not-on-path driver-too-old rocm-torch-cuda-wheel
     meaning: the loader does not find {library}, which comes with NVIDIA's driver
+    source: https://github.com/vllm-project/vllm/issues/19681
     fix: [{use: find-gpu, unless: {cause: driver-too-old|rocm}}]
   - name: library-that-torch-needs
     pattern: *library
@@ -695,6 +710,14 @@ rules:
     when: {library_kind: nvidia|torch-cuda, cuda: ^rocm}
     causes: rocm-torch-cuda-wheel
     meaning: "{library} is CUDA's, and this torch is for ROCm"
+    source: https://github.com/C0untFloyd/bark-gui/issues/112
+  - name: cuda-library-and-the-rocm-index
+    pattern: *library
+    when: {library_kind: nvidia|torch-cuda, text: 'download\.pytorch\.org/whl/(?:nightly/)?rocm'}
+    unless: {cuda: known}
+    causes: rocm-torch-cuda-wheel
+    meaning: the binary needs {library}, and torch came from the index for ROCm
+    source: https://github.com/pytorch/pytorch/issues/139410
   - name: library-of-a-past-cuda
     pattern: *library
     when: {library_kind: nvidia, library: '\.so\.(?:[789]|10)\.\d'}
@@ -702,6 +725,13 @@ rules:
     causes: cuda-version-mismatch
     meaning: the binary needs {library}, of a CUDA that this torch does not bring
     source: https://github.com/open-mmlab/mmsegmentation/issues/943
+  - name: library-of-cuda-12-beside-13
+    pattern: *library
+    when: {library_kind: nvidia, library_cuda: '==12', text: '-packages/nvidia/cu13/'}
+    unless: {text: 'nvidia[-_][\w-]{1,30}cu12|\+cu12'}
+    causes: cuda-version-mismatch
+    meaning: the binary needs {library} of CUDA 12, and the environment has CUDA 13
+    source: https://github.com/sgl-project/sglang/issues/29646
   - name: library-of-nvidia
     pattern: *library
     when: {library_kind: nvidia}
@@ -901,6 +931,7 @@ rules:
       |named symbol not found|Unsupported \.version \d'
     causes: gpu-arch-not-built driver-too-old ptx-too-new cuda-version-mismatch
     meaning: the driver cannot load the GPU code
+    source: https://github.com/open-mmlab/mmdetection/issues/4798
   - name: driver
     pattern: 'NVIDIA driver on your system is too old|driver version is insufficient for CUDA runtime
       |cudaErrorInsufficientDriver|API call is not supported in the installed CUDA driver'
@@ -922,8 +953,8 @@ rules:
     pattern: '(?<named>torch_\w{1,20}) has CUDA version 0\.0|[Nn]ot compiled with (?:GPU|CUDA)(?: support)?(?! enabled)\b
       |Could not run ''(?!aten|quantized)(?<named>[a-z]\w{1,80})::\w{1,80}'' with arguments from the ''CUDA'' backend
       |implementation for device cuda:\d not found|is not compiled with GPU|(?:compiled|built) without (?:CUDA|GPU) support
-      |CPU ONLY build|CPU_ONLY flag|Cuda is not availabel'
-    unless: {line: 'Torch not compiled|PyTorch (?:is|was) not'}
+      |don''t compiled with cuda|(?:not|n''t) built with (?:CUDA|GPU)|CPU ONLY build|CPU_ONLY flag|Cuda is not availabel'
+    unless: {line: 'Torch not compiled|PyTorch (?:is|was) (?:not|compiled without)'}
     severity: consequence
     causes: extension-cpu-only
     meaning: the package was built without its CUDA code
@@ -1005,7 +1036,7 @@ rules:
       |_\w{0,40}(?:cuda|backend|ext)\w{0,20}|(?<named>\w{1,60}_(?:cuda|ext|C|kernels)|dropout_layer_norm|fused_dense_lib|transformer_engine_(?:extensions|torch)|MultiScaleDeformableAttention))(?![\w.])
       |cannot import name ''?(?:_C|_ext|\w{1,60}_(?:cuda|ext))\b''?(?: from (?:partially initialized module )?''(?<named>\w{1,80}))?
       |\.glob\(f"\{module_name\}.{0,40}\n[\s^~]{0,200}StopIteration|Could not find shared object file for Transformer Engine
-      |Found empty .(?<named>transformer-engine). meta package'
+      |Found empty .?transformer-engine.? meta package'
     unless: {named: '^(torch|numpy|scipy|sklearn|torchvision|pandas|pip|pydantic|triton)$'}
     severity: consequence
     causes: extension-not-compiled
@@ -1014,6 +1045,7 @@ rules:
   - name: compiled-module-not-loaded
     pattern: 'name ''(?:_C|(?<named>\w{1,60}_(?:cuda|ext))\w{0,20})'' is not defined|Failed to load custom C\+\+ ops
       |(?:CUDA extension|_kernels|CUDA kernels for \w{1,40} are) not installed|kernels is needed to be installed
+      |Error: .{0,80}?(?:[Kk]ernels?|[Ee]xtensions?|ops) (?:could not be loaded|(?:is|are) not (?:compiled|built|installed))
       |Failed to load PyTorch C extensions|(?<named>causal_conv1d)_cuda is not available
       |(?<named>causal_conv1d)_\w{1,20}\(.{0,400}\n[\s^~]{0,400}(?:TypeError: ''NoneType'' object is not callable|AttributeError: ''NoneType'')'
     severity: consequence
@@ -1022,7 +1054,7 @@ rules:
     meaning: the package hid the failure to import its compiled module, which usually was never built
     source: https://github.com/IDEA-Research/Grounded-Segment-Anything/issues/15
   - name: torch-without-cuda
-    pattern: 'Torch not compiled with CUDA enabled|module ''torch\._C'' has no attribute ''_cuda_\w'
+    pattern: 'Torch not compiled with CUDA enabled|PyTorch (?:is|was) (?:compiled without|not (?:compiled|linked) with) (?:CUDA|support for cuda)|module ''torch\._C'' has no attribute ''_cuda_\w'
     severity: consequence
     causes: cpu-torch-cuda-wheel
     project: torch
@@ -1030,6 +1062,14 @@ rules:
     source: https://github.com/zhuang2002/Cobra/issues/4
 
   # Python packages that do not go together.
+  - name: numpy-too-old
+    pattern: 'module compiled against (?:NumPy C-)?API version 0x\w{1,4} .{0,40}but (?:this version of numpy|the running NumPy)'
+    severity: warning
+    causes: numpy-abi-mismatch
+    project: numpy
+    meaning: a binary was built for a newer NumPy than the installed one
+    source: https://github.com/1adrianb/face-alignment/issues/311
+    fix: [{say: Upgrade NumPy within its major version., run: ['{pip} --upgrade "numpy<2"']}]
   - name: numpy-2
     pattern: 'numpy\.dtype size changed.{0,60}Expected 96|_ARRAY_API not found(?!\s\()|ABI version 0x1000009 but'
     severity: consequence
@@ -1039,7 +1079,8 @@ rules:
     source: https://github.com/microsoft/OmniParser/issues/25
   - name: triton-of-another-torch
     pattern: 'cannot import name ''\w{1,80}'' from ''triton|No module named ''triton\.(?!language|ops)\w|module ''triton[\w.]{0,60}'' has no attribute
-      |''(?:AttrsDescriptor|KernelMetadata|CompiledKernel|JITFunction)'' object has no attribute'
+      |''(?:AttrsDescriptor|KernelMetadata|CompiledKernel|JITFunction)'' object has no attribute
+      |target must be of GPUTarget type|Triton only support CUDA 10\.0 or higher'
     severity: consequence
     causes: dependency-version-mismatch
     project: "{triton_project}"
@@ -1168,6 +1209,21 @@ rules:
       - {use: wheel, when: {wanted: flash_attn|sageattention|nunchaku}}
       - {say: "Upgrade it, or if the name is an old one, install the release that the program's requirements give.", run: ["{pip} --upgrade {project}"]}
     source: https://github.com/xinntao/Real-ESRGAN/issues/777
+  - name: name-of-another-release
+    pattern: 'cannot import name ''\w{1,100}'' from ''(?<wanted>[A-Za-z]\w{0,60})[.'']'
+    when: {traceback: '-packages[/\\]'}
+    unless: {line: 'partially initialized|unknown location|\((?![^)]{0,400}-packages)', wanted: '^(typing|collections|importlib|functools|inspect|enum)$'}
+    severity: consequence
+    causes: dependency-version-mismatch
+    project: "{wanted}"
+    meaning: the installed {wanted} lacks a name that another package imports
+    source: https://github.com/traveller59/spconv/issues/367
+  - name: type-of-another-build
+    pattern: 'type not registered yet\?|generic_type: type "\w{1,80}" (?:referenced unknown base type|is already registered)'
+    severity: consequence
+    causes: dependency-version-mismatch torch-version-mismatch cxx11-abi-mismatch torch-not-imported not-a-wheel-mismatch
+    meaning: two binaries that share a type were not built together, or one is loaded twice
+    source: https://github.com/traveller59/spconv/issues/337
 
   # Warnings.
   - name: numpy-2-warning
@@ -1180,7 +1236,7 @@ rules:
   - name: torch-lacks-the-gpu
     pattern: 'is not compatible with the current PyTorch installation|PyTorch no longer supports this GPU
       |Minimum and Maximum cuda capability supported|does not include kernels for this GPU
-      |CCs this version of PyTorch was built for|No published PyTorch CUDA builds for release'
+      |install PyTorch with a following CUDA|CCs this version of PyTorch was built for|No published PyTorch CUDA builds for release'
     severity: warning
     causes: gpu-arch-not-built
     project: torch
@@ -1214,6 +1270,19 @@ rules:
     causes: not-a-wheel-mismatch
     meaning: the disk is full
     fix: [{say: "Free some space, or point TMPDIR at a larger disk."}]
+  - name: nvidia-library-fails
+    pattern: 'CU(?:BLAS|DNN|SOLVER|SPARSE|FFT)_(?:STATUS_[A-Z_]{1,40}|INTERNAL_ERROR)|unable to find an engine to execute|Unable to find a valid cuDNN algorithm'
+    severity: aside
+    causes: nvidia-lib-mismatch not-a-wheel-mismatch gpu-arch-not-built cuda-version-mismatch
+    project: torch
+    meaning: one of NVIDIA's libraries failed, as it does beside another version of itself, on bad input, or without memory
+    source: https://github.com/pytorch/pytorch/issues/102535
+  - name: compiler-unlike-torchs
+    pattern: 'Your compiler \(.{1,200}\) (?:may be ABI-incompatible|is not compatible with the compiler)'
+    when: {text: 'Error (?:compiling|building)|Failed building'}
+    severity: aside
+    causes: build-host-compiler build-source-incompatible not-a-wheel-mismatch
+    meaning: torch does not expect this compiler
   - name: no-gpu
     pattern: 'Found no NVIDIA driver|No CUDA GPUs are available|no CUDA-capable device is detected|0 active drivers'
     severity: aside
@@ -1255,18 +1324,29 @@ rules:
     severity: aside
     causes: wheel-tag-unsupported not-a-wheel-mismatch
     meaning: the file is for another Python or platform, or is damaged
+    source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/456
   - name: crash
     pattern: 'Segmentation fault|Fatal Python error: Aborted|std::bad_alloc|Aborted \(core dumped'
     severity: aside
     causes: torch-version-mismatch torch-prerelease-build cxx11-abi-mismatch cuda-version-mismatch not-a-wheel-mismatch
     meaning: the process crashed, as it can when a binary links against a torch it was not built for
     source: https://github.com/pytorch/ao/issues/2919
+  - name: numpy-unavailable-to-an-old-torch
+    pattern: 'Numpy is not available'
+    when: {torch: '>=1.13,<2.3'}
+    unless: {text: 'No module named .numpy', 'version:numpy': '<2'}
+    severity: aside
+    causes: numpy-abi-mismatch
+    project: numpy
+    meaning: torch before 2.3 cannot use NumPy 2
+    source: https://github.com/pytorch/pytorch/issues/132179
   - name: numpy-unavailable
     pattern: 'Numpy is not available|numpy\.core\.multiarray failed to import|numpy\.dtype size changed'
     severity: aside
     causes: numpy-abi-mismatch not-a-wheel-mismatch
     project: numpy
     meaning: NumPy is missing, or is not the one that a module was built for
+    source: https://github.com/sczhou/CodeFormer/issues/389
   - name: exception
     pattern: *exception
     severity: aside

@@ -1,5 +1,6 @@
 core_sources += files(
   'advice.c',
+  'built_in_facts.c',
   'diagnosis.c',
   'environment/blame.c',
   'environment/check.c',
