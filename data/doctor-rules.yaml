@@ -177,7 +177,7 @@ rules:
   - name: toolkit-too-old
     pattern: 'only supported on CUDA (?<least_toolkit>\d\d(?:\.\d)?) and above
       |CUDA (?:version )?(?<least_toolkit>\d\d\.\d)\+? or (?:higher|newer|later|above) is required
-      |(?:requires|needs) CUDA (?:>= |version )?(?<least_toolkit>\d\d\.\d)(?:\+| or (?:higher|newer|later|above))
+      |(?:requires|needs) CUDA (?:>=|version)? (?<least_toolkit>\d\d\.\d)(?:\+| or (?:higher|newer|later|above))
       |Value ''c\+\+(?:17|20)'' is not defined for option ''std''|nvcc fatal : Unknown option ''-{0,2}(?:threads|generate-dependencies-with-compile)'
     causes: build-toolkit-too-old
     meaning: the nvcc that the build found is older than the package needs
@@ -671,7 +671,7 @@ rules:
   - name: library-of-the-system
     pattern: &library '(?<![\w.+-])(?<library>[\w.+-]{1,120}+): cannot open shared object file
       |(?:Could not (?:load|locate)|Unable to load any of \{|failed to open) (?:library )?(?<library>lib(?:cu|nv)[\w.-]{1,60}\w)
-      |Error: (?:Library )?(?<library>lib\w{1,40}\.so[.\d]{0,12}) (?:is |was )?not found'
+      |Error: (?:Library )?(?<library>lib\w{1,40}\.so[.\d]{0,12}) (?:is|was)? not found'
     when: {system_package: known}
     causes: not-a-wheel-mismatch
     meaning: the system lacks {library}
@@ -1015,7 +1015,7 @@ rules:
       rocm-torch-cuda-wheel library-not-on-path glibc-too-old libstdcxx-too-old not-a-wheel-mismatch
     meaning: torch cannot load the binary; the exception before this one says why
   - name: library-unknown-to-ldconfig
-    pattern: 'ldconfig -p \| grep ''?lib(?:nvrtc|cudnn|curand).{0,20} returned non-zero'
+    pattern: 'grep ''?lib(?:nvrtc|cudnn|curand).{0,20} returned non-zero'
     causes: library-not-on-path
     project: transformer-engine
     meaning: it looks for NVIDIA's libraries under CUDA_HOME and in the loader's cache, and they are in neither
