@@ -210,8 +210,10 @@ static WyManifest *read_through_cache(const Entry *entry)
 
 static WyDistribution *read_entry(Entry entry)
 {
-    g_autoptr(GPtrArray) libraries = entry.libraries = wy_strings_new();
-    g_autoptr(GPtrArray) modules = entry.modules = wy_strings_new();
+    g_autoptr(GPtrArray) libraries = wy_strings_new();
+    g_autoptr(GPtrArray) modules = wy_strings_new();
+    entry.libraries = libraries;
+    entry.modules = modules;
     g_autoptr(WyDistribution) found = wy_distribution_new();
     read_origin(&entry, &found->origin);
     entry.root = entry.site;
