@@ -336,7 +336,8 @@ rules:
 
   - name: header-of-another-torch
     pattern: &missing-file 'error : (?<needed_file>[\w./+-]{1,200}): (?:No such file|[^\x00-\x7f])|error: ''(?<needed_file>[\w./+-]{1,200})'' file not found
-      |include file:? ''(?<needed_file>[\w./+-]{1,200})''|C1083: [^\n"'']{0,60}["''](?<needed_file>[\w./+-]{1,200}\.(?:h|hpp|cuh))["'']
+      |include file:? ''(?<needed_file>[\w./+-]{1,200})''|include file (?<needed_file>[\w./+-]{1,200}\.h) not found
+      |C1083: [^\n"'']{0,60}["''](?<needed_file>[\w./+-]{1,200}\.(?:h|hpp|cuh))["'']
       |(?:cannot|could not) open source file "(?<needed_file>[\w./+-]{1,200})"|cannot find -l(?<needed_file>[\w+.-]{1,60})
       |LNK1(?:104|181): [^\n"'']{0,60}["''](?<needed_file>[\w.+-]{1,60})\.lib|(?<needed_file>libcuda\.so) cannot found'
     when: {needed_file: '^(THC?|ATen|c10|caffe2)/|^torch/(?!extension|torch\.h)'}
@@ -877,6 +878,16 @@ rules:
     causes: gpu-arch-not-built
     meaning: the binary holds no code for this GPU
     source: https://github.com/Dao-AILab/flash-attention/issues/1638
+  - name: hopper-kernel-elsewhere
+    pattern: 'CUDA error \([^()\n]{0,200}xformers[/\\]third_party[/\\]flash-attention[/\\]hopper[/\\][^()\n]{1,60}\): invalid argument'
+    unless: {capability: '<10'}
+    causes: gpu-arch-not-built
+    project: xformers
+    meaning: xformers chose its kernel for Hopper on a newer GPU, which cannot run it
+    fix:
+      - {use: upgrade}
+      - {say: Remove xformers. Most programs then use torch's own attention., run: ["{uninstall} xformers"]}
+    source: https://github.com/Haoming02/sd-webui-forge-classic/issues/411
   - name: gpu-never-supported
     pattern: '(?:only supports?|requires?) (?:Ampere|Turing|Hopper|Blackwell)(?:,| GPU| or)|FlashAttention only supports
       |Error: .{0,200}?(?:requires (?:GPUs with )?(?:sm_?\d\d|(?:CUDA )?(?:[Cc]ompute|device with) [Cc]apability)|only supported on GPUs with compute capability|Minimum capability: \d)'
@@ -1121,6 +1132,13 @@ rules:
       - {when: {least: '>=2'}, say: Install one in that range., run: ['{pip} --no-build-isolation "mmcv>={least},{most}"']}
       - {when: {least: '<2'}, say: Install one in that range., run: ["{uninstall} mmcv", '{pip} --no-build-isolation "mmcv-full>={least},{most}"']}
     source: https://github.com/open-mmlab/mmdetection/issues/12312
+  - name: mmcv-out-of-range-of-tuples
+    pattern: 'MMCV==[\w.]{1,20} is used but incompatible\. Please install mmcv>=\([\d,\s]{1,40}\), <=?\(1, (?<minor>\d{1,2}),'
+    causes: dependency-version-mismatch
+    project: mmcv
+    meaning: this mmcv is outside the range that its user accepts
+    fix: [{say: Install one in that range., run: ["{uninstall} mmcv", '{pip} --upgrade --no-build-isolation "mmcv-full<1.{minor}"']}]
+    source: https://github.com/open-mmlab/mmcv/issues/2236
   - name: mmcv-1-interface
     pattern: 'No module named ''mmcv\.(?:runner|parallel)|cannot import name ''\w{1,60}'' from ''mmcv(?:\.(?:utils|cnn))?'''
     causes: dependency-version-mismatch

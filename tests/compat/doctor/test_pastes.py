@@ -13,10 +13,21 @@ from support.programs import wheelyard, wheelyard_json
 HERE = Path(__file__).parent
 CASES = sorted(path.parent.name for path in HERE.glob("cases/*/input.txt"))
 REPORTS = sorted(
-    f"{name}/{p.name}" for name in ("gathered", "searched") for p in (HERE / name).iterdir()
+    f"{name}/{path.name}"
+    for name in ("blind", "gathered", "searched")
+    for path in (HERE / name).iterdir()
 )
 # Their pastes decide the cause, but `doctor` leaves it open.
-MISSED = {"nunchaku-483", "pytorch-123159", "pytorch3d-932", "tiny-cuda-nn-74"}
+MISSED = {
+    "blind/causal-conv1d-mamba-467",
+    "blind/exllamav2-exui-37",
+    "blind/torch-codejudge-2",
+    "blind/vllm-42338",
+    "searched/nunchaku-483",
+    "searched/pytorch-123159",
+    "searched/pytorch3d-932",
+    "searched/tiny-cuda-nn-74",
+}
 NOISE = (HERE / "noise.txt").read_text()
 KINDS = tomllib.loads((HERE / "kinds.toml").read_text(encoding="utf-8"))
 LIMIT = 10 << 20
@@ -122,7 +133,7 @@ def test_report(tmp_path, name):
     """Its cause is found, and the harmless errors of a real log never make it another."""
     text, expected = read_case(f"../{name}")
     report = diagnose(tmp_path, text)
-    if name.removeprefix("searched/") in MISSED:
+    if name in MISSED:
         assert report["cause"] == "unknown"
         return
     if expected["decidable"] or report["cause"] != "unknown":
