@@ -158,7 +158,7 @@ def test_metadata_spares_downloading_versions_for_another_torch(mirror):
     wheels = {}
     for minor, name in names.items():
         wheels |= wheel(name, requires=[f"torch==2.{minor}.0"])
-    mirror.json_page("pypi.org/simple/demo/", "files.pythonhosted.org/packages", wheels)
+    mirror.json_page("pypi.org/simple/demo/", "files.example.org/packages", wheels)
     assert which("demo")["match"]["wheel"] == names[13]
     assert mirror.downloads() == [names[13]]
 
