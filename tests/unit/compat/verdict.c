@@ -43,7 +43,7 @@ static void test_evidence(void)
         {"{'torch': '2.13.0', 'gpus': [{'name': 'H100', 'capability': '9.0'}]}", WY_INCOMPATIBLE},
         {"{'torch': '2.13.0', 'python': '3.13'}", WY_LINKS},
         {"{'torch': '2.14.1'}", WY_LINKS},
-        {"{'torch': '2.13.0', 'cuda': '12.6'}", WY_UNKNOWN},
+        {"{'torch': '2.13.0', 'cuda': '12.6'}", WY_LINKS}, /* by its sibling */
         {"{'torch': '2.13.0', 'foreign': true}", WY_UNKNOWN},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
