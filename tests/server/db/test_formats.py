@@ -115,6 +115,9 @@ def test_an_old_state_folder_opens_whole_and_its_release_finishes(unpack, tmp_pa
             served = farm.request(f"/whl/cu130/torch{TORCH}/specimen/{cell['wheel']}")[2]
             assert hashlib.sha256(served).hexdigest() == cell["sha256"]
         farm.run("submit", tmp_path / "matrix.yaml", "--wait")
+        # Before format 6, builds had no adjustments and no portable toolchain, so none is reused.
+        assert ("build" in stages_run(old.state)) == (number < 6)
+        farm.run("submit", tmp_path / "matrix.yaml", "--wait")
     assert stages_run(old.state) == ["snapshot"]
     assert "build on a peer" in old.run_plain("logs", "1").stdout
 
