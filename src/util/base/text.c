@@ -132,7 +132,7 @@ GPtrArray *wy_captures(const char *pattern, const char *text)
 char *wy_capture(const char *pattern, const char *text)
 {
     g_autoptr(GPtrArray) groups = wy_captures(pattern, text);
-    return groups ? g_strdup(groups->pdata[1]) : NULL;
+    return groups ? g_strdup(wy_list_at(groups, 1)) : NULL;
 }
 
 GPtrArray *wy_capture_all(const char *pattern, const char *text)

@@ -45,11 +45,17 @@ static void test_sizes(void)
     g_assert_cmpstr(error->message, ==, "/dev/zero is larger than the limit of 64 KiB");
 }
 
+static void test_a_pattern_with_no_group_captures_nothing(void)
+{
+    g_assert_null(wy_capture("^-c$", "-c"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/text/classes", test_classes_know_only_ascii);
     g_test_add_func("/text/passwords", test_no_part_of_a_password_is_shown);
+    g_test_add_func("/text/no-group", test_a_pattern_with_no_group_captures_nothing);
     g_test_add_func("/text/sizes", test_sizes);
     return g_test_run();
 }
