@@ -71,6 +71,10 @@ void wy_coordinator_step(WyCoordinator *c, const WyEvent *event)
         wy_coordinator_halt(c, error);
         return;
     }
+    /* Only now, so that a worker that has been welcomed is in every later read. */
+    if (event && event->kind == WY_EVENT_JOIN)
+        wy_workers_send(c, event->capabilities->name,
+                        &(WyMessage){WY_MESSAGE_WELCOME, .farm = c->farm});
     WY_EACH (const WyDecision, decision, decisions)
         act(c, decision, event ? event->result : NULL);
 }

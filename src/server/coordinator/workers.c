@@ -52,7 +52,7 @@ static const char *capabilities_problem(const WyCapabilities *capabilities)
     return NULL;
 }
 
-static void welcome(WyPeer *peer, const WyMessage *hello)
+static void join(WyPeer *peer, const WyMessage *hello)
 {
     WyCoordinator *c = peer->c;
     peer->name = g_strdup(hello->offer->name);
@@ -61,7 +61,6 @@ static void welcome(WyPeer *peer, const WyMessage *hello)
     stop_waiting(peer);
     wy_link_trust(peer->link);
     wy_log("worker %s joined", peer->name);
-    wy_link_send(peer->link, &(WyMessage){WY_MESSAGE_WELCOME, .farm = c->farm});
 
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
     if (wy_equal(hello->farm, c->farm))
@@ -104,7 +103,7 @@ static void on_hello(WyPeer *peer, const WyMessage *hello)
     }
     peer->token_name = g_strdup(record ? record->name : NULL);
     wy_slurm_joined(c, record ? record->pool : NULL, hello->offer);
-    welcome(peer, hello);
+    join(peer, hello);
 }
 
 static void dismiss_if_revoked(void *name, void *pointer, void *token_name)
