@@ -49,15 +49,17 @@ embedded_files = []
 foreach folder : [
   'util/base', 'util/formats', 'util/os', 'util/net',
   'compat/binary', 'compat/stack', 'compat/paste', 'compat/torch', 'compat/wheel',
-  'compat/verdict', 'compat/sources', 'compat/resolver', 'compat/site',
+  'compat/verdict', 'compat/provenance', 'compat/sources', 'compat/resolver', 'compat/site',
   'compat/doctor', 'compat/install',
   'matrix',
   'protocol',
-  'build/runner', 'build/launcher', 'build/source', 'build/toolchain', 'build/stages',
+  'build/runner', 'build/results', 'build/nvcc', 'build/launcher', 'build/source',
+  'build/toolchain', 'build/stages',
   'worker',
   'server/scheduler', 'server/db', 'server/maintenance', 'server/pipeline', 'server/catalog',
-  'server/web', 'server/publish', 'server/api', 'server/http', 'server/coordinator',
-  'cli/common', 'cli/user', 'cli/release', 'cli/admin', 'cli',
+  'server/projects', 'server/recipes', 'server/web', 'server/publish', 'server/alerts',
+  'server/api', 'server/http', 'server/pools', 'server/coordinator',
+  'cli/common', 'cli/user', 'cli/release', 'cli/farm', 'cli/admin', 'cli',
 ]
   subdir('src' / folder)
   if folder == 'compat/verdict'
