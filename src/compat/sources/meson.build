@@ -9,4 +9,5 @@ core_sources += files(
   'search.c',
   'shortlist.c',
   'table.c',
+  'user_index.c',
 )

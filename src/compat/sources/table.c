@@ -1,5 +1,6 @@
 #include "wheelyard/compat/sources/table.h"
 
+#include "user_index.h"
 #include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/limits.h"
@@ -142,15 +143,11 @@ static bool read_file(WySourceTable *table, const char *path, GError **error)
 
 static void follow_users_index(WySourceTable *table)
 {
-    static const char *const variables[] = {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"};
     WyWheelSource *pypi = (WyWheelSource *)wy_source_table_source(table, "pypi");
-    for (size_t i = 0; pypi && pypi->index && !pypi->named && i < G_N_ELEMENTS(variables); i++) {
-        const char *value = g_getenv(variables[i]);
-        char *url = value ? wy_capture("^(?:[\\w-]+=)?((?:https?|file)://\\S+)", value) : NULL;
-        if (url) {
-            wy_take(&pypi->index, url);
-            pypi->named = true;
-        }
+    char *url = pypi && pypi->index && !pypi->named ? wy_user_index() : NULL;
+    if (url) {
+        wy_take(&pypi->index, url);
+        pypi->named = true;
     }
 }
 

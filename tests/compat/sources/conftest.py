@@ -12,5 +12,7 @@ def mirror(tmp_path, monkeypatch):
             monkeypatch.setenv(name, value)
         for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"):
             monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("UV_NO_CONFIG", "1")
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         assert os.environ["WHEELYARD_MIRROR"].startswith("http://127.0.0.1:")
         yield running

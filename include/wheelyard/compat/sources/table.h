@@ -50,7 +50,7 @@ WY_DECLARE_RECORD(WySourceTable, wy_source_table);
 
 /*
  * The table in the data bundle. WHEELYARD_SOURCES may name a file that replaces it, or be "off" for
- * one with no sources. The source "pypi" follows the index that pip's or uv's variables name.
+ * one with no sources. The source "pypi" follows the index that pip's or uv's settings name.
  */
 WySourceTable *wy_source_table_load(GError **error);
 
