@@ -1,0 +1,5 @@
+core_sources += files(
+  'entry.c',
+  'folder.c',
+  'store.c',
+)
