@@ -234,7 +234,7 @@ paths:
                       type: object
                       required: [id, cell, stage, worker, outcome, started_at, finished_at, log_size, result]
                       properties:
-                        outcome: {enum: [running, passed, failed, lost, cancelled]}
+                        outcome: {enum: [running, passed, failed, lost, cancelled, handed_over]}
                         result:
                           type: [object, "null"]
                           properties:
