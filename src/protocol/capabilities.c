@@ -20,6 +20,8 @@ static const WyField wy_capabilities_fields[] = {
     WY_FIELD(WyCapabilities, sole),
     WY_FIELD(WyCapabilities, slots),
     WY_FIELD(WyCapabilities, smoke_only),
+    WY_FIELD(WyCapabilities, labels),
+    WY_FIELD(WyCapabilities, ending),
     WY_FIELD(WyCapabilities, os),
     WY_FIELD(WyCapabilities, glibc),
     WY_FIELD(WyCapabilities, cpu),
@@ -48,6 +50,7 @@ static const WyField wy_job_requirements_fields[] = {
     WY_FIELD(WyJobRequirements, gpu),
     WY_RECORD(WyJobRequirements, gpu_code, wy_gpu_code_type),
     WY_FIELD(WyJobRequirements, glibc),
+    WY_FIELD(WyJobRequirements, labels),
     WY_FIELD(WyJobRequirements, family),
     WY_FIELD(WyJobRequirements, seconds),
     WY_FIELD(WyJobRequirements, memory),
@@ -86,6 +89,26 @@ static int compare_glibc(const WyCapabilities *capabilities, const WyJobRequirem
                : 0;
 }
 
+/* Labels choose among workers, and `wheelyard build` has only one. */
+static bool has_labels(const WyCapabilities *capabilities, const WyJobRequirements *requirements)
+{
+    if (capabilities->sole || !requirements->labels)
+        return true;
+    WY_EACH (const char, label, requirements->labels)
+        if (!wy_strings_has(capabilities->labels, label))
+            return false;
+    return true;
+}
+
+static char *describe_labels(const WyJobRequirements *requirements)
+{
+    g_autofree char *labels = wy_strings_join(requirements->labels, ",");
+    return g_strdup_printf("no worker has the label%s %s, which %s.labels asks for; start one with "
+                           "--labels %s",
+                           wy_plural(requirements->labels->len), labels,
+                           wy_stage_names[requirements->stage], labels);
+}
+
 WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
                             const WyJobRequirements *requirements)
 {
@@ -98,6 +121,8 @@ WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
         return WY_LACKS_OS;
     if (builds && capabilities->smoke_only)
         return WY_LACKS_BUILDS;
+    if (!has_labels(capabilities, requirements))
+        return WY_LACKS_LABEL;
     if (capabilities->only &&
         !wy_build_config_same_stack(capabilities->only, &requirements->target))
         return WY_LACKS_BUILD_CONFIG;
@@ -111,8 +136,9 @@ WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
         return WY_LACKS_GLIBC;
     if (requirements->gpu && !has_suited_gpu(capabilities, requirements->gpu_code))
         return capabilities->gpus->len ? WY_LACKS_SUITED_GPU : WY_LACKS_GPU;
-    return capabilities->disk && capabilities->disk < WY_MIN_DISK_BYTES ? WY_LACKS_DISK
-                                                                        : WY_LACKS_NOTHING;
+    if (capabilities->disk && capabilities->disk < WY_MIN_DISK_BYTES)
+        return WY_LACKS_DISK;
+    return capabilities->ending ? WY_LACKS_TIME : WY_LACKS_NOTHING;
 }
 
 char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
@@ -126,6 +152,8 @@ char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
         return g_strdup_printf("no worker runs %s", requirements->target.os);
     case WY_LACKS_BUILDS:
         return g_strdup_printf("no worker builds; %s does only smoke tests", capabilities->name);
+    case WY_LACKS_LABEL:
+        return describe_labels(requirements);
     case WY_LACKS_BUILD_CONFIG:
         return g_strdup_printf(
             "no worker has this torch and Python; %s has only torch %s, CUDA %s, Python %s",
@@ -150,6 +178,8 @@ char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
                                code, gpu->name, capabilities->name, gpu->capability);
     case WY_LACKS_DISK:
         return g_strdup_printf("no worker has room; the disk of %s is full", capabilities->name);
+    case WY_LACKS_TIME:
+        return g_strdup_printf("no worker has time; %s is near its deadline", capabilities->name);
     default:
         return g_strdup("no worker is connected");
     }

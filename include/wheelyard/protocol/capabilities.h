@@ -21,6 +21,8 @@ typedef struct {
     bool sole;      /* it is the one worker of a `wheelyard build` */
     int64_t slots;  /* for each stage, so that a smoke test never waits behind a build */
     bool smoke_only;
+    GPtrArray *labels; /* words of its owner's choice, which a matrix may ask for */
+    bool ending;       /* its deadline is near, so it takes no new job */
 
     char *os, *glibc, *cpu, *image;
     int64_t cores, memory, disk;
@@ -46,6 +48,7 @@ typedef struct {
     bool gpu;             /* it needs a GPU that can run `gpu_code` */
     WyGpuCode *gpu_code;  /* without `gpu`, it would like one; NULL if a GPU is of no use */
     char *glibc;          /* a build would like this one or an older; a smoke test needs a newer */
+    GPtrArray *labels;    /* the worker must have every one */
 
     char *family;            /* its cache group: builds that share most of their compiles */
     int64_t seconds, memory; /* what it is expected to take; the memory of one compile job */
@@ -57,6 +60,7 @@ typedef enum {
     WY_LACKS_PLACE, /* one is the coordinator's and the other is not */
     WY_LACKS_OS,
     WY_LACKS_BUILDS,
+    WY_LACKS_LABEL,
     WY_LACKS_BUILD_CONFIG,
     WY_LACKS_TORCH_SOURCE,
     WY_LACKS_TOOLKIT,
@@ -64,6 +68,7 @@ typedef enum {
     WY_LACKS_GPU,
     WY_LACKS_SUITED_GPU,
     WY_LACKS_DISK,
+    WY_LACKS_TIME,
     WY_LACKS_NOTHING,
 } WyLack;
 
