@@ -85,6 +85,13 @@ static char *parse_component(const char *text, GError **error)
     return expect("^[a-z][a-z0-9]*$", lower, "a part of the CUDA toolkit, such as nvrtc", error);
 }
 
+char *wy_parse_label(const char *text, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return expect("^[a-z0-9][\\w.=/:-]{0,62}\\z", lower, "a label, such as large or site=oslo",
+                  error);
+}
+
 static char *parse_toolkit(const char *text, GError **error)
 {
     g_autofree char *version = wy_parse_cuda(text, NULL);
@@ -132,6 +139,7 @@ static const WyField build_fields[] = {
     WY_FIELD(WyBuildSettings, repair),
     WY_FIELD(WyBuildSettings, repair_exclude),
     WY_FIELD(WyBuildSettings, no_cache),
+    WY_FIELD_WITH(WyBuildSettings, labels, .parse = wy_parse_label, .separators = " ,;"),
     WY_FIELD_WITH(WyBuildSettings, timeout, .parse_int = wy_text_parse_duration),
     WY_FIELD_WITH(WyBuildSettings, silence, .parse_int = wy_text_parse_duration),
     WY_FIELD(WyBuildSettings, jobs),
@@ -153,6 +161,7 @@ static const WyField smoke_fields[] = {
     WY_FIELD_WITH(WySmokeSettings, requires, .parse = wy_parse_requirement),
     WY_FIELD(WySmokeSettings, skip_load),
     WY_FIELD(WySmokeSettings, import_needs_gpu),
+    WY_FIELD_WITH(WySmokeSettings, labels, .parse = wy_parse_label, .separators = " ,;"),
     WY_FIELD_WITH(WySmokeSettings, timeout, .parse_int = wy_text_parse_duration),
     {0},
 };

@@ -59,6 +59,7 @@ typedef struct {
     char *torch_source;
     bool repair, no_cache;
     GPtrArray *repair_exclude;
+    GPtrArray *labels; /* that a worker must have */
     int64_t timeout, silence, jobs, memory_per_job;
 } WyBuildSettings;
 
@@ -77,8 +78,12 @@ typedef struct {
     GPtrArray *requires;
     GPtrArray *skip_load;
     bool import_needs_gpu;
+    GPtrArray *labels;
     int64_t timeout;
 } WySmokeSettings;
+
+/* A label that a worker has, or that a matrix asks for, in lower case. */
+char *wy_parse_label(const char *text, GError **error);
 
 /* Whether a top-level package, such as `tests`, is in a wheel by accident. None is imported. */
 bool wy_package_is_stray(const char *name);
