@@ -13,6 +13,12 @@ bool wy_stage_is_remote(WyStage stage)
     return stage == WY_STAGE_BUILD || stage == WY_STAGE_SMOKE;
 }
 
+static const WyField wy_sharing_fields[] = {
+    WY_FIELD(WySharing, pythons),    WY_FIELD(WySharing, torches), WY_FIELD(WySharing, verify),
+    WY_FIELD(WySharing, generation), WY_FIELD(WySharing, cell),    {0},
+};
+WY_DEFINE_RECORD(WySharing, wy_sharing);
+
 static const WyField wy_job_spec_fields[] = {
     WY_FIELD(WyJobSpec, attempt),
     WY_ENUM(WyJobSpec, stage, wy_stage_names),
@@ -27,6 +33,8 @@ static const WyField wy_job_spec_fields[] = {
     WY_FIELD(WyJobSpec, profile),
     WY_FIELD(WyJobSpec, left_out_archs),
     WY_FIELD(WyJobSpec, max_jobs),
+    WY_STRUCT(WyJobSpec, sharing, wy_sharing_type),
+    WY_FIELD(WyJobSpec, helps),
     {0},
 };
 WY_DEFINE_RECORD(WyJobSpec, wy_job_spec);
@@ -58,7 +66,11 @@ static const WyField wy_environment_fields[] = {
 WY_DEFINE_RECORD(WyEnvironment, wy_environment);
 
 static const WyField wy_compiles_fields[] = {
-    WY_FIELD(WyCompiles, total), WY_FIELD(WyCompiles, cache_hits), {0}};
+    WY_FIELD(WyCompiles, total),          WY_FIELD(WyCompiles, cache_hits),
+    WY_FIELD(WyCompiles, spent_ms),       WY_FIELD(WyCompiles, saved_ms),
+    WY_FIELD(WyCompiles, verified),       WY_FIELD(WyCompiles, kernels),
+    WY_FIELD(WyCompiles, kernels_shared), {0},
+};
 WY_DEFINE_RECORD(WyCompiles, wy_compiles);
 
 static const WyField wy_file_group_fields[] = {
@@ -105,6 +117,7 @@ static const WyField wy_result_fields[] = {
     WY_FIELD(WyResult, profile),
     WY_RECORD(WyResult, environment, wy_environment_type),
     WY_RECORD(WyResult, compiles, wy_compiles_type),
+    WY_FIELD(WyResult, cache_mismatch),
     WY_RECORD(WyResult, preflight, wy_preflight_type),
     WY_RECORD(WyResult, reach, wy_abi_range_type),
     WY_RECORD(WyResult, evidence, wy_evidence_type),

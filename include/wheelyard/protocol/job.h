@@ -28,6 +28,15 @@ bool wy_stage_is_remote(WyStage stage);
 #define WY_BLOB_MANIFEST ":manifest"
 #define WY_BLOB_FARM_WHEEL ":farm:" /* then its file name: a dependency from the cell's channel */
 
+/* What a build is to share through the compile cache, beyond whole calls of a compiler. */
+typedef struct {
+    bool pythons, torches; /* another cell differs from this one only in that */
+    bool verify;           /* compile a sample of the hits again, and compare */
+    int64_t generation;    /* is in every key, and grows when a project's cache is reset */
+    int64_t cell;          /* its id: what its own helpers compiled was spent, and not saved */
+} WySharing;
+WY_DECLARE_RECORD(WySharing, wy_sharing);
+
 typedef struct {
     int64_t attempt;
     WyStage stage;
@@ -42,6 +51,8 @@ typedef struct {
     char *profile;             /* for the audit: the key of the torch that it was built with */
     GPtrArray *left_out_archs; /* for the audit: the GPU architectures that the package ruled out */
     int64_t max_jobs;          /* the most compilers at once, after memory ran out; else 0 */
+    WySharing sharing;
+    bool helps; /* only compile files of the build into the farm's cache; another attempt links */
 } WyJobSpec;
 WY_DECLARE_RECORD(WyJobSpec, wy_job_spec);
 
@@ -69,6 +80,9 @@ WY_DECLARE_RECORD(WyEnvironment, wy_environment);
 /* The source files that a build gave to its compilers. */
 typedef struct {
     int64_t total, cache_hits;
+    int64_t spent_ms, saved_ms;
+    int64_t verified;                /* hits that were compiled again */
+    int64_t kernels, kernels_shared; /* CUDA files, and those whose device code was a hit */
 } WyCompiles;
 WY_DECLARE_RECORD(WyCompiles, wy_compiles);
 
@@ -107,10 +121,11 @@ typedef struct {
     char *profile;                   /* build */
     WyEnvironment *environment;      /* build */
     WyCompiles *compiles;            /* build, where the compilers can be watched */
-    WyPreflight *preflight;          /* build, if only its preflight was asked for */
-    WyAbiRange *reach;               /* build: the ABI range of the wheel */
-    GPtrArray *ruled_out;            /* audit: the torch builds that the wheel cannot load on */
-    WyEvidence *evidence;            /* smoke */
+    char *cache_mismatch;   /* build: the file whose cached result differed from a new one */
+    WyPreflight *preflight; /* build, if only its preflight was asked for */
+    WyAbiRange *reach;      /* build: the ABI range of the wheel */
+    GPtrArray *ruled_out;   /* audit: the torch builds that the wheel cannot load on */
+    WyEvidence *evidence;   /* smoke */
 } WyResult;
 WY_DECLARE_RECORD(WyResult, wy_result);
 
