@@ -2,14 +2,19 @@
 #include "call.h"
 
 #include "wheelyard/server/db/overview.h"
+#include "wheelyard/server/db/workers.h"
 #include "wheelyard/server/pipeline/pipeline.h"
 #include "wheelyard/server/web/choices.h"
 #include "wheelyard/server/web/minimum_versions.h"
+#include "wheelyard/server/web/misses.h"
+#include "wheelyard/server/web/packages.h"
 #include "wheelyard/server/web/site.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/formats/version.h"
 
 #define RELEASES_LISTED 30
+#define JOBS_LISTED 50
+#define MISSES_LISTED 25
 #define WHEELS_LISTED 200
 #define WHEEL "/wheels/([0-9a-f]{64})"
 
@@ -45,13 +50,59 @@ static bool route_openapi(WyCall *call, GError **error)
 
 /* The farm at a glance. */
 
+static bool read_offset(const WyCall *call, gint64 *offset, GError **error)
+{
+    const char *text = wy_call_query(call, "offset");
+    return g_ascii_string_to_signed(text ? text : "0", 10, 0, G_MAXINT, offset, NULL) ||
+           wy_fail(error, WY_ERROR_INPUT, "the offset must be a whole number");
+}
+
 static bool route_overview(WyCall *call, GError **error)
 {
-    g_autoptr(GPtrArray) releases = wy_store_release_tallies(call->store, RELEASES_LISTED);
+    gint64 offset;
+    if (!read_offset(call, &offset, error))
+        return false;
+    const char *name = wy_call_query(call, "project");
+    g_autofree char *project = name ? wy_project_normalise(name) : NULL;
+    int64_t total;
+    g_autoptr(GPtrArray) releases =
+        wy_store_release_tallies(call->store, project, offset, RELEASES_LISTED, &total);
     g_autoptr(GPtrArray) projects = wy_store_project_tallies(call->store);
-    return wy_call_reply(
-        call, json_pack("{so so}", "releases", wy_records_to_json(&wy_release_tally_type, releases),
-                        "projects", wy_records_to_json(&wy_project_tally_type, projects)));
+    return wy_call_reply(call, json_pack("{so sI so}", "releases",
+                                         wy_records_to_json(&wy_release_tally_type, releases),
+                                         "total", total, "projects",
+                                         wy_records_to_json(&wy_project_tally_type, projects)));
+}
+
+static bool route_queue(WyCall *call, GError **error)
+{
+    gint64 offset;
+    if (!read_offset(call, &offset, error))
+        return false;
+    int64_t total;
+    g_autoptr(GPtrArray) jobs = wy_store_queue(call->store, offset + JOBS_LISTED, &total);
+    g_ptr_array_remove_range(jobs, 0, MIN((guint)offset, jobs->len));
+    return wy_call_reply_with_list(call, json_pack("{sI}", "total", total), "jobs",
+                                   &wy_job_report_type, jobs);
+}
+
+/* A stack that has a wheel by now is left out, so each is asked about again. */
+static bool route_demand(WyCall *call, GError **error)
+{
+    gint64 offset;
+    if (!read_offset(call, &offset, error))
+        return false;
+    g_autoptr(WyMissCounter) saved = wy_miss_counter_load(call->store);
+    g_autoptr(GPtrArray) misses = wy_miss_counter_list(saved);
+    json_t *list = json_array();
+    guint next = (guint)offset;
+    for (; next < misses->len && json_array_size(list) < MISSES_LISTED; next++) {
+        json_t *unmet = wy_miss_report(misses->pdata[next], call->store, call->api->profile_set);
+        if (unmet)
+            json_array_append_new(list, unmet);
+    }
+    return wy_call_reply(call, json_pack("{so so}", "wanted", list, "next",
+                                         next < misses->len ? json_integer(next) : json_null()));
 }
 
 static bool route_choices(WyCall *call, GError **error)
@@ -95,6 +146,25 @@ static bool route_wheels(WyCall *call, GError **error)
         json_array_append_new(list, listing_json(wheels->pdata[i]));
     return wy_call_reply(call,
                          json_pack("{so sb}", "wheels", list, "more", wheels->len > WHEELS_LISTED));
+}
+
+/* The packages. */
+
+static bool route_packages(WyCall *call, GError **error)
+{
+    g_autoptr(GPtrArray) cards = wy_package_cards(call->store, NULL, NULL);
+    return wy_call_reply_with_list(call, json_object(), "packages", &wy_package_card_type, cards);
+}
+
+static bool route_package(WyCall *call, GError **error)
+{
+    g_autofree char *project = wy_project_normalise(wy_call_capture(call, 1));
+    g_autoptr(GPtrArray) cards = wy_package_cards(call->store, project, NULL);
+    if (cards->len == 0)
+        return wy_fail(error, WY_ERROR_NOT_FOUND, "this farm has no wheel of %s", project);
+    g_autoptr(GPtrArray) wheels = wy_package_wheels(call->store, project, NULL);
+    return wy_call_reply_with_list(call, wy_record_to_json(&wy_package_card_type, cards->pdata[0]),
+                                   "files", &wy_package_wheel_type, wheels);
 }
 
 /* Where a wheel loads. */
@@ -177,5 +247,24 @@ const WyRouteRow wy_page_routes[] = {
     {"GET", WY_V1 "/projects" WY_PROJECT "/wheels$", route_wheels},
     {"GET", WY_V1 WHEEL "/reach$", route_compatibility},
     {"GET", WY_V1 WHEEL "/reach/([^/]+)$", route_verdict},
+    {0},
+};
+
+const WyRouteRow wy_package_routes[] = {
+    {"GET", WY_V1 "/packages$", route_packages},
+    {"GET", WY_V1 "/packages" WY_PROJECT "$", route_package},
+    {0},
+};
+
+const WyRouteRow wy_operator_page_routes[] = {
+    {"GET", "^/(release|cell|workers)$", route_page},
+    {"GET", WY_V1 "/overview$", route_overview},
+    {"GET", WY_V1 "/releases/(\\d{1,18})/cells/([^/]+)$", route_cell},
+    {0},
+};
+
+const WyRouteRow wy_operator_report_routes[] = {
+    {"GET", WY_V1 "/queue$", route_queue},
+    {"GET", WY_V1 "/demand$", route_demand},
     {0},
 };

@@ -20,10 +20,13 @@ static const WyField wy_project_tally_fields[] = {
 };
 WY_DEFINE_RECORD(WyProjectTally, wy_project_tally);
 
-GPtrArray *wy_store_release_tallies(WyStore *store, int64_t limit)
+GPtrArray *wy_store_release_tallies(WyStore *store, const char *project, int64_t offset,
+                                    int64_t limit, int64_t *total)
 {
-    return wy_db_records(store, "release_tallies", json_pack("{sI}", "limit", limit),
-                         &wy_release_tally_type);
+    json_t *parameters = json_pack("{so sI sI}", "project", wy_json_string(project), "offset",
+                                   offset, "limit", limit);
+    *total = wy_db_int(store, "release_count", json_incref(parameters));
+    return wy_db_records(store, "release_tallies", parameters, &wy_release_tally_type);
 }
 
 GPtrArray *wy_store_project_tallies(WyStore *store)

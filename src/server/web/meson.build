@@ -1,10 +1,16 @@
 server_sources += files(
   'choices.c',
   'minimum_versions.c',
+  'miss_counter.c',
+  'misses.c',
+  'packages.c',
   'picker.c',
+  'settings.c',
   'site.c',
 )
 embedded_files += files(
+  'misses.sql',
+  'packages.sql',
   'pages/cell.html',
   'pages/cell.js',
   'pages/find.html',

@@ -11,8 +11,9 @@ typedef struct {
 } WyReleaseTally;
 WY_DECLARE_RECORD(WyReleaseTally, wy_release_tally);
 
-/* From the newest. */
-GPtrArray *wy_store_release_tallies(WyStore *store, int64_t limit);
+/* One page of them from the newest, and how many there are. With no project, those of all. */
+GPtrArray *wy_store_release_tallies(WyStore *store, const char *project, int64_t offset,
+                                    int64_t limit, int64_t *total);
 
 /* The wheels that are listed and not yanked. */
 typedef struct {

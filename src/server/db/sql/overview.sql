@@ -5,9 +5,12 @@ SELECT recent.id AS release, project, revision, created_at,
        sum(state = 'failed') AS failed, sum(state = 'cancelled') AS cancelled,
        sum(state = 'skipped') AS skipped
 FROM (SELECT id, project, revision, created_at FROM releases
-      ORDER BY id DESC LIMIT :limit) AS recent
+      WHERE project = ifnull(:project, project) ORDER BY id DESC LIMIT :limit OFFSET :offset) AS recent
 LEFT JOIN cells ON cells.release = recent.id
 GROUP BY recent.id ORDER BY recent.id DESC;
+
+-- name: release_count
+SELECT count(*) FROM releases WHERE project = ifnull(:project, project);
 
 -- name: project_tallies
 SELECT project, max(version COLLATE pep440) AS version, sum(wheels) AS wheels
