@@ -1,6 +1,6 @@
 /*
  * Which job starts where. A free slot goes to the release that has the fewest jobs running, and
- * within it to the longest job.
+ * within it to the longest job, unless that is better left to a much larger machine.
  *
  * No step looks at every pair: a worker searches the queues only when it has gained a slot, and a
  * job searches the workers only when it has become able to start.
@@ -9,6 +9,8 @@
 
 /* How far down a queue a worker looks for a job whose environment it has at hand. */
 #define LOOKAHEAD 16
+/* From this length on, more cores save more time than an environment that is at hand. */
+#define LONG_JOB_S 600
 
 static bool has_free_slot(const Worker *worker, WyStage stage)
 {
@@ -26,14 +28,34 @@ static bool may_start(const WyScheduler *scheduler, const Job *job, const Worker
            wy_cache_group_admits(job, worker) && wy_worker_grade(worker, job) >= job->grade;
 }
 
-/* Among equals: spare the GPUs, use what is warm, spread the load, and take the larger machine. */
+static bool is_long(const Job *job)
+{
+    return job->record->demand.seconds >= LONG_JOB_S;
+}
+
+/* How many of the job's compilers one of the worker's slots runs at once. */
+static int64_t compilers(const Worker *worker, const Job *job)
+{
+    const WyCapabilities *capabilities = worker->capabilities;
+    int64_t each =
+        job->record->demand.memory ? job->record->demand.memory : WY_DEFAULT_MEMORY_PER_JOB;
+    int64_t most = capabilities->memory ? MIN(capabilities->cores, capabilities->memory / each)
+                                        : capabilities->cores;
+    return CLAMP(most / capabilities->slots, 1, WY_MIB);
+}
+
+/*
+ * Among equals: spare the GPUs, give a long job the most compilers, use what is warm, spread the
+ * load, and take the larger machine.
+ */
 static int64_t score(const Worker *worker, const Job *job)
 {
     const WyCapabilities *capabilities = worker->capabilities;
     bool spares_gpu = job->record->demand.gpu_code || capabilities->gpus->len == 0;
     bool warm = wy_strings_has(capabilities->warm, job->stack_id);
     bool idle = worker->busy[job->record->demand.stage] == 0;
-    return (4 * spares_gpu + 2 * warm + idle) * WY_GIB + CLAMP(capabilities->cores, 0, WY_MIB);
+    int64_t rank = 2 * WY_MIB * spares_gpu + (is_long(job) ? compilers(worker, job) : 0);
+    return (4 * rank + 2 * warm + idle) * WY_GIB + CLAMP(capabilities->cores, 0, WY_MIB);
 }
 
 static Worker *choose_worker(const WyScheduler *scheduler, const Job *job)
@@ -69,6 +91,31 @@ static Job *search_queue(const WyScheduler *scheduler, GSequence *queue, const W
     return first;
 }
 
+static bool has_larger_rival(const WyScheduler *scheduler, const Job *job, const Worker *worker)
+{
+    WY_EACH (const Worker, rival, scheduler->workers)
+        if (compilers(rival, job) >= 2 * compilers(worker, job) &&
+            wy_worker_grade(rival, job) >= job->grade)
+            return true;
+    return false;
+}
+
+/* A small machine works from the short end of the queue, but never stands idle for a larger one. */
+static Job *suit_to_size(const WyScheduler *scheduler, Job *longest, const Worker *worker)
+{
+    if (!is_long(longest) || !has_larger_rival(scheduler, longest, worker))
+        return longest;
+    GSequenceIter *at = g_sequence_get_end_iter(g_sequence_iter_get_sequence(longest->position));
+    for (;;) {
+        at = g_sequence_iter_prev(at);
+        Job *job = g_sequence_get(at);
+        if (job->record->demand.seconds == longest->record->demand.seconds)
+            return longest;
+        if (may_start(scheduler, job, worker))
+            return job;
+    }
+}
+
 static Job *choose_job(const WyScheduler *scheduler, const Worker *worker, WyStage stage)
 {
     g_autoptr(GPtrArray) reserved =
@@ -93,7 +140,8 @@ static void fill_slots(WyScheduler *scheduler, Worker *worker, WyStage stage)
         Job *job = choose_job(scheduler, worker, stage);
         if (!job)
             return;
-        wy_job_start(scheduler, job, job->is_candidate ? choose_worker(scheduler, job) : worker);
+        Worker *taker = job->is_candidate ? choose_worker(scheduler, job) : worker;
+        wy_job_start(scheduler, suit_to_size(scheduler, job, taker), taker);
     }
 }
 
@@ -111,9 +159,8 @@ void wy_place_all(WyScheduler *scheduler)
         wy_list_sort(candidates, wy_queue_compare);
         WY_EACH (Job, job, candidates) {
             job->is_candidate = false;
-            Worker *worker = choose_worker(scheduler, job);
-            if (worker)
-                wy_job_start(scheduler, job, worker);
+            for (Worker *worker; job->position && (worker = choose_worker(scheduler, job));)
+                wy_job_start(scheduler, suit_to_size(scheduler, job, worker), worker);
         }
     }
 }
