@@ -138,6 +138,7 @@ WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error)
     capabilities->os = g_strdup(wy_system_os());
     capabilities->slots = config->slots;
     capabilities->smoke_only = config->smoke_only;
+    wy_strings_extend(capabilities->labels, config->labels);
     capabilities->fetches_toolkits = !config->python;
     capabilities->has_conda = !config->python && g_str_has_prefix(capabilities->os, "linux");
     capabilities->fetches_compilers = capabilities->has_conda && !setting(config, "CXX");

@@ -24,10 +24,12 @@ static const WyField wy_worker_config_fields[] = {
     WY_FIELD(WyWorkerConfig, env),
     WY_FIELD_WITH(WyWorkerConfig, token_file, .parse = expand_home),
     WY_FIELD(WyWorkerConfig, smoke_only),
+    WY_FIELD_WITH(WyWorkerConfig, labels, .parse = wy_parse_label, .separators = " ,;"),
     WY_FIELD(WyWorkerConfig, image),
     WY_FIELD(WyWorkerConfig, engine),
     WY_FIELD(WyWorkerConfig, engine_options),
     WY_FIELD_WITH(WyWorkerConfig, idle_exit, .parse_int = wy_text_parse_duration),
+    WY_FIELD_WITH(WyWorkerConfig, deadline, .parse_int = wy_text_parse_duration),
     WY_FIELD_WITH(WyWorkerConfig, max_cache, .parse_int = wy_text_parse_size),
     {0},
 };

@@ -17,9 +17,11 @@ typedef struct {
 
     char *token_file;
     bool smoke_only;
+    GPtrArray *labels;
     char *image, *engine;      /* a container for every attempt, and the program that runs it */
     GPtrArray *engine_options; /* for its `run` */
     int64_t idle_exit;         /* seconds without work after which it exits; 0 for never */
+    int64_t deadline;          /* seconds from its start by which it has exited; 0 for none */
     int64_t max_cache;         /* bytes; 0 for no limit */
 } WyWorkerConfig;
 WY_DECLARE_RECORD(WyWorkerConfig, wy_worker_config);
