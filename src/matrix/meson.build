@@ -1,14 +1,14 @@
 core_sources += files(
-  'choice.c',
-  'imports.c',
-  'init.c',
+  'init/choice.c',
+  'init/imports.c',
+  'init/init.c',
+  'init/project.c',
+  'init/scan.c',
+  'init/settings.c',
   'matrix.c',
   'plan.c',
-  'project.c',
   'recipe.c',
   'rule.c',
-  'scan.c',
-  'settings.c',
   'variant.c',
 )
 embedded_files += files(
