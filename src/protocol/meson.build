@@ -4,6 +4,7 @@ core_sources += files(
   'connection.c',
   'frame.c',
   'job.c',
+  'project_report.c',
   'release_report.c',
   'response.c',
   'secrets.c',

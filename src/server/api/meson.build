@@ -6,6 +6,7 @@ server_sources += files(
   'farm.c',
   'monitoring.c',
   'pages.c',
+  'projects.c',
   'publishing.c',
   'releases.c',
 )
