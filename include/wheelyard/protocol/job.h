@@ -48,6 +48,7 @@ typedef struct {
     GHashTable *inputs;        /* name to sha256 */
     char *wheel;               /* the file name of the WY_BLOB_WHEEL input */
     char *build_tag;           /* for the stamp; or NULL */
+    GHashTable *static_links;  /* for the stamp: those of the build's environment */
     char *profile;             /* for the audit: the key of the torch that it was built with */
     GPtrArray *left_out_archs; /* for the audit: the GPU architectures that the package ruled out */
     int64_t max_jobs;          /* the most compilers at once, after memory ran out; else 0 */
@@ -71,6 +72,7 @@ typedef struct {
     GPtrArray *gpu_archs;
     GPtrArray *left_out_archs; /* the cell's GPU architectures that the package ruled out */
     GPtrArray *packages;       /* "name==version" */
+    GHashTable *static_links;  /* each shared library's name, to the archives that went into it */
     GHashTable *variables;
     GPtrArray *adjustments; /* sentences: how the build differed from what the package asked */
     bool reused;            /* the environment came from the worker's cache */

@@ -133,6 +133,11 @@ static void prepare_stamp(const JobContext *s, WyJobSpec *spec)
     g_autofree char *filename = wy_wheel_name_format(name);
     add_wheel(spec, filename, s->cell->raw);
     spec->build_tag = s->wheel->build ? g_strdup_printf("%" PRId64, s->wheel->build) : NULL;
+    g_autoptr(WyResult) build = wy_publication_build_result(s->store, s->cell);
+    if (build && build->environment) {
+        g_hash_table_unref(spec->static_links);
+        spec->static_links = g_hash_table_ref(build->environment->static_links);
+    }
 }
 
 static void prepare_audit(const JobContext *s, WyJobSpec *spec)
