@@ -89,7 +89,8 @@ json_t *wy_field_to_json(const WyField *field, const void *record)
     case WY_FIELD_ENUM:
         return json_string(field->names[AT(int)]);
     case WY_FIELD_STRINGS:
-        return wy_json_strings(AT(GPtrArray *));
+        /* A record on the stack leaves the lists that it does not use as NULL. */
+        return AT(GPtrArray *) ? wy_json_strings(AT(GPtrArray *)) : json_array();
     case WY_FIELD_MAP:
         return map_to_json(AT(GHashTable *));
     case WY_FIELD_STRUCT:
