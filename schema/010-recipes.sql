@@ -23,3 +23,20 @@ CREATE TABLE last_sync (
     ended_at INTEGER NOT NULL,
     problem  TEXT -- why it submitted nothing, such as an index that is down
 ) STRICT;
+
+CREATE TRIGGER a_recipe_has_a_project AFTER INSERT ON recipes WHEN new.project IS NOT NULL
+BEGIN
+    INSERT INTO projects (name) SELECT new.project WHERE new.project NOT IN (SELECT name FROM projects);
+END;
+
+CREATE TRIGGER a_changed_recipe_has_a_project AFTER UPDATE OF project ON recipes
+WHEN new.project IS NOT NULL
+BEGIN
+    INSERT INTO projects (name) SELECT new.project WHERE new.project NOT IN (SELECT name FROM projects);
+END;
+
+-- A dismissal has no effect for as long as any recipe wants the cell.
+CREATE TRIGGER a_dropped_cell_is_dismissed AFTER DELETE ON wanted_cells
+BEGIN
+    UPDATE cells SET dismissed = 1 WHERE id = old.cell AND state != 'published';
+END;

@@ -6,6 +6,7 @@ core_sources += files(
   'init/scan.c',
   'init/settings.c',
   'matrix.c',
+  'order.c',
   'plan.c',
   'recipe.c',
   'rule.c',
