@@ -9,11 +9,19 @@
 static const struct {
     const WyRouteRow *routes;
     WyRequestKind kind;
+    enum { FOR_OPERATORS, FOR_USERS } audience;
 } tables[] = {
-    {wy_channel_routes, WY_REQUEST_INSTALL},  {wy_health_routes, WY_REQUEST_INSTALL},
-    {wy_catalog_routes, WY_REQUEST_QUERY},    {wy_page_routes, WY_REQUEST_QUERY},
-    {wy_publishing_routes, WY_REQUEST_QUERY}, {wy_release_routes, WY_REQUEST_REPORT},
-    {wy_farm_routes, WY_REQUEST_REPORT},      {wy_monitoring_routes, WY_REQUEST_REPORT},
+    {wy_channel_routes, WY_REQUEST_INSTALL, FOR_USERS},
+    {wy_health_routes, WY_REQUEST_INSTALL, FOR_USERS},
+    {wy_catalog_routes, WY_REQUEST_QUERY, FOR_USERS},
+    {wy_page_routes, WY_REQUEST_QUERY, FOR_USERS},
+    {wy_package_routes, WY_REQUEST_REPORT, FOR_USERS},
+    {wy_operator_page_routes, WY_REQUEST_QUERY},
+    {wy_operator_report_routes, WY_REQUEST_REPORT},
+    {wy_publishing_routes, WY_REQUEST_QUERY},
+    {wy_release_routes, WY_REQUEST_REPORT},
+    {wy_farm_routes, WY_REQUEST_REPORT},
+    {wy_monitoring_routes, WY_REQUEST_REPORT},
 };
 
 static GPtrArray *parse_query(const char *query, GError **error)
@@ -46,6 +54,8 @@ static const WyRouteRow *find_allowed_route(WyCall *call, WyRequestKind *kind, G
                 *kind = route->effect == WY_CHANGES ? WY_REQUEST_CHANGE : tables[i].kind;
                 if (route->effect != WY_READS && !request->authorised)
                     return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
+                if (request->users_only && tables[i].audience != FOR_USERS)
+                    return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_READER);
                 return route;
             }
     return wy_fail_null(error, WY_ERROR_NOT_FOUND,

@@ -7,6 +7,8 @@
 #include "wheelyard/compat/torch/profile_set.h"
 #include "wheelyard/protocol/response.h"
 #include "wheelyard/server/db/store.h"
+#include "wheelyard/server/web/misses.h"
+#include "wheelyard/server/web/settings.h"
 
 typedef struct {
     char *name;
@@ -37,7 +39,9 @@ typedef struct {
     /* Told of each committed change. May be NULL. */
     void (*changed)(void *context, const WyApiChange *change);
     void *context;
-    const WyLive *live; /* NULL with no coordinator */
+    const WyLive *live;         /* NULL with no coordinator */
+    const WySiteSettings *site; /* may be NULL */
+    WyMissCounter *misses;      /* NULL with no coordinator */
 } WyApi;
 
 typedef struct {
@@ -48,11 +52,16 @@ typedef struct {
     bool authorised; /* to make changes */
     const char *body;
     size_t body_size;
+    bool users_only; /* it has no token, on a farm that keeps its operators' section private */
 } WyRequest;
 
 #define WY_API_NEEDS_TOKEN                                                                         \
     "this needs a maintainer's token in WHEELYARD_TOKEN; on the coordinator, `wheelyard token "    \
     "create NAME --role maintainer` makes one"
+
+#define WY_API_NEEDS_READER                                                                        \
+    "this farm shows its work only to its operators: give a reader's token as the password, or "   \
+    "in WHEELYARD_TOKEN"
 
 /* The one route that needs no token even on a private farm. */
 #define WY_HEALTH_PATH "/healthz"
