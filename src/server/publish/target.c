@@ -73,6 +73,7 @@ static const WyField wy_publish_target_fields[] = {
     WY_FIELD_WITH(WyPublishTarget, url, .parse = wy_publish_parse_url),
     WY_FIELD(WyPublishTarget, wheels_at),
     WY_FIELD(WyPublishTarget, overwrite),
+    WY_RECORD(WyPublishTarget, site, wy_site_settings_type),
     WY_FIELD_WITH(WyPublishTarget, prefix, .parse = parse_prefix),
     WY_FIELD_WITH(WyPublishTarget, region, .parse = parse_name),
     WY_FIELD(WyPublishTarget, slash_pages),

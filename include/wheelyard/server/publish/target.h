@@ -1,6 +1,7 @@
 /* A configured place that wheels are sent to. See docs/operators/publishing.md. */
 #pragma once
 
+#include "wheelyard/server/web/settings.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/formats/yaml.h"
 
@@ -18,9 +19,10 @@ typedef struct {
     char *user, *secret, *session_token;
 
     /* A folder, or S3. */
-    char *url;       /* where people reach it */
-    char *wheels_at; /* the target whose copies its pages link to, instead of its own */
-    bool overwrite;  /* pages that are there, though this farm did not write them */
+    char *url;            /* where people reach it */
+    char *wheels_at;      /* the target whose copies its pages link to, instead of its own */
+    bool overwrite;       /* pages that are there, though this farm did not write them */
+    WySiteSettings *site; /* the farm's, which the configuration gives to each; or NULL */
 
     char *prefix, *region; /* S3 */
     bool slash_pages;
