@@ -1,6 +1,7 @@
 #include "wheelyard/protocol/attempt_report.h"
 
-const char *const wy_outcome_names[] = {"running", "passed", "failed", "lost", "cancelled", NULL};
+const char *const wy_outcome_names[] = {"running",   "passed",      "failed", "lost",
+                                        "cancelled", "handed_over", NULL};
 
 static const WyField wy_attempt_report_fields[] = {
     WY_FIELD(WyAttemptReport, id),

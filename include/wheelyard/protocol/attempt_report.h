@@ -9,6 +9,7 @@ typedef enum {
     WY_OUTCOME_FAILED,
     WY_OUTCOME_LOST,
     WY_OUTCOME_CANCELLED,
+    WY_OUTCOME_HANDED_OVER, /* its worker had to stop, which is nobody's fault */
 } WyOutcome;
 extern const char *const wy_outcome_names[];
 

@@ -48,6 +48,9 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     json_object_del(settings, "preflight");
     json_object_del(settings, "no_cache");
     json_object_del(settings, "memory_per_job");
+    /* Any worker builds the same wheel, but where a test ran is a part of what it proves. */
+    if (g_str_equal(section, "build"))
+        json_object_del(settings, "labels");
     return settings;
 }
 
