@@ -139,6 +139,15 @@ static void update_capabilities(WyAgent *agent)
                  &(WyMessage){WY_MESSAGE_CAPABILITIES, .offer = capabilities});
 }
 
+void wy_agent_wind_down(WyAgent *agent)
+{
+    WyCapabilities *capabilities = agent->attempts.workspace->capabilities;
+    capabilities->ending = true;
+    if (agent->attempts.link)
+        wy_link_send(agent->attempts.link,
+                     &(WyMessage){WY_MESSAGE_CAPABILITIES, .offer = capabilities});
+}
+
 static void on_gc_exited(const char *how, void *agent)
 {
     ((WyAgent *)agent)->gc = NULL;
@@ -178,7 +187,8 @@ static void on_tick(uv_timer_t *tick)
         start_gc(agent);
     if (agent->attempts.all->len)
         agent->busy_at = now;
-    if (config->idle_exit && now - agent->busy_at > (uint64_t)config->idle_exit * 1000)
+    else if (agent->attempts.workspace->capabilities->ending ||
+             (config->idle_exit && now - agent->busy_at > (uint64_t)config->idle_exit * 1000))
         agent->dial.done(agent->dial.context, NULL);
 }
 
@@ -207,7 +217,8 @@ WyAgent *wy_agent_new(uv_loop_t *loop, WyWorkerConfig *config, GError **error)
 void wy_agent_stop(WyAgent *agent)
 {
     WyLink *link = agent->attempts.link;
-    bool comes_back = wy_active_attempts_release(&agent->attempts, agent->dial.done);
+    bool may_restart = agent->dial.done && !agent->attempts.workspace->capabilities->ending;
+    bool comes_back = wy_active_attempts_release(&agent->attempts, may_restart);
     agent->dial.done = NULL;
     if (agent->welcomed && !comes_back)
         wy_link_send(link, &(WyMessage){WY_MESSAGE_GOODBYE});

@@ -10,5 +10,6 @@ core_sources += files(
   'workspace.c',
 )
 worker_sources += files(
+  'deadline.c',
   'main.c',
 )

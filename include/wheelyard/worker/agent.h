@@ -28,6 +28,9 @@ void wy_agent_dial(WyAgent *agent, const WyDial *dial);
 /* Uses a socket that is already connected, once. */
 void wy_agent_adopt(WyAgent *agent, uv_os_sock_t socket);
 
+/* Its deadline is near: it takes no new job, and is done as soon as it has none. */
+void wy_agent_wind_down(WyAgent *agent);
+
 /* Kills every running attempt and hangs up. The loop then runs dry, and the agent may be freed. */
 void wy_agent_stop(WyAgent *agent);
 void wy_agent_free(WyAgent *agent);

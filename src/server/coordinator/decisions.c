@@ -49,6 +49,9 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
     case WY_DECIDE_ABANDON:
         wy_log("attempt %" PRId64 ": lost", attempt);
         break;
+    case WY_DECIDE_HAND_OVER:
+        wy_log("attempt %" PRId64 ": handed over", attempt);
+        break;
     case WY_DECIDE_QUARANTINE:
     case WY_DECIDE_END_QUARANTINE:
         wy_log("worker %s is %s quarantine", decision->worker,

@@ -180,8 +180,8 @@ static void on_closed(void *context, const char *why)
     if (peer->name) {
         wy_log("worker %s left: %s", peer->name, why);
         g_hash_table_remove(c->peers, peer->name);
-        wy_coordinator_step(
-            c, &(WyEvent){WY_EVENT_LEAVE, .worker = peer->name, .for_good = peer->leaving});
+        wy_coordinator_step(c, &(WyEvent){WY_EVENT_LEAVE, .worker = peer->name,
+                                          .for_good = peer->leaving, .hands_over = peer->leaving});
     } else if (!peer->instance) {
         c->live.refused++;
         g_autofree char *line = wy_text_one_line(why);

@@ -19,6 +19,14 @@ static void record_loss(WyStore *store, const WyDecision *decision)
         wy_cell_follow_job(store, decision->job, WY_CELL_QUEUED, result->reason);
 }
 
+static void record_handover(WyStore *store, const WyDecision *decision)
+{
+    g_autofree char *reason =
+        g_strdup_printf("%s had to stop, and handed it over", decision->worker);
+    wy_store_set_outcome(store, decision->attempt, WY_OUTCOME_HANDED_OVER, NULL);
+    wy_cell_follow_job(store, decision->job, WY_CELL_QUEUED, reason);
+}
+
 static void record_result(WyStore *store, const WyDecision *decision, const WyResult *result)
 {
     wy_store_set_outcome(store, decision->attempt,
@@ -53,6 +61,9 @@ static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
     case WY_DECIDE_LOSE:
     case WY_DECIDE_ABANDON:
         record_loss(store, decision);
+        break;
+    case WY_DECIDE_HAND_OVER:
+        record_handover(store, decision);
         break;
     case WY_DECIDE_EXPLAIN:
         if (dispatcher->gives_up && decision->unsatisfiable)

@@ -14,6 +14,7 @@ static void require_for_build(WyJobRequirements *requirements, const WyCell *cel
     int64_t archs = build->gpu_archs->len ? build->gpu_archs->len : USUAL_ARCHS;
     requirements->toolkit = g_strdup(build->toolkit);
     requirements->glibc = g_strdup(build->glibc);
+    wy_strings_extend(requirements->labels, build->labels);
     requirements->family = build->no_cache ? NULL : wy_keys_cache_group(cell);
     requirements->seconds =
         wy_build_config_has_cuda(&cell->target) ? archs * BUILD_S_PER_ARCH : CPU_BUILD_S;
@@ -26,6 +27,7 @@ static void require_for_smoke(WyJobRequirements *requirements, WyStore *store, c
     WySmokeGpu gpu =
         wy_build_config_has_cuda(&cell->target) ? cell->recipe.smoke.gpu : WY_SMOKE_GPU_OFF;
     requirements->gpu = gpu == WY_SMOKE_GPU_REQUIRED;
+    wy_strings_extend(requirements->labels, cell->recipe.smoke.labels);
     if (summary)
         requirements->glibc = g_strdup(summary->needs.min_glibc);
     if (summary && gpu != WY_SMOKE_GPU_OFF)

@@ -100,6 +100,19 @@ void wy_job_lose(WyScheduler *scheduler, Job *job)
     (again ? wy_job_enqueue : wy_job_remove)(scheduler, job);
 }
 
+void wy_job_hand_over(WyScheduler *scheduler, Job *job)
+{
+    if (job->record->handovers >= WY_MAX_HANDOVERS) {
+        wy_job_lose(scheduler, job);
+        return;
+    }
+    job->record->handovers++;
+    wy_job_detach(scheduler, job, NULL);
+    wy_scheduler_decide(scheduler, WY_DECIDE_HAND_OVER, job->record);
+    wy_job_set_attempt(scheduler, job, 0, NULL);
+    wy_job_enqueue(scheduler, job);
+}
+
 void wy_share_free(void *pointer)
 {
     Share *share = pointer;

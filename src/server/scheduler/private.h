@@ -134,6 +134,7 @@ void wy_job_detach(WyScheduler *scheduler, Job *job, const WyResult *result);
 /* Returns whether the job may be tried again. */
 bool wy_job_count_fault(WyJob *record);
 void wy_job_lose(WyScheduler *scheduler, Job *job);
+void wy_job_hand_over(WyScheduler *scheduler, Job *job);
 void wy_job_remove(WyScheduler *scheduler, Job *job);
 void wy_share_free(void *share);
 

@@ -95,34 +95,39 @@ static void on_status(WyScheduler *scheduler, const WyEvent *event)
 }
 
 /* The worker never got, or has lost, each attempt that it did not report when it joined. */
-static void lose_unreported(WyScheduler *scheduler, const char *worker)
+static void lose_unreported(WyScheduler *scheduler, const char *worker, bool hands_over)
 {
     EACH_JOB (job, scheduler)
         if (job->record->leased && !job->worker && wy_equal(job->record->worker, worker))
-            wy_job_lose(scheduler, job);
+            (hands_over ? wy_job_hand_over : wy_job_lose)(scheduler, job);
 }
 
-static void on_leave(WyScheduler *scheduler, const WyEvent *event)
+static void remove_worker(WyScheduler *scheduler, const char *name)
 {
-    Worker *worker = g_hash_table_lookup(scheduler->by_name, event->worker);
+    Worker *worker = g_hash_table_lookup(scheduler->by_name, name);
     guint position;
     if (!g_ptr_array_find(scheduler->workers, worker, &position))
         return;
-    g_hash_table_remove(scheduler->by_name, event->worker);
+    g_hash_table_remove(scheduler->by_name, name);
     g_ptr_array_steal_index(scheduler->workers, position);
     EACH_JOB (job, scheduler)
         if (job->worker == worker)
             wy_job_await_worker(scheduler, job);
     worker_changed(scheduler, worker, false);
     worker_free(worker);
+}
+
+static void on_leave(WyScheduler *scheduler, const WyEvent *event)
+{
+    remove_worker(scheduler, event->worker);
     if (event->for_good)
-        lose_unreported(scheduler, event->worker);
+        lose_unreported(scheduler, event->worker, event->hands_over);
 }
 
 static void on_join(WyScheduler *scheduler, const WyEvent *event)
 {
     const char *name = event->capabilities->name;
-    on_leave(scheduler, &(WyEvent){.worker = name});
+    remove_worker(scheduler, name);
     Worker *worker = g_new0(Worker, 1);
     worker->newly_warm = wy_strings_new();
     set_capabilities(worker, event->capabilities);
@@ -140,7 +145,7 @@ static void on_join(WyScheduler *scheduler, const WyEvent *event)
         }
     }
     set_status(scheduler, worker, event->status);
-    lose_unreported(scheduler, name);
+    lose_unreported(scheduler, name, false);
 }
 
 /* Results. */

@@ -2,12 +2,19 @@
 #include "private.h"
 
 static const WyField wy_job_fields[] = {
-    WY_FIELD(WyJob, id),       WY_FIELD(WyJob, release),
-    WY_FIELD(WyJob, cell),     WY_STRUCT(WyJob, demand, wy_job_requirements_type),
-    WY_FIELD(WyJob, faults),   WY_FIELD(WyJob, failed_on),
-    WY_FIELD(WyJob, max_jobs), WY_FIELD(WyJob, attempt),
-    WY_FIELD(WyJob, worker),   WY_FIELD(WyJob, ran_ms),
-    WY_FIELD(WyJob, leased),   {0},
+    WY_FIELD(WyJob, id),
+    WY_FIELD(WyJob, release),
+    WY_FIELD(WyJob, cell),
+    WY_STRUCT(WyJob, demand, wy_job_requirements_type),
+    WY_FIELD(WyJob, faults),
+    WY_FIELD(WyJob, failed_on),
+    WY_FIELD(WyJob, max_jobs),
+    WY_FIELD(WyJob, attempt),
+    WY_FIELD(WyJob, worker),
+    WY_FIELD(WyJob, ran_ms),
+    WY_FIELD(WyJob, leased),
+    WY_FIELD(WyJob, handovers),
+    {0},
 };
 WY_DEFINE_RECORD(WyJob, wy_job);
 

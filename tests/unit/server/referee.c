@@ -130,6 +130,7 @@ void referee_watch(World *world, const WyEvent *event, const GPtrArray *decision
             require(event && event->result, "only a result ends an attempt");
             watch_result(world, decision, event, job);
             break;
+        case WY_DECIDE_HAND_OVER:
         case WY_DECIDE_LOSE:
         case WY_DECIDE_ABANDON:
             require(job->leased, "only a running attempt is lost");

@@ -9,7 +9,7 @@ typedef struct {
 static void expect(Farm *farm, WyEvent event, const char *expected)
 {
     static const char *const names[] = {"start", "resume", "drop",    "accept",
-                                        "retry", "lose",   "abandon", "explain"};
+                                        "retry", "lose",   "abandon", "hand over"};
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
     g_autoptr(GPtrArray) words = wy_strings_new();
     wy_scheduler_step(farm->scheduler, &event, farm->now, decisions);
@@ -115,6 +115,44 @@ static void test_an_environment_is_remembered_until_its_worker_drops_it(Farm *fa
     pass_time(farm, 1, "start 3 b");
 }
 
+static void test_a_handover_is_no_fault_until_it_never_ends(Farm *farm, const void *unused)
+{
+    const WyEvent goodbye = {WY_EVENT_LEAVE, .worker = "a", .for_good = true, .hands_over = true};
+    for (int attempt = 1; attempt <= WY_MAX_HANDOVERS; attempt++) {
+        g_autofree char *left = g_strdup_printf("hand over %d a, no worker is connected", attempt);
+        g_autofree char *started = g_strdup_printf("start %d a", attempt + 1);
+        if (attempt % 2) /* its pool tells of the eviction afterwards */
+            leave(farm, "a");
+        expect(farm, goodbye, left);
+        join(farm, "a", 0, started);
+    }
+    expect(farm, goodbye, "lose 21 a, no worker is connected");
+}
+
+static void add_timed_job(Farm *farm, int64_t id, int64_t seconds)
+{
+    g_autoptr(GPtrArray) none = wy_strings_new();
+    const WyJob job = {
+        id, .failed_on = none,
+        .demand = {WY_STAGE_BUILD, {"2.13.0", "13.0", "3.12", "linux"}, .seconds = seconds}};
+    expect(farm, (WyEvent){WY_EVENT_JOB, &job}, "");
+}
+
+static void test_long_jobs_go_to_the_larger_machine(Farm *farm, const void *unused)
+{
+    join(farm, "large", 0, "");
+    update_capabilities(farm, "large", 64, NULL);
+    report(farm, "a", 1, WY_FAULT_NONE, "accept 1 a, drop 1 a");
+    add_timed_job(farm, 2, 3600);
+    pass_time(farm, 1, "start 2 large"); /* though a has the environment */
+
+    add_timed_job(farm, 3, 7200);
+    add_timed_job(farm, 4, 60);
+    pass_time(farm, 1, "start 3 a");
+    expect(farm, (WyEvent){WY_EVENT_CANCEL, .job_id = 4}, "drop 3 a, start 4 a");
+    expect(farm, (WyEvent){WY_EVENT_CANCEL, .job_id = 3}, "drop 4 a");
+}
+
 static void test_a_lost_attempt_is_taken_back(Farm *farm, const void *unused)
 {
     leave(farm, "a");
@@ -168,6 +206,8 @@ int main(int argc, char **argv)
 #define ADD(name) g_test_add("/scheduler/" #name, Farm, NULL, set_up, test_##name, tear_down)
     ADD(a_result_counts_once);
     ADD(an_environment_is_remembered_until_its_worker_drops_it);
+    ADD(a_handover_is_no_fault_until_it_never_ends);
+    ADD(long_jobs_go_to_the_larger_machine);
     ADD(a_lost_attempt_is_taken_back);
     ADD(a_reassigned_attempt_is_not);
     ADD(a_cancelled_attempt_is_not);

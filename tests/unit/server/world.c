@@ -145,9 +145,9 @@ static void step(World *world, const WyEvent *event)
         return;
     }
 
-    static const char *const names[] = {"start",      "resume",        "drop",    "accept",
-                                        "retry",      "lose",          "abandon", "explain",
-                                        "quarantine", "end quarantine"};
+    static const char *const names[] = {"start",   "resume",     "drop",          "accept",
+                                        "retry",   "lose",       "abandon",       "hand over",
+                                        "explain", "quarantine", "end quarantine"};
     WY_EACH (const WyDecision, decision, decisions) {
         count(names[decision->kind]);
         Machine *to =
@@ -285,7 +285,8 @@ static void weather(World *world, Machine *machine)
             join(world, machine);
         else
             step(world, &(WyEvent){WY_EVENT_LEAVE, .worker = machine->capabilities->name,
-                                   .for_good = dies && chance(world, 50)});
+                                   .for_good = dies && chance(world, 50),
+                                   .hands_over = chance(world, 50)});
     } else if (!machine->connected && (world->calm || chance(world, 20))) {
         join(world, machine);
     } else if (machine->drained ? chance(world, 10) : mishap(world, 1, "drain")) {

@@ -14,6 +14,8 @@
 #define WY_MAX_LEASE_MS INT64_C(1800000) /* and at most this */
 /* A job fails after this many infrastructure faults. A lost attempt counts as one. */
 #define WY_MAX_FAULTS 3
+/* Further handovers of one job count as faults, since the job may be what stops its workers. */
+#define WY_MAX_HANDOVERS 20
 /* A worker is quarantined when this many consecutive jobs on it have an infrastructure fault. */
 #define WY_QUARANTINE_FAULTS 3
 #define WY_QUARANTINE_MS INT64_C(900000)
@@ -22,7 +24,7 @@
 typedef struct {
     int64_t id, release, cell;
     WyJobRequirements demand; /* what a worker must have to run it */
-    int64_t faults;
+    int64_t faults, handovers;
     GPtrArray *failed_on; /* the workers on which those faults happened */
     int64_t max_jobs;     /* the most compilers at once, since memory ran out; else 0 */
     int64_t attempt;      /* the last one, if it may still give a result; else 0 */
@@ -45,7 +47,7 @@ typedef enum {
     WY_EVENT_JOIN,          /* capabilities, held, status */
     WY_EVENT_CAPABILITIES,  /* capabilities: a connected worker's, which have changed */
     WY_EVENT_WORKER_STATUS, /* worker, status */
-    WY_EVENT_LEAVE,         /* worker, for_good */
+    WY_EVENT_LEAVE,         /* worker, for_good, hands_over; the worker may be away already */
     WY_EVENT_RESULT,        /* worker, attempt, result */
 } WyEventKind;
 
@@ -57,7 +59,8 @@ typedef struct {
     const GArray *held; /* int64_t: the attempts that the worker still has */
     WyWorkerStatus status;
     const char *worker;
-    bool for_good; /* it has given up its attempts */
+    bool for_good;   /* it has given up its attempts */
+    bool hands_over; /* and that is no fault: it was stopped or evicted, or its time was up */
     int64_t attempt;
     const WyResult *result;
 } WyEvent;
@@ -70,6 +73,7 @@ typedef enum {
     WY_DECIDE_RETRY,          /* the event's result was the farm's fault; the job waits again */
     WY_DECIDE_LOSE,           /* the attempt is given up for lost; the job waits again */
     WY_DECIDE_ABANDON,        /* the same, but once too often: the job fails */
+    WY_DECIDE_HAND_OVER,      /* the attempt has ended with no fault; the job waits again */
     WY_DECIDE_EXPLAIN,        /* `why` the job waits, or NULL; `unsatisfiable` if no worker fits */
     WY_DECIDE_QUARANTINE,     /* the worker, for the event's result and those before it */
     WY_DECIDE_END_QUARANTINE, /* its quarantine is over */

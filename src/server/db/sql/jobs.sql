@@ -18,13 +18,14 @@ SELECT id FROM jobs WHERE release = :release AND cell IS nullif(:cell, 0) AND op
 WITH faults AS NOT MATERIALIZED (
     SELECT job, worker, iif(json_extract(result, '$.out_of_memory'),
                             nullif(json_extract(result, '$.jobs') / 2, 0), NULL) AS next_jobs
-    FROM attempts WHERE outcome != 'running')
+    FROM attempts WHERE outcome NOT IN ('running', 'handed_over'))
 SELECT jobs.id, release, cell, demand, last.id AS attempt, last.worker,
        last.outcome = 'running' AS leased,
        :now - last.started_at AS ran_ms,
        (SELECT count(*) FROM faults WHERE job = jobs.id AND next_jobs IS NULL) AS faults,
        (SELECT json_group_array(DISTINCT worker) FROM faults
         WHERE job = jobs.id AND next_jobs IS NULL) AS failed_on,
+       (SELECT count(*) FROM attempts WHERE job = jobs.id AND outcome = 'handed_over') AS handovers,
        (SELECT min(next_jobs) FROM faults WHERE job = jobs.id) AS max_jobs
 FROM jobs LEFT JOIN attempts AS last
      ON last.id = (SELECT max(id) FROM attempts WHERE job = jobs.id)
