@@ -69,6 +69,7 @@ facts:
        autoGPTQ: auto-gptq, AutoGPTQ: auto-gptq}
   - {name: package, in: module, pattern: '^(.+?)(?:(?:_\d)?_(?:cuda|ext|C))?$'}
   - {name: package, when: {line: 'implementation for device|_impl:'}, value: mmcv}
+  - {name: package, when: {line: 'your GPU has capability', text: 'No operator found for memory_efficient_attention'}, value: xformers}
   - {name: package, when: {line: "Couldn't load custom C"}, value: torchvision}
   - {name: package, when: {line: no kernel image, cuda: known, capability: known}, unless: {torch_suits_gpu: known}, value: torch}
   - {name: package, in: mentioned, table: *packages}
@@ -130,6 +131,7 @@ facts:
       |nvdiffrast|tinycudann|diff-gaussian-rasterization|simple-knn|autoawq)'
   - {name: needs_cuda, in: module, pattern: _cuda$}
   - {name: wheel_url, in: line, pattern: '(https?://[\w.~:/+-]{1,600}\.whl)'}
+  - {name: guessed_wheel, pattern: 'Guessing wheel URL:\s{1,9}(https://[\w.~:/+%-]{1,600}\.whl)'}
   - {name: cxx11_abi, pattern: '(?:_C\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[\s:=)]{1,40}(True|False)'}
 
   # The machine.

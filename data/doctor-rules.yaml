@@ -43,7 +43,7 @@ rules:
     source: https://github.com/khanfar/DeepSeek-V3-Windows-Installation-Guide/issues/3
   - name: no-wheel-for-this-platform
     pattern: 'Distribution (?<wanted>[\w.-]{1,80})==.{1,200}can''t be installed because(?!.{0,200}Python)
-      |(?<wanted>[A-Za-z][\w.-]{0,80})(?:[=<>]=?[\w.+]{1,30})? has no wheels with a matching platform'
+      |(?<![\w.-])(?<wanted>[A-Za-z][\w.-]{0,80})(?:[=<>]=?[\w.+]{1,30})? has no wheels with a matching platform'
     unless: {text: 'You''re using CPython|manylinux_2_\d\d\w{0,12}\), but'}
     causes: no-distribution-for-platform
     project: "{wanted}"
@@ -54,7 +54,7 @@ rules:
     pattern: &no-distribution '(?:satisfies the requirement|No matching distribution found for) (?<wanted>[A-Za-z][\w.-]{0,80})
       (?:==(?<wanted_version>\d[\d.]{0,12})(?:\+(?<wanted_build>cu\d{2,3}|cpu))?)?
       |Distribution (?<wanted>[\w.-]{1,80})==.{1,200}can''t be installed because
-      |(?<wanted>[A-Za-z][\w.-]{0,80})(?:[=<>]=?[\w.+]{1,30})? has no wheels with a matching platform'
+      |(?<![\w.-])(?<wanted>[A-Za-z][\w.-]{0,80})(?:[=<>]=?[\w.+]{1,30})? has no wheels with a matching platform'
     when: {wanted: '^torch(vision|audio)?$'}
     causes: no-distribution-for-platform wheel-tag-unsupported not-a-wheel-mismatch
     project: "{wanted}"
@@ -73,7 +73,7 @@ rules:
     meaning: "{wanted} has no such release for this OS"
     source: https://github.com/ELS-RD/kernl/issues/149
   - name: not-for-this-os
-    pattern: '(?<named>[A-Za-z][\w-]{1,40}) (?:only supports Linux|(?:is not supported|does not (?:run|work)) on (?:Windows|macOS)|does not support (?:Windows|macOS))'
+    pattern: '(?<![\w-])(?<named>[A-Za-z][\w-]{1,40}) (?:only supports Linux|(?:is not supported|does not (?:run|work)) on (?:Windows|macOS)|does not support (?:Windows|macOS))'
     when: {os: windows|macos, text: 'subprocess-exited|Failed building wheel'}
     unless: {named: '(?i)^(it|this|that|which|compile|triton|async_io|aio|redirects|are)$'}
     severity: aside
@@ -104,6 +104,33 @@ rules:
     causes: windows-path-too-long
     meaning: a path is longer than the 260 characters that Windows allows by default
     source: https://github.com/Dao-AILab/flash-attention/issues/1607
+  - name: download-by-the-build-script
+    pattern: '<urlopen error|Remote end closed connection without response|retrieval incomplete|error: \[Errno 1(?:04|10)\]'
+    when: {text: 'Guessing wheel URL'}
+    causes: not-a-wheel-mismatch
+    meaning: the build script downloads a wheel from GitHub, which it could not reach
+    fix:
+      - say: Set HTTPS_PROXY and install again, or fetch this wheel on another machine and install the file.
+        run: ['{pip} --no-deps "{guessed_wheel}"']
+      - {say: "Compile it, which downloads nothing.", run: ["{force_build}", "{retry}"]}
+    source: https://github.com/state-spaces/mamba/issues/534
+  - name: renamed-wheel
+    pattern: '\.whl is not a valid wheel filename|Invalid wheel filename|The wheel filename .{1,300} is invalid'
+    causes: not-a-wheel-mismatch
+    meaning: the file was renamed, as a browser does with a second download
+    fix: [{say: "Give the file its published name again, in which the installer reads its version and tags."}, {use: wheel}]
+  - name: damaged-wheel
+    pattern: 'Wheel ''(?<wanted>[\w.-]{1,80})'' located at .{1,400} is invalid'
+    causes: not-a-wheel-mismatch
+    project: "{wanted}"
+    meaning: the file is no whole archive; its download was cut short, or saved a web page
+    fix: [{use: wheel}, {say: "Download it again, by the link to the file itself."}]
+  - name: python-too-old-or-new
+    pattern: 'Package ''(?<wanted>[\w.-]{1,80})'' requires a different Python: [\d.]{1,12} not in ''(?<python_range>[\d.,<>=!~*\s]{1,60})'''
+    causes: wheel-tag-unsupported
+    project: "{wanted}"
+    meaning: this release needs Python {python_range}
+    fix: [{use: wheel}, {say: Make an environment with such a Python., run: ['uv venv --python "{python_range}"']}]
   - name: other-file-system
     pattern: 'Invalid cross-device link'
     when: {text: 'Guessing wheel URL|\.whl'}
@@ -174,6 +201,10 @@ rules:
     causes: build-no-toolkit
     meaning: the build finds no nvcc
     source: https://github.com/Dao-AILab/flash-attention/issues/1736
+  - name: part-of-the-toolkit
+    pattern: '\b(?<tool>cicc|ptxas|fatbinary|cudafe\+\+|nvlink): (?:command )?not found'
+    causes: build-no-toolkit
+    meaning: nvcc finds no {tool}, because it is a link from another folder or its toolkit is not whole
   - name: toolkit-too-old
     pattern: 'only supported on CUDA (?<least_toolkit>\d\d(?:\.\d)?) and above
       |CUDA (?:version )?(?<least_toolkit>\d\d\.\d)\+? or (?:higher|newer|later|above) is required
@@ -211,6 +242,16 @@ rules:
         say: Name the architectures, as those of your GPUs.{where}
         run: ['export TORCH_CUDA_ARCH_LIST="7.5;8.0;8.6+PTX"', "{for_gpu}", "{retry}"]
     source: https://github.com/pytorch/ort/pull/95
+  - name: compiler-in-another-language
+    pattern: 'UnicodeDecodeError: ''[\w-]{1,12}'' codec can''t decode'
+    when: {traceback: 'SUBPROCESS_DECODE_ARGS|compiler_info\.decode|get_compiler_abi_compat|check_compiler_abi|_is_msvc_cl'}
+    causes: not-a-wheel-mismatch
+    meaning: torch cannot read the compiler's messages, which are not in English
+    fix:
+      - say: Add the English language pack in the Visual Studio Installer, and have the compiler use it.
+        run: [export VSLANG=1033, "{retry}"]
+      - {use: wheel-not-build}
+    source: https://github.com/pytorch/pytorch/issues/63584
   - name: visual-studio-prompt
     pattern: 'VC environment is activated but DISTUTILS_USE_SDK is not set'
     causes: not-a-wheel-mismatch build-tool-missing
@@ -535,6 +576,40 @@ rules:
     source: https://github.com/flashinfer-ai/flashinfer/pull/4763
 
   # Loading, on Linux.
+  - name: executable-stack
+    pattern: 'cannot enable executable stack as shared object requires'
+    causes: not-a-wheel-mismatch
+    meaning: the library asks for an executable stack, which glibc refuses since 2.41
+    fix:
+      - {say: "Allow it, for this shell.", run: [export GLIBC_TUNABLES=glibc.rtld.execstack=2]}
+      - {say: "Take a newer release, which is linked without it.", unless: {project: ^torch$}, run: ["{pip} --upgrade {project}"]}
+    source: https://github.com/conda-forge/pytorch-cpu-feedstock/issues/350
+  - name: static-tls
+    pattern: '(?:(?<![^\s''"(])(?<late_library>/\S{1,600}\.so[.\d]{0,12}): )?cannot (?:allocate memory in static TLS block|load any more object with static TLS)'
+    causes: not-a-wheel-mismatch
+    meaning: the library was loaded too late to get its thread-local storage
+    fix:
+      - {say: Load it first., run: ["export LD_PRELOAD={late_library}"]}
+      - {say: Import the package that needs it before all others.}
+    source: https://github.com/triton-inference-server/server/issues/4952
+  - name: two-openmp-runtimes
+    pattern: 'OMP: Error #15: Initializing'
+    causes: not-a-wheel-mismatch
+    meaning: two packages have each brought an OpenMP runtime, usually conda's NumPy and pip's torch
+    fix:
+      - {say: "Take the NumPy from PyPI, which has none.", run: ["{pip} --force-reinstall --no-deps numpy"]}
+      - {say: "Let both run. Intel warns that this can give wrong results.", run: [export KMP_DUPLICATE_LIB_OK=TRUE]}
+    source: https://github.com/meta-pytorch/csprng/issues/115
+  - name: mkl-threading
+    pattern: 'MKL_THREADING_LAYER=INTEL is incompatible with libgomp'
+    causes: not-a-wheel-mismatch
+    meaning: conda's MKL and torch use different OpenMP runtimes
+    fix: [{say: Make MKL use torch's., run: [export MKL_THREADING_LAYER=GNU]}]
+  - name: another-processor
+    pattern: 'mach-o file, but is an incompatible architecture'
+    causes: wheel-tag-unsupported
+    meaning: the binary is for another processor than this Python
+    fix: [{use: rebuild}]
   - name: glibc
     pattern: 'version .?GLIBC_\w{1,20}[.\d]{0,8}.? not found|undefined symbol: __(?:libc_|isoc2)'
     causes: glibc-too-old
@@ -888,6 +963,21 @@ rules:
       - {use: upgrade}
       - {say: Remove xformers. Most programs then use torch's own attention., run: ["{uninstall} xformers"]}
     source: https://github.com/Haoming02/sd-webui-forge-classic/issues/411
+  - name: fp8-in-triton
+    pattern: 'fp8e4nv (?:data type is )?not supported'
+    causes: gpu-arch-not-built
+    project: "{triton_project}"
+    meaning: triton compiles this 8-bit type only for GPUs of compute capability 8.9 and newer
+    fix:
+      - {when: {os: windows}, say: "Upgrade torch and triton-windows, whose newer releases convert it in software.", run: ["{pip} --upgrade torch torchvision {pair_index}", "{pip} --upgrade triton-windows"]}
+      - {say: "Use weights in fp8_e5m2 or 16 bits, or run without torch.compile.", run: [export TORCHDYNAMO_DISABLE=1]}
+    source: https://github.com/triton-lang/triton/issues/4319
+  - name: gpu-older-than-triton
+    pattern: 'too old to be supported by the triton GPU compiler'
+    causes: gpu-arch-not-built
+    project: "{triton_project}"
+    meaning: torch.compile needs triton, which does not support this GPU
+    fix: [{say: Run without torch.compile., run: [export TORCHDYNAMO_DISABLE=1]}]
   - name: gpu-never-supported
     pattern: '(?:only supports?|requires?) (?:Ampere|Turing|Hopper|Blackwell)(?:,| GPU| or)|FlashAttention only supports
       |Error: .{0,200}?(?:requires (?:GPUs with )?(?:sm_?\d\d|(?:CUDA )?(?:[Cc]ompute|device with) [Cc]apability)|only supported on GPUs with compute capability|Minimum capability: \d)'
@@ -950,6 +1040,12 @@ rules:
     project: torch
     meaning: the driver is too old for this CUDA runtime
     source: https://github.com/modelscope/FunASR/issues/2973
+  - name: no-fabric-manager
+    pattern: '802\)? : system not yet initialized|cudaErrorSystemNotReady|CUDA_ERROR_SYSTEM_NOT_READY'
+    causes: not-a-wheel-mismatch
+    meaning: these GPUs are joined by NVSwitch, and its fabric manager is not running
+    fix: [{say: "Install the nvidia-fabricmanager of exactly the driver's version, and start it.", run: [sudo systemctl enable --now nvidia-fabricmanager]}]
+    source: https://github.com/pytorch/pytorch/issues/35710
   - name: driver-of-two-versions
     pattern: 'forward compatibility was attempted|unsupported display driver / cuda driver|Driver/library version mismatch'
     causes: driver-too-old not-a-wheel-mismatch
@@ -1053,6 +1149,18 @@ rules:
     causes: extension-not-compiled
     meaning: the package was installed without its compiled module, or a source folder hides it
     source: https://github.com/open-mmlab/mmcv/issues/204
+  - name: torch-from-its-source-folder
+    pattern: 'PyTorch has loaded the torch/_C folder'
+    causes: not-a-wheel-mismatch
+    project: torch
+    meaning: torch's own binary was not found, because it is for another Python or a source folder hides it
+    fix: [{use: reinstall-torch}]
+  - name: no-torchcodec
+    pattern: 'TorchCodec is required for'
+    causes: dependency-version-mismatch
+    project: torchcodec
+    meaning: since 2.9, torchaudio reads and writes files through torchcodec
+    fix: [{use: release}, {say: "Install it. It needs FFmpeg's libraries.", run: ["{pip} torchcodec"]}]
   - name: compiled-module-not-loaded
     pattern: 'name ''(?:_C|(?<named>\w{1,60}_(?:cuda|ext))\w{0,20})'' is not defined|Failed to load custom C\+\+ ops
       |(?:CUDA extension|_kernels|CUDA kernels for \w{1,40} are) not installed|kernels is needed to be installed
@@ -1097,6 +1205,14 @@ rules:
     project: "{triton_project}"
     meaning: triton is of another release than the code that calls it expects
     source: https://github.com/woct0rdho/triton-windows/issues/158
+  - name: triton-with-a-fixed-source
+    pattern: 'Cannot set attribute ''src'' directly'
+    causes: dependency-version-mismatch
+    meaning: the package rewrites a kernel's source, which triton forbids since 3.3
+    fix:
+      - {use: release, when: {project: ^xformers$}}
+      - {say: Go back to a triton that allows it., run: ['{pip} "{triton_project}<3.3"']}
+    source: https://github.com/triton-lang/triton/issues/6123
   - name: triton-without-ops
     pattern: 'No module named ''triton\.ops'
     severity: consequence
@@ -1112,6 +1228,48 @@ rules:
     meaning: triton is not installed; torch brings it only on Linux
     fix: [{use: release}]
     source: https://github.com/kijai/ComfyUI-WanVideoWrapper/issues/655
+  - name: model-known-to-transformers
+    pattern: '''(?<model>\w{1,60})'' is already used by a Transformers config'
+    causes: dependency-version-mismatch
+    meaning: the package registers a model that this newer transformers has itself
+    fix:
+      - {when: {model: ^aimv2$}, say: Go back to the last transformers without it., run: ['{pip} "transformers<4.54"']}
+      - {use: upgrade}
+    source: https://github.com/HabanaAI/vllm-fork/pull/1663
+  - name: annotation-of-a-newer-torch
+    pattern: 'infer_schema\(func\): (?:Parameter \w{1,80}|Return) has unsupported type'
+    when: {traceback: '-packages[/\\]{1,2}(?!torch[/\\])|custom_nodes'}
+    causes: dependency-version-mismatch
+    meaning: the package declares an operator in a way that only a newer torch reads
+    fix: [{say: "Upgrade torch, or install an older release of {the_package}.", run: ['{pip} --upgrade "torch>=2.7" torchvision {pair_index}']}]
+    source: https://github.com/pytorch/pytorch/issues/146594
+  - name: compile-on-a-newer-python
+    pattern: '(?:Dynamo|torch\.compile) is not supported on Python 3\.\d|Python 3\.\d\d\+ not yet supported for torch\.compile'
+    causes: dependency-version-mismatch
+    project: torch
+    meaning: this torch cannot compile on so new a Python
+    fix: [{say: Upgrade torch., run: ["{pip} --upgrade torch torchvision {pair_index}"]}]
+  - name: latest-version-wanted
+    pattern: 'requires (?:Accelerate.{1,60}and )?the latest version of (?<wanted>bitsandbytes)'
+    severity: consequence
+    causes: dependency-version-mismatch cpu-torch-cuda-wheel not-a-wheel-mismatch
+    project: "{wanted}"
+    meaning: transformers says this when bitsandbytes is old or absent, and also when torch sees no GPU
+    fix: [{use: upgrade}]
+  - name: argument-of-another-release
+    pattern: 'TypeError: [\w.]{1,100}\(\) got an unexpected keyword argument'
+    when: {traceback: '-packages[/\\]'}
+    severity: aside
+    causes: dependency-version-mismatch not-a-wheel-mismatch
+    meaning: the caller was written for another release of the function's package
+    fix:
+      - {when: {line: 'FormatCode.{1,60}verify'}, say: Go back to a yapf that takes it., run: ['{pip} yapf==0.40.1']}
+      - {use: upgrade}
+  - name: constant-of-an-old-pillow
+    pattern: 'module ''PIL\.Image'' has no attribute ''(?:LINEAR|CUBIC|ANTIALIAS)'
+    causes: dependency-version-mismatch
+    meaning: the package uses a name that Pillow 10 dropped
+    fix: [{say: Go back to a Pillow that has it., run: ['{pip} "pillow<10"']}]
   - name: functional-tensor
     pattern: 'No module named ''torchvision\.transforms\.functional_tensor'
     causes: dependency-version-mismatch
@@ -1158,7 +1316,7 @@ rules:
       - {use: wheel}
     source: https://github.com/MrBlankness/LightM-UNet/issues/13
   - name: stated-range
-    pattern: '(?<wanted>[A-Za-z][\w-]{1,60})(?<range>[<>=]=?\d[\d.,<>=!]{0,40}) (?:is required for a normal functioning|requirement not satisfied)
+    pattern: '(?<![\w-])(?<wanted>[A-Za-z][\w-]{1,60})(?<range>[<>=]=?\d[\d.,<>=!]{0,40}) (?:is required for a normal functioning|requirement not satisfied)
       |needs (?<wanted>NumPy) (?<at_most>\d\.\d{1,2}) or less
       |Requires (?<wanted>Flash-Attention) version (?<range>>=[\d.]{1,12},<=[\d.]{1,12}\d)'
     causes: dependency-version-mismatch
@@ -1209,7 +1367,9 @@ rules:
     fix:
       - {use: release}
       - {when: {line: 'torch\._six'}, say: torch 2 dropped this module. Upgrade the package that imports it., run: ["{pip} --upgrade {published}"]}
-      - {say: "Upgrade torch, or install an older release of {the_package}.", run: ["{pip} --upgrade torch torchvision {pair_index}"]}
+      - {when: {line: 'torch\._six'}, say: Go back to the last torch that has it., run: ["{pip} torch==1.13.1 torchvision==0.14.1"]}
+      - {use: upgrade, when: {line: 'cannot import name'}}
+      - {unless: {line: 'torch\._six'}, say: "Upgrade torch, or install an older release of {the_package}.", run: ["{pip} --upgrade torch torchvision {pair_index}"]}
     source: https://github.com/chaidiscovery/chai-lab/issues/138
   - name: interface-of-another-release
     pattern: '(?:cannot import name ''(?<attribute>\w{1,100})'' from|No module named(?= ''\w{1,40}\.)|module(?= ''[\w.]{1,100}'' has no attribute))
@@ -1325,7 +1485,8 @@ rules:
     meaning: a build failed, and the compiler's own error, which comes earlier, is not in the text
     source: https://github.com/zcai0612/UP2You/issues/4
   - name: package-absent
-    pattern: 'No module named ''(?<named>\w{1,80})''|package (?<named>flash_attn) seems to be not installed|requires either ''(?<named>pyg)-lib'
+    pattern: 'No module named ''(?<named>\w{1,80})''|package (?<named>flash_attn) seems to be not installed|requires either ''(?<named>pyg)-lib
+      |the (?<named>\w{1,80}) package must be installed first'
     severity: aside
     causes: not-a-wheel-mismatch extension-not-compiled
     meaning: a module is not installed
@@ -1344,7 +1505,7 @@ rules:
     meaning: the file is for another Python or platform, or is damaged
     source: https://github.com/bitsandbytes-foundation/bitsandbytes/issues/456
   - name: crash
-    pattern: 'Segmentation fault|Fatal Python error: Aborted|std::bad_alloc|Aborted \(core dumped'
+    pattern: 'Segmentation fault|Illegal instruction|Fatal Python error: Aborted|std::bad_alloc|Aborted \(core dumped'
     severity: aside
     causes: torch-version-mismatch torch-prerelease-build cxx11-abi-mismatch cuda-version-mismatch not-a-wheel-mismatch
     meaning: the process crashed, as it can when a binary links against a torch it was not built for
