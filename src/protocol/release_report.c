@@ -49,6 +49,8 @@ static const WyField wy_submission_fields[] = {
     WY_FIELD(WySubmission, only),
     WY_FIELD(WySubmission, no_cache),
     WY_FIELD(WySubmission, preflight),
+    WY_FIELD(WySubmission, verify_cache),
+    WY_FIELD(WySubmission, reset_cache),
     WY_FIELD(WySubmission, hold),
     WY_FIELD(WySubmission, rebuild),
     WY_FIELD(WySubmission, attached),

@@ -11,6 +11,7 @@ typedef struct {
     GPtrArray *only;   /* as wy_matrix_plan() takes it */
     bool rebuild, attached, hold, no_cache;
     bool preflight; /* as if build.preflight were `only` */
+    bool verify_cache, reset_cache;
 } WySubmission;
 WY_DECLARE_RECORD(WySubmission, wy_submission);
 
