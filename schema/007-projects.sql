@@ -23,3 +23,27 @@ BEGIN UPDATE cells SET dismissed = 0 WHERE id = new.id; END;
 
 -- JSON: the only projects that a maintainer's token may change. With none, it may change anything.
 ALTER TABLE tokens ADD COLUMN projects TEXT NOT NULL DEFAULT '[]';
+
+-- Cells that failed only because the farm has yet to build a project that they need.
+CREATE TABLE blocked_cells (
+    cell    INTEGER PRIMARY KEY REFERENCES cells ON DELETE CASCADE,
+    project TEXT NOT NULL
+) STRICT;
+CREATE INDEX blocked_cells_by_project ON blocked_cells (project);
+
+CREATE TRIGGER a_retry_unblocks_a_cell AFTER UPDATE OF state ON cells
+WHEN old.state = 'failed' AND new.state != 'failed'
+BEGIN DELETE FROM blocked_cells WHERE cell = new.id; END;
+
+-- Such a cell will need its source, so its release has not ended while a recipe wants it.
+DROP VIEW release_ends;
+CREATE VIEW release_ends AS
+SELECT releases.id,
+       iif(max(open) OR releases.id IN (
+               SELECT release FROM cells
+               WHERE state IN ('queued', 'running', 'held')
+                  OR id IN (SELECT cell FROM blocked_cells JOIN wanted_cells USING (cell))),
+           0x7fffffffffffffff,
+           max(created_at, ifnull(max(ifnull(finished_at, started_at)), 0))) AS ended
+FROM releases LEFT JOIN jobs ON release = releases.id LEFT JOIN attempts ON job = jobs.id
+WHERE NOT expired GROUP BY releases.id;

@@ -10,6 +10,7 @@ typedef struct {
     WyStore *store;
     const WyRequest *request;
     WyResponse *response;
+    char *path;          /* decoded */
     GPtrArray *captures; /* the groups of the route's pattern */
     GPtrArray *query;    /* each parameter's name, then its value */
     json_t *body;        /* an object, for a POST */
@@ -51,4 +52,5 @@ typedef struct {
 /* The tables of routes, each ended by a row with no method. */
 extern const WyRouteRow wy_channel_routes[], wy_catalog_routes[], wy_release_routes[],
     wy_publishing_routes[], wy_page_routes[], wy_farm_routes[], wy_monitoring_routes[],
-    wy_health_routes[], wy_package_routes[], wy_operator_page_routes[], wy_operator_report_routes[];
+    wy_health_routes[], wy_project_routes[], wy_package_routes[], wy_operator_page_routes[],
+    wy_operator_report_routes[];

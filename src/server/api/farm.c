@@ -64,9 +64,10 @@ static bool route_create_token(WyCall *call, GError **error)
     g_autofree char *token =
         wy_store_add_token(call->store, record, pinned ? wy_identity_pin(identity) : NULL, error);
     call->response->status = 201;
-    return token && wy_call_reply(call, json_pack("{ss ss ss ss?}", "name", record->name, "role",
-                                                  wy_role_names[record->role], "token", token,
-                                                  "address", address));
+    return token &&
+           wy_call_reply(call, json_pack("{ss ss ss ss? so}", "name", record->name, "role",
+                                         wy_role_names[record->role], "token", token, "address",
+                                         address, "projects", wy_json_strings(record->projects)));
 }
 
 static bool route_revoke_token(WyCall *call, GError **error)

@@ -3,6 +3,7 @@
 
 #include "wheelyard/build/runner/attempt.h"
 #include "wheelyard/server/db/workers.h"
+#include "wheelyard/server/projects/status.h"
 
 #include <inttypes.h>
 
@@ -37,6 +38,11 @@ static const struct {
     const char *name, *help;
 } metrics[] = {
     {"cells", "Each project's cells, as their newest runs left them."},
+    {"project_cells", "Each project's cells, as `status` counts them."},
+    {"project_wheels", "Each project's wheels that are on offer."},
+    {"project_attempts_total", "Each project's attempts that have ended."},
+    {"project_worker_seconds_total", "The time for which those attempts occupied a slot."},
+    {"sync_problems", "What the last sync could not do."},
     {"attempts_total", "Attempts that have ended."},
     {"workers", "Workers that the farm has known."},
     {"published_wheels", "Wheels in the channels."},
@@ -50,16 +56,31 @@ static const struct {
     {"pool_in_trouble", "Whether a pool is failing to start workers."},
 };
 
-static void add_count(GPtrArray *counts, const char *metric, const char *pool, int64_t value)
+static void add_count(GPtrArray *counts, const char *metric, const char *labels, int64_t value)
 {
     WyCount *count = wy_count_new();
-    *count = (WyCount){g_strdup(metric), pool ? g_strdup_printf("pool=\"%s\"", pool) : NULL, value};
+    *count = (WyCount){g_strdup(metric), g_strdup(labels), value};
     g_ptr_array_add(counts, count);
+}
+
+static void add_project_counts(GPtrArray *counts, const WyProjectReport *project)
+{
+    g_autofree char *label = g_strdup_printf("project=\"%s\"", project->name);
+    add_count(counts, "project_wheels", label, project->wheels);
+    for (const WyField *state = wy_cell_counts_type.fields; state->name; state++) {
+        g_autofree char *labels = g_strdup_printf("%s,state=\"%s\"", label, state->name);
+        add_count(counts, "project_cells", labels, WY_FIELD_IN(int64_t, &project->counts, state));
+    }
 }
 
 static GPtrArray *collect_counts(WyStore *store, const WyLive *live)
 {
     GPtrArray *counts = wy_store_counts(store);
+    g_autoptr(WyFarmReport) farm = wy_farm_status(store);
+    WY_EACH (const WyProjectReport, project, farm->projects)
+        add_project_counts(counts, project);
+    add_count(counts, "sync_problems", NULL, farm->problems->len);
+
     size_t resident = 0;
     uv_resident_set_memory(&resident);
     add_count(counts, "disk_free_bytes", NULL, wy_attempt_free_disk(wy_store_folder(store)));
@@ -69,8 +90,9 @@ static GPtrArray *collect_counts(WyStore *store, const WyLive *live)
     add_count(counts, "refused_connections_total", NULL, live->refused);
     add_count(counts, "longest_stall_milliseconds", NULL, live->longest_stall_ms);
     WY_EACH (const WyPoolReport, pool, live->pools) {
-        add_count(counts, "pool_jobs", pool->name, pool->jobs);
-        add_count(counts, "pool_in_trouble", pool->name, pool->trouble != NULL);
+        g_autofree char *label = g_strdup_printf("pool=\"%s\"", pool->name);
+        add_count(counts, "pool_jobs", label, pool->jobs);
+        add_count(counts, "pool_in_trouble", label, pool->trouble != NULL);
     }
     return counts;
 }

@@ -58,6 +58,11 @@ GArray *wy_store_orphaned_releases(WyStore *store)
     return wy_db_ints(store, "orphaned_releases", NULL);
 }
 
+char *wy_store_attempt_project(WyStore *store, int64_t attempt)
+{
+    return wy_db_string(store, "attempt_project", WY_ID(attempt));
+}
+
 static const WyField wy_cell_fields[] = {
     WY_FIELD(WyCell, id),
     WY_FIELD(WyCell, release),

@@ -10,6 +10,7 @@ static const WyField wy_job_report_fields[] = {
     WY_ENUM(WyJobReport, stage, wy_stage_names),
     WY_FIELD(WyJobReport, reason),
     WY_FIELD(WyJobReport, started_at),
+    WY_FIELD(WyJobReport, helps),
     {0},
 };
 WY_DEFINE_RECORD(WyJobReport, wy_job_report);

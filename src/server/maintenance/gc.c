@@ -93,11 +93,10 @@ static GArray *measure(WyStore *store, int64_t *files)
     return items;
 }
 
-/* The releases that had ended by this time are to expire. */
+/* For the sake of max_size, the releases that had ended by this time are to expire. */
 static int64_t choose_cutoff(const WyGcLimits *limits, const GArray *items, int64_t size)
 {
-    int64_t now = wy_store_now();
-    int64_t cutoff = limits->keep ? MAX(now - limits->keep * 1000, 0) : 0;
+    int64_t now = wy_store_now(), cutoff = 0;
     for (const Item *item = (Item *)items->data; item < (Item *)items->data + items->len; item++) {
         if (limits->max_size && size > limits->max_size && item->ended < now - GRACE_MS)
             cutoff = MAX(cutoff, item->ended);
@@ -131,11 +130,14 @@ static bool discard(const WyStore *store, const char *path)
 static guint collect(WyStore *store, const WyGcLimits *limits, WyGcReport *report)
 {
     int64_t files, database = wy_compact_size_on_disk(store);
+    guint expired = change_rows(store, "releases_past_keeping",
+                                json_pack("{sI sI}", "keep", limits->keep, "now", wy_store_now()),
+                                "expire_release");
     g_autoptr(GArray) items = measure(store, &files);
     int64_t cutoff =
         choose_cutoff(limits, items, files + wy_compact_size_in_use(store) + WY_RESERVE_BYTES);
-    guint expired = change_rows(store, "releases_ended_by", json_pack("{sI}", "time", cutoff),
-                                "expire_release");
+    expired += change_rows(store, "releases_ended_by", json_pack("{sI}", "time", cutoff),
+                           "expire_release");
     change_rows(store, "expired_wheels", NULL, "unlist_wheel");
     for (const Item *item = (Item *)items->data; item < (Item *)items->data + items->len; item++) {
         if (store->failure || !item->path || item->ended > cutoff || !discard(store, item->path))

@@ -24,6 +24,11 @@ GROUP BY release_ends.id;
 SELECT max(ended) FROM releases JOIN release_ends USING (id)
 WHERE json_extract(source, '$.git') IS NOT NULL;
 
+-- name: releases_past_keeping
+-- A project's own time comes before the farm's. With neither, the comparison is NULL.
+SELECT id FROM release_ends JOIN releases USING (id) JOIN projects ON name = project
+WHERE ended <= :now - 1000 * coalesce(nullif(keep, 0), nullif(:keep, 0));
+
 -- name: releases_ended_by
 SELECT id FROM release_ends WHERE ended <= :time;
 

@@ -23,8 +23,8 @@ static const unsigned legal_changes[] = {
     [WY_CELL_FAILED] = TO(QUEUED) | TO_ADMISSION,
     [WY_CELL_CANCELLED] = TO(QUEUED) | TO_ADMISSION,
 
-    /* A retry queues a build that no worker could run. */
-    [WY_CELL_SKIPPED] = TO(QUEUED),
+    /* A retry queues a build that no worker could run, unless a dependency blocks it. */
+    [WY_CELL_SKIPPED] = TO(QUEUED) | TO(FAILED),
 };
 
 /* Compares with the row, not the record, which may have gone through several states since. */

@@ -1,6 +1,7 @@
 /* Finds the wheels of the same farm that a cell needs for its build or its smoke test. */
 #include "private.h"
 
+#include "wheelyard/matrix/order.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
 #include "wheelyard/util/formats/version.h"
@@ -96,6 +97,32 @@ static bool await_project(WyStore *store, WyCell *cell, const WyRequirement *req
     return false;
 }
 
+/* An index's wheel would be for some other torch, so it cannot stand in for a recipe's. */
+static bool lacks_own_build(WyStore *store, const WyCell *cell, const WyRequirement *requirement)
+{
+    g_autofree char *name = wy_build_config_stack_id(&cell->target);
+    g_autoptr(GPtrArray) versions =
+        wy_db_strings(store, "unbuilt_dependencies",
+                      json_pack("{ss ss}", "project", requirement->name, "name", name));
+    WY_EACH (const char, version, versions)
+        if (!*version || wy_specifier_admits(requirement->specifier, version)) {
+            g_autoptr(WyWheel) earlier = best_wheel(store, requirement, &cell->target);
+            return !earlier;
+        }
+    return false;
+}
+
+static void list_unmet(const char *project, GPtrArray *requirements, void *store)
+{
+    g_ptr_array_extend_and_steal(requirements,
+                                 wy_db_strings(store, "unmet_requirements", WY_NAME(project)));
+}
+
+bool wy_dependencies_check_cycle(WyStore *store, const WyMatrix *matrix, GError **error)
+{
+    return wy_matrix_check_cycle(matrix, list_unmet, store, error);
+}
+
 bool wy_dependencies_await(WyStore *store, WyCell *cell, WyStage stage)
 {
     g_autoptr(GHashTable) wheels = wy_map_new();
@@ -108,6 +135,10 @@ bool wy_dependencies_await(WyStore *store, WyCell *cell, WyStage stage)
         wy_strings_add_once(cell->requires, requirement->name);
         if (await_project(store, cell, requirement))
             return true;
+        if (!requirement->marker && lacks_own_build(store, cell, requirement)) {
+            wy_waits_block(store, cell, requirement->name);
+            return true;
+        }
     }
     return false;
 }

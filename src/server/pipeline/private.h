@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "wheelyard/matrix/matrix.h"
 #include "wheelyard/server/pipeline/pipeline.h"
 
 /* reuse_keys.c */
@@ -22,8 +23,10 @@ char *wy_keys_cache_group(const WyCell *cell);
 
 /* False, with nothing changed, if `awaited` waits for this cell, however indirectly. */
 bool wy_waits_begin(WyStore *store, WyCell *cell, int64_t awaited, const char *reason);
+/* Fails the cell until the project that it needs has new work, which queues it again. */
+void wy_waits_block(WyStore *store, WyCell *cell, const char *project);
 void wy_waits_forget(WyStore *store, const WyCell *cell);
-/* The project has new work, so the queued cells that depend on it are to be checked again. */
+/* The project has new work, so the cells that depend on it are to be checked again. */
 void wy_waits_alert(WyStore *store, const char *project);
 /* The ids of the cells that are to be checked again. They no longer wait. */
 GArray *wy_waits_take_due(WyStore *store);
@@ -35,7 +38,12 @@ GPtrArray *wy_waits_on_other_releases(WyStore *store, int64_t release);
  * `stage` is WY_STAGE_BUILD or, for a cell whose wheel has been audited, WY_STAGE_SMOKE.
  */
 
-/* Makes the cell wait if the farm is still building something that the stage needs. */
+/* Fails, naming them, if the matrix and the unfinished releases need each other in a cycle. */
+bool wy_dependencies_check_cycle(WyStore *store, const WyMatrix *matrix, GError **error);
+/*
+ * Makes the cell wait if the farm is still building something that the stage needs, or blocks it if
+ * a recipe wants that built and it is not. Either way, the stage is not to start.
+ */
 bool wy_dependencies_await(WyStore *store, WyCell *cell, WyStage stage);
 /* Notes in the cell the best wheel in its channel for each requirement, direct or indirect. */
 void wy_dependencies_resolve(WyStore *store, WyCell *cell, WyStage stage);

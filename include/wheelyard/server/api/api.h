@@ -6,7 +6,7 @@
 
 #include "wheelyard/compat/torch/profile_set.h"
 #include "wheelyard/protocol/response.h"
-#include "wheelyard/server/db/store.h"
+#include "wheelyard/server/db/tokens.h"
 #include "wheelyard/server/web/misses.h"
 #include "wheelyard/server/web/settings.h"
 
@@ -53,6 +53,8 @@ typedef struct {
     const char *body;
     size_t body_size;
     bool users_only; /* it has no token, on a farm that keeps its operators' section private */
+    /* Its token, if that maintains only some projects; it is then not `authorised`. Or NULL. */
+    WyTokenRecord *scoped;
 } WyRequest;
 
 #define WY_API_NEEDS_TOKEN                                                                         \

@@ -29,6 +29,8 @@ GPtrArray *wy_store_releases(WyStore *store, int64_t limit);
 GPtrArray *wy_store_unsettled_releases(WyStore *store, int64_t limit);
 /* The ids of attached releases that still have work: their `build` was killed. */
 GArray *wy_store_orphaned_releases(WyStore *store);
+/* The project that an attempt worked for. */
+char *wy_store_attempt_project(WyStore *store, int64_t attempt);
 
 typedef struct {
     int64_t id, release;

@@ -15,6 +15,7 @@ typedef struct {
     WyStage stage;
     char *reason; /* why it waits; NULL if only for a free worker */
     int64_t started_at;
+    bool helps; /* it compiles some files for another worker's attempt */
 } WyJobReport;
 WY_DECLARE_RECORD(WyJobReport, wy_job_report);
 

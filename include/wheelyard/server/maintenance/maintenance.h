@@ -6,7 +6,7 @@
 
 /* 0 is no limit. A release expires if either limit asks it to. */
 typedef struct {
-    int64_t keep;     /* seconds since it ended */
+    int64_t keep;     /* seconds since it ended, unless its project has a time of its own */
     int64_t max_size; /* of the state folder, in bytes; it spares the last two hours */
 } WyGcLimits;
 WY_DECLARE_RECORD(WyGcLimits, wy_gc_limits);

@@ -22,12 +22,15 @@ WITH usual AS MATERIALIZED (
            row_number() OVER (PARTITION BY coalesce(json_extract(demand, '$.family'), id)
                               ORDER BY id) > 1 AS warm
     FROM jobs WHERE release = :release
+), busy AS MATERIALIZED (
+    SELECT project, share, count(*) AS releases FROM releases JOIN projects ON name = project
+    WHERE id IN (SELECT release FROM jobs WHERE open) GROUP BY project
 ), remaining AS (
     SELECT work.stage, max(1, coalesce(same.seconds, cold.seconds,
                                        (SELECT max(seconds) FROM usual WHERE stage = work.stage),
                                        iif(work.stage IN ('build', 'snapshot'), NULL, 0))
                    - coalesce((SELECT (:now - started_at) / 1000 FROM attempts
-                               WHERE job = work.id AND outcome = 'running'), 0)) AS seconds
+                               WHERE job = work.id AND outcome = 'running' AND NOT helps), 0)) AS seconds
     FROM work LEFT JOIN usual AS same USING (stage, cpu, warm)
          LEFT JOIN usual AS cold ON (cold.stage, cold.cpu, cold.warm) = (work.stage, work.cpu, 0)
     WHERE open
@@ -39,7 +42,9 @@ SELECT iif(count(*) = count(seconds) AND NOT EXISTS (
                           + max(stage != 'smoke') * after), NULL)
 FROM remaining,
      (SELECT 1.0 * sum(json_extract(offer, '$.slots'))
-             / (SELECT count(DISTINCT release) FROM jobs WHERE open) AS slots
+             * (SELECT 1.0 * share / (SELECT sum(share) FROM busy) / releases
+                FROM busy WHERE project = (SELECT project FROM releases WHERE id = :release))
+             AS slots
       FROM worker_states WHERE state IN ('idle', 'busy')),
      (SELECT total(seconds) AS after
       FROM (SELECT max(seconds) AS seconds FROM usual WHERE stage != 'build' GROUP BY stage));

@@ -33,6 +33,10 @@ ORDER BY id DESC LIMIT :limit;
 SELECT DISTINCT release FROM cells JOIN releases ON releases.id = release
 WHERE state IN ('queued', 'running') AND attached;
 
+-- name: attempt_project
+SELECT project FROM attempts JOIN jobs ON jobs.id = job JOIN releases ON releases.id = release
+WHERE attempts.id = :id;
+
 -- Cells.
 
 -- name: add_cell
@@ -71,7 +75,8 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
         FROM (SELECT json_extract(demand, '$.stage') AS name,
                      sum(coalesce(finished_at, :now) - started_at) AS spent
               FROM jobs JOIN attempts ON job = jobs.id
-              WHERE jobs.release = cells.release AND cell = cells.id GROUP BY 1)) AS times,
+              WHERE jobs.release = cells.release AND cell = cells.id AND NOT helps
+              GROUP BY 1)) AS times,
        (SELECT builder.name FROM cells AS builder
         WHERE cells.built_for IS NOT NULL AND builder.built_by = cells.built_by
           AND builder.built_for IS NULL) AS built_for,
@@ -81,12 +86,13 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
        state = 'published' AND yanked IS NOT NULL AS yanked,
        (SELECT sum(coalesce(finished_at, :now) - started_at) / 1000
         FROM jobs JOIN attempts ON job = jobs.id
-        WHERE jobs.release = cells.release AND cell = cells.id) AS seconds,
+        WHERE jobs.release = cells.release AND cell = cells.id AND NOT helps) AS seconds,
        (SELECT worker FROM jobs JOIN attempts ON job = jobs.id
-        WHERE jobs.release = cells.release AND cell = cells.id AND outcome = 'running') AS worker
+        WHERE jobs.release = cells.release AND cell = cells.id AND outcome = 'running'
+          AND NOT helps) AS worker
 FROM cells LEFT JOIN wheels ON wheels.id = cells.wheel
      LEFT JOIN attempts AS last_build ON last_build.id = (
          SELECT max(attempts.id) FROM jobs JOIN attempts ON job = jobs.id
-         WHERE jobs.release = cells.release AND cell = cells.id
+         WHERE jobs.release = cells.release AND cell = cells.id AND NOT helps
            AND json_extract(demand, '$.stage') = 'build')
 WHERE release = :release AND (:name IS NULL OR name = :name) ORDER BY cells.id;

@@ -1,6 +1,6 @@
 -- name: add_token
-INSERT INTO tokens (name, role, hash, pool, created_at)
-VALUES (:name, :role, :hash, :pool, :created_at);
+INSERT INTO tokens (name, role, hash, pool, created_at, projects)
+VALUES (:name, :role, :hash, :pool, :created_at, :projects);
 
 -- name: token_exists
 SELECT 1 FROM tokens WHERE name = :name;
@@ -9,7 +9,7 @@ SELECT 1 FROM tokens WHERE name = :name;
 DELETE FROM tokens WHERE name = :name RETURNING 1;
 
 -- name: token
-SELECT name, role, pool, created_at FROM tokens WHERE hash = :hash;
+SELECT name, role, pool, created_at, projects FROM tokens WHERE hash = :hash;
 
 -- name: tokens
-SELECT name, role, pool, created_at FROM tokens ORDER BY created_at, name;
+SELECT name, role, pool, created_at, projects FROM tokens ORDER BY created_at, name;

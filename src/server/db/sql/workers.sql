@@ -22,7 +22,8 @@ SELECT drained, quarantined AS reason FROM workers WHERE name = :name;
 SELECT name, state, quarantined AS reason, drained, seen_at, offer,
        (SELECT json_group_array(json_object(
                    'id', attempts.id, 'release', jobs.release, 'project', project,
-                   'cell', cells.name, 'stage', cells.stage, 'started_at', started_at))
+                   'cell', cells.name, 'stage', cells.stage, 'started_at', started_at,
+                   'helps', json(iif(helps, 'true', 'false'))))
         FROM attempts JOIN jobs ON jobs.id = job JOIN cells ON cells.id = cell
              JOIN releases ON releases.id = jobs.release
         WHERE worker = worker_states.name AND outcome = 'running') AS attempts
@@ -52,6 +53,16 @@ GROUP BY project, state, stage
 UNION ALL
 SELECT 'attempts_total', printf('outcome="%s"', outcome), count(*)
 FROM attempts WHERE outcome != 'running' GROUP BY outcome
+UNION ALL
+SELECT 'project_attempts_total', printf('project="%s",outcome="%s"', project, outcome), count(*)
+FROM attempts JOIN jobs ON jobs.id = job JOIN releases ON releases.id = release
+WHERE outcome != 'running' GROUP BY project, outcome
+UNION ALL
+SELECT 'project_worker_seconds_total', printf('project="%s"', project),
+       sum(finished_at - started_at) / 1000
+FROM attempts JOIN jobs ON jobs.id = job JOIN releases ON releases.id = release
+WHERE outcome != 'running' AND json_extract(demand, '$.stage') IN ('build', 'smoke')
+GROUP BY project
 UNION ALL
 SELECT 'workers', printf('state="%s"', state), count(*) FROM worker_states GROUP BY state
 UNION ALL
