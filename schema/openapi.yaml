@@ -170,6 +170,8 @@ paths:
                 rebuild: {type: boolean}
                 only: {<<: *strings, description: Patterns that select cells by id. The default is all cells.}
                 no_cache: {type: boolean}
+                verify_cache: {type: boolean, description: "Compile a sample of the cache's hits again, and compare."}
+                reset_cache: {type: boolean, description: "Use nothing that the project has cached so far, and turn its cache on if it is off."}
                 preflight: {type: boolean, description: "Run the preflight of each cell, and build nothing."}
                 hold: {type: boolean, description: Publish nothing until the release is promoted.}
       responses:
@@ -579,7 +581,7 @@ components:
               built_for: {<<: *maybe, description: The cell whose build this cell reuses}
               times: {type: [object, "null"], description: Milliseconds for each stage}
               peak_memory: {type: integer}
-              compiles: {type: [object, "null"], description: "The total number of compiles, and how many were cache_hits"}
+              compiles: {type: [object, "null"], description: "The total number of compiles, how many were cache_hits and how many of those were verified, the CPU time that they took (spent_ms) and that the cache saved (saved_ms), and the number of CUDA files (kernels) and of those whose GPU code alone came from the cache (kernels_shared)"}
     Targets:
       type: object
       required: [targets]

@@ -1,6 +1,7 @@
 server_sources += files(
   'catalog.c',
   'compact.c',
+  'compiles.c',
   'db.c',
   'history.c',
   'jobs.c',
@@ -16,6 +17,7 @@ server_sources += files(
 embedded_files += files(
   'sql/catalog.sql',
   'sql/compact.sql',
+  'sql/compiles.sql',
   'sql/history.sql',
   'sql/jobs.sql',
   'sql/overview.sql',

@@ -4,6 +4,7 @@ server_sources += files(
   'dependencies.c',
   'dispatch.c',
   'precedence.c',
+  'project_cache.c',
   'publication.c',
   'releases.c',
   'reuse_keys.c',
