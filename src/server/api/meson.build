@@ -9,4 +9,5 @@ server_sources += files(
   'projects.c',
   'publishing.c',
   'releases.c',
+  'scope.c',
 )
