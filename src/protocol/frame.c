@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-static const char *const type_names[] = {"heartbeat", "hello", "welcome", "refuse", "start",
-                                         "resume",    "drop",  "log",     "result", "want",
-                                         "chunk",     "offer", "goodbye", NULL};
+static const char *const type_names[] = {"heartbeat", "hello",   "welcome", "refuse", "start",
+                                         "resume",    "drop",    "log",     "result", "want",
+                                         "chunk",     "offer",   "goodbye", "get",    "put",
+                                         "claim",     "release", "reply",   NULL};
 
 static const WyField wy_message_fields[] = {
     WY_ENUM(WyMessage, type, type_names),
@@ -12,6 +13,7 @@ static const WyField wy_message_fields[] = {
     WY_FIELD(WyMessage, attempt),
     WY_FIELD(WyMessage, offset),
     WY_FIELD(WyMessage, size),
+    WY_FIELD(WyMessage, request),
     WY_FIELD(WyMessage, farm),
     WY_FIELD(WyMessage, sha256),
     WY_FIELD(WyMessage, text),

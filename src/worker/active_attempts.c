@@ -16,6 +16,7 @@ typedef struct {
     char *folder;
     GPtrArray *unfetched; /* the sha256s of its inputs */
     WyRun *run;
+    WyRelay *relay; /* while a build runs for a farm */
     WyResult *result;
 
     /* What this connection has been told. */
@@ -83,7 +84,7 @@ bool wy_active_attempts_release(WyActiveAttempts *attempts, bool keep_results)
     bool left_any = false;
     while (attempts->all->len) {
         ActiveAttempt *active = attempts->all->pdata[0];
-        if (keep_results && active->result && !active->result->fault) {
+        if (keep_results && !active->spec->helps && active->result && !active->result->fault) {
             g_clear_pointer(&active->folder, g_free);
             left_any = true;
         }
@@ -119,6 +120,7 @@ static void on_ended(WyResult *result, void *context)
 {
     ActiveAttempt *active = context;
     active->run = NULL;
+    g_clear_pointer(&active->relay, wy_relay_close);
     active->result = result;
     if (!g_ptr_array_find(active->owner->all, active, NULL)) {
         active_attempt_free(active);
@@ -141,6 +143,30 @@ static void give_up(ActiveAttempt *active, const GError *problem)
     on_ended(result, active);
 }
 
+static bool ask_farm(const WyMessage *question, void *context)
+{
+    const ActiveAttempt *active = context;
+    WyLink *link = active->known ? active->owner->link : NULL;
+    if (link)
+        wy_link_send(link, question);
+    return link;
+}
+
+/* The one worker of a `build` has the only cache that there is. */
+static void open_relay(ActiveAttempt *active)
+{
+    const WyWorkspace *workspace = active->owner->workspace;
+    if (active->spec->stage != WY_STAGE_BUILD || !workspace->config->coordinator ||
+        !workspace->capabilities->compile_cache || wy_equal(active->spec->target.os, "windows"))
+        return;
+    g_autoptr(GError) error = NULL;
+    active->relay = wy_relay_open(active->owner->loop, active->folder, active->spec->attempt,
+                                  ask_farm, active, &error);
+    if (error)
+        wy_log("attempt %" PRId64 " does without the farm's compile cache: %s",
+               active->spec->attempt, error->message);
+}
+
 /* Fetches the next input or, when all are here, starts the child. */
 static void advance(ActiveAttempt *active)
 {
@@ -154,6 +180,7 @@ static void advance(ActiveAttempt *active)
         return;
     }
     g_autoptr(GError) error = NULL;
+    open_relay(active);
     active->run = wy_run_start(owner->loop, owner->workspace, active->folder, active->spec,
                                on_ended, active, &error);
     if (error)
@@ -182,8 +209,8 @@ static void start(WyActiveAttempts *attempts, const WyJobSpec *spec)
                                 wy_path(attempts->workspace->folder, name));
     active->known = true;
     g_autofree char *id = wy_build_config_id(&spec->target);
-    wy_log("attempt %" PRId64 ": %s %s %s", spec->attempt, wy_stage_names[spec->stage],
-           spec->project, id);
+    wy_log("attempt %" PRId64 ": %s %s %s", spec->attempt,
+           spec->helps ? "help" : wy_stage_names[spec->stage], spec->project, id);
 
     g_autoptr(GError) error = NULL;
     if (prepare(active, &error))
@@ -204,6 +231,8 @@ void wy_active_attempts_handle(WyActiveAttempts *attempts, const WyMessage *mess
         advance(active);
     } else if (message->type == WY_MESSAGE_DROP && active) {
         drop(active);
+    } else if (message->type == WY_MESSAGE_REPLY && active && active->relay) {
+        wy_relay_reply(active->relay, message);
     }
 }
 
@@ -236,8 +265,11 @@ void wy_active_attempts_report(WyActiveAttempts *attempts)
 void wy_active_attempts_disconnect(WyActiveAttempts *attempts)
 {
     attempts->link = NULL;
-    WY_EACH (ActiveAttempt, active, attempts->all)
+    WY_EACH (ActiveAttempt, active, attempts->all) {
         active->known = false;
+        if (active->relay)
+            wy_relay_give_up(active->relay);
+    }
 }
 
 void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm)

@@ -1,6 +1,7 @@
 /* The attempts that a worker has, each from its start message until the coordinator drops it. */
 #pragma once
 
+#include "wheelyard/build/results/relay.h"
 #include "wheelyard/protocol/connection.h"
 #include "workspace.h"
 
@@ -19,7 +20,7 @@ void wy_active_attempts_set_farm(WyActiveAttempts *attempts, const char *farm);
 /* Their numbers, in decimal. */
 GPtrArray *wy_active_attempts_numbers(const WyActiveAttempts *attempts);
 
-/* Takes a start, a resume or a drop. */
+/* Takes a start, a resume, a drop, or a reply of the farm's cache. */
 void wy_active_attempts_handle(WyActiveAttempts *attempts, const WyMessage *message);
 char *wy_active_attempts_locate(const WyActiveAttempts *attempts, int64_t attempt,
                                 const char *sha256);

@@ -35,7 +35,8 @@ static bool run_stage(WyAttempt *attempt, GError **error)
     bool done = wy_venv_add_farm_wheels(&context, error) &&
                 (attempt->spec->stage == WY_STAGE_BUILD ? wy_stage_build(&context, error)
                                                         : wy_stage_smoke(&context, error));
-    save_for_a_shell(&context, done);
+    if (!attempt->spec->helps)
+        save_for_a_shell(&context, done);
     g_free(context.python);
     g_free(context.source);
     return done;

@@ -4,6 +4,7 @@
  */
 #include "wheelyard/worker/commands.h"
 
+#include "wheelyard/build/results/folder.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/os/process.h"
 #include "wheelyard/util/os/system.h"
@@ -12,6 +13,7 @@
 #include <sys/stat.h>
 
 #define REMOVED_SUFFIX ".removed"
+#define RESULTS_SHARE 4 /* compile results may take this part of the limit */
 
 typedef struct {
     char *path;
@@ -93,6 +95,7 @@ void wy_worker_gc(int64_t limit)
 {
     g_autofree char *cache = wy_system_cache_path("");
     g_autofree char *compiles = wy_system_cache_path("ccache");
+    g_autofree char *results = wy_system_cache_path("results");
     g_autofree char *uv_cache = wy_system_cache_path("uv");
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(item_free);
@@ -100,6 +103,7 @@ void wy_worker_gc(int64_t limit)
     wy_list_sort(items, newest_first);
 
     int64_t total = measure(compiles, seen); /* ccache has a limit of its own */
+    total += wy_cache_folder_trim(results, &(WyCacheLimits){limit / RESULTS_SHARE}).kept;
     bool full = false;
     WY_EACH (const Item, item, items) {
         int64_t size = measure(item->path, seen);
@@ -113,7 +117,7 @@ void wy_worker_gc(int64_t limit)
     /* A file that was counted for an entry which went may live on in one which had to stay. */
     if (full) {
         g_hash_table_remove_all(seen);
-        total = measure(compiles, seen) + measure(uv_cache, seen);
+        total = measure(compiles, seen) + measure(results, seen) + measure(uv_cache, seen);
         WY_EACH (const Item, item, items)
             total += measure(item->path, seen);
     }

@@ -20,7 +20,7 @@ from support.binaries import elf_library, fatbin_of
 from support.programs import TORCH, wheelyard_json
 from support.wheels import wheel_members, write_zip
 
-PROTOCOL = 2
+PROTOCOL = 3
 CHUNK = 1 << 20
 
 

@@ -4,7 +4,7 @@
 
 #include "wheelyard/protocol/capabilities.h"
 
-#define WY_PROTOCOL_VERSION 2
+#define WY_PROTOCOL_VERSION 3
 
 typedef enum {
     WY_MESSAGE_HEARTBEAT,
@@ -20,12 +20,20 @@ typedef enum {
     WY_MESSAGE_CHUNK,   /* either: the same, with the blob's size, or -1 if it is gone; payload */
     WY_MESSAGE_CAPABILITIES, /* worker: offer, when that has changed */
     WY_MESSAGE_GOODBYE,      /* worker: it is stopping, and its unfinished attempts with it */
+
+    /* The farm's compile cache. Each names its attempt and its `request`, and sha256 is a key. */
+    WY_MESSAGE_GET,     /* worker: sha256, offset, and the size of the part that it wants */
+    WY_MESSAGE_PUT,     /* worker: sha256, offset, the entry's size; payload */
+    WY_MESSAGE_CLAIM,   /* worker: sha256 of a compile, the toolchain as text, files as size */
+    WY_MESSAGE_RELEASE, /* worker: the compile that it claimed has ended. This has no reply */
+    WY_MESSAGE_REPLY,   /* coordinator: size, which is -1 for no; sha256, offset, payload */
 } WyMessageType;
 
 typedef struct {
     WyMessageType type;
     int64_t protocol, attempt, offset, size;
-    char *farm; /* identifies a state folder; attempts' numbers are unique only within one */
+    int64_t request; /* a worker's number for one series of questions to the cache */
+    char *farm;      /* identifies a state folder; attempts' numbers are unique only within one */
     char *sha256, *text, *token;
     bool final;
     GPtrArray *held;       /* the attempts that a worker still has, in decimal */

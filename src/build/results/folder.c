@@ -9,7 +9,6 @@
 
 #define PARTIAL_FOLDER "partial"
 #define ABANDONED_AFTER_S 3600
-#define BLOCK_BYTES 4096 /* what even the smallest file takes */
 
 typedef struct {
     char *path;
@@ -23,12 +22,12 @@ char *wy_cache_folder_entry(const char *folder, const char *key)
     return wy_path(folder, prefix, key);
 }
 
-char *wy_cache_folder_partial(const char *folder)
+char *wy_cache_folder_partial(const char *folder, const char *name)
 {
     g_autofree char *partial = wy_path(folder, PARTIAL_FOLDER);
-    g_autofree char *name = g_uuid_string_random();
-    g_mkdir_with_parents(partial, 0777);
-    return wy_path(partial, name);
+    g_autofree char *unique = g_uuid_string_random();
+    wy_folder_make(partial, NULL);
+    return wy_path(partial, name ? name : unique);
 }
 
 bool wy_cache_folder_admit(const char *folder, const char *key, const char *path)
@@ -59,7 +58,7 @@ static void gather(GArray *entries, const char *folder, const char *below)
     WY_EACH (const char, name, names) {
         char *path = wy_path(parent, name);
         uv_stat_t status = wy_tree_lstat(path);
-        Entry entry = {path, MAX((int64_t)status.st_size, BLOCK_BYTES),
+        Entry entry = {path, MAX((int64_t)status.st_size, WY_MIN_CACHE_ENTRY_BYTES),
                        status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000};
         g_array_append_val(entries, entry);
     }
@@ -72,31 +71,40 @@ static GArray *entries_new(void)
     return entries;
 }
 
-static void settle(WyCacheTrim *trim, const Entry *entry, bool goes, bool dry_run)
+static bool discard(const char *path, const char *trash)
 {
-    *(goes && (dry_run || g_remove(entry->path) == 0) ? &trim->removed : &trim->kept) +=
-        entry->size;
+    g_autofree char *name = trash ? g_uuid_string_random() : NULL;
+    g_autofree char *place = trash ? wy_path(trash, name) : NULL;
+    return (place && g_rename(path, place) == 0) || g_remove(path) == 0;
 }
 
-WyCacheTrim wy_cache_folder_trim(const char *folder, int64_t limit, bool dry_run)
+static void trim_entries(WyCacheTrim *trim, GArray *entries, const WyCacheLimits *limits)
 {
-    g_autoptr(GArray) partial = entries_new(), whole = entries_new();
+    int64_t oldest =
+        limits->unused_s ? g_get_real_time() / G_USEC_PER_SEC - limits->unused_s : G_MININT64;
+    bool full = false;
+    g_array_sort(entries, newest_first);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        full |= entry->size > limits->size - trim->kept || entry->used_at / G_USEC_PER_SEC < oldest;
+        if (full && discard(entry->path, limits->trash)) {
+            trim->freed += entry->size;
+            trim->files++;
+        } else {
+            trim->kept += entry->size;
+        }
+    }
+}
+
+WyCacheTrim wy_cache_folder_trim(const char *folder, const WyCacheLimits *limits)
+{
+    g_autoptr(GArray) partial = entries_new();
+    g_autoptr(GArray) whole = entries_new();
     g_autoptr(GPtrArray) names = wy_folder_list(folder);
     WY_EACH (const char, name, names)
         gather(g_str_equal(name, PARTIAL_FOLDER) ? partial : whole, folder, name);
-    g_array_sort(whole, newest_first);
-
     WyCacheTrim trim = {0};
-    bool full = false;
-    for (guint i = 0; i < whole->len; i++) {
-        const Entry *entry = &g_array_index(whole, Entry, i);
-        full |= trim.kept + entry->size > limit;
-        settle(&trim, entry, full, dry_run);
-    }
-    int64_t long_ago = g_get_real_time() - (int64_t)ABANDONED_AFTER_S * G_USEC_PER_SEC;
-    for (guint i = 0; i < partial->len; i++) {
-        const Entry *entry = &g_array_index(partial, Entry, i);
-        settle(&trim, entry, entry->used_at < long_ago, dry_run);
-    }
+    trim_entries(&trim, partial, &(WyCacheLimits){G_MAXINT64, ABANDONED_AFTER_S, limits->trash});
+    trim_entries(&trim, whole, limits);
     return trim;
 }

@@ -14,6 +14,9 @@ typedef struct WyResultStore WyResultStore;
 /* For the stage, once: lets every process that knows the attempt's folder open the store. */
 bool wy_result_store_prepare(WyStageContext *context, GError **error);
 
+/* Lets idle workers help: the build is about to compile this many files, or is thought to be. */
+bool wy_result_store_expect(WyStageContext *context, int64_t files, GError **error);
+
 /* `root` is that folder. Never NULL: if the cell uses no cache, the store keeps nothing. */
 WyResultStore *wy_result_store_open(const char *root);
 void wy_result_store_close(WyResultStore *store);
@@ -31,8 +34,8 @@ bool wy_result_store_get(WyResultStore *store, const char *key, const GPtrArray 
 void wy_result_store_write(WyResultStore *store, const char *key, const void *data, size_t size);
 GString *wy_result_store_read(WyResultStore *store, const char *key);
 
-/* The value of CCACHE_REMOTE_STORAGE that leads ccache to the farm's cache; or NULL. */
-const char *wy_result_store_ccache_remote(const WyResultStore *store);
+/* Sets this process's variables so that ccache uses the farm's cache, beside any of the user's. */
+void wy_result_store_lead_ccache(const WyResultStore *store);
 
 /*
  * The workers of one cell share out its compiles. Call this before any lookup, with a name that is
