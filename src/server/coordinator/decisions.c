@@ -11,10 +11,12 @@ static void start(WyCoordinator *c, const WyDecision *decision)
     if (!wy_coordinator_check(c))
         return;
     spec->max_jobs = decision->max_jobs;
+    spec->helps = decision->kind == WY_DECIDE_HELP;
     g_autofree char *cell =
         spec->target.torch ? wy_build_config_id(&spec->target) : g_strdup("source");
-    wy_log("attempt %" PRId64 ": %s %s %s, on %s", spec->attempt, wy_stage_names[spec->stage],
-           spec->project, cell, decision->worker);
+    wy_log("attempt %" PRId64 ": %s %s %s, on %s", spec->attempt,
+           spec->helps ? "help" : wy_stage_names[spec->stage], spec->project, cell,
+           decision->worker);
     if (wy_stage_is_remote(spec->stage))
         wy_workers_send(c, decision->worker,
                         &(WyMessage){WY_MESSAGE_START, .attempt = spec->attempt, .order = spec});
@@ -27,6 +29,7 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
     int64_t attempt = decision->attempt;
     switch (decision->kind) {
     case WY_DECIDE_START:
+    case WY_DECIDE_HELP:
         start(c, decision);
         break;
     case WY_DECIDE_RESUME:
@@ -42,6 +45,7 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
         break;
     case WY_DECIDE_ACCEPT:
     case WY_DECIDE_RETRY:
+    case WY_DECIDE_END_HELP:
         g_assert(result);
         wy_log("attempt %" PRId64 ": %s", attempt, result->fault ? result->reason : "passed");
         break;
@@ -57,6 +61,14 @@ static void act(WyCoordinator *c, const WyDecision *decision, const WyResult *re
         wy_log("worker %s is %s quarantine", decision->worker,
                decision->kind == WY_DECIDE_END_QUARANTINE ? "out of" : "in");
         break;
+    case WY_DECIDE_GRANT:
+    case WY_DECIDE_REFUSE:
+        wy_workers_send(c, decision->worker,
+                        &(WyMessage){WY_MESSAGE_REPLY, .attempt = attempt,
+                                     .request = decision->request,
+                                     .size = decision->kind == WY_DECIDE_GRANT ? 0 : -1});
+        break;
+    case WY_DECIDE_CANCEL_HELP:
     case WY_DECIDE_EXPLAIN:
         break;
     }

@@ -55,6 +55,17 @@ void wy_store_add_attempt(WyStore *store, int64_t id, int64_t job, const char *w
         json_pack("{sIsIsssI}", "id", id, "job", job, "worker", worker, "now", wy_store_now()));
 }
 
+void wy_store_add_helper(WyStore *store, int64_t id, int64_t job, const char *worker)
+{
+    wy_store_add_attempt(store, id, job, worker);
+    wy_db_run(store, "mark_helper", WY_ID(id));
+}
+
+void wy_store_cancel_helpers(WyStore *store)
+{
+    wy_db_run(store, "cancel_helpers", json_pack("{sI}", "now", wy_store_now()));
+}
+
 void wy_store_set_outcome(WyStore *store, int64_t attempt, WyOutcome outcome,
                           const WyResult *result)
 {

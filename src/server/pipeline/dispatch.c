@@ -78,7 +78,20 @@ static void record(const WyDispatcher *dispatcher, const WyDecision *decision,
     case WY_DECIDE_END_QUARANTINE:
         wy_store_quarantine_worker(store, decision->worker, NULL);
         break;
+    case WY_DECIDE_HELP:
+        wy_store_add_helper(store, decision->attempt, decision->job, decision->worker);
+        break;
+    case WY_DECIDE_END_HELP:
+        g_assert(result);
+        wy_store_set_outcome(store, decision->attempt,
+                             result->fault ? WY_OUTCOME_FAILED : WY_OUTCOME_PASSED, result);
+        break;
+    case WY_DECIDE_CANCEL_HELP:
+        wy_store_set_outcome(store, decision->attempt, WY_OUTCOME_CANCELLED, NULL);
+        break;
     case WY_DECIDE_DROP:
+    case WY_DECIDE_GRANT:
+    case WY_DECIDE_REFUSE:
         break;
     }
 }
@@ -166,6 +179,8 @@ static void note_worker(WyStore *store, const WyEvent *event)
 {
     if (event->capabilities && !event->capabilities->local)
         wy_store_worker_joined(store, event->capabilities);
+    if (event->kind == WY_EVENT_JOIN && event->capabilities->local) /* the coordinator starts */
+        wy_store_cancel_helpers(store);
     if (event->kind == WY_EVENT_LEAVE)
         wy_store_worker_left(store, event->worker);
 }

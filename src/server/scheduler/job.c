@@ -51,17 +51,18 @@ void wy_job_start(WyScheduler *scheduler, Job *job, Worker *worker)
 void wy_job_await_worker(WyScheduler *scheduler, Job *job)
 {
     int64_t grace = CLAMP((scheduler->now - job->started_at) / 4, WY_LEASE_MS, WY_MAX_LEASE_MS);
+    wy_claims_release(scheduler, job, job->record->attempt, 0);
     set_worker(job, NULL);
     job->expires = wy_scheduler_set_timer(scheduler, scheduler->now + grace);
 }
 
 void wy_job_detach(WyScheduler *scheduler, Job *job, const WyResult *result)
 {
-    const Worker *worker = job->worker;
+    wy_claims_release(scheduler, job, job->record->attempt, 0);
     wy_queue_remove(scheduler, job);
     set_leased(job, false);
     set_worker(job, NULL);
-    wy_cache_group_ended(scheduler, job, worker, result);
+    wy_cache_group_ended(scheduler, job, result);
 }
 
 void wy_job_enqueue(WyScheduler *scheduler, Job *job)
@@ -75,6 +76,7 @@ void wy_job_enqueue(WyScheduler *scheduler, Job *job)
 void wy_job_remove(WyScheduler *scheduler, Job *job)
 {
     Share *share = job->share;
+    wy_helpers_cancel_all(scheduler, job);
     wy_job_set_attempt(scheduler, job, 0, NULL);
     wy_cache_group_leave(scheduler, job);
     g_tree_remove(scheduler->jobs, &job->record->id);

@@ -1,5 +1,8 @@
 server_sources += files(
   'cache_group.c',
+  'claims.c',
+  'helper.c',
+  'idle_workers.c',
   'job.c',
   'placement.c',
   'queue.c',

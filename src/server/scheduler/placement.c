@@ -18,14 +18,14 @@ static bool has_free_slot(const Worker *worker, WyStage stage)
            worker->capabilities->local != wy_stage_is_remote(stage);
 }
 
-static bool may_start(const WyScheduler *scheduler, const Job *job, const Worker *worker)
+bool wy_place_may_start(const WyScheduler *scheduler, const Job *job, const Worker *worker)
 {
     const WyJobRequirements *requirements = &job->record->demand;
     int64_t memory = worker->capabilities->memory;
     bool fits = !memory || !worker->reserved_memory || !requirements->memory ||
                 worker->reserved_memory + requirements->memory <= memory;
     return job->grade >= CAPABLE && job->not_before <= scheduler->now && fits &&
-           wy_cache_group_admits(job, worker) && wy_worker_grade(worker, job) >= job->grade;
+           wy_cache_group_admits(job) && wy_worker_grade(worker, job) >= job->grade;
 }
 
 static bool is_long(const Job *job)
@@ -64,7 +64,7 @@ static Worker *choose_worker(const WyScheduler *scheduler, const Job *job)
     int64_t most = -1;
     WY_EACH (Worker, worker, scheduler->workers) {
         int64_t value = has_free_slot(worker, job->record->demand.stage) ? score(worker, job) : -1;
-        if (value > most && may_start(scheduler, job, worker)) {
+        if (value > most && wy_place_may_start(scheduler, job, worker)) {
             chosen = worker;
             most = value;
         }
@@ -82,7 +82,7 @@ static Job *search_queue(const WyScheduler *scheduler, GSequence *queue, const W
         if (first && job->record->demand.seconds < first->record->demand.seconds)
             break;
         looked += first != NULL;
-        if (!may_start(scheduler, job, worker))
+        if (!wy_place_may_start(scheduler, job, worker))
             continue;
         if (wy_strings_has(worker->capabilities->warm, job->stack_id))
             return job;
@@ -111,19 +111,13 @@ static Job *suit_to_size(const WyScheduler *scheduler, Job *longest, const Worke
         Job *job = g_sequence_get(at);
         if (job->record->demand.seconds == longest->record->demand.seconds)
             return longest;
-        if (may_start(scheduler, job, worker))
+        if (wy_place_may_start(scheduler, job, worker))
             return job;
     }
 }
 
 static Job *choose_job(const WyScheduler *scheduler, const Worker *worker, WyStage stage)
 {
-    g_autoptr(GPtrArray) reserved =
-        stage == WY_STAGE_BUILD ? wy_cache_group_reserved_for(scheduler, worker) : NULL;
-    for (guint i = 0; reserved && i < reserved->len; i++)
-        if (may_start(scheduler, reserved->pdata[i], worker))
-            return reserved->pdata[i];
-
     Job *chosen = NULL;
     WY_EACH (const Share, share, scheduler->shares) {
         bool is_due = !chosen || share->running[stage] < chosen->share->running[stage];
@@ -165,20 +159,33 @@ void wy_place_all(WyScheduler *scheduler)
     }
 }
 
+/* Only a worker that has no build helps, so each helper stands for all of a worker's slots. */
+static int64_t slots_for_helpers(const WyScheduler *scheduler, const Worker *newcomer)
+{
+    int64_t slots = 0;
+    WY_EACH (const Job, job, scheduler->split_jobs)
+        slots +=
+            newcomer->capabilities
+                ? wy_helpers_room(scheduler, job, newcomer) * newcomer->capabilities->slots
+                : job->worker && wy_helpers_room(scheduler, job, job->worker); /* or its like */
+    return slots;
+}
+
 int64_t wy_scheduler_backlog(const WyScheduler *scheduler, const WyCapabilities *capabilities,
                              int64_t most)
 {
     g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-    const Worker newcomer = {.capabilities = (WyCapabilities *)capabilities};
+    const Worker newcomer = {.capabilities = (WyCapabilities *)capabilities,
+                             .has_cache = capabilities && capabilities->compile_cache};
     EACH_JOB (job, scheduler) {
         if (g_hash_table_size(counted) >= most)
             break;
         /* The first job of a cold group holds the rest back, so the group counts once. */
         void *unit = job->group && job->group->state == COLD ? (void *)job->group : job;
-        if (job->position && wy_cache_group_admits(job, NULL) &&
+        if (job->position && wy_cache_group_admits(job) &&
             (capabilities ? wy_worker_grade(&newcomer, job) >= MAX(job->grade, CAPABLE)
                           : wy_stage_is_remote(job->record->demand.stage)))
             g_hash_table_add(counted, unit);
     }
-    return g_hash_table_size(counted);
+    return MIN(g_hash_table_size(counted) + slots_for_helpers(scheduler, &newcomer), most);
 }

@@ -14,10 +14,13 @@ enum {
 };
 
 typedef struct CacheGroup CacheGroup;
+typedef struct Helper Helper;
+typedef struct Split Split;
 
 typedef struct {
     WyCapabilities *capabilities;
-    const char *cache;     /* its compile_cache, interned */
+    bool has_cache;
+    Helper *helper;        /* which has one of its slots; or NULL */
     GPtrArray *newly_warm; /* stacks that it has run, and has not yet listed as warm itself */
     bool drained;
     int64_t quarantine_ends; /* 0 unless it is in quarantine */
@@ -39,6 +42,7 @@ typedef struct {
     char *stack_id; /* wy_build_config_stack_id() */
     Share *share;
     CacheGroup *group;
+    Split *split; /* from its first claim on */
 
     /* In the queue. */
     GSequenceIter *position;
@@ -57,10 +61,28 @@ typedef struct {
 struct CacheGroup {
     char *key;
     GPtrArray *members;
-    enum { COLD, WARMING, RESERVED, OPEN } state;
-    const Job *first;  /* WARMING */
-    const char *cache; /* from RESERVED on */
-    int64_t open_at;   /* RESERVED */
+    enum { COLD, WARMING, WARM, FAILED } state;
+    const Job *first; /* WARMING */
+};
+
+/* How a build's files are shared out. It outlasts an attempt, as what was compiled does. */
+struct Split {
+    GHashTable *claims; /* by key */
+    GPtrArray *held;    /* those whose file is being compiled */
+    char *toolchain;    /* of the job's own attempt */
+    int64_t files_guessed, files_known;
+
+    int64_t help_from;
+    GPtrArray *helpers;
+    GPtrArray *tried; /* the workers whose help ended while files were left */
+};
+
+struct Helper {
+    int64_t attempt;
+    Job *job;
+    Worker *worker;
+    bool has_compiled;
+    int64_t leave_by; /* 0 until it is recalled */
 };
 
 struct WyScheduler {
@@ -69,11 +91,12 @@ struct WyScheduler {
     GPtrArray *shares;    /* oldest first */
     GPtrArray *workers;   /* those that are connected, in the order they came */
     GHashTable *by_name;
-    GHashTable *groups;  /* by key */
-    GPtrArray *reserved; /* the groups that are reserved for the cache that they have warmed */
+    GHashTable *groups;    /* by key */
+    GPtrArray *split_jobs; /* those that have a Split */
     GPtrArray *candidates;
     int64_t last_attempt;
-    int64_t next_timer; /* no timer ends before this */
+    int64_t next_timer;  /* no timer ends before this */
+    int64_t next_review; /* of the idle workers */
 
     /* During a step. */
     int64_t now;
@@ -110,14 +133,34 @@ void wy_cache_group_join(WyScheduler *scheduler, Job *job);
 void wy_cache_group_leave(WyScheduler *scheduler, Job *job);
 /* The job has got a worker; or its attempt has ended, with a result that counts or NULL. */
 void wy_cache_group_started(WyScheduler *scheduler, Job *job);
-void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const Worker *worker,
-                          const WyResult *result);
-/* Opens to all workers the groups whose wait is over, or whose cache has no worker left. */
-void wy_cache_group_review(WyScheduler *scheduler);
-/* Whether its group lets the job start on this worker or, with NULL, on one with a cold cache. */
-bool wy_cache_group_admits(const Job *job, const Worker *worker);
-/* The waiting jobs that are reserved for this worker's cache. */
-GPtrArray *wy_cache_group_reserved_for(const WyScheduler *scheduler, const Worker *worker);
+void wy_cache_group_ended(WyScheduler *scheduler, Job *job, const WyResult *result);
+/* Whether its group lets the job start. */
+bool wy_cache_group_admits(const Job *job);
+
+/* claims.c */
+
+void wy_claims_answer(WyScheduler *scheduler, const char *worker, int64_t attempt, int64_t request,
+                      bool granted);
+/* The job's own attempt is granted every file, but only once no helper is compiling it. */
+void wy_claims_ask(WyScheduler *scheduler, Job *job, const WyEvent *event);
+void wy_claims_ask_as_helper(WyScheduler *scheduler, Helper *helper, const WyEvent *event);
+/* One compile has ended; or, with request 0, the attempt has left all of its own unfinished. */
+void wy_claims_release(WyScheduler *scheduler, Job *job, int64_t attempt, int64_t request);
+/* How many files nobody has claimed. */
+int64_t wy_claims_left(const Split *split);
+void wy_claims_end(WyScheduler *scheduler, Job *job);
+
+/* helper.c */
+
+Helper *wy_helper_find(const WyScheduler *scheduler, const char *worker, int64_t attempt);
+void wy_helper_start(WyScheduler *scheduler, Job *job, Worker *worker);
+/* It ends with the event's result; or with none. */
+void wy_helper_finish(WyScheduler *scheduler, Helper *helper);
+void wy_helper_cancel(WyScheduler *scheduler, Helper *helper);
+/* For a job that has ended. */
+void wy_helpers_cancel_all(WyScheduler *scheduler, Job *job);
+/* How many more workers like this one could help with a job that has a Split. */
+int64_t wy_helpers_room(const WyScheduler *scheduler, const Job *job, const Worker *worker);
 
 /* job.c */
 
@@ -140,5 +183,12 @@ void wy_share_free(void *share);
 
 /* placement.c */
 
+/* Whether the job could start on the worker, if that had a free slot. */
+bool wy_place_may_start(const WyScheduler *scheduler, const Job *job, const Worker *worker);
 /* Starts whatever can start. */
 void wy_place_all(WyScheduler *scheduler);
+
+/* idle_workers.c */
+
+/* Recalls the helpers whose slots are wanted, and starts new ones on workers that are idle. */
+void wy_idle_workers_review(WyScheduler *scheduler);

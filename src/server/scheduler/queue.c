@@ -28,8 +28,6 @@ static char *why_of(const Job *job)
                                best->drained ? "drained" : "in quarantine");
     if (job->group && job->group->state == WARMING)
         return g_strdup("another cell is compiling what this one shares");
-    if (job->group && job->group->state == RESERVED)
-        return g_strdup("waiting for the worker that has this build's compile cache");
     return NULL;
 }
 

@@ -21,9 +21,21 @@ static Job *find_attempt(const WyScheduler *scheduler, const char *worker, int64
     return job && wy_equal(job->record->worker, worker) ? job : NULL;
 }
 
+static Job *job_of(const WyScheduler *scheduler, const char *worker, int64_t attempt)
+{
+    const Helper *helper = wy_helper_find(scheduler, worker, attempt);
+    return helper ? helper->job : find_attempt(scheduler, worker, attempt);
+}
+
+const WyJob *wy_scheduler_job_of(const WyScheduler *scheduler, const char *worker, int64_t attempt)
+{
+    const Job *job = job_of(scheduler, worker, attempt);
+    return job ? job->record : NULL;
+}
+
 bool wy_scheduler_expects(const WyScheduler *scheduler, const char *worker, int64_t attempt)
 {
-    return find_attempt(scheduler, worker, attempt);
+    return job_of(scheduler, worker, attempt);
 }
 
 /* Jobs. */
@@ -50,7 +62,7 @@ static void set_capabilities(Worker *worker, const WyCapabilities *capabilities)
 {
     wy_capabilities_free(worker->capabilities);
     worker->capabilities = wy_record_copy(&wy_capabilities_type, capabilities);
-    worker->cache = g_intern_string(capabilities->compile_cache);
+    worker->has_cache = capabilities->compile_cache;
 
     /* Once the worker lists an environment itself, we stop adding it: it may be pruned. */
     for (guint i = worker->newly_warm->len; i-- > 0;)
@@ -63,7 +75,6 @@ static void worker_changed(WyScheduler *scheduler, Worker *worker, bool connecte
     wy_queue_regrade(scheduler, worker, connected);
     for (int stage = 0; stage < STAGES; stage++)
         worker->has_new_slot[stage] = true;
-    wy_cache_group_review(scheduler);
 }
 
 static void set_status(WyScheduler *scheduler, Worker *worker, WyWorkerStatus status)
@@ -108,6 +119,8 @@ static void remove_worker(WyScheduler *scheduler, const char *name)
     guint position;
     if (!g_ptr_array_find(scheduler->workers, worker, &position))
         return;
+    if (worker->helper)
+        wy_helper_cancel(scheduler, worker->helper);
     g_hash_table_remove(scheduler->by_name, name);
     g_ptr_array_steal_index(scheduler->workers, position);
     EACH_JOB (job, scheduler)
@@ -181,6 +194,11 @@ static bool deserves_retry(WyJob *record, const WyResult *result)
 
 static void on_result(WyScheduler *scheduler, const WyEvent *event)
 {
+    Helper *helper = wy_helper_find(scheduler, event->worker, event->attempt);
+    if (helper) {
+        wy_helper_finish(scheduler, helper);
+        return;
+    }
     Job *job = find_attempt(scheduler, event->worker, event->attempt);
     Worker *worker = g_hash_table_lookup(scheduler->by_name, event->worker);
     if (job) {
@@ -197,6 +215,27 @@ static void on_result(WyScheduler *scheduler, const WyEvent *event)
         (again ? wy_job_enqueue : wy_job_remove)(scheduler, job);
     }
     decide_for_worker(scheduler, WY_DECIDE_DROP, event->worker, event->attempt);
+}
+
+/* Claims. */
+
+static void on_claim(WyScheduler *scheduler, const WyEvent *event)
+{
+    Helper *helper = wy_helper_find(scheduler, event->worker, event->attempt);
+    Job *job = find_attempt(scheduler, event->worker, event->attempt);
+    if (helper)
+        wy_claims_ask_as_helper(scheduler, helper, event);
+    else if (job && job->worker && job->record->demand.stage == WY_STAGE_BUILD)
+        wy_claims_ask(scheduler, job, event);
+    else
+        wy_claims_answer(scheduler, event->worker, event->attempt, event->request, false);
+}
+
+static void on_release(WyScheduler *scheduler, const WyEvent *event)
+{
+    Job *job = job_of(scheduler, event->worker, event->attempt);
+    if (job)
+        wy_claims_release(scheduler, job, event->attempt, event->request);
 }
 
 /* Time. */
@@ -227,12 +266,12 @@ static void on_tick(WyScheduler *scheduler, const WyEvent *event)
             wy_job_lose(scheduler, job);
         }
     }
-    wy_cache_group_review(scheduler);
 }
 
 static void on_place(WyScheduler *scheduler, const WyEvent *event)
 {
     wy_place_all(scheduler);
+    wy_idle_workers_review(scheduler);
 }
 
 void wy_scheduler_step(WyScheduler *scheduler, const WyEvent *event, int64_t now_ms,
@@ -248,6 +287,8 @@ void wy_scheduler_step(WyScheduler *scheduler, const WyEvent *event, int64_t now
         [WY_EVENT_WORKER_STATUS] = on_status,
         [WY_EVENT_LEAVE] = on_leave,
         [WY_EVENT_RESULT] = on_result,
+        [WY_EVENT_CLAIM] = on_claim,
+        [WY_EVENT_RELEASE] = on_release,
     };
     scheduler->now = now_ms;
     scheduler->decisions = decisions;
@@ -270,7 +311,7 @@ WyScheduler *wy_scheduler_new(int64_t last_attempt)
                       .workers = g_ptr_array_new_with_free_func(worker_free),
                       .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                       .groups = g_hash_table_new(g_str_hash, g_str_equal),
-                      .reserved = g_ptr_array_new(),
+                      .split_jobs = g_ptr_array_new(),
                       .candidates = g_ptr_array_new(),
                       .last_attempt = last_attempt};
     return scheduler;
@@ -278,6 +319,8 @@ WyScheduler *wy_scheduler_new(int64_t last_attempt)
 
 void wy_scheduler_free(WyScheduler *scheduler)
 {
+    g_autoptr(GPtrArray) unheard = wy_decisions_new();
+    scheduler->decisions = unheard;
     EACH_JOB (job, scheduler)
         wy_job_remove(scheduler, job);
     g_tree_unref(scheduler->jobs);
@@ -286,7 +329,7 @@ void wy_scheduler_free(WyScheduler *scheduler)
     g_hash_table_unref(scheduler->groups);
     g_ptr_array_unref(scheduler->shares);
     g_ptr_array_unref(scheduler->workers);
-    g_ptr_array_unref(scheduler->reserved);
+    g_ptr_array_unref(scheduler->split_jobs);
     g_ptr_array_unref(scheduler->candidates);
     g_free(scheduler);
 }

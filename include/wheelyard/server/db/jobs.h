@@ -22,6 +22,9 @@ GPtrArray *wy_store_open_jobs(WyStore *store, int64_t after, int64_t release);
 
 int64_t wy_store_last_attempt(WyStore *store);
 void wy_store_add_attempt(WyStore *store, int64_t id, int64_t job, const char *worker);
+/* An attempt that only helps with its job. No helper outlasts the coordinator that started it. */
+void wy_store_add_helper(WyStore *store, int64_t id, int64_t job, const char *worker);
+void wy_store_cancel_helpers(WyStore *store);
 void wy_store_set_outcome(WyStore *store, int64_t attempt, WyOutcome outcome,
                           const WyResult *result);
 /* A release's attempts. With a name, that cell's, with its snapshot and reused build. */

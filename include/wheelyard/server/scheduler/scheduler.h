@@ -4,6 +4,9 @@
  *
  * It keeps I4: an attempt's result counts once, and counts even after its lease has run out, unless
  * the job has been given to another attempt or cancelled. A job that no worker can run says why.
+ *
+ * Idle workers help with a long build. A helper's attempt takes files that no other attempt has
+ * claimed, never decides its job, and gives way to any job that wants its slot.
  */
 #pragma once
 
@@ -19,6 +22,13 @@
 /* A worker is quarantined when this many consecutive jobs on it have an infrastructure fault. */
 #define WY_QUARANTINE_FAULTS 3
 #define WY_QUARANTINE_MS INT64_C(900000)
+
+/* A build gets helpers once it has been compiling for this long. */
+#define WY_HELP_AFTER_MS INT64_C(10000)
+#define WY_MAX_HELPERS 32    /* of one build */
+#define WY_MAX_CLAIMS 100000 /* likewise */
+/* A helper that is recalled has this long to finish the files that it is compiling. */
+#define WY_RECALL_MS INT64_C(600000)
 
 /* One durable step of a cell, or the snapshot of a release. */
 typedef struct {
@@ -39,6 +49,13 @@ typedef struct {
     bool drained, quarantined;
 } WyWorkerStatus;
 
+/* An attempt is about to compile a file. */
+typedef struct {
+    const char *key;       /* names the file */
+    const char *toolchain; /* a helper whose own is another gets no file */
+    int64_t files;         /* of the build: a helper knows them, and the job's attempt guesses */
+} WyClaim;
+
 typedef enum {
     WY_EVENT_PLACE,         /* start what can start. No other event starts anything */
     WY_EVENT_TICK,          /* time has passed */
@@ -49,6 +66,8 @@ typedef enum {
     WY_EVENT_WORKER_STATUS, /* worker, status */
     WY_EVENT_LEAVE,         /* worker, for_good, hands_over; the worker may be away already */
     WY_EVENT_RESULT,        /* worker, attempt, result */
+    WY_EVENT_CLAIM,         /* worker, attempt, request, claim */
+    WY_EVENT_RELEASE,       /* worker, attempt, request: that claim's compile has ended */
 } WyEventKind;
 
 typedef struct {
@@ -63,6 +82,8 @@ typedef struct {
     bool hands_over; /* and that is no fault: it was stopped or evicted, or its time was up */
     int64_t attempt;
     const WyResult *result;
+    int64_t request;
+    const WyClaim *claim;
 } WyEvent;
 
 typedef enum {
@@ -77,11 +98,16 @@ typedef enum {
     WY_DECIDE_EXPLAIN,        /* `why` the job waits, or NULL; `unsatisfiable` if no worker fits */
     WY_DECIDE_QUARANTINE,     /* the worker, for the event's result and those before it */
     WY_DECIDE_END_QUARANTINE, /* its quarantine is over */
+    WY_DECIDE_HELP,           /* a new attempt, on the worker, that helps with the job */
+    WY_DECIDE_END_HELP,       /* the event's result ends that attempt */
+    WY_DECIDE_CANCEL_HELP,    /* it ends with no result */
+    WY_DECIDE_GRANT,          /* the claim with this `request` is granted */
+    WY_DECIDE_REFUSE,         /* or it is not */
 } WyDecisionKind;
 
 typedef struct {
     WyDecisionKind kind;
-    int64_t job, attempt, max_jobs;
+    int64_t job, attempt, max_jobs, request;
     char *worker, *why;
     bool warm, unsatisfiable;
 } WyDecision;
@@ -100,6 +126,9 @@ void wy_scheduler_step(WyScheduler *scheduler, const WyEvent *event, int64_t now
 /* Whether a result of this attempt, from this worker, would count. */
 bool wy_scheduler_expects(const WyScheduler *scheduler, const char *worker, int64_t attempt);
 
-/* How many waiting jobs, up to `most`, a new worker could start. With NULL, it can do any. */
+/* The job that such an attempt does, or helps with; else NULL. */
+const WyJob *wy_scheduler_job_of(const WyScheduler *scheduler, const char *worker, int64_t attempt);
+
+/* How many slots of new workers, up to `most`, could start a job or help. NULL can do any job. */
 int64_t wy_scheduler_backlog(const WyScheduler *scheduler, const WyCapabilities *capabilities,
                              int64_t most);

@@ -18,7 +18,7 @@ SELECT id FROM jobs WHERE release = :release AND cell IS nullif(:cell, 0) AND op
 WITH faults AS NOT MATERIALIZED (
     SELECT job, worker, iif(json_extract(result, '$.out_of_memory'),
                             nullif(json_extract(result, '$.jobs') / 2, 0), NULL) AS next_jobs
-    FROM attempts WHERE outcome NOT IN ('running', 'handed_over'))
+    FROM attempts WHERE NOT helps AND outcome NOT IN ('running', 'handed_over'))
 SELECT jobs.id, release, cell, demand, last.id AS attempt, last.worker,
        last.outcome = 'running' AS leased,
        :now - last.started_at AS ran_ms,
@@ -28,7 +28,7 @@ SELECT jobs.id, release, cell, demand, last.id AS attempt, last.worker,
        (SELECT count(*) FROM attempts WHERE job = jobs.id AND outcome = 'handed_over') AS handovers,
        (SELECT min(next_jobs) FROM faults WHERE job = jobs.id) AS max_jobs
 FROM jobs LEFT JOIN attempts AS last
-     ON last.id = (SELECT max(id) FROM attempts WHERE job = jobs.id)
+     ON last.id = (SELECT max(id) FROM attempts WHERE job = jobs.id AND NOT helps)
     AND last.outcome IN ('running', 'lost')
 WHERE open AND jobs.id > :after AND (:release = 0 OR release = :release) ORDER BY jobs.id;
 
@@ -37,6 +37,12 @@ SELECT max(id) FROM attempts;
 
 -- name: add_attempt
 INSERT INTO attempts (id, job, worker, outcome, started_at) VALUES (:id, :job, :worker, 'running', :now);
+
+-- name: mark_helper
+UPDATE attempts SET helps = 1 WHERE id = :id;
+
+-- name: cancel_helpers
+UPDATE attempts SET outcome = 'cancelled', finished_at = :now WHERE outcome = 'running' AND helps;
 
 -- name: set_outcome
 UPDATE attempts SET outcome = :outcome, result = :result,
