@@ -189,6 +189,7 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     uv_prepare_init(loop, &c->turn);
     uv_idle_init(loop, &c->busy);
     c->tick.data = c->turn.data = c;
+    c->compile_cache = wy_compile_cache_new(c);
     wy_uploads_init(c);
     wy_local_attempts_init(c);
     wy_slurm_init(c);
@@ -258,6 +259,7 @@ void wy_coordinator_free(WyCoordinator *c)
     g_queue_clear_full(&c->results, wy_queued_result_free);
     g_queue_clear(&c->upload_queue);
     g_hash_table_unref(c->uploads);
+    wy_compile_cache_free(c->compile_cache);
     g_hash_table_unref(c->local_attempts);
     g_ptr_array_unref(c->pools);
     g_ptr_array_unref(c->live.pools);

@@ -1,4 +1,5 @@
 server_sources += files(
+  'compile_cache.c',
   'config.c',
   'coordinator.c',
   'decisions.c',

@@ -14,6 +14,8 @@
 /* The name under which the coordinator does its own stages. */
 #define WY_LOCAL_WORKER "coordinator"
 
+typedef struct WyCompileCache WyCompileCache;
+
 struct WyCoordinator {
     uv_loop_t *loop;
     WyCoordinatorOptions options;
@@ -25,6 +27,7 @@ struct WyCoordinator {
     WyDispatcher dispatcher;
     WyPublisher *publisher;
     WyVerdictRefresher *refresher;
+    WyCompileCache *compile_cache;
     char *farm;
     bool attached; /* it serves one `build` */
     bool halted, stopped;
@@ -94,6 +97,13 @@ void wy_uploads_pulled(WyCoordinator *c, int64_t attempt, const GError *problem)
 bool wy_uploads_advance(WyCoordinator *c);
 void wy_uploads_tick(WyCoordinator *c);
 void wy_uploads_forget(WyCoordinator *c, const char *worker, int64_t attempt);
+
+/* compile_cache.c */
+
+WyCompileCache *wy_compile_cache_new(WyCoordinator *c);
+/* Takes a worker's get or put, and replies to it, at once or later. */
+void wy_compile_cache_ask(WyCompileCache *cache, const char *worker, const WyMessage *message);
+void wy_compile_cache_free(WyCompileCache *cache);
 
 /* local_attempts.c */
 

@@ -18,6 +18,7 @@ static const char *const own_names[] = {
     WY_STATE_ADDRESS,
     WY_BLOBS_FOLDER,
     WY_STATE_CHECKSUMS,
+    WY_STATE_COMPILES,
     WY_STATE_CONFIG,
     WY_STATE_FILES_LOCK,
     WY_STATE_IDENTITY,
@@ -106,6 +107,13 @@ int64_t wy_state_free_space(const char *folder)
 bool wy_state_is_full(const char *folder)
 {
     return wy_state_free_space(folder) < 2 * WY_RESERVE_BYTES;
+}
+
+int64_t wy_state_compile_cache_limit(const char *folder, int64_t max_size)
+{
+    int64_t room =
+        wy_state_free_space(folder) / 2 + wy_state_size_of(folder, WY_STATE_COMPILES) / 2;
+    return MIN(room, max_size ? max_size / 4 : WY_USUAL_COMPILE_CACHE_BYTES);
 }
 
 void wy_state_keep_reserve(const char *folder, int64_t margin)

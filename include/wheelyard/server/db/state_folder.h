@@ -6,6 +6,7 @@
 
 #define WY_STATE_LOCK "lock"
 #define WY_STATE_FILES_LOCK "files.lock" /* gc removes files, and a backup counts on them */
+#define WY_STATE_COMPILES "compiles"     /* the farm's compile cache */
 #define WY_STATE_TRASH "trash"
 #define WY_STATE_RESERVE "reserve"
 #define WY_STATE_CHECKSUMS "SHA256SUMS" /* of a copy, until a writer opens it */
@@ -30,6 +31,13 @@ int64_t wy_state_size_of_the_rest(const char *folder);
 /* The bytes that are free on its disk, and whether those are next to none. */
 int64_t wy_state_free_space(const char *folder);
 bool wy_state_is_full(const char *folder);
+
+/*
+ * The bytes that the compile cache may hold: a quarter of gc's `max_size` or, if that is 0, the
+ * usual amount; but only half of the disk that is free or is its own. Any thread may call this.
+ */
+int64_t wy_state_compile_cache_limit(const char *folder, int64_t max_size);
+#define WY_USUAL_COMPILE_CACHE_BYTES (20 * WY_GIB)
 
 /* Removing anything starts with a write to the database, so gc keeps this much for a full disk. */
 #define WY_RESERVE_BYTES (2 * WY_MIB)
