@@ -1,6 +1,5 @@
 #include "access.h"
 
-#include "wheelyard/server/db/tokens.h"
 #include "wheelyard/util/net/token.h"
 
 #include <string.h>
@@ -24,6 +23,8 @@ WyAccess wy_access_of(WyStore *store, const char *header, const char *owner)
         return (WyAccess){0};
     g_autofree char *hash = wy_token_hash(bearer ? bearer : basic);
     g_autoptr(WyTokenRecord) record = wy_store_token(store, hash);
+    if (record && record->projects->len)
+        return (WyAccess){.read = true, .scoped = bearer ? g_steal_pointer(&record) : NULL};
     bool maintains = g_str_equal(hash, owner) || (record && record->role == WY_ROLE_MAINTAINER);
     return (WyAccess){maintains || (record && record->role == WY_ROLE_READER), maintains && bearer};
 }

@@ -90,6 +90,7 @@ static bool check_token(Exchange *exchange, GError **error)
     const WyExchanges *all = exchange->all;
     WyAccess access = wy_access_of(all->store, header(exchange, "Authorization"), all->owner);
     exchange->request.authorised = access.change;
+    exchange->request.scoped = access.scoped;
     if (!wy_store_check(all->store, error))
         return false;
     return access.read || !all->options.private || g_str_equal(exchange->uri, WY_HEALTH_PATH) ||
@@ -100,7 +101,7 @@ static bool check_token(Exchange *exchange, GError **error)
 
 static bool open_upload(Exchange *exchange, GError **error)
 {
-    if (!exchange->request.authorised)
+    if (!exchange->request.authorised && !exchange->request.scoped)
         return wy_fail(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
     exchange->queued.kind = WY_REQUEST_UPLOAD;
     exchange->path = wy_store_scratch_path(exchange->all->store);
@@ -172,7 +173,9 @@ static void store_upload(WyQueued *queued, const WyApi *api)
 {
     Exchange *exchange = (Exchange *)queued;
     g_autoptr(GError) error = NULL;
-    if (wy_store_admit_blob(api->store, exchange->path, exchange->sha256, &error))
+    const WyTokenRecord *scoped = exchange->request.scoped;
+    if (wy_store_admit_blob(api->store, exchange->path, exchange->sha256, &error) &&
+        (!scoped || wy_store_note_upload(api->store, scoped, exchange->sha256, &error)))
         *exchange->response = (WyResponse){
             .status = 201, .content_type = "application/json", .body = g_string_new("{}\n")};
     else
@@ -275,6 +278,7 @@ static void exchange_free(Exchange *exchange)
     g_clear_pointer(&exchange->file, fclose);
     if (exchange->path)
         g_remove(exchange->path);
+    wy_token_record_free(exchange->request.scoped);
     g_free(exchange->uri);
     g_free(exchange->base_url);
     g_free(exchange->sha256);
