@@ -5,7 +5,6 @@
 #include "private.h"
 
 #include "wheelyard/build/results/folder.h"
-#include "wheelyard/server/db/releases.h"
 #include "wheelyard/util/base/hash.h"
 
 #include <glib/gstdio.h>
@@ -17,7 +16,6 @@
 struct WyCompileCache {
     WyCoordinator *c;
     char *folder;
-    GHashTable *projects; /* by release */
     int open_questions;
 
     /* As the last eviction found them, and with all that has come since. */
@@ -136,14 +134,9 @@ static void on_answered(uv_work_t *work, int status)
 }
 
 /* One project's builds cannot read or replace another's entries. */
-static char *key_for(WyCompileCache *cache, const WyJob *job, const char *given)
+static char *key_for(const WyJob *job, const char *given)
 {
-    void *id = GSIZE_TO_POINTER(job->release);
-    if (!g_hash_table_contains(cache->projects, id)) {
-        g_autoptr(WyRelease) release = wy_store_release(cache->c->store, job->release);
-        g_hash_table_insert(cache->projects, id, g_strdup(release ? release->project : ""));
-    }
-    g_autofree char *name = g_strjoin(" ", g_hash_table_lookup(cache->projects, id), given, NULL);
+    g_autofree char *name = g_strjoin(" ", job->project, given, NULL);
     return wy_hash_bytes(name, strlen(name));
 }
 
@@ -164,7 +157,7 @@ void wy_compile_cache_ask(WyCompileCache *cache, const char *worker, const WyMes
         (Question){.work.data = question,
                    .cache = cache,
                    .worker = g_strdup(worker),
-                   .key = key_for(cache, job, message->sha256),
+                   .key = key_for(job, message->sha256),
                    .reply = reply,
                    .size = message->size,
                    .bytes = g_string_new_len(message->payload, (gssize)message->payload_size)};
@@ -181,14 +174,12 @@ void wy_compile_cache_ask(WyCompileCache *cache, const char *worker, const WyMes
 WyCompileCache *wy_compile_cache_new(WyCoordinator *c)
 {
     WyCompileCache *cache = g_new(WyCompileCache, 1);
-    *cache = (WyCompileCache){c, wy_path(wy_store_folder(c->store), WY_STATE_COMPILES),
-                              g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *cache = (WyCompileCache){c, wy_path(wy_store_folder(c->store), WY_STATE_COMPILES)};
     return cache;
 }
 
 void wy_compile_cache_free(WyCompileCache *cache)
 {
-    g_hash_table_unref(cache->projects);
     g_free(cache->folder);
     g_free(cache);
 }
