@@ -198,7 +198,8 @@ static bool accept_snapshot(JobContext *s, const WyResult *result)
 static bool accept_build(JobContext *s, const WyResult *result)
 {
     g_autoptr(WyWheelName) name = result->wheel ? wy_wheel_name_parse(result->wheel, NULL) : NULL;
-    if (!name || !output(s, result, WY_BLOB_WHEEL) || !wy_hash_is_valid(result->profile))
+    if (!name || !g_str_equal(name->project, s->release->project) ||
+        !output(s, result, WY_BLOB_WHEEL) || !wy_hash_is_valid(result->profile))
         return false;
     g_autofree char *pack = wy_pipeline_profile_path(s->store, result->profile);
     if (!wy_file_exists(pack) && output(s, result, WY_BLOB_PROFILE))

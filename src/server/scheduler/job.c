@@ -14,7 +14,7 @@ void wy_job_set_attempt(WyScheduler *scheduler, Job *job, int64_t attempt, const
 
 static void set_leased(Job *job, bool leased)
 {
-    job->share->running[job->record->demand.stage] += leased - job->record->leased;
+    wy_share_count_running(job->share, job->record->demand.stage, leased - job->record->leased);
     job->record->leased = leased;
 }
 
@@ -44,6 +44,7 @@ void wy_job_start(WyScheduler *scheduler, Job *job, Worker *worker)
 {
     wy_job_set_attempt(scheduler, job, ++scheduler->last_attempt, worker->capabilities->name);
     job->started_at = scheduler->now;
+    wy_share_take_turn(scheduler, job->share, job->record->demand.stage);
     wy_scheduler_decide(scheduler, WY_DECIDE_START, job->record);
     wy_job_lease(scheduler, job, worker);
 }
@@ -115,40 +116,14 @@ void wy_job_hand_over(WyScheduler *scheduler, Job *job)
     wy_job_enqueue(scheduler, job);
 }
 
-void wy_share_free(void *pointer)
-{
-    Share *share = pointer;
-    for (int stage = 0; stage < STAGES; stage++)
-        g_sequence_free(share->queues[stage]);
-    g_free(share);
-}
-
-static Share *share_of(WyScheduler *scheduler, int64_t release)
-{
-    guint position = 0;
-    WY_EACH (Share, share, scheduler->shares) {
-        if (share->release == release)
-            return share;
-        position += share->release < release;
-    }
-    Share *share = g_new0(Share, 1);
-    share->release = release;
-    for (int stage = 0; stage < STAGES; stage++)
-        share->queues[stage] = g_sequence_new(NULL);
-    g_ptr_array_insert(scheduler->shares, (int)position, share);
-    return share;
-}
-
 void wy_job_add(WyScheduler *scheduler, const WyJob *record)
 {
     const WyBuildConfig *config = &record->demand.target;
     Job *job = g_new(Job, 1);
     *job = (Job){.record = wy_record_copy(&wy_job_type, record),
                  .stack_id = config->torch ? wy_build_config_stack_id(config) : g_strdup(""),
-                 .share = share_of(scheduler, record->release),
+                 .share = wy_share_join(scheduler, record),
                  .started_at = scheduler->now - record->ran_ms};
-    job->share->jobs++;
-    job->share->running[record->demand.stage] += record->leased;
     g_tree_insert(scheduler->jobs, &job->record->id, job);
     wy_job_set_attempt(scheduler, job, record->attempt, record->worker);
     wy_cache_group_join(scheduler, job);

@@ -7,5 +7,6 @@ server_sources += files(
   'placement.c',
   'queue.c',
   'scheduler.c',
+  'sharing.c',
   'state.c',
 )

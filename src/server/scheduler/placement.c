@@ -1,5 +1,5 @@
 /*
- * Which job starts where. A free slot goes to the release that has the fewest jobs running, and
+ * Which job starts where. A free slot goes to the release whose share is due, and
  * within it to the longest job, unless that is better left to a much larger machine.
  *
  * No step looks at every pair: a worker searches the queues only when it has gained a slot, and a
@@ -120,7 +120,7 @@ static Job *choose_job(const WyScheduler *scheduler, const Worker *worker, WySta
 {
     Job *chosen = NULL;
     WY_EACH (const Share, share, scheduler->shares) {
-        bool is_due = !chosen || share->running[stage] < chosen->share->running[stage];
+        bool is_due = !chosen || wy_share_precedes(scheduler, share, chosen->share, stage);
         Job *job = is_due ? search_queue(scheduler, share->queues[stage], worker) : NULL;
         chosen = job ? job : chosen;
     }

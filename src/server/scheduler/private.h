@@ -29,8 +29,16 @@ typedef struct {
     bool has_new_slot[STAGES]; /* it has gained a slot since it last searched the queues */
 } Worker;
 
-/* One release's jobs. Releases get fair shares of the workers. */
+/* Projects get fair shares of the workers. Each is counted by reference, from its releases. */
 typedef struct {
+    char *name;
+    int64_t weight;
+    int64_t running[STAGES], turn[STAGES];
+} Project;
+
+/* One release's jobs. Releases get fair shares of what their project gets. */
+typedef struct {
+    Project *project;
     int64_t release, jobs;
     int64_t running[STAGES];
     GSequence *queues[STAGES]; /* longest first */
@@ -94,6 +102,7 @@ struct WyScheduler {
     GHashTable *groups;    /* by key */
     GPtrArray *split_jobs; /* those that have a Split */
     GPtrArray *candidates;
+    int64_t turn[STAGES]; /* that of the job which started last */
     int64_t last_attempt;
     int64_t next_timer;  /* no timer ends before this */
     int64_t next_review; /* of the idle workers */
@@ -114,6 +123,17 @@ GPtrArray *wy_scheduler_jobs(const WyScheduler *scheduler);
 WyDecision *wy_scheduler_decide(WyScheduler *scheduler, WyDecisionKind kind, const WyJob *record);
 /* Makes sure that the first tick after this time looks at every timer. Returns the time. */
 int64_t wy_scheduler_set_timer(WyScheduler *scheduler, int64_t at);
+
+/* sharing.c */
+
+/* Counts a new job in its release's share, and returns that. */
+Share *wy_share_join(WyScheduler *scheduler, const WyJob *record);
+void wy_share_free(void *share);
+void wy_share_count_running(Share *share, WyStage stage, int change);
+/* One of its jobs starts. */
+void wy_share_take_turn(WyScheduler *scheduler, Share *share, WyStage stage);
+/* Whether `a` has a better claim than `b` to a free slot. */
+bool wy_share_precedes(const WyScheduler *scheduler, const Share *a, const Share *b, WyStage stage);
 
 /* queue.c */
 
@@ -179,7 +199,6 @@ bool wy_job_count_fault(WyJob *record);
 void wy_job_lose(WyScheduler *scheduler, Job *job);
 void wy_job_hand_over(WyScheduler *scheduler, Job *job);
 void wy_job_remove(WyScheduler *scheduler, Job *job);
-void wy_share_free(void *share);
 
 /* placement.c */
 

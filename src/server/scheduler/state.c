@@ -14,6 +14,8 @@ static const WyField wy_job_fields[] = {
     WY_FIELD(WyJob, ran_ms),
     WY_FIELD(WyJob, leased),
     WY_FIELD(WyJob, handovers),
+    WY_FIELD(WyJob, project),
+    WY_FIELD(WyJob, share),
     {0},
 };
 WY_DEFINE_RECORD(WyJob, wy_job);

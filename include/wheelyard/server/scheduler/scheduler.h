@@ -41,6 +41,8 @@ typedef struct {
     char *worker;         /* that attempt's */
     int64_t ran_ms;       /* since that attempt started */
     bool leased;          /* that attempt has not been given up for lost */
+    char *project;
+    int64_t share; /* its project's weight; 0 counts as 1 */
 } WyJob;
 WY_DECLARE_RECORD(WyJob, wy_job);
 

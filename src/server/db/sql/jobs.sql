@@ -26,8 +26,11 @@ SELECT jobs.id, release, cell, demand, last.id AS attempt, last.worker,
        (SELECT json_group_array(DISTINCT worker) FROM faults
         WHERE job = jobs.id AND next_jobs IS NULL) AS failed_on,
        (SELECT count(*) FROM attempts WHERE job = jobs.id AND outcome = 'handed_over') AS handovers,
-       (SELECT min(next_jobs) FROM faults WHERE job = jobs.id) AS max_jobs
-FROM jobs LEFT JOIN attempts AS last
+       (SELECT min(next_jobs) FROM faults WHERE job = jobs.id) AS max_jobs,
+       project, share
+FROM jobs CROSS JOIN releases ON releases.id = release
+     CROSS JOIN projects ON projects.name = project
+     LEFT JOIN attempts AS last
      ON last.id = (SELECT max(id) FROM attempts WHERE job = jobs.id AND NOT helps)
     AND last.outcome IN ('running', 'lost')
 WHERE open AND jobs.id > :after AND (:release = 0 OR release = :release) ORDER BY jobs.id;
