@@ -16,6 +16,7 @@ static const WyField wy_compile_fields[] = {
     WY_FIELD(WyCompile, cxx_standard),
     WY_FIELD(WyCompile, adjustments),
     WY_FIELD(WyCompile, argv),
+    WY_FIELD(WyCompile, call),
     WY_FIELD(WyCompile, folder),
     WY_FIELD(WyCompile, variables),
     WY_FIELD(WyCompile, cached),

@@ -1,6 +1,7 @@
 /* The stand-in's side: one call of a compiler. */
 #include "private.h"
 
+#include "wheelyard/build/results/store.h"
 #include "wheelyard/util/os/tree.h"
 #include "wheelyard/util/os/usage.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     WyCompilerCommand *command;
     WyCompile *compile;
     const char *scratch;
+    const GPtrArray *call; /* the stand-in, and the words as they were given */
     GArray *own, *targets; /* the package's GPU targets, and those to build; NULL if unadjusted */
 } Launch;
 
@@ -162,10 +164,19 @@ static bool add_to_journal(const Launch *launch, GError **error)
     return command->sources->len == 0 || wy_journal_add(launch->plan, compile, error);
 }
 
+/* A temporary file has another name on each worker. */
+static bool may_go_to_helper(const Launch *launch)
+{
+    return launch->command->phase == WY_PHASE_OBJECT && launch->command->sources->len &&
+           !g_str_has_prefix(launch->compile->source, "../tmp/");
+}
+
 static int record(const Launch *launch, GError **error)
 {
     WyCompile *compile = launch->compile;
     g_ptr_array_extend_and_steal(compile->argv, wy_compiler_command_argv(launch->command));
+    if (may_go_to_helper(launch))
+        wy_strings_extend(compile->call, launch->call);
     compile->folder = g_get_current_dir();
     g_hash_table_unref(compile->variables);
     compile->variables = wy_compile_cache_variables();
@@ -174,10 +185,23 @@ static int record(const Launch *launch, GError **error)
            !add_to_journal(launch, error);
 }
 
+/* The build's folder may have another name on each worker, so only the object's own counts. */
+static bool claim(const Launch *launch, WyResultStore *store)
+{
+    const WyCompilerCommand *command = launch->command;
+    g_autofree char *object = g_path_get_basename(command->output ? command->output : "");
+    g_autofree char *name = g_strjoin(" ", launch->compile->source, object, NULL);
+    return !may_go_to_helper(launch) || wy_result_store_claim(store, name);
+}
+
 static int compile(Launch *launch, GError **error)
 {
     WyCompilerCommand *command = launch->command;
+    g_autoptr(WyResultStore) store = wy_result_store_open(launch->plan->root);
     if (command->phase == WY_PHASE_OBJECT) {
+        if (!claim(launch, store))
+            return EXIT_SUCCESS; /* this is a helper, and another worker has the file */
+        wy_result_store_lead_ccache(store);
         wy_compile_cache_normalize(launch->plan, command);
         if (command->driver != WY_DRIVER_CL && !command->lists_headers) {
             command->lists_headers = true;
@@ -268,8 +292,9 @@ static bool needs_nothing(const WyCompilerCommand *command)
             (command->phase != WY_PHASE_DEVICE_LINK && !command->output));
 }
 
-static int call(const WyLauncherPlan *plan, const char *name, char **arguments, GError **error)
+static int call(const WyLauncherPlan *plan, const char *stand_in, char **arguments, GError **error)
 {
+    g_autofree char *name = wy_stand_in_name(stand_in);
     const char *program = g_hash_table_lookup(plan->compilers, name);
     if (!program) {
         wy_error_set(error, WY_ERROR_FAILED, "this build has no compiler called %s", name);
@@ -278,6 +303,9 @@ static int call(const WyLauncherPlan *plan, const char *name, char **arguments, 
     wy_stand_ins_leave();
     g_autoptr(GPtrArray) argv = whole_line(program, arguments);
     g_autoptr(WyCompilerCommand) command = wy_compiler_command_parse(argv);
+    g_autoptr(GPtrArray) given = wy_strings_of(stand_in);
+    wy_strings_extend(given, argv);
+    g_ptr_array_remove_index(given, 1);
     if (plan->recording && g_str_equal(name, "link")) /* an empty object exports nothing */
         g_ptr_array_insert(argv, (int)argv->len, g_strdup("/FORCE:UNRESOLVED"));
     if (command->driver != WY_DRIVER_NVCC && needs_nothing(command))
@@ -287,7 +315,7 @@ static int call(const WyLauncherPlan *plan, const char *name, char **arguments, 
 
     g_autoptr(WyScratch) scratch = wy_scratch_new(error);
     g_autoptr(WyCompile) entry = wy_compile_new();
-    Launch launch = {plan, command, entry, scratch};
+    Launch launch = {plan, command, entry, scratch, given};
     int status = !scratch                 ? WY_CANNOT_RUN
                  : needs_nothing(command) ? wy_compiler_run(plan, command, scratch, error)
                                           : launch_command(&launch, error);
@@ -312,7 +340,7 @@ int wy_launcher_main(int argc, char **argv)
         wy_substitute("(/cuda(?=/bin/nvcc$))?[/\\\\]bin[/\\\\][^/\\\\]+$", stand_in, "");
     g_autoptr(GError) error = NULL;
     g_autoptr(WyLauncherPlan) plan = wy_launcher_plan_load(root, &error);
-    int status = plan ? call(plan, name, argv + first, &error) : WY_CANNOT_RUN;
+    int status = plan ? call(plan, stand_in, argv + first, &error) : WY_CANNOT_RUN;
     if (error)
         fprintf(stderr, "wheelyard's %s: error: %s\n", name, error->message);
     return status;

@@ -1,6 +1,7 @@
 /* The stage's side: it finds out what the stand-ins need to know, and writes the plan. */
 #include "private.h"
 
+#include "wheelyard/build/results/store.h"
 #include "wheelyard/util/os/system.h"
 
 #include <stdlib.h>
@@ -82,7 +83,7 @@ static bool plan_cache(WyStageContext *context, WyLauncherPlan *plan, GError **e
         wy_attempt_say("ccache is not installed, so this cell shares no compiles with others");
     g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
     wy_compile_cache_identify(plan, env);
-    return wy_compile_cache_lay_out(plan, error);
+    return wy_compile_cache_lay_out(plan, error) && wy_result_store_prepare(context, error);
 }
 
 bool wy_launcher_prepare(WyStageContext *context, const char *toolkit, const char *gpu,

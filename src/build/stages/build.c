@@ -10,7 +10,7 @@
 
 static bool output_profile(WyStageContext *context, const WyTorchCheck *torch_check, GError **error)
 {
-    if (context->spec->recipe.build.preflight == WY_PREFLIGHT_ONLY)
+    if (context->spec->recipe.build.preflight == WY_PREFLIGHT_ONLY || context->spec->helps)
         return true;
     g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
     const WyProfile *profile = wy_profile_set_add_probed(profile_set, torch_check->site, error);
@@ -62,12 +62,15 @@ static bool run_before(WyStageContext *context, GError **error)
            wy_launcher_look_again(context, error);
 }
 
-/* `*wheel` becomes the wheel's path, unless only the preflight was asked for. */
+/* `*wheel` becomes the wheel's path, unless only the preflight or help was asked for. */
 static bool run_backend(WyStageContext *context, char **wheel, GError **error)
 {
     g_autoptr(GPtrArray) asked = wy_strings_new();
-    if (!wy_backend_meet_requirements(context, asked, error) ||
-        !wy_preflight_run(context, asked, error))
+    if (!wy_backend_meet_requirements(context, asked, error))
+        return false;
+    if (context->spec->helps)
+        return wy_build_help(context, asked, error);
+    if (!wy_preflight_run(context, asked, error) || !wy_build_invite_help(context, error))
         return false;
     if (context->spec->recipe.build.preflight == WY_PREFLIGHT_ONLY)
         return true;

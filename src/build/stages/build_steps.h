@@ -27,6 +27,11 @@ char *wy_backend_build(WyStageContext *context, GPtrArray *asked, const char *fo
 /* Runs the preflight, if build.preflight calls for one. The source is left as it was. */
 bool wy_preflight_run(WyStageContext *context, GPtrArray *asked, GError **error);
 
+/* For the attempt that links: lets idle workers help, if there are files enough. */
+bool wy_build_invite_help(WyStageContext *context, GError **error);
+/* For a helper, in place of the preflight and the build. */
+bool wy_build_help(WyStageContext *context, GPtrArray *asked, GError **error);
+
 /* The paths of the project's files that end so. */
 GPtrArray *wy_build_files(const WyStageContext *context, const char *suffix);
 /* A file's text; empty if it cannot be read. `name` may be a whole path. */

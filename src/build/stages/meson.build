@@ -4,6 +4,7 @@ core_sources += files(
   'build_causes.c',
   'build_python.c',
   'build_variables.c',
+  'help.c',
   'preflight.c',
   'smoke.c',
   'smoke_windows.c',

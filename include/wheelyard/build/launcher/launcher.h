@@ -38,6 +38,7 @@ typedef struct {
 
     /* While recording: the adjusted command, with the real compiler first. */
     GPtrArray *argv;
+    GPtrArray *call; /* of an object: the stand-in and the words as given, to call it again */
     char *folder;
     GHashTable *variables; /* those that compilers read */
 
