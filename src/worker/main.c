@@ -1,3 +1,4 @@
+#include "deadline.h"
 #include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/util/base/log.h"
 #include "wheelyard/util/base/text_file.h"
@@ -24,12 +25,27 @@ static const char examples[] = "Example:\n"
                                "  wheelyard-worker check torch2.13.0-cu130-py3.12\n"
                                "  wheelyard-worker gc --max-size 50G\n";
 
+static bool add_labels(WyWorkerConfig *config, GStrv lists, GError **error)
+{
+    g_autofree char *text = lists ? g_strjoinv(",", lists) : g_strdup("");
+    g_autoptr(GPtrArray) words = wy_strings_split(text, " ,;");
+    WY_EACH (const char, word, words) {
+        g_autofree char *label = wy_parse_label(word, error);
+        if (!label)
+            return false;
+        wy_strings_add_once(config->labels, label);
+    }
+    return true;
+}
+
 static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
 {
     g_auto(WyWorkerFlags) flags = {0};
     g_autofree char *token_file = NULL;
     g_autofree char *idle_exit = NULL;
     g_autofree char *max_size = NULL;
+    g_autofree char *deadline = NULL;
+    g_auto(GStrv) labels = NULL;
     gboolean smoke_only = false;
     const GOptionEntry own[] = {
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
@@ -37,6 +53,10 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
         {"smoke-only", 0, 0, G_OPTION_ARG_NONE, &smoke_only, "Take no builds, as on a GPU machine"},
         {"idle-exit", 0, 0, G_OPTION_ARG_STRING, &idle_exit, "Exit after this long with no work",
          "TIME"},
+        {"deadline", 0, 0, G_OPTION_ARG_STRING, &deadline,
+         "Hand jobs over and exit within this long, such as 5h50m", "TIME"},
+        {"labels", 0, 0, G_OPTION_ARG_STRING_ARRAY, &labels,
+         "Have these labels, which a matrix may ask for", "A,B"},
         {"max-size", 0, 0, G_OPTION_ARG_STRING, &max_size, "Keep the cache under this size",
          "SIZE"},
         {0},
@@ -51,7 +71,9 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
                                            ? wy_worker_config_from_flags(&flags, error)
                                            : NULL;
     if (!config || (idle_exit && !wy_text_parse_duration(idle_exit, &config->idle_exit, error)) ||
-        (max_size && !wy_text_parse_size(max_size, &config->max_cache, error)))
+        (deadline && !wy_text_parse_duration(deadline, &config->deadline, error)) ||
+        (max_size && !wy_text_parse_size(max_size, &config->max_cache, error)) ||
+        !add_labels(config, labels, error))
         return NULL;
     if (token_file)
         wy_set(&config->token_file, token_file);
@@ -81,6 +103,7 @@ static bool read_token(const WyWorkerConfig *config, char **token, GError **erro
 typedef struct {
     WyAgent *agent;
     WySignals signals;
+    WyDeadline deadline;
     GError **error;
 } Service;
 
@@ -92,12 +115,19 @@ static void on_done(void *context, const GError *error)
     else
         wy_log("stopping");
     wy_signals_close(&service->signals);
+    wy_deadline_close(&service->deadline);
     wy_agent_stop(service->agent);
 }
 
 static void on_signal(void *service)
 {
     on_done(service, NULL);
+}
+
+static void on_deadline_near(void *service)
+{
+    wy_log("the deadline is near, so no new job is taken");
+    wy_agent_wind_down(((Service *)service)->agent);
 }
 
 static void work(WyWorkerConfig *settings, const char *address, GError **error)
@@ -119,11 +149,13 @@ static void work(WyWorkerConfig *settings, const char *address, GError **error)
     }
 
     uv_loop_t *loop = uv_default_loop();
+    wy_deadline_init(&service.deadline, config->deadline);
     g_autoptr(WyAgent) agent = service.agent = wy_agent_new(loop, g_steal_pointer(&config), error);
     if (!agent)
         return;
     wy_signals_watch(&service.signals, loop, on_signal, &service);
     wy_log_enable();
+    wy_deadline_watch(&service.deadline, loop, on_deadline_near, on_signal, &service);
     wy_agent_dial(agent, &dial);
     uv_run(loop, UV_RUN_DEFAULT);
 }
