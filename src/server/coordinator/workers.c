@@ -3,6 +3,7 @@
 
 #include "wheelyard/server/db/tokens.h"
 #include "wheelyard/server/db/workers.h"
+#include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/log.h"
 #include "wheelyard/util/net/token.h"
 
@@ -129,6 +130,26 @@ void wy_workers_review(WyCoordinator *c, const WyApiChange *change)
 
 /* At work. */
 
+/* Returns whether the message was about the compile cache. */
+static bool serve_cache(const WyPeer *peer, const WyMessage *message)
+{
+    const WyClaim claim = {message->sha256, message->text, MIN(message->size, WY_MAX_CLAIMS)};
+    WyEvent event = {WY_EVENT_RELEASE, .worker = peer->name, .attempt = message->attempt,
+                     .request = message->request};
+    if (message->type == WY_MESSAGE_GET || message->type == WY_MESSAGE_PUT) {
+        wy_compile_cache_ask(peer->c->compile_cache, peer->name, message);
+        return true;
+    }
+    if (message->type == WY_MESSAGE_CLAIM && wy_hash_is_valid(claim.key)) {
+        event.kind = WY_EVENT_CLAIM;
+        event.claim = &claim;
+    } else if (message->type != WY_MESSAGE_RELEASE) {
+        return false;
+    }
+    wy_coordinator_step(peer->c, &event);
+    return true;
+}
+
 static void on_message(void *context, const WyMessage *message)
 {
     WyPeer *peer = context;
@@ -152,7 +173,7 @@ static void on_message(void *context, const WyMessage *message)
                wy_equal(message->offer->name, peer->name)) {
         message->offer->sole = c->attached;
         wy_coordinator_step(c, &(WyEvent){WY_EVENT_CAPABILITIES, .capabilities = message->offer});
-    } else {
+    } else if (!peer->name || !serve_cache(peer, message)) {
         peer->leaving = message->type == WY_MESSAGE_GOODBYE;
         wy_link_close(peer->link, peer->leaving ? "it stopped" : "it sent a message out of turn");
     }
