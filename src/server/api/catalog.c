@@ -101,6 +101,10 @@ static bool route_which(WyCall *call, GError **error)
 
     const WyCatalog catalog = wy_store_catalog(call->store);
     g_autoptr(WyAnswer) answer = wy_which(&catalog, call->api->profile_set, &query, stack);
+    WyMissCounter *misses = call->api->misses;
+    if (misses && !answer->match && !json_is_true(json_object_get(call->body, "repeat")))
+        wy_miss_counter_add(misses,
+                            wy_miss_describe(call->store, call->api->profile_set, &query, stack));
     json_t *json = json_pack("{so}", "stack", wy_stack_report(stack));
     json_object_update_new(json, wy_record_to_json(&wy_answer_type, answer));
     return wy_call_reply(call, json);

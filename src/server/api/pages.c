@@ -27,7 +27,15 @@ static bool reply_with_etag(WyCall *call, const char *content_type, GString *tex
 static bool route_page(WyCall *call, GError **error)
 {
     const char *name = wy_call_capture(call, 1);
-    return reply_with_etag(call, "text/html; charset=utf-8", wy_site_page(*name ? name : "home"));
+    GString *page = wy_site_page(call->api->site, *name ? name : "home");
+    return reply_with_etag(call, "text/html; charset=utf-8", page);
+}
+
+static bool route_logo(WyCall *call, GError **error)
+{
+    const char *type;
+    GString *image = wy_site_logo(call->api->site, &type);
+    return reply_with_etag(call, type, image);
 }
 
 static bool route_asset(WyCall *call, GError **error)
@@ -92,14 +100,15 @@ static bool route_demand(WyCall *call, GError **error)
     gint64 offset;
     if (!read_offset(call, &offset, error))
         return false;
-    g_autoptr(WyMissCounter) saved = wy_miss_counter_load(call->store);
-    g_autoptr(GPtrArray) misses = wy_miss_counter_list(saved);
+    WyMissCounter *live = call->api->misses;
+    g_autoptr(WyMissCounter) saved = live ? NULL : wy_miss_counter_load(call->store);
+    g_autoptr(GPtrArray) misses = wy_miss_counter_list(live ? live : saved);
     json_t *list = json_array();
     guint next = (guint)offset;
     for (; next < misses->len && json_array_size(list) < MISSES_LISTED; next++) {
-        json_t *unmet = wy_miss_report(misses->pdata[next], call->store, call->api->profile_set);
-        if (unmet)
-            json_array_append_new(list, unmet);
+        WyMiss *miss = misses->pdata[next];
+        if (wy_miss_advise(miss, call->store, call->api->profile_set))
+            json_array_append_new(list, wy_record_to_json(&wy_miss_type, miss));
     }
     return wy_call_reply(call, json_pack("{so so}", "wanted", list, "next",
                                          next < misses->len ? json_integer(next) : json_null()));
@@ -238,12 +247,11 @@ static bool route_verdict(WyCall *call, GError **error)
 }
 
 const WyRouteRow wy_page_routes[] = {
-    {"GET", "^/(release|cell|project|wheel|workers|find|)$", route_page},
+    {"GET", "^/(project|wheel|find|)$", route_page},
     {"GET", "^/assets/([a-z]+\\.(css|js|svg))$", route_asset},
+    {"GET", "^/assets/logo$", route_logo},
     {"GET", WY_V1 "/openapi\\.yaml$", route_openapi},
-    {"GET", WY_V1 "/overview$", route_overview},
     {"GET", WY_V1 "/choices$", route_choices},
-    {"GET", WY_V1 "/releases/(\\d{1,18})/cells/([^/]+)$", route_cell},
     {"GET", WY_V1 "/projects" WY_PROJECT "/wheels$", route_wheels},
     {"GET", WY_V1 WHEEL "/reach$", route_compatibility},
     {"GET", WY_V1 WHEEL "/reach/([^/]+)$", route_verdict},
@@ -257,7 +265,7 @@ const WyRouteRow wy_package_routes[] = {
 };
 
 const WyRouteRow wy_operator_page_routes[] = {
-    {"GET", "^/(release|cell|workers)$", route_page},
+    {"GET", "^/(status|releases|release|cell|jobs|workers|demand)$", route_page},
     {"GET", WY_V1 "/overview$", route_overview},
     {"GET", WY_V1 "/releases/(\\d{1,18})/cells/([^/]+)$", route_cell},
     {0},

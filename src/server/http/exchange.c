@@ -91,6 +91,7 @@ static bool check_token(Exchange *exchange, GError **error)
     WyAccess access = wy_access_of(all->store, header(exchange, "Authorization"), all->owner);
     exchange->request.authorised = access.change;
     exchange->request.scoped = access.scoped;
+    exchange->request.users_only = all->private_operations && !access.read;
     if (!wy_store_check(all->store, error))
         return false;
     return access.read || !all->options.private || g_str_equal(exchange->uri, WY_HEALTH_PATH) ||

@@ -11,6 +11,7 @@
 /* What the requests of every listener share. It belongs to the server's thread. */
 typedef struct {
     WyServerOptions options;
+    bool private_operations;
     char *owner;    /* the hash of the owner's token */
     WyStore *store; /* only for what one row answers */
     WyPageCache *cache;

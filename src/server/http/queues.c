@@ -123,7 +123,9 @@ static void *reader_main(void *pointer)
     for (WyQueued *item;
          (item = g_async_queue_pop(queues->waiting[reader->kind])) != &end_of_work;) {
         g_autoptr(WyLive) live = copy_live(queues);
-        run(queues, item, &(WyApi){reader->api.store, reader->api.profile_set, .live = live});
+        WyApi api = reader->api;
+        api.live = live;
+        run(queues, item, &api);
     }
     return NULL;
 }
@@ -144,7 +146,10 @@ static bool add_reader(WyQueues *queues, WyRequestKind kind, GError **error)
     if (!store)
         return false;
     Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){queues, kind, {store, wy_profile_set_open(profiles)}};
+    *reader = (Reader){queues, kind, *queues->api};
+    reader->api.store = store;
+    reader->api.profile_set = wy_profile_set_open(profiles);
+    reader->api.changed = NULL;
     g_ptr_array_add(queues->readers, reader);
     return true;
 }

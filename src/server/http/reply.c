@@ -73,6 +73,11 @@ static Reply *from_file(struct MHD_Connection *connection, const char *path, con
     return reply;
 }
 
+static bool may_hold_scripts(const char *type)
+{
+    return g_str_has_prefix(type, "text/html") || g_str_has_prefix(type, "image/svg");
+}
+
 enum MHD_Result wy_reply_send(struct MHD_Connection *connection, const WyResponse *response)
 {
     g_autofree char *etag = response->etag ? g_strdup_printf("\"%s\"", response->etag) : NULL;
@@ -88,7 +93,7 @@ enum MHD_Result wy_reply_send(struct MHD_Connection *connection, const WyRespons
     add_header(reply, "Content-Type", response->content_type);
     add_header(reply, "X-Content-Type-Options", "nosniff");
     add_header(reply, "Content-Security-Policy",
-               g_str_has_prefix(response->content_type, "text/html") ? WY_SITE_POLICY : NULL);
+               may_hold_scripts(response->content_type) ? WY_SITE_POLICY : NULL);
     add_header(reply, "ETag", etag);
     add_header(reply, "Location", response->location);
     add_header(reply, "Vary", response->negotiated ? "Accept" : NULL);

@@ -109,6 +109,7 @@ WyServer *wy_server_new(uv_loop_t *loop, const WyApi *api, const WyServerOptions
         .options = {.private = options->private,
                     .own_names = g_ptr_array_ref(options->own_names),
                     .allowed_hosts = g_ptr_array_ref(options->allowed_hosts)},
+        .private_operations = api->site && api->site->private_operations,
         .owner = wy_token_hash(options->owner_token),
         .cache = wy_page_cache_new(store),
         .queues = queues,

@@ -13,3 +13,14 @@ SELECT key, json_extract(value, '$.project'), json_extract(value, '$.torch'),
        json_extract(value, '$.version'), json_extract(value, '$.variant'),
        json_extract(value, '$.count'), json_extract(value, '$.asked_at')
 FROM json_each(:misses);
+
+-- name: miss_history
+SELECT recipe IS NOT NULL OR EXISTS (SELECT 1 FROM releases WHERE project = :project) AS known,
+       recipe, EXISTS (SELECT 1 FROM wanted_cells JOIN recipes ON file = wanted_cells.recipe
+                       WHERE project = :project AND name = :cell) AS wanted,
+       release, ifnull(state, 'skipped') AS state
+FROM (SELECT min(file) AS recipe FROM recipes WHERE project = :project)
+LEFT JOIN (SELECT release, state FROM releases JOIN cells ON release = releases.id
+           WHERE project = :project AND name = :cell AND state != 'skipped'
+             AND (NOT expired OR state = 'published')
+           ORDER BY releases.id DESC LIMIT 1);

@@ -8,12 +8,14 @@
 #include "wheelyard/compat/stack/gpu.h"
 #include "wheelyard/server/web/choices.h"
 #include "wheelyard/server/web/minimum_versions.h"
+#include "wheelyard/server/web/packages.h"
 #include "wheelyard/server/web/site.h"
 
 #include <string.h>
 
 /* Each after those that it imports. */
-static const char *const modules[] = {"dom.js", "words.js", "answer.js", "form.js", "picker.js"};
+static const char *const modules[] = {"dom.js",  "words.js",   "answer.js",   "form.js",
+                                      "grid.js", "package.js", "packages.js", "picker.js"};
 
 typedef struct {
     WyStore *store;
@@ -181,6 +183,23 @@ static GPtrArray *published_projects(WyStore *store)
     return projects;
 }
 
+/* What /api/v1/packages/NAME says of each, less the hashes, which only the coordinator's page uses.
+ */
+static json_t *packages_json(WyStore *store, GHashTable *links)
+{
+    json_t *packages = json_array();
+    g_autoptr(GPtrArray) cards = wy_package_cards(store, NULL, links);
+    WY_EACH (const WyPackageCard, card, cards) {
+        g_autoptr(GPtrArray) wheels = wy_package_wheels(store, card->project, links);
+        WY_EACH (WyPackageWheel, wheel, wheels)
+            wy_set(&wheel->sha256, NULL);
+        json_t *package = wy_record_to_json(&wy_package_card_type, card);
+        json_object_set_new(package, "files", wy_records_to_json(&wy_package_wheel_type, wheels));
+        json_array_append_new(packages, package);
+    }
+    return packages;
+}
+
 static char *table_text(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
 {
     g_autoptr(json_t) values = json_array();
@@ -206,8 +225,9 @@ static char *table_text(WyStore *store, WyProfileSet *profile_set, GHashTable *l
     }
 
     g_autoptr(json_t) json =
-        json_pack("{so so so sO}", "cuda_compat", cuda_compat_json(), "choices",
-                  wy_choices_json(store, covered, configs), "fits", fits, "values", values);
+        json_pack("{so so so so sO}", "packages", packages_json(store, links), "cuda_compat",
+                  cuda_compat_json(), "choices", wy_choices_json(store, covered, configs), "fits",
+                  fits, "values", values);
     g_autofree char *text = wy_json_text(json);
     return wy_replace(text, "<", "\\u003c"); /* so that no text can end its element */
 }
@@ -231,21 +251,27 @@ static char *policy_hash(const char *text)
     return g_base64_encode(digest, size);
 }
 
-GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
+GString *wy_picker_render(WyStore *store, WyProfileSet *profile_set, GHashTable *links,
+                          const WySiteSettings *settings)
 {
-    const char *style = wy_site_file("style.css")->data;
+    g_autofree char *style =
+        g_strconcat(wy_site_file("style.css")->data, wy_site_file("site.css")->data, NULL);
     g_autofree char *script = script_text();
     g_autofree char *style_hash = policy_hash(style), *script_hash = policy_hash(script);
     g_autofree char *policy = g_strdup_printf(
         WY_SITE_POLICY_BASE "; img-src data:; style-src 'sha256-%s'; script-src 'sha256-%s'",
         style_hash, script_hash);
-    g_autofree char *table = table_text(store, profile_set, links);
 
-    GString *page = g_string_new(wy_site_file("picker.html")->data);
-    g_string_replace(page, "{{policy}}", policy, 1);
-    g_string_replace(page, "{{style}}", style, 1);
-    g_string_replace(page, "{{main}}", wy_site_file("find.html")->data, 1);
-    g_string_replace(page, "{{script}}", script, 1);
-    g_string_replace(page, "{{table}}", table, 1); /* last, since it holds users' text */
-    return page;
+    g_autoptr(GHashTable) markup = wy_map_new();
+    wy_map_set(markup, "policy", policy);
+    wy_map_set(markup, "style", style);
+    wy_map_set(markup, "script", script);
+    g_hash_table_insert(markup, g_strdup("logo"), wy_site_logo_url(settings));
+    g_hash_table_insert(markup, g_strdup("table"), table_text(store, profile_set, links));
+    return wy_site_render(settings, "picker", markup);
+}
+
+GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
+{
+    return wy_picker_render(store, profile_set, links, NULL);
 }

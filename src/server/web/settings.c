@@ -99,7 +99,7 @@ GString *wy_site_logo(const WySiteSettings *settings, const char **content_type)
         g_autofree guchar *bytes = g_base64_decode(strchr(settings->logo, ',') + 1, &size);
         g_string_append_len(image, (const char *)bytes, (gssize)size);
     } else {
-        g_string_append(image, wy_embedded("src/server/web/shared/icon.svg")->data);
+        g_string_append(image, wy_embedded("src/server/web/frame/icon.svg")->data);
     }
     *content_type = image_type(image);
     return image;

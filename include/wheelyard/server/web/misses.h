@@ -20,6 +20,11 @@ typedef struct {
     char *gpu, *driver, *glibc, *version, *variant;
     int64_t count;
     int64_t asked_at; /* the hour in which it was last asked for */
+
+    /* From wy_miss_advise(). */
+    char *line;   /* a command or a row of a matrix that would build it; NULL if none would */
+    char *advice; /* what to do with that line; or NULL */
+    GPtrArray *notes;
 } WyMiss;
 WY_DECLARE_RECORD(WyMiss, wy_miss);
 
@@ -27,8 +32,8 @@ WY_DECLARE_RECORD(WyMiss, wy_miss);
 WyMiss *wy_miss_describe(WyStore *store, WyProfileSet *profile_set, const WyQuery *query,
                          const WyStack *stack);
 
-/* The miss with the row of a matrix that would build it; NULL if a wheel fits it by now. */
-json_t *wy_miss_report(const WyMiss *miss, WyStore *store, WyProfileSet *profile_set);
+/* Asks again. Unless a wheel fits by now, this says how to get one, and returns true. */
+bool wy_miss_advise(WyMiss *miss, WyStore *store, WyProfileSet *profile_set);
 
 /* Any thread may count and list. */
 typedef struct WyMissCounter WyMissCounter;

@@ -1,7 +1,11 @@
-/* "Find my wheel" for a place with no coordinator, from verdicts that are computed beforehand. */
+/*
+ * The users' pages for a place with no coordinator, in one file: the packages, and "Find my wheel"
+ * from verdicts that are computed beforehand.
+ */
 #pragma once
 
 #include "wheelyard/server/db/catalog.h"
+#include "wheelyard/server/web/settings.h"
 
 /* The page holds its styles, script and answers, so it also works from a disk or as a download. */
 #define WY_PICKER_FILE "index.html"
@@ -11,4 +15,6 @@
  * for the event loop (I7). A store opened for reading will do. `links` maps each wheel's sha256 to
  * its escaped URL, absolute or relative to the page. A wheel that it lacks is left out.
  */
+GString *wy_picker_render(WyStore *store, WyProfileSet *profile_set, GHashTable *links,
+                          const WySiteSettings *settings);
 GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, GHashTable *links);

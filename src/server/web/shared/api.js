@@ -58,7 +58,8 @@ export function ago(time) {
   return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, text);
 }
 
-export const setTitle = (text) => (document.title = `${text} · wheelyard`);
+const siteTitle = document.title;
+export const setTitle = (text) => (document.title = `${text} · ${siteTitle}`);
 
-for (const link of document.querySelectorAll("header nav a"))
+for (const link of document.querySelectorAll("header nav a, .tabs a"))
   if (link.pathname === location.pathname) link.ariaCurrent = "page";

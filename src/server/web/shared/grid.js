@@ -67,7 +67,7 @@ export function grid(cells, render) {
 }
 
 // The link that a key leads to from `link`, passing over places with no cell; or undefined.
-export function neighbour(link, key) {
+function neighbour(link, key) {
   const places = [...link.closest("table").querySelectorAll("tbody tr")].map((row) => [
     ...row.querySelectorAll("td"),
   ]);
@@ -83,5 +83,22 @@ export function neighbour(link, key) {
     Home: row,
     End: row.toReversed(),
   };
-  return ways[key]?.find((place) => place.firstChild)?.firstChild;
+  return ways[key]?.map((place) => place.querySelector("a")).find(Boolean);
+}
+
+// Makes a grid one stop for the Tab key, with the arrow keys moving within it.
+export function steerByKeys(parent, focused) {
+  parent.addEventListener("focusin", ({ target }) => {
+    if (!target.matches("a.cell")) return;
+    parent.querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
+    target.tabIndex = 0;
+    focused?.(target);
+  });
+  parent.addEventListener("keydown", (event) => {
+    const { target, altKey, key } = event;
+    const next = target.matches("a.cell") && !altKey && neighbour(target, key);
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
+  });
 }

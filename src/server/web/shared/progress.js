@@ -1,5 +1,7 @@
 // How far a release has come, from its count of cells in each state.
+import { path } from "./api.js";
 import { badge, h } from "./dom.js";
+import { joined } from "./words.js";
 
 export const states = ["published", "held", "failed", "cancelled", "running", "queued", "skipped"];
 export const isBusy = (tally) => tally.running + tally.queued > 0;
@@ -23,4 +25,11 @@ export const legend = (tally) =>
   h(
     "div.legend",
     states.filter((state) => tally[state]).map((state) => badge(state, `${tally[state]} ${state}`)),
+  );
+
+export const jobLink = ({ release, project, cell }) =>
+  h(
+    "a",
+    { href: cell ? path`cell?release=${release}&id=${cell}` : path`release?id=${release}` },
+    joined([project, cell], " "),
   );

@@ -15,7 +15,8 @@ export const stackName = ({ torch, torch_source: source, cuda, python, os, varia
     variant,
   ]);
 
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const sentence = (text) => text.replace(/^(?!torch)./, (first) => first.toUpperCase());
 
 // Numbers count as numbers: 3.9, 3.14, 3.14t, cpu.
@@ -38,6 +39,19 @@ export function roughly(milliseconds) {
     ? `${Math.round(minutes / 60)} h`
     : count(Math.round(minutes / 1440), "day");
 }
+
+// Compilers' time, which adds up to more hours than a day has.
+export function cpuTime(milliseconds) {
+  const hours = milliseconds / 3600000;
+  if (hours >= 1) return `${hours.toLocaleString("en", { maximumFractionDigits: +(hours < 100) })} h`;
+  return hours * 60 >= 1 ? `${Math.round(hours * 60)} min` : `${Math.round(hours * 3600)} s`;
+}
+
+export const compileTimes = (compiles) =>
+  compiles?.spent_ms + compiles?.saved_ms > 0 &&
+  `${cpuTime(compiles.spent_ms)} spent compiling, ${cpuTime(compiles.saved_ms)} saved by the cache`;
+
+export const day = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" }).format;
 
 export function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);

@@ -2,10 +2,10 @@
 import { ago, api, keepFresh, now, path, query, setTitle } from "./api.js";
 import { findCauses, shorten } from "./causes.js";
 import { $, badge, h, prose, show } from "./dom.js";
-import { describe, grid, neighbour } from "./grid.js";
+import { describe, grid, steerByKeys } from "./grid.js";
 import { bar, legend, tallyOf } from "./progress.js";
 import { isSyncing, targetsCard } from "./targets.js";
-import { count, duration, roughly, stackName } from "./words.js";
+import { compileTimes, count, duration, roughly, stackName } from "./words.js";
 
 const blames = { torch: "torch's fault", farm: "the farm's fault" };
 const titles = {
@@ -83,6 +83,7 @@ function heading() {
     `${release.project}: ${done} of ${work}${tally.failed ? `, ${tally.failed} failed` : ""}`,
   );
   return [
+    h("p.crumbs", h("a", { href: path`status?project=${release.project}` }, "All its cells")),
     h("h1", release.project),
     h(
       "p.lead",
@@ -90,6 +91,7 @@ function heading() {
       release.revision && [h("code", release.revision.slice(0, 10)), " · "],
       "submitted ",
       ago(release.created_at),
+      compileTimes(release.compiles) && ` · ${compileTimes(release.compiles)}`,
     ),
     release.held &&
       h(
@@ -159,18 +161,7 @@ addEventListener("resize", fitGrid);
 for (const type of ["mouseover", "mouseout", "focusin", "focusout"])
   $("causes").addEventListener(type, stress);
 $("grid").addEventListener("mouseover", ({ target }) => inspect(target.closest("a")?.dataset.cell));
-$("grid").addEventListener("focusin", ({ target }) => {
-  if (!target.dataset.cell) return;
-  $("grid").querySelector('[tabindex="0"]').tabIndex = -1;
-  target.tabIndex = 0;
-  inspect((current = target.dataset.cell));
-});
-$("grid").addEventListener("keydown", (event) => {
-  const next = event.target.dataset.cell && !event.altKey && neighbour(event.target, event.key);
-  if (!next) return;
-  event.preventDefault();
-  next.focus();
-});
+steerByKeys($("grid"), (link) => inspect((current = link.dataset.cell)));
 
 keepFresh(async () => {
   release = await api(path`releases/${release?.release ?? query.get("id") ?? "latest"}`);

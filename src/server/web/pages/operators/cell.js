@@ -5,7 +5,7 @@ import { $, badge, bullets, facts, h, prose, show } from "./dom.js";
 import { evidenceCard, folded, manifestCard } from "./evidence.js";
 import { describe } from "./grid.js";
 import { openLog, readLog } from "./log.js";
-import { count, duration, sentence, size, stackName } from "./words.js";
+import { compileTimes, count, duration, sentence, size, stackName } from "./words.js";
 
 const stages = ["snapshot", "build", "stamp", "audit", "smoke"];
 const blames = {
@@ -105,6 +105,7 @@ function buildCard() {
         cell.compiles &&
           `${cell.compiles.total}, of which ${cell.compiles.cache_hits} came from the cache`,
       ],
+      ["CPU time", compileTimes(cell.compiles)],
       ["Python", python],
       ["torch", torch],
       ["nvcc", nvcc],

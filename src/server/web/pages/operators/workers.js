@@ -1,6 +1,8 @@
 // The workers with what each is doing, and the queue with why each job waits.
-import { ago, api, keepFresh, path, secondsSince, setTitle } from "./api.js";
+import { ago, api, keepFresh, secondsSince, setTitle } from "./api.js";
 import { $, badge, h, prose, show } from "./dom.js";
+import { offset, pager } from "./pager.js";
+import { jobLink } from "./progress.js";
 import { count, duration, joined, size, system } from "./words.js";
 
 const looks = {
@@ -11,13 +13,7 @@ const looks = {
   away: "lost",
 };
 const JOBS_SHOWN = 6;
-
-const jobLink = ({ release, project, cell }) =>
-  h(
-    "a",
-    { href: cell ? path`cell?release=${release}&id=${cell}` : path`release?id=${release}` },
-    joined([project, cell], " "),
-  );
+const PAGE = 25;
 
 function hardware({
   os,
@@ -91,7 +87,7 @@ const waitRow = ([reason, jobs]) =>
       "ul.pairs",
       jobs.slice(0, JOBS_SHOWN).map((job) => h("li", jobLink(job), h("span.hint", job.stage))),
     ),
-    jobs.length > JOBS_SHOWN && h("div.hint", `and ${jobs.length - JOBS_SHOWN} more`),
+    jobs.length > JOBS_SHOWN && h("a.hint", { href: "jobs" }, `and ${jobs.length - JOBS_SHOWN} more`),
   );
 
 const poolRow = ({ name, jobs, trouble }) =>
@@ -112,7 +108,7 @@ keepFresh(async () => {
   show(
     $("workers"),
     workers.length > 0
-      ? h("ul.card.rows.workers", workers.map(workerRow))
+      ? h("ul.card.rows.workers", workers.slice(offset(PAGE), offset(PAGE) + PAGE).map(workerRow))
       : h(
           "p.card.waiting",
           prose("No worker has connected yet. `wheelyard-worker HOST:PORT` starts one."),
@@ -123,6 +119,7 @@ keepFresh(async () => {
     h("h2", waiting > queue.length ? `The first ${queue.length} of the queue` : "Queue"),
     h("ul.rows.notes", [...Map.groupBy(queue, ({ reason }) => reason)].map(waitRow)),
   );
+  show($("pager"), pager(workers.length, PAGE));
   show($("pools"), h("h2", "Pools"), h("ul.rows.notes", pools.map(poolRow)));
   $("queue").hidden = queue.length === 0;
   $("pools").hidden = pools.length === 0;

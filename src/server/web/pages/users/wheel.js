@@ -17,6 +17,8 @@ function heading(wheel) {
         h("a", { href: file }, "download"),
         " · ",
         h("a", { href: `${file}.evidence.json` }, "evidence as JSON"),
+        " · ",
+        h("a", { href: `${file}.sigstore.json` }, "signed provenance"),
       ]
     : wheel.origin
       ? `imported from ${wheel.origin}`

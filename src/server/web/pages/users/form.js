@@ -85,7 +85,8 @@ export function whatIsLacking() {
 // The address always holds the form, so that an answer can be sent as a link.
 export function keepInAddress() {
   const given = Object.entries(readForm()).filter(([, value]) => value);
-  history.replaceState(null, "", `?${new URLSearchParams(given)}`);
+  if (location.search || form.torch.value || form.python.value)
+    history.replaceState(null, "", `?${new URLSearchParams(given)}`);
 }
 
 function changed({ target }) {

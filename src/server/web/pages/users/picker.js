@@ -1,4 +1,4 @@
-// "Find my wheel" with no coordinator. It judges nothing: picker.c has left it a table.
+// The site with no coordinator. Its "Find my wheel" judges nothing: picker.c has left it a table.
 import { hitCard, missCard } from "./answer.js";
 import { $, h, show } from "./dom.js";
 import {
@@ -10,6 +10,8 @@ import {
   whatIsLacking,
   writeForm,
 } from "./form.js";
+import { showPackage } from "./package.js";
+import { showPackages } from "./packages.js";
 import { compareVersions, stackName } from "./words.js";
 
 const table = JSON.parse($("table").textContent);
@@ -155,7 +157,7 @@ function card(stack) {
       h(
         "ul",
         others.map((other) =>
-          h("li", h("a", { href: `?${new URLSearchParams(other)}` }, stackName(other))),
+          h("li", h("a", { href: address(other) }, stackName(other))),
         ),
       ),
     ],
@@ -186,4 +188,15 @@ function pasted(text) {
   answer();
 }
 
-startForm(table.choices, answer, pasted);
+const address = (parts) => `?${new URLSearchParams(parts)}`;
+const asked = new URLSearchParams(location.search).get("package");
+const opened = table.packages.find(({ project }) => project === asked);
+if (opened) {
+  document.title = `${asked} · ${document.title}`;
+  [$("front").hidden, $("package").hidden] = [true, false];
+  showPackage(opened, { home: "?", finder: address({ project: asked }), wheel: ({ url }) => url });
+} else {
+  $("search").value = asked ?? "";
+  showPackages(table.packages, (name) => address({ package: name }));
+  startForm(table.choices, answer, pasted);
+}

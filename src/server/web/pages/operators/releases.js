@@ -1,9 +1,12 @@
-// The newest releases, and the listed packages.
-import { ago, api, keepFresh, path } from "./api.js";
+// The releases, from the newest, and the publish targets.
+import { ago, api, keepFresh, path, query, setTitle } from "./api.js";
 import { $, h, prose, show } from "./dom.js";
+import { offset, pager } from "./pager.js";
 import { bar, isBusy, legend } from "./progress.js";
 import { isSyncing, targetsCard } from "./targets.js";
-import { count } from "./words.js";
+
+const PAGE = 30;
+const project = query.get("project");
 
 const releaseRow = (release) =>
   h(
@@ -21,16 +24,11 @@ const releaseRow = (release) =>
     h("div", bar(release), legend(release)),
   );
 
-const projectRow = ({ project, version, wheels }) =>
-  h(
-    "li",
-    h("a", { href: path`project?name=${project}` }, project),
-    h("span.hint", `${version} · ${count(wheels, "wheel")}`),
-  );
-
+setTitle("Releases");
+if (project) show($("title"), `Releases of ${project}`);
 keepFresh(async () => {
-  const [{ releases, projects }, { targets }] = await Promise.all([
-    api("overview"),
+  const [{ releases, total }, { targets }] = await Promise.all([
+    api(path`overview?offset=${offset(PAGE)}` + (project ? path`&project=${project}` : "")),
     api("targets"),
   ]);
   show($("targets"), targetsCard(targets));
@@ -38,12 +36,11 @@ keepFresh(async () => {
     $("releases"),
     releases.length > 0
       ? h("ul.card.rows.releases", releases.map(releaseRow))
-      : h(
+      : total === 0 && h(
           "p.card.waiting",
           prose("There is no release yet. `wheelyard submit MATRIX` starts one."),
         ),
   );
-  show($("projects"), h("h2", "Packages"), h("ul.pairs", projects.map(projectRow)));
-  $("projects").hidden = projects.length === 0;
+  show($("pager"), pager(total, PAGE));
   return releases.some(isBusy) || isSyncing(targets);
 });

@@ -1,6 +1,6 @@
 // "Find my wheel", answered by the coordinator's `which` and `doctor`.
 import { hitCard, missCard } from "./answer.js";
-import { api, attempt, path, setTitle } from "./api.js";
+import { api, path } from "./api.js";
 import { $, badge, bullets, command, h, prose, show } from "./dom.js";
 import {
   keepInAddress,
@@ -19,15 +19,23 @@ const MAX_PASTE_CHARS = 256 * 1024;
 // stack is what is asked about, with only the parts that the user has changed since laid over it.
 let pasted = { stack: {}, form: {} };
 let latest = 0;
+// The farm counts the stacks that have no wheel. One that is asked about again counts once.
+const asked = new Set();
 
 function question(form) {
   const changed = parts.filter((part) => form[part] !== pasted.form[part]);
   const stack = { ...pasted.stack, notes: [] };
   for (const part of changed) delete stack[part === "gpu" ? "gpus" : part];
   const given = changed.filter((part) => form[part]).map((part) => [part, form[part]]);
+  const cell = stackName(form) + form.project;
+  const repeat = asked.has(cell);
   return api(`${path`which/${form.project}`}?${new URLSearchParams(given)}`, {
     stack,
     variant: form.variant || null,
+    repeat,
+  }).then((reply) => {
+    if (!reply.match) asked.add(cell);
+    return reply;
   });
 }
 
@@ -102,8 +110,7 @@ async function read(whole, projects) {
   const text = excerpt(whole).toWellFormed();
   const diagnosis = text && (await api("doctor", { text }).catch(() => null));
   const project = projects.includes(diagnosis?.project) ? diagnosis.project : readForm().project;
-  const reply =
-    text && (await api(path`which/${project || "-"}`, { text }).catch((error) => ({ error })));
+  const reply = text && (await api("which/-", { text }).catch((error) => ({ error })));
   if (whole !== $("paste").value.trim()) return;
 
   pasted = { stack: {}, form: {} };
@@ -127,8 +134,7 @@ async function read(whole, projects) {
   await answer();
 }
 
-setTitle("Find my wheel");
-attempt(async () => {
+export async function startFinder() {
   const choices = await api("choices");
   startForm(choices, answer, (text) => read(text, choices.projects));
-});
+}
