@@ -180,7 +180,8 @@ static bool put_top_pages(WySync *sync, WyProfileSet *profile_set, const GPtrArr
                           GHashTable *links, GError **error)
 {
     g_autoptr(GString) coverage = wy_coverage_tables(sync->store, wheels, links);
-    g_autoptr(GString) picker = wy_picker_page(sync->store, profile_set, links);
+    g_autoptr(GString) picker =
+        wy_picker_render(sync->store, profile_set, links, sync->target->site);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
     return (!sync->target->folder || put(sync, ".nojekyll", TEXT, "", error)) &&
            put(sync, COVERAGE_FILE, TEXT, coverage->str, error) &&
