@@ -43,6 +43,7 @@ paths:
               type: object
               properties:
                 text: {type: string, description: Pasted text of at most 10 MiB}
+                repeat: {type: boolean, description: "If true, finding no wheel is not counted as demand"}
                 stack: {$ref: "#/components/schemas/Stack"}
       responses: {"200": *answer}
 
@@ -268,8 +269,11 @@ paths:
         "200": {description: The text of the log, content: {text/plain: {}}}
 
   /overview:
+    parameters:
+      - &offset {name: offset, in: query, schema: {type: integer, minimum: 0}, description: Leave out this many.}
+      - {name: project, in: query, schema: {type: string}, description: List only this project's releases.}
     get:
-      summary: List the newest 30 releases with their cells counted by state, and the available projects
+      summary: List 30 releases from the newest, with their cells counted by state, and the available projects
       responses:
         "200":
           description: The releases and the projects
@@ -277,14 +281,93 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [releases, projects]
+                required: [releases, total, projects]
                 properties:
+                  total: {type: integer}
                   releases:
                     type: array
                     items:
                       type: object
                       required: [release, project, created_at, queued, running, published, failed, cancelled, skipped]
                   projects: {type: array, items: {type: object, required: [project, version, wheels]}}
+
+  /queue:
+    parameters: [*offset]
+    get:
+      summary: List 50 of the jobs that wait for a worker, from the oldest
+      responses:
+        "200":
+          description: The jobs, and how many wait in all
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, total]
+                properties:
+                  jobs: {type: array, items: {type: object, required: [release, project, cell, stage, reason]}}
+                  total: {type: integer}
+
+  /demand:
+    parameters:
+      - {name: offset, in: query, schema: {type: integer, minimum: 0}, description: The `next` of the previous reply}
+    get:
+      summary: List 25 of the stacks for which /which found no wheel and none fits yet, from the most wanted
+      responses:
+        "200":
+          description: The stacks, each with the line that would build it
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [wanted, next]
+                properties:
+                  next: {type: [integer, "null"]}
+                  wanted:
+                    type: array
+                    items:
+                      type: object
+                      required: [project, torch, cuda, python, os, gpu, driver, glibc, version, variant, count, asked_at, line, advice, notes]
+
+  /packages:
+    get:
+      summary: List the packages that have published or imported wheels
+      responses:
+        "200":
+          description: The packages, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [packages]
+                properties:
+                  packages:
+                    type: array
+                    items: &package
+                      type: object
+                      required: [project, version, wheels, torches, published_at, summary, license, upstream]
+
+  /packages/{project}:
+    parameters:
+      - {name: project, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Describe a package, with all its wheels from the newest version
+      responses:
+        "200":
+          description: The package
+          content:
+            application/json:
+              schema:
+                allOf: [*package]
+                required: [files]
+                properties:
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [wheel, sha256, version, url, size, published_at, yanked, torch, cuda, os, variant, pythons]
+                      properties:
+                        preferred_on: {type: array, description: The Pythons on which installers take this file}
+                        superseded_by: {type: [string, "null"], description: "If there are none, the file that they take"}
 
   /choices:
     get:

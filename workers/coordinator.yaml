@@ -7,6 +7,12 @@ host: farm.example.org # what `token create` and pools tell them to dial
 # allowed_hosts: [wheels.example.org] # names that a proxy in front of it passes on
 private: false # true: nobody reads or joins without a token
 
+site: # see docs/operators/pages.md
+  title: Example Lab wheels
+  # logo: logo.svg
+  contact: wheels@example.org
+  private_operations: false # true: only the wheels and the users' pages are public
+
 gc: # applied every hour
   keep: 30d
   max_size: 500G

@@ -1,6 +1,7 @@
 #include "wheelyard/cli/admin/commands.h"
 
 #include "local.h"
+#include "wheelyard/cli/farm/demand.h"
 #include "wheelyard/cli/release/commands.h"
 
 const WyCliLocal wy_cli_local = {
@@ -46,6 +47,8 @@ const WyCliCommand wy_farm_commands[] = {
     {"workers", wy_cli_workers, "[drain | resume | forget NAME...]",
      "List the workers and the queue, or take workers out of service",
      "wheelyard workers drain big-box --wait"},
+    {"demand", wy_cli_demand, "", "Show the wheels that users asked for and did not find",
+     "wheelyard demand --top 5"},
     {"gc", wy_cli_gc, "", "Remove old releases' logs, sources and raw wheels",
      "wheelyard gc --keep 30d --max-size 500G"},
     {"backup", wy_cli_backup, "FOLDER", "Copy the state folder, even while it is in use",

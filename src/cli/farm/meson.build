@@ -1,0 +1,1 @@
+admin_sources += files('demand.c')

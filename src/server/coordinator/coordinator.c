@@ -108,6 +108,8 @@ static void on_tick(uv_timer_t *tick)
     wy_uploads_tick(c);
     if (wy_coordinator_check(c))
         wy_slurm_tick(c);
+    if (!c->halted)
+        wy_miss_counter_save(c->api.misses, c->store, false);
     /* After a long stall, those who called meanwhile get as long again before a lease runs out. */
     note_stall(c);
     wy_coordinator_step(c, uv_now(c->loop) >= c->next_expiry ? &(WyEvent){WY_EVENT_TICK} : NULL);
@@ -185,6 +187,8 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
                          .peers = g_hash_table_new(g_str_hash, g_str_equal)};
     c->config = g_steal_pointer(&config);
     c->store = g_steal_pointer(&store);
+    c->api.site = c->config->site;
+    c->api.misses = wy_miss_counter_load(c->store);
     uv_timer_init(loop, &c->tick);
     uv_prepare_init(loop, &c->turn);
     uv_idle_init(loop, &c->busy);
@@ -251,6 +255,8 @@ void wy_coordinator_free(WyCoordinator *c)
 {
     g_autofree char *address = wy_path(wy_store_folder(c->store), WY_STATE_ADDRESS);
     remove(address);
+    wy_miss_counter_save(c->api.misses, c->store, true);
+    wy_miss_counter_free(c->api.misses);
     wy_store_worker_left(c->store, NULL);
     g_clear_pointer(&c->publisher, wy_publisher_free);
     g_clear_pointer(&c->identity, wy_identity_free);

@@ -24,6 +24,7 @@ typedef struct {
     WyGcLimits *gc;               /* applied every hour; NULL to remove nothing unasked */
     GPtrArray *pools;             /* WyPoolConfig */
     GPtrArray *targets;           /* WyPublishTarget */
+    WySiteSettings *site;         /* or NULL */
 } WyFarmConfig;
 WY_DECLARE_RECORD(WyFarmConfig, wy_farm_config);
 
