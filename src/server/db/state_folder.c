@@ -89,8 +89,8 @@ int64_t wy_state_size_of(const char *folder, const char *name)
 
 int64_t wy_state_size_of_the_rest(const char *folder)
 {
-    static const char *const left_out[] = {WY_BLOBS_FOLDER, WY_STATE_RESERVE, WY_STATE_SCRATCH,
-                                           WY_STATE_TRASH, NULL};
+    static const char *const left_out[] = {WY_BLOBS_FOLDER,  WY_STATE_COMPILES, WY_STATE_RESERVE,
+                                           WY_STATE_SCRATCH, WY_STATE_TRASH,    NULL};
     int64_t size = 0;
     for (const char *const *name = own_names; *name; name++)
         size += g_strv_contains(left_out, *name) ? 0 : wy_state_size_of(folder, *name);

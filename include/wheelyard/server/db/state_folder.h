@@ -25,7 +25,7 @@ bool wy_state_protect(const char *folder);
 
 /* The bytes on disk under a path. A file that is also a blob is not counted. */
 int64_t wy_state_size_of(const char *folder, const char *name);
-/* The same for all but the blobs, the reserve, and what is on its way in or out. */
+/* The same for all but the blobs, the compile cache, the reserve, and what is in transit. */
 int64_t wy_state_size_of_the_rest(const char *folder);
 
 /* The bytes that are free on its disk, and whether those are next to none. */
