@@ -1,6 +1,7 @@
 /* Takes a zip file, or plain parts: a member's name, then its text, and so on. */
 #include "target.h"
 
+#include "wheelyard/compat/provenance/sbom.h"
 #include "wheelyard/compat/wheel/archive.h"
 #include "wheelyard/compat/wheel/stamp.h"
 #include "wheelyard/util/os/tree.h"
@@ -38,7 +39,9 @@ static void stamp(const char *raw, const char *stamped, const WyManifest *before
     WyBuildConfig config = {"2.13.0", "13.0", "3.12", "linux"};
     g_autoptr(WyWheelName) name = wy_stamp_label(FILENAME, &config, NULL);
     g_autoptr(WyMetadataEdit) edit = wy_metadata_edit_new();
-    if (!wy_stamp_write(raw, stamped, name, config.torch, edit, NULL))
+    g_autoptr(GHashTable) static_links = wy_map_new();
+    g_autofree char *sbom = wy_sbom_text(name, before, static_links);
+    if (!wy_stamp_write(raw, stamped, name, config.torch, edit, sbom, NULL))
         return;
     g_autofree char *filename = wy_wheel_name_format(name);
     g_autoptr(WyManifest) after = wy_manifest_read(stamped, filename, NULL);

@@ -1,5 +1,6 @@
 #include "wheelyard/build/stages/stages.h"
 
+#include "wheelyard/compat/provenance/sbom.h"
 #include "wheelyard/compat/wheel/stamp.h"
 
 bool wy_stage_stamp(WyAttempt *attempt, GError **error)
@@ -18,7 +19,9 @@ bool wy_stage_stamp(WyAttempt *attempt, GError **error)
 
     g_autofree char *stamped = wy_path(attempt->folder, "stamped.whl");
     g_autofree char *metadata_path = wy_path(attempt->folder, "METADATA");
-    if (!wy_stamp_write(raw, stamped, name, spec->target.torch, &spec->recipe.metadata, error))
+    g_autofree char *sbom = wy_sbom_text(name, manifest, spec->static_links);
+    if (!wy_stamp_write(raw, stamped, name, spec->target.torch, &spec->recipe.metadata, sbom,
+                        error))
         return false;
     g_autoptr(GString) metadata = wy_manifest_metadata(stamped, error);
     return metadata && wy_file_write(metadata_path, metadata->str, (gssize)metadata->len, error) &&

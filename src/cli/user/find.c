@@ -3,7 +3,7 @@
 
 #include "wheelyard/cli/common/local.h"
 #include "wheelyard/compat/resolver/public.h"
-#include "wheelyard/compat/site/site.h"
+#include "wheelyard/compat/stack/torch_versions.h"
 #include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/net/token.h"
 
@@ -49,7 +49,7 @@ void wy_cli_complete_stack(WyStack *stack)
     wy_stack_assume_pypi(stack, NULL);
 }
 
-static bool has_server(const WyCli *cli)
+bool wy_cli_has_server(const WyCli *cli)
 {
     return cli->server && *cli->server;
 }
@@ -67,27 +67,56 @@ static WyAnswer *ask_api(WyCli *cli, const WyQuery *query, const WyStack *stack,
 }
 
 /* A static site is sought first, so that its host is sent neither the stack nor a token. */
-static WyAnswer *ask_catalog(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
+bool wy_cli_open_site(const WyCli *cli, WySite **site, GError **no_site, GError **error)
 {
-    if (!has_server(cli))
-        return ask_api(cli, query, stack, error);
     g_autofree char *url =
         g_strconcat(strstr(cli->server, "://") ? "" : "http://", cli->server, NULL);
-    g_autoptr(GError) no_site = NULL;
-    g_autoptr(WySite) site = wy_site_open(url, &no_site);
-    if (site)
-        return wy_site_which(site, cli->profile_set, query, stack, error);
+    GError *problem = NULL;
+    if ((*site = wy_site_open(url, &problem)))
+        return true;
 
     /* A coordinator with a certificate of its own answers only those who have pinned it. */
     g_autofree char *pin = wy_token_pin(g_getenv("WHEELYARD_TOKEN"));
-    bool has_answered = g_error_matches(no_site, WY_ERROR, WY_ERROR_NOT_FOUND);
-    g_autoptr(GError) problem = NULL;
-    if (!wy_url_is_remote(url) || (!has_answered && !pin)) {
-        g_propagate_error(error, g_steal_pointer(&no_site));
+    bool has_answered = g_error_matches(problem, WY_ERROR, WY_ERROR_NOT_FOUND);
+    bool may_be_coordinator = wy_url_is_remote(url) && (has_answered || pin);
+    g_propagate_error(may_be_coordinator ? no_site : error, problem);
+    return may_be_coordinator;
+}
+
+/*
+ * A coordinator's answer is not signed, so nothing in it but its wheels may bring code. Nor may one
+ * of those have a source, which would pass it off as a public wheel that needs no signature.
+ */
+static WyAnswer *confine(WyAnswer *answer)
+{
+    WyMatch *match = answer ? answer->match : NULL;
+    if (!match || match->wheels->len == 0)
+        return answer;
+    WY_EACH (WyDownload, wheel, match->wheels)
+        wy_set(&wheel->source, NULL);
+    for (guint i = match->requirements->len; i-- > match->wheels->len;)
+        if (!wy_matches("^torch==[\\w.+!*]+\\z", match->requirements->pdata[i]))
+            g_ptr_array_remove_index(match->requirements, i);
+    wy_take(&match->torch_index,
+            match->torch_backend ? wy_torch_index_url(match->torch_backend) : NULL);
+    return answer;
+}
+
+static WyAnswer *ask_catalog(WyCli *cli, const WyQuery *query, const WyStack *stack, GError **error)
+{
+    if (!wy_cli_has_server(cli))
+        return ask_api(cli, query, stack, error);
+    g_autoptr(WySite) site = NULL;
+    g_autoptr(GError) no_site = NULL;
+    if (!wy_cli_open_site(cli, &site, &no_site, error))
         return NULL;
-    }
-    WyAnswer *answer = ask_api(cli, query, stack, &problem);
-    if (has_answered && g_error_matches(problem, WY_ERROR, WY_ERROR_FAILED))
+    if (site)
+        return wy_site_which(site, cli->profile_set, query, stack, error);
+
+    g_autoptr(GError) problem = NULL;
+    WyAnswer *answer = confine(ask_api(cli, query, stack, &problem));
+    if (g_error_matches(no_site, WY_ERROR, WY_ERROR_NOT_FOUND) &&
+        g_error_matches(problem, WY_ERROR, WY_ERROR_FAILED))
         wy_setf(&problem->message,
                 "%s\nNor is it a site with a catalog: %s. A site from an older wheelyard has none "
                 "until its owner exports it again",
@@ -129,7 +158,7 @@ static WyAnswer *add_public(WyCli *cli, WyAnswer *own, const WyQuery *query, con
     if (!named)
         return NULL;
     /* Who names a farm wants its wheels, and its projects' names are nobody else's business. */
-    if (has_server(cli)) {
+    if (wy_cli_has_server(cli)) {
         g_ptr_array_set_size(table->sources, 0);
         g_ptr_array_set_size(table->projects, 0);
     }
@@ -171,7 +200,7 @@ WyAnswer *wy_cli_find(WyCli *cli, const WyProjectSpec *spec, const WyStack *stac
                            .version = spec->version,
                            .extras = spec->extras,
                            .pre = flags->pre};
-    bool has_catalog = has_server(cli) || cli->local || flags->catalog_only;
+    bool has_catalog = wy_cli_has_server(cli) || cli->local || flags->catalog_only;
     WyAnswer *answer = has_catalog ? ask_catalog(cli, &query, stack, error) : NULL;
     if (has_catalog && !answer)
         return NULL;

@@ -90,7 +90,7 @@ static GPtrArray *build_command(const Install *install, const WyPublicProject *p
     g_autofree char *list = wy_strings_join(archs, ";");
     if (*list && !wy_equal(install->probe->stack.cuda, "cpu"))
         wy_strings_addf(argv, "--gpu-archs=%s", list);
-    if (cli->server && *cli->server)
+    if (wy_cli_has_server(cli))
         wy_strings_addf(argv, "--server=%s", cli->server);
     else
         wy_strings_addf(argv, "--state=%s", cli->state);

@@ -1,4 +1,5 @@
 /* From a match to a plan that the user has agreed to. */
+#include "signatures/signatures.h"
 #include "which.h"
 
 #include "wheelyard/cli/common/local.h"
@@ -28,12 +29,13 @@ static bool add_wheel(WyCli *cli, WyInstallPlan *plan, const WyDownload *wheel,
 {
     bool is_private = false;
     g_autoptr(WyLocalWheel) local = fetch(cli, wheel, &is_private, error);
-    if (!local)
+    bool is_servers = wy_cli_has_server(cli) && !wheel->source;
+    if (!local || (is_servers && !wy_cli_check_signature(cli, wheel, local->sha256, error)))
         return false;
     WyPlannedWheel *planned = wy_planned_wheel_new();
     *planned = (WyPlannedWheel){
         .project = g_strdup(wheel->project),
-        .extras = wy_capture("^[\\w.-]+(\\[.*?\\])", requirement),
+        .extras = wy_capture("^[\\w.-]+(\\[[\\w.,-]*\\])", requirement),
         .path = g_strdup(local->path),
         .sha256 = g_strdup(local->sha256),
         .url = wy_url_is_remote(wheel->url) && !is_private ? wy_url_public(wheel->url) : NULL};

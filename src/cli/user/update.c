@@ -1,6 +1,7 @@
 /* `wheelyard update`: loads a newer data bundle, once all of it has been tried. */
 #include "wheelyard/cli/user/commands.h"
 
+#include "wheelyard/compat/provenance/known_keys.h"
 #include "wheelyard/compat/stack/data.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/base/limits.h"
@@ -9,6 +10,8 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
+
+#define SUBJECT "wheelyard-data header"
 
 /* From the build's option data_url; perhaps empty. */
 extern const char wy_data_url[];
@@ -69,6 +72,34 @@ static WyDataBundle *try_bundle(const GString *bytes, GError **error)
     return atlas && wy_atlas_check(atlas->data, (size_t)atlas->size, error)
                ? g_steal_pointer(&bundle)
                : NULL;
+}
+
+/* Its signature. */
+
+static void sign(GString *bytes, const WyDataBundle *bundle, const WySigner *signer)
+{
+    json_t *predicate =
+        json_pack("{s{ss s{ss}}}", "buildDefinition", "buildType", "urn:wheelyard:data:v1",
+                  "externalParameters", "version", bundle->version);
+    g_autofree char *sigstore = wy_statement_sign(signer, SUBJECT, bundle->sha256, predicate);
+    wy_data_bundle_add_signature(bytes, sigstore);
+}
+
+static bool check_signature(const WyDataBundle *bundle, GError **error)
+{
+    g_autoptr(WyKnownSite) known = wy_known_site_load(WY_DATA_SITE, error);
+    if (!known)
+        return false;
+    if (!bundle->sigstore && known->keys->len > 0)
+        return wy_known_site_refuse_unsigned(known, error);
+    if (!bundle->sigstore) {
+        fputs("This data bundle is not signed, so only its hashes were checked.\n", stderr);
+        return true;
+    }
+    g_autoptr(GString) sigstore = g_string_new(bundle->sigstore);
+    g_autoptr(WyStatement) statement = wy_statement_read(sigstore, error);
+    return statement && wy_statement_check_subject(statement, SUBJECT, bundle->sha256, error) &&
+           wy_known_site_accept(known, statement, error);
 }
 
 /* Fetching one. */
@@ -133,7 +164,7 @@ static WyExitStatus load(const WyCli *cli, const char *source, GError **error)
     const char *current = wy_data_version();
     g_autoptr(GString) bytes = fetch(source, error);
     g_autoptr(WyDataBundle) bundle = bytes ? try_bundle(bytes, error) : NULL;
-    if (!bundle) {
+    if (!bundle || !check_signature(bundle, error)) {
         g_prefix_error(error, "nothing was changed: ");
         return WY_EXIT_ERROR;
     }
@@ -167,29 +198,39 @@ static WyExitStatus reset(const WyCli *cli, GError **error)
     return report(cli, wy_data_version(), removed, "Using the built-in data, of");
 }
 
-static WyExitStatus pack(const WyCli *cli, const char *folder, const char *path, GError **error)
+static WyExitStatus pack(const WyCli *cli, const char *folder, const char *key, const char *path,
+                         GError **error)
 {
     if (!path)
         return wy_cli_fail(error, WY_ERROR_INPUT, "usage: wheelyard update --pack FOLDER FILE");
+    g_autoptr(WySigner) signer = key ? wy_signer_load(key, error) : NULL;
+    if (key && !signer)
+        return WY_EXIT_ERROR;
     g_autoptr(GPtrArray) names = wy_strings_of(WY_ATLAS_FILE);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         wy_strings_add(names, tables[i]->name);
     g_autoptr(GString) bytes = wy_data_bundle_pack(folder, names, error);
     g_autoptr(WyDataBundle) bundle = bytes ? try_bundle(bytes, error) : NULL;
+    if (bundle && signer)
+        sign(bytes, bundle, signer);
     if (!bundle || !wy_file_write(path, bytes->str, (gssize)bytes->len, error))
         return WY_EXIT_ERROR;
-    return report(cli, bundle->version, false, "Packed the data, with the version");
+    return report(cli, bundle->version, false,
+                  signer ? "Packed and signed the data, with the version"
+                         : "Packed the data, unsigned for want of --key, with the version");
 }
 
 WyExitStatus wy_cli_update(WyCli *cli, GError **error)
 {
     gboolean show = false, to_built_in = false;
-    g_autofree char *folder = NULL;
+    g_autofree char *folder = NULL, *key = NULL;
     const GOptionEntry options[] = {
         {"show", 0, 0, G_OPTION_ARG_NONE, &show, "Only say which data is in use"},
         {"reset", 0, 0, G_OPTION_ARG_NONE, &to_built_in, "Go back to the built-in data"},
         {"pack", 0, 0, G_OPTION_ARG_FILENAME, &folder,
          "Write a bundle of this folder's data to the file that is named", "FOLDER"},
+        {"key", 0, 0, G_OPTION_ARG_FILENAME, &key, "With --pack: sign it with this private key",
+         "FILE"},
         {0},
     };
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 0, 1, error))
@@ -197,11 +238,15 @@ WyExitStatus wy_cli_update(WyCli *cli, GError **error)
     const char *argument = wy_list_at(cli->arguments, 0);
     if (show + to_built_in + (folder || argument) > 1)
         return wy_cli_fail(error, WY_ERROR_INPUT, "--show and --reset each stand alone");
+    if (key && !folder)
+        return wy_cli_fail(error, WY_ERROR_INPUT,
+                           "--key goes with --pack; `wheelyard trust add data KEY` sets the key "
+                           "that a bundle must have");
     if (show)
         return report(cli, wy_data_version(), false,
                       wy_data_downloaded() ? "Using downloaded data, of"
                                            : "Using the built-in data, of");
     if (to_built_in)
         return reset(cli, error);
-    return folder ? pack(cli, folder, argument, error) : load(cli, argument, error);
+    return folder ? pack(cli, folder, key, argument, error) : load(cli, argument, error);
 }

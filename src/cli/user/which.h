@@ -3,6 +3,7 @@
 
 #include "wheelyard/cli/common/cli.h"
 #include "wheelyard/compat/install/install.h"
+#include "wheelyard/compat/site/site.h"
 
 /* How to look. All zeros is the usual way. */
 typedef struct {
@@ -37,6 +38,14 @@ WY_DECLARE_RECORD(WyProjectSpec, wy_project_spec);
 
 WyProjectSpec *wy_project_spec_parse(const char *text, GError **error);
 
+bool wy_cli_has_server(const WyCli *cli);
+
+/*
+ * Sets `site` if the command's server is a static site. If it may be a coordinator instead, this
+ * succeeds too, and sets `no_site`, which may be NULL, to the reason why it is no site.
+ */
+bool wy_cli_open_site(const WyCli *cli, WySite **site, GError **no_site, GError **error);
+
 /* Fills in what a search assumes of a stack: Linux, and PyPI's build of torch. */
 void wy_cli_complete_stack(WyStack *stack);
 
@@ -51,7 +60,10 @@ WyAnswer *wy_cli_find(WyCli *cli, const WyProjectSpec *spec, const WyStack *stac
 /* The install line of the catalog's best wheel, if that one is known to link; else NULL. */
 char *wy_cli_install_line(WyCli *cli, const char *project, const WyStack *stack);
 
-/* Adds a match's wheels, which are downloaded if need be, and its requirements and imports. */
+/*
+ * Adds a match's wheels, which are downloaded if need be, and its requirements and imports. A
+ * server's wheels must have its signature.
+ */
 bool wy_cli_plan_match(WyCli *cli, WyInstallPlan *plan, const WyMatch *match, GError **error);
 
 /* Asks at the terminal. Anything but a yes is a no. */

@@ -19,12 +19,12 @@ static char *name_of(const char *address)
 {
     g_autofree char *url = g_strconcat(strstr(address, "://") ? "" : "http://", address, NULL);
     g_autofree char *bare = wy_url_public(url);
-    g_autoptr(GPtrArray) parts = wy_captures(
-        "(?s)://([^/]*?)(?::(?:80|443))?(/.*?)??(?:/(?:index\\.html|catalog\\.json)?)*\\z", bare);
-    if (!parts)
-        return wy_text_one_line(bare);
-    g_autofree char *host = g_ascii_strdown(parts->pdata[1], -1);
-    g_autofree char *name = g_strconcat(host, parts->pdata[2], NULL);
+    g_autofree char *place =
+        wy_substitute("^\\w+://|(/(index\\.html|catalog\\.json)?)+\\z", bare, "");
+    size_t length = strcspn(place, "/");
+    g_autofree char *authority = g_ascii_strdown(place, (gssize)length);
+    g_autofree char *host = wy_substitute(":(80|443)\\z", authority, "");
+    g_autofree char *name = g_strconcat(host, place + length, NULL);
     return g_utf8_make_valid(name, -1);
 }
 
@@ -61,8 +61,8 @@ WyKnownSite *wy_known_site_load(const char *address, GError **error)
     if (!known) {
         g_autofree char *command = forget_command(site);
         return wy_fail_null(error, WY_ERROR_FAILED,
-                            "the key of %s cannot be read from %s; %s removes that file", site, path,
-                            command);
+                            "the key of %s cannot be read from %s; %s removes that file", site,
+                            path, command);
     }
     wy_set(&known->site, site);
     return known;
@@ -83,7 +83,8 @@ bool wy_known_site_forget(const char *address, GError **error)
         return true;
     return errno == ENOENT
                ? wy_fail(error, WY_ERROR_NOT_FOUND,
-                         "no key is remembered for %s; `wheelyard trust list` shows the sites", site)
+                         "no key is remembered for %s; `wheelyard trust list` shows the sites",
+                         site)
                : wy_fail_errno(error, "remove", path);
 }
 

@@ -33,10 +33,9 @@ static void add_library(json_t *libraries, const char *linkage, const char *file
     if (!component) {
         g_autoptr(GPtrArray) parts = wy_captures(LIBRARY_FILE, valid);
         component = component_new(reference, "generic", parts->pdata[1], parts->pdata[2]);
-        json_object_update_new(component,
-                               json_pack("{s[{ss ss}] s{s[]}}", "properties", "name",
-                                         "wheelyard:linkage", "value", linkage, "evidence",
-                                         "occurrences"));
+        json_object_update_new(component, json_pack("{s[{ss ss}] s{s[]}}", "properties", "name",
+                                                    "wheelyard:linkage", "value", linkage,
+                                                    "evidence", "occurrences"));
         json_object_set_new(libraries, reference, component);
     }
     json_array_append_new(json_object_get(json_object_get(component, "evidence"), "occurrences"),

@@ -99,7 +99,8 @@ bool wy_statement_check_subject(const WyStatement *statement, const char *name, 
 {
     if (!wy_equal(statement->sha256, sha256))
         return wy_fail(error, WY_ERROR_INPUT,
-                       "it is not the file that was signed, whose SHA-256 is %s", statement->sha256);
+                       "it is not the file that was signed, whose SHA-256 is %s",
+                       statement->sha256);
     g_autofree char *shown = wy_text_one_line(statement->name);
     return !name || g_str_equal(statement->name, name) ||
            wy_fail(error, WY_ERROR_INPUT, "it was signed under another name, %s", shown);

@@ -53,6 +53,13 @@ WySiteRoot *wy_site_files_root(WySiteFiles *files, GError **error)
     return root ? root : wy_fail_null(error, WY_ERROR_NOT_FOUND, "%s is not a catalog", shown);
 }
 
+GString *wy_site_files_bundle(WySiteFiles *files, const char *sha256, GError **error)
+{
+    g_autoptr(GPtrArray) headers = wy_strings_of("Cache-Control: no-cache");
+    g_autofree char *path = wy_site_bundle_path(sha256);
+    return fetch(files, path, headers, error);
+}
+
 static void *fail(WySiteFiles *files, const char *problem)
 {
     if (!files->failure)

@@ -1,5 +1,7 @@
 #include "wheelyard/compat/site/format.h"
 
+#include "wheelyard/compat/provenance/statement.h"
+
 #include <string.h>
 #include <zstd.h>
 
@@ -8,7 +10,11 @@
 #define WINDOW_LOG 23
 
 static const WyField wy_site_root_fields[] = {
-    WY_FIELD(WySiteRoot, wheelyard_catalog), WY_FIELD(WySiteRoot, index), {0}};
+    WY_FIELD(WySiteRoot, wheelyard_catalog),
+    WY_FIELD(WySiteRoot, index),
+    WY_FIELD(WySiteRoot, signing_keys),
+    {0},
+};
 WY_DEFINE_RECORD(WySiteRoot, wy_site_root);
 
 static const WyField wy_site_profile_fields[] = {
@@ -66,6 +72,11 @@ static const WyField wy_site_shard_fields[] = {
 WY_DEFINE_RECORD(WySiteShard, wy_site_shard);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
+
+char *wy_site_bundle_path(const char *sha256)
+{
+    return g_strconcat("provenance/", sha256, WY_SIGSTORE_SUFFIX, NULL);
+}
 
 GString *wy_site_pack(const char *text)
 {

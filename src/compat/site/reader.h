@@ -15,6 +15,8 @@ typedef struct {
 
 /* Fetches it anew, past any cache on the way, and sets no failure. */
 WySiteRoot *wy_site_files_root(WySiteFiles *files, GError **error);
+/* Likewise. */
+GString *wy_site_files_bundle(WySiteFiles *files, const char *sha256, GError **error);
 /* The bytes that have this sha256, which may be NULL or malformed. */
 GString *wy_site_files_bytes(WySiteFiles *files, const char *sha256, const char *suffix);
 void *wy_site_files_record(WySiteFiles *files, const char *sha256, const WyRecordType *type);

@@ -28,6 +28,16 @@ void wy_site_free(WySite *site)
     g_free(site);
 }
 
+const GPtrArray *wy_site_signing_keys(const WySite *site)
+{
+    return site->root->signing_keys;
+}
+
+GString *wy_site_bundle(WySite *site, const char *sha256, GError **error)
+{
+    return wy_site_files_bundle(&site->files, sha256, error);
+}
+
 static WySiteIndex *begin_reading(WySite *site)
 {
     g_clear_error(&site->files.failure);

@@ -21,6 +21,7 @@ static const WyField wy_data_bundle_fields[] = {
     WY_FIELD(WyDataBundle, version),
     WY_RECORDS(WyDataBundle, files, data_file_type),
     WY_FIELD(WyDataBundle, sha256),
+    WY_FIELD(WyDataBundle, sigstore),
     {0},
 };
 WY_DEFINE_RECORD(WyDataBundle, wy_data_bundle);
@@ -81,7 +82,9 @@ WyDataBundle *wy_data_bundle_parse(const GString *bytes, GError **error)
     if (!bundle || !bundle->version ||
         !wy_matches("^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ\\z", bundle->version))
         return wy_fail_null(error, WY_ERROR_INPUT, DAMAGED "its header gives no version");
+    const json_t *sigstore = json_object_get(proofs, "sigstore");
     wy_set(&bundle->sha256, sha256);
+    wy_take(&bundle->sigstore, sigstore ? wy_json_text(sigstore) : NULL);
     return find_files(bundle, bytes, at, error) ? g_steal_pointer(&bundle) : NULL;
 }
 
@@ -122,4 +125,13 @@ GString *wy_data_bundle_pack(const char *folder, const GPtrArray *names, GError 
         g_string_append_len(body, bytes->str, (gssize)bytes->len);
     }
     return g_string_append_len(header_of(files), body->str, (gssize)body->len);
+}
+
+void wy_data_bundle_add_signature(GString *bytes, const char *sigstore)
+{
+    size_t at = 0;
+    for (int line = 0; line < 3; line++)
+        g_free(take_line(bytes, &at));
+    g_autofree char *member = g_strconcat(",\"sigstore\":", sigstore, NULL);
+    g_string_insert(bytes, (gssize)(at - strlen("}\n")), member);
 }

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define SBOM "sboms/wheelyard.cdx.json"
+
 char *wy_parse_requirement(const char *text, GError **error)
 {
     g_autoptr(WyRequirement) requirement = wy_requirement_parse(text);
@@ -143,7 +145,8 @@ static bool copy_members(Stamping *s, bool dist_info, GError **error)
         bool in_info = g_str_has_prefix(member->name, info_folder);
         const char *inner = strchr(member->name, '/');
         if (in_info != dist_info ||
-            (in_info && wy_matches("^/(METADATA|WHEEL|RECORD(\\.jws|\\.p7s)?)$", inner)))
+            (in_info &&
+             wy_matches("^/(METADATA|WHEEL|RECORD(\\.jws|\\.p7s)?|\\Q" SBOM "\\E)$", inner)))
             continue;
 
         g_autofree char *name = g_strdup(member->name);
@@ -177,7 +180,7 @@ static bool add_record(Stamping *s, GError **error)
 }
 
 bool wy_stamp_write(const char *raw, const char *stamped, const WyWheelName *name,
-                    const char *torch, const WyMetadataEdit *edit, GError **error)
+                    const char *torch, const WyMetadataEdit *edit, const char *sbom, GError **error)
 {
     g_autoptr(WyArchive) archive = wy_archive_open(raw, error);
     g_autoptr(GString) metadata = archive ? wy_archive_read_info(archive, "METADATA", error) : NULL;
@@ -194,6 +197,7 @@ bool wy_stamp_write(const char *raw, const char *stamped, const WyWheelName *nam
     g_autoptr(GString) rows = g_string_new(NULL);
     Stamping s = {archive, writer, stem, old_rows, rows};
     return copy_members(&s, false, error) && copy_members(&s, true, error) &&
+           (!sbom || add_info(&s, SBOM, sbom, error)) &&
            add_info(&s, "METADATA", new_metadata, error) &&
            add_info(&s, "WHEEL", new_wheel, error) && add_record(&s, error) &&
            wy_archive_writer_finish(writer, error);

@@ -1,5 +1,6 @@
 #include "wheelyard/server/db/db.h"
 
+#include "wheelyard/compat/provenance/key.h"
 #include "wheelyard/server/db/compact.h"
 #include "wheelyard/server/db/state_folder.h"
 #include "wheelyard/util/base/embedded.h"
@@ -159,6 +160,16 @@ static bool lay_out_folder(const WyStore *store, GError **error)
     return true;
 }
 
+/* It is made at once, so that every backup has it. A full disk must still let gc in. */
+static bool provide_signing_key(const WyStore *store, GError **error)
+{
+    g_autofree char *path = wy_path(store->folder, WY_STATE_SIGNING_KEY);
+    if (wy_file_exists(path))
+        return true;
+    bool is_full = wy_state_is_full(store->folder);
+    return wy_signer_create(path, is_full ? NULL : error) || is_full;
+}
+
 /* The folder itself is closed only once, so that its owner may let a web server through. */
 static void protect_folder(const WyStore *store, guint format)
 {
@@ -210,7 +221,8 @@ static WyStore *open_to_write(const char *folder, const char *path, const GPtrAr
         return NULL;
 
     protect_folder(store, format);
-    bool ready = prepare_database(store, scripts, format, error) && lay_out_folder(store, error);
+    bool ready = prepare_database(store, scripts, format, error) && lay_out_folder(store, error) &&
+                 provide_signing_key(store, error);
     return ready ? g_steal_pointer(&store) : NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "wheelyard/compat/site/format.h"
 #include "wheelyard/server/db/catalog.h"
+#include "wheelyard/server/publish/provenance.h"
 #include "wheelyard/server/publish/sync.h"
 #include "wheelyard/util/net/http.h"
 
@@ -51,6 +52,7 @@ typedef struct {
     const char *scratch;
     char *user, *secret, *session_token;
     WyHttpSession *session;
+    WySigner *signer;
     int64_t began_at;
     GArray *writes; /* the times of the writes that this sync has made */
 
@@ -133,6 +135,9 @@ bool wy_publish_file_find(WySync *sync, const WyPublishFile *file, const WyCopy 
                           GError **error);
 /* Makes the target hold the file, or else records why the target refuses it. */
 bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **error);
+/* The same for JSON that belongs to a wheel. Clears `arrived`, unless NULL, if it is refused. */
+bool wy_publish_json_send(WySync *sync, const WyWheel *wheel, const char *path, const char *text,
+                          bool *arrived, GError **error);
 /* Whether an upload record says that the target holds it. */
 bool wy_publish_file_has_arrived(const WySync *sync, const WyPublishFile *file);
 /* For a site: the sorted paths in one of its top folders, and the removal of one of them. */

@@ -140,6 +140,19 @@ static bool is_offered(const Writer *writer, const WyWheel *wheel)
            wy_sync_takes_imports(writer->sync, wheel->project);
 }
 
+/* That of a wheel which the site holds has gone up with the wheel. */
+static bool put_bundle(WySync *sync, const WyWheel *wheel, GError **error)
+{
+    if (wheel->published_at && !sync->target->wheels_at)
+        return true;
+    g_autofree char *path = wy_site_bundle_path(wheel->sha256);
+    g_autofree char *bundle = wy_provenance_sign(sync->store, sync->signer, wheel);
+    return wy_store_check(sync->store, error) &&
+           (bundle
+                ? wy_publish_json_send(sync, NULL, path, bundle, NULL, error)
+                : wy_fail(error, WY_ERROR_FAILED, "%s has just left the catalog", wheel->filename));
+}
+
 static bool put_project(Writer *writer, WySiteIndex *index, const char *name, GError **error)
 {
     const WyCatalog catalog = wy_store_catalog(writer->sync->store);
@@ -151,6 +164,8 @@ static bool put_project(Writer *writer, WySiteIndex *index, const char *name, GE
         g_autoptr(WyWheel) wheel = catalog.wheel(&catalog, g_array_index(ids, int64_t, i));
         if (!wheel || !is_offered(writer, wheel))
             continue;
+        if (!put_bundle(writer->sync, wheel, error))
+            return false;
         has_imports |= !wheel->published_at;
         Member member = {.row = add_row(project, wheel)};
         member.wheel = g_steal_pointer(&wheel);
@@ -234,5 +249,7 @@ char *wy_site_put_catalog(WySync *sync, WyProfileSet *profile_set, GHashTable *l
     g_autofree char *file = put_profiles(&writer, index, profile_set, error)
                                 ? put_record(&writer, &wy_site_index_type, index, error)
                                 : NULL;
-    return file ? wy_record_to_text(&wy_site_root_type, &(WySiteRoot){WY_SITE_FORMAT, file}) : NULL;
+    g_autoptr(GPtrArray) keys = wy_key_history_keys(wy_signer_history(sync->signer));
+    const WySiteRoot root = {WY_SITE_FORMAT, file, keys};
+    return file ? wy_record_to_text(&wy_site_root_type, &root) : NULL;
 }

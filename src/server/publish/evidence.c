@@ -46,8 +46,14 @@ static json_t *build_json(WyStore *store, const WyRelease *release, const WyCell
         wy_secrets_drop_variables(environment->variables, cell->recipe.build.env);
     g_autofree char *built_for =
         wy_build_config_id(cell->built_for ? cell->built_for : &cell->target);
-    return json_pack("{ss so so}", "cell", built_for, "before",
-                     named_file(release, cell->recipe.build.before), "environment",
+    json_t *dependencies = json_object();
+    g_autoptr(GPtrArray) names = wy_map_keys(cell->build_dependencies);
+    WY_EACH (const char, name, names)
+        json_object_set_new(dependencies, name,
+                            json_string(g_hash_table_lookup(cell->build_dependencies, name)));
+    return json_pack("{ss ss? so so so}", "cell", built_for, "profile",
+                     result ? result->profile : cell->profile, "dependencies", dependencies,
+                     "before", named_file(release, cell->recipe.build.before), "environment",
                      wy_record_to_json(&wy_environment_type, environment));
 }
 
@@ -86,7 +92,7 @@ static json_t *smoke_json(WyStore *store, const WyWheel *wheel, const GPtrArray 
     return json_pack("{ss so}", "passed", wheel->smoked, "tests", tests);
 }
 
-char *wy_evidence_document(WyStore *store, int64_t id)
+json_t *wy_evidence_json(WyStore *store, int64_t id)
 {
     g_autoptr(WyWheel) wheel = wy_store_wheel(store, id);
     if (!wheel)
@@ -98,15 +104,18 @@ char *wy_evidence_document(WyStore *store, int64_t id)
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(wheel->published_at / 1000);
     g_autofree char *published = g_date_time_format_iso8601(time);
 
-    g_autoptr(json_t) json =
-        json_pack("{si ss ss sI ss ss so so so so so}", "format", FORMAT, "wheel", wheel->filename,
-                  "sha256", wheel->sha256, "size", wheel->size, "channel", wheel->channel,
-                  "published", published, "origin", public_place(wheel->origin), "source",
-                  built_here ? source_json(release, cell) : json_null(), "build",
-                  built_here ? build_json(store, release, cell) : json_null(), "audit",
-                  audit_json(store, wheel, cell), "smoke", smoke_json(store, wheel, cells));
-    char *text = json_dumps(json, JSON_INDENT(1) | JSON_SORT_KEYS);
+    return json_pack("{si ss ss sI ss ss so so so so so}", "format", FORMAT, "wheel",
+                     wheel->filename, "sha256", wheel->sha256, "size", wheel->size, "channel",
+                     wheel->channel, "published", published, "origin", public_place(wheel->origin),
+                     "source", built_here ? source_json(release, cell) : json_null(), "build",
+                     built_here ? build_json(store, release, cell) : json_null(), "audit",
+                     audit_json(store, wheel, cell), "smoke", smoke_json(store, wheel, cells));
+}
+
+char *wy_evidence_text(const json_t *evidence)
+{
+    char *text = json_dumps(evidence, JSON_INDENT(1) | JSON_SORT_KEYS);
     g_autofree char *lines = g_strconcat(text, "\n", NULL);
     free(text);
-    return lines ? wy_text_redact(lines) : NULL;
+    return wy_text_redact(lines);
 }

@@ -244,6 +244,22 @@ bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **erro
     return true;
 }
 
+bool wy_publish_json_send(WySync *sync, const WyWheel *wheel, const char *path, const char *text,
+                          bool *arrived, GError **error)
+{
+    g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
+    const WyPublishFile file = {.path = path,
+                                .content_type = "application/json",
+                                .sha256 = sha256,
+                                .size = (int64_t)strlen(text),
+                                .text = text,
+                                .wheel = wheel};
+    bool sent = wy_publish_file_send(sync, &file, error);
+    if (arrived && !wy_publish_file_has_arrived(sync, &file))
+        *arrived = false;
+    return sent;
+}
+
 /* Deleting. */
 
 GPtrArray *wy_publish_file_list(WySync *sync, const char *folder, GError **error)

@@ -182,8 +182,11 @@ static bool put_top_pages(WySync *sync, WyProfileSet *profile_set, const GPtrArr
     g_autoptr(GString) coverage = wy_coverage_tables(sync->store, wheels, links);
     g_autoptr(GString) picker =
         wy_picker_render(sync->store, profile_set, links, sync->target->site);
+    g_autoptr(GPtrArray) keys = wy_key_history_keys(wy_signer_history(sync->signer));
+    g_autofree char *pem = wy_keys_to_pem(keys);
     /* Without .nojekyll, GitHub Pages would rework the folder before it served it. */
     return (!sync->target->folder || put(sync, ".nojekyll", TEXT, "", error)) &&
+           put(sync, WY_PUBLIC_KEY_FILE, TEXT, pem, error) &&
            put(sync, COVERAGE_FILE, TEXT, coverage->str, error) &&
            put(sync, WY_PICKER_FILE, HTML, picker->str, error);
 }

@@ -1,11 +1,8 @@
-/* The steps of a sync: each wheel with its metadata and evidence, and only then the pages (P1). */
+/* The steps of a sync: each wheel with the files beside it, and only then the pages (P1). */
 #include "backend.h"
 
 #include "wheelyard/server/publish/evidence.h"
 #include "wheelyard/util/base/file.h"
-#include "wheelyard/util/base/hash.h"
-
-#include <string.h>
 
 #define METADATA_SUFFIX ".metadata"
 
@@ -15,6 +12,7 @@ static void sync_clear(WySync *sync)
     g_free(sync->secret);
     g_free(sync->session_token);
     wy_http_session_free(sync->session);
+    g_clear_pointer(&sync->signer, wy_signer_free);
     g_array_unref(sync->writes);
     g_ptr_array_unref(sync->wheels);
     g_hash_table_unref(sync->uploads);
@@ -82,7 +80,26 @@ static bool has_arrived(const WySync *sync, const WyWheel *wheel)
     return wy_publish_file_has_arrived(sync, &file);
 }
 
-/* Sets `whole` if the wheel and its METADATA, which are what a page names, are both there. */
+static bool upload_evidence(WySync *sync, const WyWheel *wheel, bool *whole, GError **error)
+{
+    g_autoptr(json_t) evidence = wy_evidence_json(sync->store, wheel->id);
+    if (!wy_store_check(sync->store, error))
+        return false;
+    if (!evidence)
+        return wy_fail(error, WY_ERROR_FAILED, "%s has just left the catalog", wheel->filename);
+
+    g_autofree char *text = wy_evidence_text(evidence);
+    g_autofree char *text_path = wy_site_path(wheel, WY_EVIDENCE_SUFFIX);
+    g_autofree char *bundle = wy_provenance_sign_evidence(sync->signer, evidence);
+    g_autofree char *bundle_path = wy_site_path(wheel, WY_SIGSTORE_SUFFIX);
+    g_autofree char *by_hash = wy_site_bundle_path(wheel->sha256);
+    return wy_publish_json_send(sync, wheel, bundle_path, bundle, NULL, error) &&
+           (!sync->backend->is_site ||
+            wy_publish_json_send(sync, wheel, by_hash, bundle, whole, error)) &&
+           wy_publish_json_send(sync, wheel, text_path, text, NULL, error);
+}
+
+/* Sets `whole` if all that an install needs is there: the wheel, its METADATA and its bundle. */
 static bool upload_wheel(WySync *sync, const WyWheel *wheel, bool *whole, GError **error)
 {
     g_autofree char *path = wy_site_path(wheel, "");
@@ -105,20 +122,7 @@ static bool upload_wheel(WySync *sync, const WyWheel *wheel, bool *whole, GError
         return false;
     *whole = wy_publish_file_has_arrived(sync, &metadata);
 
-    g_autofree char *evidence_path = wy_site_path(wheel, WY_EVIDENCE_SUFFIX);
-    g_autofree char *text = wy_evidence_document(sync->store, wheel->id);
-    if (!wy_store_check(sync->store, error))
-        return false;
-    if (!text)
-        return wy_fail(error, WY_ERROR_FAILED, "%s has just left the catalog", wheel->filename);
-    g_autofree char *sha256 = wy_hash_bytes(text, strlen(text));
-    const WyPublishFile evidence = {.path = evidence_path,
-                                    .content_type = "application/json",
-                                    .sha256 = sha256,
-                                    .size = (int64_t)strlen(text),
-                                    .text = text,
-                                    .wheel = wheel};
-    return wy_publish_file_send(sync, &evidence, error);
+    return upload_evidence(sync, wheel, whole, error);
 }
 
 static bool was_interrupted(const WySync *sync, const WyWheel *wheel)
@@ -195,6 +199,8 @@ static bool run(WySync *sync, GError **error)
     sync->listener(&sync->progress, sync->context);
 
     return wy_sync_read_secrets(sync, error) &&
+           (sync->backend->wheels_only ||
+            (sync->signer = wy_provenance_signer(sync->store, error))) &&
            (!sync->backend->is_site || wy_site_claim(sync, error)) &&
            (has_wheels ? upload_in_order(sync, urls, error) : wy_site_write(sync, urls, error));
 }

@@ -50,7 +50,7 @@ static bool stamp(const char *raw, const Terms *terms, const char *folder, GErro
     }
     g_autofree char *filename = wy_wheel_name_format(name);
     g_autofree char *path = wy_path(folder, filename);
-    return wy_stamp_write(raw, path, name, terms->target.torch, &terms->metadata, error) &&
+    return wy_stamp_write(raw, path, name, terms->target.torch, &terms->metadata, NULL, error) &&
            puts(path) >= 0;
 }
 

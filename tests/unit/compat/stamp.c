@@ -104,7 +104,7 @@ static char *stamp(const char *raw, const char *stamped, const WyWheelName *name
     tzset();
     g_autoptr(WyMetadataEdit) edit = wy_metadata_edit_new();
     g_autoptr(GError) error = NULL;
-    wy_stamp_write(raw, stamped, name, "2.13.0", edit, &error);
+    wy_stamp_write(raw, stamped, name, "2.13.0", edit, NULL, &error);
     g_assert_no_error(error);
     return wy_hash_file(stamped, NULL);
 }

@@ -21,6 +21,7 @@
 typedef struct {
     int64_t wheelyard_catalog; /* the format */
     char *index;               /* the sha256 of a WySiteIndex */
+    GPtrArray *signing_keys;   /* none if the site is not signed */
 } WySiteRoot;
 WY_DECLARE_RECORD(WySiteRoot, wy_site_root);
 
@@ -81,6 +82,9 @@ typedef struct {
     char *manifests;    /* the sha256 of a file with one line for each entry */
 } WySiteShard;
 WY_DECLARE_RECORD(WySiteShard, wy_site_shard);
+
+/* Where a site has the Sigstore bundle of each wheel that it lists, wherever the wheel is. */
+char *wy_site_bundle_path(const char *sha256);
 
 /* Zstandard. Unpacking gives NULL for what is damaged, or larger than WY_MAX_SITE_FILE_BYTES. */
 GString *wy_site_pack(const char *text);

@@ -22,3 +22,8 @@ WyAnswer *wy_site_which(WySite *site, WyProfileSet *profile_set, const WyQuery *
 
 /* The projects that have imported wheels which are in no channel; none if that cannot be read. */
 GPtrArray *wy_site_imported_projects(WySite *site);
+
+/* The public keys that the site says it signs with; none if it is not signed. */
+const GPtrArray *wy_site_signing_keys(const WySite *site);
+/* The Sigstore bundle of the wheel with this hash. WY_ERROR_NOT_FOUND means that it has none. */
+GString *wy_site_bundle(WySite *site, const char *sha256, GError **error);

@@ -3,10 +3,10 @@
  *
  *   wheelyard-data 1                                     its format
  *   {"version": ..., "files": [{name, size, sha256}]}    its contents
- *   {"sha256": ...}                                      of the two lines above, with their ends
+ *   {"sha256": ..., "sigstore": {...}}                   of the two lines above, with their ends
  *
- * The files follow, in that order. The first two lines thus vouch for every byte, and a signature
- * of them has its place in the third, whose other members are ignored.
+ * The files follow, in that order. The first two lines thus vouch for every byte. "sigstore" is the
+ * bundle that signs them, and may be absent. Other members of the third line are ignored.
  */
 #pragma once
 
@@ -25,6 +25,7 @@ typedef struct {
     char *version;    /* when it was made, as "2026-12-30T07:18:02Z", which sorts as text */
     GPtrArray *files; /* WyDataFile */
     char *sha256;     /* that of the third line */
+    char *sigstore;   /* likewise, as text, and not yet checked; or NULL */
 } WyDataBundle;
 WY_DECLARE_RECORD(WyDataBundle, wy_data_bundle);
 
@@ -35,3 +36,5 @@ const WyDataFile *wy_data_bundle_file(const WyDataBundle *bundle, const char *na
 
 /* The bytes of a new bundle of these files of a folder. */
 GString *wy_data_bundle_pack(const char *folder, const GPtrArray *names, GError **error);
+/* Puts a Sigstore bundle, as one line, into those bytes. Their files then lie elsewhere. */
+void wy_data_bundle_add_signature(GString *bytes, const char *sigstore);

@@ -31,8 +31,10 @@ char *wy_stamp_platform(const WyManifest *manifest, const WyBuildConfig *config)
 void wy_stamp_add_glibc(WyWheelName *name, const char *glibc);
 
 /*
- * Writes the wheel again under `name`, pinned to `torch`. Only METADATA, WHEEL and RECORD change.
- * Every other member keeps its compressed bytes and its row of RECORD, for the audit to check.
+ * Writes the wheel again under `name`, pinned to `torch`. Only METADATA, WHEEL and RECORD change,
+ * and `sbom`, unless it is NULL, goes where PEP 770 puts it. Every other member keeps its
+ * compressed bytes and its row of RECORD, for the audit to check.
  */
 bool wy_stamp_write(const char *raw, const char *stamped, const WyWheelName *name,
-                    const char *torch, const WyMetadataEdit *edit, GError **error);
+                    const char *torch, const WyMetadataEdit *edit, const char *sbom,
+                    GError **error);

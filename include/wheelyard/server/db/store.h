@@ -45,6 +45,7 @@ char *wy_store_farm(WyStore *store);
 #define WY_STATE_DATABASE "wheelyard.db"
 #define WY_STATE_CONFIG "coordinator.yaml"
 #define WY_STATE_IDENTITY "identity.pem"
+#define WY_STATE_SIGNING_KEY "signing-key.pem" /* a writer makes it if there is none */
 #define WY_STATE_PROFILES "profiles"
 #define WY_STATE_MIRRORS "mirrors"
 #define WY_STATE_POOLS "pools"

@@ -5,5 +5,7 @@
 
 #define WY_EVIDENCE_SUFFIX ".evidence.json"
 
-/* JSON that is fit for the public: it holds no credential. NULL after a failure of the store. */
-char *wy_evidence_document(WyStore *store, int64_t wheel);
+/* That of a published wheel. Its URLs may hold credentials. NULL after a failure of the store. */
+json_t *wy_evidence_json(WyStore *store, int64_t wheel);
+/* The document that is fit for the public: it holds no credential. */
+char *wy_evidence_text(const json_t *evidence);

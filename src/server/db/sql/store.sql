@@ -9,3 +9,6 @@ UPDATE farm SET paused = 1;
 
 -- name: pause_targets
 UPDATE targets SET resumed = 0;
+
+-- name: queue_all_targets
+UPDATE targets SET wanted = wanted + 1;
