@@ -60,7 +60,7 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
     g_autoptr(WyMatrix) matrix =
         wy_matrix_parse(submission->file ? submission->file : "matrix", text, strlen(text), error);
     g_autoptr(GPtrArray) plan = matrix ? wy_matrix_plan(matrix, submission->only, error) : NULL;
-    if (!plan)
+    if (!plan || !wy_dependencies_check_cycle(store, matrix, error))
         return 0;
 
     g_autoptr(WyRelease) release = wy_release_new();
