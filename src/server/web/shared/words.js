@@ -43,7 +43,8 @@ export function roughly(milliseconds) {
 // Compilers' time, which adds up to more hours than a day has.
 export function cpuTime(milliseconds) {
   const hours = milliseconds / 3600000;
-  if (hours >= 1) return `${hours.toLocaleString("en", { maximumFractionDigits: +(hours < 100) })} h`;
+  if (hours >= 1)
+    return `${hours.toLocaleString("en", { maximumFractionDigits: +(hours < 100) })} h`;
   return hours * 60 >= 1 ? `${Math.round(hours * 60)} min` : `${Math.round(hours * 3600)} s`;
 }
 

@@ -36,10 +36,11 @@ keepFresh(async () => {
     $("releases"),
     releases.length > 0
       ? h("ul.card.rows.releases", releases.map(releaseRow))
-      : total === 0 && h(
-          "p.card.waiting",
-          prose("There is no release yet. `wheelyard submit MATRIX` starts one."),
-        ),
+      : total === 0 &&
+          h(
+            "p.card.waiting",
+            prose("There is no release yet. `wheelyard submit MATRIX` starts one."),
+          ),
   );
   show($("pager"), pager(total, PAGE));
   return releases.some(isBusy) || isSyncing(targets);

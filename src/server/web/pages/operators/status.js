@@ -128,7 +128,10 @@ const failureRow = ({ cause, stage, fault, projects, cells }) =>
         cells
           .slice(0, CELLS_NAMED)
           .map((one) =>
-            h("div", h("a", { href: cellLink(one.release, one.cell) }, `${one.project} ${one.cell}`)),
+            h(
+              "div",
+              h("a", { href: cellLink(one.release, one.cell) }, `${one.project} ${one.cell}`),
+            ),
           ),
         cells.length > CELLS_NAMED && h("div", `and ${cells.length - CELLS_NAMED} more`),
       ),

@@ -87,7 +87,8 @@ const waitRow = ([reason, jobs]) =>
       "ul.pairs",
       jobs.slice(0, JOBS_SHOWN).map((job) => h("li", jobLink(job), h("span.hint", job.stage))),
     ),
-    jobs.length > JOBS_SHOWN && h("a.hint", { href: "jobs" }, `and ${jobs.length - JOBS_SHOWN} more`),
+    jobs.length > JOBS_SHOWN &&
+      h("a.hint", { href: "jobs" }, `and ${jobs.length - JOBS_SHOWN} more`),
   );
 
 const poolRow = ({ name, jobs, trouble }) =>

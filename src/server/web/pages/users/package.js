@@ -33,7 +33,11 @@ function coveredCells(files, version) {
   const cells = files
     .filter((file) => file.yanked === null && (!version || file.version === version))
     .flatMap((file) =>
-      file.pythons.map((python) => ({ ...file, python, taken: file.preferred_on.includes(python) })),
+      file.pythons.map((python) => ({
+        ...file,
+        python,
+        taken: file.preferred_on.includes(python),
+      })),
     );
   return [...Map.groupBy(cells, stackName).values()].map(
     (rivals) => rivals.find(({ taken }) => taken) ?? rivals[0],

@@ -5,7 +5,11 @@ import { count, joined } from "./words.js";
 const FIRST_SHOWN = matchMedia("(max-width: 46rem)").matches ? 6 : 12;
 
 // Names are compared as installers compare them, so flash_attn finds flash-attn.
-const plain = (text) => text.toLowerCase().replace(/[-_.\s]+/g, " ").trim();
+const plain = (text) =>
+  text
+    .toLowerCase()
+    .replace(/[-_.\s]+/g, " ")
+    .trim();
 
 // The closer the match, the lower; -1 for none.
 function closeness({ project, summary }, wanted) {

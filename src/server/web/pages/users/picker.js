@@ -156,9 +156,7 @@ function card(stack) {
       h("p", "There are wheels for:"),
       h(
         "ul",
-        others.map((other) =>
-          h("li", h("a", { href: address(other) }, stackName(other))),
-        ),
+        others.map((other) => h("li", h("a", { href: address(other) }, stackName(other)))),
       ),
     ],
   );
