@@ -1,6 +1,7 @@
-/* `export`: one sync to a folder, with no configuration and no upload records. */
+/* `export`: one sync to a folder, with no target in the configuration and no upload records. */
 #include "wheelyard/cli/admin/commands.h"
 
+#include "wheelyard/server/coordinator/config.h"
 #include "wheelyard/server/publish/sync.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -78,6 +79,7 @@ WyExitStatus wy_cli_export(WyCli *cli, GError **error)
     g_auto(GStrv) projects = NULL;
     g_auto(GStrv) channels = NULL;
     g_autofree char *url = NULL;
+    g_autofree char *config_path = NULL;
     gboolean overwrite = false;
     const GOptionEntry options[] = {
         {"project", 0, 0, G_OPTION_ARG_STRING_ARRAY, &projects,
@@ -88,12 +90,20 @@ WyExitStatus wy_cli_export(WyCli *cli, GError **error)
          "Where it will be served, for the links of the table and the picker", "URL"},
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &overwrite,
          "Replace pages that this farm did not write"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path,
+         "Take the site's title, logo, contact and notice from this file (the state "
+         "folder's " WY_STATE_CONFIG ")",
+         "FILE"},
         {0},
     };
     g_autoptr(WyPublishTarget) target = wy_publish_target_new();
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, options, 1, 1, error) ||
         (url && !(target->url = wy_publish_parse_url(url, error))))
         return WY_EXIT_ERROR;
+    g_autoptr(WyFarmConfig) config = wy_farm_config_load(config_path, cli->state, error);
+    if (!config)
+        return WY_EXIT_ERROR;
+    target->site = g_steal_pointer(&config->site);
     target->folder = g_canonicalize_filename(wy_cli_argument(cli, 0), NULL);
     target->overwrite = overwrite;
     wy_strings_add_all(target->projects, (const char *const *)projects);

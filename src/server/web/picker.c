@@ -270,8 +270,3 @@ GString *wy_picker_render(WyStore *store, WyProfileSet *profile_set, GHashTable 
     g_hash_table_insert(markup, g_strdup("table"), table_text(store, profile_set, links));
     return wy_site_render(settings, "picker", markup);
 }
-
-GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, GHashTable *links)
-{
-    return wy_picker_render(store, profile_set, links, NULL);
-}

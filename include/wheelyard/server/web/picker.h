@@ -17,4 +17,3 @@
  */
 GString *wy_picker_render(WyStore *store, WyProfileSet *profile_set, GHashTable *links,
                           const WySiteSettings *settings);
-GString *wy_picker_page(WyStore *store, WyProfileSet *profile_set, GHashTable *links);
