@@ -1,5 +1,6 @@
 #include "wheelyard/server/maintenance/maintenance.h"
 
+#include "wheelyard/build/results/folder.h"
 #include "wheelyard/server/db/compact.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/util/base/file.h"
@@ -127,13 +128,14 @@ static bool discard(const WyStore *store, const char *path)
 }
 
 /* Files go only once no row counts on them, and before the logs, whose removal takes space. */
-static guint collect(WyStore *store, const WyGcLimits *limits, WyGcReport *report)
+static guint collect(WyStore *store, const WyGcLimits *limits, int64_t compiles, WyGcReport *report)
 {
     int64_t files, database = wy_compact_size_on_disk(store);
     guint expired = change_rows(store, "releases_past_keeping",
                                 json_pack("{sI sI}", "keep", limits->keep, "now", wy_store_now()),
                                 "expire_release");
     g_autoptr(GArray) items = measure(store, &files);
+    files += compiles;
     int64_t cutoff =
         choose_cutoff(limits, items, files + wy_compact_size_in_use(store) + WY_RESERVE_BYTES);
     expired += change_rows(store, "releases_ended_by", json_pack("{sI}", "time", cutoff),
@@ -157,6 +159,36 @@ static guint collect(WyStore *store, const WyGcLimits *limits, WyGcReport *repor
     return store->failure ? 0 : expired;
 }
 
+/* Returns the space that the compile cache then takes. A full disk gets all of it back. */
+static int64_t evict_compiles(const WyStore *store, int64_t size, int64_t keep, WyGcReport *report)
+{
+    g_autofree char *folder = wy_path(store->folder, WY_STATE_COMPILES);
+    g_autofree char *trash = wy_path(store->folder, WY_STATE_TRASH);
+    WyCacheTrim trim = wy_cache_folder_trim(folder, wy_state_is_full(store->folder)
+                                                        ? &(WyCacheLimits){0}
+                                                        : &(WyCacheLimits){size, keep, trash});
+    report->files += trim.files;
+    report->freed += trim.freed;
+    return trim.kept;
+}
+
+/* The compile cache has a quarter of max_size, but only as far as what must be kept leaves room. */
+static void collect_all(WyStore *store, const WyGcLimits *limits, WyGcReport *report)
+{
+    int64_t share = limits->max_size ? limits->max_size / 4 : G_MAXINT64;
+    int64_t compiles = evict_compiles(store, share, limits->keep, report);
+    wy_compact_begin(store);
+    /* What logs take is only an estimate until they are gone. */
+    while (collect(store, limits, compiles, report) && report->over)
+        continue;
+    wy_compact_end(store);
+    if (!report->over || !compiles)
+        return;
+    int64_t rest = report->size - compiles;
+    report->size = rest + evict_compiles(store, limits->max_size - rest, 0, report);
+    report->over = report->size > limits->max_size;
+}
+
 WyGcReport *wy_maintenance_gc(WyStore *store, const WyGcLimits *limits, GError **error)
 {
     g_autofree char *lock_path = wy_path(store->folder, WY_STATE_FILES_LOCK);
@@ -168,11 +200,7 @@ WyGcReport *wy_maintenance_gc(WyStore *store, const WyGcLimits *limits, GError *
 
     g_autoptr(WyGcReport) report = wy_gc_report_new();
     wy_state_release_reserve(store->folder);
-    wy_compact_begin(store);
-    /* What logs take is only an estimate until they are gone. */
-    while (collect(store, limits, report) && report->over)
-        continue;
-    wy_compact_end(store);
+    collect_all(store, limits, report);
     wy_state_keep_reserve(store->folder, WY_RESERVE_BYTES / 8);
     report->freed = MAX(report->freed, 0);
     return wy_store_check(store, error) ? g_steal_pointer(&report) : NULL;
