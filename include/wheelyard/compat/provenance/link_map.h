@@ -9,5 +9,8 @@
 /* If the command has a GNU-style driver or nvcc link a shared library, adds the option for that. */
 void wy_link_map_request(GPtrArray *argv, const char *root);
 
-/* Maps the file name of each library that was linked to those of its archives, between spaces. */
+/*
+ * Maps the file name of each library that was linked to those of its archives, between spaces.
+ * Libraries of one name share an entry.
+ */
 void wy_link_maps_read(const char *root, GHashTable *static_links);
