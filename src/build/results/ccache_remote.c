@@ -11,8 +11,8 @@
 
 #define BACKLOG 1024
 #define READ_BYTES (64 * WY_KIB)
-/* ccache's own limits, 0.1 s and 10 s, are too short for a busy machine and a distant farm. */
-#define ATTRIBUTES "layout=flat|connect-timeout=30000|operation-timeout=600000"
+/* ccache's own limits, 0.1 s and 10 s, are too short for a distant farm. It allows up to 60 s. */
+#define ATTRIBUTES "layout=flat|connect-timeout=30000|operation-timeout=60000"
 
 typedef struct {
     uv_loop_t loop;
