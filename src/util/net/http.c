@@ -151,6 +151,37 @@ static bool set_trust(CURL *curl, const WyHttpRequest *request, GError **error)
     return true;
 }
 
+static void set_pem(CURL *curl, CURLoption option, const char *pem)
+{
+    if (pem)
+        curl_easy_setopt(curl, option,
+                         (&(struct curl_blob){(char *)pem, strlen(pem), CURL_BLOB_COPY}));
+}
+
+static int is_cancelled(void *cancelled, curl_off_t total, curl_off_t done, curl_off_t to_send,
+                        curl_off_t sent)
+{
+    return g_atomic_int_get((const int *)cancelled);
+}
+
+static void set_connection(CURL *curl, const WyHttpRequest *request)
+{
+    set_pem(curl, CURLOPT_CAINFO_BLOB, request->authorities);
+    set_pem(curl, CURLOPT_SSLCERT_BLOB, request->certificate);
+    set_pem(curl, CURLOPT_SSLKEY_BLOB, request->key);
+    if (request->authorities)
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    if (request->unverified) {
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)request->timeout_s);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!request->cancelled);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request->cancelled);
+}
+
 /* The reply. */
 
 typedef struct {
@@ -213,6 +244,7 @@ WyHttpReply *wy_http_send(const WyHttpRequest *request, GError **error)
     g_autoptr(CURL) curl = curl_easy_init();
     if ((request->upload && !upload) || !set_trust(curl, request, error))
         return NULL;
+    set_connection(curl, request);
     curl_easy_setopt(curl, CURLOPT_SHARE, request->session ? request->session->share : NULL);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, request->compressed ? "" : NULL);

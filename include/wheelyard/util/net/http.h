@@ -29,6 +29,14 @@ typedef struct {
     WyHttpSession *session;      /* or NULL */
     bool compressed;             /* the reply may travel compressed */
 
+    /* Only for wy_http_send(). */
+    const char *authorities;       /* PEM: trust these alone, */
+    bool unverified;               /* or any certificate at all */
+    const char *certificate, *key; /* PEM: the client's own */
+    const char *proxy;             /* in place of the environment's; "" for none */
+    int64_t timeout_s;             /* for all of it; or 0 */
+    const int *cancelled;          /* when another thread sets this, it fails within a second */
+
     /* Only for wy_http_save(). */
     bool resume; /* a file that is there is the start of this one */
     WyHttpProgress *progress;
