@@ -2,6 +2,7 @@
 
 #include "platform.h"
 #include "wheelyard/util/base/file.h"
+#include "wheelyard/util/os/usage.h"
 
 const char *wy_system_program(void)
 {
@@ -77,7 +78,7 @@ char *wy_system_find_uv(GError **error)
 int64_t wy_system_usable_memory(void)
 {
     uint64_t limit = uv_get_constrained_memory(), total = uv_get_total_memory();
-    return (int64_t)(limit ? MIN(limit, total) : total);
+    return wy_usage_limit_memory((int64_t)(limit ? MIN(limit, total) : total));
 }
 
 bool wy_system_stdin_is_terminal(void)

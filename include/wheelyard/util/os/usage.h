@@ -15,5 +15,7 @@ WyUsage wy_usage_so_far(void);
 /* How many processes the kernel has killed for want of memory, in this one's control group. */
 int64_t wy_usage_memory_kills(void);
 
-/* The processors that this process may run on. */
+/* The processors that this process may run on, or as many as its control group's quota is worth. */
 int wy_usage_cores(void);
+/* `bytes`, or its control group's limit if that is less. libuv 1.44 reads only version 1's. */
+int64_t wy_usage_limit_memory(int64_t bytes);

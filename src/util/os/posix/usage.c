@@ -11,6 +11,8 @@
 
 #define SAMPLE_US (G_USEC_PER_SEC / 2)
 #define PROC_FILE_BYTES 65536
+#define CGROUPS "/sys/fs/cgroup"
+#define V2_GROUP "(?m)^0::(.*)$"
 
 static _Atomic int64_t sampled_peak;
 
@@ -74,7 +76,7 @@ static char *capture_in(const char *pattern, const char *path)
 int64_t wy_usage_memory_kills(void)
 {
     g_autofree char *v1 = capture_in("(?m)^\\d+:memory:(.*)$", "/proc/self/cgroup");
-    g_autofree char *v2 = capture_in("(?m)^0::(.*)$", "/proc/self/cgroup");
+    g_autofree char *v2 = capture_in(V2_GROUP, "/proc/self/cgroup");
     g_autoptr(GPtrArray) counters = wy_strings_new();
     if (v1) {
         /* A container is told its group's full name, but sees the group as the root. */
@@ -92,9 +94,52 @@ int64_t wy_usage_memory_kills(void)
     return 0;
 }
 
+/* A whole number in a file of a control group; 0 for none, which is written as "max" or -1. */
+static int64_t number_in(const char *group, const char *file, const char *pattern)
+{
+    g_autofree char *path = wy_path(group, file);
+    g_autofree char *digits = capture_in(pattern, path);
+    return digits ? g_ascii_strtoll(digits, NULL, 10) : 0;
+}
+
+static int64_t cores_of(const char *group)
+{
+    int64_t quota =
+        number_in(group, "cpu.max", "^(\\d+) ") + number_in(group, "cpu.cfs_quota_us", "^(\\d+)");
+    int64_t period =
+        number_in(group, "cpu.max", " (\\d+)") + number_in(group, "cpu.cfs_period_us", "^(\\d+)");
+    return period ? (quota + period - 1) / period : 0;
+}
+
+static int64_t memory_of(const char *group)
+{
+    return number_in(group, "memory.max", "^(\\d+)");
+}
+
+/* The lowest limit of the group that `line` finds in /proc/self/cgroup, and of those around it. */
+static int64_t lowest(int64_t most, const char *root, const char *line,
+                      int64_t (*limit_of)(const char *group))
+{
+    g_autofree char *own = capture_in(line, "/proc/self/cgroup");
+    g_autofree char *group = g_strconcat(root, own, NULL);
+    for (; strlen(group) >= strlen(root); wy_take(&group, g_path_get_dirname(group))) {
+        int64_t limit = limit_of(group);
+        most = limit ? MIN(most, limit) : most;
+    }
+    return most;
+}
+
 int wy_usage_cores(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                               : (int)g_get_num_processors();
+    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : (int)g_get_num_processors();
+    cores = lowest(cores, CGROUPS "/cpu", "(?m)^\\d+:cpu(?:,cpuacct)?:(.*)$", cores_of);
+    return (int)lowest(cores, CGROUPS, V2_GROUP, cores_of);
+}
+
+int64_t wy_usage_limit_memory(int64_t bytes)
+{
+    return lowest(bytes, CGROUPS, V2_GROUP, memory_of);
 }

@@ -31,3 +31,8 @@ int wy_usage_cores(void)
 {
     return (int)g_get_num_processors();
 }
+
+int64_t wy_usage_limit_memory(int64_t bytes)
+{
+    return bytes;
+}
