@@ -38,6 +38,8 @@ static void add_row(GPtrArray *table, const WyWorkerReport *worker)
     wy_strings_addf(row, "%" PRId64 "G", capabilities->memory / WY_GIB);
     wy_strings_addf(row, "%" PRId64 "G", capabilities->disk / WY_GIB);
     wy_strings_add(row, gpu && gpu->name ? gpu->name : "-");
+    g_ptr_array_add(row, capabilities->labels->len ? wy_strings_join(capabilities->labels, ",")
+                                                   : g_strdup("-"));
     g_ptr_array_add(row, wy_strings_join(work, "; "));
     g_ptr_array_add(table, row);
 }
@@ -45,7 +47,8 @@ static void add_row(GPtrArray *table, const WyWorkerReport *worker)
 static void print_farm(const Farm *farm)
 {
     g_autoptr(GPtrArray) table = wy_cli_table_new();
-    wy_cli_table_add(table, "NAME", "STATE", "SYSTEM", "CORES", "MEMORY", "DISK", "GPU", "WORK");
+    wy_cli_table_add(table, "NAME", "STATE", "SYSTEM", "CORES", "MEMORY", "DISK", "GPU", "LABELS",
+                     "WORK");
     WY_EACH (const WyWorkerReport, worker, farm->workers)
         add_row(table, worker);
     if (farm->workers->len)
@@ -54,7 +57,7 @@ static void print_farm(const Farm *farm)
         wy_cli_print("No worker has joined. `wheelyard token create NAME` adds one.\n");
 
     WY_EACH (const WyPoolReport, pool, farm->pools)
-        wy_cli_print("Pool %s has %" PRId64 " job%s in Slurm%s%s\n", pool->name, pool->jobs,
+        wy_cli_print("Pool %s has %" PRId64 " job%s on its cluster%s%s\n", pool->name, pool->jobs,
                      wy_plural(pool->jobs), pool->trouble ? "; " : "",
                      pool->trouble ? pool->trouble : "");
     g_autoptr(GPtrArray) reasons = wy_strings_new();
