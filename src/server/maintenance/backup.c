@@ -184,7 +184,8 @@ static bool copy_files(Copy *copy, GError **error)
     }
     g_autofree char *profiles = wy_path(copy->options->from, WY_STATE_PROFILES);
     g_autoptr(GPtrArray) packs = wy_folder_list(profiles);
-    g_autoptr(GPtrArray) names = wy_strings_of(WY_STATE_TOKEN, WY_STATE_IDENTITY, WY_STATE_CONFIG);
+    g_autoptr(GPtrArray) names =
+        wy_strings_of(WY_STATE_TOKEN, WY_STATE_IDENTITY, WY_STATE_SIGNING_KEY, WY_STATE_CONFIG);
     WY_EACH (const char, pack, packs)
         g_ptr_array_add(names, wy_path(WY_STATE_PROFILES, pack));
     WY_EACH (const char, name, names)

@@ -16,7 +16,8 @@ ORDER BY json_extract(target, '$.python') != :python, cells.id;
 -- name: unbuilt_dependencies
 -- The versions, or "" if that is not known, for which recipes want this cell and have no wheel.
 SELECT ifnull(version, '')
-FROM recipes JOIN wanted_cells ON recipe = file LEFT JOIN cells ON cells.id = cell
+FROM recipes JOIN wanted_cells ON wanted_cells.recipe = file
+     LEFT JOIN cells ON cells.id = cell
 WHERE project = :project AND wanted_cells.name = :name
   AND ifnull(state, 'failed') IN ('failed', 'cancelled', 'skipped');
 
