@@ -52,7 +52,7 @@ static const struct {
     {"refused_connections_total", "Connections for workers that ended without being welcomed."},
     {"longest_stall_milliseconds",
      "The longest that the event loop has been kept from its sockets."},
-    {"pool_jobs", "Slurm jobs, pending or running."},
+    {"pool_jobs", "A pool's jobs on its cluster, pending or running."},
     {"pool_in_trouble", "Whether a pool is failing to start workers."},
 };
 

@@ -12,7 +12,7 @@
 
 typedef struct {
     char *name;
-    int64_t jobs;  /* in Slurm, pending or running */
+    int64_t jobs;  /* on its cluster, pending or running */
     char *trouble; /* why it is failing to start workers, or NULL */
 } WyPoolReport;
 WY_DECLARE_RECORD(WyPoolReport, wy_pool_report);
