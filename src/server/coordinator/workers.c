@@ -103,7 +103,6 @@ static void on_hello(WyPeer *peer, const WyMessage *hello)
         wy_link_close(existing->link, "the worker has connected again");
     }
     peer->token_name = g_strdup(record ? record->name : NULL);
-    wy_slurm_joined(c, record ? record->pool : NULL, hello->offer);
     join(peer, hello);
 }
 
