@@ -47,3 +47,45 @@ SELECT releases.id,
            max(created_at, ifnull(max(ifnull(finished_at, started_at)), 0))) AS ended
 FROM releases LEFT JOIN jobs ON release = releases.id LEFT JOIN attempts ON job = jobs.id
 WHERE NOT expired GROUP BY releases.id;
+
+-- Alerts.
+
+-- The configuration says what each webhook is; this, how it is doing. Its URL is never stored.
+CREATE TABLE webhooks (
+    name       TEXT PRIMARY KEY,
+    configured INTEGER NOT NULL,
+    failures   INTEGER NOT NULL DEFAULT 0, -- requests in a row
+    problem    TEXT,                       -- that of the last request
+    retry_at   INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Those that a webhook has yet to accept.
+CREATE TABLE alerts (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    webhook    TEXT NOT NULL REFERENCES webhooks,
+    uuid       TEXT NOT NULL,
+    event      TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    text       TEXT NOT NULL,
+    details    TEXT NOT NULL -- JSON
+) STRICT;
+CREATE INDEX alerts_by_webhook ON alerts (webhook, id);
+
+-- A release is here from the end of one of its cells until its own end has been announced.
+CREATE TABLE unreported_releases (
+    release INTEGER PRIMARY KEY REFERENCES releases ON DELETE CASCADE
+) STRICT;
+
+CREATE TRIGGER an_ended_cell_may_end_its_release AFTER UPDATE OF state ON cells
+WHEN new.state != old.state AND new.state NOT IN ('queued', 'running')
+BEGIN
+    INSERT OR IGNORE INTO unreported_releases
+    SELECT id FROM releases
+    WHERE id = new.release AND NOT attached AND EXISTS (SELECT 1 FROM webhooks WHERE configured);
+END;
+
+-- When it fell behind; 0 while it is not, and -1 once that has been announced.
+ALTER TABLE targets ADD COLUMN behind_since INTEGER NOT NULL DEFAULT 0;
+
+-- It has joined, and has neither said that it is leaving nor been announced as lost.
+ALTER TABLE workers ADD COLUMN expected INTEGER NOT NULL DEFAULT 0;

@@ -79,6 +79,7 @@ static const WyField wy_project_report_fields[] = {
     WY_FIELD(WyProjectReport, wheels),
     WY_FIELD(WyProjectReport, release),
     WY_STRUCT(WyProjectReport, counts, wy_cell_counts_type),
+    WY_RECORD(WyProjectReport, compiles, wy_compiles_type),
     WY_RECORDS(WyProjectReport, torches, wy_torch_counts_type),
     WY_RECORDS(WyProjectReport, cells, wy_project_cell_type),
     WY_RECORDS(WyProjectReport, failures, wy_failure_group_type),
@@ -89,6 +90,7 @@ WY_DEFINE_RECORD(WyProjectReport, wy_project_report);
 
 static const WyField wy_farm_report_fields[] = {
     WY_STRUCT(WyFarmReport, counts, wy_cell_counts_type),
+    WY_RECORD(WyFarmReport, compiles, wy_compiles_type),
     WY_RECORDS(WyFarmReport, torches, wy_torch_counts_type),
     WY_RECORDS(WyFarmReport, projects, wy_project_report_type),
     WY_RECORDS(WyFarmReport, failures, wy_failure_group_type),

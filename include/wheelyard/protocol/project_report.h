@@ -74,18 +74,20 @@ typedef struct {
     int64_t wheels;  /* how many are on offer */
     int64_t release; /* its latest, or 0 */
     WyCellCounts counts;
+    WyCompiles *compiles;
     GPtrArray *torches;  /* WyTorchCounts, from the newest */
     GPtrArray *cells;    /* WyProjectCell; empty in the farm's report */
     GPtrArray *failures; /* WyFailureGroup, from the largest; empty in the farm's report */
-    GPtrArray *problems; /* what the last sync could not do; empty in the farm's report */
+    GPtrArray *problems; /* with its recipes; empty in the farm's report */
 } WyProjectReport;
 WY_DECLARE_RECORD(WyProjectReport, wy_project_report);
 
 typedef struct {
     WyCellCounts counts;
+    WyCompiles *compiles;
     GPtrArray *torches;  /* WyTorchCounts, from the newest */
     GPtrArray *projects; /* WyProjectReport, by name */
     GPtrArray *failures; /* WyFailureGroup, from the largest */
-    GPtrArray *problems; /* what the last sync could not do */
+    GPtrArray *problems; /* with recipes and webhooks */
 } WyFarmReport;
 WY_DECLARE_RECORD(WyFarmReport, wy_farm_report);

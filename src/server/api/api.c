@@ -1,5 +1,5 @@
 /* Finds a request's route, and runs it in a transaction. */
-#include "call.h"
+#include "scope.h"
 
 #include <string.h>
 
@@ -21,6 +21,7 @@ static const struct {
     {wy_publishing_routes, WY_REQUEST_QUERY},
     {wy_release_routes, WY_REQUEST_REPORT},
     {wy_farm_routes, WY_REQUEST_REPORT},
+    {wy_project_routes, WY_REQUEST_REPORT},
     {wy_monitoring_routes, WY_REQUEST_REPORT},
 };
 
@@ -43,7 +44,7 @@ static const WyRouteRow *find_allowed_route(WyCall *call, WyRequestKind *kind, G
 {
     const WyRequest *request = call->request;
     const char *end = request->uri + strcspn(request->uri, "?");
-    g_autofree char *path = g_uri_unescape_segment(request->uri, end, "/");
+    const char *path = call->path = g_uri_unescape_segment(request->uri, end, "/");
     const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
     if (!(call->query = parse_query(end + (*end == '?'), error)))
         return NULL;
@@ -52,8 +53,9 @@ static const WyRouteRow *find_allowed_route(WyCall *call, WyRequestKind *kind, G
             if (g_str_equal(route->method, method) &&
                 (call->captures = wy_captures(route->pattern, path))) {
                 *kind = route->effect == WY_CHANGES ? WY_REQUEST_CHANGE : tables[i].kind;
-                if (route->effect != WY_READS && !request->authorised)
-                    return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_TOKEN);
+                if (route->effect != WY_READS && !request->authorised &&
+                    !wy_scope_check_route(call, error))
+                    return NULL;
                 if (request->users_only && tables[i].audience != FOR_USERS)
                     return wy_fail_null(error, WY_ERROR_DENIED, WY_API_NEEDS_READER);
                 return route;
@@ -89,6 +91,22 @@ static bool parse_body(WyCall *call, const WyRouteRow *route, GError **error)
            (call->body && wy_fail(error, WY_ERROR_INPUT, "the body must be a JSON object"));
 }
 
+/* Within its own projects, a token that is limited to them is a maintainer's like any other. */
+static bool run_in_scope(WyCall *call, const WyRouteRow *route, GError **error)
+{
+    const WyRequest *given = call->request;
+    if (!given->scoped)
+        return route->run(call, error);
+
+    bool needs_maintainer = route->effect != WY_READS;
+    WyRequest request = *given;
+    request.authorised = wy_scope_check_request(call, needs_maintainer ? error : NULL);
+    call->request = &request;
+    bool done = (request.authorised || !needs_maintainer) && route->run(call, error);
+    call->request = given;
+    return done;
+}
+
 static bool run(WyCall *call, GError **error)
 {
     WyRequestKind kind;
@@ -98,7 +116,7 @@ static bool run(WyCall *call, GError **error)
 
     g_autoptr(GError) problem = NULL;
     wy_store_begin(call->store);
-    if (!route->run(call, &problem)) {
+    if (!run_in_scope(call, route, &problem)) {
         wy_store_rollback(call->store);
         if (wy_store_check(call->store, error)) /* a failure of the store is the truer cause */
             g_propagate_error(error, g_steal_pointer(&problem));
@@ -116,6 +134,7 @@ static void call_clear(WyCall *call)
     g_clear_pointer(&call->captures, g_ptr_array_unref);
     g_clear_pointer(&call->query, g_ptr_array_unref);
     json_decref(call->body);
+    g_free(call->path);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyCall, call_clear)
 

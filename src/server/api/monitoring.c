@@ -42,8 +42,11 @@ static const struct {
     {"project_wheels", "Each project's wheels that are on offer."},
     {"project_attempts_total", "Each project's attempts that have ended."},
     {"project_worker_seconds_total", "The time for which those attempts occupied a slot."},
-    {"sync_problems", "What the last sync could not do."},
+    {"project_compile_seconds_total", "The CPU time of each project's compilers."},
+    {"project_saved_seconds_total", "The CPU time that the compile cache has saved it."},
+    {"problems", "What `status` lists besides cells: trouble with recipes and webhooks."},
     {"attempts_total", "Attempts that have ended."},
+    {"waiting_alerts", "Alerts that a webhook has yet to accept."},
     {"workers", "Workers that the farm has known."},
     {"published_wheels", "Wheels in the channels."},
     {"published_bytes", "Their size."},
@@ -67,6 +70,8 @@ static void add_project_counts(GPtrArray *counts, const WyProjectReport *project
 {
     g_autofree char *label = g_strdup_printf("project=\"%s\"", project->name);
     add_count(counts, "project_wheels", label, project->wheels);
+    add_count(counts, "project_compile_seconds_total", label, project->compiles->spent_ms / 1000);
+    add_count(counts, "project_saved_seconds_total", label, project->compiles->saved_ms / 1000);
     for (const WyField *state = wy_cell_counts_type.fields; state->name; state++) {
         g_autofree char *labels = g_strdup_printf("%s,state=\"%s\"", label, state->name);
         add_count(counts, "project_cells", labels, WY_FIELD_IN(int64_t, &project->counts, state));
@@ -79,7 +84,7 @@ static GPtrArray *collect_counts(WyStore *store, const WyLive *live)
     g_autoptr(WyFarmReport) farm = wy_farm_status(store);
     WY_EACH (const WyProjectReport, project, farm->projects)
         add_project_counts(counts, project);
-    add_count(counts, "sync_problems", NULL, farm->problems->len);
+    add_count(counts, "problems", NULL, farm->problems->len);
 
     size_t resident = 0;
     uv_resident_set_memory(&resident);

@@ -55,6 +55,11 @@ void wy_store_worker_left(WyStore *store, const char *name)
     wy_db_run(store, "worker_left", json_pack("{ss?sI}", "name", name, "now", wy_store_now()));
 }
 
+void wy_store_stop_expecting_worker(WyStore *store, const char *name)
+{
+    wy_db_run(store, "stop_expecting_worker", WY_NAME(name));
+}
+
 void wy_store_quarantine_worker(WyStore *store, const char *name, const char *reason)
 {
     wy_db_run(store, "quarantine_worker",

@@ -80,19 +80,17 @@ static GRegex *particulars_of(const char *project)
     return g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
 }
 
-void wy_failures_add(WyFailures *failures, const WyProjectReport *project)
+void wy_failures_add(WyFailures *failures, const char *project, const GPtrArray *cells)
 {
-    if (!project->counts.failing)
-        return;
-    g_autoptr(GRegex) particulars = particulars_of(project->name);
-    WY_EACH (const WyProjectCell, cell, project->cells) {
+    g_autoptr(GRegex) particulars = particulars_of(project);
+    WY_EACH (const WyProjectCell, cell, cells) {
         if (cell->state != WY_COVERAGE_FAILING)
             continue;
         WyFailureGroup *group = cause_of(failures, cell, particulars)->group;
         WyFailedCell *failed = wy_failed_cell_new();
-        *failed = (WyFailedCell){g_strdup(project->name), g_strdup(cell->id), cell->release};
+        *failed = (WyFailedCell){g_strdup(project), g_strdup(cell->id), cell->release};
         g_ptr_array_add(group->cells, failed);
-        wy_strings_add_once(group->projects, project->name);
+        wy_strings_add_once(group->projects, project);
     }
 }
 

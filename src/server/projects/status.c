@@ -1,6 +1,7 @@
 #include "wheelyard/server/projects/status.h"
 
 #include "failures.h"
+#include "wheelyard/server/db/compiles.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/util/formats/version.h"
 
@@ -50,13 +51,14 @@ static void count_cells(const GPtrArray *cells, WyCellCounts *counts, GPtrArray 
     }
 }
 
-static void add_cells(WyStore *store, WyProjectReport *project)
+static void fill_in(WyStore *store, WyProjectReport *project)
 {
     g_ptr_array_extend_and_steal(
         project->cells,
         wy_db_records(store, "project_cells", WY_NAME(project->name), &wy_project_cell_type));
     wy_list_sort(project->cells, compare_cells);
     count_cells(project->cells, &project->counts, project->torches);
+    project->compiles = wy_store_compiles(store, 0, project->name);
 }
 
 WyProjectReport *wy_project_status(WyStore *store, const char *name)
@@ -65,30 +67,42 @@ WyProjectReport *wy_project_status(WyStore *store, const char *name)
         wy_db_record(store, "project_reports", WY_NAME(name), &wy_project_report_type);
     if (!project)
         return NULL;
-    add_cells(store, project);
+    fill_in(store, project);
     g_autoptr(WyFailures) failures = wy_failures_new();
-    wy_failures_add(failures, project);
+    wy_failures_add(failures, project->name, project->cells);
     wy_failures_list(failures, project->failures);
     g_ptr_array_extend_and_steal(project->problems,
-                                 wy_db_strings(store, "sync_problems", WY_NAME(name)));
+                                 wy_db_strings(store, "farm_problems", WY_NAME(name)));
     return project;
 }
 
 WyFarmReport *wy_farm_status(WyStore *store)
 {
     WyFarmReport *farm = wy_farm_report_new();
+    farm->compiles = wy_store_compiles(store, 0, NULL);
     g_ptr_array_extend_and_steal(
         farm->projects,
         wy_db_records(store, "project_reports", WY_NAME(NULL), &wy_project_report_type));
     g_autoptr(WyFailures) failures = wy_failures_new();
     WY_EACH (WyProjectReport, project, farm->projects) {
-        add_cells(store, project);
+        fill_in(store, project);
         count_cells(project->cells, &farm->counts, farm->torches);
-        wy_failures_add(failures, project);
+        wy_failures_add(failures, project->name, project->cells);
         g_ptr_array_set_size(project->cells, 0);
     }
     wy_failures_list(failures, farm->failures);
     g_ptr_array_extend_and_steal(farm->problems,
-                                 wy_db_strings(store, "sync_problems", WY_NAME(NULL)));
+                                 wy_db_strings(store, "farm_problems", WY_NAME(NULL)));
     return farm;
+}
+
+GPtrArray *wy_release_failures(WyStore *store, const char *project, int64_t release)
+{
+    g_autoptr(GPtrArray) cells =
+        wy_db_records(store, "release_failures", WY_ID(release), &wy_project_cell_type);
+    g_autoptr(WyFailures) failures = wy_failures_new();
+    wy_failures_add(failures, project, cells);
+    GPtrArray *groups = wy_record_list(&wy_failure_group_type);
+    wy_failures_list(failures, groups);
+    return groups;
 }

@@ -72,7 +72,14 @@ WHERE coverage != 'missing' OR is_wanted
    OR (NOT is_over AND release = (SELECT max(id) FROM releases WHERE project = :name))
 GROUP BY name;
 
--- name: sync_problems
-SELECT file || ': ' || problem FROM recipes
+-- name: release_failures
+SELECT name AS id, 'failing' AS state, release, stage, fault, reason FROM cells
+WHERE release = :id AND state = 'failed' ORDER BY cells.id;
+
+-- name: farm_problems
+-- A webhook's first failures are most often over within seconds.
+SELECT printf('the last sync passed over %s: %s', file, problem) FROM recipes
 WHERE problem IS NOT NULL AND (:name IS NULL OR project = :name)
-UNION ALL SELECT problem FROM last_sync WHERE problem IS NOT NULL;
+UNION ALL SELECT 'the last sync stopped: ' || problem FROM last_sync WHERE problem IS NOT NULL
+UNION ALL SELECT printf('the webhook %s takes no alerts: %s', name, problem) FROM webhooks
+WHERE :name IS NULL AND configured AND problem IS NOT NULL AND failures NOT IN (1, 2);

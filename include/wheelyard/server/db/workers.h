@@ -33,6 +33,8 @@ WY_DECLARE_RECORD(WyWorkerReport, wy_worker_report);
 void wy_store_worker_joined(WyStore *store, const WyCapabilities *capabilities);
 /* With no name, all of them. */
 void wy_store_worker_left(WyStore *store, const char *name);
+/* Its absence is no cause for an alert, until it has joined again. */
+void wy_store_stop_expecting_worker(WyStore *store, const char *name);
 /* With no reason, its quarantine ends. */
 void wy_store_quarantine_worker(WyStore *store, const char *name, const char *reason);
 

@@ -14,3 +14,6 @@
 WyProjectReport *wy_project_status(WyStore *store, const char *name);
 
 WyFarmReport *wy_farm_status(WyStore *store);
+
+/* A WyFailureGroup for each cause in one of the project's releases, from the most common. */
+GPtrArray *wy_release_failures(WyStore *store, const char *project, int64_t release);

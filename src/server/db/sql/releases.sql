@@ -81,7 +81,11 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
         WHERE cells.built_for IS NOT NULL AND builder.built_by = cells.built_by
           AND builder.built_for IS NULL) AS built_for,
        json_extract(last_build.result, '$.peak_memory') AS peak_memory,
-       json_extract(last_build.result, '$.compiles') AS compiles,
+       coalesce((SELECT json_object('total', total, 'cache_hits', cache_hits, 'spent_ms', spent_ms,
+                                    'saved_ms', saved_ms, 'verified', verified, 'kernels', kernels,
+                                    'kernels_shared', kernels_shared)
+                 FROM compiles WHERE cell = cells.id),
+                json_extract(last_build.result, '$.compiles')) AS compiles,
        iif(state = 'published', channel, NULL) AS channel,
        state = 'published' AND yanked IS NOT NULL AS yanked,
        (SELECT sum(coalesce(finished_at, :now) - started_at) / 1000

@@ -1,9 +1,13 @@
 -- name: worker_joined
-INSERT INTO workers (name, offer, connected, seen_at) VALUES (:name, :offer, 1, :now)
-ON CONFLICT DO UPDATE SET offer = :offer, connected = 1, seen_at = iif(connected, seen_at, :now);
+INSERT INTO workers (name, offer, connected, expected, seen_at) VALUES (:name, :offer, 1, 1, :now)
+ON CONFLICT DO UPDATE
+SET offer = :offer, connected = 1, expected = 1, seen_at = iif(connected, seen_at, :now);
 
 -- name: worker_left
 UPDATE workers SET connected = 0, seen_at = :now WHERE connected AND name = coalesce(:name, name);
+
+-- name: stop_expecting_worker
+UPDATE workers SET expected = 0 WHERE name = :name;
 
 -- name: quarantine_worker
 UPDATE workers SET quarantined = :reason WHERE name = :name;
@@ -63,6 +67,10 @@ SELECT 'project_worker_seconds_total', printf('project="%s"', project),
 FROM attempts JOIN jobs ON jobs.id = job JOIN releases ON releases.id = release
 WHERE outcome != 'running' AND json_extract(demand, '$.stage') IN ('build', 'smoke')
 GROUP BY project
+UNION ALL
+SELECT 'waiting_alerts', printf('webhook="%s"', name),
+       (SELECT count(*) FROM alerts WHERE webhook = name)
+FROM webhooks WHERE configured
 UNION ALL
 SELECT 'workers', printf('state="%s"', state), count(*) FROM worker_states GROUP BY state
 UNION ALL
