@@ -554,6 +554,46 @@ paths:
       security: *token
       responses: {"200": *tokens}
 
+  /key:
+    get:
+      summary: Show the public keys with which the farm signs
+      responses:
+        "200": &keys
+          description: The current key, and all that are not revoked, newest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [key, keys, pem]
+                properties:
+                  key: {type: string, description: An Ed25519 public key as DER in base64}
+                  keys: {type: array, items: {type: string}}
+                  pem: {type: string, description: "The same keys in PEM, as /signing-key.pub gives them"}
+
+  /key/rotate:
+    post:
+      summary: Replace the signing key with one that it endorses
+      security: *token
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                revoke: {type: boolean, description: Clients that see the new key refuse all earlier ones.}
+      responses: {"200": *keys}
+
+  /provenance/{sha256}:
+    parameters: [{name: sha256, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Get the signed provenance of a published or imported wheel
+      responses:
+        "200":
+          description: A Sigstore bundle that holds an in-toto statement
+          content:
+            application/json:
+              schema: {type: object, required: [mediaType, verificationMaterial, dsseEnvelope]}
+
   /gc:
     post:
       summary: Expire finished releases, and remove the files that nothing needs

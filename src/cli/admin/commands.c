@@ -44,6 +44,8 @@ const WyCliCommand wy_farm_commands[] = {
      "wheelyard serve --http 127.0.0.1:8470 --workers 0.0.0.0:8471"},
     {"token", wy_cli_token, "create NAME | list | revoke NAME",
      "Manage the tokens of workers, maintainers and readers", "wheelyard token create big-box"},
+    {"key", wy_cli_key, "show | rotate", "Show or replace the key that signs the farm's wheels",
+     "wheelyard key show > signing-key.pub"},
     {"workers", wy_cli_workers, "[drain | resume | forget NAME...]",
      "List the workers and the queue, or take workers out of service",
      "wheelyard workers drain big-box --wait"},

@@ -4,6 +4,7 @@ admin_sources += files(
   'commands.c',
   'export.c',
   'import.c',
+  'key.c',
   'local.c',
   'maintenance.c',
   'promote_yank.c',

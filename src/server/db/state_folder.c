@@ -1,5 +1,6 @@
 #include "wheelyard/server/db/state_folder.h"
 
+#include "wheelyard/compat/provenance/known_keys.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/os/tree.h"
@@ -22,12 +23,14 @@ static const char *const own_names[] = {
     WY_STATE_CONFIG,
     WY_STATE_FILES_LOCK,
     WY_STATE_IDENTITY,
+    WY_KNOWN_KEYS_FOLDER,
     WY_STATE_LOCK,
     WY_STATE_MIRRORS,
     WY_STATE_POOLS,
     WY_STATE_PROFILES,
     WY_STATE_RESERVE,
     WY_STATE_SCRATCH,
+    WY_STATE_SIGNING_KEY,
     WY_STATE_TOKEN,
     WY_STATE_TRASH,
     WY_STATE_WHEELS,

@@ -21,7 +21,7 @@ from support.wheels import make_wheel
 FORMATS = Path(__file__).resolve().parent / "formats"
 # A state folder keeps absolute paths. These mean the same wherever the archive is unpacked.
 HERE = Path("/proc/self/cwd")
-LEFT_OUT = ("token", "identity.pem", "reserve")
+LEFT_OUT = ("token", "identity.pem", "signing-key.pem", "reserve")
 TORCH_LIBRARIES = ("libc10.so", "libtorch_python.so")
 
 
