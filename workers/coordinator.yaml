@@ -17,7 +17,7 @@ gc: # applied every hour
   keep: 30d
   max_size: 500G
 
-pools: # workers on Slurm
+pools: # workers on Slurm or Kubernetes
   - name: cpu
     max_workers: 20
     sbatch: [--partition=batch, --cpus-per-task=32, --mem=128G, --time=24:00:00]
@@ -28,6 +28,11 @@ pools: # workers on Slurm
     max_workers: 1
     sbatch: [--partition=gpu, --gres=gpu:1, --time=1:00:00]
     options: [--smoke-only]
+  - name: pods
+    kind: kubernetes
+    max_workers: 20
+    image: registry.example.org/wheelyard:0.1.0
+    resources: {requests: {cpu: 16, memory: 64Gi}}
 
 # targets: # see docs/operators/publishing.md
 #   - {name: site, folder: /srv/wheels, url: "https://wheels.example.org"}

@@ -95,7 +95,7 @@ static void print_restored_state(const WyCopyReport *report)
     if (*tokens)
         wy_cli_print("Its tokens are %s.\n", tokens);
     if (report->unfinished)
-        wy_cli_print("Once it is served, its workers and Slurm pools go on with %" PRId64
+        wy_cli_print("Once it is served, its workers and pools go on with %" PRId64
                      " unfinished release%s.\n",
                      report->unfinished, wy_plural(report->unfinished));
     if (*targets)

@@ -1,29 +1,7 @@
 #include "wheelyard/server/coordinator/config.h"
 
-#include "wheelyard/server/db/workers.h"
+#include "wheelyard/server/db/store.h"
 #include "wheelyard/util/base/file.h"
-
-#define MAX_POOL_NAME 100
-
-static char *parse_pool_name(const char *text, GError **error)
-{
-    return wy_name_is_valid(text) && strlen(text) <= MAX_POOL_NAME
-               ? g_strdup(text)
-               : wy_fail_null(error, WY_ERROR_INPUT, "a pool's name is " WY_NAME_RULE);
-}
-
-static const WyField wy_pool_config_fields[] = {
-    WY_FIELD_WITH(WyPoolConfig, name, .required = true, .parse = parse_pool_name),
-    WY_FIELD_WITH(WyPoolConfig, max_workers, .required = true),
-    WY_FIELD(WyPoolConfig, sbatch),
-    WY_FIELD(WyPoolConfig, setup),
-    WY_FIELD(WyPoolConfig, program),
-    WY_FIELD(WyPoolConfig, options),
-    WY_FIELD_WITH(WyPoolConfig, idle_exit, .parse_int = wy_text_parse_duration),
-    WY_FIELD_WITH(WyPoolConfig, poll, .parse_int = wy_text_parse_duration),
-    {0},
-};
-WY_DEFINE_RECORD(WyPoolConfig, wy_pool_config);
 
 char *wy_farm_config_parse_host(const char *text, GError **error)
 {
@@ -50,16 +28,6 @@ static const WyField wy_farm_config_fields[] = {
 };
 WY_DEFINE_RECORD(WyFarmConfig, wy_farm_config);
 
-static bool check_pools(const GPtrArray *pools, const WyYaml *list, GError **error)
-{
-    g_autoptr(GPtrArray) names = wy_strings_new();
-    WY_EACH (const WyPoolConfig, pool, pools)
-        if (!wy_strings_add_once(names, pool->name))
-            return wy_yaml_fail(wy_yaml_item(list, pool_index), error,
-                                "there is already a pool called %s", pool->name);
-    return true;
-}
-
 /* A target with no site of its own has the farm's. */
 static bool load_sites(WyFarmConfig *config, const WyYaml *file, GError **error)
 {
@@ -83,7 +51,7 @@ WyFarmConfig *wy_farm_config_load(const char *path, const char *state, GError **
         return g_steal_pointer(&config);
     g_autoptr(WyYaml) file = wy_yaml_load(path ? path : own, error);
     bool read = file && wy_yaml_read(file, &wy_farm_config_type, config, NULL, error) &&
-                check_pools(config->pools, wy_yaml_get(file, "pools"), error) &&
+                wy_pool_configs_check(config->pools, wy_yaml_get(file, "pools"), error) &&
                 wy_publish_targets_check(config->targets, wy_yaml_get(file, "targets"), error) &&
                 load_sites(config, file, error);
     return read ? g_steal_pointer(&config) : NULL;

@@ -106,8 +106,8 @@ static void on_tick(uv_timer_t *tick)
     }
     wy_publisher_tick(c->publisher);
     wy_uploads_tick(c);
-    if (wy_coordinator_check(c))
-        wy_slurm_tick(c);
+    if (wy_coordinator_check(c) && c->pools)
+        wy_pools_tick(c->pools);
     if (!c->halted)
         wy_miss_counter_save(c->api.misses, c->store, false);
     /* After a long stall, those who called meanwhile get as long again before a lease runs out. */
@@ -196,7 +196,7 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     c->compile_cache = wy_compile_cache_new(c);
     wy_uploads_init(c);
     wy_local_attempts_init(c);
-    wy_slurm_init(c);
+    c->live.pools = wy_record_list(&wy_pool_report_type);
     g_autofree char *address = wy_path(options->state, WY_STATE_ADDRESS);
     if (!wy_listeners_open(c, error) ||
         !wy_record_save(&wy_coordinator_address_type, &c->address, address, error) ||
@@ -211,6 +211,8 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     uv_prepare_start(&c->turn, on_turn);
     uv_timer_start(&c->tick, on_tick, TICK_MS, TICK_MS);
     c->refresher = wy_verdict_refresher_start(loop, c->store);
+    if (!attached)
+        wy_coordinator_start_pools(c);
     wy_server_start(c->server);
     if (!attached) /* or the compilers of a `build` would inherit it */
         wy_server_yield();
@@ -243,7 +245,8 @@ void wy_coordinator_stop(WyCoordinator *c)
         wy_publisher_stop(c->publisher);
     g_clear_pointer(&c->refresher, wy_verdict_refresher_stop);
     wy_local_attempts_stop(c);
-    wy_slurm_stop(c);
+    if (c->pools)
+        wy_pools_stop(c->pools);
     wy_workers_stop(c);
     wy_listeners_close(c);
     uv_close((uv_handle_t *)&c->tick, NULL);
@@ -267,7 +270,7 @@ void wy_coordinator_free(WyCoordinator *c)
     g_hash_table_unref(c->uploads);
     wy_compile_cache_free(c->compile_cache);
     g_hash_table_unref(c->local_attempts);
-    g_ptr_array_unref(c->pools);
+    g_clear_pointer(&c->pools, wy_pools_free);
     g_ptr_array_unref(c->live.pools);
     wy_scheduler_free(c->dispatcher.sched);
     wy_profile_set_free(c->api.profile_set);

@@ -5,7 +5,7 @@ server_sources += files(
   'decisions.c',
   'listeners.c',
   'local_attempts.c',
-  'slurm.c',
+  'pools.c',
   'state.c',
   'uploads.c',
   'workers.c',

@@ -9,6 +9,7 @@
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/server/http/server.h"
 #include "wheelyard/server/pipeline/dispatch.h"
+#include "wheelyard/server/pools/pools.h"
 #include "wheelyard/server/publish/publisher.h"
 
 /* The name under which the coordinator does its own stages. */
@@ -50,7 +51,7 @@ struct WyCoordinator {
     GQueue upload_queue;        /* those whose next step is due */
     GHashTable *local_attempts; /* by number */
     GQueue results;             /* WyQueuedResult */
-    GPtrArray *pools;
+    WyPools *pools;             /* NULL for a `build` */
 };
 
 /* A worker's connection. */
@@ -113,14 +114,6 @@ void wy_local_attempts_tick(WyCoordinator *c);
 void wy_local_attempts_drop(WyCoordinator *c, int64_t attempt);
 void wy_local_attempts_stop(WyCoordinator *c);
 
-/* slurm.c */
-
-void wy_slurm_init(WyCoordinator *c);
-/* `name` is the worker's pool, or NULL. */
-void wy_slurm_joined(WyCoordinator *c, const char *name, const WyCapabilities *capabilities);
-void wy_slurm_tick(WyCoordinator *c);
-void wy_slurm_stop(WyCoordinator *c);
-
 /* decisions.c */
 
 /* Gives the scheduler an event or NULL, commits its decisions, and then acts on them. */
@@ -132,6 +125,11 @@ WyLink *wy_workers_new_link(WyCoordinator *c);
 /* Acts on the token that has been revoked, or the worker that has been drained or resumed. */
 void wy_workers_review(WyCoordinator *c, const WyApiChange *change);
 void wy_workers_stop(WyCoordinator *c);
+
+/* pools.c */
+
+/* Once the listeners are open. */
+void wy_coordinator_start_pools(WyCoordinator *c);
 
 /* listeners.c */
 

@@ -2,19 +2,8 @@
 #pragma once
 
 #include "wheelyard/server/maintenance/maintenance.h"
+#include "wheelyard/server/pools/config.h"
 #include "wheelyard/server/publish/target.h"
-
-/* Workers that are started through Slurm when jobs wait, and that exit when idle. */
-typedef struct {
-    char *name;
-    int64_t max_workers;
-    GPtrArray *sbatch;       /* its options */
-    GPtrArray *setup;        /* lines of shell, run on the node before the worker */
-    char *program;           /* wheelyard-worker, as the nodes see it */
-    GPtrArray *options;      /* the worker's */
-    int64_t idle_exit, poll; /* seconds */
-} WyPoolConfig;
-WY_DECLARE_RECORD(WyPoolConfig, wy_pool_config);
 
 typedef struct {
     char *http, *https, *workers; /* HOST:PORT */
