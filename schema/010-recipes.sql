@@ -5,7 +5,8 @@ CREATE TABLE recipes (
     source  TEXT,             -- the tag, branch, requirement or folder, for people to read
     version TEXT,             -- what its tag or its sdist promises, if either does
     digest  TEXT,             -- changes whenever this row or its wanted cells must
-    problem TEXT              -- why the last sync passed over it; it then wants what it did before
+    problem TEXT,             -- why the last sync passed over it; it then wants what it did before
+    first_source TEXT         -- a hash of its source, as that was at its first sync
 ) STRICT;
 CREATE INDEX recipes_by_project ON recipes (project);
 

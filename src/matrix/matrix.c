@@ -1,26 +1,8 @@
 /* Reads and checks a matrix file. */
 #include "private.h"
 
-#include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/util/base/file.h"
 #include "wheelyard/util/formats/version.h"
-
-#define AXIS(name, parser)                                                                         \
-    WY_FIELD_WITH(WyGrid, name, .required = true, .separators = ",;", .parse = (parser))
-static const WyField grid_fields[] = {
-    AXIS(torch, wy_parse_torch),
-    AXIS(cuda, wy_parse_cuda),
-    AXIS(python, wy_parse_python),
-    AXIS(os, wy_parse_os),
-    {0},
-};
-static const WyRecordType grid_type = {sizeof(WyGrid), grid_fields};
-
-static void grid_free(void *pointer)
-{
-    WyGrid *grid = pointer;
-    g_clear_pointer(&grid->variants, g_ptr_array_unref);
-    wy_record_free(&grid_type, grid);
-}
 
 static const WyField matrix_fields[] = {
     WY_FIELD_WITH(WyMatrix, name, .required = true, .parse = wy_project_parse),
@@ -31,8 +13,8 @@ static const WyField matrix_fields[] = {
 static const WyRecordType matrix_type = {sizeof(WyMatrix), matrix_fields};
 
 /* The top level is read twice, each time passing over the other reading's keys. */
-static const char *const beside_header[] = {"matrix", "overrides", "build", "metadata",
-                                            "audit",  "smoke",     NULL};
+static const char *const beside_header[] = {"matrix", "overrides", "build",   "metadata",
+                                            "audit",  "smoke",     "extends", NULL};
 static const char *const beside_recipe[] = {"name", "source", "matrix", "overrides", NULL};
 static const char *const beside_override[] = {"when", "source", NULL};
 
@@ -61,37 +43,14 @@ static bool check_source(WyMatrix *matrix, GError **error)
     return true;
 }
 
-static bool drop_repeats(GPtrArray *values, const WyYaml *node, GError **error)
-{
-    g_autoptr(GPtrArray) distinct = wy_strings_new();
-    WY_EACH (const char, value, values)
-        if (wy_strings_add_once(distinct, value) && distinct->len > WY_MAX_AXIS_VALUES)
-            return wy_yaml_fail(node, error, "an axis has more than %d values; split the matrix",
-                                WY_MAX_AXIS_VALUES);
-    g_ptr_array_set_size(values, 0);
-    wy_strings_extend(values, distinct);
-    return true;
-}
-
 static bool read_grid(WyMatrix *matrix, const WyYaml *node, const char *const *others,
                       int64_t *cells, GError **error)
 {
-    WyGrid *grid = wy_record_new(&grid_type);
-    g_ptr_array_add(matrix->grids, grid);
-    g_autoptr(GPtrArray) parts = wy_yaml_read(node, &grid_type, grid, others, error)
-                                     ? wy_variant_parts(matrix->axes, node, error)
-                                     : NULL;
-    if (!parts || !(grid->variants = wy_variant_list(matrix->axes, parts, node, error)))
+    WyGrid *grid = wy_grid_read(node, matrix->axes, others, error);
+    if (!grid)
         return false;
-
-    int64_t product = grid->variants->len;
-    for (const WyField *axis = grid_fields; axis->name; axis++) {
-        GPtrArray *values = WY_FIELD_IN(GPtrArray *, grid, axis);
-        if (!drop_repeats(values, wy_yaml_get(node, axis->name), error))
-            return false;
-        product *= values->len;
-    }
-    *cells += product;
+    g_ptr_array_add(matrix->grids, grid);
+    *cells += wy_grid_is_open(grid) ? 0 : wy_grid_size(grid);
     return *cells <= WY_MAX_CELLS || wy_yaml_fail(node, error,
                                                   "this makes %" G_GINT64_FORMAT
                                                   " cells, and the limit is %d; split the matrix",
@@ -174,12 +133,13 @@ static WyMatrix *from_tree(WyYaml *root, GError **error)
         return NULL;
     g_autoptr(WyMatrix) matrix = wy_record_new(&matrix_type);
     matrix->root = root;
+    matrix->files = wy_strings_new();
     matrix->paths = wy_strings_new();
     matrix->smoke_scripts = wy_strings_new();
     matrix->cell_patches = wy_strings_new();
     matrix->source.patch_sets = wy_strings_new();
     matrix->settings = wy_record_list(&wy_recipe_type);
-    matrix->grids = g_ptr_array_new_with_free_func(grid_free);
+    matrix->grids = g_ptr_array_new_with_free_func(wy_grid_free);
     matrix->excludes = g_ptr_array_new_with_free_func(wy_rule_free);
     matrix->whens = g_ptr_array_new_with_free_func(wy_rule_free);
     wy_strings_add(matrix->source.submodules, "all");
@@ -191,19 +151,56 @@ static WyMatrix *from_tree(WyYaml *root, GError **error)
     return valid ? g_steal_pointer(&matrix) : NULL;
 }
 
+/* libyaml has read it, so it is UTF-8 or else UTF-16 behind a byte order mark. */
+static char *as_utf8(const char *text, size_t size)
+{
+    return g_utf8_validate_len(text, size, NULL)
+               ? g_strndup(text, size)
+               : g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+}
+
+static char *as_json(const WyYaml *root)
+{
+    g_autoptr(json_t) json = wy_yaml_to_json(root);
+    size_t size = json_dumpb(json, NULL, 0, 0);
+    char *text = g_malloc0(size + 1);
+    json_dumpb(json, text, size, 0);
+    return text;
+}
+
 WyMatrix *wy_matrix_parse(const char *file, const char *text, size_t size, GError **error)
 {
-    return from_tree(wy_yaml_parse(file, text, size, error), error);
+    g_autoptr(WyYaml) root = wy_yaml_parse(file, text, size, error);
+    if (wy_yaml_get(root, "extends"))
+        return wy_yaml_fail_null(wy_yaml_get(root, "extends"), error,
+                                 "the coordinator cannot read the files that a matrix extends; "
+                                 "send it with `wheelyard submit`");
+    WyMatrix *matrix = from_tree(g_steal_pointer(&root), error);
+    if (matrix)
+        matrix->text = as_utf8(text, size);
+    return matrix;
 }
 
 WyMatrix *wy_matrix_load(const char *path, GError **error)
 {
-    return from_tree(wy_yaml_load(path, error), error);
+    g_autoptr(GString) text = wy_file_read(path, WY_MAX_YAML_BYTES, error);
+    g_autoptr(WyYaml) own = text ? wy_yaml_parse(path, text->str, text->len, error) : NULL;
+    g_autoptr(GPtrArray) files = wy_strings_new();
+    WyMatrix *matrix = own ? from_tree(wy_matrix_extend(own, files, error), error) : NULL;
+    if (!matrix)
+        return NULL;
+    matrix->text =
+        wy_yaml_get(own, "extends") ? as_json(matrix->root) : as_utf8(text->str, text->len);
+    wy_strings_extend(matrix->files, files);
+    return matrix;
 }
 
 void wy_matrix_free(WyMatrix *matrix)
 {
     wy_yaml_unref(matrix->root);
+    g_free(matrix->text);
+    g_ptr_array_unref(matrix->files);
+    wy_record_free(&wy_fixed_type, matrix->fixed);
     g_ptr_array_unref(matrix->paths);
     g_ptr_array_unref(matrix->smoke_scripts);
     g_ptr_array_unref(matrix->cell_patches);
@@ -216,6 +213,16 @@ void wy_matrix_free(WyMatrix *matrix)
     wy_record_free(&matrix_type, matrix);
 }
 
+GPtrArray *wy_matrix_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)wy_matrix_free);
+}
+
+const char *wy_matrix_label(const WyMatrix *matrix)
+{
+    return matrix->root->file;
+}
+
 const char *wy_matrix_name(const WyMatrix *matrix)
 {
     return matrix->name;
@@ -224,6 +231,16 @@ const char *wy_matrix_name(const WyMatrix *matrix)
 const WySourceSpec *wy_matrix_source(const WyMatrix *matrix)
 {
     return &matrix->source;
+}
+
+const char *wy_matrix_text(const WyMatrix *matrix)
+{
+    return matrix->text;
+}
+
+const GPtrArray *wy_matrix_files(const WyMatrix *matrix)
+{
+    return matrix->files;
 }
 
 const GPtrArray *wy_matrix_paths(const WyMatrix *matrix)
@@ -248,6 +265,15 @@ static void expand_axes(const WyMatrix *matrix, const WyBuildConfig *config, GHa
         g_hash_table_replace(
             map, g_strdup(name),
             wy_variant_expand(matrix->axes, config->variant, g_hash_table_lookup(map, name)));
+}
+
+char *wy_matrix_recipe_id(const WyMatrix *matrix, const WyBuildConfig *config)
+{
+    GString *id = g_string_new(NULL);
+    WY_EACH (const WyRule, when, matrix->whens)
+        g_string_append_c(id, wy_rule_matches(when, config) ? '1' : '0');
+    g_string_append(id, config->variant ? config->variant : "");
+    return g_string_free(id, false);
 }
 
 WyRecipe *wy_matrix_recipe(const WyMatrix *matrix, const WyBuildConfig *config)

@@ -1,4 +1,8 @@
 core_sources += files(
+  'extends.c',
+  'fixed.c',
+  'folder.c',
+  'grid.c',
   'init/choice.c',
   'init/imports.c',
   'init/init.c',
@@ -13,5 +17,5 @@ core_sources += files(
   'variant.c',
 )
 embedded_files += files(
-  'modules.yaml',
+  'init/modules.yaml',
 )

@@ -19,6 +19,8 @@ typedef struct {
     const WyMatrix *matrix;
     GPtrArray *cells;
     GHashTable *ids;
+    bool included; /* the grid at hand is an entry of `include` */
+    bool listed;   /* its builds of torch are on the index, whatever the tables say */
 } Planning;
 
 /* The few settings that planning needs, borrowed. A whole recipe for each cell would be slow. */
@@ -79,21 +81,23 @@ static bool check_arch(const char *arch, const char *toolkit, const char *cell, 
 
 static bool check_archs(const WyMatrix *matrix, const GPtrArray *cells, GError **error)
 {
+    g_autoptr(GHashTable) checked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     WY_EACH (const WyPlannedCell, cell, cells) {
         if (cell->skipped || !wy_build_config_has_cuda(&cell->target))
             continue;
         WyBuildSettings build = build_of(matrix, &cell->target);
+        const char *toolkit = build.toolkit ? build.toolkit : cell->target.cuda;
         WY_EACH (const char, arch, build.gpu_archs)
-            if (!check_arch(arch, build.toolkit ? build.toolkit : cell->target.cuda, cell->id,
-                            error))
+            if (g_hash_table_add(checked, g_strjoin(" ", arch, toolkit, NULL)) &&
+                !check_arch(arch, toolkit, cell->id, error))
                 return false;
     }
     return true;
 }
 
-static void plan_cell(Planning *planning, WyBuildConfig config, bool included)
+static void plan_cell(Planning *planning, WyBuildConfig config)
 {
-    if (!included)
+    if (!planning->included)
         WY_EACH (const WyRule, exclude, planning->matrix->excludes)
             if (wy_rule_matches(exclude, &config))
                 return;
@@ -110,25 +114,38 @@ static void plan_cell(Planning *planning, WyBuildConfig config, bool included)
                                    .torch_source = g_strdup(config.torch_source),
                                    .variant = g_strdup(config.variant)};
     /* The tables know only the official builds. */
-    cell->skipped =
-        !config.torch_source && wy_torch_was_shipped(&config, &cell->reason) == WY_NEVER_SHIPPED;
+    cell->skipped = !planning->listed && !config.torch_source &&
+                    wy_torch_was_shipped(&config, &cell->reason) == WY_NEVER_SHIPPED;
     g_ptr_array_add(planning->cells, g_steal_pointer(&cell));
 }
 
-static void plan_grid(Planning *planning, const WyGrid *grid, bool included)
+static void plan_variants(Planning *planning, const WyGrid *grid, WyBuildConfig config)
+{
+    WY_EACH (char, variant, grid->variants) {
+        config.variant = variant;
+        plan_cell(planning, config);
+    }
+}
+
+static void plan_closed_grid(Planning *planning, const WyGrid *grid)
 {
     WY_EACH (char, torch, grid->torch)
         WY_EACH (char, cuda, grid->cuda)
             WY_EACH (char, python, grid->python)
                 WY_EACH (char, os, grid->os)
-                    WY_EACH (char, variant, grid->variants)
-                        plan_cell(planning,
-                                  (WyBuildConfig){.torch = torch,
-                                                  .cuda = cuda,
-                                                  .python = python,
-                                                  .os = os,
-                                                  .variant = variant},
-                                  included);
+                    plan_variants(planning, grid, (WyBuildConfig){torch, cuda, python, os});
+}
+
+static bool plan_open_grid(Planning *planning, const WyGrid *grid, GError **error)
+{
+    g_autoptr(GPtrArray) builds = wy_grid_choose(grid, planning->matrix->fixed->builds);
+    if (planning->cells->len + (int64_t)builds->len * grid->variants->len > WY_MAX_CELLS)
+        return wy_yaml_fail(planning->matrix->root, error,
+                            "the open axes make more than %d cells; split the matrix",
+                            WY_MAX_CELLS);
+    WY_EACH (const WyBuildConfig, build, builds)
+        plan_variants(planning, grid, *build);
+    return true;
 }
 
 /* "python=3.12,torch>=2.6,torch<2.9" is the rule {python: "3.12", torch: ">=2.6,<2.9"}. */
@@ -177,16 +194,41 @@ static GPtrArray *choose(const WyMatrix *matrix, const GPtrArray *cells, const G
     return picked;
 }
 
+static GPtrArray *all_cells(const WyMatrix *matrix, GError **error)
+{
+    if (wy_matrix_is_open(matrix))
+        return wy_yaml_fail_null(matrix->root, error,
+                                 "the coordinator does not look up open axes or a pattern of tags; "
+                                 "send the matrix with `wheelyard submit`");
+    g_autoptr(GPtrArray) cells = wy_record_list(&wy_planned_cell_type);
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    Planning planning = {matrix, cells, ids};
+    WY_EACH (const WyGrid, grid, matrix->grids) {
+        planning.included = grid_index > 0;
+        planning.listed = wy_grid_is_open(grid);
+        if (!planning.listed)
+            plan_closed_grid(&planning, grid);
+        else if (!plan_open_grid(&planning, grid, error))
+            return NULL;
+    }
+    return g_steal_pointer(&cells);
+}
+
+bool wy_matrix_check_choice(const WyMatrix *matrix, const char *choice, GError **error)
+{
+    g_autoptr(GPtrArray) cells = all_cells(matrix, error), only = wy_strings_of(choice);
+    g_autoptr(GPtrArray) chosen = cells ? choose(matrix, cells, only, error) : NULL;
+    return chosen;
+}
+
 GPtrArray *wy_matrix_plan(const WyMatrix *matrix, const GPtrArray *only, GError **error)
 {
     if (only->len > WY_MAX_RULES)
         return wy_fail_null(error, WY_ERROR_INPUT, "--only is given more than %d times",
                             WY_MAX_RULES);
-    g_autoptr(GPtrArray) cells = wy_record_list(&wy_planned_cell_type);
-    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-    Planning planning = {matrix, cells, ids};
-    WY_EACH (const WyGrid, grid, matrix->grids)
-        plan_grid(&planning, grid, grid_index > 0);
+    g_autoptr(GPtrArray) cells = all_cells(matrix, error);
+    if (!cells)
+        return NULL;
     g_autoptr(GPtrArray) chosen =
         only->len ? choose(matrix, cells, only, error) : g_ptr_array_ref(cells);
     return chosen && check_archs(matrix, chosen, error) ? g_steal_pointer(&chosen) : NULL;

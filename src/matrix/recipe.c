@@ -14,7 +14,7 @@ static char *expect(const char *pattern, const char *text, const char *what, GEr
     return g_strdup(text);
 }
 
-static char *parse_location(const char *text, GError **error)
+char *wy_parse_location(const char *text, GError **error)
 {
     if (wy_matches("(?i)^https?://[^/]*@", text))
         return wy_fail_null(
@@ -47,9 +47,9 @@ static char *parse_submodule(const char *text, GError **error)
 
 static const WyField wy_source_spec_fields[] = {
     WY_FIELD(WySourceSpec, patch_sets), /* first, since a matrix does not write it */
-    WY_FIELD_WITH(WySourceSpec, git, .parse = parse_location),
+    WY_FIELD_WITH(WySourceSpec, git, .parse = wy_parse_location),
     WY_FIELD_WITH(WySourceSpec, path, .parse = parse_path),
-    WY_FIELD_WITH(WySourceSpec, sdist, .parse = parse_location),
+    WY_FIELD_WITH(WySourceSpec, sdist, .parse = wy_parse_location),
     WY_FIELD(WySourceSpec, ref),
     WY_FIELD_WITH(WySourceSpec, subdir, .parse = parse_subdir),
     WY_FIELD_WITH(WySourceSpec, patches, .parse = parse_path),
@@ -67,6 +67,13 @@ bool wy_source_sdist_is_file(const WySourceSpec *source)
 {
     return source->sdist && !strstr(source->sdist, "://") &&
            wy_matches("(?i)\\.(tar(\\.(gz|bz2|xz|zst))?|tgz|zip)$", source->sdist);
+}
+
+char *wy_sdist_version(const char *sdist)
+{
+    return wy_capture("(?i)(?|-(\\d[^-/]*)\\.(?:tar(?:\\.\\w+)?|tgz|zip)(?:[?#]|$)"
+                      "|^[\\w.-]+ *===? *(\\d[\\w.!+]*) *$)",
+                      sdist);
 }
 
 bool wy_source_git_is_local(const WySourceSpec *source)
@@ -182,6 +189,17 @@ static const WyField wy_recipe_fields[] = {
 };
 WY_DEFINE_RECORD(WyRecipe, wy_recipe);
 const WyRecordType wy_recipe_keys_type = {sizeof(WyRecipe), wy_recipe_fields + 1};
+
+void wy_recipe_drop_limits(json_t *settings, const char *section)
+{
+    static const char *const keys[] = {"timeout",   "silence",  "jobs",
+                                       "preflight", "no_cache", "memory_per_job"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_del(settings, keys[i]);
+    /* Any worker builds the same wheel, but where a test ran is a part of what it proves. */
+    if (g_str_equal(section, "build"))
+        json_object_del(settings, "labels");
+}
 
 char *wy_recipe_patch_set(const WyRecipe *recipe)
 {

@@ -5,13 +5,10 @@
 
 #include <string.h>
 
-enum { TORCH, CUDA, PYTHON, OS, AXES };
-
 struct WyRule {
-    /* Each condition is a value, or comparisons such as ">=2.6,<2.9", in their one spelling. */
-    GPtrArray *conditions[AXES];
+    GPtrArray *conditions[WY_AXES];
     /* What each value of an axis gave, since a large matrix asks about the same few many times. */
-    GHashTable *answers[AXES];
+    GHashTable *answers[WY_AXES];
     GPtrArray *parts; /* on the matrix's own axes, as wy_variant_parts() gives them */
 };
 
@@ -69,18 +66,24 @@ static char *parse_os(const char *text, GError **error)
 }
 
 static const WyField rule_fields[] = {
-    {"torch", WY_FIELD_STRINGS, offsetof(WyRule, conditions[TORCH]), .parse = parse_torch},
-    {"cuda", WY_FIELD_STRINGS, offsetof(WyRule, conditions[CUDA]), .parse = parse_cuda},
-    {"python", WY_FIELD_STRINGS, offsetof(WyRule, conditions[PYTHON]), .parse = parse_python},
-    {"os", WY_FIELD_STRINGS, offsetof(WyRule, conditions[OS]), .parse = parse_os},
+    {"torch", WY_FIELD_STRINGS, offsetof(WyRule, conditions[WY_AXIS_TORCH]), .parse = parse_torch},
+    {"cuda", WY_FIELD_STRINGS, offsetof(WyRule, conditions[WY_AXIS_CUDA]), .parse = parse_cuda},
+    {"python", WY_FIELD_STRINGS, offsetof(WyRule, conditions[WY_AXIS_PYTHON]),
+     .parse = parse_python},
+    {"os", WY_FIELD_STRINGS, offsetof(WyRule, conditions[WY_AXIS_OS]), .parse = parse_os},
     {0},
 };
 static const WyRecordType rule_type = {sizeof(WyRule), rule_fields};
 
+char *wy_condition_parse(WyAxis axis, const char *text, GError **error)
+{
+    return rule_fields[axis].parse(text, error);
+}
+
 WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error)
 {
     g_autoptr(WyRule) rule = wy_record_new(&rule_type);
-    for (int axis = 0; axis < AXES; axis++)
+    for (int axis = 0; axis < WY_AXES; axis++)
         rule->answers[axis] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!wy_yaml_read(node, &rule_type, rule, wy_variant_axes_names(axes), error) ||
         !(rule->parts = wy_variant_parts(axes, node, error)))
@@ -89,7 +92,7 @@ WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error)
     guint named = 0;
     WY_EACH (const GPtrArray, parts, rule->parts)
         named += parts->len;
-    for (int axis = 0; axis < AXES; axis++) {
+    for (int axis = 0; axis < WY_AXES; axis++) {
         const WyYaml *given = wy_yaml_get(node, rule_fields[axis].name);
         if (given && rule->conditions[axis]->len == 0)
             return wy_yaml_fail_null(given, error,
@@ -106,7 +109,7 @@ WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error)
 void wy_rule_free(void *pointer)
 {
     WyRule *rule = pointer;
-    for (int axis = 0; axis < AXES; axis++)
+    for (int axis = 0; axis < WY_AXES; axis++)
         g_hash_table_unref(rule->answers[axis]);
     g_clear_pointer(&rule->parts, g_ptr_array_unref);
     wy_record_free(&rule_type, rule);
@@ -129,7 +132,7 @@ static bool meets_comparison(const char *clause, const char *value)
     return wy_specifier_admits(plain_clause, limit.parts == 3 ? plain_value : prefix);
 }
 
-static bool meets(const char *condition, const char *value)
+bool wy_condition_admits(const char *condition, const char *value)
 {
     g_autoptr(GPtrArray) clauses = wy_strings_split(condition, ",");
     bool are_values = g_ascii_isalnum(*condition);
@@ -153,14 +156,16 @@ static bool axis_matches(const WyRule *rule, int axis, const char *value)
 
     bool matches = false;
     WY_EACH (const char, condition, rule->conditions[axis])
-        matches = matches || meets(condition, value);
+        matches = matches || wy_condition_admits(condition, value);
     g_hash_table_insert(rule->answers[axis], g_strdup(value), GINT_TO_POINTER(matches));
     return matches;
 }
 
 bool wy_rule_matches(const WyRule *rule, const WyBuildConfig *config)
 {
-    return axis_matches(rule, TORCH, config->torch) && axis_matches(rule, CUDA, config->cuda) &&
-           axis_matches(rule, PYTHON, config->python) && axis_matches(rule, OS, config->os) &&
+    return axis_matches(rule, WY_AXIS_TORCH, config->torch) &&
+           axis_matches(rule, WY_AXIS_CUDA, config->cuda) &&
+           axis_matches(rule, WY_AXIS_PYTHON, config->python) &&
+           axis_matches(rule, WY_AXIS_OS, config->os) &&
            wy_variant_has_parts(config->variant, rule->parts);
 }

@@ -4,6 +4,12 @@
 #include "variant.h"
 #include "wheelyard/compat/stack/build_config.h"
 
+typedef enum { WY_AXIS_TORCH, WY_AXIS_CUDA, WY_AXIS_PYTHON, WY_AXIS_OS, WY_AXES } WyAxis;
+
+/* A condition is values, or comparisons such as ">=2.6,<2.9". This gives its one spelling. */
+char *wy_condition_parse(WyAxis axis, const char *text, GError **error);
+bool wy_condition_admits(const char *condition, const char *value);
+
 typedef struct WyRule WyRule;
 
 WyRule *wy_rule_read(const WyYaml *node, WyVariantAxes *axes, GError **error);

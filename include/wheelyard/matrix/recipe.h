@@ -19,8 +19,13 @@ typedef struct {
 } WySourceSpec;
 WY_DECLARE_RECORD(WySourceSpec, wy_source_spec);
 
+/* A URL with no credentials in it, a path or a requirement. */
+char *wy_parse_location(const char *text, GError **error);
+
 /* Whether `sdist` is a file beside the matrix, rather than a requirement or a URL. */
 bool wy_source_sdist_is_file(const WySourceSpec *source);
+/* The version in an sdist's file name or URL, or in a requirement that pins it; or NULL. */
+char *wy_sdist_version(const char *sdist);
 /* Whether `git` is a folder, rather than a URL. */
 bool wy_source_git_is_local(const WySourceSpec *source);
 
@@ -97,6 +102,9 @@ typedef struct {
     GPtrArray *patches; /* that overrides add to the source's own */
 } WyRecipe;
 WY_DECLARE_RECORD(WyRecipe, wy_recipe);
+
+/* Takes out of the JSON of its `build` or `smoke` the settings that change no result. */
+void wy_recipe_drop_limits(json_t *settings, const char *section);
 
 /* Its patches, each after a newline; "" for none. This ends the name of the cell's snapshot. */
 char *wy_recipe_patch_set(const WyRecipe *recipe);

@@ -94,7 +94,7 @@ static bool fetch_sdist(WyOpenSource *source, GError **error)
     g_autofree char *sha256 = wy_http_download(file->url, archive, file->sha256, error);
 
     g_autoptr(WyRequirement) requirement = is_url ? NULL : wy_requirement_parse(spec->sdist);
-    g_autofree char *version = wy_capture("-(\\d[^-]*)\\.(?:tar\\.\\w+|tgz|zip)$", file->filename);
+    g_autofree char *version = wy_sdist_version(file->filename);
     if (requirement && version)
         wy_setf(&spec->sdist, "%s==%s", requirement->name, version);
     return sha256 && wy_source_unpack_sdist(archive, &source->root, error);

@@ -3,7 +3,9 @@
 #include "mirror.h"
 #include "wheelyard/util/base/limits.h"
 #include "wheelyard/util/formats/version.h"
+#include "wheelyard/util/os/process.h"
 #include "wheelyard/util/os/system.h"
+#include "wheelyard/util/os/tree.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -172,4 +174,35 @@ WyRevision *wy_git_export(const WySourceSpec *source, const char *mirrors, const
                           GError **error)
 {
     return export(source->git, source->ref, tree, source->submodules, mirrors, 0, error);
+}
+
+char *wy_git_list_refs_here(const char *url, GError **error)
+{
+    /* libgit2 is slow to start, and a folder of recipes has many repositories. So it stays up. */
+    static bool started;
+    started = started || git_libgit2_init() > 0;
+
+    /* It applies the user's settings, such as insteadOf, only to a remote of some repository. */
+    g_autoptr(WyScratch) mirrors = wy_scratch_new(error);
+    g_autoptr(WyMirror) mirror = mirrors ? wy_mirror_open(mirrors, url, error) : NULL;
+    return mirror ? wy_mirror_list_remote(mirror, error) : NULL;
+}
+
+char *wy_git_list_refs(const char *url, GError **error)
+{
+    if (g_path_is_absolute(url) || g_str_has_prefix(url, "file://"))
+        return wy_git_list_refs_here(url, error);
+    /* Anybody can read a command line, and the URL's query may be a token. */
+    g_autoptr(GPtrArray) argv = wy_strings_of(wy_system_program(), "refs");
+    g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF | WY_FOR_GIT);
+    wy_map_set(env, WY_GIT_URL_VARIABLE, url);
+    g_autoptr(WyExit) exit =
+        wy_command_run(&(WyCommand){argv, env, .timeout_s = WY_GIT_LIST_TIMEOUT_S}, error);
+    if (!exit || wy_exit_ok(exit))
+        return exit ? g_strdup(exit->out->str) : NULL;
+    g_autofree char *said = wy_capture("(?m)^wheelyard: (.*)", exit->log->str);
+    g_autofree char *shown = wy_text_redact(url), *how = wy_exit_describe(exit);
+    if (said)
+        return wy_fail_null(error, WY_ERROR_FAILED, "%s", said);
+    return wy_fail_null(error, WY_ERROR_FAILED, "listing the tags of %s %s", shown, how);
 }

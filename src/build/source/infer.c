@@ -32,6 +32,12 @@ void wy_infer_flags_entries(WyInferFlags *flags, GOptionEntry entries[WY_INFER_O
     memcpy(entries, own, sizeof own);
 }
 
+bool wy_infer_flags_are_given(const WyInferFlags *flags)
+{
+    return flags->ref || flags->subdir || flags->env || flags->torch || flags->cuda ||
+           flags->gpu_archs;
+}
+
 void wy_infer_flags_clear(WyInferFlags *flags)
 {
     g_free(flags->ref);
@@ -164,8 +170,7 @@ char *wy_infer_matrix_file(const char *argument, const WyInferFlags *flags, char
 {
     bool is_version = *python && wy_matches("^(py|cp)?3\\.?\\d+(\\.\\d+)?t?$", *python);
     if (!wy_argument_is_source(argument)) {
-        if (!flags->ref && !flags->subdir && !flags->env && !flags->torch && !flags->cuda &&
-            !flags->gpu_archs && !is_version)
+        if (!wy_infer_flags_are_given(flags) && !is_version)
             return g_strdup(argument);
         return wy_fail_null(error, WY_ERROR_INPUT,
                             "%s is taken for a matrix file, which names its own source, versions "

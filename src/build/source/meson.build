@@ -1,5 +1,6 @@
 core_sources += files(
   'folder.c',
+  'refs.c',
   'registry.c',
   'revision.c',
 )
@@ -14,4 +15,6 @@ client_sources += files(
 cli_sources += files(
   'argument.c',
   'infer.c',
+  'torch_index.c',
+  'upstream.c',
 )

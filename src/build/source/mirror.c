@@ -161,6 +161,32 @@ static bool fetch(WyMirror *mirror, const git_strarray *refspecs, GError **error
            wy_git_failed(error, "fetch", shown);
 }
 
+char *wy_mirror_list_remote(WyMirror *mirror, GError **error)
+{
+    git_remote_callbacks callbacks = GIT_REMOTE_CALLBACKS_INIT;
+    git_proxy_options proxy = GIT_PROXY_OPTIONS_INIT;
+    callbacks.credentials = on_credentials;
+    callbacks.payload = mirror;
+    proxy.type = GIT_PROXY_AUTO;
+
+    g_autoptr(git_remote) remote = NULL;
+    const git_remote_head **heads;
+    size_t count;
+    if (git_remote_create_anonymous(&remote, mirror->repository, mirror->url) != 0 ||
+        git_remote_connect(remote, GIT_DIRECTION_FETCH, &callbacks, &proxy, NULL) != 0 ||
+        git_remote_ls(&heads, &count, remote) != 0) {
+        g_autofree char *shown = wy_text_redact(mirror->url);
+        wy_git_failed(error, "list the tags of", shown);
+        return NULL;
+    }
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        if (!g_str_has_prefix(heads[i]->name, "refs/pull/"))
+            g_string_append_printf(text, "%s\t%s\n", git_oid_tostr_s(&heads[i]->oid),
+                                   heads[i]->name);
+    return g_string_free(text, false);
+}
+
 static git_object *find_commit(const WyMirror *mirror, const char *ref)
 {
     static const char *const prefixes[] = {"refs/tags/", "refs/heads/", ""};

@@ -18,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyMirror, wy_mirror_close)
 /* The commit that a tag, branch or hash names now; with no ref, the default branch's. */
 git_object *wy_mirror_resolve(WyMirror *mirror, const char *ref, GError **error);
 
+/* The refs that the remote has now, as `git ls-remote` prints them. Nothing is fetched. */
+char *wy_mirror_list_remote(WyMirror *mirror, GError **error);
+
 /* "v1.2.0" is 1.2.0, and three commits later it is 1.2.0.post3. `ref` may be NULL. */
 char *wy_git_describe(git_object *commit, const char *ref);
 

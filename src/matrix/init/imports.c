@@ -134,7 +134,7 @@ static const char *distributions_of(const char *module)
     static const WyField fields[] = {
         WY_FIELD_WITH(Modules, same_name, .separators = " \n"), WY_FIELD(Modules, other_name), {0}};
     static const WyRecordType type = {sizeof(Modules), fields};
-    const Modules *table = wy_yaml_read_embedded("src/matrix/modules.yaml", &type);
+    const Modules *table = wy_yaml_read_embedded("src/matrix/init/modules.yaml", &type);
     return wy_strings_has(table->same_name, module)
                ? module
                : g_hash_table_lookup(table->other_name, module);

@@ -33,16 +33,49 @@ void wy_yaml_unref(void *node)
     g_rc_box_release_full(node, node_clear);
 }
 
-static WyYaml *node_new(const Parser *p, WyYamlKind kind, yaml_mark_t mark)
+WyYaml *wy_yaml_new_at(const WyYaml *place, WyYamlKind kind)
 {
     WyYaml *node = g_rc_box_new0(WyYaml);
-    *node = (WyYaml){kind, g_ref_string_acquire(p->file), (int)mark.line + 1, (int)mark.column + 1,
-                     .weight = 1};
+    *node =
+        (WyYaml){kind, g_ref_string_acquire(place->file), place->line, place->column, .weight = 1};
     if (kind == WY_YAML_LIST || kind == WY_YAML_MAP)
         node->items = g_ptr_array_new_with_free_func(wy_yaml_unref);
     if (kind == WY_YAML_MAP)
         node->keys = g_ptr_array_new_with_free_func(wy_yaml_unref);
     return node;
+}
+
+static WyYaml *node_new(const Parser *p, WyYamlKind kind, yaml_mark_t mark)
+{
+    const WyYaml place = {kind, p->file, (int)mark.line + 1, (int)mark.column + 1};
+    return wy_yaml_new_at(&place, kind);
+}
+
+WyYaml *wy_yaml_copy(const WyYaml *node)
+{
+    WyYaml *copy = wy_yaml_new_at(node, node->kind);
+    copy->text = g_strdup(node->text);
+    for (guint i = 0; node->items && i < node->items->len; i++) {
+        g_ptr_array_add(copy->items, g_rc_box_acquire(node->items->pdata[i]));
+        if (node->keys)
+            g_ptr_array_add(copy->keys, g_rc_box_acquire(node->keys->pdata[i]));
+    }
+    return copy;
+}
+
+json_t *wy_yaml_to_json(const WyYaml *node)
+{
+    if (!node->items)
+        return node->kind == WY_YAML_NULL ? json_null() : wy_json_string(node->text);
+    json_t *json = node->keys ? json_object() : json_array();
+    WY_EACH (const WyYaml, item, node->items) {
+        const WyYaml *key = node->keys ? node->keys->pdata[item_index] : NULL;
+        if (key)
+            json_object_set_new(json, key->text, wy_yaml_to_json(item));
+        else
+            json_array_append_new(json, wy_yaml_to_json(item));
+    }
+    return json;
 }
 
 guint wy_yaml_count(const WyYaml *list)

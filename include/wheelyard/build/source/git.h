@@ -19,6 +19,14 @@ WY_DECLARE_RECORD(WyRevision, wy_revision);
 WyRevision *wy_git_export(const WySourceSpec *source, const char *mirrors, const char *tree,
                           GError **error);
 
+#define WY_GIT_LIST_TIMEOUT_S 120
+
+/* The text for wy_refs_parse(). A remote repository is asked by a child, within the timeout. */
+char *wy_git_list_refs(const char *url, GError **error);
+/* That child's side. It is `wheelyard refs`, with the URL in this variable. */
+#define WY_GIT_URL_VARIABLE "WHEELYARD_GIT_URL"
+char *wy_git_list_refs_here(const char *url, GError **error);
+
 /* A working copy. */
 typedef struct {
     char *url; /* origin's, less any credentials; NULL if there is none, or it lacks the commit */

@@ -13,6 +13,7 @@ typedef struct {
 
 enum { WY_INFER_OPTIONS = 6 };
 void wy_infer_flags_entries(WyInferFlags *flags, GOptionEntry entries[WY_INFER_OPTIONS]);
+bool wy_infer_flags_are_given(const WyInferFlags *flags);
 void wy_infer_flags_clear(WyInferFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyInferFlags, wy_infer_flags_clear)
 

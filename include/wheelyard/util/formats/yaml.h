@@ -25,6 +25,13 @@ WyYaml *wy_yaml_load(const char *path, GError **error);
 void wy_yaml_unref(void *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyYaml, wy_yaml_unref)
 
+/* An empty list or map, which errors place where the node is. */
+WyYaml *wy_yaml_new_at(const WyYaml *node, WyYamlKind kind);
+/* A node that may be changed. It shares its keys and items with the original. */
+WyYaml *wy_yaml_copy(const WyYaml *node);
+/* Scalars become strings, and keys stay in order, so the JSON reads as the same YAML. */
+json_t *wy_yaml_to_json(const WyYaml *node);
+
 /* The value under a key of a map, matched as wy_yaml_read() does; NULL if there is none. */
 const WyYaml *wy_yaml_get(const WyYaml *map, const char *key);
 
@@ -44,6 +51,6 @@ void wy_yaml_error(const WyYaml *node, GError **error, const char *format, ...) 
 bool wy_yaml_read(const WyYaml *map, const WyRecordType *type, void *record,
                   const char *const *others, GError **error);
 
-/* An embedded table, such as "src/matrix/modules.yaml". It is read once for all threads, and a bad
- * one aborts. `type` must be static. */
+/* An embedded table, such as "src/matrix/init/modules.yaml". It is read once for all threads, and a
+ * bad one aborts. `type` must be static. */
 const void *wy_yaml_read_embedded(const char *name, const WyRecordType *type);
