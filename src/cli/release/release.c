@@ -11,6 +11,7 @@ static const WyField wy_status_fields[] = {
     WY_FIELD(WyStatus, finish_at),
     WY_FIELD(WyStatus, finished),
     WY_FIELD(WyStatus, held),
+    WY_RECORD(WyStatus, compiles, wy_compiles_type),
     WY_RECORDS(WyStatus, cells, wy_cell_report_type),
     {0},
 };

@@ -1,6 +1,7 @@
 /* The routes of releases, attempts and logs. */
 #include "call.h"
 
+#include "wheelyard/server/db/compiles.h"
 #include "wheelyard/server/db/history.h"
 #include "wheelyard/server/pipeline/publication.h"
 
@@ -44,6 +45,8 @@ static bool reply_with_cells(WyCall *call, const WyRelease *release, guint chang
                         json_boolean(wy_publication_is_held(call->store, release->id)));
     int64_t finish_at = finished ? 0 : wy_store_estimate(call->store, release->id);
     json_object_set_new(json, "finish_at", finish_at ? json_integer(finish_at) : json_null());
+    g_autoptr(WyCompiles) compiles = wy_store_compiles(call->store, release->id, NULL);
+    json_object_set_new(json, "compiles", wy_record_to_json(&wy_compiles_type, compiles));
     if (call->body)
         json_object_set_new(json, "changed", json_integer(changed));
     return wy_call_reply_with_list(call, json, "cells", &wy_cell_report_type, cells);

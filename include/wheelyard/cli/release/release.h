@@ -13,6 +13,7 @@ typedef struct {
     int64_t created_at, finish_at; /* the latter is an estimate, or 0 */
     bool finished, held;
     GPtrArray *cells; /* WyCellReport */
+    WyCompiles *compiles;
 } WyStatus;
 WY_DECLARE_RECORD(WyStatus, wy_status);
 
