@@ -46,6 +46,7 @@ static const WyField wy_submission_fields[] = {
     WY_FIELD(WySubmission, matrix),
     WY_FIELD(WySubmission, folder),
     WY_FIELD(WySubmission, files),
+    WY_RECORD(WySubmission, fixed, wy_fixed_type),
     WY_FIELD(WySubmission, only),
     WY_FIELD(WySubmission, no_cache),
     WY_FIELD(WySubmission, preflight),

@@ -1,6 +1,7 @@
 /* A release as the API exchanges it: what is submitted, and the report on each cell. */
 #pragma once
 
+#include "wheelyard/matrix/fixed.h"
 #include "wheelyard/protocol/job.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
     char *matrix;      /* its text */
     char *folder;      /* where it lay, for a git repository given by a relative path */
     GHashTable *files; /* each path that it names, to the sha256 of a blob */
+    WyFixed *fixed;    /* what was found for the things that it leaves open; or NULL */
     GPtrArray *only;   /* as wy_matrix_plan() takes it */
     bool rebuild, attached, hold, no_cache;
     bool preflight; /* as if build.preflight were `only` */
