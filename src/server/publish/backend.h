@@ -3,6 +3,7 @@
 
 #include "wheelyard/compat/site/format.h"
 #include "wheelyard/server/db/catalog.h"
+#include "wheelyard/server/publish/credentials.h"
 #include "wheelyard/server/publish/provenance.h"
 #include "wheelyard/server/publish/sync.h"
 #include "wheelyard/util/net/http.h"
@@ -121,8 +122,6 @@ bool wy_sync_takes_imports(const WySync *sync, const char *project);
 
 /* credentials.c */
 
-/* The variable that a secret's source names, or NULL. The source may be NULL. */
-char *wy_secret_variable(const char *source);
 bool wy_sync_read_secrets(WySync *sync, GError **error);
 /* One line, with no secret in it. */
 char *wy_sync_redact(const WySync *sync, const char *text);

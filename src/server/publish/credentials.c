@@ -13,7 +13,7 @@ char *wy_secret_variable(const char *source)
 }
 
 /* Secrets are read for each sync, so one that is renewed in its file needs no restart. */
-static bool read_secret(const char *key, const char *source, char **value, GError **error)
+bool wy_secret_read(const char *key, const char *source, char **value, GError **error)
 {
     if (!source)
         return true;
@@ -32,9 +32,10 @@ static bool read_secret(const char *key, const char *source, char **value, GErro
 
 bool wy_sync_read_secrets(WySync *sync, GError **error)
 {
-    return read_secret("user", sync->target->user, &sync->user, error) &&
-           read_secret("secret", sync->target->secret, &sync->secret, error) &&
-           read_secret("session_token", sync->target->session_token, &sync->session_token, error);
+    return wy_secret_read("user", sync->target->user, &sync->user, error) &&
+           wy_secret_read("secret", sync->target->secret, &sync->secret, error) &&
+           wy_secret_read("session_token", sync->target->session_token, &sync->session_token,
+                          error);
 }
 
 /* A server may quote the request that it refuses. */
