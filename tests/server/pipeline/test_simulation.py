@@ -25,7 +25,7 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
     assert happened >= {
         *("worker killed", "connection cut", "late or repeated result", "restart", "failed commit"),
         *("crash after a commit", "resume", "lose", "abandon", "quarantine", "end quarantine"),
-        "published",
+        *("help", "end help", "cancel help", "grant", "refuse", "published"),
     }
 
 
@@ -45,7 +45,7 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "farm's faults",
         ),
         ("scheduler.c", ".last_attempt = last_attempt", ".last_attempt = 0", "store takes"),
-        ("scheduler.c", "    lose_unreported(scheduler, name);", "", "slots"),
+        ("scheduler.c", "    lose_unreported(scheduler, name, false);", "", "slots"),
         (
             "job.c",
             "    (again ? wy_job_enqueue : wy_job_remove)(scheduler, job);",
@@ -64,6 +64,8 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "[stage] <= worker->capabilities->slots",
             "slots",
         ),
+        ("claims.c", "claim->holder.attempt != event->attempt &&", "false &&", "two places"),
+        ("helper.c", "worker->busy[WY_STAGE_BUILD]++;", "", "slots"),
         ("state.c", "!worker->drained && ", "", "in service|says why"),
     ],
 )

@@ -13,6 +13,7 @@ typedef struct {
     int64_t now, last_job;
     GPtrArray *said;
     int64_t attempts[16]; /* by job */
+    int64_t latest[26];   /* the last attempt of each worker, by the first letter of its name */
 } Farm;
 
 static void tell(Farm *farm, WyEvent event)
@@ -20,7 +21,16 @@ static void tell(Farm *farm, WyEvent event)
     g_autoptr(GPtrArray) decisions = wy_decisions_new();
     wy_scheduler_step(farm->scheduler, &event, farm->now, decisions);
     WY_EACH (const WyDecision, decision, decisions) {
-        if (decision->kind == WY_DECIDE_START) {
+        if (decision->kind == WY_DECIDE_START || decision->kind == WY_DECIDE_HELP)
+            farm->latest[*decision->worker - 'a'] = decision->attempt;
+        if (decision->kind == WY_DECIDE_HELP) {
+            wy_strings_addf(farm->said, "%s helps %d", decision->worker, (int)decision->job);
+        } else if (decision->kind == WY_DECIDE_CANCEL_HELP) {
+            wy_strings_addf(farm->said, "%s is cancelled", decision->worker);
+        } else if (decision->request) {
+            wy_strings_addf(farm->said, "%c %s %s", (int)decision->request,
+                            decision->kind == WY_DECIDE_GRANT ? "to" : "not to", decision->worker);
+        } else if (decision->kind == WY_DECIDE_START) {
             farm->attempts[decision->job] = decision->attempt;
             wy_strings_addf(farm->said, decision->max_jobs ? "%d on %s with %d" : "%d on %s",
                             (int)decision->job, decision->worker, (int)decision->max_jobs);
@@ -144,15 +154,147 @@ static void test_a_cache_group_follows_its_first_build(Farm *farm, const void *u
 {
     join(farm, "a", CACHE("a"));
     join(farm, "b", CACHE("b"));
-    join(farm, "c", CACHE("a"));
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 3; i++)
         add_job(farm, 1, "3.12", IN_GROUP);
     expect(farm, 0, "1 on a");
     expect(farm, 2 * HOUR, "");
     report(farm, 1, "a", (WyResult){0});
-    expect(farm, 0, "2 on a, 3 on c");
-    expect(farm, HOUR - 1, "");
-    expect(farm, 1, "4 on b");
+    expect(farm, 0, "2 on a, 3 on b");
+}
+
+/* Helpers. A claim's request is the letter of its file. */
+
+static void claim_with(Farm *farm, const char *worker, char file, const char *toolchain, int files)
+{
+    const WyClaim claim = {(char[]){file, 0}, toolchain, files};
+    tell(farm, (WyEvent){WY_EVENT_CLAIM, .worker = worker, .attempt = farm->latest[*worker - 'a'],
+                         .request = file, .claim = &claim});
+}
+
+static void claim(Farm *farm, const char *worker, char file)
+{
+    claim_with(farm, worker, file, "usual", 5);
+}
+
+static void release(Farm *farm, const char *worker, char file)
+{
+    tell(farm, (WyEvent){WY_EVENT_RELEASE, .worker = worker, .attempt = farm->latest[*worker - 'a'],
+                         .request = file});
+}
+
+static void end_help(Farm *farm, const char *worker, WyFault fault)
+{
+    tell(farm, (WyEvent){WY_EVENT_RESULT, .worker = worker, .attempt = farm->latest[*worker - 'a'],
+                         .result = &(WyResult){fault}});
+}
+
+/* The build has the files V to Z. Worker a compiles the first, and b has come to help. */
+static void start_split(Farm *farm)
+{
+    join(farm, "a", CACHE("a"));
+    add_job(farm, 1, "3.12", "");
+    expect(farm, 0, "1 on a");
+    join(farm, "b", CACHE("b"));
+    expect(farm, HOUR, "");
+    claim(farm, "a", 'V');
+    expect(farm, WY_HELP_AFTER_MS - 1000, "V to a");
+    expect(farm, 1000, "b helps 1");
+}
+
+static void test_the_linker_waits_for_the_file_of_a_helper(Farm *farm, const void *unused)
+{
+    start_split(farm);
+    claim(farm, "b", 'W');
+    claim(farm, "b", 'V');
+    claim(farm, "a", 'W');
+    expect(farm, HOUR, "W to b, V not to b");
+    release(farm, "b", 'W');
+    expect(farm, 0, "W to a");
+}
+
+static void test_helpers_come_as_far_as_files_are_left(Farm *farm, const void *unused)
+{
+    start_split(farm);
+    join(farm, "c", "");
+    join(farm, "d", CACHE("d") "\"image\": \"other\",");
+    join(farm, "e", CACHE("e") "\"cores\": 2,");
+    join(farm, "f", CACHE("f"));
+    expect(farm, HOUR, "");
+    claim(farm, "b", 'Z');
+    expect(farm, 1000, "Z to b, e helps 1");
+    report(farm, 1, "a", (WyResult){0});
+    expect(farm, 0, "b is cancelled, e is cancelled");
+}
+
+static void test_a_short_build_gets_no_helper(Farm *farm, const void *unused)
+{
+    join(farm, "a", CACHE("a"));
+    join(farm, "b", CACHE("b"));
+    add_job(farm, 1, "3.12", "");
+    expect(farm, 0, "1 on a");
+    claim_with(farm, "a", 'V', "usual", 3);
+    expect(farm, HOUR, "V to a");
+}
+
+static void test_a_lost_helper_is_no_fault(Farm *farm, const void *unused)
+{
+    start_split(farm);
+    for (int i = 0; i < 2 * WY_MAX_FAULTS; i++) {
+        claim(farm, "b", 'Z');
+        tell(farm, (WyEvent){WY_EVENT_LEAVE, .worker = "b", .for_good = true});
+        join(farm, "b", CACHE("b"));
+        expect(farm, 1000, "Z to b, b is cancelled, b helps 1");
+    }
+    claim(farm, "b", 'W');
+    claim(farm, "a", 'W');
+    tell(farm, (WyEvent){WY_EVENT_LEAVE, .worker = "b"});
+    expect(farm, HOUR, "W to b, b is cancelled, W to a");
+    g_assert_cmpint(wy_scheduler_job_of(farm->scheduler, "a", farm->attempts[1])->faults, ==, 0);
+}
+
+static void test_help_that_is_of_no_use_is_given_up(Farm *farm, const void *unused)
+{
+    start_split(farm);
+    claim_with(farm, "b", 'Z', "another compiler", 5);
+    end_help(farm, "b", WY_FAULT_NONE);
+    expect(farm, HOUR, "Z not to b");
+    for (char name[] = "c", said[] = "c helps 1"; *name <= 'e'; *said = ++*name) {
+        join(farm, name, CACHE("its own"));
+        expect(farm, HOUR, *name < 'e' ? said : "");
+        end_help(farm, name, WY_FAULT_FARM);
+    }
+}
+
+static void test_a_helper_gives_way_after_its_file(Farm *farm, const void *unused)
+{
+    start_split(farm);
+    claim(farm, "b", 'Z');
+    add_job(farm, 2, "3.12", "");
+    expect(farm, 1000, "Z to b");
+    claim(farm, "b", 'Y');
+    expect(farm, WY_RECALL_MS - 1000, "Y not to b");
+    expect(farm, 1000, "b is cancelled, 2 on b");
+}
+
+static void test_a_helper_with_no_file_gives_way_at_once(Farm *farm, const void *unused)
+{
+    start_split(farm);
+    add_job(farm, 2, "3.12", "");
+    expect(farm, 1000, "b is cancelled, 2 on b");
+}
+
+static void test_a_pool_is_asked_for_helpers(Farm *farm, const void *unused)
+{
+    g_autoptr(WyCapabilities) pool = wy_record_from_text(
+        &wy_capabilities_type,
+        "{" CACHE(
+            "pool") "\"slots\": 1, \"os\": \"linux\", \"toolkits\": [\"13.0\"], \"name\": \"p\"}",
+        NULL);
+    start_split(farm);
+    g_assert_cmpint(wy_scheduler_backlog(farm->scheduler, pool, 10), ==, 0);
+    claim(farm, "b", 'Z');
+    g_assert_cmpint(wy_scheduler_backlog(farm->scheduler, pool, 10), ==, 2);
+    g_assert_cmpint(wy_scheduler_backlog(farm->scheduler, NULL, 1), ==, 1);
 }
 
 static void test_a_fault_is_retried_elsewhere_after_a_pause(Farm *farm, const void *unused)
@@ -229,6 +371,14 @@ int main(int argc, char **argv)
     ADD(an_optional_gpu_is_used_if_it_suits);
     ADD(a_required_gpu_is_waited_for);
     ADD(a_cache_group_follows_its_first_build);
+    ADD(the_linker_waits_for_the_file_of_a_helper);
+    ADD(helpers_come_as_far_as_files_are_left);
+    ADD(a_short_build_gets_no_helper);
+    ADD(a_lost_helper_is_no_fault);
+    ADD(help_that_is_of_no_use_is_given_up);
+    ADD(a_helper_gives_way_after_its_file);
+    ADD(a_helper_with_no_file_gives_way_at_once);
+    ADD(a_pool_is_asked_for_helpers);
     ADD(a_fault_is_retried_elsewhere_after_a_pause);
     ADD(repeated_faults_bring_quarantine);
     ADD(running_out_of_memory_halves_the_jobs);

@@ -10,6 +10,10 @@ typedef struct {
     int64_t id, attempt, max_jobs, faults;
     char *worker;
     bool leased, ended;
+
+    /* By the number of a file. */
+    int64_t compiler[FILES + 1]; /* the attempt that has it now, or 0 */
+    bool compiled[FILES + 1];
 } Job;
 
 static guint32 current_seed;
@@ -30,6 +34,7 @@ void referee_start(World *world, guint32 seed)
 {
     current_seed = seed;
     world->attempts = g_hash_table_new(NULL, NULL);
+    world->helpers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     world->jobs = g_hash_table_new_full(NULL, NULL, NULL, job_free);
     world->passed = wy_map_new();
     world->names = wy_map_new();
@@ -112,8 +117,79 @@ static void watch_drop(World *world, const WyDecision *decision)
     require(!is_open(world, row), "a result is committed before it is acknowledged (I3, I4)");
 }
 
+/* Helpers. */
+
+static bool is_helper(World *world, int64_t attempt)
+{
+    return g_hash_table_contains(world->helpers, GINT_TO_POINTER(attempt));
+}
+
+static void watch_help(World *world, const WyDecision *decision, Job *job)
+{
+    const Machine *machine = world_machine(world, decision->worker);
+    g_autoptr(WyJob) row = wy_store_job(world->dispatcher.store, job->id);
+    require(job->leased && row->demand.stage == WY_STAGE_BUILD, "only a running build is helped");
+    require(g_hash_table_insert(world->attempts, GINT_TO_POINTER(decision->attempt), job),
+            "no attempt's number is used twice");
+    require(machine->connected && !machine->drained && !machine->quarantined &&
+                machine->capabilities->compile_cache &&
+                wy_capabilities_lack(machine->capabilities, &row->demand) == WY_LACKS_NOTHING,
+            "only a worker that could do the build, and has a cache, helps with it");
+    g_hash_table_insert(world->helpers, GINT_TO_POINTER(decision->attempt),
+                        g_strdup(decision->worker));
+}
+
+static void watch_claim(World *world, const WyDecision *decision)
+{
+    Job *job = g_hash_table_lookup(world->attempts, GINT_TO_POINTER(decision->attempt));
+    int64_t file = decision->request, other = job->compiler[file];
+    require(!is_helper(world, other) && !(job->leased && other == job->attempt),
+            "no file is compiled in two places at once");
+    require(!is_helper(world, decision->attempt) || !job->compiled[file],
+            "no helper gets a file that has been compiled");
+    job->compiler[file] = decision->attempt;
+    job->compiled[file] = false;
+}
+
+/* A coordinator that starts knows of no claim, and one that loses a worker forgets that one's. */
+static void forget_claims(World *world, const char *worker)
+{
+    bool all = world_machine(world, worker)->capabilities->local;
+    g_autoptr(GList) jobs = g_hash_table_get_values(world->jobs);
+    for (const GList *each = jobs; each; each = each->next)
+        for (int file = 1; file <= FILES; file++) {
+            Job *job = each->data;
+            job->compiled[file] &= !all;
+            if (all || (wy_equal(job->worker, worker) && job->compiler[file] == job->attempt))
+                job->compiler[file] = 0;
+        }
+    if (all)
+        g_hash_table_remove_all(world->helpers);
+}
+
+static void inspect_helper(void *attempt, void *worker, void *world)
+{
+    require(running_on(world, worker, WY_STAGE_BUILD) <
+                world_machine(world, worker)->capabilities->slots,
+            "a helper takes one of its worker's slots");
+}
+
+static void watch_event(World *world, const WyEvent *event)
+{
+    Job *job = g_hash_table_lookup(world->attempts, GINT_TO_POINTER(event->attempt));
+    if (event->kind == WY_EVENT_JOIN || event->kind == WY_EVENT_LEAVE)
+        forget_claims(world, event->worker ? event->worker : event->capabilities->name);
+    if (event->kind != WY_EVENT_RELEASE || job->compiler[event->request] != event->attempt)
+        return;
+    job->compiler[event->request] = 0;
+    job->compiled[event->request] =
+        is_helper(world, event->attempt) || (job->leased && job->attempt == event->attempt);
+}
+
 void referee_watch(World *world, const WyEvent *event, const GPtrArray *decisions)
 {
+    if (event)
+        watch_event(world, event);
     WY_EACH (const WyDecision, decision, decisions) {
         Job *job = job_of(world, decision->job);
         switch (decision->kind) {
@@ -145,6 +221,18 @@ void referee_watch(World *world, const WyEvent *event, const GPtrArray *decision
             world_machine(world, decision->worker)->quarantined =
                 decision->kind == WY_DECIDE_QUARANTINE;
             break;
+        case WY_DECIDE_HELP:
+            watch_help(world, decision, job);
+            break;
+        case WY_DECIDE_END_HELP:
+        case WY_DECIDE_CANCEL_HELP:
+            require(g_hash_table_remove(world->helpers, GINT_TO_POINTER(decision->attempt)),
+                    "a helper ends once");
+            break;
+        case WY_DECIDE_GRANT:
+            watch_claim(world, decision);
+            break;
+        case WY_DECIDE_REFUSE:
         case WY_DECIDE_EXPLAIN:
             break;
         }
@@ -189,6 +277,7 @@ void referee_inspect(World *world)
 {
     inspect_wheels(world);
     inspect_queue(world);
+    g_hash_table_foreach(world->helpers, inspect_helper, world);
     require(!wy_store_open(world->folder, WY_STORE_WRITE, NULL), "there is one writer (I5)");
 }
 
@@ -197,10 +286,14 @@ void referee_finish(World *world)
     referee_inspect(world);
     g_autoptr(GPtrArray) open = wy_store_open_jobs(world->dispatcher.store, 0, 0);
     require(open->len == 0, "every job ends");
+    g_autoptr(GPtrArray) attempts = wy_store_attempts(world->dispatcher.store, 1, NULL);
+    WY_EACH (const WyAttemptReport, attempt, attempts)
+        require(attempt->outcome != WY_OUTCOME_RUNNING, "every attempt ends, and every helper");
     g_autoptr(GPtrArray) counts = wy_store_counts(world->dispatcher.store);
     WY_EACH (const WyCount, count, counts)
         require(!count->labels || !wy_matches("queued|running", count->labels), "every cell ends");
     g_hash_table_unref(world->attempts);
+    g_hash_table_unref(world->helpers);
     g_hash_table_unref(world->jobs);
     g_hash_table_unref(world->passed);
     g_hash_table_unref(world->names);

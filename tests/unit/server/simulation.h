@@ -7,6 +7,7 @@
 #include "wheelyard/server/pipeline/dispatch.h"
 
 #define WORKERS 4
+#define FILES 5 /* of each build. A claim's request is the number of its file, from 1 */
 
 typedef struct {
     WyCapabilities *capabilities;
@@ -26,6 +27,7 @@ typedef struct {
 
     /* The referee's. */
     GHashTable *attempts; /* to their jobs */
+    GHashTable *helpers;  /* the attempts that help now, to their workers' names */
     GHashTable *jobs;
     GHashTable *passed; /* "STAGE SHA256" */
     GHashTable *names;  /* of wheels, to their hashes */

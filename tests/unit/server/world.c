@@ -16,11 +16,15 @@ typedef struct {
     WyResult *result;
     int64_t ready_at;
     bool known, reported;
+
+    /* A build claims its files one by one, and is ready only after the last. */
+    int files_passed;
+    enum { BETWEEN_FILES, CLAIMING, COMPILING } state;
 } Work;
 
 typedef struct {
     WyDecisionKind kind; /* downwards */
-    int64_t attempt;
+    int64_t attempt, request;
     WyJobSpec *spec;
     WyResult *result; /* upwards */
 } Message;
@@ -118,7 +122,7 @@ static WyResult *perform(World *world, const Machine *machine, const WyJobSpec *
         wy_result_set_fault(result, WY_FAULT_FARM, "the farm failed");
     else if (mishap(world, 3, "package fault"))
         wy_result_set_fault(result, WY_FAULT_PACKAGE, "the package failed");
-    else
+    else if (!spec->helps)
         pass(world, spec, result);
     return result;
 }
@@ -145,20 +149,23 @@ static void step(World *world, const WyEvent *event)
         return;
     }
 
-    static const char *const names[] = {"start",   "resume",     "drop",          "accept",
-                                        "retry",   "lose",       "abandon",       "hand over",
-                                        "explain", "quarantine", "end quarantine"};
+    static const char *const names[] = {"start",    "resume",      "drop",           "accept",
+                                        "retry",    "lose",        "abandon",        "hand over",
+                                        "explain",  "quarantine",  "end quarantine", "help",
+                                        "end help", "cancel help", "grant",          "refuse"};
     WY_EACH (const WyDecision, decision, decisions) {
         count(names[decision->kind]);
-        Machine *to =
-            decision->kind <= WY_DECIDE_DROP ? world_machine(world, decision->worker) : NULL;
+        bool is_sent = decision->kind <= WY_DECIDE_DROP || decision->kind == WY_DECIDE_HELP ||
+                       decision->request;
+        Machine *to = is_sent ? world_machine(world, decision->worker) : NULL;
         if (!to || !to->connected)
             continue;
         Message *message = g_new(Message, 1);
-        *message = (Message){decision->kind, decision->attempt};
-        if (decision->kind == WY_DECIDE_START) {
+        *message = (Message){decision->kind, decision->attempt, decision->request};
+        if (decision->kind == WY_DECIDE_START || decision->kind == WY_DECIDE_HELP) {
             message->spec = wy_pipeline_job_spec(store, decision->job, decision->attempt);
             message->spec->max_jobs = decision->max_jobs;
+            message->spec->helps = decision->kind == WY_DECIDE_HELP;
         }
         g_queue_push_tail(&to->down, message);
     }
@@ -169,8 +176,10 @@ static void unplug(Machine *machine)
     machine->connected = false;
     g_queue_clear_full(&machine->up, message_free);
     g_queue_clear_full(&machine->down, message_free);
-    WY_EACH (Work, work, machine->work)
+    WY_EACH (Work, work, machine->work) {
         work->known = false;
+        work->state = work->state == CLAIMING ? COMPILING : work->state;
+    }
 }
 
 static void join(World *world, Machine *machine)
@@ -219,7 +228,9 @@ static void obey(World *world, Machine *machine, Message *message)
         g_ptr_array_add(machine->work, work);
     }
     WY_EACH (Work, work, machine->work)
-        if (work->spec->attempt == message->attempt) {
+        if (work->spec->attempt == message->attempt && message->request) {
+            work->state = COMPILING;
+        } else if (work->spec->attempt == message->attempt) {
             work->known = true;
             work->reported = false;
             if (message->kind == WY_DECIDE_DROP)
@@ -237,12 +248,35 @@ static void send_result(Machine *machine, const Work *work)
     g_queue_push_tail(&machine->up, message);
 }
 
+/* A step may restart the coordinator, but that leaves a worker's work where it is. */
+static void compile(World *world, const Machine *machine, Work *work)
+{
+    int file = work->spec->helps ? FILES - work->files_passed : work->files_passed + 1;
+    g_autofree char *key = g_strdup_printf("%d", file);
+    const WyClaim claim = {key, machine->is_broken ? "odd" : "usual", FILES};
+    WyEvent event = {work->state == COMPILING ? WY_EVENT_RELEASE : WY_EVENT_CLAIM,
+                     .worker = machine->capabilities->name, .attempt = work->spec->attempt,
+                     .request = file, .claim = &claim};
+    work->files_passed += work->state == COMPILING;
+    work->state = work->state == COMPILING ? BETWEEN_FILES : work->known ? CLAIMING : COMPILING;
+    if (work->known)
+        step(world, &event);
+}
+
+static bool has_files_left(const Machine *machine, const Work *work)
+{
+    return work->spec->stage == WY_STAGE_BUILD && machine->capabilities->compile_cache &&
+           work->files_passed < FILES;
+}
+
 static void labour(World *world, Machine *machine)
 {
     while (machine->down.length && (world->calm || chance(world, 70)))
         obey(world, machine, g_queue_pop_head(&machine->down));
     WY_EACH (Work, work, machine->work) {
-        if (!work->result && work->ready_at <= world->now)
+        if (has_files_left(machine, work) && work->state != CLAIMING)
+            compile(world, machine, work);
+        if (!work->result && work->ready_at <= world->now && !has_files_left(machine, work))
             work->result = perform(world, machine, work->spec);
         if (!work->result || !machine->connected)
             continue;
@@ -332,8 +366,7 @@ static void build_machines(World *world)
         capabilities->os = g_strdup(i == 1 ? "windows" : "linux");
         capabilities->slots = g_rand_int_range(world->dice, 1, 3);
         capabilities->smoke_only = i > 1 && chance(world, 20);
-        capabilities->compile_cache =
-            chance(world, 70) ? g_strdup(i < 2 ? capabilities->name : "shared") : NULL;
+        capabilities->compile_cache = chance(world, 80) ? g_strdup(capabilities->name) : NULL;
         wy_strings_add(capabilities->toolkits, "13.0");
         if (i < 2 || chance(world, 40)) {
             WyWorkerGpu *gpu = wy_worker_gpu_new();
