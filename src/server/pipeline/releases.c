@@ -2,10 +2,10 @@
 #include "private.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
-#include "wheelyard/matrix/matrix.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
 #include "wheelyard/server/pipeline/publication.h"
+#include "wheelyard/server/pipeline/submission.h"
 
 #include <string.h>
 
@@ -54,26 +54,26 @@ static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
     wy_store_add_cell(store, cell);
 }
 
-int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error)
+WyMatrix *wy_submission_matrix(const WySubmission *submission, GError **error)
 {
     const char *text = submission->matrix ? submission->matrix : "";
     g_autoptr(WyMatrix) matrix =
         wy_matrix_parse(submission->file ? submission->file : "matrix", text, strlen(text), error);
-    g_autoptr(GPtrArray) plan = matrix ? wy_matrix_plan(matrix, submission->only, error) : NULL;
-    if (!plan || !wy_dependencies_check_cycle(store, matrix, error))
-        return 0;
+    if (!matrix || (submission->fixed && !wy_matrix_fix(matrix, submission->fixed, error)))
+        return NULL;
+    return g_steal_pointer(&matrix);
+}
 
-    g_autoptr(WyRelease) release = wy_release_new();
-    WY_EACH (const char, path, wy_matrix_paths(matrix)) {
-        const char *sha256 = g_hash_table_lookup(submission->files, path);
-        if (!wy_store_has_blob(store, sha256))
-            return wy_fail(error, WY_ERROR_INPUT, "the matrix names %s, which was not uploaded",
-                           path);
-        wy_map_set(release->files, path, sha256);
-    }
+WyRelease *wy_submission_release(const WySubmission *submission, const WyMatrix *matrix)
+{
+    WyRelease *release = wy_release_new();
+    WY_EACH (const char, path, wy_matrix_paths(matrix))
+        if (g_hash_table_contains(submission->files, path))
+            wy_map_set(release->files, path, g_hash_table_lookup(submission->files, path));
     release->project = g_strdup(wy_matrix_name(matrix));
     release->rebuild = submission->rebuild;
     release->attached = submission->attached;
+    release->revision = submission->fixed ? g_strdup(submission->fixed->commit) : NULL;
     wy_record_assign(&wy_source_spec_type, &release->source, wy_matrix_source(matrix));
     if (wy_source_git_is_local(&release->source)) {
         const char *folder = submission->folder && g_path_is_absolute(submission->folder)
@@ -81,12 +81,26 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
                                  : NULL;
         wy_take(&release->source.git, g_canonicalize_filename(release->source.git, folder));
     }
+    return release;
+}
+
+int64_t wy_submission_add(WyStore *store, const WySubmission *submission, const WyMatrix *matrix,
+                          const GPtrArray *plan, GError **error)
+{
+    if (!wy_dependencies_check_cycle(store, matrix, error))
+        return 0;
+    WY_EACH (const char, path, wy_matrix_paths(matrix))
+        if (!wy_store_has_blob(store, g_hash_table_lookup(submission->files, path)))
+            return wy_fail(error, WY_ERROR_INPUT, "the matrix names %s, which was not uploaded",
+                           path);
+    g_autoptr(WyRelease) release = wy_submission_release(submission, matrix);
     add_patch_sets(release->source.patch_sets, matrix, plan);
     if (release->source.patch_sets->len > WY_MAX_PATCH_SETS)
         return wy_fail(error, WY_ERROR_INPUT,
                        "the overrides give more than %d sets of patches; split the matrix",
                        WY_MAX_PATCH_SETS);
-    wy_store_add_release(store, release, text);
+    wy_store_add_release(store, release, wy_matrix_text(matrix));
+    wy_store_save_release(store, release); /* for its revision, which a failed snapshot keeps */
     wy_waits_alert(store, release->project);
     if (submission->hold)
         wy_publication_hold(store, release->id);
@@ -94,6 +108,13 @@ int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GErro
     WY_EACH (const WyPlannedCell, planned, plan)
         add_planned(store, release->id, matrix, planned, submission);
     return release->id;
+}
+
+int64_t wy_pipeline_submit(WyStore *store, const WySubmission *submission, GError **error)
+{
+    g_autoptr(WyMatrix) matrix = wy_submission_matrix(submission, error);
+    g_autoptr(GPtrArray) plan = matrix ? wy_matrix_plan(matrix, submission->only, error) : NULL;
+    return plan ? wy_submission_add(store, submission, matrix, plan, error) : 0;
 }
 
 int64_t wy_pipeline_test_import(WyStore *store, WyWheel *wheel, const WyBuildConfig *config,
