@@ -183,6 +183,8 @@ static void note_worker(WyStore *store, const WyEvent *event)
         wy_store_cancel_helpers(store);
     if (event->kind == WY_EVENT_LEAVE)
         wy_store_worker_left(store, event->worker);
+    if (event->kind == WY_EVENT_LEAVE && event->for_good)
+        wy_store_stop_expecting_worker(store, event->worker);
 }
 
 /* A result may open and close other cells' jobs, so nothing starts until those have been told. */
