@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "wheelyard/server/db/history.h"
+#include "wheelyard/server/pipeline/project_cache.h"
 #include "wheelyard/server/pipeline/publication.h"
 #include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
@@ -116,6 +117,7 @@ static void prepare_build(const JobContext *s, WyJobSpec *spec)
 {
     wy_map_set(spec->inputs, WY_BLOB_SOURCE, wy_pipeline_snapshot(s->release, s->cell));
     add_file(s, spec, spec->recipe.build.before);
+    wy_project_cache_prepare(s->store, s->cell, spec);
     wy_dependencies_add(spec, s->cell);
 
     /* Less than the usual allowance may only mean that the last build had few files to compile. */
@@ -345,6 +347,8 @@ void wy_pipeline_finish(WyStore *store, int64_t job, int64_t attempt, const WyRe
     WY_EACH (WyCell, cell, s.cells)
         WY_EACH (const char, warning, result->warnings)
             wy_strings_add_once(cell->notes, warning);
+    if (s.job->demand.stage == WY_STAGE_BUILD)
+        wy_project_cache_review(store, s.release, s.cell, result);
 
     if (!result->fault && result->preflight)
         end_cells(&s, WY_CELL_SKIPPED, WY_FAULT_NONE,
