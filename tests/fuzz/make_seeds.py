@@ -96,10 +96,19 @@ def paste_seeds():
     yield "powershell", windows.encode("utf-16")
 
 
+def cache_seeds():
+    token = b"Authorization: Bearer secret\r\n"
+    yield "get", b"GET /a1b2 HTTP/1.1\r\n" + token + b"\r\n"
+    yield "put", b"PUT /a1b2 HTTP/1.1\r\nContent-Length: 3\r\n" + token + b"\r\none"
+    yield "stranger", b"HEAD /a1b2 HTTP/1.1\r\nAuthorization: Bearer guess\r\n\r\n"
+    yield "entry", bytes.fromhex("28b52ffd2003190000") + b"raw"
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         corpora = {
             "book": book_seeds(Path(scratch)),
+            "cache": cache_seeds(),
             "elf": elf_seeds(),
             "fatbin": [("two-containers", FATBIN)],
             "frame": frame_seeds(),
