@@ -157,11 +157,20 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
+            schema: &submission
               type: object
               required: [matrix]
               properties:
-                matrix: {type: string, description: The text of the matrix file}
+                matrix: {type: string, description: "The text of the matrix file, which may not have `extends`"}
+                fixed:
+                  type: [object, "null"]
+                  description: What the client found for the things that the matrix leaves open
+                  properties:
+                    builds: {type: array, items: {type: object}, description: "The builds of torch that open axes choose from, each with torch, cuda, python and os"}
+                    ref: {type: [string, "null"], description: The tag that takes the place of a pattern}
+                    sdist: {type: [string, "null"], description: "The sdist's requirement, pinned to one version"}
+                    commit: {type: [string, "null"], description: The commit that the ref names now}
+                    version: {type: [string, "null"], description: The version that the tag or the sdist promises}
                 file: {type: string, description: "The file's name, which is used in messages"}
                 folder: {type: string, description: A relative path in source.git starts from this folder.}
                 files:
@@ -179,6 +188,66 @@ paths:
         "201": &release
           description: The release with its cells
           content: {application/json: {schema: {$ref: "#/components/schemas/Release"}}}
+
+  /sync/plan:
+    post:
+      summary: Compare recipes with the farm, and change nothing
+      security: *token
+      requestBody: &sync
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                recipes: {type: array, items: *submission, description: "Each needs a `file` of its own, and comes after those that it needs."}
+                unchanged: {<<: *strings, description: The files of other recipes that the farm keeps as they are}
+                problems: {type: object, additionalProperties: {type: string}, description: This maps the file of each recipe that cannot be used now to the reason.}
+                problem: {type: [string, "null"], description: "Why nothing can be done at all. It is noted for the farm's status, and the rest is ignored."}
+                retry: {type: boolean, description: Count known failures as missing.}
+                max_cells: {type: integer, description: "Nothing is submitted if more cells than this are missing. The default is 1,000."}
+      responses: &synced
+        "200":
+          description: How the farm compares with each recipe
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [recipes, problem]
+                properties:
+                  problem: {type: [string, "null"], description: Why no cell is submitted}
+                  recipes:
+                    type: array
+                    items:
+                      type: object
+                      required: [file, published, cells]
+                      properties:
+                        file: {type: string}
+                        project: {type: [string, "null"]}
+                        source: {type: [string, "null"]}
+                        problem: {type: [string, "null"], description: Why this recipe was passed over}
+                        changed: {type: boolean, description: A sync has something to submit or to note for it.}
+                        published: {type: integer}
+                        release: {type: integer, description: "The release that was made for its missing cells, or 0"}
+                        cells:
+                          type: array
+                          description: The cells that are not published
+                          items:
+                            type: object
+                            required: [id, state]
+                            properties:
+                              id: {type: string}
+                              state: {enum: [building, held, failing, reused, new]}
+                              release: {type: integer}
+                              reason: {type: [string, "null"]}
+                              seconds: {type: integer, description: "The estimate for a new cell's build, or 0"}
+
+  /sync:
+    post:
+      summary: Submit the missing cells of recipes, and note what they want
+      description: The farm forgets every recipe that the request does not name. It keeps their wheels.
+      security: *token
+      requestBody: *sync
+      responses: *synced
 
   /releases/{release}:
     parameters:

@@ -13,6 +13,10 @@ site: # see docs/operators/pages.md
   contact: wheels@example.org
   private_operations: false # true: only the wheels and the users' pages are public
 
+# recipes: # synced on a schedule; see docs/operators/sync.md
+#   git: https://example.org/lab/recipes.git
+#   every: 1h
+
 gc: # applied every hour
   keep: 30d
   max_size: 500G

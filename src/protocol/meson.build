@@ -8,5 +8,6 @@ core_sources += files(
   'release_report.c',
   'response.c',
   'secrets.c',
+  'sync_report.c',
   'target_report.c',
 )

@@ -1,6 +1,7 @@
 /* The commands that wheelyard runs as its own children, and that the help does not list. */
 #include "wheelyard/cli/admin/commands.h"
 
+#include "wheelyard/build/source/git.h"
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/server/publish/publisher.h"
 #include "wheelyard/worker/agent.h"
@@ -19,7 +20,7 @@ WyExitStatus wy_cli_attempt(WyCli *cli, GError **error)
     return status ? WY_EXIT_FAILED : WY_EXIT_YES;
 }
 
-WyExitStatus wy_cli_sync(WyCli *cli, GError **error)
+WyExitStatus wy_cli_deliver(WyCli *cli, GError **error)
 {
     bool synced = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
                   wy_publisher_sync_main(wy_cli_argument(cli, 0), error);
@@ -31,4 +32,15 @@ WyExitStatus wy_cli_detect(WyCli *cli, GError **error)
     if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error))
         return WY_EXIT_ERROR;
     return wy_agent_detect(wy_cli_argument(cli, 0)) ? WY_EXIT_FAILED : WY_EXIT_YES;
+}
+
+WyExitStatus wy_cli_refs(WyCli *cli, GError **error)
+{
+    if (!wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 0, 0, error))
+        return WY_EXIT_ERROR;
+    const char *url = g_getenv(WY_GIT_URL_VARIABLE);
+    if (!url)
+        return wy_cli_fail(error, WY_ERROR_INPUT, WY_GIT_URL_VARIABLE " is not set");
+    g_autofree char *refs = wy_git_list_refs_here(url, error);
+    return refs && fputs(refs, stdout) >= 0 ? WY_EXIT_YES : WY_EXIT_ERROR;
 }

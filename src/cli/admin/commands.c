@@ -63,7 +63,8 @@ const WyCliCommand wy_farm_commands[] = {
 /* "deliver" syncs a publish target, and "survey" detects what a container can build. */
 const WyCliCommand wy_child_commands[] = {
     {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
-    {"deliver", wy_cli_sync, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
+    {"deliver", wy_cli_deliver, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
     {"survey", wy_cli_detect, "FOLDER", NULL, "it is started by `build --image`"},
+    {"refs", wy_cli_refs, "", NULL, "it is started by `sync`, to list a repository's tags"},
     {0},
 };

@@ -216,6 +216,8 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     wy_server_start(c->server);
     if (!attached) /* or the compilers of a `build` would inherit it */
         wy_server_yield();
+    if (c->config->recipes && !attached)
+        c->schedule = wy_sync_schedule_start(loop, c->store, c->config->recipes, options->program);
     join_itself(c);
     return g_steal_pointer(&c);
 }
@@ -244,6 +246,7 @@ void wy_coordinator_stop(WyCoordinator *c)
     if (c->publisher)
         wy_publisher_stop(c->publisher);
     g_clear_pointer(&c->refresher, wy_verdict_refresher_stop);
+    g_clear_pointer(&c->schedule, wy_sync_schedule_stop);
     wy_local_attempts_stop(c);
     if (c->pools)
         wy_pools_stop(c->pools);

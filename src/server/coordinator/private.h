@@ -27,6 +27,7 @@ struct WyCoordinator {
     WyStore *store;
     WyDispatcher dispatcher;
     WyPublisher *publisher;
+    WySyncSchedule *schedule; /* or NULL */
     WyVerdictRefresher *refresher;
     WyCompileCache *compile_cache;
     char *farm;

@@ -4,6 +4,7 @@
 #include "wheelyard/server/maintenance/maintenance.h"
 #include "wheelyard/server/pools/config.h"
 #include "wheelyard/server/publish/target.h"
+#include "wheelyard/server/recipes/schedule.h"
 
 typedef struct {
     char *http, *https, *workers; /* HOST:PORT */
@@ -13,6 +14,7 @@ typedef struct {
     WyGcLimits *gc;               /* applied every hour; NULL to remove nothing unasked */
     GPtrArray *pools;             /* WyPoolConfig */
     GPtrArray *targets;           /* WyPublishTarget */
+    WyRecipesConfig *recipes;     /* synced on a schedule; or NULL */
     WySiteSettings *site;         /* or NULL */
 } WyFarmConfig;
 WY_DECLARE_RECORD(WyFarmConfig, wy_farm_config);
