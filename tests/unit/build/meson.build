@@ -9,3 +9,4 @@ unit_tests += {
 
 # The Python tests reach the launcher through this, without the seconds that a build takes.
 executable('launcher_stage', 'launcher_stage.c', dependencies: core)
+executable('nvcc_steps', 'nvcc_steps.c', dependencies: core)

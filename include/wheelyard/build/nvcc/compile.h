@@ -1,0 +1,31 @@
+/*
+ * Runs the steps of an nvcc command one by one, so that GPU code is shared between torch releases.
+ * Whatever reads C++ always runs, with the cell's own headers. The optimiser is cached by the IR
+ * that the front end made of them, and ptxas by its PTX.
+ */
+#pragma once
+
+#include "wheelyard/build/results/store.h"
+
+typedef struct {
+    const GPtrArray *argv; /* the whole command, with the real nvcc first */
+    const char *root;      /* the attempt's folder by its real path; no generated name holds it */
+    const char *scratch;   /* a folder for this call alone */
+    WyResultStore *store;  /* NULL makes the same object, and looks up and keeps nothing */
+    const char *identity;  /* a hash of the toolkit's programs, and whatever else keys must hold */
+    const char *seed;      /* differs for each object of a build, and is the same in every cell */
+    bool verify;           /* runs each step that hits all the same, and compares */
+} WyNvccCall;
+
+typedef struct {
+    int status;       /* as a shell would give it */
+    bool hit;         /* the code for every architecture came from the store */
+    int64_t saved_ms; /* the CPU time that the steps which hit took when they ran */
+    bool mismatch;    /* a step's result differed from the store's; the object has the new one */
+} WyNvccReport;
+
+/*
+ * Writes the files that nvcc would, and its messages to this process's outputs. Returns false, with
+ * nothing written, if the command or the toolkit is not understood: nvcc must then run whole.
+ */
+bool wy_nvcc_compile(const WyNvccCall *call, WyNvccReport *report);
