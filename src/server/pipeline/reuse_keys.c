@@ -42,15 +42,7 @@ static json_t *settings_of(const json_t *recipe, const char *section, const char
     const char *path = wy_json_get_string(settings, script);
     json_object_set_new(settings, script,
                         wy_json_string(path ? g_hash_table_lookup(release->files, path) : NULL));
-    json_object_del(settings, "timeout");
-    json_object_del(settings, "silence");
-    json_object_del(settings, "jobs");
-    json_object_del(settings, "preflight");
-    json_object_del(settings, "no_cache");
-    json_object_del(settings, "memory_per_job");
-    /* Any worker builds the same wheel, but where a test ran is a part of what it proves. */
-    if (g_str_equal(section, "build"))
-        json_object_del(settings, "labels");
+    wy_recipe_drop_limits(settings, section);
     return settings;
 }
 
