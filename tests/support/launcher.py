@@ -6,7 +6,7 @@ from support.programs import BUILD, run
 
 
 class Stage:
-    def __init__(self, root, python, toolkit, env, archs=(), gpu=None, **build):
+    def __init__(self, root, python, toolkit, env, archs=(), gpu=None, sharing=None, **build):
         self.root, self.source = root, root / "source"
         self.source.mkdir(parents=True, exist_ok=True)
         (root / "tmp").mkdir()
@@ -15,7 +15,7 @@ class Stage:
             "toolkit": str(toolkit),
             "gpu": gpu,
             "env": {**env, "CUDA_HOME": str(toolkit), "TMPDIR": str(root / "tmp")},
-            "spec": {"recipe": {"build": build}},
+            "spec": {"recipe": {"build": build}, "sharing": sharing or {}},
             "result": {"environment": {"gpu_archs": list(archs)}},
         }
         self.act("prepare")

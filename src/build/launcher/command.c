@@ -240,6 +240,16 @@ WyCompilerCommand *wy_compiler_command_until(const WyCompilerCommand *command, c
     return wy_compiler_command_parse(argv);
 }
 
+char *wy_compiler_command_object(const WyCompilerCommand *command, const char *source)
+{
+    const char *output = command->output ? command->output : "";
+    if (*output && !wy_matches("[/\\\\]$", output))
+        return g_strdup(output);
+    g_autofree char *name = g_path_get_basename(source);
+    g_autofree char *stem = wy_substitute("\\.[^.]*$", name, "");
+    return g_strconcat(output, stem, command->driver == WY_DRIVER_CL ? ".obj" : ".o", NULL);
+}
+
 void wy_compiler_command_free(WyCompilerCommand *command)
 {
     g_ptr_array_unref(command->sources);

@@ -48,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyCompilerCommand, wy_compiler_command_free)
 WyCompilerCommand *wy_compiler_command_until(const WyCompilerCommand *command, const char *option,
                                              const char *output);
 
+/* Where the compiler puts the object of this source. */
+char *wy_compiler_command_object(const WyCompilerCommand *command, const char *source);
+
 /* Response files: @FILE, and nvcc's --options-file. */
 
 GPtrArray *wy_response_split(WyDriver driver, const char *text);

@@ -3,9 +3,9 @@
  * Python: the paths into the environment become paths to links in the root, and those are made
  * relative. ccache then runs in its depend mode, where a hit needs that line and the content of
  * every file that any pass of the compiler read. Its usual mode would judge by one pass of nvcc,
- * and miss a change to the others.
+ * and miss a change to the others. When ccache misses, it runs the compiler through cache/miss.c.
  */
-#include "private.h"
+#include "cache/cache.h"
 
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
@@ -18,96 +18,19 @@
 #define PATH_WORD "(?s)^(-I|-isystem=?|-iquote|-idirafter|-include|--include-path=|)(/.*)$"
 #define STATISTICS "statistics"
 
-/* These change what a compiler makes, and ccache does not know them all. */
-#define COMPILER_VARIABLES                                                                         \
-    "^(NVCC_\\w+|(CUDAFE|PTXAS|OCG|NVVM)_FLAGS|(SYSTEM_)?INCLUDES|COMPILER_PATH|GCC_EXEC_PREFIX|"  \
-    "CPATH|C(PLUS)?_INCLUDE_PATH|SOURCE_DATE_EPOCH)$"
-
 /* From the most specific, since torch is in site. */
 static const char *const place_names[] = {"torch", "site", "python", "include"};
 
 static const char *const settings[][2] = {
     {"CCACHE_DIRECT", "1"},
     {"CCACHE_DEPEND", "1"},
+    {"CCACHE_PREFIX", WY_MISS_STAND_IN},
     {"CCACHE_NOHASHDIR", "1"},
     {"CCACHE_NOINODECACHE", "1"},
     /* Every file is fresh here, and uv's links change the times of torch's. Contents still count.
      */
     {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime"},
 };
-
-/* Identities. */
-
-static char *says(GHashTable *env, GPtrArray *words)
-{
-    g_autoptr(GPtrArray) argv = words;
-    g_autoptr(WyExit) exit =
-        wy_command_run(&(WyCommand){argv, env, .timeout_s = WY_ASK_TIMEOUT_S}, NULL);
-    return g_strstrip(g_strdup(exit ? exit->log->str : ""));
-}
-
-static void add_text(WyHash *hash, const char *text)
-{
-    wy_hash_add(hash, text, strlen(text) + 1);
-}
-
-static void add_file(WyHash *hash, const char *path)
-{
-    g_autofree char *content = path ? wy_hash_file(path, NULL) : NULL;
-    add_text(hash, content ? content : "");
-}
-
-static WyHash *hash_of_driver(const char *program, GHashTable *env)
-{
-    g_autofree char *version = says(env, wy_strings_of(program, "--version"));
-    WyHash *hash = wy_hash_new();
-    add_text(hash, version);
-    add_file(hash, program);
-    return hash;
-}
-
-/* The driver is small and seldom changes; the programs that it runs do the work. */
-static char *host_identity(const char *compiler, GHashTable *env)
-{
-    static const char *const helpers[] = {"cc1", "cc1plus", "as"};
-    g_autoptr(WyHash) hash = hash_of_driver(compiler, env);
-    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
-        g_autofree char *option = g_strconcat("-print-prog-name=", helpers[i], NULL);
-        g_autofree char *name = says(env, wy_strings_of(compiler, option));
-        g_autofree char *helper = wy_find_program(name, g_hash_table_lookup(env, "PATH"));
-        add_file(hash, helper);
-    }
-    g_autofree char *specs = says(env, wy_strings_of(compiler, "-print-file-name=specs"));
-    add_file(hash, g_path_is_absolute(specs) ? specs : NULL);
-    return wy_hash_hex(hash);
-}
-
-static char *nvcc_identity(const char *nvcc, const char *host, GHashTable *env)
-{
-    static const char *const helpers[] = {"cicc", "cudafe++", "ptxas", "fatbinary", "nvlink"};
-    g_autofree char *steps =
-        says(env, wy_strings_of(nvcc, "-ccbin", host, "--dryrun", "-c", "-x", "cu", "/dev/null"));
-    g_autofree char *search_path = wy_capture("(?m)^#\\$ PATH=(.*)$", steps);
-    g_autofree char *cicc_folder = wy_capture("(?m)^#\\$ CICC_PATH=(.*)$", steps);
-    g_autofree char *libraries = wy_capture("(?m)^#\\$ NVVMIR_LIBRARY_DIR=(.*)$", steps);
-    if (cicc_folder)
-        wy_take(&search_path, g_strjoin(":", cicc_folder, search_path, NULL));
-
-    g_autoptr(WyHash) hash = hash_of_driver(nvcc, env);
-    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
-        g_autofree char *helper = wy_find_program(helpers[i], search_path);
-        add_file(hash, helper);
-    }
-    g_autoptr(GPtrArray) names = libraries ? wy_folder_list(libraries) : wy_strings_new();
-    WY_EACH (const char, name, names) {
-        g_autofree char *path = wy_path(libraries, name);
-        if (g_str_has_suffix(name, ".bc"))
-            add_file(hash, path);
-    }
-    g_autofree char *profile = g_strconcat(nvcc, ".profile", NULL);
-    add_file(hash, profile);
-    return wy_hash_hex(hash);
-}
 
 static void add_header_names(WyHash *hash, const char *top, const char *below)
 {
@@ -118,7 +41,7 @@ static void add_header_names(WyHash *hash, const char *top, const char *below)
         if (S_ISDIR(wy_tree_lstat(path).st_mode))
             add_header_names(hash, top, relative);
         else if (wy_matches(HEADER_NAME, name))
-            add_text(hash, relative);
+            wy_hash_add(hash, relative, strlen(relative) + 1);
     }
 }
 
@@ -170,20 +93,6 @@ bool wy_compile_cache_lay_out(WyLauncherPlan *plan, GError **error)
     return true;
 }
 
-void wy_compile_cache_identify(WyLauncherPlan *plan, GHashTable *env)
-{
-    const char *host = g_hash_table_lookup(plan->compilers, "c++");
-    g_autoptr(GPtrArray) names = wy_map_keys(plan->compilers);
-    WY_EACH (const char, name, names) {
-        const char *real = g_hash_table_lookup(plan->compilers, name);
-        if (plan->ccache && !g_hash_table_contains(plan->identities, real))
-            g_hash_table_insert(plan->identities, g_strdup(real),
-                                wy_driver_of(real) == WY_DRIVER_NVCC
-                                    ? nvcc_identity(real, host ? host : "c++", env)
-                                    : host_identity(real, env));
-    }
-}
-
 /* One compile. */
 
 static char *normal_path(const WyLauncherPlan *plan, const char *here, const char *given)
@@ -218,55 +127,30 @@ void wy_compile_cache_normalize(const WyLauncherPlan *plan, WyCompilerCommand *c
     }
 }
 
-GHashTable *wy_compile_cache_variables(void)
-{
-    GHashTable *variables = wy_map_new();
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++)
-        if (wy_matches(COMPILER_VARIABLES, *name))
-            wy_environment_pass(variables, *name);
-    return variables;
-}
-
-static void add_identity(WyHash *hash, const WyLauncherPlan *plan, const char *program)
-{
-    const char *known = g_hash_table_lookup(plan->identities, program);
-    g_autoptr(GHashTable) env = known ? NULL : wy_environment_current();
-    g_autofree char *identity = known ? g_strdup(known) : host_identity(program, env);
-    add_text(hash, identity);
-}
-
-/* All that decides the result, beyond the command line and the files that it reads. */
-static char *compiler_check(const WyLauncherPlan *plan, const WyCompilerCommand *command)
-{
-    g_autoptr(WyHash) hash = wy_hash_new();
-    add_identity(hash, plan, command->program);
-    if (command->host)
-        add_identity(hash, plan, command->host);
-    g_autoptr(GHashTable) variables = wy_compile_cache_variables();
-    g_autoptr(GPtrArray) names = wy_map_keys(variables);
-    WY_EACH (const char, name, names) {
-        add_text(hash, name);
-        add_text(hash, g_hash_table_lookup(variables, name));
-    }
-    add_text(hash, plan->headers);
-    g_autofree char *digest = wy_hash_hex(hash);
-    return g_strconcat("string:", digest, NULL);
-}
-
 void wy_compile_cache_wrap(const WyLauncherPlan *plan, const WyCompilerCommand *command,
                            GPtrArray *argv, const char *scratch)
 {
-    if (!plan->ccache || command->phase != WY_PHASE_OBJECT ||
+    g_autofree char *stand_ins = wy_path(plan->root, "bin");
+    if (!plan->cache || command->phase != WY_PHASE_OBJECT ||
         (command->host && !g_file_test(command->host, G_FILE_TEST_IS_REGULAR)))
         return;
+    if (!plan->ccache) {
+        g_ptr_array_insert(argv, 0, wy_path(stand_ins, WY_MISS_STAND_IN));
+        return;
+    }
+
     g_autofree char *statistics = wy_path(scratch, STATISTICS);
-    g_autofree char *check = compiler_check(plan, command);
+    g_autofree char *identity = wy_identity_of(plan, command->program, command->host);
+    g_autofree char *check = g_strconcat("string:", identity, plan->headers, NULL);
+    g_autofree char *cache = wy_path(plan->cache, "ccache");
     g_unsetenv("CCACHE_DISABLE");
-    g_setenv("CCACHE_DIR", plan->cache, false);
+    g_setenv("CCACHE_DIR", cache, false);
     g_setenv("CCACHE_MAXSIZE", "20G", false);
     g_setenv("CCACHE_STATSLOG", statistics, true);
     g_setenv("CCACHE_COMPILERCHECK", check, true);
+    g_setenv("CCACHE_BASEDIR", plan->cache, true); /* another worker's toolkits are elsewhere */
+    g_setenv("CCACHE_PATH", stand_ins, true);      /* a prefix may hold no space */
+    g_setenv(WY_MISS_NOTES, scratch, true);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_setenv(settings[i][0], settings[i][1], true);
     g_ptr_array_insert(argv, 0, g_strdup(plan->ccache));

@@ -8,6 +8,8 @@
 #define MAX_JOURNAL_BYTES (256 * WY_MIB)
 
 static const char *const torch_headers_names[] = {"stable", "declared", "other", NULL};
+const char *const wy_hit_names[] = {"none", "call", "python", "gpu_code", NULL};
+static const char *const verification_names[] = {"none", "same", "unrepeatable", "mismatch", NULL};
 static const WyField wy_compile_fields[] = {
     WY_FIELD(WyCompile, source),
     WY_FIELD(WyCompile, is_cuda),
@@ -19,10 +21,13 @@ static const WyField wy_compile_fields[] = {
     WY_FIELD(WyCompile, call),
     WY_FIELD(WyCompile, folder),
     WY_FIELD(WyCompile, variables),
-    WY_FIELD(WyCompile, cached),
+    WY_ENUM(WyCompile, hit, wy_hit_names),
+    WY_ENUM(WyCompile, verification, verification_names),
     WY_FIELD(WyCompile, failed),
     WY_FIELD(WyCompile, duration_ms),
     WY_FIELD(WyCompile, peak_memory),
+    WY_FIELD(WyCompile, cpu_ms),
+    WY_FIELD(WyCompile, saved_ms),
     WY_ENUM(WyCompile, torch_headers, torch_headers_names),
     {0},
 };
@@ -86,15 +91,47 @@ static void report_adjustments(WyStageContext *context, const GPtrArray *compile
 
 static void report_counts(WyCompiles *counts, const GPtrArray *compiles)
 {
+    static const char *const outcomes[] = {[WY_HIT_NONE] = "compiled",
+                                           [WY_HIT_CALL] = "cached",
+                                           [WY_HIT_PYTHON] = "any-python",
+                                           [WY_HIT_GPU_CODE] = "host-only"};
     *counts = (WyCompiles){.total = compiles->len};
-    WY_EACH (const WyCompile, compile, compiles)
-        counts->cache_hits += compile->cached;
+    WY_EACH (const WyCompile, compile, compiles) {
+        counts->cache_hits += compile->hit == WY_HIT_CALL || compile->hit == WY_HIT_PYTHON;
+        counts->spent_ms += compile->cpu_ms;
+        counts->saved_ms += compile->saved_ms;
+        counts->verified += compile->verification == WY_VERIFIED;
+        counts->kernels += compile->is_cuda;
+        counts->kernels_shared += compile->hit == WY_HIT_GPU_CODE;
+    }
     wy_attempt_say("%" PRId64 " of %" PRId64 " compiles came from the cache", counts->cache_hits,
                    counts->total);
     WY_EACH (const WyCompile, compile, compiles)
-        fprintf(stderr, "%-8s %7.1f s %6" PRId64 " MB  %s\n",
-                compile->cached ? "cached" : "compiled", (double)compile->duration_ms / 1000,
-                compile->peak_memory / WY_MIB, compile->source);
+        fprintf(stderr, "%-10s %7.1f s %6" PRId64 " MB  %s\n", outcomes[compile->hit],
+                (double)compile->duration_ms / 1000, compile->peak_memory / WY_MIB,
+                compile->source);
+    if (counts->verified)
+        wy_attempt_say("%" PRId64 " of the hits compiled again to the same code", counts->verified);
+}
+
+bool wy_launcher_check_hits(WyStageContext *context)
+{
+    WyResult *result = context->result;
+    g_autoptr(GPtrArray) compiles = wy_launcher_compiles(context);
+    WY_EACH (const WyCompile, compile, compiles)
+        if (compile->verification == WY_MISMATCH)
+            wy_set(&result->cache_mismatch, compile->source);
+        else if (compile->verification == WY_UNREPEATABLE)
+            wy_strings_addf(result->warnings,
+                            "the cached object of %s cannot be verified, since each compile of it "
+                            "gives other code",
+                            compile->source);
+    /* A fault of the farm's would be tried again, and then pass unseen. */
+    return !result->cache_mismatch ||
+           wy_result_fail(result, WY_FAULT_PACKAGE,
+                          "the compile cache gave other code for %s than the compiler does; "
+                          "`wheelyard retry` builds the cell without the cache",
+                          result->cache_mismatch);
 }
 
 /* Files that lack an architecture which the rest of the wheel has. */

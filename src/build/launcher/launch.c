@@ -1,5 +1,5 @@
 /* The stand-in's side: one call of a compiler. */
-#include "private.h"
+#include "cache/cache.h"
 
 #include "wheelyard/build/results/store.h"
 #include "wheelyard/util/os/tree.h"
@@ -179,7 +179,7 @@ static int record(const Launch *launch, GError **error)
         wy_strings_extend(compile->call, launch->call);
     compile->folder = g_get_current_dir();
     g_hash_table_unref(compile->variables);
-    compile->variables = wy_compile_cache_variables();
+    compile->variables = wy_identity_variables();
     wy_environment_pass(compile->variables, "PATH");
     return !wy_recording_make_outputs(launch->plan, launch->command, error) ||
            !add_to_journal(launch, error);
@@ -192,6 +192,23 @@ static bool claim(const Launch *launch, WyResultStore *store)
     g_autofree char *object = g_path_get_basename(command->output ? command->output : "");
     g_autofree char *name = g_strjoin(" ", launch->compile->source, object, NULL);
     return !may_go_to_helper(launch) || wy_result_store_claim(store, name);
+}
+
+/* After a compile that passed: what the cache had of it, and whether that was right. */
+static bool review_hit(const Launch *launch, WyResultStore *store)
+{
+    const WyLauncherPlan *plan = launch->plan;
+    WyCompile *compile = launch->compile;
+    compile->hit =
+        wy_compile_cache_was_hit(launch->scratch) ? WY_HIT_CALL : wy_miss_hit(launch->scratch);
+    if (!compile->hit)
+        return true;
+    compile->saved_ms = wy_cost_saved(plan, store, launch->command);
+    if (plan->sharing.verify && wy_verify_chooses(plan, launch->command, compile->hit)) {
+        compile->verification = wy_verify_object(plan, launch->command);
+        compile->saved_ms = 0;
+    }
+    return compile->verification != WY_MISMATCH;
 }
 
 static int compile(Launch *launch, GError **error)
@@ -213,9 +230,12 @@ static int compile(Launch *launch, GError **error)
         launch->targets && command->language == WY_LANGUAGE_CUDA && !has_flag(command, "run");
     int64_t start = g_get_monotonic_time();
     int status = may_fall_back ? compile_kernels(launch, error) : run(launch, error);
+    if (status == 0 && !review_hit(launch, store))
+        status = EXIT_FAILURE;
+    WyUsage usage = wy_usage_so_far();
     launch->compile->duration_ms = (g_get_monotonic_time() - start) / 1000;
-    launch->compile->peak_memory = wy_usage_so_far().peak_memory;
-    launch->compile->cached = wy_compile_cache_was_hit(launch->scratch);
+    launch->compile->peak_memory = usage.peak_memory;
+    launch->compile->cpu_ms = usage.cpu_ms;
     launch->compile->failed = status != 0;
     launch->compile->torch_headers = torch_headers_of(command);
     return *error || add_to_journal(launch, error) ? status : EXIT_FAILURE;
@@ -295,12 +315,14 @@ static bool needs_nothing(const WyCompilerCommand *command)
 static int call(const WyLauncherPlan *plan, const char *stand_in, char **arguments, GError **error)
 {
     g_autofree char *name = wy_stand_in_name(stand_in);
+    wy_stand_ins_leave();
+    if (g_str_equal(name, WY_MISS_STAND_IN) && *arguments)
+        return wy_miss_compile(plan, arguments, error);
     const char *program = g_hash_table_lookup(plan->compilers, name);
     if (!program) {
         wy_error_set(error, WY_ERROR_FAILED, "this build has no compiler called %s", name);
         return WY_CANNOT_RUN;
     }
-    wy_stand_ins_leave();
     g_autoptr(GPtrArray) argv = whole_line(program, arguments);
     g_autoptr(WyCompilerCommand) command = wy_compiler_command_parse(argv);
     g_autoptr(GPtrArray) given = wy_strings_of(stand_in);

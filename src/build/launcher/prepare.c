@@ -1,5 +1,5 @@
 /* The stage's side: it finds out what the stand-ins need to know, and writes the plan. */
-#include "private.h"
+#include "cache/cache.h"
 
 #include "wheelyard/build/results/store.h"
 #include "wheelyard/util/os/system.h"
@@ -78,11 +78,16 @@ static bool plan_cache(WyStageContext *context, WyLauncherPlan *plan, GError **e
 
     bool wanted = !context->config->no_cache && !context->spec->recipe.build.no_cache;
     plan->ccache = wanted ? wy_system_find_tool("ccache") : NULL;
-    plan->cache = wy_system_cache_path("ccache");
+    g_autofree char *results = wy_system_cache_path("results");
+    g_autofree char *cache = g_path_get_dirname(results);
+    plan->cache = wy_real_path(cache);
+    plan->sharing = context->spec->sharing;
+    plan->sharing.verify &= !context->spec->helps; /* the attempt that links sees every hit */
     if (wanted && !plan->ccache)
         wy_attempt_say("ccache is not installed, so this cell shares no compiles with others");
     g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
-    wy_compile_cache_identify(plan, env);
+    wy_identity_note(plan, env);
+    wy_repeatable_note(plan, env);
     return wy_compile_cache_lay_out(plan, error) && wy_result_store_prepare(context, error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "wheelyard/build/launcher/launcher.h"
+#include "wheelyard/build/results/store.h"
 
 /*
  * The attempt's folder is the launcher's root. It gains:
@@ -11,12 +12,15 @@
  *   torch, site, python, include  one name for each folder that differs by Python
  *   compilers.json                the plan
  *   compiles.jsonl                the journal
+ *   verified/                     a mark for each kind of hit that has been verified
  *   recorded.jsonl, empty.o       while recording: the journal, and what each compile leaves
  */
 #define WY_LAUNCHER_PLAN "compilers.json"
 #define WY_LAUNCHER_JOURNAL "compiles.jsonl"
 #define WY_LAUNCHER_RECORDED "recorded.jsonl"
 #define WY_LAUNCHER_EMPTY_OBJECT "empty.o"
+/* The stand-in that is given a whole command, with its real compiler, when ccache has missed. */
+#define WY_MISS_STAND_IN "wheelyard-compile"
 
 /* plan.c: what the stage tells its stand-ins. */
 
@@ -32,9 +36,12 @@ typedef struct {
     int64_t cxx_standard;       /* the year of the one that torch requires; 0 changes none */
     int64_t usual_cxx_standard; /* and of the one that the host compiler takes unless told */
 
-    char *ccache, *cache;   /* the program, or NULL; and its usual folder */
-    GHashTable *identities; /* from a real program to a hash of it and its helpers */
-    char *headers;          /* a hash of the names of all headers */
+    char *cache;  /* the worker's cache folder; NULL on Windows */
+    char *ccache; /* the program; NULL if nothing is cached */
+    WySharing sharing;
+    bool takes_seed, maps_paths; /* nvcc has --frandom-seed; the host's has -fmacro-prefix-map */
+    GHashTable *identities;      /* from a real program to a hash of it and its helpers */
+    char *headers;               /* a hash of the names of all headers */
 } WyLauncherPlan;
 WY_DECLARE_RECORD(WyLauncherPlan, wy_launcher_plan);
 
@@ -69,13 +76,12 @@ char *wy_find_program(const char *name, const char *search_path);
 
 /* Gives each of the plan's places its name in the root, and notes which headers there are. */
 bool wy_compile_cache_lay_out(WyLauncherPlan *plan, GError **error);
-/* Notes the identities of its compilers. `env` is the stage's. */
-void wy_compile_cache_identify(WyLauncherPlan *plan, GHashTable *env);
-/* This process's variables that change what a compiler makes. */
-GHashTable *wy_compile_cache_variables(void);
 /* Gives the command the same words for every Python, and for every attempt's folder. */
 void wy_compile_cache_normalize(const WyLauncherPlan *plan, WyCompilerCommand *command);
-/* Puts ccache in front of `argv`, if it can serve the command. It keeps notes in `scratch`. */
+/*
+ * Puts ccache in front of `argv`, or with no cache WY_MISS_STAND_IN, if the command makes objects.
+ * They keep notes in `scratch`.
+ */
 void wy_compile_cache_wrap(const WyLauncherPlan *plan, const WyCompilerCommand *command,
                            GPtrArray *argv, const char *scratch);
 bool wy_compile_cache_was_hit(const char *scratch);

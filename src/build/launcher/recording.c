@@ -63,17 +63,6 @@ bool wy_recording_skips(const WyCompilerCommand *command)
     return command->phase != WY_PHASE_PARSE;
 }
 
-/* Where the compiler would put the object of this source. */
-static char *object_of(const WyCompilerCommand *command, const char *source)
-{
-    const char *output = command->output ? command->output : "";
-    if (*output && !wy_matches("[/\\\\]$", output))
-        return g_strdup(output);
-    g_autofree char *name = g_path_get_basename(source);
-    g_autofree char *stem = wy_substitute("\\.[^.]*$", name, "");
-    return g_strconcat(output, stem, command->driver == WY_DRIVER_CL ? ".obj" : ".o", NULL);
-}
-
 static bool link_empty_library(const WyLauncherPlan *plan, const char *empty, const char *output,
                                GError **error)
 {
@@ -93,7 +82,8 @@ bool wy_recording_make_outputs(const WyLauncherPlan *plan, const WyCompilerComma
 
     for (guint i = 0; i < MAX(command->sources->len, 1); i++) {
         const char *source = wy_list_at(command->sources, i);
-        g_autofree char *object = object_of(command, source ? source : "a_dlink.o");
+        g_autofree char *object =
+            wy_compiler_command_object(command, source ? source : "a_dlink.o");
         g_autofree char *target = wy_replace(object, " ", "\\ ");
         g_autofree char *rule = g_strconcat(target, ":\n", NULL);
         if (!wy_file_copy(empty, object, error) ||

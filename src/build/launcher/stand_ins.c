@@ -259,6 +259,8 @@ bool wy_stand_ins_make(WyLauncherPlan *plan, GHashTable *env, const char *toolki
         stand_in_for_windows_nvcc(plan, env, toolkit);
 
     g_autoptr(GPtrArray) names = wy_map_keys(plan->compilers);
+    if (!on_windows())
+        wy_strings_add(names, WY_MISS_STAND_IN);
     g_autofree char *folder = wy_path(plan->root, "bin");
     return fill_folder(folder, names, env, error) &&
            (on_windows() || !toolkit || stand_in_for_toolkit(plan, env, toolkit, error));

@@ -78,6 +78,8 @@ static bool run_backend(WyStageContext *context, char **wheel, GError **error)
     g_autofree char *folder = wy_stage_path(context, "dist");
     *wheel = wy_backend_build(context, asked, folder, error);
     wy_launcher_report(context);
+    if (!wy_launcher_check_hits(context))
+        return false;
     if (*wheel)
         wy_launcher_warn_of_failures(context);
     return *wheel;

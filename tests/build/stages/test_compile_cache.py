@@ -146,7 +146,7 @@ class Machine:
             subprocess.run(argv, env=env, cwd=source, check=True)
             assert (source / f"{name}.o").stat().st_size > 0
         assert len(stage.compiles()) == len(names)
-        return [each["source"] for each in stage.compiles() if each["cached"]]
+        return [each["source"] for each in stage.compiles() if each["hit"] == "call"]
 
 
 @pytest.fixture(scope="module")

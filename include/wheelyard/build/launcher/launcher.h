@@ -27,6 +27,22 @@ typedef enum {
     WY_TORCH_HEADERS_OTHER,    /* any others, or it is not known */
 } WyTorchHeaders;
 
+/* What the cache had of a compile. */
+typedef enum {
+    WY_HIT_NONE,
+    WY_HIT_CALL,     /* the object of the same command and the same files, from ccache */
+    WY_HIT_PYTHON,   /* the object of another Python, on which it does not depend */
+    WY_HIT_GPU_CODE, /* only the GPU code, perhaps of another torch */
+} WyHit;
+extern const char *const wy_hit_names[];
+
+typedef enum {
+    WY_UNVERIFIED,
+    WY_VERIFIED,     /* it was compiled again, to the same code */
+    WY_UNREPEATABLE, /* it compiles to other code each time */
+    WY_MISMATCH,
+} WyVerification;
+
 /* One source file that a build gave to a compiler. */
 typedef struct {
     char *source;         /* as the log names it: from the top of the source, if it is in there */
@@ -43,8 +59,11 @@ typedef struct {
     GHashTable *variables; /* those that compilers read */
 
     /* Otherwise. */
-    bool cached, failed;
+    WyHit hit;
+    WyVerification verification;
+    bool failed;
     int64_t duration_ms, peak_memory;
+    int64_t cpu_ms, saved_ms;
     WyTorchHeaders torch_headers;
 } WyCompile;
 WY_DECLARE_RECORD(WyCompile, wy_compile);
@@ -54,6 +73,8 @@ GPtrArray *wy_launcher_compiles(const WyStageContext *context);
 
 /* Adds what the compilers did, and each adjustment once, to the log and the result. */
 void wy_launcher_report(WyStageContext *context);
+/* Fails the result if a hit differed from a new compile, whatever the build made of that. */
+bool wy_launcher_check_hits(WyStageContext *context);
 /* For a build that made its wheel: warns of the source's files that never compiled. */
 void wy_launcher_warn_of_failures(WyStageContext *context);
 

@@ -26,7 +26,8 @@ WITH others AS NOT MATERIALIZED (
       AND json_extract(other.target, '$.os') IS json_extract(own.target, '$.os'))
 SELECT EXISTS (SELECT 1 FROM others WHERE same_torch AND NOT same_python) AS pythons,
        EXISTS (SELECT 1 FROM others WHERE NOT same_torch) AS torches,
-       verifies_cache AS verify, coalesce(generation, 0) AS generation, cells.id AS cell
+       verifies_cache AS verify, coalesce(generation, 0) AS generation,
+       cells.id + releases.created_at AS cell -- since another state folder has the same ids
 FROM cells JOIN releases ON releases.id = cells.release LEFT JOIN project_caches USING (project)
 WHERE cells.id = :id;
 

@@ -1,0 +1,85 @@
+/* A compile that ccache does not have: another Python's object, or else nvcc's steps, or all of it.
+ */
+#include "cache.h"
+
+#include "wheelyard/util/os/tree.h"
+#include "wheelyard/util/os/usage.h"
+
+#include <stdlib.h>
+
+#define HIT_NOTE "hit"
+
+typedef struct {
+    const WyLauncherPlan *plan;
+    WyCompilerCommand *command;
+    const char *scratch;
+    const char *notes; /* NULL if the cache is not to be used, and then so is the store */
+    WyResultStore *store;
+} Miss;
+
+static void note_hit(const Miss *miss, WyHit hit)
+{
+    g_autofree char *path = wy_path(miss->notes, HIT_NOTE);
+    g_file_set_contents_full(path, wy_hit_names[hit], -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+}
+
+WyHit wy_miss_hit(const char *notes)
+{
+    g_autofree char *path = wy_path(notes, HIT_NOTE);
+    g_autoptr(GString) name = wy_file_read(path, WY_KIB, NULL);
+    for (WyHit hit = WY_HIT_NONE; name && wy_hit_names[hit]; hit++)
+        if (g_str_equal(name->str, wy_hit_names[hit]))
+            return hit;
+    return WY_HIT_NONE;
+}
+
+static int compile(const Miss *miss, GError **error)
+{
+    int64_t before_ms = wy_usage_so_far().cpu_ms;
+    wy_repeatable_make(miss->plan, miss->command);
+    g_autoptr(GPtrArray) argv = wy_compiler_command_argv(miss->command);
+    int status = wy_run_inheriting(argv, error);
+    if (status == 0 && miss->store)
+        wy_cost_note(miss->plan, miss->store, miss->command, wy_usage_so_far().cpu_ms - before_ms,
+                     0);
+    return status;
+}
+
+static bool may_use_python(const char *object)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(object, false, NULL);
+    return !file || wy_object_may_use_python(g_mapped_file_get_contents(file),
+                                             g_mapped_file_get_length(file));
+}
+
+static int compile_for_any_python(const Miss *miss, const char *key, GError **error)
+{
+    const char *object = miss->command->output;
+    g_autoptr(GPtrArray) files = wy_strings_of(object);
+    if (wy_result_store_get(miss->store, key, files)) {
+        note_hit(miss, WY_HIT_PYTHON);
+        return EXIT_SUCCESS;
+    }
+    int status = compile(miss, error);
+    if (status == 0 && !may_use_python(object))
+        wy_result_store_put(miss->store, key, files);
+    return status;
+}
+
+int wy_miss_compile(const WyLauncherPlan *plan, char **argv, GError **error)
+{
+    g_autoptr(GPtrArray) words = wy_strings_from((const char *const *)argv);
+    g_autoptr(WyCompilerCommand) command = wy_compiler_command_parse(words);
+    if (command->phase != WY_PHASE_OBJECT || command->sources->len == 0)
+        return wy_run_inheriting(words, error);
+    g_autoptr(WyScratch) scratch = wy_scratch_new(error);
+    if (!scratch)
+        return WY_CANNOT_RUN;
+
+    const char *notes = g_getenv(WY_MISS_NOTES);
+    g_autoptr(WyResultStore) store = notes ? wy_result_store_open(plan->root) : NULL;
+    const Miss miss = {plan, command, scratch, notes, store};
+    g_autofree char *key =
+        store && plan->sharing.pythons ? wy_key_without_python(plan, command, scratch) : NULL;
+    return key ? compile_for_any_python(&miss, key, error) : compile(&miss, error);
+}

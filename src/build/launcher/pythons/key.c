@@ -1,0 +1,178 @@
+/* Preprocesses a file as each pass of its compiler would, and makes one key of all the passes. */
+#include "../cache/cache.h"
+#include "text.h"
+
+#include "wheelyard/util/base/hash.h"
+
+#include <string.h>
+
+#define MAX_PREPROCESSED_BYTES (512 * WY_MIB)
+
+/* With these, a compile reads or writes a file that the preprocessor does not tell of. */
+#define UNLISTED_FILE                                                                              \
+    "(^|[=,\\s])--?(f(no-)?(profile|auto-profile|branch-prob|plugin|module|pch|lto|test-coverage|" \
+    "dump|stack-usage|callgraph|opt-info|sanitize-\\w*list|time-trace|save-)|coverage|specs|"      \
+    "gsplit-dwarf|save-temps|keep|include-pch|Wa\\b|Xassembler|Xclang|dopt|time\\b|P$|"            \
+    "m(arch|tune|cpu)=native|[CB]\\b)"
+#define BINDINGS "\\b(PYBIND11_MODULE|NB_MODULE)\\s*\\("
+
+typedef struct {
+    const WyLauncherPlan *plan;
+    const char *here;
+    WyHash *hash;
+    GHashTable *headers; /* a set of every path that any pass has read */
+    bool reads_python;
+} Key;
+
+static void add_text(Key *key, const char *text)
+{
+    wy_hash_add(key->hash, text, strlen(text) + 1);
+}
+
+static bool is_in_place(const WyLauncherPlan *plan, const char *path, const char *name)
+{
+    g_autofree char *link = wy_path(plan->root, name);
+    const char *place = g_hash_table_lookup(plan->places, name);
+    return wy_path_is_in(path, link) || (place && wy_path_is_in(path, place));
+}
+
+/* What is neither torch's, the toolkit's nor the system's is held to the package's strict rules. */
+static WyOrigin origin_of(const char *given, bool is_system, const void *context)
+{
+    const Key *key = context;
+    const WyLauncherPlan *plan = key->plan;
+    g_autofree char *path = g_canonicalize_filename(given, key->here);
+    if (is_in_place(plan, path, "python"))
+        return WY_ORIGIN_PYTHON;
+    if (is_in_place(plan, path, "torch") || is_in_place(plan, path, "cuda"))
+        return strstr(path, "/include/pybind11/") ? WY_ORIGIN_PYTHON : WY_ORIGIN_LIBRARY;
+    if (wy_path_is_in(path, plan->root) || is_in_place(plan, path, "site"))
+        return WY_ORIGIN_OWN;
+    return is_system ? WY_ORIGIN_SYSTEM : WY_ORIGIN_LIBRARY;
+}
+
+/* The package's files count byte for byte, since -lineinfo and source_location see columns. */
+static bool add_files(Key *key, const GPtrArray *files)
+{
+    WY_EACH (const WySourceFile, file, files) {
+        key->reads_python |= file->includes_python;
+        if (*file->path == '<' || !g_hash_table_add(key->headers, g_strdup(file->path)))
+            continue;
+        g_autofree char *precompiled = g_strconcat(file->path, ".gch", NULL);
+        if (file->origin != WY_ORIGIN_OWN)
+            continue;
+        g_autofree char *content = wy_hash_file(file->path, NULL);
+        if (!content || wy_file_exists(precompiled))
+            return false;
+        add_text(key, content);
+    }
+    return true;
+}
+
+static bool add_pass(Key *key, GPtrArray *argv, const char *scratch)
+{
+    g_autofree char *path = wy_path(scratch, "preprocessed.ii");
+    wy_strings_add_all(argv, (const char *const[]){"-dI", "-o", path, NULL});
+    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv}, NULL);
+    g_autoptr(GString) text =
+        exit && wy_exit_ok(exit) ? wy_file_read(path, MAX_PREPROCESSED_BYTES, NULL) : NULL;
+    if (!text || strlen(text->str) != text->len)
+        return false;
+
+    g_autoptr(WyLexer) lexer = wy_lexer_new(text->str, origin_of, key);
+    bool is_worth_it = add_files(key, wy_lexer_files(lexer)) && key->reads_python;
+    g_autofree char *digest = is_worth_it ? wy_digest_without_python(lexer) : NULL;
+    if (digest)
+        add_text(key, digest);
+    return digest;
+}
+
+static GPtrArray *passes_of(const WyCompilerCommand *command)
+{
+    if (command->driver == WY_DRIVER_NVCC)
+        return NULL;
+    g_autoptr(WyCompilerCommand) preprocess = wy_compiler_command_until(command, "-E", NULL);
+    GPtrArray *passes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_ptr_array_add(passes, wy_compiler_command_argv(preprocess));
+    return passes;
+}
+
+static bool can_have_key(const WyCompilerCommand *command)
+{
+    if (command->sources->len != 1 || !command->output || !command->header_list ||
+        (command->driver == WY_DRIVER_NVCC) != (command->language == WY_LANGUAGE_CUDA) ||
+        command->language == WY_LANGUAGE_OTHER)
+        return false;
+    WY_EACH (const char, word, command->words)
+        if (wy_matches(UNLISTED_FILE, word))
+            return false;
+    /* This only spares the preprocessor a file whose answer is plain. */
+    g_autoptr(GString) source =
+        wy_file_read(command->sources->pdata[0], MAX_PREPROCESSED_BYTES, NULL);
+    return source && !wy_matches("(?m)^" BINDINGS, source->str);
+}
+
+static void add_command(Key *key, const WyCompilerCommand *command)
+{
+    g_autofree char *identity = wy_identity_of(key->plan, command->program, command->host);
+    g_autofree char *folder = wy_path_from(key->plan->root, key->here);
+    add_text(key, "an object for any Python");
+    add_text(key, identity);
+    add_text(key, folder);
+    WY_EACH (const char, word, command->phase_words)
+        add_text(key, word);
+    g_autoptr(WyCompilerCommand) plain = wy_compiler_command_until(command, "-c", NULL);
+    WY_EACH (const char, word, plain->words)
+        add_text(key, word);
+    WY_EACH (const char, option, command->gpu_options)
+        add_text(key, option);
+}
+
+static void append_for_make(GString *rule, const char *path)
+{
+    for (; *path; path++) {
+        if (strchr(" #$", *path))
+            g_string_append_c(rule, *path == '$' ? '$' : '\\');
+        g_string_append_c(rule, *path);
+    }
+}
+
+/* After a hit, ccache and the build still need to know what this Python's compile would read. */
+static bool write_header_list(const Key *key, const WyCompilerCommand *command)
+{
+    g_autoptr(GString) rule = g_string_new(NULL);
+    guint target;
+    if (g_ptr_array_find_with_equal_func(command->words, "-MT", g_str_equal, &target))
+        g_string_append(rule, wy_list_at(command->words, target + 1));
+    else
+        append_for_make(rule, command->output);
+    g_string_append_c(rule, ':');
+    g_autoptr(GPtrArray) paths = wy_map_keys(key->headers);
+    WY_EACH (const char, path, paths) {
+        g_string_append(rule, " \\\n ");
+        append_for_make(rule, path);
+    }
+    g_string_append_c(rule, '\n');
+    return g_file_set_contents_full(command->header_list, rule->str, (gssize)rule->len,
+                                    G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+}
+
+char *wy_key_without_python(const WyLauncherPlan *plan, const WyCompilerCommand *command,
+                            const char *scratch)
+{
+    if (!can_have_key(command))
+        return NULL;
+    g_autofree char *here = wy_real_path(".");
+    g_autoptr(WyHash) hash = wy_hash_new();
+    g_autoptr(GHashTable) headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Key key = {plan, here, hash, headers};
+    add_command(&key, command);
+
+    g_autoptr(GPtrArray) passes = passes_of(command);
+    if (!passes)
+        return NULL;
+    WY_EACH (GPtrArray, argv, passes)
+        if (!add_pass(&key, argv, scratch))
+            return NULL;
+    return write_header_list(&key, command) ? wy_hash_hex(hash) : NULL;
+}
