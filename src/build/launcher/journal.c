@@ -1,6 +1,7 @@
 /* The stand-ins append a line for each compile, and the stage sums them up. */
 #include "private.h"
 
+#include "wheelyard/compat/provenance/link_map.h"
 #include "wheelyard/util/os/system.h"
 
 #include <inttypes.h>
@@ -208,4 +209,5 @@ void wy_launcher_report(WyStageContext *context)
         return;
     report_counts(context->result->compiles, compiles);
     report_archs(context->result, compiles);
+    wy_link_maps_read(plan->root, context->result->environment->static_links);
 }

@@ -2,6 +2,7 @@
 #include "cache/cache.h"
 
 #include "wheelyard/build/results/store.h"
+#include "wheelyard/compat/provenance/link_map.h"
 #include "wheelyard/util/os/tree.h"
 #include "wheelyard/util/os/usage.h"
 
@@ -324,6 +325,7 @@ static int call(const WyLauncherPlan *plan, const char *stand_in, char **argumen
         return WY_CANNOT_RUN;
     }
     g_autoptr(GPtrArray) argv = whole_line(program, arguments);
+    wy_link_map_request(argv, plan->root);
     g_autoptr(WyCompilerCommand) command = wy_compiler_command_parse(argv);
     g_autoptr(GPtrArray) given = wy_strings_of(stand_in);
     wy_strings_extend(given, argv);

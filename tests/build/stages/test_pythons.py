@@ -131,7 +131,8 @@ CHANGES = {
     "an inline function": varied("static inline int get() { return @; }", returning("get()")),
     "a default argument": varied("int get(int a = @);", returning("get()")),
     "a member defined outside its class": varied(
-        "inline S::S() : a{@} {}", returning("make()"),
+        "inline S::S() : a{@} {}",
+        returning("make()"),
         "struct S { S(); int a; }; inline int make() { return S().a; }",
     ),
     "a symbol's name": varied('int get() asm("get@");', returning("get()")),
@@ -185,7 +186,9 @@ CHANGES = {
         "", "#pragma pack(1)", "struct S { char a; long b; };" + returning("sizeof(S)")
     ),
     "a visibility that is left on": Change("", "#pragma GCC visibility push(hidden)", "int x;"),
-    "an initialiser that nothing uses": Change("", "int go(); static int started = go();", "int x;"),
+    "an initialiser that nothing uses": Change(
+        "", "int go(); static int started = go();", "int x;"
+    ),
     "a constructor that nothing uses": Change(
         "struct R { R(int); }; enum { N };", "struct R { R(int); }; enum { N }; R r(N);", "int x;"
     ),
@@ -197,7 +200,9 @@ CHANGES = {
     ),
     "a definition that nothing uses": Change("", "int more() { return 1; }", "int x;"),
     "a system header's feature": Change(
-        "", "#define _FORTIFY_SOURCE 2", '#include <stdio.h>\nint f(int n) { return printf("%d", n); }'
+        "",
+        "#define _FORTIFY_SOURCE 2",
+        '#include <stdio.h>\nint f(int n) { return printf("%d", n); }',
     ),
     "an inline device function": varied(
         "__device__ inline int step(int *) { return @; }", KERNEL, suffix="cu"
@@ -244,7 +249,9 @@ def test_what_the_file_cannot_reach_may_differ(pair):
         PYTHON inline int wrap(PyLongObject *) { return PY_MINOR_VERSION; }
     """
     own = "int f(Tensor t) { return t.size(); }"
-    assert pair.hit(header.replace("@", "11"), header.replace("@", "12"), own, torch=torch) == "python"
+    assert (
+        pair.hit(header.replace("@", "11"), header.replace("@", "12"), own, torch=torch) == "python"
+    )
 
 
 def test_python_h_may_include_the_systems_headers_in_any_order(pair):
@@ -266,7 +273,7 @@ def test_python_h_may_include_the_systems_headers_in_any_order(pair):
     ],
 )
 def test_a_file_that_uses_python_is_not_shared(pair, own):
-    header = "namespace pybind11 { inline int size() { return 1; } } extern \"C\" int Py_Get();"
+    header = 'namespace pybind11 { inline int size() { return 1; } } extern "C" int Py_Get();'
     torch = "struct _object; struct Slot { _object *load_pyobj(); };"
     assert pair.hit(header, f"{header} int Py_New();", own, torch=torch) == "none"
 
