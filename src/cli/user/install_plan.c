@@ -29,8 +29,7 @@ static bool add_wheel(WyCli *cli, WyInstallPlan *plan, const WyDownload *wheel,
 {
     bool is_private = false;
     g_autoptr(WyLocalWheel) local = fetch(cli, wheel, &is_private, error);
-    bool is_servers = wy_cli_has_server(cli) && !wheel->source;
-    if (!local || (is_servers && !wy_cli_check_signature(cli, wheel, local->sha256, error)))
+    if (!local || !wy_cli_check_signature(cli, wheel, local->sha256, error))
         return false;
     WyPlannedWheel *planned = wy_planned_wheel_new();
     *planned = (WyPlannedWheel){

@@ -56,8 +56,20 @@ WySiteRoot *wy_site_files_root(WySiteFiles *files, GError **error)
 GString *wy_site_files_bundle(WySiteFiles *files, const char *sha256, GError **error)
 {
     g_autoptr(GPtrArray) headers = wy_strings_of("Cache-Control: no-cache");
-    g_autofree char *path = wy_site_bundle_path(sha256);
-    return fetch(files, path, headers, error);
+    g_autofree char *path = wy_site_proofs_path(sha256);
+    g_autoptr(GString) text = fetch(files, path, headers, error);
+    if (!text)
+        return NULL;
+    g_autoptr(json_t) list = wy_json_parse(text->str, text->len, NULL);
+    const json_t *proof = json_object_get(list, sha256);
+    if (!proof)
+        return wy_fail_null(error, WY_ERROR_NOT_FOUND, "the site has not signed %s", sha256);
+    if (json_is_string(proof)) {
+        g_autofree char *beside = g_uri_escape_string(json_string_value(proof), "/", false);
+        return fetch(files, beside, headers, error);
+    }
+    g_autofree char *bundle = wy_json_text(proof);
+    return g_string_new(bundle);
 }
 
 static void *fail(WySiteFiles *files, const char *problem)

@@ -1,7 +1,5 @@
 #include "wheelyard/compat/site/format.h"
 
-#include "wheelyard/compat/provenance/statement.h"
-
 #include <string.h>
 #include <zstd.h>
 
@@ -73,9 +71,9 @@ WY_DEFINE_RECORD(WySiteShard, wy_site_shard);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
-char *wy_site_bundle_path(const char *sha256)
+char *wy_site_proofs_path(const char *sha256)
 {
-    return g_strconcat("provenance/", sha256, WY_SIGSTORE_SUFFIX, NULL);
+    return g_strdup_printf("provenance/%.2s.json", sha256);
 }
 
 GString *wy_site_pack(const char *text)

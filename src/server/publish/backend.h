@@ -134,7 +134,8 @@ bool wy_publish_file_find(WySync *sync, const WyPublishFile *file, const WyCopy 
                           GError **error);
 /* Makes the target hold the file, or else records why the target refuses it. */
 bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **error);
-/* The same for JSON that belongs to a wheel. Clears `arrived`, unless NULL, if it is refused. */
+/* The same for JSON, which may belong to a wheel. Clears `arrived`, unless NULL, if it is refused.
+ */
 bool wy_publish_json_send(WySync *sync, const WyWheel *wheel, const char *path, const char *text,
                           bool *arrived, GError **error);
 /* Whether an upload record says that the target holds it. */
@@ -182,6 +183,11 @@ char *wy_public_manifest(WyStore *store, int64_t wheel);
  */
 char *wy_site_put_catalog(WySync *sync, WyProfileSet *profile_set, GHashTable *links,
                           GHashTable *paths, GError **error);
+
+/* proofs.c: `proofs` is an object that starts empty, and gathers the wheels that a site lists. */
+
+void wy_site_proofs_add(const WySync *sync, json_t *proofs, const WyWheel *wheel);
+bool wy_site_put_proofs(WySync *sync, json_t *proofs, GError **error);
 
 /* prune.c */
 

@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *paths;    /* the set of this catalog's files */
     GHashTable *profiles; /* the set of the keys of the torches that its wheels were tested on */
     GPtrArray *pins;      /* its wheels' torch pins */
+    json_t *proofs;
 } Writer;
 
 /* Gives the file's sha256. */
@@ -140,19 +141,6 @@ static bool is_offered(const Writer *writer, const WyWheel *wheel)
            wy_sync_takes_imports(writer->sync, wheel->project);
 }
 
-/* That of a wheel which the site holds has gone up with the wheel. */
-static bool put_bundle(WySync *sync, const WyWheel *wheel, GError **error)
-{
-    if (wheel->published_at && !sync->target->wheels_at)
-        return true;
-    g_autofree char *path = wy_site_bundle_path(wheel->sha256);
-    g_autofree char *bundle = wy_provenance_sign(sync->store, sync->signer, wheel);
-    return wy_store_check(sync->store, error) &&
-           (bundle
-                ? wy_publish_json_send(sync, NULL, path, bundle, NULL, error)
-                : wy_fail(error, WY_ERROR_FAILED, "%s has just left the catalog", wheel->filename));
-}
-
 static bool put_project(Writer *writer, WySiteIndex *index, const char *name, GError **error)
 {
     const WyCatalog catalog = wy_store_catalog(writer->sync->store);
@@ -164,8 +152,7 @@ static bool put_project(Writer *writer, WySiteIndex *index, const char *name, GE
         g_autoptr(WyWheel) wheel = catalog.wheel(&catalog, g_array_index(ids, int64_t, i));
         if (!wheel || !is_offered(writer, wheel))
             continue;
-        if (!put_bundle(writer->sync, wheel, error))
-            return false;
+        wy_site_proofs_add(writer->sync, writer->proofs, wheel);
         has_imports |= !wheel->published_at;
         Member member = {.row = add_row(project, wheel)};
         member.wheel = g_steal_pointer(&wheel);
@@ -238,13 +225,16 @@ char *wy_site_put_catalog(WySync *sync, WyProfileSet *profile_set, GHashTable *l
 {
     g_autoptr(GHashTable) profiles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) pins = wy_strings_new();
-    Writer writer = {sync, links, paths, profiles, pins};
+    g_autoptr(json_t) proofs = json_object();
+    Writer writer = {sync, links, paths, profiles, pins, proofs};
     g_autoptr(WySiteIndex) index = wy_site_index_new();
     g_autoptr(GPtrArray) projects = wy_store_listed_projects(sync->store);
     wy_strings_sort(projects);
     WY_EACH (const char, project, projects)
         if (!put_project(&writer, index, project, error))
             return NULL;
+    if (!wy_site_put_proofs(sync, proofs, error))
+        return NULL;
 
     g_autofree char *file = put_profiles(&writer, index, profile_set, error)
                                 ? put_record(&writer, &wy_site_index_type, index, error)

@@ -12,6 +12,7 @@ server_sources += files(
   'evidence.c',
   'file.c',
   'paths.c',
+  'proofs.c',
   'provenance.c',
   'prune.c',
   'public.c',

@@ -92,10 +92,7 @@ static bool upload_evidence(WySync *sync, const WyWheel *wheel, bool *whole, GEr
     g_autofree char *text_path = wy_site_path(wheel, WY_EVIDENCE_SUFFIX);
     g_autofree char *bundle = wy_provenance_sign_evidence(sync->signer, evidence);
     g_autofree char *bundle_path = wy_site_path(wheel, WY_SIGSTORE_SUFFIX);
-    g_autofree char *by_hash = wy_site_bundle_path(wheel->sha256);
-    return wy_publish_json_send(sync, wheel, bundle_path, bundle, NULL, error) &&
-           (!sync->backend->is_site ||
-            wy_publish_json_send(sync, wheel, by_hash, bundle, whole, error)) &&
+    return wy_publish_json_send(sync, wheel, bundle_path, bundle, whole, error) &&
            wy_publish_json_send(sync, wheel, text_path, text, NULL, error);
 }
 

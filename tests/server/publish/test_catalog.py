@@ -247,6 +247,7 @@ def test_wheels_may_live_in_github_releases(farm, github, tmp_path):
         assert [wheel["url"].startswith(github.url) for wheel in match["wheels"]] == [True, True]
         user = User(tmp_path, indexes, pip=False)
         user.run(match["install_uv"])
+        assert "is signed by" in wheelyard("install", "top", "--server", url, env=user.env).stderr
     assert (user.value("top"), user.value("base")) == ("top", "tested")
 
 

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 
 import peers
 import pytest
 from support.farm import CELL, git, serving, wait_for
-from support.programs import NEWER_TORCH, TORCH, make_environment, run, wheelyard
+from support.programs import CACHE, NEWER_TORCH, TORCH, make_environment, run, wheelyard
 from support.servers import nginx
+from support.signatures import sbom_text
 from yard import (
     CHANNEL,
     INSTALLERS,
@@ -194,6 +196,12 @@ def test_the_evidence_tells_how_a_wheel_was_made_and_no_secret(farm, seed, tmp_p
     assert evidence["audit"]["needs"]["gpu_code"]["cubin"] == ["8.0"]
     assert [test["imported"] for test in evidence["smoke"]["tests"]] == [["specimen"]]
     assert peers.SECRET not in text and '"/' not in text  # nor any path on the farm
+
+    statement = farm.run("verify", wheel)["statement"]
+    assert statement["predicate"]["buildDefinition"]["internalParameters"]["environment"]["nvcc"]
+    assert not re.search(rf'{peers.SECRET}|"/|{seed.parent}|{CACHE}', json.dumps(statement))
+    assert json.loads(sbom_text(wheel))["metadata"]["component"]["name"] == "specimen"
+    assert [name for name in environment["static_links"] if name.endswith(".so")]
 
     with serving(farm.state) as coordinator:
         served = coordinator.request(f"/whl/{CHANNEL}/specimen/{wheel.name}.evidence.json")

@@ -11,7 +11,7 @@ from support.programs import BUILD, NEWER_TORCH, TORCH
 from support.servers import nginx
 from yard import CHANNEL, INSTALLERS, NEW, OLD, PUBLISHED, TWIN, crawl_site, installed_demo
 
-SUFFIXES = ("", ".metadata", ".evidence.json")
+SUFFIXES = ("", ".metadata", ".evidence.json", ".sigstore.json")
 OLD_TAG = f"demo-1.0-cu130-torch{TORCH}"
 
 
@@ -82,7 +82,9 @@ def test_assets_are_found_beyond_the_first_page(farm, github):
     farm.configure(github.target | {"tag": "wheels"})
     farm.publish()
     assert_complete(farm, github)
-    assert github.named()[OLD] is ours and len(github.assets) == 230 + 3 * len(PUBLISHED)
+    assert github.named()[OLD] is ours and len(github.assets) == 230 + len(SUFFIXES) * len(
+        PUBLISHED
+    )
 
 
 def test_what_a_release_will_not_take_is_shown_and_holds_up_nothing(farm, github):
@@ -117,12 +119,12 @@ def test_a_rate_limit_with_no_advice_costs_a_minute(farm, github):
 
 def test_writes_keep_to_a_pace(farm, github):
     times = []
-    github.upload_faults = [lambda store, data: times.append(time.time()) or store(data)] * 3
+    github.upload_faults = [lambda store, data: times.append(time.time()) or store(data)] * 4
     del github.target["writes_per_minute"]
     farm.configure(github.target | {"projects": "other-demo"})
     before = time.time()
     farm.publish()
-    assert times[-1] - before >= 4  # the release and three assets, at one a second
+    assert times[-1] - before >= 5  # the release and four assets, at one a second
 
 
 def test_a_yank_is_a_label(farm, github):
@@ -139,7 +141,7 @@ def test_a_yank_is_a_label(farm, github):
 def test_pages_name_the_assets_once_they_are_there(farm, github, tmp_path):
     site = tmp_path / "pages"
     farm.configure(github.target, {"name": "pages", "folder": str(site), "wheels_at": "hub"})
-    github.upload_faults = [lambda store, data: store(data)] * 4 + [bad_gateway] * 100
+    github.upload_faults = [lambda store, data: store(data)] * 5 + [bad_gateway] * 100
     with serving(farm.state), nginx(tmp_path / "nginx", site) as url:
         wait_for(lambda: farm.report()["failures"] > 1 and crawl_site(url), "failures", 120)
         assert crawl_site(url).keys() == {OLD}

@@ -102,16 +102,16 @@ def pass_time(state, minutes):
 
 
 def test_writes_are_rationed_by_the_hour_across_runs_and_a_yank_does_not_wait(farm, github):
-    farm.configure(github.target | {"writes_per_hour": 10, "attempts": 1})
+    farm.configure(github.target | {"writes_per_hour": 12, "attempts": 1})
     for _ in range(2):
         report = farm.publish(status=1)
-        assert (report["state"], report["failures"], len(github.writes())) == ("waiting", 0, 9)
+        assert (report["state"], report["failures"], len(github.writes())) == ("waiting", 0, 11)
         assert report["next_attempt_at"] / 1000 == pytest.approx(time.time() + 3600, abs=300)
 
     wheel = wheel_of(farm, "second")
     with serving(farm.state):
         farm.run_plain("yank", wheel, status=1)
-    assert github.named()[wheel]["label"].startswith("YANKED") and len(github.writes()) == 10
+    assert github.named()[wheel]["label"].startswith("YANKED") and len(github.writes()) == 12
 
     pass_time(farm.state, 50)
     assert farm.publish(status=1)["pending"] == 1

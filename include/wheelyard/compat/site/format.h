@@ -83,8 +83,12 @@ typedef struct {
 } WySiteShard;
 WY_DECLARE_RECORD(WySiteShard, wy_site_shard);
 
-/* Where a site has the Sigstore bundle of each wheel that it lists, wherever the wheel is. */
-char *wy_site_bundle_path(const char *sha256);
+/*
+ * The path of the list that has this hash, which changes in place. It is a JSON object from each
+ * wheel's hash to the path of its Sigstore bundle or, if the site does not hold the wheel, to the
+ * bundle itself. A file for each would make a site of many imports slow to write.
+ */
+char *wy_site_proofs_path(const char *sha256);
 
 /* Zstandard. Unpacking gives NULL for what is damaged, or larger than WY_MAX_SITE_FILE_BYTES. */
 GString *wy_site_pack(const char *text);

@@ -1,4 +1,4 @@
-/* Fetches the signature of a server's wheel, and holds it against the server's key. */
+/* Fetches the signature of a site's wheel, and holds it against the site's key. */
 #include "signatures.h"
 
 #include "wheelyard/cli/common/local.h"
@@ -58,6 +58,26 @@ bool wy_proof_fetch(WyCli *cli, const char *sha256, WyProof *proof, GError **err
     return site ? ask_site(site, sha256, proof, error) : ask_api(cli, sha256, proof, error);
 }
 
+/* A channel does not say whether it signs, so its bundle has to. */
+static bool fetch_beside(const char *wheel_url, WyProof *proof, GError **error)
+{
+    proof->keys = wy_strings_new();
+    g_autofree char *url =
+        wy_substitute("^([^?#]*)([^#]*).*", wheel_url, "\\1" WY_SIGSTORE_SUFFIX "\\2");
+    g_autofree char *path = g_filename_from_uri(url, NULL, NULL);
+    g_autoptr(WyHttpReply) reply = path ? NULL : wy_http_send(&(WyHttpRequest){.url = url}, error);
+    if (path)
+        proof->bundle = wy_file_read(path, WY_MAX_SIGSTORE_BYTES, NULL);
+    else if (reply && reply->status == 200)
+        proof->bundle = g_string_new_len(reply->body->str, (gssize)reply->body->len);
+
+    g_autoptr(WyStatement) statement =
+        proof->bundle ? wy_statement_read(proof->bundle, NULL) : NULL;
+    if (statement)
+        wy_strings_extend(proof->keys, statement->keys);
+    return path || reply;
+}
+
 bool wy_proof_accept(const WyProof *proof, WyKnownSite *known, const WyStatement *statement,
                      GError **error)
 {
@@ -87,11 +107,23 @@ static bool judge(const WyProof *proof, WyKnownSite *known, const WyDownload *wh
     return wy_proof_accept(proof, known, statement, error);
 }
 
+/* NULL for a wheel of the user's own catalog, or of a source that is no farm. */
+static char *site_of(const WyCli *cli, const WyDownload *wheel)
+{
+    if (wheel->source)
+        return wy_capture("^(\\w+://.*)/whl/\\w+/torch\\d[\\w.]*(?:/|$)", wheel->source);
+    return wy_cli_has_server(cli) ? g_strdup(cli->server) : NULL;
+}
+
 bool wy_cli_check_signature(WyCli *cli, const WyDownload *wheel, const char *sha256, GError **error)
 {
+    g_autofree char *site = site_of(cli, wheel);
+    if (!site)
+        return true;
     g_auto(WyProof) proof = {0};
-    g_autoptr(WyKnownSite) known = wy_known_site_load(cli->server, error);
-    if (!known || !wy_proof_fetch(cli, sha256, &proof, error))
+    g_autoptr(WyKnownSite) known = wy_known_site_load(site, error);
+    if (!known || !(wheel->source ? fetch_beside(wheel->url, &proof, error)
+                                  : wy_proof_fetch(cli, sha256, &proof, error)))
         return false;
     g_autofree char *name = wy_text_one_line(wheel->wheel);
     if (known->keys->len == 0 && proof.keys->len == 0) {

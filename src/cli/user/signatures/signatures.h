@@ -21,8 +21,8 @@ bool wy_proof_accept(const WyProof *proof, WyKnownSite *known, const WyStatement
                      GError **error);
 
 /*
- * Checks a wheel that the command's server has named, and that has this hash on disk. Only a server
- * that has never been seen to sign may leave it unsigned.
+ * Checks a wheel that has this hash on disk, if it is from the command's server or from a source
+ * that is a farm's channel. Only a site that has never been seen to sign may leave it unsigned.
  */
 bool wy_cli_check_signature(WyCli *cli, const WyDownload *wheel, const char *sha256,
                             GError **error);
