@@ -19,7 +19,7 @@ void wy_repeatable_note(WyLauncherPlan *plan, GHashTable *env);
 /* For the names that nvcc generates. It differs between files, and between variants of one. */
 char *wy_repeatable_seed(const WyLauncherPlan *plan, const WyCompilerCommand *command);
 /* Adds options with which the code is the same on every run and every worker. */
-void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command);
+void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command, const char *seed);
 
 /* object.c. Both take the bytes of an object file. */
 

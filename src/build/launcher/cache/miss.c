@@ -1,7 +1,7 @@
-/* A compile that ccache does not have: another Python's object, or else nvcc's steps, or all of it.
- */
+/* What serves a compile that ccache lacks: another Python's object, or else nvcc's steps. */
 #include "cache.h"
 
+#include "wheelyard/build/nvcc/compile.h"
 #include "wheelyard/util/os/tree.h"
 #include "wheelyard/util/os/usage.h"
 
@@ -33,16 +33,36 @@ WyHit wy_miss_hit(const char *notes)
     return WY_HIT_NONE;
 }
 
+/* The steps run even with no store, since they keep the attempt's folder out of the GPU code. */
+static WyNvccReport run_compiler(const Miss *miss, GError **error)
+{
+    const WyLauncherPlan *plan = miss->plan;
+    const WyCompilerCommand *command = miss->command;
+    bool shares = miss->store && plan->sharing.torches && command->language == WY_LANGUAGE_CUDA;
+    g_autofree char *identity = shares ? wy_identity_of(plan, command->program, NULL) : NULL;
+    g_autofree char *seed = wy_repeatable_seed(plan, miss->command);
+    wy_repeatable_make(plan, miss->command, seed);
+    g_autoptr(GPtrArray) argv = wy_compiler_command_argv(command);
+    const WyNvccCall call = {argv,     plan->root, miss->scratch, shares ? miss->store : NULL,
+                             identity, seed};
+    WyNvccReport report = {0};
+    if (command->language != WY_LANGUAGE_CUDA || !wy_nvcc_compile(&call, &report))
+        report.status = wy_run_inheriting(argv, error);
+    return report;
+}
+
 static int compile(const Miss *miss, GError **error)
 {
     int64_t before_ms = wy_usage_so_far().cpu_ms;
-    wy_repeatable_make(miss->plan, miss->command);
-    g_autoptr(GPtrArray) argv = wy_compiler_command_argv(miss->command);
-    int status = wy_run_inheriting(argv, error);
-    if (status == 0 && miss->store)
-        wy_cost_note(miss->plan, miss->store, miss->command, wy_usage_so_far().cpu_ms - before_ms,
-                     0);
-    return status;
+    WyNvccReport report = run_compiler(miss, error);
+    if (report.status != 0 || !miss->store)
+        return report.status;
+    if (report.hit)
+        note_hit(miss, WY_HIT_GPU_CODE);
+    int64_t spent_ms = wy_usage_so_far().cpu_ms - before_ms;
+    wy_cost_note(miss->plan, miss->store, miss->command, spent_ms + report.saved_ms,
+                 report.saved_ms);
+    return EXIT_SUCCESS;
 }
 
 static bool may_use_python(const char *object)

@@ -44,13 +44,11 @@ static bool names_seed(const WyCompilerCommand *command)
     return false;
 }
 
-void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command)
+void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command, const char *seed)
 {
     bool is_nvcc = command->driver == WY_DRIVER_NVCC;
-    if (plan->takes_seed && command->language == WY_LANGUAGE_CUDA && !names_seed(command)) {
-        g_autofree char *seed = wy_repeatable_seed(plan, command);
+    if (plan->takes_seed && command->language == WY_LANGUAGE_CUDA && !names_seed(command))
         wy_strings_addf(command->words, "--frandom-seed=%s", seed);
-    }
 
     /* __FILE__ in a toolkit's header would name this worker's cache. */
     const char *host = is_nvcc ? command->host : command->program;
