@@ -7,11 +7,13 @@
 #include "wheelyard/build/results/relay.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
+#include "wheelyard/util/os/tree.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
 
 #define SETTINGS "results.json"
+#define TRIM_EVERY_S 600
 #define MAX_PATIENCE_S 1800
 
 /* What the stage tells the processes that it starts, which have few of its variables. */
@@ -59,6 +61,16 @@ static int64_t patience_of(const WyRecipe *recipe)
     return recipe->build.silence ? MIN(patience, recipe->build.silence / 4) : patience;
 }
 
+/* It looks at every entry, which takes a while on a shared disk. */
+static void trim_now_and_then(const char *folder)
+{
+    g_autofree char *stamp = wy_path(folder, "trimmed");
+    if (g_get_real_time() / G_USEC_PER_SEC - wy_tree_lstat(stamp).st_mtim.tv_sec < TRIM_EVERY_S)
+        return;
+    wy_file_write(stamp, "", 0, NULL);
+    wy_cache_folder_trim(folder, &(WyCacheLimits){WY_MAX_RESULTS_BYTES});
+}
+
 bool wy_result_store_prepare(WyStageContext *context, GError **error)
 {
     if (context->config->no_cache || context->spec->recipe.build.no_cache)
@@ -67,7 +79,7 @@ bool wy_result_store_prepare(WyStageContext *context, GError **error)
     g_autofree char *path = wy_stage_path(context, SETTINGS);
     g_autofree char *above = g_path_get_dirname(context->attempt->folder);
     settings->folder = wy_system_cache_path("results");
-    wy_cache_folder_trim(settings->folder, &(WyCacheLimits){WY_MAX_RESULTS_BYTES});
+    trim_now_and_then(settings->folder);
     if (wy_relay_is_in(above)) {
         settings->relay = g_strdup(above);
         settings->ccache_remote = wy_ccache_remote_start(above);

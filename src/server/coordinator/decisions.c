@@ -12,7 +12,6 @@ static void start(WyCoordinator *c, const WyDecision *decision)
         return;
     spec->max_jobs = decision->max_jobs;
     spec->helps = decision->kind == WY_DECIDE_HELP;
-    spec->sharing.verify &= !spec->helps; /* only the job's own attempt can fail its cell */
     g_autofree char *cell =
         spec->target.torch ? wy_build_config_id(&spec->target) : g_strdup("source");
     wy_log("attempt %" PRId64 ": %s %s %s, on %s", spec->attempt,
