@@ -4,6 +4,7 @@
 #include "wheelyard/compat/sources/link.h"
 #include "wheelyard/server/catalog/cached_verdicts.h"
 #include "wheelyard/server/catalog/import.h"
+#include "wheelyard/server/catalog/import_cells.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/tree.h"
 
@@ -65,49 +66,42 @@ static bool add_source(GPtrArray *files, const char *source, const char *project
     return links;
 }
 
-/* The cell to test on: what the flags say, and otherwise what the wheel does. */
-static WyBuildConfig *config_to_test(const WyManifest *manifest, const Options *options,
-                                     GError **error)
-{
-    g_autofree char *pin = wy_manifest_torch_pin(manifest);
-    g_autofree char *pinned = pin ? wy_capture("^==([^,*]+)$", pin) : NULL;
-    g_autofree char *tagged = wy_capture("-cp(3\\d+)-cp3\\d+-", manifest->filename);
-    g_autoptr(WyStack) stack = wy_stack_new();
-    const char *torch = options->torch ? options->torch : pinned,
-               *python = options->python ? options->python : tagged;
-    if (!torch || !python)
-        return wy_fail_null(error, WY_ERROR_INPUT, "it names no one %s; say which with --%s",
-                            torch ? "Python" : "torch", torch ? "python" : "torch");
-    if (!wy_stack_set(stack, "torch", torch, error) ||
-        !wy_stack_set(stack, "python", python, error) ||
-        (options->cuda && !wy_stack_set(stack, "cuda", options->cuda, error)))
-        return NULL;
-    stack->os = g_strdup(manifest->needs.os ? manifest->needs.os : "linux");
-    stack->arch = g_strdup(manifest->needs.arch);
-    wy_stack_assume_pypi(stack, NULL);
-    if (!stack->cuda)
-        return wy_fail_null(error, WY_ERROR_INPUT, "say which build of torch %s with --cuda",
-                            stack->torch);
-    WyBuildConfig *config = wy_build_config_new();
-    *config = (WyBuildConfig){.torch = g_strdup(stack->torch),
-                              .cuda = g_strdup(stack->cuda),
-                              .python = wy_python_minor(stack->python),
-                              .os = g_strdup(wy_stack_platform(stack))};
-    return config;
-}
-
 static bool prepare_test(WyClient *client, WyImport *import, const char *path, const char *scratch,
                          const Options *options, GError **error)
 {
     wy_strings_add_all(import->skip_load, (const char *const *)options->skip_load);
     g_autofree char *metadata_path = wy_path(scratch, "METADATA");
-    import->test = config_to_test(import->manifest, options, error);
-    g_autoptr(GString) metadata = import->test ? wy_manifest_metadata(path, error) : NULL;
+    g_autoptr(GString) metadata = wy_manifest_metadata(path, error);
     if (!metadata || !wy_file_write(metadata_path, metadata->str, (gssize)metadata->len, error) ||
         !(import->metadata = wy_client_upload(client, metadata_path, error)))
         return false;
     g_autofree char *sha256 = wy_client_upload(client, path, error);
     return sha256;
+}
+
+static json_t *post(WyClient *client, const WyImport *import, GError **error)
+{
+    return wy_client_post(client, wy_record_to_json(&wy_import_type, import), error, "/wheels");
+}
+
+/* Each cell gets a release. The reply is the first one's, with a list of them all. */
+static json_t *post_tests(WyClient *client, WyImport *import, const GPtrArray *cells,
+                          GError **error)
+{
+    g_autoptr(json_t) first = NULL, releases = json_array();
+    WY_EACH (const WyBuildConfig, cell, cells) {
+        wy_build_config_free(import->test);
+        import->test = wy_record_copy(&wy_build_config_type, cell);
+        g_autoptr(json_t) reply = post(client, import, error);
+        if (!reply)
+            return NULL;
+        if (wy_json_get_int(reply, "release"))
+            json_array_append(releases, json_object_get(reply, "release"));
+        if (!first)
+            first = g_steal_pointer(&reply);
+    }
+    json_object_set(first, "releases", releases);
+    return g_steal_pointer(&first);
 }
 
 /* Whether the catalog has the promised hash from this very URL, so that it need not be fetched. */
@@ -138,10 +132,16 @@ static json_t *import_one(WyClient *client, const WyWheelLink *file, const Optio
             return NULL;
     }
     g_autoptr(WyImport) import = wy_import_read(path, file->filename, file->url, error);
-    if (!import || !wy_http_verify(file->url, path, import->sha256, file->hash, error) ||
-        (options->test && !prepare_test(client, import, path, scratch, options, error)))
+    if (!import || !wy_http_verify(file->url, path, import->sha256, file->hash, error))
         return NULL;
-    return wy_client_post(client, wy_record_to_json(&wy_import_type, import), error, "/wheels");
+    if (!options->test)
+        return post(client, import, error);
+
+    const WyImportChoice choice = {options->torch, options->cuda, options->python};
+    g_autoptr(GPtrArray) cells = wy_import_cells(import->manifest, &choice, error);
+    return cells && prepare_test(client, import, path, scratch, options, error)
+               ? post_tests(client, import, cells, error)
+               : NULL;
 }
 
 static void warn_of_queries(const GPtrArray *files)
@@ -159,15 +159,16 @@ static void print_import(const json_t *entry)
 {
     const char *wheel = wy_json_get_string(entry, "wheel"),
                *problem = wy_json_get_string(entry, "error");
-    int64_t release = wy_json_get_int(entry, "release");
+    const json_t *releases = json_object_get(entry, "releases");
     if (problem)
         wy_cli_print("not imported: %s: %s\n", wheel, problem);
     else
         wy_cli_print(
             "%s %s\n",
             json_is_true(json_object_get(entry, "new")) ? "imported" : "already known:", wheel);
-    if (release)
-        wy_cli_print("  release %" PRId64 " audits and smoke-tests it, for a channel\n", release);
+    for (size_t i = 0; i < json_array_size(releases); i++)
+        wy_cli_print("  release %" PRId64 " audits and smoke-tests it, for a channel\n",
+                     (int64_t)json_integer_value(json_array_get(releases, i)));
     fflush(stdout);
 }
 
@@ -234,10 +235,11 @@ WyExitStatus wy_cli_import(WyCli *cli, GError **error)
         {"test", 0, 0, G_OPTION_ARG_NONE, &o.test,
          "Audit and smoke-test each, and put it in a channel if it passes"},
         {"torch", 0, 0, G_OPTION_ARG_STRING, &o.torch,
-         "Test: on this torch, if the wheel pins none", "2.10.0"},
-        {"cuda", 0, 0, G_OPTION_ARG_STRING, &o.cuda, "Test: on this build, if not PyPI's", "12.8"},
+         "Test: on this torch, if the wheel names none", "2.10.0"},
+        {"cuda", 0, 0, G_OPTION_ARG_STRING, &o.cuda,
+         "Test: on this build, if not its name's or PyPI's", "12.8"},
         {"python", 0, 0, G_OPTION_ARG_STRING, &o.python,
-         "Test: on this Python, if its tags allow several", "3.12"},
+         "Test: on these Pythons, if its tags allow several", "3.11,3.12"},
         {"skip-load", 0, 0, G_OPTION_ARG_STRING_ARRAY, &o.skip_load,
          "Test: binaries that need not load", "PATTERN"},
         {0},

@@ -1,6 +1,7 @@
 server_sources += files(
   'cached_verdicts.c',
   'import.c',
+  'import_cells.c',
   'simple.c',
 )
 embedded_files += files(

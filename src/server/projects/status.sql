@@ -16,9 +16,9 @@ WITH runs AS MATERIALIZED (
     WHERE releases.project = :name AND state != 'skipped'),
 newest AS MATERIALIZED (
     -- A run that was cancelled says least, and so does the failed test of somebody else's wheel.
-    SELECT *, max(id | CASE WHEN state IN ('queued', 'running') THEN 2
+    SELECT *, max(id + CASE WHEN state IN ('queued', 'running') THEN 2
                             WHEN state = 'cancelled' OR (state = 'failed' AND is_import) THEN 0
-                            ELSE 1 END << 48)
+                            ELSE 1 END * (1 << 48))
     FROM runs GROUP BY name),
 serving AS MATERIALIZED (
     SELECT * FROM (
