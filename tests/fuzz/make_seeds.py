@@ -3,13 +3,14 @@
 Any other file in a corpus is an input that once broke a reader.
 """
 
+import base64
 import json
 import struct
 import tempfile
 from pathlib import Path
 
 from support.binaries import elf_library, fatbin_of, pe_library
-from support.programs import wheelyard
+from support.programs import ROOT, wheelyard
 from support.wheels import make_wheel, wheel_members
 
 TAG = "cp312-cp312-linux_x86_64"
@@ -104,6 +105,19 @@ def cache_seeds():
     yield "entry", bytes.fromhex("28b52ffd2003190000") + b"raw"
 
 
+def sigstore_seeds(folder):
+    """Its keys are thrown away, and no private one is a seed."""
+    state = ["--state", folder / "signer"]
+    wheelyard("key", "rotate", *state)
+    yield "public-keys", wheelyard("key", "show", *state).stdout.encode()
+    key = folder / "signer/signing-key.pem"
+    wheelyard("update", "--pack", ROOT / "data", folder / "data.bundle", "--key", key)
+    bundle = json.loads((folder / "data.bundle").read_bytes().split(b"\n")[2])["sigstore"]
+    yield "bundle", json.dumps(bundle).encode()
+    yield "statement", b" " + base64.b64decode(bundle["dsseEnvelope"]["payload"])
+    yield "link-map", b"Archive member included\n\n./libz.a(inflate.o)  a.o (inflate)\n"
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         corpora = {
@@ -114,6 +128,7 @@ def main():
             "frame": frame_seeds(),
             "paste": paste_seeds(),
             "pe": pe_seeds(),
+            "sigstore": sigstore_seeds(Path(scratch)),
             "wheel": wheel_seeds(Path(scratch)),
         }
         for target, seeds in corpora.items():
