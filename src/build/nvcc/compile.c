@@ -1,6 +1,7 @@
 #include "private.h"
 
 #include "wheelyard/util/base/file.h"
+#include "wheelyard/util/os/process.h"
 
 /* One cicc step, and the ptxas steps that read its PTX. */
 typedef struct {
@@ -171,5 +172,23 @@ bool wy_nvcc_compile(const WyNvccCall *call, WyNvccReport *report)
     fputs(log->str, stderr);
     report->status = compile.runner.status;
     report->hit &= report->status == 0;
+    return true;
+}
+
+bool wy_nvcc_preprocess(const GPtrArray *argv, const char *scratch, const char *option,
+                        bool (*take)(const char *path, void *context), void *context)
+{
+    g_autoptr(WyDryRun) dry_run = wy_dry_run(argv, scratch);
+    if (!dry_run)
+        return false;
+    WY_EACH (WyNvccStep, step, dry_run->steps) {
+        if (step->kind != WY_NVCC_PREPROCESS)
+            continue;
+        char **line = wy_option_slot(step->argv, "-c");
+        wy_take(line, g_strjoin(" ", *line, option, NULL));
+        g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){step->argv, dry_run->env}, NULL);
+        if (!exit || !wy_exit_ok(exit) || !take(step->output, context))
+            return false;
+    }
     return true;
 }

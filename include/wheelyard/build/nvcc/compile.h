@@ -29,3 +29,10 @@ typedef struct {
  * nothing written, if the command or the toolkit is not understood: nvcc must then run whole.
  */
 bool wy_nvcc_compile(const WyNvccCall *call, WyNvccReport *report);
+
+/*
+ * Runs only the command's preprocessing passes, the host's first, with one more option. `take` gets
+ * the path of each result. False once a pass or `take` fails, or if the command is not understood.
+ */
+bool wy_nvcc_preprocess(const GPtrArray *argv, const char *scratch, const char *option,
+                        bool (*take)(const char *path, void *context), void *context);
