@@ -20,9 +20,6 @@
 
 #include <string.h>
 
-/* Debug information names files from here, so it holds no attempt's folder. */
-#define START_FOLDER "/"
-
 /* With any other option of the back end, such as -g, the key is the IR as it stands. */
 #define OPTIMISES_AS_USUAL                                                                         \
     "^(-(nvvm-version|arch|ftz|prec-div|prec-sqrt|fma|maxreg)=[\\w-]+|-fast-math|--device-c|"      \
@@ -31,20 +28,15 @@
 /* The program, the stage, its input, -o and its output come first in each stage's line. */
 enum { STAGE_NAME = 1, STAGE_INPUT, STAGE_OUTPUT = 4, STAGE_OPTIONS };
 
-typedef struct {
-    GPtrArray *front, *back;
-} Stages;
-
-static void stages_clear(Stages *stages)
+void wy_cicc_stages_clear(WyCiccStages *stages)
 {
     g_clear_pointer(&stages->front, g_ptr_array_unref);
     g_clear_pointer(&stages->back, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stages, stages_clear)
 
 bool wy_cicc_run(WyNvccRunner *runner, const WyNvccStep *step)
 {
-    return wy_runner_run(runner, step->argv, START_FOLDER);
+    return wy_runner_run(runner, step->argv, WY_CICC_FOLDER);
 }
 
 /* The stages. */
@@ -82,8 +74,7 @@ static GPtrArray *stage_of(const WyNvccStep *step, const char *line, const char 
     return stage;
 }
 
-/* cicc says itself how it would run them. */
-static bool ask_for_stages(WyNvccRunner *runner, const WyNvccStep *step, Stages *stages)
+bool wy_cicc_ask_for_stages(WyNvccRunner *runner, const WyNvccStep *step, WyCiccStages *stages)
 {
     g_autoptr(GHashTable) originals = wy_map_new();
     g_autoptr(GPtrArray) question = question_for(step, originals);
@@ -141,7 +132,7 @@ static char *reduced_hash(WyNvccRunner *runner, const GPtrArray *back, GPtrArray
     return module ? wy_bitcode_hash(module->str, module->len, names) : NULL;
 }
 
-static char *back_end_key(WyNvccRunner *runner, const GPtrArray *back, GPtrArray *names)
+char *wy_cicc_back_end_key(WyNvccRunner *runner, const GPtrArray *back, GPtrArray *names)
 {
     g_autofree char *reduced = reduced_hash(runner, back, names);
     g_autofree char *whole = reduced ? NULL : wy_hash_file(back->pdata[STAGE_INPUT], NULL);
@@ -152,26 +143,16 @@ static char *back_end_key(WyNvccRunner *runner, const GPtrArray *back, GPtrArray
     return wy_runner_key(runner, back, hashes);
 }
 
-static bool write_text(const char *path, const char *text)
-{
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
-}
-
 /* Gives PTX from the store this compile's names. */
 static bool adopt(const char *ptx_path, const char *names_path, const GPtrArray *names)
 {
     g_autoptr(GString) ptx = wy_file_read(ptx_path, WY_MAX_INTERMEDIATE_BYTES, NULL);
     g_autoptr(GString) list = wy_file_read(names_path, WY_MAX_INTERMEDIATE_BYTES, NULL);
-    if (!ptx || !list || strlen(ptx->str) + 1 < ptx->len)
+    if (!ptx || !list)
         return false;
     g_autoptr(GPtrArray) theirs = wy_strings_split(list->str, "\n");
-    g_autoptr(GString) renamed = wy_ptx_rename(ptx->str, theirs, names);
-    if (!renamed)
-        return false;
-    g_string_append_len(renamed, ptx->str + strlen(ptx->str),
-                        (gssize)(ptx->len - strlen(ptx->str)));
-    return g_file_set_contents_full(ptx_path, renamed->str, (gssize)renamed->len,
-                                    G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    g_autoptr(GString) renamed = wy_ptx_rename(ptx, theirs, names);
+    return renamed && wy_intermediate_write(ptx_path, renamed->str, (gssize)renamed->len, NULL);
 }
 
 static bool run_back_end(WyNvccRunner *runner, const GPtrArray *back, bool *hit)
@@ -179,17 +160,17 @@ static bool run_back_end(WyNvccRunner *runner, const GPtrArray *back, bool *hit)
     const char *ptx = back->pdata[STAGE_OUTPUT];
     g_autofree char *names_path = g_strconcat(ptx, ".names", NULL);
     g_autoptr(GPtrArray) paths = wy_strings_of(ptx, names_path), names = wy_strings_new();
-    g_autofree char *key = back_end_key(runner, back, names);
+    g_autofree char *key = wy_cicc_back_end_key(runner, back, names);
     WyNvccMark mark = wy_runner_mark(runner);
     *hit = key && wy_runner_load(runner, key, paths) && adopt(ptx, names_path, names);
     if (*hit)
         return true;
 
     wy_runner_rewind(runner, mark);
-    if (!wy_runner_run(runner, back, START_FOLDER))
+    if (!wy_runner_run(runner, back, WY_CICC_FOLDER))
         return false;
     g_autofree char *list = wy_strings_join(names, "\n");
-    if (key && write_text(names_path, list))
+    if (key && wy_intermediate_write(names_path, list, -1, NULL))
         wy_runner_save(runner, key, paths, mark);
     return true;
 }
@@ -221,10 +202,10 @@ bool wy_cicc_run_cached(WyNvccRunner *runner, const WyNvccStep *step, bool *hit)
     if (*hit)
         return true;
 
-    g_auto(Stages) stages = {0};
+    g_auto(WyCiccStages) stages = {0};
     WyNvccMark mark = wy_runner_mark(runner);
-    bool made = ask_for_stages(runner, step, &stages)
-                    ? wy_runner_run(runner, stages.front, START_FOLDER) &&
+    bool made = wy_cicc_ask_for_stages(runner, step, &stages)
+                    ? wy_runner_run(runner, stages.front, WY_CICC_FOLDER) &&
                           run_back_end(runner, stages.back, hit)
                     : wy_cicc_run(runner, step);
     if (made && key)

@@ -79,7 +79,5 @@ bool wy_dependencies_write(const GPtrArray *argv, const WyDryRun *dry_run, const
     if (has_either(argv, "-MP", "--generate-dependency-targets"))
         for (guint i = 1; i < paths->len; i++)
             g_string_append_printf(rule, "\n%s:\n", (char *)paths->pdata[i]);
-    g_autoptr(FILE) file = wy_file_open(path, "wb", error);
-    return file && wy_file_sink(rule->str, rule->len, file, error) &&
-           (fflush(file) == 0 || wy_fail_errno(error, "write", path));
+    return wy_intermediate_write(path, rule->str, (gssize)rule->len, error);
 }

@@ -41,6 +41,11 @@ const char *wy_option_value(const GPtrArray *argv, const char *option)
     return slot ? *slot : NULL;
 }
 
+bool wy_intermediate_write(const char *path, const char *data, gssize size, GError **error)
+{
+    return g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
 static void step_free(void *data)
 {
     WyNvccStep *step = data;

@@ -28,8 +28,7 @@ static bool replace_in(const char *path, const char *old, const char *new, GErro
     if (!text)
         return false;
     g_string_replace(text, old, new, 0);
-    return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
-                                    0666, error);
+    return wy_intermediate_write(path, text->str, (gssize)text->len, error);
 }
 
 bool wy_module_id_settle(const WyNvccStep *cudafe, const char *seed, GError **error)

@@ -44,6 +44,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyDryRun, wy_dry_run_free)
 char **wy_option_slot(const GPtrArray *argv, const char *option);
 const char *wy_option_value(const GPtrArray *argv, const char *option);
 
+/* Writes a file that only this compile reads, so it is not synced. A negative size is a string's.
+ */
+bool wy_intermediate_write(const char *path, const char *data, gssize size, GError **error);
+
 /* dependencies.c */
 
 /* Writes the rule for make that the step stands for, from the preprocessed files. */
@@ -94,6 +98,21 @@ bool wy_runner_load(WyNvccRunner *runner, const char *key, const GPtrArray *path
 
 /* cicc.c */
 
+/* cicc starts here, since debug information would name the attempt's folder if it started there. */
+#define WY_CICC_FOLDER "/"
+
+/* The commands of its front end and its back end. */
+typedef struct {
+    GPtrArray *front, *back;
+} WyCiccStages;
+void wy_cicc_stages_clear(WyCiccStages *stages);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyCiccStages, wy_cicc_stages_clear)
+
+/* cicc says itself how it would run them. False if its answer is not understood. */
+bool wy_cicc_ask_for_stages(WyNvccRunner *runner, const WyNvccStep *step, WyCiccStages *stages);
+/* Once the front end has run. The names that the key leaves out are added to `names`. */
+char *wy_cicc_back_end_key(WyNvccRunner *runner, const GPtrArray *back, GPtrArray *names);
+
 /* Runs the step as nvcc would. */
 bool wy_cicc_run(WyNvccRunner *runner, const WyNvccStep *step);
 /* Makes the same files, and says whether the PTX came from the store. */
@@ -113,4 +132,4 @@ size_t wy_name_stem(const char *name, size_t length);
 /* ptx_names.c */
 
 /* The PTX with each name of `from` replaced by that of `to`; or NULL if that would not be all. */
-GString *wy_ptx_rename(const char *ptx, const GPtrArray *from, const GPtrArray *to);
+GString *wy_ptx_rename(const GString *ptx, const GPtrArray *from, const GPtrArray *to);

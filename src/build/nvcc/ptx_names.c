@@ -20,7 +20,7 @@ static bool is_derived(const char *word, GHashTable *stems)
     return false;
 }
 
-GString *wy_ptx_rename(const char *ptx, const GPtrArray *from, const GPtrArray *to)
+GString *wy_ptx_rename(const GString *ptx, const GPtrArray *from, const GPtrArray *to)
 {
     if (from->len != to->len)
         return NULL;
@@ -36,10 +36,10 @@ GString *wy_ptx_rename(const char *ptx, const GPtrArray *from, const GPtrArray *
         g_hash_table_add(stems, g_strndup(old, wy_name_stem(old, strlen(old))));
     }
     if (g_hash_table_size(stems) == 0)
-        return g_string_new(ptx);
+        return g_string_new_len(ptx->str, (gssize)ptx->len);
 
     g_autoptr(GString) renamed = g_string_new(NULL), word = g_string_new(NULL);
-    for (const char *at = ptx; *at;) {
+    for (const char *at = ptx->str; at < ptx->str + ptx->len;) {
         const char *start = at;
         while (g_ascii_isalnum(*at) || *at == '_' || *at == '$')
             at++;

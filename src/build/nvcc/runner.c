@@ -105,7 +105,7 @@ void wy_runner_save(WyNvccRunner *runner, const char *key, const GPtrArray *path
     g_autoptr(GPtrArray) all = entry_paths(paths);
     g_autofree char *notes = g_strdup_printf("%" PRId64 "\n%s", runner->cost_ms - since.cost_ms,
                                              runner->log->str + since.log_length);
-    if (!g_file_set_contents_full(all->pdata[0], notes, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL))
+    if (!wy_intermediate_write(all->pdata[0], notes, -1, NULL))
         return;
     g_mutex_lock(&store_lock);
     wy_result_store_put(runner->call->store, key, all);

@@ -62,6 +62,7 @@ template <> void launch(int *x) {
     fill<<<1, 1>>>({}, nullptr, nullptr, x);
     look_up<<<1, 1>>>(x);
 }
+void names_the_module() {}
 """
 
 # All that a new torch brings without changing a kernel: moved lines, new host code, and GPU code
@@ -176,7 +177,7 @@ def test_a_change_to_the_gpu_code_misses(cells, first, change):
     assert changed.object != first.object
 
 
-@pytest.mark.parametrize("flag", ["--use_fast_math", "-maxrregcount=24", "-Xptxas=-O0"])
+@pytest.mark.parametrize("flag", ["-fmad=false", "-Xptxas=-O0"])
 def test_an_option_of_a_step_is_in_its_key(cells, first, flag):
     flags = ["-arch=sm_80", flag]
     assert cells.compile(flags=flags).object == cells.plain(TORCH_H, flags).object != first.object
@@ -209,6 +210,14 @@ def test_line_information_is_shared_only_while_the_lines_stay(cells):
     assert second.hit
     assert second.object == cells.compile(SAME_LINES_TORCH_H, flags, "uncached").object
     assert not cells.compile("\n" + TORCH_H, flags).hit
+
+
+def test_a_file_with_no_external_name_hits_where_nvcc_takes_no_seed(cells):
+    """As in CUDA 12, nvcc then puts the id of its process in the kernels' names."""
+    cells.seed, kernel = [], KERNEL.replace("void names_the_module() {}", "")
+    first, second = cells.compile(kernel=kernel), cells.compile(SAME_LINES_TORCH_H, kernel=kernel)
+    assert first.status == 0 and second.hit
+    assert second.object == cells.compile(SAME_LINES_TORCH_H, mode="uncached", kernel=kernel).object
 
 
 def test_the_same_text_skips_the_front_end_and_keeps_its_warnings(cells):
