@@ -7,7 +7,7 @@
 typedef struct {
     WyNvccRunner runner;
     GPtrArray *steps;
-    bool hit, mismatch;
+    bool hit;
 } Architecture;
 
 typedef struct {
@@ -25,14 +25,13 @@ static bool run_plainly(WyNvccRunner *runner, const WyNvccStep *step)
                                       : wy_runner_run(runner, step->argv, NULL);
 }
 
-static bool run_ptxas_cached(WyNvccRunner *runner, const WyNvccStep *step, bool *hit)
+static bool run_ptxas_cached(WyNvccRunner *runner, const WyNvccStep *step)
 {
     g_autofree char *ptx = wy_hash_file(step->input, NULL);
     g_autoptr(GPtrArray) hashes = wy_strings_of(ptx), paths = wy_strings_of(step->output);
     g_autofree char *key = ptx ? wy_runner_key(runner, step->argv, hashes) : NULL;
     WyNvccMark mark = wy_runner_mark(runner);
-    *hit = key && wy_runner_load(runner, key, paths);
-    if (*hit)
+    if (key && wy_runner_load(runner, key, paths))
         return true;
     if (!run_plainly(runner, step))
         return false;
@@ -46,23 +45,8 @@ static bool run_device_step(Architecture *architecture, const WyNvccStep *step)
     WyNvccRunner *runner = &architecture->runner;
     if (!runner->call->store)
         return run_plainly(runner, step);
-
-    WyNvccMark mark = wy_runner_mark(runner);
-    bool hit = false, is_cicc = step->kind == WY_NVCC_CICC;
-    if (!(is_cicc ? wy_cicc_run_cached : run_ptxas_cached)(runner, step, &hit))
-        return false;
-    if (is_cicc)
-        architecture->hit = hit;
-    if (!hit || !runner->call->verify)
-        return true;
-
-    g_autofree char *cached = wy_hash_file(step->output, NULL);
-    wy_runner_rewind(runner, mark);
-    if (!run_plainly(runner, step))
-        return false;
-    g_autofree char *fresh = wy_hash_file(step->output, NULL);
-    architecture->mismatch |= !wy_equal(cached, fresh);
-    return true;
+    return step->kind == WY_NVCC_CICC ? wy_cicc_run_cached(runner, step, &architecture->hit)
+                                      : run_ptxas_cached(runner, step);
 }
 
 static void compile_architecture(void *item, void *context)
@@ -109,7 +93,6 @@ static bool compile_waiting(Compile *compile)
         runner->status = runner->status ? runner->status : architecture->runner.status;
         compile->report->saved_ms += architecture->runner.saved_ms;
         compile->report->hit &= architecture->hit;
-        compile->report->mismatch |= architecture->mismatch;
     }
     g_ptr_array_set_size(compile->waiting, 0);
     return runner->status == 0;
@@ -181,13 +164,17 @@ bool wy_nvcc_preprocess(const GPtrArray *argv, const char *scratch, const char *
     g_autoptr(WyDryRun) dry_run = wy_dry_run(argv, scratch);
     if (!dry_run)
         return false;
-    WY_EACH (WyNvccStep, step, dry_run->steps) {
-        if (step->kind != WY_NVCC_PREPROCESS)
-            continue;
-        char **line = wy_option_slot(step->argv, "-c");
+    /* With several architectures, nvcc would run the host's pass last. */
+    g_autoptr(GPtrArray) passes = g_ptr_array_new();
+    WY_EACH (WyNvccStep, step, dry_run->steps)
+        if (step->kind == WY_NVCC_PREPROCESS)
+            g_ptr_array_insert(passes, g_str_has_suffix(step->output, ".cpp4.ii") ? 0 : -1, step);
+
+    WY_EACH (WyNvccStep, pass, passes) {
+        char **line = wy_option_slot(pass->argv, "-c");
         wy_take(line, g_strjoin(" ", *line, option, NULL));
-        g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){step->argv, dry_run->env}, NULL);
-        if (!exit || !wy_exit_ok(exit) || !take(step->output, context))
+        g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){pass->argv, dry_run->env}, NULL);
+        if (!exit || !wy_exit_ok(exit) || !take(pass->output, context))
             return false;
     }
     return true;

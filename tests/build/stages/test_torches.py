@@ -229,26 +229,6 @@ def test_the_same_text_skips_the_front_end_and_keeps_its_warnings(cells):
     assert "never referenced" in second.log and "registers" in second.log
 
 
-def test_verifying_passes_a_true_entry_and_finds_a_false_one(cells, tmp_path):
-    """The toolkit changes behind an identity that stays, as no real one could."""
-    toolkit = tmp_path / "toolkit"
-    shutil.copytree(cells.nvcc.parents[1], toolkit, copy_function=os.symlink)
-    for name in ("nvcc", "ptxas"):
-        (toolkit / "bin" / name).unlink()
-    shutil.copy(cells.nvcc, toolkit / "bin")
-    ptxas, real = toolkit / "bin/ptxas", cells.nvcc.with_name("ptxas")
-    ptxas.write_text(f'#!/bin/sh\nexec {real} "$@"\n')
-    ptxas.chmod(0o755)
-    cells.nvcc = toolkit / "bin/nvcc"
-
-    cells.compile()
-    true = cells.compile(NEXT_TORCH_H, mode="verified")
-    assert true.hit and not true.mismatch and true.saved_ms == 0
-    ptxas.write_text(f'#!/bin/sh\nexec {real} -O0 "$@"\n')
-    false = cells.compile(NEXT_TORCH_H, mode="verified")
-    assert false.mismatch and false.object != true.object
-
-
 def test_the_rule_for_make_is_the_one_that_nvcc_writes(cells):
     (cells.folder / "gpu only.h").write_text("struct Unused;\n")
     kernel = '#ifdef __CUDA_ARCH__\n#include "../../gpu only.h"\n#endif\nint x;\n'

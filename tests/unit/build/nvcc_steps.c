@@ -1,7 +1,7 @@
 /*
  * nvcc_steps ROOT MODE NVCC ARGUMENT...
  *
- * With the mode cached, uncached or verified, it compiles and prints the report. With the mode key,
+ * With the mode cached or uncached, it compiles and prints the report. With the mode key,
  * it does only what is needed to print the key of the first architecture's PTX.
  */
 #include "../../../src/build/nvcc/private.h"
@@ -59,15 +59,12 @@ int main(int argc, char **argv)
                              .scratch = scratch,
                              .store = g_str_equal(argv[2], "uncached") ? NULL : store,
                              .identity = argv[3],
-                             .seed = "seed",
-                             .verify = g_str_equal(argv[2], "verified")};
+                             .seed = "seed"};
     if (g_str_equal(argv[2], "key"))
         return print_key(&call);
     WyNvccReport report = {0};
     bool understood = wy_nvcc_compile(&call, &report);
-    printf(
-        "{\"understood\": %s, \"status\": %d, \"hit\": %s, \"saved_ms\": %d, \"mismatch\": %s}\n",
-        json_of(understood), report.status, json_of(report.hit), (int)report.saved_ms,
-        json_of(report.mismatch));
+    printf("{\"understood\": %s, \"status\": %d, \"hit\": %s, \"saved_ms\": %d}\n",
+           json_of(understood), report.status, json_of(report.hit), (int)report.saved_ms);
     return 0;
 }

@@ -14,14 +14,12 @@ typedef struct {
     WyResultStore *store;  /* NULL makes the same object, and looks up and keeps nothing */
     const char *identity;  /* a hash of the toolkit's programs, and whatever else keys must hold */
     const char *seed;      /* differs for each object of a build, and is the same in every cell */
-    bool verify;           /* runs each step that hits all the same, and compares */
 } WyNvccCall;
 
 typedef struct {
     int status;       /* as a shell would give it */
     bool hit;         /* the code for every architecture came from the store */
     int64_t saved_ms; /* the CPU time that the steps which hit took when they ran */
-    bool mismatch;    /* a step's result differed from the store's; the object has the new one */
 } WyNvccReport;
 
 /*
