@@ -37,9 +37,12 @@ jobs:
         id: profile
         continue-on-error: true
         run: scripts/make-atlas --all-builds --minutes 280
-      - name: Pack the bundle, and load it as a user would
+      - name: Pack and sign the bundle
+        env:
+          KEY: ${{ secrets.DATA_SIGNING_KEY }}
+        run: printenv KEY | build/wheelyard update --pack data wheelyard-data.bundle --key -
+      - name: Load it as a user would
         run: |
-          build/wheelyard update --pack data wheelyard-data.bundle
           build/wheelyard update wheelyard-data.bundle
           build/wheelyard torch list
       - uses: actions/upload-artifact@v4
