@@ -3,12 +3,14 @@
 import itertools
 import json
 import os
+import secrets
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support.programs import BUILD, run
+from support.launcher import Stage
+from support.programs import BUILD, CACHE, NEWER_TORCH, TORCH, run
 
 NVCC = "toolkits/cuda13.0-*/**/bin/nvcc"
 
@@ -256,3 +258,33 @@ def test_an_error_in_gpu_code_is_reported_and_not_kept(cells):
 def test_any_other_command_is_left_to_nvcc(cells, flags):
     other = cells.compile(flags=flags)
     assert not other.understood and other.object is None and other.log == ""
+
+
+REAL_KERNEL = """\
+#include <cstdint>
+#include <c10/util/BFloat16.h>
+#include <torch/headeronly/version.h>
+namespace { __global__ void square(c10::BFloat16 *x) { *x = *x * *x; } }
+int launch(c10::BFloat16 *x) { square<<<1, 1>>>(x); return TORCH_VERSION_MINOR; }
+"""
+
+
+def test_two_real_torches_share_a_kernel_through_the_launcher(nvcc, tmp_path):
+    sharing = {"torches": True, "generation": secrets.randbits(48)}
+    env = {"PATH": "/usr/bin:/bin", "CCACHE_DIR": str(tmp_path / "ccache")}
+
+    def compile_under(name, torch, **build):
+        pythons = sorted(CACHE.glob(f"envs/torch{torch}-cu130-py3.12-linux-*/bin/python"))
+        if not pythons:
+            pytest.skip(f"no build has fetched torch {torch} yet")
+        [headers] = pythons[0].parents[1].glob("lib/*/site-packages/torch/include")
+        stage = Stage(tmp_path / name, pythons[0], nvcc.parents[1], env, sharing=sharing, **build)
+        (stage.source / "kernel.cu").write_text(REAL_KERNEL)
+        stage.shell(f"nvcc -std=c++20 -arch=sm_80 -I{headers} -c kernel.cu -o kernel.o")
+        [entry] = stage.compiles()
+        return entry["hit"], (stage.source / "kernel.o").read_bytes()
+
+    first, second = compile_under("first", TORCH), compile_under("second", NEWER_TORCH)
+    uncached = compile_under("uncached", NEWER_TORCH, no_cache=True)
+    assert [first[0], second[0], uncached[0]] == ["none", "gpu_code", "none"]
+    assert first[1] != second[1] == uncached[1]
