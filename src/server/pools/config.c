@@ -122,7 +122,8 @@ static bool check_quantities(const WyYaml *map, GError **error)
 {
     for (guint i = 0; map && map->kind == WY_YAML_MAP && i < map->items->len; i++) {
         const WyYaml *value = map->items->pdata[i];
-        if (!wy_matches("^(\\d+\\.?\\d*|\\.\\d+)([KMGTPE]i|[mkMGTPE]|[eE]\\d+)?\\z", value->text))
+        if (!wy_matches("^(\\d+\\.?\\d*|\\.\\d+)([KMGTPE]i|[mkMGTPE]|[eE][+-]?\\d+)?\\z",
+                        value->text))
             return wy_yaml_fail(value, error, "\"%s\" is not a quantity, such as 8, 500m or 32Gi",
                                 value->text);
     }
