@@ -8,3 +8,4 @@ server_sources += files(
   'pools.c',
   'slurm.c',
 )
+embedded_files += files('pools.sql')

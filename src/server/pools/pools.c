@@ -5,6 +5,7 @@
  */
 #include "cluster.h"
 
+#include "wheelyard/server/db/db.h"
 #include "wheelyard/server/db/tokens.h"
 #include "wheelyard/server/db/workers.h"
 #include "wheelyard/util/base/log.h"
@@ -64,9 +65,13 @@ static void update_report(Pool *pool)
         wy_pool_config_mask(pool->config, text, strlen(text));
         wy_take(&text, wy_text_one_line(text));
     }
-    if (text && !wy_equal(text, pool->report->trouble))
+    if (wy_equal(text, pool->report->trouble))
+        return;
+    if (text)
         wy_log("pool %s: %s", pool->config->name, text);
     wy_set(&pool->report->trouble, text);
+    wy_db_run(pool->host->store, text ? "set_pool_trouble" : "clear_pool_troubles",
+              wy_record_to_json(&wy_pool_report_type, pool->report));
 }
 
 static void back_off(Pool *pool)
@@ -332,6 +337,7 @@ WyPools *wy_pools_start(const WyPoolHost *host, const GPtrArray *configs, GPtrAr
         wy_strings_add(pools->names, config->name);
     }
     retire_former_pools(pools);
+    wy_db_run(host->store, "clear_pool_troubles", WY_NAME(NULL));
     return pools;
 }
 
@@ -339,6 +345,7 @@ void wy_pools_stop(WyPools *pools)
 {
     WY_EACH (const Pool, pool, pools->all)
         pool->kind->stop(pool->cluster);
+    wy_db_run(pools->host.store, "clear_pool_troubles", WY_NAME(NULL));
 }
 
 void wy_pools_free(WyPools *pools)
