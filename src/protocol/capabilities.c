@@ -21,6 +21,7 @@ static const WyField wy_capabilities_fields[] = {
     WY_FIELD(WyCapabilities, slots),
     WY_FIELD(WyCapabilities, smoke_only),
     WY_FIELD(WyCapabilities, labels),
+    WY_FIELD(WyCapabilities, projects),
     WY_FIELD(WyCapabilities, ending),
     WY_FIELD(WyCapabilities, os),
     WY_FIELD(WyCapabilities, glibc),
@@ -51,6 +52,7 @@ static const WyField wy_job_requirements_fields[] = {
     WY_RECORD(WyJobRequirements, gpu_code, wy_gpu_code_type),
     WY_FIELD(WyJobRequirements, glibc),
     WY_FIELD(WyJobRequirements, labels),
+    WY_FIELD(WyJobRequirements, project),
     WY_FIELD(WyJobRequirements, family),
     WY_FIELD(WyJobRequirements, seconds),
     WY_FIELD(WyJobRequirements, memory),
@@ -117,6 +119,9 @@ WyLack wy_capabilities_lack(const WyCapabilities *capabilities,
         return WY_LACKS_PLACE;
     if (capabilities->local)
         return WY_LACKS_NOTHING;
+    if (capabilities->projects->len &&
+        !(requirements->project && wy_strings_has(capabilities->projects, requirements->project)))
+        return WY_LACKS_PROJECT;
     if (!wy_equal(capabilities->os, requirements->target.os))
         return WY_LACKS_OS;
     if (builds && capabilities->smoke_only)
@@ -148,6 +153,9 @@ char *wy_capabilities_describe_lack(const WyCapabilities *capabilities,
     g_autofree char *code =
         requirements->gpu_code ? wy_gpu_code_describe(requirements->gpu_code) : NULL;
     switch (wy_capabilities_lack(capabilities, requirements)) {
+    case WY_LACKS_PROJECT:
+        return g_strdup_printf("no worker takes this project's jobs; %s works only for others",
+                               capabilities->name);
     case WY_LACKS_OS:
         return g_strdup_printf("no worker runs %s", requirements->target.os);
     case WY_LACKS_BUILDS:

@@ -139,6 +139,7 @@ WyCapabilities *wy_worker_detect(WyWorkerConfig *config, GError **error)
     capabilities->slots = config->slots;
     capabilities->smoke_only = config->smoke_only;
     wy_strings_extend(capabilities->labels, config->labels);
+    wy_strings_extend(capabilities->projects, config->projects);
     capabilities->fetches_toolkits = !config->python;
     capabilities->has_conda = !config->python && g_str_has_prefix(capabilities->os, "linux");
     capabilities->fetches_compilers = capabilities->has_conda && !setting(config, "CXX");

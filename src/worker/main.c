@@ -2,6 +2,7 @@
 #include "wheelyard/build/launcher/launcher.h"
 #include "wheelyard/util/base/log.h"
 #include "wheelyard/util/base/text_file.h"
+#include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/net/token.h"
 #include "wheelyard/util/os/signals.h"
 #include "wheelyard/util/os/system.h"
@@ -25,15 +26,18 @@ static const char examples[] = "Example:\n"
                                "  wheelyard-worker check torch2.13.0-cu130-py3.12\n"
                                "  wheelyard-worker gc --max-size 50G\n";
 
-static bool add_labels(WyWorkerConfig *config, GStrv lists, GError **error)
+/* Each flag may give several, as a file's key may. */
+static bool add_words(GPtrArray *list, GStrv flags, WyTextParser parse, GError **error)
 {
-    g_autofree char *text = lists ? g_strjoinv(",", lists) : g_strdup("");
+    g_autofree char *text = flags ? g_strjoinv(",", flags) : g_strdup("");
     g_autoptr(GPtrArray) words = wy_strings_split(text, " ,;");
+    if (flags && words->len == 0)
+        return wy_fail(error, WY_ERROR_INPUT, "--labels and --projects each need a value");
     WY_EACH (const char, word, words) {
-        g_autofree char *label = wy_parse_label(word, error);
-        if (!label)
+        g_autofree char *parsed = parse(word, error);
+        if (!parsed)
             return false;
-        wy_strings_add_once(config->labels, label);
+        wy_strings_add_once(list, parsed);
     }
     return true;
 }
@@ -46,6 +50,7 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
     g_autofree char *max_size = NULL;
     g_autofree char *deadline = NULL;
     g_auto(GStrv) labels = NULL;
+    g_auto(GStrv) projects = NULL;
     gboolean smoke_only = false;
     const GOptionEntry own[] = {
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
@@ -57,6 +62,8 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
          "Hand jobs over and exit within this long, such as 5h50m", "TIME"},
         {"labels", 0, 0, G_OPTION_ARG_STRING_ARRAY, &labels,
          "Have these labels, which a matrix may ask for", "A,B"},
+        {"projects", 0, 0, G_OPTION_ARG_STRING_ARRAY, &projects, "Work only for these projects",
+         "A,B"},
         {"max-size", 0, 0, G_OPTION_ARG_STRING, &max_size, "Keep the cache under this size",
          "SIZE"},
         {0},
@@ -73,7 +80,8 @@ static WyWorkerConfig *read_options(int *argc, char ***argv, GError **error)
     if (!config || (idle_exit && !wy_text_parse_duration(idle_exit, &config->idle_exit, error)) ||
         (deadline && !wy_text_parse_duration(deadline, &config->deadline, error)) ||
         (max_size && !wy_text_parse_size(max_size, &config->max_cache, error)) ||
-        !add_labels(config, labels, error))
+        !add_words(config->labels, labels, wy_parse_label, error) ||
+        !add_words(config->projects, projects, wy_project_parse, error))
         return NULL;
     if (token_file)
         wy_set(&config->token_file, token_file);

@@ -21,8 +21,9 @@ typedef struct {
     bool sole;      /* it is the one worker of a `wheelyard build` */
     int64_t slots;  /* for each stage, so that a smoke test never waits behind a build */
     bool smoke_only;
-    GPtrArray *labels; /* words of its owner's choice, which a matrix may ask for */
-    bool ending;       /* its deadline is near, so it takes no new job */
+    GPtrArray *labels;   /* words of its owner's choice, which a matrix may ask for */
+    GPtrArray *projects; /* all that it works for; with none, any */
+    bool ending;         /* its deadline is near, so it takes no new job */
 
     char *os, *glibc, *cpu, *image;
     int64_t cores, memory, disk;
@@ -49,6 +50,7 @@ typedef struct {
     WyGpuCode *gpu_code;  /* without `gpu`, it would like one; NULL if a GPU is of no use */
     char *glibc;          /* a build would like this one or an older; a smoke test needs a newer */
     GPtrArray *labels;    /* the worker must have every one */
+    char *project;
 
     char *family;            /* its cache group: builds that share most of their compiles */
     int64_t seconds, memory; /* what it is expected to take; the memory of one compile job */
@@ -58,6 +60,7 @@ WY_DECLARE_RECORD(WyJobRequirements, wy_job_requirements);
 /* The first thing that a worker lacks for a job, from the most basic to nothing at all. */
 typedef enum {
     WY_LACKS_PLACE, /* one is the coordinator's and the other is not */
+    WY_LACKS_PROJECT,
     WY_LACKS_OS,
     WY_LACKS_BUILDS,
     WY_LACKS_LABEL,

@@ -1,6 +1,7 @@
 #include "wheelyard/build/runner/worker_config.h"
 
 #include "wheelyard/util/base/file.h"
+#include "wheelyard/util/formats/version.h"
 #include "wheelyard/util/formats/yaml.h"
 
 #include <string.h>
@@ -25,6 +26,7 @@ static const WyField wy_worker_config_fields[] = {
     WY_FIELD_WITH(WyWorkerConfig, token_file, .parse = expand_home),
     WY_FIELD(WyWorkerConfig, smoke_only),
     WY_FIELD_WITH(WyWorkerConfig, labels, .parse = wy_parse_label, .separators = " ,;"),
+    WY_FIELD_WITH(WyWorkerConfig, projects, .parse = wy_project_parse, .separators = " ,;"),
     WY_FIELD(WyWorkerConfig, image),
     WY_FIELD(WyWorkerConfig, engine),
     WY_FIELD(WyWorkerConfig, engine_options),

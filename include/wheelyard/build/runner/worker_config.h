@@ -18,6 +18,7 @@ typedef struct {
     char *token_file;
     bool smoke_only;
     GPtrArray *labels;
+    GPtrArray *projects;       /* all that it works for; with none, any */
     char *image, *engine;      /* a container for every attempt, and the program that runs it */
     GPtrArray *engine_options; /* for its `run` */
     int64_t idle_exit;         /* seconds without work after which it exits; 0 for never */
