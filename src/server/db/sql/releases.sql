@@ -70,7 +70,14 @@ SELECT name AS id, json_extract(cells.target, '$.torch') AS torch,
        json_extract(cells.target, '$.python') AS python, json_extract(cells.target, '$.os') AS os,
        json_extract(cells.target, '$.torch_source') AS torch_source,
        json_extract(cells.target, '$.variant') AS variant,
-       state, stage, fault, reason, notes, reused, filename AS wheel, sha256,
+       state, stage, fault, notes, reused, filename AS wheel, sha256,
+       -- A cell that waits for a worker is told why a pool is starting none.
+       coalesce(iif(state = 'queued' AND stage IN ('build', 'smoke')
+                    AND coalesce(reason LIKE 'no worker %', 1),
+                    coalesce(reason, 'every worker that suits is busy') ||
+                    (SELECT group_concat('; pool ' || pool || ': ' || trouble, '') FROM pool_troubles),
+                    NULL),
+                reason) AS reason,
        (SELECT json_group_object(name, spent)
         FROM (SELECT json_extract(demand, '$.stage') AS name,
                      sum(coalesce(finished_at, :now) - started_at) AS spent
