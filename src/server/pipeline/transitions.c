@@ -38,7 +38,10 @@ static void require_for_smoke(WyJobRequirements *requirements, WyStore *store, c
 static WyJobRequirements *requirements_of(WyStore *store, const WyCell *cell)
 {
     WyJobRequirements *requirements = wy_job_requirements_new();
+    g_autoptr(WyRelease) release =
+        wy_stage_is_remote(cell->stage) ? wy_store_release(store, cell->release) : NULL;
     requirements->stage = cell->stage;
+    requirements->project = g_strdup(release ? release->project : NULL);
     wy_record_assign(&wy_build_config_type, &requirements->target, &cell->target);
     if (cell->stage == WY_STAGE_SMOKE)
         require_for_smoke(requirements, store, cell);
@@ -46,7 +49,6 @@ static WyJobRequirements *requirements_of(WyStore *store, const WyCell *cell)
         return requirements;
 
     require_for_build(requirements, cell);
-    g_autoptr(WyRelease) release = wy_store_release(store, cell->release);
     g_autoptr(WyMeasure) last =
         release ? wy_store_measure_of(store, release->project, cell->stage, &cell->target) : NULL;
     if (last) {
