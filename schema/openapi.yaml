@@ -466,6 +466,49 @@ paths:
           description: The cell
           content: {application/json: {schema: {type: object, required: [id, project, state, stage, reason]}}}
 
+  /status:
+    get:
+      summary: Count the farm's cells by project and by torch, and group its failures by cause
+      responses:
+        "200":
+          description: The farm. The cells, failures and problems of each project are left empty.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [counts, torches, projects, failures, problems, compiles]
+                properties:
+                  counts: {$ref: "#/components/schemas/CellCounts"}
+                  torches: {$ref: "#/components/schemas/TorchCounts"}
+                  projects: {type: array, items: {$ref: "#/components/schemas/Project"}}
+                  failures: {$ref: "#/components/schemas/Failures"}
+                  problems: {<<: *strings, description: Trouble with recipes and webhooks}
+                  compiles: {type: object, description: "The sums over all cells, as in a release's cell"}
+
+  /projects/{project}:
+    parameters:
+      - {name: project, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Get a project, with the state of each of its cells
+      responses:
+        "200": &project
+          description: The project
+          content: {application/json: {schema: {$ref: "#/components/schemas/Project"}}}
+    post:
+      summary: Change a project's settings. Those that the body leaves out stay as they are.
+      security: *token
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/ProjectSettings"}}}
+      responses: {"200": *project}
+
+  /projects/{project}/dismiss:
+    parameters:
+      - {name: project, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Stop counting a project's failed and cancelled cells, unless a recipe wants them
+      security: *token
+      responses: {"200": *project}
+
   /projects/{project}/wheels:
     parameters:
       - {name: project, in: path, required: true, schema: {type: string}}
@@ -609,6 +652,7 @@ paths:
               properties:
                 name: {type: string}
                 role: {enum: [worker, maintainer, reader], default: worker}
+                projects: {<<: *strings, description: "The only projects that a maintainer's token may change"}
       responses:
         "201":
           description: The token, which is shown only this once, and the address at which to use it
@@ -754,6 +798,7 @@ components:
         held: {type: boolean, description: Its wheels are not published until it is promoted.}
         finish_at: {type: [integer, "null"], description: When it is expected to finish}
         changed: {type: integer, description: How many cells a cancel or a retry changed}
+        compiles: {type: object, description: The sums over its cells}
         cells:
           type: array
           items:
@@ -774,6 +819,54 @@ components:
               times: {type: [object, "null"], description: Milliseconds for each stage}
               peak_memory: {type: integer}
               compiles: {type: [object, "null"], description: "The total number of compiles, how many were cache_hits and how many of those were verified, the CPU time that they took (spent_ms) and that the cache saved (saved_ms), and the number of CUDA files (kernels) and of those whose GPU code alone came from the cache (kernels_shared)"}
+    CellCounts:
+      type: object
+      required: [published, failing, building, missing, held]
+      additionalProperties: {type: integer}
+    TorchCounts:
+      type: array
+      description: From the newest torch
+      items:
+        type: object
+        required: [torch, counts]
+        properties: {counts: {$ref: "#/components/schemas/CellCounts"}}
+    Failures:
+      type: array
+      description: From the most common cause
+      items:
+        type: object
+        required: [cause, stage, fault, projects, cells]
+        properties:
+          cause: {type: string, description: "Their reason, with a star for each part in which they differ"}
+          projects: *strings
+          cells: {type: array, items: {type: object, required: [project, release, cell]}}
+    ProjectSettings:
+      type: object
+      properties:
+        share: {type: integer, minimum: 1, maximum: 1000, description: Its weight when projects compete for workers}
+        keep: {type: integer, description: "Seconds for which gc keeps its finished releases, or 0 for the farm's time"}
+    Project:
+      type: object
+      required: [name, settings, version, wheels, release, counts, torches, cells, failures, problems, compiles]
+      properties:
+        settings: {$ref: "#/components/schemas/ProjectSettings"}
+        version: {<<: *maybe, description: The newest that is on offer}
+        wheels: {type: integer, description: How many wheels are on offer}
+        release: {type: integer, description: "Its latest release, or 0"}
+        counts: {$ref: "#/components/schemas/CellCounts"}
+        torches: {$ref: "#/components/schemas/TorchCounts"}
+        failures: {$ref: "#/components/schemas/Failures"}
+        problems: *strings
+        cells:
+          type: array
+          items:
+            type: object
+            required: [id, torch, cuda, python, os, state, release, stage, fault, reason, wheel, version]
+            properties:
+              state: {enum: [published, failing, building, missing, held]}
+              release: {type: integer, description: "The release that decides its state, or 0"}
+              wheel: {<<: *maybe, description: "The newest wheel that passed in this cell and is not yanked"}
+              imported: {type: boolean, description: That wheel was imported.}
     Targets:
       type: object
       required: [targets]

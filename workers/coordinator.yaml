@@ -21,6 +21,10 @@ gc: # applied every hour
   keep: 30d
   max_size: 500G
 
+# alerts: # see docs/operators/monitoring.md
+#   webhooks:
+#     - {name: team, url: "env:SLACK_WEBHOOK", format: slack}
+
 pools: # workers on Slurm or Kubernetes
   - name: cpu
     max_workers: 20

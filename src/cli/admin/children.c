@@ -2,6 +2,7 @@
 #include "wheelyard/cli/admin/commands.h"
 
 #include "wheelyard/build/source/git.h"
+#include "wheelyard/server/alerts/alerter.h"
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/server/publish/publisher.h"
 #include "wheelyard/worker/agent.h"
@@ -25,6 +26,13 @@ WyExitStatus wy_cli_deliver(WyCli *cli, GError **error)
     bool synced = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
                   wy_publisher_sync_main(wy_cli_argument(cli, 0), error);
     return synced ? WY_EXIT_YES : WY_EXIT_ERROR;
+}
+
+WyExitStatus wy_cli_alert(WyCli *cli, GError **error)
+{
+    bool done = wy_cli_parse(cli, WY_CLI_PLAIN, NULL, 1, 1, error) &&
+                wy_alerter_child_main(wy_cli_argument(cli, 0), error);
+    return done ? WY_EXIT_YES : WY_EXIT_ERROR;
 }
 
 WyExitStatus wy_cli_detect(WyCli *cli, GError **error)

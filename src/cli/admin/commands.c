@@ -1,5 +1,7 @@
 #include "wheelyard/cli/admin/commands.h"
 
+#include "wheelyard/cli/farm/project.h"
+
 #include "local.h"
 #include "wheelyard/cli/farm/demand.h"
 #include "wheelyard/cli/release/commands.h"
@@ -42,6 +44,8 @@ const WyCliCommand wy_publishing_commands[] = {
 const WyCliCommand wy_farm_commands[] = {
     {"serve", wy_cli_serve, "", "Run a coordinator, and serve its wheels",
      "wheelyard serve --http 127.0.0.1:8470 --workers 0.0.0.0:8471"},
+    {"project", wy_cli_project, "[NAME]", "Show or set the projects' shares and retention",
+     "wheelyard project fused-ops --share 3 --keep 90d"},
     {"token", wy_cli_token, "create NAME | list | revoke NAME",
      "Manage the tokens of workers, maintainers and readers", "wheelyard token create big-box"},
     {"key", wy_cli_key, "show | rotate", "Show or replace the key that signs the farm's wheels",
@@ -63,6 +67,7 @@ const WyCliCommand wy_farm_commands[] = {
 /* "deliver" syncs a publish target, and "survey" detects what a container can build. */
 const WyCliCommand wy_child_commands[] = {
     {"attempt", wy_cli_attempt, "FOLDER", NULL, "it is started by `build` and `serve`"},
+    {"alert", wy_cli_alert, "FOLDER", NULL, "it is started by `serve`"},
     {"deliver", wy_cli_deliver, "FOLDER", NULL, "it is started by `build`, `serve` and `publish`"},
     {"survey", wy_cli_detect, "FOLDER", NULL, "it is started by `build --image`"},
     {"refs", wy_cli_refs, "", NULL, "it is started by `sync`, to list a repository's tags"},

@@ -1,1 +1,2 @@
 admin_sources += files('demand.c')
+admin_sources += files('project.c')

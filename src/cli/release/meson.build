@@ -13,6 +13,8 @@ cli_sources += files(
   'recipes/sync.c',
   'release.c',
   'status.c',
+  'status/cell_grid.c',
+  'status/overview.c',
   'submit.c',
   'targets.c',
 )

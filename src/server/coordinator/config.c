@@ -22,6 +22,7 @@ static const WyField wy_farm_config_fields[] = {
     WY_FIELD(WyFarmConfig, private),
     WY_RECORD(WyFarmConfig, recipes, wy_recipes_config_type),
     WY_RECORD(WyFarmConfig, site, wy_site_settings_type),
+    WY_RECORD(WyFarmConfig, alerts, wy_alert_settings_type),
     WY_RECORD(WyFarmConfig, gc, wy_gc_limits_type),
     WY_RECORDS(WyFarmConfig, pools, wy_pool_config_type),
     WY_RECORDS(WyFarmConfig, targets, wy_publish_target_type),
@@ -55,6 +56,7 @@ WyFarmConfig *wy_farm_config_load(const char *path, const char *state, GError **
                 wy_pool_configs_check(config->pools, wy_yaml_get(file, "pools"), error) &&
                 wy_publish_targets_check(config->targets, wy_yaml_get(file, "targets"), error) &&
                 wy_recipes_config_check(config->recipes, wy_yaml_get(file, "recipes"), error) &&
+                wy_alert_settings_check(config->alerts, wy_yaml_get(file, "alerts"), error) &&
                 load_sites(config, file, error);
     return read ? g_steal_pointer(&config) : NULL;
 }

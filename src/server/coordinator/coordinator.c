@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "wheelyard/server/db/workers.h"
+#include "wheelyard/server/projects/settings.h"
 #include "wheelyard/util/base/log.h"
 
 #include <inttypes.h>
@@ -54,8 +55,11 @@ static void empty_trash_later(WyCoordinator *c)
 
 static void collect_garbage(WyCoordinator *c)
 {
+    if (!c->config->gc && !wy_projects_have_retention(c->store))
+        return;
+    const WyGcLimits *limits = c->config->gc ? c->config->gc : &(WyGcLimits){0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(WyGcReport) report = wy_maintenance_gc(c->store, c->config->gc, &error);
+    g_autoptr(WyGcReport) report = wy_maintenance_gc(c->store, limits, &error);
     if (!report)
         wy_log("gc: %s", error->message);
     else if (report->freed || report->over)
@@ -95,7 +99,7 @@ static void on_tick(uv_timer_t *tick)
     wy_local_attempts_tick(c);
     if (c->halted)
         return;
-    if (c->config->gc && !c->attached && uv_now(c->loop) >= c->next_gc) {
+    if (!c->attached && uv_now(c->loop) >= c->next_gc) {
         c->next_gc = uv_now(c->loop) + GC_MS;
         collect_garbage(c);
     }
@@ -105,6 +109,8 @@ static void on_tick(uv_timer_t *tick)
         malloc_trim(0);
     }
     wy_publisher_tick(c->publisher);
+    if (c->alerter)
+        wy_alerter_tick(c->alerter);
     wy_uploads_tick(c);
     if (wy_coordinator_check(c) && c->pools)
         wy_pools_tick(c->pools);
@@ -201,7 +207,9 @@ WyCoordinator *wy_coordinator_start(uv_loop_t *loop, const WyCoordinatorOptions 
     if (!wy_listeners_open(c, error) ||
         !wy_record_save(&wy_coordinator_address_type, &c->address, address, error) ||
         !(c->publisher =
-              wy_publisher_start(loop, c->store, c->config->targets, options->program, error))) {
+              wy_publisher_start(loop, c->store, c->config->targets, options->program, error)) ||
+        (!attached && !(c->alerter = wy_alerter_start(loop, c->store, c->config->alerts,
+                                                      options->program, error)))) {
         wy_coordinator_stop(c);
         uv_run(loop, UV_RUN_NOWAIT);
         return NULL;
@@ -245,6 +253,8 @@ void wy_coordinator_stop(WyCoordinator *c)
     c->stopped = c->halted = true;
     if (c->publisher)
         wy_publisher_stop(c->publisher);
+    if (c->alerter)
+        wy_alerter_stop(c->alerter);
     g_clear_pointer(&c->refresher, wy_verdict_refresher_stop);
     g_clear_pointer(&c->schedule, wy_sync_schedule_stop);
     wy_local_attempts_stop(c);
@@ -265,6 +275,7 @@ void wy_coordinator_free(WyCoordinator *c)
     wy_miss_counter_free(c->api.misses);
     wy_store_worker_left(c->store, NULL);
     g_clear_pointer(&c->publisher, wy_publisher_free);
+    g_clear_pointer(&c->alerter, wy_alerter_free);
     g_clear_pointer(&c->identity, wy_identity_free);
     g_hash_table_unref(c->links);
     g_hash_table_unref(c->peers);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "wheelyard/protocol/connection.h"
+#include "wheelyard/server/alerts/alerter.h"
 #include "wheelyard/server/catalog/cached_verdicts.h"
 #include "wheelyard/server/coordinator/coordinator.h"
 #include "wheelyard/server/http/server.h"
@@ -28,6 +29,7 @@ struct WyCoordinator {
     WyDispatcher dispatcher;
     WyPublisher *publisher;
     WySyncSchedule *schedule; /* or NULL */
+    WyAlerter *alerter;       /* NULL for a `build` */
     WyVerdictRefresher *refresher;
     WyCompileCache *compile_cache;
     char *farm;

@@ -1,6 +1,7 @@
 /* A coordinator's settings. See workers/coordinator.yaml. */
 #pragma once
 
+#include "wheelyard/server/alerts/settings.h"
 #include "wheelyard/server/maintenance/maintenance.h"
 #include "wheelyard/server/pools/config.h"
 #include "wheelyard/server/publish/target.h"
@@ -16,6 +17,7 @@ typedef struct {
     GPtrArray *targets;           /* WyPublishTarget */
     WyRecipesConfig *recipes;     /* synced on a schedule; or NULL */
     WySiteSettings *site;         /* or NULL */
+    WyAlertSettings *alerts;      /* or NULL */
 } WyFarmConfig;
 WY_DECLARE_RECORD(WyFarmConfig, wy_farm_config);
 
