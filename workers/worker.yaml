@@ -35,6 +35,13 @@ env:
 # Take no builds, as on a machine whose GPU is too dear to wait for a compiler.
 # smoke_only: true
 
+# Words that a matrix can ask for, and the only projects that it works for.
+# labels: [large, site=oslo]
+# projects: [fused-ops]
+
+# Hand its jobs over, and exit, within this long of its start.
+# deadline: 5h50m
+
 # Build and test inside a container. See docs/operators/workers.md.
 # image: quay.io/pypa/manylinux_2_28_x86_64
 # engine_options: [--memory=64g]
