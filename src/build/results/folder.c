@@ -59,7 +59,8 @@ static void gather(GArray *entries, const char *folder, const char *below)
         char *path = wy_path(parent, name);
         uv_stat_t status = wy_tree_lstat(path);
         Entry entry = {path, MAX((int64_t)status.st_size, WY_MIN_CACHE_ENTRY_BYTES),
-                       status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000};
+                       (int64_t)status.st_mtim.tv_sec * G_USEC_PER_SEC +
+                           status.st_mtim.tv_nsec / 1000};
         g_array_append_val(entries, entry);
     }
 }
