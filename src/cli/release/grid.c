@@ -1,5 +1,8 @@
-/* A release as a grid: torch and CUDA down the side, Python and OS along the top. */
+/* A release as a person reads it: its grid, what each cell cost, and why any stopped. */
 #include "wheelyard/cli/release/release.h"
+
+#include "status/cell_grid.h"
+#include "status/overview.h"
 
 #include <inttypes.h>
 
@@ -27,14 +30,6 @@ char *wy_status_tally(const WyStatus *status)
     return g_strconcat(counts, left ? "; about " : NULL, left, " to go", NULL);
 }
 
-static guint index_of(GPtrArray *labels, const char *label)
-{
-    guint index = 0;
-    wy_strings_add_once(labels, label);
-    g_ptr_array_find_with_equal_func(labels, label, g_str_equal, &index);
-    return index;
-}
-
 static char *label_of(const WyCellReport *cell)
 {
     const char *stage = wy_stage_names[cell->stage];
@@ -44,30 +39,6 @@ static char *label_of(const WyCellReport *cell)
         return g_strdup(cell->yanked ? "YANKED" : "OUTRANKED");
     return cell->state == WY_CELL_RUNNING ? g_strconcat(stage, "...", NULL)
                                           : g_strdup(wy_cell_state_names[cell->state]);
-}
-
-static void print_grid(const WyStatus *status, const char *os)
-{
-    g_autoptr(GPtrArray) table = wy_cli_table_new();
-    g_autoptr(GPtrArray) rows = wy_strings_of(os);
-    wy_cli_table_add(table, os);
-    WY_EACH (const WyCellReport, cell, status->cells) {
-        if (!wy_equal(cell->os, os))
-            continue;
-        g_autofree char *torch = g_strjoin(".", cell->torch, cell->torch_source, NULL);
-        g_autofree char *cuda = wy_cuda_tag(cell->cuda);
-        g_autofree char *side = g_strjoin(" ", "torch", torch, cuda, cell->variant, NULL);
-        g_autofree char *top = g_strconcat("Python ", cell->python, NULL);
-        guint row = index_of(rows, side), column = index_of(table->pdata[0], top);
-        if (row == table->len)
-            wy_cli_table_add(table, side);
-        GPtrArray *columns = table->pdata[row];
-        while (columns->len <= column)
-            wy_strings_add(columns, "");
-        wy_take((char **)&columns->pdata[column], label_of(cell));
-    }
-    wy_cli_print("\n");
-    wy_cli_print_table(table);
 }
 
 static char *time_of(int64_t ms)
@@ -166,11 +137,12 @@ void wy_status_print(const WyCli *cli, const WyStatus *status)
     }
     g_autofree char *tally = wy_status_tally(status);
     wy_cli_print("Release %" PRId64 " of %s: %s\n", status->release, status->project, tally);
-    g_autoptr(GPtrArray) systems = wy_strings_new();
+    g_autoptr(WyCellGrid) grid = wy_cell_grid_new();
     WY_EACH (const WyCellReport, cell, status->cells)
-        if (wy_strings_add_once(systems, cell->os))
-            print_grid(status, cell->os);
+        wy_cell_grid_add(grid, WY_CONFIG_OF(cell), label_of(cell));
+    wy_cell_grid_print(grid);
     print_costs(status);
+    wy_overview_print_compiles(status->compiles);
     print_reasons(status);
     print_next_steps(status);
 }

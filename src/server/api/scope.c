@@ -1,10 +1,8 @@
 #include "scope.h"
 
-#include "wheelyard/matrix/matrix.h"
 #include "wheelyard/server/catalog/import.h"
+#include "wheelyard/server/pipeline/submission.h"
 #include "wheelyard/util/formats/version.h"
-
-#include <string.h>
 
 static bool owns(const WyCall *call, const char *project, GError **error)
 {
@@ -82,11 +80,7 @@ static bool may_submit(const WyCall *call, GError **error)
 {
     g_autoptr(WySubmission) submission =
         wy_record_from_json(&wy_submission_type, call->body, error);
-    if (!submission)
-        return false;
-    const char *text = submission->matrix ? submission->matrix : "";
-    g_autoptr(WyMatrix) matrix =
-        wy_matrix_parse(submission->file ? submission->file : "matrix", text, strlen(text), error);
+    g_autoptr(WyMatrix) matrix = submission ? wy_submission_matrix(submission, error) : NULL;
     if (!matrix || !owns(call, wy_matrix_name(matrix), error) ||
         !is_fetched_from_elsewhere(wy_matrix_source(matrix), error))
         return false;
