@@ -170,7 +170,7 @@ static void print_json(const Verify *verify, const GError *refusal)
                   wy_json_string(refusal ? refusal->message : NULL), "sha256", verify->sha256,
                   "key", statement ? statement->keys->pdata[0] : NULL, "signer",
                   wy_json_string(refusal ? NULL : verify->signer), "statement",
-                  refusal ? NULL : statement->json);
+                  statement && !refusal ? statement->json : NULL);
     wy_cli_print_json(json);
 }
 
