@@ -304,8 +304,9 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [id, cell, stage, worker, outcome, started_at, finished_at, log_size, result]
+                      required: [id, cell, stage, helps, worker, outcome, started_at, finished_at, log_size, result]
                       properties:
+                        helps: {type: boolean, description: It only compiles files for the build's own attempt}
                         outcome: {enum: [running, passed, failed, lost, cancelled, handed_over]}
                         result:
                           type: [object, "null"]
