@@ -7,6 +7,7 @@ static const WyField wy_attempt_report_fields[] = {
     WY_FIELD(WyAttemptReport, id),
     WY_FIELD(WyAttemptReport, cell),
     WY_ENUM(WyAttemptReport, stage, wy_stage_names),
+    WY_FIELD(WyAttemptReport, helps),
     WY_FIELD(WyAttemptReport, worker),
     WY_ENUM(WyAttemptReport, outcome, wy_outcome_names),
     WY_FIELD(WyAttemptReport, started_at),

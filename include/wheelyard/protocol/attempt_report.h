@@ -17,6 +17,7 @@ typedef struct {
     int64_t id;
     char *cell; /* NULL for a snapshot */
     WyStage stage;
+    bool helps; /* it only compiles files for another attempt */
     char *worker;
     WyOutcome outcome;
     int64_t started_at, finished_at, log_size;

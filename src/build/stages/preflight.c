@@ -5,6 +5,7 @@
  */
 #include "build_steps.h"
 
+#include "wheelyard/build/results/store.h"
 #include "wheelyard/compat/wheel/manifest.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/system.h"
@@ -275,6 +276,23 @@ static char *marker_of(const WyStageContext *context, const GPtrArray *kernels)
     return wy_path(folder, hash);
 }
 
+/* The farm's cache has the marker too, for the other workers that will build the like. */
+static bool has_passed(const WyStageContext *context, const char *marker)
+{
+    g_autoptr(WyResultStore) store = wy_result_store_open(context->attempt->folder);
+    g_autofree char *key = g_path_get_basename(marker);
+    g_autoptr(GString) found = wy_result_store_read(store, key);
+    return found || wy_file_exists(marker);
+}
+
+static void mark_passed(const WyStageContext *context, const char *marker)
+{
+    g_autoptr(WyResultStore) store = wy_result_store_open(context->attempt->folder);
+    g_autofree char *key = g_path_get_basename(marker);
+    wy_result_store_write(store, key, "", 0);
+    wy_file_write(marker, "", 0, NULL);
+}
+
 bool wy_preflight_run(WyStageContext *context, GPtrArray *asked, GError **error)
 {
     WyPreflightRule rule = context->spec->recipe.build.preflight;
@@ -284,7 +302,7 @@ bool wy_preflight_run(WyStageContext *context, GPtrArray *asked, GError **error)
     bool is_long =
         wy_build_config_has_cuda(&context->spec->target) && kernels->len >= LONG_BUILD_FILES;
     g_autofree char *marker = is_long ? marker_of(context, kernels) : NULL;
-    if (rule == WY_PREFLIGHT_AUTO && (!marker || wy_file_exists(marker)))
+    if (rule == WY_PREFLIGHT_AUTO && (!marker || has_passed(context, marker)))
         return true;
 
     wy_attempt_say("preflight: running the build with compilers that only record");
@@ -292,6 +310,6 @@ bool wy_preflight_run(WyStageContext *context, GPtrArray *asked, GError **error)
         return false;
     wy_attempt_say("the preflight passed");
     if (marker)
-        wy_file_write(marker, "", 0, NULL);
+        mark_passed(context, marker);
     return true;
 }
