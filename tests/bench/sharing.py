@@ -221,7 +221,10 @@ class Bench:
         program, tree = interpreter(*cell), self.folder / f"{name}-tree"
         shutil.rmtree(tree, ignore_errors=True)
         shutil.copytree(self.source, tree, symlinks=True)
+        # Some setup.py files would first look for a finished wheel on the network.
+        forcing = re.findall(r"\w+_FORCE_BUILD", (tree / "setup.py").read_text())
         env = {
+            **dict.fromkeys(forcing, "TRUE"),
             **self.recipe.get("build", {}).get("env", {}),
             "PATH": f"{path}{program.parent}:/usr/bin:/bin",
             "CUDA_HOME": str(toolkit()),

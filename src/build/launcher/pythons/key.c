@@ -2,6 +2,7 @@
 #include "../cache/cache.h"
 #include "text.h"
 
+#include "wheelyard/build/nvcc/compile.h"
 #include "wheelyard/util/base/hash.h"
 
 #include <string.h>
@@ -69,13 +70,10 @@ static bool add_files(Key *key, const GPtrArray *files)
     return true;
 }
 
-static bool add_pass(Key *key, GPtrArray *argv, const char *scratch)
+static bool add_pass(const char *path, void *context)
 {
-    g_autofree char *path = wy_path(scratch, "preprocessed.ii");
-    wy_strings_add_all(argv, (const char *const[]){"-dI", "-o", path, NULL});
-    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv}, NULL);
-    g_autoptr(GString) text =
-        exit && wy_exit_ok(exit) ? wy_file_read(path, MAX_PREPROCESSED_BYTES, NULL) : NULL;
+    Key *key = context;
+    g_autoptr(GString) text = wy_file_read(path, MAX_PREPROCESSED_BYTES, NULL);
     if (!text || strlen(text->str) != text->len)
         return false;
 
@@ -87,14 +85,19 @@ static bool add_pass(Key *key, GPtrArray *argv, const char *scratch)
     return digest;
 }
 
-static GPtrArray *passes_of(const WyCompilerCommand *command)
+/* -dI keeps each #include, even of a header that has been read before. */
+static bool add_passes(Key *key, const WyCompilerCommand *command, const char *scratch)
 {
-    if (command->driver == WY_DRIVER_NVCC)
-        return NULL;
-    g_autoptr(WyCompilerCommand) preprocess = wy_compiler_command_until(command, "-E", NULL);
-    GPtrArray *passes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_ptr_array_add(passes, wy_compiler_command_argv(preprocess));
-    return passes;
+    bool is_nvcc = command->driver == WY_DRIVER_NVCC;
+    g_autofree char *path = wy_path(scratch, "preprocessed");
+    g_autoptr(WyCompilerCommand) plain =
+        wy_compiler_command_until(command, is_nvcc ? "-c" : "-E", path);
+    g_autoptr(GPtrArray) argv = wy_compiler_command_argv(plain);
+    if (is_nvcc)
+        return wy_nvcc_preprocess(argv, scratch, "-dI", add_pass, key);
+    wy_strings_add(argv, "-dI");
+    g_autoptr(WyExit) exit = wy_command_run(&(WyCommand){argv}, NULL);
+    return exit && wy_exit_ok(exit) && add_pass(path, key);
 }
 
 static bool can_have_key(const WyCompilerCommand *command)
@@ -167,12 +170,7 @@ char *wy_key_without_python(const WyLauncherPlan *plan, const WyCompilerCommand 
     g_autoptr(GHashTable) headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Key key = {plan, here, hash, headers};
     add_command(&key, command);
-
-    g_autoptr(GPtrArray) passes = passes_of(command);
-    if (!passes)
-        return NULL;
-    WY_EACH (GPtrArray, argv, passes)
-        if (!add_pass(&key, argv, scratch))
-            return NULL;
-    return write_header_list(&key, command) ? wy_hash_hex(hash) : NULL;
+    return add_passes(&key, command, scratch) && write_header_list(&key, command)
+               ? wy_hash_hex(hash)
+               : NULL;
 }
