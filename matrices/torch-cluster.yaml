@@ -1,11 +1,7 @@
+extends: defaults.yaml
 name: torch-cluster
 source:
   sdist: torch-cluster==1.6.3
-matrix:
-  torch: [2.11.0, 2.13.0, 2.14.1]
-  cuda: [13.0]
-  python: [3.12]
-  os: [linux]
 build:
   env:
     # Its _cuda libraries hold the CPU code too, so their _cpu twins would only double the work.

@@ -23,6 +23,7 @@ SMALLER = {"flash-attn": {"NVCC_APPEND_FLAGS": SWITCHES, "CPPFLAGS": SWITCHES}}
 
 def for_this_machine(name, options):
     matrix = yaml.load((RECIPES / f"{name}.yaml").read_text(), yaml.BaseLoader)
+    del matrix["extends"]
     matrix["matrix"] = {
         "torch": torch.__version__.partition("+")[0],
         "cuda": torch.version.cuda,
@@ -58,7 +59,8 @@ def main():
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    names = options.names or sorted({path.stem for path in RECIPES.glob("*.yaml")} - {"quickstart"})
+    every = {path.stem for path in RECIPES.glob("*.yaml")} - {"defaults", "quickstart"}
+    names = options.names or sorted(every)
     failed = [name for name in names if not is_published(name, options)]
     print(f"{len(names) - len(failed)} passed, {len(failed)} failed", *failed)
     return bool(failed)

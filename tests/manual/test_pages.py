@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 import yaml
@@ -11,6 +12,8 @@ from support.settings import KINDS, loader_complaint, schema, schema_complaints
 
 # What an example may leave out, when it shows only some sections.
 REST_OF_A_MATRIX = {"name": "name: fused-ops\n", "source": "source: {path: .}\n"}
+# Planning such a matrix would ask an index or a repository.
+LEFT_OPEN = r"""(?m)^ *(ref: .*[*?[]|(torch|cuda|python): \[?["']?([<>]|all|newest))"""
 CALL = re.compile(
     r"(?:^|[`|&;]|=\S*|sudo -u \S+) *(?:\S*/)?(wheelyard(?:-worker)?) +([^\n`|&;#]*)", re.M
 )
@@ -59,7 +62,9 @@ def test_a_yaml_example_suits_its_loader_and_its_schema(tmp_path, text):
     if kind == "matrix":
         text += "".join(line for key, line in REST_OF_A_MATRIX.items() if key not in document)
     (tmp_path / "example.yaml").write_text(text)
-    assert loader_complaint(kind, tmp_path / "example.yaml") is None
+    shutil.copy(ROOT / "matrices/defaults.yaml", tmp_path)
+    is_open = kind == "matrix" and bool(re.search(LEFT_OPEN, text))
+    assert loader_complaint(kind, tmp_path / "example.yaml", plan=not is_open) is None
     assert schema_complaints(kind, text) == []
 
 

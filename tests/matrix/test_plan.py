@@ -158,10 +158,11 @@ def test_an_error_gives_file_line_and_fix(write, text, message):
     assert error.startswith(f"{path}:") and message in error
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("matrices/*.yaml")), ids=lambda path: path.name)
-def test_the_shipped_matrices_plan(path):
-    plan = wheelyard_json("plan", path)
-    assert plan["cells"] and not plan["skipped"]
+def test_the_shipped_matrices_plan():
+    plans = wheelyard_json("plan", ROOT / "matrices")["matrices"]
+    files = set(ROOT.glob("matrices/*.yaml")) - {ROOT / "matrices/defaults.yaml"}
+    assert {plan["file"] for plan in plans} == set(map(str, files))
+    assert all(plan["cells"] and not plan["skipped"] for plan in plans)
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ BOTH_TAKE = [
     ("worker", ""),
     ("worker", "toolkits: /opt/cuda\nmax_cache: 2.5 GiB\nidle_exit: 1h 30m\nname: 7"),
     ("coordinator", "http: 8470\ntargets: {name: site, folder: site, channels: cu130/*}"),
-    *(("matrix", path.read_text()) for path in sorted(ROOT.glob("matrices/*.yaml"))),
+    ("matrix", f"extends: {ROOT}/matrices/defaults.yaml\n" + HEAD + "matrix: {python: 3.11}"),
     *((kind, (ROOT / f"workers/{kind}.yaml").read_text()) for kind in KINDS[1:]),
 ]
 BOTH_REFUSE = [

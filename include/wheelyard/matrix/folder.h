@@ -1,4 +1,4 @@
-/* A folder of recipes. See docs/operators/recipes.md. */
+/* A folder of recipes. See docs/operators/sync.md. */
 #pragma once
 
 #include "wheelyard/util/base/error.h"

@@ -124,9 +124,15 @@ static bool is_served(const char *state)
     return address && address->workers;
 }
 
-static WyStatus *submit_attached(WyCli *cli, WyClient *client, const void *flags, GError **error)
+typedef struct {
+    const WyMatrix *matrix;
+    const WySubmitFlags *flags;
+} Request;
+
+static WyStatus *submit_attached(WyCli *cli, WyClient *client, const void *context, GError **error)
 {
-    return wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), flags, true, error);
+    const Request *request = context;
+    return wy_cli_submit_matrix(client, request->matrix, request->flags, true, error);
 }
 
 static bool take_example(WyCli *cli, bool example, GError **error)
@@ -160,18 +166,21 @@ WyExitStatus wy_cli_build(WyCli *cli, GError **error)
     flags.no_cache = worker.no_cache;
 
     /* A mistake in the matrix is found before any state folder is made. */
-    g_autoptr(WyMatrix) matrix = wy_matrix_load(wy_cli_argument(cli, 0), error);
+    g_autoptr(WyMatrix) matrix =
+        wy_cli_load_matrix(wy_cli_argument(cli, 0), worker.torch_index, error);
     g_autoptr(GPtrArray) plan = matrix ? wy_cli_plan_only(matrix, flags.only, error) : NULL;
     if (!plan)
         return WY_EXIT_ERROR;
     if (cli->server && *cli->server)
-        return wy_cli_submit_and_show(cli, &flags, true, error);
+        return wy_cli_submit_and_show(cli, matrix, &flags, true, error);
 
+    const Request request = {matrix, &flags};
     WyExitStatus status = wy_local_work_here(
-        cli, &(WyLocalRun){.worker = &worker, .start = submit_attached, .context = &flags}, error);
+        cli, &(WyLocalRun){.worker = &worker, .start = submit_attached, .context = &request},
+        error);
     if (!g_error_matches(*error, WY_ERROR, WY_ERROR_BUSY) || !is_served(cli->state))
         return status;
     g_clear_error(error);
     fprintf(stderr, "A coordinator serves %s, so its workers will build this.\n", cli->state);
-    return wy_cli_submit_and_show(cli, &flags, true, error);
+    return wy_cli_submit_and_show(cli, matrix, &flags, true, error);
 }

@@ -9,6 +9,7 @@
 #define LOG_END_BYTES (4 * WY_KIB)
 
 typedef struct {
+    const WyMatrix *matrix;
     WySubmitFlags flags;
     json_t *found;
     GError **error;
@@ -35,7 +36,7 @@ static GStrv distinct_cells(const WyMatrix *matrix, const GPtrArray *plan, bool 
 static WyStatus *submit(WyCli *cli, WyClient *client, const void *context, GError **error)
 {
     const Request *request = context;
-    return wy_cli_submit_matrix(client, wy_cli_argument(cli, 0), &request->flags, true, error);
+    return wy_cli_submit_matrix(client, request->matrix, &request->flags, true, error);
 }
 
 /* The cell's last attempt, which is its snapshot if that failed. It is empty if none ran. */
@@ -157,6 +158,6 @@ WyExitStatus wy_cli_preflight(WyCli *cli, const WyMatrix *matrix, const GPtrArra
         return WY_EXIT_ERROR;
     wy_take(&cli->state, wy_path(scratch, "state"));
     g_auto(GStrv) only = distinct_cells(matrix, plan, worker->python || worker->config);
-    const Request request = {{.only = only, .preflight = true}, found, error};
+    const Request request = {matrix, {.only = only, .preflight = true}, found, error};
     return cli->local->work_here(cli, &(WyLocalRun){worker, submit, conclude, &request}, error);
 }

@@ -1,9 +1,10 @@
-/* The routes of releases, attempts and logs. */
+/* The routes of releases, syncs, attempts and logs. */
 #include "call.h"
 
 #include "wheelyard/server/db/compiles.h"
 #include "wheelyard/server/db/history.h"
 #include "wheelyard/server/pipeline/publication.h"
+#include "wheelyard/server/recipes/sync.h"
 
 #include <inttypes.h>
 
@@ -139,12 +140,26 @@ static bool route_cancel_or_retry(WyCall *call, GError **error)
     return reply_with_cells(call, release, changed);
 }
 
+/* The plan only reads, so a sync with nothing to do delays no change. */
+static bool route_sync(WyCall *call, GError **error)
+{
+    bool is_plan = *wy_call_capture(call, 1);
+    g_autoptr(WySyncRequest) request =
+        wy_record_from_json(&wy_sync_request_type, call->body, error);
+    g_autoptr(WySyncReport) report = !request  ? NULL
+                                     : is_plan ? wy_sync_plan(call->store, request, error)
+                                               : wy_sync_apply(call->store, request, error);
+    return report && wy_call_reply(call, wy_record_to_json(&wy_sync_report_type, report));
+}
+
 const WyRouteRow wy_release_routes[] = {
     {"GET", WY_V1 "/releases$", route_releases},
     {"POST", WY_V1 "/releases$", route_submit, WY_CHANGES},
     {"GET", WY_V1 WY_RELEASE "$", route_release},
     {"GET", WY_V1 WY_RELEASE "/attempts$", route_attempts},
     {"POST", WY_V1 WY_RELEASE "/(cancel|retry)$", route_cancel_or_retry, WY_CHANGES},
+    {"POST", WY_V1 "/sync(/plan)$", route_sync, WY_READS_SECRETS},
+    {"POST", WY_V1 "/sync()$", route_sync, WY_CHANGES},
     {"GET", WY_V1 "/attempts/(\\d{1,18})/log$", route_log},
     {0},
 };

@@ -2,8 +2,10 @@
 #include "private.h"
 
 #include "wheelyard/compat/stack/torch_versions.h"
+#include "wheelyard/server/db/compiles.h"
 #include "wheelyard/server/db/db.h"
 #include "wheelyard/server/pipeline/precedence.h"
+#include "wheelyard/server/pipeline/project_cache.h"
 #include "wheelyard/server/pipeline/publication.h"
 #include "wheelyard/server/pipeline/submission.h"
 
@@ -43,7 +45,8 @@ static void add_planned(WyStore *store, int64_t release, const WyMatrix *matrix,
     } else {
         g_autoptr(WyRecipe) recipe = wy_matrix_recipe(matrix, &planned->target);
         wy_record_assign(&wy_recipe_type, &cell->recipe, recipe);
-        cell->recipe.build.no_cache |= submission->no_cache;
+        cell->recipe.build.no_cache |=
+            submission->no_cache || wy_project_cache_is_off(store, wy_matrix_name(matrix));
         if (submission->preflight)
             cell->recipe.build.preflight = WY_PREFLIGHT_ONLY;
         cell->stage = WY_STAGE_SNAPSHOT;
@@ -102,6 +105,10 @@ int64_t wy_submission_add(WyStore *store, const WySubmission *submission, const 
     wy_store_add_release(store, release, wy_matrix_text(matrix));
     wy_store_save_release(store, release); /* for its revision, which a failed snapshot keeps */
     wy_waits_alert(store, release->project);
+    if (submission->reset_cache)
+        wy_store_reset_cache(store, release->project);
+    if (submission->verify_cache)
+        wy_store_verify_cache(store, release->id);
     if (submission->hold)
         wy_publication_hold(store, release->id);
 

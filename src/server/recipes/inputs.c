@@ -27,6 +27,7 @@ WyInputs *wy_inputs_of(const WyRecipe *recipe, GHashTable *files)
     g_autoptr(json_t) json = wy_record_to_json(&wy_recipe_type, recipe);
     json_t *build = json_object_get(json, "build"), *smoke = json_object_get(json, "smoke");
     json_object_del(json, "patches");
+    json_object_del(build, "no_cache"); /* the farm sets it too, while a project's cache is off */
     json_object_set_new(build, "patches", hashes_of(recipe->patches, files));
     json_object_set_new(build, "before", hash_of(recipe->build.before, files));
     json_object_set_new(smoke, "script", hash_of(recipe->smoke.script, files));

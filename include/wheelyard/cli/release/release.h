@@ -4,8 +4,7 @@
 #include "wheelyard/build/runner/worker_config.h"
 #include "wheelyard/build/source/infer.h"
 #include "wheelyard/cli/common/local.h"
-#include "wheelyard/matrix/matrix.h"
-#include "wheelyard/protocol/release_report.h"
+#include "wheelyard/cli/release/recipes.h"
 
 typedef struct {
     int64_t release;
@@ -64,10 +63,10 @@ GPtrArray *wy_cli_plan_only(const WyMatrix *matrix, GStrv only, GError **error);
 /* The flags that `submit` and `build` share. Zero it before parsing. */
 typedef struct {
     GStrv only;
-    gboolean rebuild, hold, no_cache, preflight;
+    gboolean rebuild, hold, no_cache, verify_cache, reset_cache, preflight;
 } WySubmitFlags;
 
-enum { WY_SUBMIT_OPTIONS = 3 }; /* --no-cache is not among them, since a worker has it too */
+enum { WY_SUBMIT_OPTIONS = 5 }; /* --no-cache is not among them, since a worker has it too */
 void wy_submit_flags_entries(WySubmitFlags *flags, GOptionEntry entries[WY_SUBMIT_OPTIONS]);
 void wy_submit_flags_clear(WySubmitFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySubmitFlags, wy_submit_flags_clear)
@@ -76,12 +75,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WySubmitFlags, wy_submit_flags_clear)
 bool wy_cli_resolve_matrix(WyCli *cli, const WyInferFlags *flags, WyWorkerFlags *worker,
                            GError **error);
 
-/* Checks a matrix, uploads the files that it names, and submits it. */
-WyStatus *wy_cli_submit_matrix(WyClient *client, const char *path, const WySubmitFlags *flags,
+/* Uploads the files that a fixed matrix names, and submits it. */
+WyStatus *wy_cli_submit_matrix(WyClient *client, const WyMatrix *matrix, const WySubmitFlags *flags,
                                bool attached, GError **error);
-/* The same for the command's argument, through to the output. */
-WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WySubmitFlags *flags, bool wait,
-                                    GError **error);
+/* The same, through to the output. */
+WyExitStatus wy_cli_submit_and_show(WyCli *cli, const WyMatrix *matrix, const WySubmitFlags *flags,
+                                    bool wait, GError **error);
 
 /* What WyCliLocal.work_here runs: it lasts until the release that `start` gives is finished. */
 struct WyLocalRun {
