@@ -17,29 +17,14 @@ static json_t *release_json(const WyRelease *release)
                      release->created_at);
 }
 
-/* A cell that waits for a worker is told why a pool is starting none. */
-static void add_pools_trouble(const WyLive *live, WyCellReport *cell)
-{
-    if (!live || cell->state != WY_CELL_QUEUED || !wy_stage_is_remote(cell->stage) ||
-        (cell->reason && !g_str_has_prefix(cell->reason, "no worker")))
-        return;
-    WY_EACH (const WyPoolReport, pool, live->pools)
-        if (pool->trouble)
-            wy_setf(&cell->reason, "%s; pool %s: %s",
-                    cell->reason ? cell->reason : "every worker that suits is busy", pool->name,
-                    pool->trouble);
-}
-
 static bool reply_with_cells(WyCall *call, const WyRelease *release, guint changed)
 {
     if (!release)
         return true; /* the store has failed, which the commit reports */
     g_autoptr(GPtrArray) cells = wy_pipeline_cell_reports(call->store, release->id, NULL);
     bool finished = true;
-    WY_EACH (WyCellReport, cell, cells) {
+    WY_EACH (const WyCellReport, cell, cells)
         finished &= wy_cell_is_finished(cell->state);
-        add_pools_trouble(call->api->live, cell);
-    }
     json_t *json = release_json(release);
     json_object_set_new(json, "finished", json_boolean(finished));
     json_object_set_new(json, "held",
