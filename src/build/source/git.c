@@ -139,6 +139,12 @@ static GHashTable *read_gitmodules(const Checkout *checkout)
     return urls;
 }
 
+static bool is_on_this_disk(const char *url)
+{
+    return wy_source_git_is_local(&(WySourceSpec){.git = (char *)url}) ||
+           wy_matches("(?i)^file:", url);
+}
+
 /* `wanted` chooses among this repository's submodules; theirs are all taken. */
 static WyRevision *export(const char *url, const char *ref, const char *folder,
                           const GPtrArray *wanted, const char *mirrors, int depth, GError **error)
@@ -159,6 +165,12 @@ static WyRevision *export(const char *url, const char *ref, const char *folder,
         if (!inner_url ||
             (wanted && !wy_strings_has(wanted, "all") && !wy_strings_match(wanted, path)))
             continue;
+        /* As in git itself. The disk holds the mirrors of every other project. */
+        if (is_on_this_disk(inner_url) && !is_on_this_disk(url))
+            return wy_fail_null(error, WY_ERROR_INPUT,
+                                "submodule %s: a remote repository cannot name a local one; "
+                                "leave it out with source.submodules",
+                                path);
         g_autofree char *inner_folder = wy_path(folder, path);
         g_autoptr(WyRevision) inner = export(inner_url, g_hash_table_lookup(submodules, path),
                                              inner_folder, NULL, mirrors, depth + 1, error);
