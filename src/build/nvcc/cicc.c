@@ -25,6 +25,10 @@
     "^(-(nvvm-version|arch|ftz|prec-div|prec-sqrt|fma|maxreg)=[\\w-]+|-fast-math|--device-c|"      \
     "-generate-line-info|-extra-device-vectorization|-Werror)$"
 
+/* Source lines are quoted with an indent. */
+#define REPORTS_ERROR                                                                              \
+    "(?mi)^(\\S.*: )?((catastrophic|internal|fatal) )?error\\b|^\\d+ .*errors? detected"
+
 /* The program, the stage, its input, -o and its output come first in each stage's line. */
 enum { STAGE_NAME = 1, STAGE_INPUT, STAGE_OUTPUT = 4, STAGE_OPTIONS };
 
@@ -94,6 +98,15 @@ bool wy_cicc_ask_for_stages(WyNvccRunner *runner, const WyNvccStep *step, WyCicc
     wy_setf((char **)&stages->front->pdata[STAGE_OUTPUT], "%s.bc", step->output);
     wy_setf((char **)&stages->back->pdata[STAGE_INPUT], "%s.bc", step->output);
     return true;
+}
+
+/* On its own, the front end exits with 0 whatever it finds. */
+bool wy_cicc_run_front_end(WyNvccRunner *runner, const GPtrArray *front)
+{
+    size_t start = runner->log->len;
+    return wy_runner_run(runner, front, WY_CICC_FOLDER) &&
+           wy_file_exists(front->pdata[STAGE_OUTPUT]) &&
+           !wy_matches(REPORTS_ERROR, runner->log->str + start);
 }
 
 /* The back end. */
@@ -177,6 +190,20 @@ static bool run_back_end(WyNvccRunner *runner, const GPtrArray *back, bool *hit)
 
 /* The whole step. */
 
+/* If the front end finds a fault, cicc runs whole, and its own verdict holds. */
+static bool run_in_stages(WyNvccRunner *runner, const WyNvccStep *step, bool *hit)
+{
+    g_auto(WyCiccStages) stages = {0};
+    WyNvccMark mark = wy_runner_mark(runner);
+    if (wy_cicc_ask_for_stages(runner, step, &stages) &&
+        wy_cicc_run_front_end(runner, stages.front))
+        return run_back_end(runner, stages.back, hit);
+    if (runner->status > 128) /* it was killed, for want of memory as a rule */
+        return false;
+    wy_runner_rewind(runner, mark);
+    return wy_cicc_run(runner, step);
+}
+
 /* Where the preprocessed text is the same, as in a file that has no header of torch's. */
 static char *text_key(const WyNvccRunner *runner, const WyNvccStep *step, const char *module_id)
 {
@@ -202,12 +229,8 @@ bool wy_cicc_run_cached(WyNvccRunner *runner, const WyNvccStep *step, bool *hit)
     if (*hit)
         return true;
 
-    g_auto(WyCiccStages) stages = {0};
     WyNvccMark mark = wy_runner_mark(runner);
-    bool made = wy_cicc_ask_for_stages(runner, step, &stages)
-                    ? wy_runner_run(runner, stages.front, WY_CICC_FOLDER) &&
-                          run_back_end(runner, stages.back, hit)
-                    : wy_cicc_run(runner, step);
+    bool made = run_in_stages(runner, step, hit);
     if (made && key)
         wy_runner_save(runner, key, paths, mark);
     return made;

@@ -102,8 +102,9 @@ static bool find_files(const WyDryRun *dry_run, WyNvccStep *step)
         if (g_str_has_prefix(word, dry_run->folder) && g_str_has_suffix(word, suffix))
             wy_set(&step->input, word);
     wy_set(&step->output, wy_option_value(step->argv, "-o"));
-    return step->input && step->output && g_str_has_prefix(step->output, dry_run->folder) &&
-           !reads_other_files(dry_run, step->argv);
+    bool has_place = step->output ? g_str_has_prefix(step->output, dry_run->folder)
+                                  : step->kind == WY_NVCC_PTXAS;
+    return step->input && has_place && !reads_other_files(dry_run, step->argv);
 }
 
 static bool add_tool(WyDryRun *dry_run, WyNvccStepKind kind, const char *line)

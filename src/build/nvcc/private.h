@@ -22,7 +22,7 @@ typedef struct {
     WyNvccStepKind kind;
     GPtrArray *argv;
     char *input;  /* of cicc and ptxas */
-    char *output; /* NULL for cudafe++ and fatbinary */
+    char *output; /* NULL for cudafe++, fatbinary, and a ptxas that only checks PTX */
 } WyNvccStep;
 
 typedef struct {
@@ -110,6 +110,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WyCiccStages, wy_cicc_stages_clear)
 
 /* cicc says itself how it would run them. False if its answer is not understood. */
 bool wy_cicc_ask_for_stages(WyNvccRunner *runner, const WyNvccStep *step, WyCiccStages *stages);
+bool wy_cicc_run_front_end(WyNvccRunner *runner, const GPtrArray *front);
 /* Once the front end has run. The names that the key leaves out are added to `names`. */
 char *wy_cicc_back_end_key(WyNvccRunner *runner, const GPtrArray *back, GPtrArray *names);
 

@@ -92,17 +92,17 @@ char *wy_runner_key(const WyNvccRunner *runner, const GPtrArray *argv, const GPt
 }
 
 /* The files of an entry: first the cost and the messages, then the step's own. */
-static GPtrArray *entry_paths(const GPtrArray *paths)
+static GPtrArray *entry_paths(const WyNvccRunner *runner, const char *key, const GPtrArray *paths)
 {
     GPtrArray *all = wy_strings_new();
-    wy_strings_addf(all, "%s.notes", (char *)paths->pdata[0]);
+    wy_strings_addf(all, "%s/%s.notes", runner->dry_run->folder, key);
     wy_strings_extend(all, paths);
     return all;
 }
 
 void wy_runner_save(WyNvccRunner *runner, const char *key, const GPtrArray *paths, WyNvccMark since)
 {
-    g_autoptr(GPtrArray) all = entry_paths(paths);
+    g_autoptr(GPtrArray) all = entry_paths(runner, key, paths);
     g_autofree char *notes = g_strdup_printf("%" PRId64 "\n%s", runner->cost_ms - since.cost_ms,
                                              runner->log->str + since.log_length);
     if (!wy_intermediate_write(all->pdata[0], notes, -1, NULL))
@@ -114,7 +114,7 @@ void wy_runner_save(WyNvccRunner *runner, const char *key, const GPtrArray *path
 
 bool wy_runner_load(WyNvccRunner *runner, const char *key, const GPtrArray *paths)
 {
-    g_autoptr(GPtrArray) all = entry_paths(paths);
+    g_autoptr(GPtrArray) all = entry_paths(runner, key, paths);
     g_mutex_lock(&store_lock);
     bool found = wy_result_store_get(runner->call->store, key, all);
     g_mutex_unlock(&store_lock);

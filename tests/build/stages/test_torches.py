@@ -187,7 +187,8 @@ def test_an_option_of_a_step_is_in_its_key(cells, first, flag):
 
 SEVERAL = [
     "-gencode=arch=compute_80,code=[sm_80,sm_86]",
-    "-gencode=arch=compute_120,code=[sm_120,compute_120]",
+    "-gencode=arch=compute_120,code=sm_120",
+    "-gencode=arch=compute_90,code=compute_90",
 ]
 COMMANDS = {
     "relocatable code": (["-arch=sm_80", "-rdc=true"], NEXT_TORCH_H),
@@ -244,12 +245,22 @@ def test_the_rule_for_make_is_the_one_that_nvcc_writes(cells):
         assert rule.split() == (theirs.root / "source/rule.d").read_text().split()
 
 
-def test_an_error_in_gpu_code_is_reported_and_not_kept(cells):
-    kernel = '__global__ void k() { asm("no.such.instruction;"); }\n'
+FAULTS = {
+    "the front end": ("int y = nope;", [], '"nope" is undefined'),
+    "the front end's warnings": ("int idle;", ["-Werror=all-warnings"], "never referenced"),
+    "the back end": ("int x = 0; atomicAdd(&x, 1);", ["-Werror=all-warnings"], "local memory"),
+    "ptxas": ('asm("no.such.instruction;");', [], "ptxas"),
+}
+
+
+@pytest.mark.parametrize("step", FAULTS)
+def test_a_fault_fails_the_compile_and_is_not_kept_in(cells, step):
+    code, flags, message = FAULTS[step]
+    kernel = f"__global__ void k() {{\n#ifdef __CUDA_ARCH__\n{code}\n#endif\n}}\n"
     for _ in range(2):
-        failed = cells.compile(kernel=kernel)
+        failed = cells.compile(flags=flags, kernel=kernel)
         assert failed.status != 0 and not failed.hit and failed.object is None
-        assert "ptxas" in failed.log and "error" in failed.log
+        assert message in failed.log and ".bc" not in failed.log
 
 
 @pytest.mark.parametrize(

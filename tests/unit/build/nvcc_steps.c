@@ -27,7 +27,7 @@ static char *key_of(WyNvccRunner *runner, const WyNvccStep *cicc)
     const char *module_id = wy_option_value(cicc->argv, "--module_id_file_name");
     return wy_intermediate_write(module_id, "_module", -1, NULL) &&
                    wy_cicc_ask_for_stages(runner, cicc, &stages) &&
-                   wy_runner_run(runner, stages.front, WY_CICC_FOLDER)
+                   wy_cicc_run_front_end(runner, stages.front)
                ? wy_cicc_back_end_key(runner, stages.back, names)
                : NULL;
 }
