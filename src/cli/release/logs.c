@@ -39,7 +39,8 @@ static bool show_new_output(Tail *tail, const WyAttemptReport *attempt, json_t *
         return output;
     }
     if (output->len && tail->last_shown != attempt->id)
-        wy_cli_print("---- %s %s, attempt %" PRId64 " on %s\n", wy_stage_names[attempt->stage],
+        wy_cli_print("---- %s %s, attempt %" PRId64 " on %s\n",
+                     attempt->helps ? "help with" : wy_stage_names[attempt->stage],
                      attempt->cell ? attempt->cell : "of the source", attempt->id, attempt->worker);
     tail->last_shown = output->len ? attempt->id : tail->last_shown;
     g_hash_table_insert(tail->offsets, key, GSIZE_TO_POINTER(offset + output->len));

@@ -10,13 +10,13 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 
-#define MAX_OPEN_QUESTIONS 512
+#define MAX_WAITING_BYTES (256 * WY_MIB) /* of questions that have yet to be answered */
 #define SPARED_DISK_BYTES (256 * WY_MIB)
 
 struct WyCompileCache {
     WyCoordinator *c;
     char *folder;
-    int open_questions;
+    int64_t waiting;
 
     /* As the last eviction found them, and with all that has come since. */
     int64_t size, limit;
@@ -29,7 +29,8 @@ typedef struct {
     WyCompileCache *cache;
     char *worker, *key, *partial;
     WyMessage reply;
-    int64_t size; /* as the question gave it */
+    int64_t size;   /* as the question gave it */
+    int64_t weight; /* what it counts as, in memory and on the disk */
     GString *bytes;
 } Question;
 
@@ -107,6 +108,7 @@ static void put(uv_work_t *work)
 {
     Question *question = work->data;
     const char *folder = question->cache->folder;
+    g_mkdir(folder, 0700); /* the state folder itself may be open to others */
     g_autofree char *path = wy_cache_folder_partial(folder, question->partial);
     int64_t end = question->reply.offset + (int64_t)question->bytes->len;
     if (end > question->size || wy_state_free_space(folder) < SPARED_DISK_BYTES + question->size ||
@@ -120,10 +122,10 @@ static void on_answered(uv_work_t *work, int status)
 {
     g_autofree Question *question = work->data;
     WyCompileCache *cache = question->cache;
-    cache->open_questions--;
+    cache->waiting -= question->weight;
     wy_workers_send(cache->c, question->worker, &question->reply);
     if (question->partial && question->reply.size >= 0) {
-        cache->size += MAX((int64_t)question->bytes->len, WY_MIN_CACHE_ENTRY_BYTES);
+        cache->size += question->weight;
         evict_if_due(cache);
     }
     g_string_free(question->bytes, true);
@@ -147,7 +149,7 @@ void wy_compile_cache_ask(WyCompileCache *cache, const char *worker, const WyMes
                        .offset = message->offset, .size = -1};
     if (!job || job->demand.stage != WY_STAGE_BUILD || !wy_hash_is_valid(message->sha256) ||
         message->size < 0 || message->size > WY_MAX_CACHE_ENTRY_BYTES ||
-        cache->open_questions >= MAX_OPEN_QUESTIONS) {
+        cache->waiting >= MAX_WAITING_BYTES) {
         wy_workers_send(cache->c, worker, &reply);
         return;
     }
@@ -160,13 +162,14 @@ void wy_compile_cache_ask(WyCompileCache *cache, const char *worker, const WyMes
                    .key = key_for(job, message->sha256),
                    .reply = reply,
                    .size = message->size,
+                   .weight = MAX((int64_t)message->payload_size, WY_MIN_CACHE_ENTRY_BYTES),
                    .bytes = g_string_new_len(message->payload, (gssize)message->payload_size)};
     if (message->type == WY_MESSAGE_PUT)
         question->partial = g_strdup_printf("%" PRId64 "-%" PRId64 "-%s", message->attempt,
                                             message->request, question->key);
     else
         g_string_truncate(question->bytes, 0);
-    cache->open_questions++;
+    cache->waiting += question->weight;
     uv_queue_work(cache->c->loop, &question->work, question->partial ? put : get, on_answered);
 }
 

@@ -30,7 +30,7 @@ static void recall_for_jobs(WyScheduler *scheduler, GPtrArray *helpers)
             if ((!chosen || readiness(helper) > readiness(chosen)) &&
                 wy_place_may_start(scheduler, job, helper->worker))
                 chosen = helper;
-        if (g_ptr_array_remove(helpers, chosen))
+        if (chosen && g_ptr_array_remove(helpers, chosen))
             recall(scheduler, chosen);
     }
 }

@@ -55,7 +55,7 @@ static int64_t score(const Worker *worker, const Job *job)
     bool warm = wy_strings_has(capabilities->warm, job->stack_id);
     bool idle = worker->busy[job->record->demand.stage] == 0;
     int64_t rank = 2 * WY_MIB * spares_gpu + (is_long(job) ? compilers(worker, job) : 0);
-    return (4 * rank + 2 * warm + idle) * WY_GIB + CLAMP(capabilities->cores, 0, WY_MIB);
+    return (2 * (2 * rank + warm) + idle) * WY_GIB + CLAMP(capabilities->cores, 0, WY_MIB);
 }
 
 static Worker *choose_worker(const WyScheduler *scheduler, const Job *job)
