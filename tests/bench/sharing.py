@@ -139,7 +139,8 @@ class Bench:
         self.folder.mkdir(parents=True, exist_ok=True)
         text = (ROOT / f"matrices/{package.recipe}.yaml").read_text()
         self.recipe = yaml.load(text, yaml.BaseLoader)
-        self.recipe.pop("overrides", None)
+        for key in ("extends", "overrides"):
+            self.recipe.pop(key, None)
         source = self.recipe["source"]
         source["patches"] = [str(ROOT / "matrices" / path) for path in source.get("patches", [])]
         self.recipe.get("smoke", {}).pop("script", None)

@@ -31,10 +31,15 @@ def cold(tmp_path_factory):
     return SimpleNamespace(**locals())
 
 
-def test_the_second_python_compiles_only_what_includes_python_h(cold):
+def hits_of(cell):
+    return cell["compiles"]["cache_hits"], cell["compiles"]["total"]
+
+
+def test_the_second_python_compiles_only_what_uses_python(cold):
     first, second = cold.cells
-    assert first["compiles"] == {"total": 2, "cache_hits": 0}
-    assert second["compiles"] == {"total": 2, "cache_hits": 1}
+    assert (hits_of(first), hits_of(second)) == ((0, 2), (1, 2))
+    assert first["compiles"]["saved_ms"] == 0 < second["compiles"]["saved_ms"]
+    assert all(cell["compiles"]["spent_ms"] > 0 for cell in cold.cells)
     log = wheelyard("logs", "1", CELL, "--state", cold.state).stdout
     outcomes = {line.split()[-1]: line.split()[0] for line in log.splitlines() if " MB  " in line}
     assert outcomes == {"kernel/kernel.cu": "cached", "module.cpp": "compiled"}
@@ -55,7 +60,7 @@ def test_an_unchanged_matrix_compiles_nothing(cold):
 
 def test_a_cached_and_an_uncached_build_have_the_same_imports_and_gpu_code(cold, tmp_path):
     [uncached] = cold.build("--rebuild", "--no-cache", "--only", "py3.12")
-    assert uncached["compiles"] == {"total": 2, "cache_hits": 0}
+    assert hits_of(uncached) == (0, 2)
 
     def substance(cell):
         wheel = cold.state / "wheels" / cell["channel"] / cell["wheel"]

@@ -149,6 +149,14 @@ CHANGES = {
         returning("call(Tag())"),
         "struct Tag {}; template <class T> int call(T t) { return pick(t); }",
     ),
+    "a friend that defines a function of torch's": varied(
+        "struct Friendly { friend int get(Tag) { return @; } };",
+        returning("call()"),
+        "struct Tag {}; inline int get(Tag); inline int call() { return get(Tag()); }",
+    ),
+    "a name in parentheses": varied(
+        "typedef int T; inline T (most)(void) { return @; }", returning("most()")
+    ),
     "an operator": Change(
         "",
         "inline int operator+(Color, Color) { return 7; }",
@@ -184,6 +192,11 @@ CHANGES = {
     "an alignment": varied("struct alignas(@) Box { char a; };", returning("alignof(Box)")),
     "a packing that is left on": Change(
         "", "#pragma pack(1)", "struct S { char a; long b; };" + returning("sizeof(S)")
+    ),
+    "a packing that a struct leaves on": Change(
+        "struct Unused { int a; };",
+        "struct Unused {\n#pragma pack(1)\nint a; };",
+        "struct S { char a; long b; };" + returning("sizeof(S)"),
     ),
     "a visibility that is left on": Change("", "#pragma GCC visibility push(hidden)", "int x;"),
     "an initialiser that nothing uses": Change(
@@ -241,6 +254,7 @@ def test_what_the_file_cannot_reach_may_differ(pair):
         typedef int (*getter)(PyObject *);
         static inline int Py_Is(PyObject *a) { return a->count == @; }
         namespace pybind11 { struct handle { char a[@]; }; inline int size() { return @; } }
+        namespace py = pybind11;
     """
     torch = """
         struct _object; using PyObject = _object;
@@ -248,7 +262,7 @@ def test_what_the_file_cannot_reach_may_differ(pair):
         template <class T> int call(T getter) { return getter.size(); }
         PYTHON inline int wrap(PyLongObject *) { return PY_MINOR_VERSION; }
     """
-    own = "int f(Tensor t) { return t.size(); }"
+    own = "int f(Tensor t, int px, int py) { return t.size() + px * py; }"
     assert (
         pair.hit(header.replace("@", "11"), header.replace("@", "12"), own, torch=torch) == "python"
     )
@@ -268,13 +282,22 @@ def test_python_h_may_include_the_systems_headers_in_any_order(pair):
         returning("pybind11::size()"),
         "using namespace pybind11;" + returning("size()"),
         "namespace pybind11 { long f() { return size(); } }",
+        "namespace p = py;" + returning("p::size()"),
         returning("Py_Get()"),
+        returning("call(Slot())"),
         'asm(".incbin \\"/bin/true\\"");',
     ],
 )
 def test_a_file_that_uses_python_is_not_shared(pair, own):
-    header = 'namespace pybind11 { inline int size() { return 1; } } extern "C" int Py_Get();'
+    header = """
+        namespace pybind11 { inline int size() { return 1; } }
+        namespace py = pybind11;
+        extern "C" int Py_Get();
+    """
     torch = "struct _object; struct Slot { _object *load_pyobj(); };"
+    if "call(" in own:  # an overload that only torch's template names
+        header += "inline int measure(Slot) { return sizeof(PyObject); }"
+        torch += "template <class T> int call(T t) { return measure(t); }"
     assert pair.hit(header, f"{header} int Py_New();", own, torch=torch) == "none"
 
 
@@ -305,10 +328,11 @@ def verifying(tmp_path_factory, toolkit):
 @pytest.mark.parametrize("suffix", ["cpp", "cu"])
 def test_each_kind_of_hit_is_verified(verifying, suffix):
     own = "namespace { KIND void k(int *x) { *x = 1; } } auto p = k;"
+    flags = "-g -lineinfo" if suffix == "cu" else "-g"
     own = own.replace("KIND", "__global__" if suffix == "cu" else "")
 
     def compile_under(stage, header):
-        entry = verifying.compile(stage, f"right_{suffix}.{suffix}", header, own, flags="-g")
+        entry = verifying.compile(stage, f"right_{suffix}.{suffix}", header, own, flags=flags)
         return entry["hit"], entry["verification"]
 
     assert compile_under(verifying.first, "") == ("none", "none")
@@ -330,3 +354,5 @@ def test_a_wrong_hit_fails_the_compile(tmp_path, toolkit):
     value.write_text("2")
     entry = wrong.compile(wrong.second, "wrong.cpp", "", "int x = VALUE;", status=1)
     assert (entry["hit"], entry["verification"]) == ("call", "mismatch")
+    result = wrong.second.act("review")
+    assert (result["fault"], result["cache_mismatch"]) == ("package", "wrong.cpp")

@@ -33,6 +33,8 @@ static void act(WyStageContext *context, const Stage *stage, const char *action,
         wy_launcher_set_recording(context, true, error);
     else if (g_str_equal(action, "check"))
         wy_launcher_check_syntax(context, &step, compiles->pdata[compiles->len - 1], error);
+    else if (g_str_equal(action, "review"))
+        wy_launcher_check_hits(context);
     else
         wy_launcher_report(context);
 }

@@ -6,9 +6,10 @@
  * 2. Any other declaration counts once a name that it declares is mentioned by one that counts,
  *    in whatever namespace or role. That covers overloads and specialisations. Operators always
  *    count as mentioned, and so does whatever acts alone.
- * 3. torch's core declares PyObject and pybind11 without defining them, and must compile so. A
- *    library's mention of those therefore reaches nothing. The package's own ends the proof. What
- *    acts alone inside pybind11 counts by its own text, and must leave no symbol in the object.
+ * 3. torch's core declares PyObject and pybind11 without defining them, and must compile so, which
+ *    means that its mentions of them reach nothing. What it reaches by rule 2 may only pass on
+ *    pointers to them. Any other use ends the proof. What acts alone inside pybind11 counts by its
+ *    own text, and must leave no symbol in the object.
  * 4. Python.h includes system headers in an order of its own, so their order does not count, other
  *    than against the package's text. The C library's declarations count by rule 2.
  */
@@ -18,9 +19,10 @@
 
 #include <string.h>
 
-#define OPAQUE_NAMES " PyObject _object THPPointer pybind11 "
-/* With these, torch's core hands out a PyObject to code that need not name its type. */
-#define PYTHON_ACCESSOR "(?i)py_?(obj|interpreter)"
+#define OPAQUE_NAMES " PyObject _object THPPointer THPObjectPtr pybind11 py "
+/* With these, code can get at a PyObject, or into one, and need not name its type. */
+#define PYTHON_GETTER "(?i)py_?(obj|interpreter)"
+#define PYTHON_MEMBERS " ob_refcnt ob_refcnt_split ob_type "
 /* The assembler would read a file that the preprocessor does not list. */
 #define ASSEMBLER_INPUT "\\.(incbin|include)\\b"
 
@@ -66,20 +68,45 @@ static Mention mention_of(const Digest *digest, const char *word)
     return GPOINTER_TO_UINT(g_hash_table_lookup(digest->mentions, word));
 }
 
+/* Rather than a coordinate, which is what `py` is in most kernels. */
+static bool may_name_namespace(const GArray *tokens, guint index)
+{
+    if (index + 1 < tokens->len && wy_token_is(wy_token_at(tokens, index + 1), "::"))
+        return true;
+    while (index-- > 0 && !wy_token_is(wy_token_at(tokens, index), ";"))
+        if (wy_token_is(wy_token_at(tokens, index), "namespace"))
+            return true;
+    return false;
+}
+
+static bool uses_python(const GArray *tokens, guint index, Mention mention)
+{
+    const WyToken *token = wy_token_at(tokens, index);
+    if (wy_token_is(token, "py"))
+        return may_name_namespace(tokens, index);
+    if (wy_token_is_any(token, OPAQUE_NAMES))
+        return mention == BY_PACKAGE || index + 1 == tokens->len || !wy_token_is(token + 1, "*");
+    if (wy_token_is_any(token, PYTHON_MEMBERS))
+        return true;
+    return mention == BY_PACKAGE &&
+           wy_matches(token->kind == WY_TOKEN_WORD ? PYTHON_GETTER : ASSEMBLER_INPUT, token->text);
+}
+
+/* For the package's declarations, and those on Python's side that are reached. */
+static void refuse_python(Digest *digest, const GArray *tokens, Mention mention)
+{
+    for (guint i = 0; i < tokens->len && !digest->is_refused; i++)
+        digest->is_refused =
+            wy_token_at(tokens, i)->kind != WY_TOKEN_SIGN && uses_python(tokens, i, mention);
+}
+
 static void mention_words(Digest *digest, const GArray *tokens, Mention mention)
 {
     for (guint i = 0; i < tokens->len; i++) {
         const WyToken *token = wy_token_at(tokens, i);
-        if (mention == BY_PACKAGE && token->kind == WY_TOKEN_LITERAL)
-            digest->is_refused |= wy_matches(ASSEMBLER_INPUT, token->text);
-        if (token->kind != WY_TOKEN_WORD || mention_of(digest, token->text) >= mention)
-            continue;
-        if (wy_token_is_any(token, OPAQUE_NAMES)) {
-            digest->is_refused |= mention == BY_PACKAGE;
-            continue;
-        }
-        digest->is_refused |= mention == BY_PACKAGE && wy_matches(PYTHON_ACCESSOR, token->text);
-        g_hash_table_insert(digest->mentions, (char *)token->text, GUINT_TO_POINTER(mention));
+        if (token->kind == WY_TOKEN_WORD && mention_of(digest, token->text) < mention &&
+            !wy_token_is_any(token, OPAQUE_NAMES))
+            g_hash_table_insert(digest->mentions, (char *)token->text, GUINT_TO_POINTER(mention));
     }
 }
 
@@ -156,11 +183,23 @@ static void add_candidate(Digest *digest, const WyDeclaration *declaration)
                             candidate);
 }
 
+/* One may change all that follows it, wherever it stands. */
+static void add_pragmas(Digest *digest, const GArray *tokens)
+{
+    for (guint i = 0; i < tokens->len; i++) {
+        const WyToken *token = wy_token_at(tokens, i);
+        if (token->kind == WY_TOKEN_PRAGMA)
+            wy_hash_add(digest->ordered, token->text, strlen(token->text) + 1);
+    }
+}
+
 static void take(const WyDeclaration *declaration, void *context)
 {
     Digest *digest = context;
     const GArray *tokens = declaration->tokens;
     WyOrigin origin = declaration->origin;
+    if (origin == WY_ORIGIN_PYTHON)
+        add_pragmas(digest, tokens);
     if (origin == WY_ORIGIN_PYTHON || (origin == WY_ORIGIN_SYSTEM && !*declaration->scope)) {
         add_candidate(digest, declaration);
         return;
@@ -168,6 +207,8 @@ static void take(const WyDeclaration *declaration, void *context)
     bool is_own = origin == WY_ORIGIN_OWN, is_ordered = origin != WY_ORIGIN_SYSTEM;
     digest->is_refused |= is_own && is_in_pybind11(declaration->scope);
     digest->place += is_own;
+    if (is_own)
+        refuse_python(digest, tokens, BY_PACKAGE);
     mention_words(digest, tokens, is_own ? BY_PACKAGE : BY_LIBRARY);
     spell(digest->buffer, declaration->scope, is_ordered && declaration->has_c_linkage, tokens,
           is_ordered);
@@ -200,9 +241,12 @@ static bool reach_further(Digest *digest)
         Mention mention = mention_of_candidate(digest, candidate);
         if (mention <= candidate->followed)
             continue;
-        if (!is_in_pybind11(candidate->scope))
-            mention_words(digest, candidate->tokens, mention);
         candidate->followed = mention;
+        if (is_in_pybind11(candidate->scope))
+            continue;
+        if (candidate->origin == WY_ORIGIN_PYTHON)
+            refuse_python(digest, candidate->tokens, mention);
+        mention_words(digest, candidate->tokens, mention);
         went_further = true;
     }
     return went_further;

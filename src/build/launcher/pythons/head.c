@@ -89,6 +89,13 @@ static void read_parameters(Parser *parser)
     skip_brackets(parser);
 }
 
+/* At a parenthesis, as in `T (*f)()` and `T (max)()`. */
+static bool opens_declarator(const Parser *parser)
+{
+    return wy_token_is_any(ahead(parser, 1), " * & ") ||
+           (wy_token_is(ahead(parser, 2), ")") && wy_token_is(ahead(parser, 3), "("));
+}
+
 /* A name with its qualifiers and template arguments. It is declared if a declarator ends there. */
 static void read_name(Parser *parser, bool follows_class_key)
 {
@@ -106,7 +113,7 @@ static void read_name(Parser *parser, bool follows_class_key)
     } while (wy_token_is(ahead(parser, 0), "::"));
 
     const WyToken *next = ahead(parser, 0);
-    bool is_call = wy_token_is(next, "(") && !wy_token_is_any(ahead(parser, 1), " * & ");
+    bool is_call = wy_token_is(next, "(") && !opens_declarator(parser);
     if (!is_call && !wy_token_is_any(next, " ; , = [ { : ) final ") &&
         !wy_token_takes_arguments(next)) {
         g_ptr_array_set_size(parser->head.names, (int)names);
@@ -130,11 +137,20 @@ static void read_operator(Parser *parser)
 static bool is_inline_variable(const Parser *parser, guint index)
 {
     Parser member = {parser->tokens, index + 1};
-    if (!wy_token_is_any(ahead(&member, -1), " static inline ") ||
+    if (!wy_token_is_any(wy_token_at(parser->tokens, index), " static inline ") ||
         !wy_token_is_any(ahead(&member, 0), " static inline "))
         return false;
     skip_until(&member, " ( ; = { constexpr operator ");
     return wy_token_is_any(ahead(&member, 0), " ; = { ");
+}
+
+/* A friend belongs to the namespace, and may define what another header has declared. */
+static void read_friend(Parser *parser, guint index)
+{
+    Parser member = {parser->tokens, index};
+    skip_until(&member, " ( ; { ");
+    if (wy_token_is(ahead(&member, 0), "("))
+        add_name(parser, wy_token_at(parser->tokens, member.at - 1));
 }
 
 static void read_body(Parser *parser)
@@ -146,6 +162,8 @@ static void read_body(Parser *parser)
         const WyToken *token = wy_token_at(parser->tokens, i);
         if (parser->is_enum && token->kind == WY_TOKEN_WORD && wy_token_is_any(token - 1, " { , "))
             add_name(parser, token);
+        if (wy_token_is(token, "friend"))
+            read_friend(parser, i);
         parser->head.acts_alone |= !parser->is_template && is_inline_variable(parser, i);
     }
 }
@@ -223,8 +241,8 @@ WyHead wy_head_read(const GArray *tokens)
     Parser parser = {tokens, .head = {g_ptr_array_new()}};
     if (wy_token_is_any(ahead(&parser, 0), " ; static_assert _Static_assert "))
         return parser.head;
-    bool is_directive =
-        wy_token_is(ahead(&parser, 0), "using") && wy_token_is(ahead(&parser, 1), "namespace");
+    bool is_directive = wy_token_is(ahead(&parser, 0), "using") &&
+                        wy_token_is_any(ahead(&parser, 1), " namespace enum ");
     for (bool follows_class_key = false; ahead(&parser, 0);)
         read_next(&parser, &follows_class_key);
 

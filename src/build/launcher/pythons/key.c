@@ -37,7 +37,7 @@ static bool is_in_place(const WyLauncherPlan *plan, const char *path, const char
     return wy_path_is_in(path, link) || (place && wy_path_is_in(path, place));
 }
 
-/* What is neither torch's, the toolkit's nor the system's is held to the package's strict rules. */
+/* Other packages' headers may be written for Python, so they are held to the package's rules. */
 static WyOrigin origin_of(const char *given, bool is_system, const void *context)
 {
     const Key *key = context;
