@@ -198,7 +198,7 @@ def test_a_fixed_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(home):
     build = wheelyard_json("logs", "--state", state)["attempts"][1]
     assert build["result"]["environment"]["reused"]
     assert build["result"]["environment"]["variables"]["CUDA_HOME"].startswith(f"{home}/.cache/")
-    assert second["compiles"] == {"total": 2, "cache_hits": 2}
+    assert second["compiles"]["cache_hits"] == second["compiles"]["total"] == 2
     assert "] nvcc -" in build["log"], "older torches would not quote its path"
     answer = wheelyard_json("which", "specimen", "--torch", TORCH, "--state", state)
     assert answer["match"]["wheel"] == second["wheel"]

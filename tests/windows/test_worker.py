@@ -26,7 +26,8 @@ def set_aside(path):
 
 def test_a_cell_is_built_stamped_audited_smoke_tested_and_published(published):
     assert published.outcome()["wheel"] == WHEEL
-    assert published.outcome()["compiles"] == {"total": 4, "cache_hits": 0}
+    compiles = published.outcome()["compiles"]
+    assert (compiles["total"], compiles["cache_hits"]) == (4, 0)
     attempts = published.ask("logs")["attempts"]
     assert [a["stage"] for a in attempts] == ["snapshot", "build", "stamp", "audit", "smoke"]
     assert WHEEL.encode() in published.coordinator.request(f"/whl/cpu/torch{TORCH}/winspec/")[2]
