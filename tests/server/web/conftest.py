@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import showcase
 from support.binaries import elf_library, fatbin_of
 from support.browser import MARKUP, chromium, watched_page
 from support.farm import SPECIMEN, Coordinator, serving, wait_for, write_matrix
@@ -116,3 +117,18 @@ def marked(farm):
     (entry,) = farm.ask("import", path)["wheels"]
     farm.coordinator.run("yank", path.name, "--reason", MARKUP)
     return entry
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """The farm of showcase.py, with `site`, the URL of its export."""
+    folder = tmp_path_factory.mktemp("lab")
+    showcase.configure(folder / "state")
+    with (
+        serving(folder / "state") as lab,
+        showcase.Describer(lab.workers, decide=showcase.decide, slots=8),
+    ):
+        showcase.fill(lab)
+        lab.run("export", folder / "site")
+        lab.site = (folder / "site/index.html").as_uri()
+        yield lab

@@ -11,12 +11,18 @@ SURVEY = (ROOT / "tests/server/web/survey.js").read_text()
 
 # Each page, and what it shows last.
 PAGES = {
-    "home": ("", ".releases li"),
+    "home": ("{lab.url}/", "body:has(#packages a) #answer p"),
+    "static home": ("{lab.site}", "#answer p"),
+    "package": ("{lab.url}/project?name=tiled-attn", "#wheels .superseded"),
+    "status": ("{lab.url}/status", "#causes li"),
+    "project's status": ("{lab.url}/status?project=box-ops", "#causes li"),
+    "demand": ("{lab.url}/demand", ".wanted li"),
+    "jobs": ("jobs", "#queue li"),
+    "releases": ("releases", ".releases li"),
     "release": ("release?id={published[release]}", "#grid a"),
     "failed release": ("release?id={failed[release]}", "#causes li"),
     "cell": ("cell?release={published[release]}&id={published[id]}", "#log .block"),
     "failed cell": ("cell?release={failed[release]}&id={failed[id]}", "mark[aria-current]"),
-    "project": ("project?name=specimen", "#wheels a"),
     "wheel": ("wheel?sha256={published[sha256]}", "#builds .tested"),
     "workers": ("workers", "#queue li"),
     "hit": (f"find?project=specimen&torch={TORCH}&python=3.12", ".verdict"),
@@ -26,10 +32,10 @@ PAGES = {
 
 
 @pytest.fixture(params=PAGES)
-def visit(request, farm, published, failed, site):
+def visit(request, farm, published, failed, site, lab):
     def go(page):
         address, last = PAGES[request.param]
-        address = address.format(published=published, failed=failed, site=site.as_uri())
+        address = address.format(published=published, failed=failed, site=site.as_uri(), lab=lab)
         page.goto(urljoin(farm.url, address))
         expect(page.locator(last).first).to_be_attached()
         return page.evaluate_handle(SURVEY)

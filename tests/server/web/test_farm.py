@@ -66,7 +66,7 @@ def test_a_private_farm_asks_the_browser_for_a_token(browser, tmp_path):
         assert coordinator.request("/")[0] == 401
         credentials = {"username": "ann", "password": reader["token"]}
         with watched_page(browser, http_credentials=credentials) as page:
-            page.goto(coordinator.url)
+            page.goto(f"{coordinator.url}/releases")
             expect(page.locator("#releases")).to_contain_text("There is no release yet")
 
 

@@ -86,7 +86,7 @@ def test_a_miss_leads_to_a_stack_that_has_a_wheel(page, served):
 def test_markup_in_its_table_stays_text(page, served):
     page.goto(f"{served}/?torch={TORCH}&python=3.12&gpu=T4")
     expect(page.locator("#answer ul").first).to_contain_text(MARKUP)
-    assert page.locator("img").count() == 0
+    assert page.locator("main img").count() == 0
 
 
 def test_the_same_catalog_gives_the_same_page(farm, site, tmp_path):

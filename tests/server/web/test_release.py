@@ -17,8 +17,8 @@ def open_cell(page, farm, cell):
     page.goto(f"{farm.url}/cell?release={cell['release']}&id={cell['id']}")
 
 
-def test_the_home_page_leads_to_a_grid_with_each_state_and_its_cause(page, farm, published):
-    page.goto(farm.url)
+def test_the_releases_lead_to_a_grid_with_each_state_and_its_cause(page, farm, published):
+    page.goto(f"{farm.url}/releases")
     row = page.locator(".releases li", has_text=f"Release {published['release']} ")
     expect(row.locator(".badge")).to_have_text(["1 published", "1 queued", "2 skipped"])
     row.get_by_role("link").click()
@@ -93,6 +93,7 @@ def test_a_published_cell_shows_its_stages_manifest_and_evidence(page, farm, pub
     [
         ("release?id=999", "there is no release 999"),
         ("cell?release=999&id=<i>", "release 999 has no cell <i>"),
+        ("project?name=absent", "this farm has no wheel of absent"),
         (f"wheel?sha256={'0' * 64}", "no wheel with this sha256"),
     ],
 )
@@ -105,7 +106,7 @@ def test_a_new_farm_says_what_to_do_and_a_stopped_one_says_so(page, tmp_path):
     with serving(tmp_path / "state") as coordinator:
         page.goto(f"{coordinator.url}/find")
         expect(page.locator("#answer")).to_have_text("No wheel has been published yet.")
-        page.goto(coordinator.url)
+        page.goto(f"{coordinator.url}/releases")
         expect(page.locator("#releases")).to_contain_text("wheelyard submit")
     expect(page.get_by_role("alert")).to_have_text("The coordinator does not answer")
 

@@ -57,8 +57,9 @@ def test_markup_in_a_name_a_symbol_or_a_yank_stays_text(page, farm, marked):
     expect(page.locator("#evidence pre")).to_have_text(MARKUP)
     assert page.locator("main img, main b").count() == 0
 
-    page.goto(f"{farm.url}/project?name={MARKUP}")
-    expect(page.locator("h1")).to_have_text(MARKUP)
+    page.goto(f"{farm.url}/project?name=marked")
+    expect(page.locator("#wheels li")).to_contain_text(MARKUP)
+    assert page.locator("main img").count() == 0
 
 
 def test_the_policy_stops_a_script_from_parsing_markup(browser, farm):
@@ -71,7 +72,7 @@ def test_the_policy_stops_a_script_from_parsing_markup(browser, farm):
 
 def test_a_package_lists_its_wheels(page, farm, published, fallback):
     page.goto(farm.url)
-    page.locator("#projects").get_by_role("link", name="specimen").click()
+    page.locator("#packages").get_by_role("link", name="specimen").click()
     links = page.locator("#wheels a")
     expect(links).to_have_text([published["wheel"], fallback["wheel"]])
     page.get_by_role("searchbox").fill("CP312")
