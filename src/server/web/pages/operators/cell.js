@@ -56,7 +56,7 @@ function attemptRow(one, shown) {
       { type: "button", "data-attempt": one.id, "aria-pressed": String(one === shown) },
       h("strong", one.stage),
       h("span", duration(seconds(one))),
-      h("span.hint", `${one.outcome} on ${one.worker}`),
+      h("span.hint", `${one.outcome.replace("_", " ")} on ${one.worker}`),
       h("span.share", { style: `width: ${((100 * seconds(one)) / longest).toFixed(1)}%;` }),
     ),
   );

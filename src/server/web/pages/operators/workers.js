@@ -27,6 +27,8 @@ function hardware({
   toolkits,
   slots,
   image,
+  labels,
+  ending,
   smoke_only: smokeOnly,
 }) {
   const cards = [...Map.groupBy(gpus, ({ name }) => name)].map(
@@ -50,6 +52,7 @@ function hardware({
       driver && `driver ${driver}`,
       toolkits.length > 0 && `CUDA ${toolkits.join(", ")}`,
     ]),
+    joined([labels.length > 0 && `labels: ${labels.join(", ")}`, ending && "near its deadline"]),
   ].map((line) => line && h("div.hint", line));
 }
 
@@ -95,7 +98,7 @@ const poolRow = ({ name, jobs, trouble }) =>
   h(
     "li",
     h("strong", name),
-    ` ${count(jobs, "job")}`,
+    ` ${count(jobs, "job")} on its cluster`,
     trouble && h("p.callout.failed", prose(trouble)),
   );
 
