@@ -1,6 +1,7 @@
 server_sources += files(
   'choices.c',
   'minimum_versions.c',
+  'miss_advice.c',
   'miss_counter.c',
   'misses.c',
   'packages.c',

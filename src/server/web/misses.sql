@@ -18,9 +18,9 @@ FROM json_each(:misses);
 SELECT recipe IS NOT NULL OR EXISTS (SELECT 1 FROM releases WHERE project = :project) AS known,
        recipe, EXISTS (SELECT 1 FROM wanted_cells JOIN recipes ON file = wanted_cells.recipe
                        WHERE project = :project AND name = :cell) AS wanted,
-       release, ifnull(state, 'skipped') AS state
+       release, wheel, ifnull(state, 'skipped') AS state
 FROM (SELECT min(file) AS recipe FROM recipes WHERE project = :project)
-LEFT JOIN (SELECT release, state FROM releases JOIN cells ON release = releases.id
+LEFT JOIN (SELECT release, state, wheel FROM releases JOIN cells ON release = releases.id
            WHERE project = :project AND name = :cell AND state != 'skipped'
              AND (NOT expired OR state = 'published')
            ORDER BY releases.id DESC LIMIT 1);

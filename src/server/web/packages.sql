@@ -21,7 +21,7 @@ FROM wheels WHERE project = :project AND version = :version AND published_at IS 
 ORDER BY id DESC LIMIT 1;
 
 -- name: package_wheels
-SELECT filename AS wheel, sha256, version, size, published_at, yanked,
+SELECT filename AS wheel, sha256, version, tags, build, size, published_at, yanked,
        'whl/' || channel || '/' || project || '/' || replace(filename, '+', '%2B') AS url,
        json_extract(target, '$.torch') AS torch, json_extract(target, '$.cuda') AS cuda,
        json_extract(target, '$.os') AS os, json_extract(target, '$.variant') AS variant,
@@ -32,6 +32,8 @@ SELECT filename AS wheel, sha256, version, size, published_at, yanked,
               = json_extract(wheels.target, '$.torch', '$.cuda')) AS pythons
 FROM wheels WHERE project = :project AND published_at IS NOT NULL
 UNION ALL
-SELECT filename, sha256, version, size, NULL, yanked, NULL, NULL, NULL, NULL, NULL, NULL, '[]'
+SELECT filename, sha256, version, tags, build, size, NULL, yanked,
+       NULL, NULL, NULL, NULL, NULL, NULL, '[]'
 FROM wheels WHERE project = :project AND published_at IS NULL AND origin IS NOT NULL
-ORDER BY version COLLATE pep440 DESC, published_at DESC, wheel;
+ORDER BY version COLLATE pep440 DESC, torch COLLATE pep440 DESC, cuda COLLATE pep440 DESC, os,
+         variant, tags, build DESC, wheel;

@@ -37,15 +37,15 @@ def test_the_page_and_the_command_show_the_most_wanted_with_a_line_for_each(page
         "{torch: 2.15.0, cuda: 13.2, python: 3.12, os: linux}",
         f"wheelyard retry 3 torch{NEWER_TORCH}-cu130-py3.12-linux",
         f"{{torch: {TORCH}, cuda: 13.0, python: 3.12, os: linux}}",
-        None,
+        "7.5",
     ]
-    assert "to build for this GPU, add 7.5 to build.gpu_archs" in wanted[3]["notes"]
+    assert "`build.gpu_archs`" in wanted[3]["advice"] and "no GPU code" in wanted[3]["notes"][0]
     said = lab.run_plain("demand", "--top", "2").stdout
     assert lines[0] in said and lines[1] in said and lines[2] not in said
 
     page.goto(f"{lab.url}/demand")
     expect(page.locator(".tally")).to_have_text(["41", "17", "9", "4"])
-    expect(page.locator(".command code")).to_have_text(lines[:3])
+    expect(page.locator(".command code")).to_have_text(lines)
 
 
 def test_the_line_builds_the_wheel_and_the_stack_then_leaves_the_list(farm):

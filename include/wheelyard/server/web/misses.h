@@ -22,7 +22,7 @@ typedef struct {
     int64_t asked_at; /* the hour in which it was last asked for */
 
     /* From wy_miss_advise(). */
-    char *line;   /* a command or a row of a matrix that would build it; NULL if none would */
+    char *line; /* a command, or a value for its matrix, that would build it; NULL if none would */
     char *advice; /* what to do with that line; or NULL */
     GPtrArray *notes;
 } WyMiss;
@@ -31,6 +31,8 @@ WY_DECLARE_RECORD(WyMiss, wy_miss);
 /* What to count for a query that has no match; NULL if the stack is too vague or too odd. */
 WyMiss *wy_miss_describe(WyStore *store, WyProfileSet *profile_set, const WyQuery *query,
                          const WyStack *stack);
+
+WyStack *wy_miss_stack(const WyMiss *miss);
 
 /* Asks again. Unless a wheel fits by now, this says how to get one, and returns true. */
 bool wy_miss_advise(WyMiss *miss, WyStore *store, WyProfileSet *profile_set);

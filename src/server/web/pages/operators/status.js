@@ -121,7 +121,7 @@ const failureRow = ({ cause, stage, fault, projects, cells }) =>
     h("span.cell.failed", cells.length),
     h(
       "div",
-      h("div.file", prose(shorten(cause ?? ""))),
+      h("div.file", prose(shorten(cause ?? "").replace(/^\*: /, ""))),
       h(
         "details.hint",
         h("summary", joined([`At ${stage}`, blames[fault], !project && projects.join(", ")])),
