@@ -20,7 +20,9 @@ let chosen; // the attempt whose log the user asked for; until then, the newest
 const seconds = (one) =>
   one.finished_at ? (one.finished_at - one.started_at) / 1000 : secondsSince(one.started_at);
 
-const lastResult = (key) => attempts.findLast(({ result }) => result?.[key])?.result[key];
+// A helper only compiles some files for the attempt that decides the stage.
+const deciding = () => attempts.filter(({ helps }) => !helps);
+const lastResult = (key) => deciding().findLast(({ result }) => result?.[key])?.result[key];
 
 const heading = () => [
   h(
@@ -54,7 +56,7 @@ function attemptRow(one, shown) {
     h(
       `button.${one.outcome}`,
       { type: "button", "data-attempt": one.id, "aria-pressed": String(one === shown) },
-      h("strong", one.stage),
+      h("strong", one.helps ? "help" : one.stage),
       h("span", duration(seconds(one))),
       h("span.hint", `${one.outcome.replace("_", " ")} on ${one.worker}`),
       h("span.share", { style: `width: ${((100 * seconds(one)) / longest).toFixed(1)}%;` }),
@@ -64,7 +66,7 @@ function attemptRow(one, shown) {
 
 function stageRows(shown) {
   const busy = ["queued", "running"].includes(cell.state);
-  const begun = attempts.at(-1)?.outcome === "running" ? 1 : 0;
+  const begun = deciding().at(-1)?.outcome === "running" ? 1 : 0;
   const ahead = busy ? stages.slice(Math.max(stages.indexOf(cell.stage), 0) + begun) : [];
   return [
     attempts.map((one) => attemptRow(one, shown)),
@@ -123,7 +125,7 @@ function buildCard() {
 }
 
 async function drawWork() {
-  const shown = attempts.find((one) => one.id === chosen) ?? attempts.at(-1);
+  const shown = attempts.find((one) => one.id === chosen) ?? deciding().at(-1);
   $("work").hidden = !shown || cell.state === "skipped";
   if ($("work").hidden) return;
   show($("stages"), stageRows(shown));

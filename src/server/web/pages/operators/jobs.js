@@ -7,7 +7,8 @@ import { count, duration, joined } from "./words.js";
 
 const PAGE = 50;
 
-const jobRow = (job, ...notes) => h("li", jobLink(job), h("span.hint", `${job.stage} · `, notes));
+const jobRow = (job, ...notes) =>
+  h("li", jobLink(job), h("span.hint", `${job.helps ? "helping" : job.stage} · `, notes));
 
 setTitle("Jobs");
 keepFresh(async () => {

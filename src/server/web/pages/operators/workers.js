@@ -70,7 +70,10 @@ const workerRow = ({ name, state, reason, seen_at: seenAt, offer, attempts }) =>
           h(
             "li",
             jobLink(one),
-            h("span.hint", `${one.stage} · ${duration(secondsSince(one.started_at))}`),
+            h(
+              "span.hint",
+              `${one.helps ? "helping" : one.stage} · ${duration(secondsSince(one.started_at))}`,
+            ),
           ),
         ),
       ),
