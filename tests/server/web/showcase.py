@@ -163,7 +163,8 @@ def fill(farm, **usual):
 
     def is_settled():
         status = json.loads(farm.request("/api/v1/status")[2])
-        return not any(p["counts"]["building"] for p in status["projects"] if p["name"] != SLOW)
+        counts = {project["name"]: project["counts"] for project in status["projects"]}
+        return counts.pop(SLOW)["published"] and not any(c["building"] for c in counts.values())
 
     wait_for(is_settled, "the packages")
     submit(farm, SLOW, "3.0.0", torch=NEWER_TORCH)

@@ -12,7 +12,7 @@ from support.programs import NEWER_TORCH, ROOT, TORCH
 
 OPERATORS_PAGES = ["status", "releases", "release", "cell", "jobs", "workers", "demand"]
 # All that anyone may read where the operators' section is private.
-PUBLIC = re.compile(r"/(which|wheels|packages|choices|key)\b|/projects/[^/]+/wheels")
+PUBLIC = re.compile(r"/(which|wheels|packages|choices|key|provenance)\b|/projects/[^/]+/wheels")
 
 
 def row_of(page, name):

@@ -43,7 +43,7 @@ def test_the_front_page_searches_the_packages_and_finds_a_wheel(page, front):
     page.goto(front)
     names = page.locator("#packages strong")
     page.get_by_role("button", name="Show all 30 packages").click()
-    expect(names).to_have_text(list(PACKAGES))
+    expect(names).to_have_text(sorted(PACKAGES))
     search = page.get_by_role("searchbox", name="Search the packages")
     search.fill("Tiled_Attn")
     expect(names).to_have_text([FLAGSHIP])
@@ -125,7 +125,8 @@ def test_each_way_of_naming_a_licence_and_a_home_is_read(tmp_path):
             assert (card["summary"], card["license"], card["upstream"]) == (None, *expected)
 
 
-def test_markup_in_the_settings_and_in_a_wheel_stays_text(page, tmp_path):
+@pytest.mark.parametrize("kind", ["live", "static"])
+def test_markup_in_the_settings_and_in_a_wheel_stays_text(page, tmp_path, kind):
     text = MARKUP + "{{table}}\"'"
     configure(tmp_path / "state", title=text, notice=f"https://a.example/'{text}", contact=text)
     with serving(tmp_path / "state") as farm, Describer(farm.workers):
@@ -134,15 +135,14 @@ def test_markup_in_the_settings_and_in_a_wheel_stays_text(page, tmp_path):
         )
         submit(farm, "demo", "1.0", "--wait", headers=headers)
         farm.run("export", tmp_path / "site")
-        for front in (farm.url, (tmp_path / "site/index.html").as_uri()):
-            page.goto(front)
-            expect(page).to_have_title(text)
-            for place in (".brand", ".hero h1", ".notice", ".contact", "#packages .summary"):
-                expect(page.locator(place)).to_contain_text(text)
-            page.locator("#packages a").click()
-            expect(fact(page, "Licence")).to_have_text(text)
-            expect(fact(page, "Upstream")).to_contain_text(text)
-            assert page.locator("img").count() == 1
+        page.goto(farm.url if kind == "live" else (tmp_path / "site/index.html").as_uri())
+        expect(page).to_have_title(text)
+        for place in (".brand", ".hero h1", ".notice", ".contact", "#packages .summary"):
+            expect(page.locator(place)).to_contain_text(text)
+        page.locator("#packages a").click()
+        expect(fact(page, "Licence")).to_have_text(text)
+        expect(fact(page, "Upstream")).to_contain_text(text)
+        assert page.locator("img").count() == 1
 
 
 def test_a_target_has_the_farms_name_or_its_own_and_only_its_packages(page, tmp_path):

@@ -77,7 +77,7 @@ function stageRows(shown) {
 function buildCard() {
   const environment = lastResult("environment");
   const warnings = [...new Set(attempts.flatMap(({ result }) => result?.warnings ?? []))];
-  if (!environment && warnings.length === 0) return null;
+  if (!environment && !cell.compiles && warnings.length === 0) return null;
   const {
     python,
     torch,

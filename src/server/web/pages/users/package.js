@@ -8,11 +8,14 @@ const FILES_AT_ONCE = 25;
 const packageHeading = (card, links) => [
   h("p.crumbs", h("a", { href: links.home }, "Packages")),
   h(
-    "div.spread",
-    h("h1", card.project, " ", h("span.version", card.version)),
+    "div.spread.title-row",
+    h(
+      "div",
+      h("h1", card.project, " ", h("span.version", card.version)),
+      card.summary && h("p.lead", card.summary),
+    ),
     h("a.button", { href: links.finder }, "Find my wheel"),
   ),
-  card.summary && h("p.lead", card.summary),
   h(
     "div.about",
     facts([

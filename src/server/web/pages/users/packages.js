@@ -65,7 +65,7 @@ export function showPackages(cards, linkTo) {
   }
 
   if (wheels > 0)
-    show($("totals"), ` · ${count(offered.length, "package")} · ${count(wheels, "wheel")}`);
+    show($("totals"), `${count(offered.length, "package")} · ${count(wheels, "wheel")}`);
   $("search").addEventListener("input", draw);
   $("search").addEventListener("keydown", ({ key }) => {
     if (key === "Enter" && $("search").value) $("packages").querySelector("a")?.click();
