@@ -76,7 +76,7 @@ function stageRows(shown) {
 
 function buildCard() {
   const environment = lastResult("environment");
-  const warnings = [...new Set(attempts.flatMap(({ result }) => result?.warnings ?? []))];
+  const warnings = [...new Set(deciding().flatMap(({ result }) => result?.warnings ?? []))];
   if (!environment && !cell.compiles && warnings.length === 0) return null;
   const {
     python,
