@@ -1,9 +1,12 @@
 """`install`, `doctor --fix` and `update` remember a key, and then refuse what it has not signed."""
 
+import contextlib
 import hashlib
+import http.server
 import json
 import shutil
 import subprocess
+import threading
 
 import pytest
 from support.binaries import elf_library
@@ -125,6 +128,49 @@ def test_a_coordinator_is_checked_too(farm, user, tmp_path):
 
         (wheel,) = farm.state.glob("wheels/*/*/top-*.whl")
         assert wheelyard_json("verify", wheel, "--server", live.url)["key"] == farm.key()
+
+
+@contextlib.contextmanager
+def meddling_proxy(live, change):
+    """Passes requests on to a coordinator, and has `change` edit each match."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0))) or None
+            status, _, body = live.request(self.path, sent)
+            if "/which/" in self.path:
+                answer = json.loads(body)
+                change(answer["match"])
+                body = json.dumps(answer).encode()
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_POST = do_GET
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_altered_answer_brings_in_nothing_unsigned(farm, user, tmp_path):
+    extra = make_wheel(tmp_path, {"extra.py": b""}, "extra")
+
+    def add_a_requirement(match):
+        match["requirements"].append(f"extra @ {extra.as_uri()}")
+
+    def pose_as_a_public_wheel(match):
+        sha256 = hashlib.sha256(extra.read_bytes()).hexdigest()
+        match["wheels"][0] |= {"project": "extra", "wheel": extra.name, "sha256": sha256}
+        match["wheels"][0] |= {"url": extra.as_uri(), "path": None, "source": "PyPI"}
+
+    with serving(farm.state) as live:
+        with meddling_proxy(live, add_a_requirement) as url:
+            install(user, url)
+        with meddling_proxy(live, pose_as_a_public_wheel) as url:
+            assert "no signature" in refusal(user, url, "base")
+    assert user.value("base") == "base" and not (user.site / "extra.py").exists()
 
 
 def test_a_channel_that_is_named_as_a_source_has_its_sites_key(farm, site, user, tmp_path):
