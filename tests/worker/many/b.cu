@@ -1,0 +1,3 @@
+#include "kernel.h"
+
+KERNEL(b, 20)

@@ -1,0 +1,3 @@
+#include "kernel.h"
+
+KERNEL(c, 300)

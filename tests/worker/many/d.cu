@@ -1,0 +1,3 @@
+#include "kernel.h"
+
+KERNEL(d, 4000)
