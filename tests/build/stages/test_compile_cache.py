@@ -1,6 +1,7 @@
 """Compiles shared between Pythons, with real nvcc and ccache."""
 
 import os
+import secrets
 import shutil
 import subprocess
 import zipfile
@@ -232,3 +233,20 @@ def test_it_builds_without_ccache(machine, monkeypatch):
     machine.compile("plain.cpp")
     monkeypatch.setattr(machine, "no_cache", True)
     assert machine.compile("plain.cpp") == []
+
+
+def test_a_file_with_all_of_torchs_headers_serves_another_python(machine, tmp_path):
+    """As torch-scatter's files are: Python.h first, and then what brings in pybind11."""
+    text = "#include <Python.h>\n#include <torch/extension.h>\n"
+    text += "torch::Tensor twice(torch::Tensor x) { return x + x; }\n"
+    sharing = {"pythons": True, "generation": secrets.randbits(48)}
+    hits = []
+    for python in ("3.11", "3.12"):
+        venv = min(CACHE.glob(f"envs/torch{TORCH}-cu130-py{python}-linux-*/bin")).parent
+        env = {"PATH": "/usr/bin:/bin", "CCACHE_DIR": str(tmp_path / "ccache")}
+        stage = Stage(tmp_path / python, venv / "bin/python", machine.toolkit, env, sharing=sharing)
+        (stage.source / "twice.cpp").write_text(text)
+        folders = "-I../torch/include -I../torch/include/torch/csrc/api/include -I../python"
+        stage.shell(f"c++ -std=c++20 -O1 {folders} -c twice.cpp -o twice.o")
+        hits += [each["hit"] for each in stage.compiles()]
+    assert hits == ["none", "python"]

@@ -2,7 +2,8 @@
  * What decides the code of a file that reads Python.h.
  *
  * 1. All of the package's own text counts, and so does every library's that does not include
- *    Python.h, token by token and with its line numbers.
+ *    Python.h, token by token. So do the package's line numbers. A library's would cost hits, since
+ *    GCC miscounts them at one #include of a very long text, and which one depends on the Python.
  * 2. Any other declaration counts once a name that it declares is mentioned by one that counts,
  *    in whatever namespace or role. That covers overloads and specialisations. Operators always
  *    count as mentioned, and so does whatever acts alone.
@@ -211,7 +212,7 @@ static void take(const WyDeclaration *declaration, void *context)
         refuse_python(digest, tokens, BY_PACKAGE);
     mention_words(digest, tokens, is_own ? BY_PACKAGE : BY_LIBRARY);
     spell(digest->buffer, declaration->scope, is_ordered && declaration->has_c_linkage, tokens,
-          is_ordered);
+          is_own);
     if (is_ordered)
         wy_hash_add(digest->ordered, digest->buffer->str, digest->buffer->len);
     else

@@ -52,16 +52,16 @@ static WyOrigin origin_of(const char *given, bool is_system, const void *context
     return is_system ? WY_ORIGIN_SYSTEM : WY_ORIGIN_LIBRARY;
 }
 
-/* The package's files count byte for byte, since -lineinfo and source_location see columns. */
+/* All but Python's and the system's count byte for byte, since -lineinfo sees their layout. */
 static bool add_files(Key *key, const GPtrArray *files)
 {
     WY_EACH (const WySourceFile, file, files) {
         key->reads_python |= file->includes_python;
         if (*file->path == '<' || !g_hash_table_add(key->headers, g_strdup(file->path)))
             continue;
-        g_autofree char *precompiled = g_strconcat(file->path, ".gch", NULL);
-        if (file->origin != WY_ORIGIN_OWN)
+        if (file->origin < WY_ORIGIN_LIBRARY)
             continue;
+        g_autofree char *precompiled = g_strconcat(file->path, ".gch", NULL);
         g_autofree char *content = wy_hash_file(file->path, NULL);
         if (!content || wy_file_exists(precompiled))
             return false;

@@ -102,8 +102,11 @@ static bool includes_any(const char *line, const GPtrArray *paths)
         return false;
     const char *name = line + strlen("#include ");
     g_autofree char *suffix = g_strdup_printf("/%.*s", (int)strcspn(name + 1, ">\"\n"), name + 1);
+    /* A name such as "common.h" is more likely a neighbour's than pybind11's. */
+    if (*name == '"' && !strchr(suffix + 1, '/') && !g_str_equal(suffix, "/Python.h"))
+        return false;
     WY_EACH (const char, path, paths)
-        if (g_str_has_suffix(path, suffix) && (*name == '<' || strchr(suffix + 1, '/')))
+        if (g_str_has_suffix(path, suffix))
             return true;
     return false;
 }
