@@ -3,11 +3,9 @@ with_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 fuzz_support = static_library('fuzz-support', 'target.c', with_libfuzzer ? [] : 'replay.c',
   dependencies: core)
 
-<<<<<<< Updated upstream
-foreach name : ['book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'nvcc', 'paste', 'pe', 'sigstore', 'wheel']
-=======
-foreach name : ['book', 'cache', 'elf', 'fatbin', 'frame', 'nvcc', 'paste', 'pe', 'recipe', 'sigstore', 'wheel']
->>>>>>> Stashed changes
+foreach name : [
+  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'nvcc', 'paste', 'pe', 'sigstore', 'wheel',
+]
   target = executable('fuzz_' + name, name + '.c',
     dependencies: core,
     link_with: fuzz_support,
