@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 
@@ -72,7 +73,8 @@ def farm_with_pool(node, folder, **pool):
 
 def test_a_release_completes_through_slurm_and_its_workers_then_leave(cluster, tmp_path, installed):
     options = [str(word) for word in installed]
-    with farm_with_pool(cluster, tmp_path, sbatch=["--mem=500"], options=options) as ask:
+    sbatch = ["--mem=500", "--time=2-03:00:00", f"--output={tmp_path}/%j.out"]
+    with farm_with_pool(cluster, tmp_path, sbatch=sbatch, options=options) as ask:
         assert jobs(cluster) == []
         (cell,) = ask("submit", write_matrix(tmp_path), "--wait")["cells"]
         assert cell["state"] == "published"
@@ -82,6 +84,7 @@ def test_a_release_completes_through_slurm_and_its_workers_then_leave(cluster, t
 
         wait_for(lambda: not ask("token", "list")["tokens"], "the tokens to be revoked", 120)
         assert (jobs(cluster), ask("workers")["workers"]) == ([], [])
+    assert re.search(r"the deadline is (50h\d\d|51h00)m after", (tmp_path / "1.out").read_text())
 
 
 def test_a_job_that_is_not_needed_is_cancelled_even_after_a_restart(cluster, tmp_path):
