@@ -612,7 +612,7 @@ paths:
 
   /workers:
     get:
-      summary: List the workers, the first 200 queued jobs, and the Slurm pools
+      summary: List the workers, the first 200 queued jobs, and the pools
       responses:
         "200": &workers
           description: The workers, the queue and the pools

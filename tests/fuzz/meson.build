@@ -4,10 +4,10 @@ fuzz_support = static_library('fuzz-support', 'target.c', with_libfuzzer ? [] : 
   dependencies: core)
 
 foreach name : [
-  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'nvcc', 'paste', 'pe', 'sigstore', 'wheel',
+  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'kubernetes', 'nvcc', 'paste', 'pe', 'sigstore', 'wheel',
 ]
   target = executable('fuzz_' + name, name + '.c',
-    dependencies: core,
+    dependencies: name == 'kubernetes' ? server : core,
     link_with: fuzz_support,
     link_args: with_libfuzzer ? ['-fsanitize=fuzzer'] : [])
   if not with_libfuzzer
