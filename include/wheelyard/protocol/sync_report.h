@@ -4,7 +4,7 @@
 #include "wheelyard/protocol/release_report.h"
 
 #define WY_DEFAULT_SYNC_CELLS 1000
-#define WY_MAX_WANTED_CELLS 500000
+#define WY_MAX_WANTED_CELLS 100000
 
 /* The farm forgets every recipe that is in none of the three lists, unless there is a `problem`. */
 typedef struct {

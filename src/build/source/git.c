@@ -190,11 +190,8 @@ WyRevision *wy_git_export(const WySourceSpec *source, const char *mirrors, const
 
 char *wy_git_list_refs_here(const char *url, GError **error)
 {
-    /* libgit2 is slow to start, and a folder of recipes has many repositories. So it stays up. */
-    static bool started;
-    started = started || git_libgit2_init() > 0;
-
-    /* It applies the user's settings, such as insteadOf, only to a remote of some repository. */
+    /* libgit2 applies the user's settings, such as insteadOf, only to a remote of some repository.
+     */
     g_autoptr(WyScratch) mirrors = wy_scratch_new(error);
     g_autoptr(WyMirror) mirror = mirrors ? wy_mirror_open(mirrors, url, error) : NULL;
     return mirror ? wy_mirror_list_remote(mirror, error) : NULL;
@@ -202,8 +199,8 @@ char *wy_git_list_refs_here(const char *url, GError **error)
 
 char *wy_git_list_refs(const char *url, GError **error)
 {
-    if (g_path_is_absolute(url) || g_str_has_prefix(url, "file://"))
-        return wy_git_list_refs_here(url, error);
+    if (is_on_this_disk(url))
+        return wy_mirror_list_local(url, error);
     /* Anybody can read a command line, and the URL's query may be a token. */
     g_autoptr(GPtrArray) argv = wy_strings_of(wy_system_program(), "refs");
     g_autoptr(GHashTable) env = wy_environment_for(WY_FOR_SELF | WY_FOR_GIT);

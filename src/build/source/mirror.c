@@ -77,10 +77,16 @@ static void start_from_cache(const char *path, const char *name)
     wy_tree_remove(partial);
 }
 
+static bool check_folder(const char *url, GError **error)
+{
+    return !g_path_is_absolute(url) || wy_file_is_folder(url) ||
+           wy_fail(error, WY_ERROR_NOT_FOUND, "there is no git repository at %s", url);
+}
+
 WyMirror *wy_mirror_open(const char *mirrors, const char *url, GError **error)
 {
-    if (g_path_is_absolute(url) && !wy_file_is_folder(url))
-        return wy_fail_null(error, WY_ERROR_NOT_FOUND, "there is no git repository at %s", url);
+    if (!check_folder(url, error))
+        return NULL;
     g_autofree char *name = wy_hash_bytes(url, strlen(url));
     g_autofree char *path = wy_path(mirrors, name);
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
@@ -172,7 +178,10 @@ char *wy_mirror_list_remote(WyMirror *mirror, GError **error)
     g_autoptr(git_remote) remote = NULL;
     const git_remote_head **heads;
     size_t count;
-    if (git_remote_create_anonymous(&remote, mirror->repository, mirror->url) != 0 ||
+    int made = mirror->repository
+                   ? git_remote_create_anonymous(&remote, mirror->repository, mirror->url)
+                   : git_remote_create_detached(&remote, mirror->url);
+    if (made != 0 ||
         git_remote_connect(remote, GIT_DIRECTION_FETCH, &callbacks, &proxy, NULL) != 0 ||
         git_remote_ls(&heads, &count, remote) != 0) {
         g_autofree char *shown = wy_text_redact(mirror->url);
@@ -185,6 +194,14 @@ char *wy_mirror_list_remote(WyMirror *mirror, GError **error)
             g_string_append_printf(text, "%s\t%s\n", git_oid_tostr_s(&heads[i]->oid),
                                    heads[i]->name);
     return g_string_free(text, false);
+}
+
+char *wy_mirror_list_local(const char *url, GError **error)
+{
+    /* libgit2 is slow to start, and a folder of recipes has many repositories. So it stays up. */
+    static bool started;
+    started = started || git_libgit2_init() > 0;
+    return check_folder(url, error) ? wy_mirror_list_remote(&(WyMirror){(char *)url}, error) : NULL;
 }
 
 static git_object *find_commit(const WyMirror *mirror, const char *ref)

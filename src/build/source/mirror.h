@@ -20,6 +20,8 @@ git_object *wy_mirror_resolve(WyMirror *mirror, const char *ref, GError **error)
 
 /* The refs that the remote has now, as `git ls-remote` prints them. Nothing is fetched. */
 char *wy_mirror_list_remote(WyMirror *mirror, GError **error);
+/* The same for a repository on this disk, which needs no mirror. */
+char *wy_mirror_list_local(const char *url, GError **error);
 
 /* "v1.2.0" is 1.2.0, and three commits later it is 1.2.0.post3. `ref` may be NULL. */
 char *wy_git_describe(git_object *commit, const char *ref);
