@@ -31,7 +31,7 @@ static bool route_project(WyCall *call, GError **error)
 static bool route_change_project(WyCall *call, GError **error)
 {
     g_autofree char *name = wy_project_normalise(wy_call_capture(call, 1));
-    g_autoptr(WyProjectSettings) old = wy_project_settings(call->store, name);
+    g_autoptr(WyProjectSettings) old = wy_project_load_settings(call->store, name);
     if (!old)
         return fail_as_unknown(call, name, error);
     g_autoptr(json_t) json = wy_record_to_json(&wy_project_settings_type, old);

@@ -7,7 +7,7 @@ GPtrArray *wy_project_names(WyStore *store)
     return wy_db_strings(store, "project_names", NULL);
 }
 
-WyProjectSettings *wy_project_settings(WyStore *store, const char *name)
+WyProjectSettings *wy_project_load_settings(WyStore *store, const char *name)
 {
     return wy_db_record(store, "project_settings", WY_NAME(name), &wy_project_settings_type);
 }

@@ -118,6 +118,10 @@ def test_a_private_repository_opens_with_gits_credential_helper(package, snapsho
             "!echo username=me; echo password=secret; :",
         )
         assert snapshot(git=url)[1] == {"setup.py": "one\n"}
+
+        git(package, "submodule", "add", package.as_uri(), "local")
+        commit_all(package)
+        assert "a remote repository cannot name a local one" in snapshot(git=url)
         server.shutdown()
 
 

@@ -7,7 +7,7 @@
 GPtrArray *wy_project_names(WyStore *store);
 
 /* NULL if there is no project of this normalised name. */
-WyProjectSettings *wy_project_settings(WyStore *store, const char *name);
+WyProjectSettings *wy_project_load_settings(WyStore *store, const char *name);
 /* Fails, with nothing changed, if a setting is out of range. */
 bool wy_project_save_settings(WyStore *store, const char *name, const WyProjectSettings *settings,
                               GError **error);
