@@ -136,3 +136,16 @@ def test_every_older_state_folder_has_its_projects(archive, tmp_path):
     report = StateFolder(tmp_path / "state").run("status", status=None)["farm"]
     assert names and names <= {project["name"] for project in report["projects"]}
     assert report["counts"]["published"]
+
+
+def test_compile_hours_add_up_by_release_project_and_farm(farm):
+    def decide(order):
+        compiles = {"total": 2, "cache_hits": 1, "spent_ms": 3_600_000, "saved_ms": 5_400_000}
+        return {"compiles": compiles} if order["stage"] == "build" else {}
+
+    with Peer(farm.workers, decide=decide):
+        for name, python in (("alpha", "3.11"), ("alpha", "3.12"), ("beta", "3.12")):
+            submit(farm, [python], name=name)
+    for words, builds in ((["1"], 1), (["alpha"], 2), ([], 3)):
+        line = f"took {builds:.1f} hours of CPU time, and the cache saved {1.5 * builds:.1f} hours"
+        assert line in farm.run_plain("status", *words).stdout
