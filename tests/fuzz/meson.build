@@ -4,7 +4,8 @@ fuzz_support = static_library('fuzz-support', 'target.c', with_libfuzzer ? [] : 
   dependencies: core)
 
 foreach name : [
-  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'kubernetes', 'nvcc', 'paste', 'pe', 'sigstore', 'wheel',
+  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'kubernetes', 'nvcc', 'paste', 'pe',
+  'recipe', 'sigstore', 'wheel',
 ]
   target = executable('fuzz_' + name, name + '.c',
     dependencies: name == 'kubernetes' ? server : core,
