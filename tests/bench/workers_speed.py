@@ -86,6 +86,7 @@ class Leg:
         with contextlib.suppress(ChildProcessError):
             while os.wait():  # for the killed worker's processes
                 continue
+        assert not kill_after or builds[0]["outcome"] == "lost", "the build ended before the kill"
         shutil.rmtree(self.folder)
         return {
             "clock_s": next(filter(has_linked, builds))["finished_at"] / 1000 - start,
