@@ -44,6 +44,14 @@
       visible(".badge, .cell, .stages li > *")
         .filter((element) => getComputedStyle(element, "::before").content === "none")
         .map((element) => element.outerHTML),
+    fieldsOutOfCard: () =>
+      visible(".card :is(input, select, textarea, button)")
+        .filter(
+          (element) =>
+            element.getBoundingClientRect().right >
+            element.closest(".card").getBoundingClientRect().right,
+        )
+        .map((element) => element.outerHTML),
     unnamedControls: () =>
       controls()
         .filter(

@@ -48,6 +48,7 @@ def test_it_is_legible_on_a_phone_in_light_and_dark(browser, visit):
         survey = visit(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         assert survey.evaluate("survey => survey.statesWithoutSign()") == []
+        assert survey.evaluate("survey => survey.fieldsOutOfCard()") == []
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             assert survey.evaluate("survey => survey.isDark()") == (scheme == "dark")
