@@ -6,6 +6,7 @@ migration, after making it fill any new table. WHEELYARD_BUILD names a folder of
 
 import contextlib
 import json
+import os
 import sqlite3
 import sys
 import tarfile
@@ -15,13 +16,19 @@ from pathlib import Path
 from support.binaries import elf_library
 from support.farm import StateFolder, serving, wait_for, write_matrix
 from support.peer import Peer, fail_smoke_on
-from support.programs import TORCH
+from support.programs import TORCH, wheelyard
+from support.projects import failing, states
 from support.wheels import make_wheel
 
 FORMATS = Path(__file__).resolve().parent / "formats"
 # A state folder keeps absolute paths. These mean the same wherever the archive is unpacked.
 HERE = Path("/proc/self/cwd")
 LEFT_OUT = ("token", "identity.pem", "signing-key.pem", "reserve")
+COMPILES = {"total": 2, "cache_hits": 1, "spent_ms": 60_000, "saved_ms": 90_000}
+SETTINGS = """
+targets: [{name: site, folder: ../site}]
+alerts: {webhooks: [{name: team, url: "env:UNSET"}]}
+"""
 TORCH_LIBRARIES = ("libc10.so", "libtorch_python.so")
 
 
@@ -31,15 +38,33 @@ def submit(farm, name, python, *flags, status=0, **sections):
     return farm.run("submit", matrix, *flags, status=status)
 
 
+def sync_recipes(farm):
+    """One recipe fails, and blocks the other. A release is left with one cell of two unfinished."""
+    Path("recipes").mkdir()
+    for name, needs in (("base", []), ("atop", ["base"])):
+        matrix = write_matrix(
+            ".", name=name, source={"path": "../package"}, build={"requires": needs}
+        )
+        matrix.rename(f"recipes/{name}.yaml")
+    farm.run("sync", "recipes", status=None)
+    wait_for(lambda: states(farm, "atop") == {"3.12": "failing"}, "the blocked cell")
+    submit(farm, "base", ["3.12", "3.13"], "--reset-cache")
+    wait_for(lambda: "failed" in [cell["state"] for cell in farm.cells()], "its first cell")
+    wheelyard("which", "base", "--torch", TORCH, "--python", "3.9", "--server", farm.url, status=1)
+
+
 def make_releases(farm):
     """The first two, and matrix.yaml, are what test_formats.py goes on with in every format."""
     token = farm.new_token("box")
     farm.new_token("ann", "reader")
 
     def decide(order):
-        return None if order["target"]["python"] == "3.13" else fail_smoke_on("3.11")(order)
+        if order["target"]["python"] == "3.13":
+            return None
+        counted = {"compiles": COMPILES} if order["stage"] == "build" else {}
+        return counted | fail_smoke_on("3.11")(order) | failing({"base": "no"})(order)
 
-    with Peer(farm.workers, token, decide, slots=2) as peer:
+    with Peer(farm.workers, token, decide, slots=3) as peer:
         first = ["3.9", "3.11", "3.12"]
         submit(farm, "specimen", first, "--wait", status=1)
         matrix = Path("matrix.yaml").read_text()
@@ -52,6 +77,7 @@ def make_releases(farm):
         farm.run("yank", cell["wheel"], "--reason", "wrong sums")
         submit(farm, "waiting", "3.13", build={"requires": ["specimen"]})
         wait_for(lambda: "specimen" in (farm.cells()[0]["reason"] or ""), "its dependency")
+        sync_recipes(farm)
         with Peer(farm.workers, name="resting", smoke_only=True):
             farm.run("workers", "drain", "resting")
 
@@ -98,7 +124,7 @@ def freeze():
     for folder in (state, Path("package")):
         folder.mkdir()
     Path("package/setup.py").write_text("# a stand-in\n")
-    (state / "coordinator.yaml").write_text("targets: [{name: site, folder: ../site}]\n")
+    (state / "coordinator.yaml").write_text(SETTINGS)
     add_by_hand(StateFolder(state))
     with serving(state) as farm:
         make_releases(farm)
@@ -106,7 +132,8 @@ def freeze():
 
     # Closing the last connection also puts the write-ahead log into the database.
     with contextlib.closing(sqlite3.connect("state/wheelyard.db")) as database:
-        # Only a target on GitHub writes such a row.
+        # Only a target on GitHub and a pool on a cluster write such rows.
+        database.execute("INSERT INTO pool_troubles VALUES ('gone', 'sbatch was not found')")
         database.execute("INSERT INTO target_writes VALUES ('api.github.com', 'site', 0)")
         database.commit()
         (number,) = database.execute("PRAGMA user_version").fetchone()
@@ -120,5 +147,6 @@ def freeze():
 
 
 if __name__ == "__main__":
+    os.environ["WHEELYARD_SOURCES"] = "off"
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         freeze()
