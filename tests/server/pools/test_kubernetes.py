@@ -194,6 +194,11 @@ def test_no_disruption_is_a_fault_but_a_crash_is(space, kubeconfig, tmp_path):
     disruptions = [preempt, lose_its_node, run_short_of_disk, delete_its_job]
     with farm_with(tmp_path, pool_on(space)) as farm:
         farm.run("submit", write_matrix(tmp_path))
+        # As if a coordinator had been killed between making a Job and its Secret.
+        stuck = space.next_pod()
+        stuck.report("Pending", waiting={"message": f'secret "{stuck.job}" not found'})
+        wait_for(stuck.is_being_deleted, "the Job with no Secret to go", 180)
+        stuck.finish_deletion()
         for end in [*disruptions, lambda _, pod: pod.report_exit(137, reason="OOMKilled")]:
             pod = space.next_pod()
             with peer_in(pod, farm, decide=hold) as peer:
