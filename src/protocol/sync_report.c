@@ -1,15 +1,15 @@
 #include "wheelyard/protocol/sync_report.h"
 
-static const WyField wy_sync_request_fields[] = {
-    WY_RECORDS(WySyncRequest, recipes, wy_submission_type),
-    WY_FIELD(WySyncRequest, unchanged),
-    WY_FIELD(WySyncRequest, problems),
-    WY_FIELD(WySyncRequest, problem),
-    WY_FIELD(WySyncRequest, retry),
-    WY_FIELD(WySyncRequest, max_cells),
+static const WyField wy_recipes_request_fields[] = {
+    WY_RECORDS(WyRecipesRequest, recipes, wy_submission_type),
+    WY_FIELD(WyRecipesRequest, unchanged),
+    WY_FIELD(WyRecipesRequest, problems),
+    WY_FIELD(WyRecipesRequest, problem),
+    WY_FIELD(WyRecipesRequest, retry),
+    WY_FIELD(WyRecipesRequest, max_cells),
     {0},
 };
-WY_DEFINE_RECORD(WySyncRequest, wy_sync_request);
+WY_DEFINE_RECORD(WyRecipesRequest, wy_recipes_request);
 
 const char *const wy_wanted_state_names[] = {"published", "building", "held", "failing",
                                              "reused",    "new",      NULL};

@@ -15,8 +15,8 @@ typedef struct {
     char *problem;     /* why nothing can be done at all, which is then only noted */
     bool retry;        /* known failures count as missing */
     int64_t max_cells; /* with more than these missing, nothing is submitted; 0 for the default */
-} WySyncRequest;
-WY_DECLARE_RECORD(WySyncRequest, wy_sync_request);
+} WyRecipesRequest;
+WY_DECLARE_RECORD(WyRecipesRequest, wy_recipes_request);
 
 typedef enum {
     WY_WANTED_PUBLISHED,

@@ -102,10 +102,11 @@ static bool read_page(WyTorchIndex *index, const char *cuda, GError **error)
     g_autofree char *place = place_of(index, cuda);
     if (g_hash_table_contains(index->pages, place))
         return true;
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(WyListing) listing = get_listing(index, place, &problem);
-    if (!listing)
-        return wy_fail(error, WY_ERROR_FAILED, "cannot read torch's index: %s", problem->message);
+    g_autoptr(WyListing) listing = get_listing(index, place, error);
+    if (!listing) {
+        g_prefix_error(error, "cannot read torch's index: ");
+        return false;
+    }
     wy_map_set(index->pages, place, "");
 
     bool has_variants = strstr(index->place, VARIANT);

@@ -125,7 +125,7 @@ static GPtrArray *pack_all(const GPtrArray *matrices, const WySubmitFlags *flags
 
 static WyExitStatus show_cost(WyCli *cli, const GPtrArray *all, GError **error)
 {
-    g_autoptr(WySyncRequest) request = wy_sync_request_new();
+    g_autoptr(WyRecipesRequest) request = wy_recipes_request_new();
     request->max_cells = G_MAXINT;
     WY_EACH (const WyPackedRecipe, packed, all)
         g_ptr_array_add(request->recipes, wy_record_copy(&wy_submission_type, packed->submission));

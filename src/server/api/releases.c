@@ -129,8 +129,8 @@ static bool route_cancel_or_retry(WyCall *call, GError **error)
 static bool route_sync(WyCall *call, GError **error)
 {
     bool is_plan = *wy_call_capture(call, 1);
-    g_autoptr(WySyncRequest) request =
-        wy_record_from_json(&wy_sync_request_type, call->body, error);
+    g_autoptr(WyRecipesRequest) request =
+        wy_record_from_json(&wy_recipes_request_type, call->body, error);
     g_autoptr(WySyncReport) report = !request  ? NULL
                                      : is_plan ? wy_sync_plan(call->store, request, error)
                                                : wy_sync_apply(call->store, request, error);

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool check_request(const WySyncRequest *request, GError **error)
+static bool check_request(const WyRecipesRequest *request, GError **error)
 {
     if (request->recipes->len + request->unchanged->len + g_hash_table_size(request->problems) >
         WY_MAX_RECIPES)
@@ -49,7 +49,7 @@ static void refuse_overlap(WyComparison *c, const WyComparison *earlier)
         }
 }
 
-static GPtrArray *compare_all(WyStore *store, const WySyncRequest *request, GError **error)
+static GPtrArray *compare_all(WyStore *store, const WyRecipesRequest *request, GError **error)
 {
     if (!check_request(request, error))
         return NULL;
@@ -100,7 +100,7 @@ static bool has_changed(WyStore *store, const WyComparison *c)
     return !wy_equal(noted, digest);
 }
 
-WySyncReport *wy_sync_plan(WyStore *store, const WySyncRequest *request, GError **error)
+WySyncReport *wy_sync_plan(WyStore *store, const WyRecipesRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) comparisons = compare_all(store, request, error);
     if (!comparisons)
@@ -175,7 +175,7 @@ void wy_sync_note_problem(WyStore *store, const char *problem)
               json_pack("{sI so}", "now", wy_store_now(), "problem", public_problem(problem)));
 }
 
-WySyncReport *wy_sync_apply(WyStore *store, const WySyncRequest *request, GError **error)
+WySyncReport *wy_sync_apply(WyStore *store, const WyRecipesRequest *request, GError **error)
 {
     g_autoptr(WySyncReport) report = wy_sync_report_new();
     if (request->problem) {

@@ -53,7 +53,7 @@ bool wy_packed_recipe_upload(const WyPackedRecipe *packed, WyClient *client, GEr
 bool wy_cli_check_served(const WyCli *cli, const WyClient *client, GError **error);
 
 /* With `dry_run`, it only asks. */
-WySyncReport *wy_sync_send(WyClient *client, const WySyncRequest *request, bool dry_run,
+WySyncReport *wy_sync_send(WyClient *client, const WyRecipesRequest *request, bool dry_run,
                            GError **error);
 int64_t wy_sync_report_count(const WySyncReport *report, WyWantedState state);
 /* A dry run names each missing cell. Problems go to standard error. */

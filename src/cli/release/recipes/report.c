@@ -12,12 +12,12 @@ bool wy_cli_check_served(const WyCli *cli, const WyClient *client, GError **erro
                    cli->state);
 }
 
-WySyncReport *wy_sync_send(WyClient *client, const WySyncRequest *request, bool dry_run,
+WySyncReport *wy_sync_send(WyClient *client, const WyRecipesRequest *request, bool dry_run,
                            GError **error)
 {
     g_autoptr(json_t) reply =
-        wy_client_post(client, wy_record_to_json(&wy_sync_request_type, request), error, "/sync%s",
-                       dry_run ? "/plan" : "");
+        wy_client_post(client, wy_record_to_json(&wy_recipes_request_type, request), error,
+                       "/sync%s", dry_run ? "/plan" : "");
     return reply ? wy_record_from_json(&wy_sync_report_type, reply, error) : NULL;
 }
 

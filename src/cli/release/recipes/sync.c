@@ -166,9 +166,9 @@ static bool read_recipes(Sync *sync, GError **error)
 
 /* Talking to the farm. */
 
-static WySyncRequest *request_new(const Sync *sync)
+static WyRecipesRequest *request_new(const Sync *sync)
 {
-    WySyncRequest *request = wy_sync_request_new();
+    WyRecipesRequest *request = wy_recipes_request_new();
     g_ptr_array_set_free_func(request->recipes, NULL); /* they are borrowed */
     request->retry = sync->retry;
     request->max_cells = sync->max_cells;
@@ -178,7 +178,7 @@ static WySyncRequest *request_new(const Sync *sync)
 /* Its recipes are those of `packed`, one for one. */
 static WySyncReport *plan(const Sync *sync, WyClient *client, GError **error)
 {
-    g_autoptr(WySyncRequest) request = request_new(sync);
+    g_autoptr(WyRecipesRequest) request = request_new(sync);
     WY_EACH (const WyPackedRecipe, packed, sync->packed)
         g_ptr_array_add(request->recipes, packed->submission);
     return wy_sync_send(client, request, true, error);
@@ -187,7 +187,7 @@ static WySyncReport *plan(const Sync *sync, WyClient *client, GError **error)
 /* Sends only the recipes that need it, and puts what became of them in the report. */
 static bool apply(const Sync *sync, WyClient *client, WySyncReport *report, GError **error)
 {
-    g_autoptr(WySyncRequest) request = request_new(sync);
+    g_autoptr(WyRecipesRequest) request = request_new(sync);
     wy_strings_extend(request->unchanged, sync->unchosen);
     WY_EACH (const WyRecipeReport, recipe, sync->passed)
         wy_map_set(request->problems, recipe->file, recipe->problem);
@@ -290,7 +290,7 @@ static WyExitStatus run(Sync *sync, GError **error)
 static void note_failure(const Sync *sync, const GError *failure)
 {
     g_autoptr(WyClient) client = wy_client_open(sync->cli, WY_CLIENT_WRITE, NULL);
-    g_autoptr(WySyncRequest) request = wy_sync_request_new();
+    g_autoptr(WyRecipesRequest) request = wy_recipes_request_new();
     request->problem = without_folder(sync, failure->message);
     if (client)
         wy_sync_report_free(wy_sync_send(client, request, false, NULL));
