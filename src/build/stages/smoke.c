@@ -30,6 +30,8 @@ static bool make_environment(WyStageContext *context, GError **error)
     bool made = context->config->python
                     ? wy_venv_overlay(context, folder, error)
                     : wy_venv_make(context, folder, none, WY_VENV_LINKED, error);
+    if (made)
+        wy_venv_reuse_bytecode(context, folder);
     wy_stage_use_python(context, python);
     if (wy_stage_is_windows(context))
         wy_windows_hide_toolkits(context);

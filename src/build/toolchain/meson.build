@@ -1,4 +1,5 @@
 core_sources += files(
+  'bytecode.c',
   'conda.c',
   'driver_stub.c',
   'gcc.c',

@@ -54,6 +54,11 @@ def test_each_cell_shows_what_it_cost(cold):
     assert "iB" in row and row.endswith("1 of 2")
 
 
+def test_the_release_shows_the_time_that_was_saved(cold):
+    sums = wheelyard_json("status", "1", "--state", cold.state)["compiles"]
+    assert sums["saved_ms"] == cold.cells[1]["compiles"]["saved_ms"]
+
+
 def test_an_unchanged_matrix_compiles_nothing(cold):
     assert all(cell["reused"] for cell in cold.build())
     assert stages_run(cold.state) == ["snapshot"]

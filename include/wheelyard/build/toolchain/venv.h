@@ -22,3 +22,6 @@ bool wy_venv_add_farm_wheels(WyStageContext *context, GError **error);
 
 /* What decides an environment beside its requirements, as an entry's `origin`; or NULL. */
 char *wy_venv_origin(const WyStageContext *context);
+
+/* Gives a new environment the bytecode that a cached one has of the very same files, if any. */
+void wy_venv_reuse_bytecode(const WyStageContext *context, const char *folder);

@@ -120,7 +120,9 @@ static void spell(GString *text, const char *scope, bool has_c_linkage, const GA
     g_string_append_c(text, has_c_linkage ? 'C' : '+');
     for (guint i = 0; i < tokens->len; i++) {
         const WyToken *token = wy_token_at(tokens, i);
-        g_string_append_len(text, token->text, (gssize)strlen(token->text) + 1);
+        for (const char *byte = token->text; *byte; byte++) /* most tokens are too short to copy */
+            g_string_append_c(text, *byte);
+        g_string_append_c(text, '\0');
         if (with_lines)
             g_string_append_len(text, (const char *)&token->line, sizeof token->line);
     }

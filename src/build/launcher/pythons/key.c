@@ -5,6 +5,7 @@
 #include "wheelyard/build/nvcc/compile.h"
 #include "wheelyard/util/base/hash.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 #define MAX_PREPROCESSED_BYTES (512 * WY_MIB)
@@ -73,11 +74,14 @@ static bool add_files(Key *key, const GPtrArray *files)
 static bool add_pass(const char *path, void *context)
 {
     Key *key = context;
-    g_autoptr(GString) text = wy_file_read(path, MAX_PREPROCESSED_BYTES, NULL);
-    if (!text || strlen(text->str) != text->len)
+    g_autofree char *text = NULL;
+    gsize size;
+    if (wy_file_size(path) > MAX_PREPROCESSED_BYTES ||
+        !g_file_get_contents(path, &text, &size, NULL) || strlen(text) != size)
         return false;
+    g_remove(path); /* before the system spends time on writing it to disk */
 
-    g_autoptr(WyLexer) lexer = wy_lexer_new(text->str, origin_of, key);
+    g_autoptr(WyLexer) lexer = wy_lexer_new(text, origin_of, key);
     bool is_worth_it = add_files(key, wy_lexer_files(lexer)) && key->reads_python;
     g_autofree char *digest = is_worth_it ? wy_digest_without_python(lexer) : NULL;
     if (digest)
