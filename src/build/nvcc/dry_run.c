@@ -165,7 +165,7 @@ static bool has_known_shape(const WyDryRun *dry_run)
         if (step->kind != WY_NVCC_PTXAS)
             cicc = step->kind == WY_NVCC_CICC ? step : NULL;
         if (count[WY_NVCC_HOST_COMPILE] || (step->input && count[WY_NVCC_FATBINARY]) ||
-            (step->kind == WY_NVCC_PTXAS && !(cicc && g_str_equal(step->input, cicc->output))))
+            (step->kind == WY_NVCC_PTXAS && !(cicc && wy_equal(step->input, cicc->output))))
             return false;
         count[step->kind]++;
     }
