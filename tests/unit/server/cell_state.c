@@ -7,7 +7,7 @@
 /* A row for each state that a cell leaves, and a column for each that it enters. */
 static const char *const legal[] = {
     /* queued, running, published, failed, cancelled, skipped, held */
-    "QRPFCSH", "QRPFCSH", "Q.PFC..", "Q.PFC.H", "Q.PFC.H", "Q....S.", "Q.PFC.H",
+    "QRPFCSH", "QRPFCSH", "Q.PFC..", "Q.PFC.H", "Q.PFC.H", "Q..F.S.", "Q.PFC.H",
 };
 
 typedef struct {
