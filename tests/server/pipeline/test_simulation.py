@@ -65,7 +65,7 @@ def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
             "slots",
         ),
         ("claims.c", "claim->holder.attempt != event->attempt &&", "false &&", "two places"),
-        ("helper.c", "worker->busy[WY_STAGE_BUILD]++;", "", "slots"),
+        ("idle_workers.c", "worker->busy[WY_STAGE_BUILD] ?", "worker->helper ?", "slots"),
         ("state.c", "!worker->drained && ", "", "in service|says why"),
     ],
 )

@@ -134,7 +134,7 @@ static void watch_help(World *world, const WyDecision *decision, Job *job)
     require(machine->connected && !machine->drained && !machine->quarantined &&
                 machine->capabilities->compile_cache &&
                 wy_capabilities_lack(machine->capabilities, &row->demand) == WY_LACKS_NOTHING,
-            "only a worker that could do the build, and has a cache, helps with it");
+            "only a worker in service, with a cache, helps with a build that it could do");
     g_hash_table_insert(world->helpers, GINT_TO_POINTER(decision->attempt),
                         g_strdup(decision->worker));
 }
