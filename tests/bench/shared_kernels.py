@@ -27,9 +27,9 @@ def stand_in(notes, torch_folder, patterns, compiler, *words):
     """Stands where torch expects ccache. It notes each key, and leaves an empty object."""
     if "-c" not in words:
         os.execvp(compiler, [compiler, *words])
-    source, output = (Path(words[words.index(option) + 1]) for option in ("-c", "-o"))
-    run("gcc", "-x", "c", "-c", os.devnull, "-o", output)
-    if source.suffix != ".cu" or not any(fnmatch.fnmatch(source.name, p) for p in patterns.split()):
+    run("gcc", "-x", "c", "-c", os.devnull, "-o", words[words.index("-o") + 1])
+    source = next((Path(word) for word in words if word.endswith(".cu")), None)
+    if not source or not any(fnmatch.fnmatch(source.name, p) for p in patterns.split()):
         return
 
     # The launcher does the same: torch has one path in every cell, and gets the C++ that it needs.
