@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from support.farm import started, wait_for, write_matrix
 from support.programs import BUILD, run
+from support.split import HeldBuild, builds, files
 
 SETTINGS = """
 ClusterName=test
@@ -85,6 +86,18 @@ def test_a_release_completes_through_slurm_and_its_workers_then_leave(cluster, t
         wait_for(lambda: not ask("token", "list")["tokens"], "the tokens to be revoked", 120)
         assert (jobs(cluster), ask("workers")["workers"]) == ([], [])
     assert re.search(r"the deadline is (50h\d\d|51h00)m after", (tmp_path / "1.out").read_text())
+
+
+def test_slurm_starts_a_helper_for_a_long_cell(cluster, tmp_path, installed):
+    build, options = HeldBuild(tmp_path, kernels=4), [str(word) for word in installed]
+    with farm_with_pool(cluster, tmp_path, sbatch=["--mem=500"], options=options) as ask:
+        ask("submit", build.matrix, "--reset-cache")
+        build.wait_until_held()
+        wait_for(lambda: [a for a in builds(ask("logs")) if a["result"]], "the helper to end")
+        held, helper = builds(ask("logs"))
+    assert (helper["helps"], helper["outcome"]) == (True, "passed")
+    assert helper["worker"] != held["worker"]
+    assert files(helper, "compiled") == ["e.cu", "module.c"]
 
 
 def test_a_job_that_is_not_needed_is_cancelled_even_after_a_restart(cluster, tmp_path):
