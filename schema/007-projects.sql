@@ -89,3 +89,125 @@ ALTER TABLE targets ADD COLUMN behind_since INTEGER NOT NULL DEFAULT 0;
 
 -- It has joined, and has neither said that it is leaving nor been announced as lost.
 ALTER TABLE workers ADD COLUMN expected INTEGER NOT NULL DEFAULT 0;
+
+-- Recipes.
+
+-- What the farm's recipes want, as the last `sync` found it.
+CREATE TABLE recipes (
+    file    TEXT PRIMARY KEY, -- its path in the folder of recipes
+    project TEXT,             -- NULL if it has never been readable
+    source  TEXT,             -- the tag, branch, requirement or folder, for people to read
+    version TEXT,             -- what its tag or its sdist promises, if either does
+    digest  TEXT,             -- changes whenever this row or its wanted cells must
+    problem TEXT,             -- why the last sync passed over it; it then wants what it did before
+    first_source TEXT         -- a hash of its source, as that was at its first sync
+) STRICT;
+CREATE INDEX recipes_by_project ON recipes (project);
+
+CREATE TABLE wanted_cells (
+    recipe TEXT NOT NULL REFERENCES recipes ON DELETE CASCADE,
+    name   TEXT NOT NULL, -- as in cells, and so is the next
+    target TEXT NOT NULL,
+    cell   INTEGER REFERENCES cells ON DELETE SET NULL, -- the one that answers it; NULL if missing
+    PRIMARY KEY (recipe, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX wanted_cells_by_cell ON wanted_cells (cell);
+
+CREATE TABLE last_sync (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    ended_at INTEGER NOT NULL,
+    problem  TEXT -- why it submitted nothing, such as an index that is down
+) STRICT;
+
+CREATE TRIGGER a_recipe_has_a_project AFTER INSERT ON recipes WHEN new.project IS NOT NULL
+BEGIN
+    INSERT INTO projects (name) SELECT new.project WHERE new.project NOT IN (SELECT name FROM projects);
+END;
+
+CREATE TRIGGER a_changed_recipe_has_a_project AFTER UPDATE OF project ON recipes
+WHEN new.project IS NOT NULL
+BEGIN
+    INSERT INTO projects (name) SELECT new.project WHERE new.project NOT IN (SELECT name FROM projects);
+END;
+
+-- A dismissal has no effect for as long as any recipe wants the cell.
+CREATE TRIGGER a_dropped_cell_is_dismissed AFTER DELETE ON wanted_cells
+BEGIN
+    UPDATE cells SET dismissed = 1 WHERE id = old.cell AND state != 'published';
+END;
+
+-- Compiles.
+
+-- A helper compiles some files of a build into the farm's cache. It never decides the job.
+ALTER TABLE attempts ADD COLUMN helps INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE releases ADD COLUMN verifies_cache INTEGER NOT NULL DEFAULT 0;
+
+-- A project has a row once its compile cache has been reset, or has given a wrong result.
+CREATE TABLE project_caches (
+    project    TEXT PRIMARY KEY,
+    generation INTEGER NOT NULL DEFAULT 0, -- is in every key, so that a reset leaves none valid
+    mismatch   TEXT                        -- why the cache is off; NULL while it is on
+) STRICT;
+
+-- The sums of each cell's attempts, as in WyCompiles, so that no report reads their results.
+CREATE TABLE compiles (
+    cell           INTEGER PRIMARY KEY REFERENCES cells,
+    release        INTEGER NOT NULL REFERENCES releases,
+    total          INTEGER NOT NULL,
+    cache_hits     INTEGER NOT NULL,
+    spent_ms       INTEGER NOT NULL,
+    saved_ms       INTEGER NOT NULL,
+    verified       INTEGER NOT NULL,
+    kernels        INTEGER NOT NULL,
+    kernels_shared INTEGER NOT NULL
+) STRICT;
+CREATE INDEX compiles_by_release ON compiles (release);
+
+-- Every attempt spends time. The rest is of the last one that links, since it sees every file.
+CREATE TRIGGER count_compiles AFTER UPDATE OF result ON attempts
+WHEN json_extract(new.result, '$.compiles') IS NOT NULL
+     AND json_extract(old.result, '$.compiles') IS NULL
+BEGIN
+    INSERT INTO compiles
+    SELECT cell, release, 0, 0, 0, 0, 0, 0, 0 FROM jobs
+    WHERE id = new.job AND cell IS NOT NULL
+      AND NOT EXISTS (SELECT 1 FROM compiles WHERE compiles.cell = jobs.cell);
+
+    UPDATE compiles
+    SET spent_ms = spent_ms + coalesce(json_extract(new.result, '$.compiles.spent_ms'), 0)
+    WHERE cell = (SELECT cell FROM jobs WHERE id = new.job);
+
+    UPDATE compiles
+    SET total = coalesce(json_extract(new.result, '$.compiles.total'), 0),
+        cache_hits = coalesce(json_extract(new.result, '$.compiles.cache_hits'), 0),
+        saved_ms = coalesce(json_extract(new.result, '$.compiles.saved_ms'), 0),
+        verified = coalesce(json_extract(new.result, '$.compiles.verified'), 0),
+        kernels = coalesce(json_extract(new.result, '$.compiles.kernels'), 0),
+        kernels_shared = coalesce(json_extract(new.result, '$.compiles.kernels_shared'), 0)
+    WHERE cell = (SELECT cell FROM jobs WHERE id = new.job) AND NOT new.helps;
+END;
+
+-- Pools.
+
+-- Why a pool is starting no workers. `status` reads it here, even without asking the coordinator.
+CREATE TABLE pool_troubles (pool TEXT PRIMARY KEY, trouble TEXT NOT NULL) STRICT;
+
+-- Demand.
+
+-- The stacks for which `which` found nothing: a copy of what the coordinator counts in memory.
+CREATE TABLE misses (
+    turn     INTEGER PRIMARY KEY, -- the one that was asked for last has the highest
+    project  TEXT NOT NULL,
+    torch    TEXT NOT NULL,
+    cuda     TEXT NOT NULL,
+    python   TEXT NOT NULL,
+    os       TEXT NOT NULL,
+    gpu      TEXT,                -- a compute capability
+    driver   TEXT,
+    glibc    TEXT,
+    version  TEXT,                -- a specifier
+    variant  TEXT,
+    count    INTEGER NOT NULL,
+    asked_at INTEGER NOT NULL     -- to the hour
+) STRICT;

@@ -6,12 +6,6 @@ embedded_files += files(
   '005-failures.sql',
   '006-safeguards.sql',
   '007-projects.sql',
-  '008-spread.sql',
-  '009-kube.sql',
-  '010-recipes.sql',
-  '011-site.sql',
-  '012-provenance.sql',
-  '013-pythons.sql',
   'openapi.yaml',
   'repair/002-farm.sql',
 )
