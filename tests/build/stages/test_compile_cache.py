@@ -216,6 +216,13 @@ def test_a_change_compiles_again(machine, change):
     assert machine.compile(name) == []
 
 
+def test_the_folder_that_a_compiler_was_fetched_to_makes_no_difference(machine):
+    (machine.compiler / "specs").write_text("*link_libgcc:\n%D -L\\/one\\/cache\n\n")
+    machine.compile("plain.cpp")
+    (machine.compiler / "specs").write_text("*link_libgcc:\n%D -L\\/other\\ cache\n\n")
+    assert machine.compile("plain.cpp") == ["plain.cpp"]
+
+
 def test_another_torch_compiles_again(machine):
     if not list(CACHE.glob(f"envs/torch{NEWER_TORCH}-cu130-py3.12-linux-*/bin")):
         pytest.skip(f"no build has fetched torch {NEWER_TORCH} yet")

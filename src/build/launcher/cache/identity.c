@@ -41,6 +41,15 @@ static WyHash *hash_of_driver(const char *program, GHashTable *env)
     return hash;
 }
 
+/* A fetched GCC's specs name its own folder, which differs by worker, but only for the linker. */
+static void add_specs(WyHash *hash, const char *path)
+{
+    g_autoptr(GString) specs =
+        g_path_is_absolute(path) ? wy_file_read(path, WY_MAX_METADATA_BYTES, NULL) : NULL;
+    g_autofree char *text = wy_substitute(" -L(\\\\.|[^\\s\\\\;}])+", specs ? specs->str : "", "");
+    add_text(hash, text);
+}
+
 /* The driver is small and seldom changes; the programs that it runs do the work. */
 static char *host_identity(const char *compiler, GHashTable *env)
 {
@@ -53,7 +62,7 @@ static char *host_identity(const char *compiler, GHashTable *env)
         add_file(hash, helper);
     }
     g_autofree char *specs = says(env, wy_strings_of(compiler, "-print-file-name=specs"));
-    add_file(hash, g_path_is_absolute(specs) ? specs : NULL);
+    add_specs(hash, specs);
     return wy_hash_hex(hash);
 }
 
