@@ -206,7 +206,7 @@ static bool review_hit(const Launch *launch, WyResultStore *store)
         return true;
     compile->saved_ms = wy_cost_saved(plan, store, launch->command);
     if (plan->sharing.verify && wy_verify_chooses(plan, launch->command, compile->hit)) {
-        compile->verification = wy_verify_object(plan, launch->command);
+        compile->verification = wy_verify_object(plan, launch->command, launch->scratch);
         compile->saved_ms = 0;
     }
     return compile->verification != WY_MISMATCH;

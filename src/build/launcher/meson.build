@@ -18,6 +18,7 @@ core_sources += files(
   'pythons/digest.c',
   'pythons/head.c',
   'pythons/key.c',
+  'pythons/pybind11.c',
   'pythons/tokens.c',
   'recording.c',
   'response_file.c',

@@ -21,12 +21,14 @@ char *wy_repeatable_seed(const WyLauncherPlan *plan, const WyCompilerCommand *co
 /* Adds options with which the code is the same on every run and every worker. */
 void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command, const char *seed);
 
-/* object.c. Both take the bytes of an object file. */
+/* object.c: what is in an object file. */
 
 /* A hash of all that goes into a linked library, other than debug information. */
 char *wy_object_digest(const void *data, size_t size);
 /* Whether it has a symbol of Python's or pybind11's, or is of a kind that does not show that. */
 bool wy_object_may_use_python(const void *data, size_t size);
+/* The same for the file at a path. */
+bool wy_object_file_may_use_python(const char *path);
 
 /* cost.c. Each object's CPU time is kept beside it, so that a hit can say what it saved. */
 
@@ -46,6 +48,15 @@ int64_t wy_cost_saved(const WyLauncherPlan *plan, WyResultStore *store,
 char *wy_key_without_python(const WyLauncherPlan *plan, const WyCompilerCommand *command,
                             const char *scratch);
 
+/* ../pythons/pybind11.c */
+
+/*
+ * For a file that does not use pybind11: a command that leaves pybind11's own code out of the
+ * object, and leaves the list of headers as it is now. NULL if there is no call for one.
+ */
+WyCompilerCommand *wy_command_without_pybind11(const WyCompilerCommand *command,
+                                               const char *scratch);
+
 /* miss.c */
 
 /* Names a folder for the stand-in's notes. Without it, the stand-in looks up and keeps nothing. */
@@ -61,4 +72,5 @@ WyHit wy_miss_hit(const char *notes);
 /* The sample: the build's first hit of each kind and language, and one in ten of the rest. */
 bool wy_verify_chooses(const WyLauncherPlan *plan, const WyCompilerCommand *command, WyHit hit);
 /* Compiles the command again with no cache, over the object that the cache gave, and compares. */
-WyVerification wy_verify_object(const WyLauncherPlan *plan, const WyCompilerCommand *command);
+WyVerification wy_verify_object(const WyLauncherPlan *plan, const WyCompilerCommand *command,
+                                const char *scratch);

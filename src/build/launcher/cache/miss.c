@@ -65,13 +65,6 @@ static int compile(const Miss *miss, GError **error)
     return EXIT_SUCCESS;
 }
 
-static bool may_use_python(const char *object)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(object, false, NULL);
-    return !file || wy_object_may_use_python(g_mapped_file_get_contents(file),
-                                             g_mapped_file_get_length(file));
-}
-
 static int compile_for_any_python(const Miss *miss, const char *key, GError **error)
 {
     const char *object = miss->command->output;
@@ -80,9 +73,16 @@ static int compile_for_any_python(const Miss *miss, const char *key, GError **er
         note_hit(miss, WY_HIT_PYTHON);
         return EXIT_SUCCESS;
     }
-    int status = compile(miss, error);
-    if (status == 0 && !may_use_python(object))
+
+    g_autoptr(WyCompilerCommand) trimmed =
+        wy_command_without_pybind11(miss->command, miss->scratch);
+    Miss first = *miss;
+    first.command = trimmed ? trimmed : miss->command;
+    int status = compile(&first, error);
+    if (status == 0 && !wy_object_file_may_use_python(object))
         wy_result_store_put(miss->store, key, files);
+    else if (trimmed) /* the file may need what was left out */
+        status = compile(miss, error);
     return status;
 }
 

@@ -175,3 +175,10 @@ bool wy_object_may_use_python(const void *data, size_t size)
     }
     return false;
 }
+
+bool wy_object_file_may_use_python(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return !file || wy_object_may_use_python(g_mapped_file_get_contents(file),
+                                             g_mapped_file_get_length(file));
+}

@@ -32,9 +32,9 @@ static char *compile_anew(const WyLauncherPlan *plan, const WyCompilerCommand *c
     return wy_run_inheriting(argv, NULL) == 0 ? digest_of(object) : NULL;
 }
 
-WyVerification wy_verify_object(const WyLauncherPlan *plan, const WyCompilerCommand *command)
+static WyVerification compare(const WyLauncherPlan *plan, const WyCompilerCommand *command,
+                              const char *object)
 {
-    g_autofree char *object = wy_compiler_command_object(command, command->sources->pdata[0]);
     g_autofree char *cached = digest_of(object);
     g_autofree char *first = compile_anew(plan, command, object);
     if (wy_equal(cached, first))
@@ -49,4 +49,15 @@ WyVerification wy_verify_object(const WyLauncherPlan *plan, const WyCompilerComm
     fprintf(stderr, "wheelyard: error: the cached object of %s differs from a new one\n",
             (char *)command->sources->pdata[0]);
     return WY_MISMATCH;
+}
+
+WyVerification wy_verify_object(const WyLauncherPlan *plan, const WyCompilerCommand *command,
+                                const char *scratch)
+{
+    /* If the file does use pybind11, the new object has its symbols even so, and differs. */
+    g_autofree char *object = wy_compiler_command_object(command, command->sources->pdata[0]);
+    g_autoptr(WyCompilerCommand) trimmed = wy_object_file_may_use_python(object)
+                                               ? NULL
+                                               : wy_command_without_pybind11(command, scratch);
+    return compare(plan, trimmed ? trimmed : command, object);
 }
