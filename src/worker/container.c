@@ -1,14 +1,18 @@
 /*
  * A whole attempt runs inside the image, so its stages know nothing of containers. The image needs
- * nothing of wheelyard's: the program brings its own libraries, and uv, which brings the rest.
+ * nothing of wheelyard's: the program brings its own libraries, ccache, and uv, which brings the
+ * rest.
  */
 #include "workspace.h"
 
 #include "wheelyard/build/runner/variables.h"
 #include "wheelyard/util/base/hash.h"
 #include "wheelyard/util/os/bundle.h"
+#include "wheelyard/util/os/process.h"
 
 #include <string.h>
+
+#define LDD_TIMEOUT_S 60
 
 struct WyContainer {
     char *engine, *cache;
@@ -88,6 +92,44 @@ static void add_variables(WyContainer *container)
             wy_strings_addf(container->options, "--env=%s", name);
 }
 
+/* Copies a program with its libraries and its loader, and returns the loader's copy. */
+static char *copy_with_libraries(const char *program, const char *copy, const char *folder)
+{
+    g_autoptr(GPtrArray) argv = wy_strings_of("ldd", program);
+    g_autofree char *listed =
+        wy_command_output(&(WyCommand){argv, .timeout_s = LDD_TIMEOUT_S}, NULL);
+    g_autoptr(GPtrArray) libraries =
+        wy_capture_all("(?m)(?:^\\s*|=> )(/.*) \\(0x", listed ? listed : "");
+    g_autofree char *loader = NULL;
+    WY_EACH (const char, library, libraries) {
+        g_autofree char *name = g_path_get_basename(library);
+        g_autofree char *place = wy_path(folder, name);
+        if (!wy_bundle_program(library, place, NULL))
+            return NULL;
+        if (g_str_has_prefix(name, "ld-"))
+            wy_set(&loader, place);
+    }
+    return loader && wy_bundle_program(program, copy, NULL) ? g_steal_pointer(&loader) : NULL;
+}
+
+/* Few images have ccache. Without this machine's, their builds would use no compile cache. */
+static void lend_ccache(const char *cache)
+{
+    g_autofree char *ccache = wy_system_find_tool("ccache");
+    g_autofree char *folder = wy_path(cache, "tools", "ccache");
+    g_autofree char *copy = wy_path(folder, "ccache");
+    g_autofree char *script = wy_path(cache, "tools", "bin", "ccache");
+    g_autofree char *loader = ccache ? copy_with_libraries(ccache, copy, folder) : NULL;
+    if (!loader) {
+        remove(script);
+        return;
+    }
+    g_autoptr(GPtrArray) words = wy_strings_of(loader, "--library-path", folder, copy);
+    g_autofree char *line = wy_text_shell_line(words);
+    g_autofree char *text = g_strdup_printf("#!/bin/sh\nexec %s \"$@\"\n", line);
+    g_file_set_contents_full(script, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0755, NULL);
+}
+
 WyContainer *wy_container_new(const WyWorkerConfig *config, const char *folder, GError **error)
 {
     g_autofree char *engine = find_engine(config, error);
@@ -98,6 +140,7 @@ WyContainer *wy_container_new(const WyWorkerConfig *config, const char *folder, 
         uv && wy_bundle_program(uv, its_uv, error) ? wy_bundle_self(folder, error) : NULL;
     if (!program)
         return NULL;
+    lend_ccache(cache);
 
     /* Standard input is the lifeline: when the worker dies, so does the container. */
     WyContainer *container = g_new(WyContainer, 1);

@@ -43,6 +43,7 @@ def test_a_cell_is_built_and_tested_inside_the_image(boxed, tmp_path):
     assert cell["state"] == "published"
     assert offer["glibc"] == build["environment"]["glibc"] == "2.31"
     assert build["environment"]["variables"]["USER"] == "wheelyard"
+    assert list(farm.state.glob("compiles/??/*")), "with no network, it reaches the farm's cache"
     assert "2.31" not in os.confstr("CS_GNU_LIBC_VERSION")
 
 
