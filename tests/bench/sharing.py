@@ -197,7 +197,7 @@ class Bench:
         build = {**recipe.get("build", {}), "gpu_archs": self.package.archs, "jobs": 2}
         matrix = {**recipe, "matrix": axes, "build": build}
         if others:
-            matrix["exclude"] = [{"torch": torch, "python": python} for torch, python in others]
+            axes["exclude"] = [{"torch": torch, "python": python} for torch, python in others]
         path = self.folder / f"{name}.yaml"
         path.write_text(json.dumps(matrix))
         return path
