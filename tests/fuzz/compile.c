@@ -13,7 +13,8 @@ static WyOrigin origin_of(const char *path, bool is_system, const void *context)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *object = wy_object_digest(data, size);
-    g_assert_true(wy_hash_is_valid(object));
+    g_autofree char *unordered = wy_object_unordered_digest(data, size);
+    g_assert_true(wy_hash_is_valid(object) && wy_hash_is_valid(unordered));
     g_assert_true(wy_object_may_use_python(data, size) || data[0] == 0x7f);
 
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);

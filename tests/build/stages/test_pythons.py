@@ -356,3 +356,30 @@ def test_a_wrong_hit_fails_the_compile(tmp_path, toolkit):
     assert (entry["hit"], entry["verification"]) == ("call", "mismatch")
     result = wrong.second.act("review")
     assert (result["fault"], result["cache_mismatch"]) == ("package", "wrong.cpp")
+
+
+def test_the_order_of_functions_is_no_mismatch_but_their_code_is(tmp_path, toolkit):
+    """GCC's order depends on unused declarations. Here a wrapper changes it, and then a value."""
+    own = """
+        #define ONE __attribute__((noinline)) static int one(int x) { return x * 7 + VALUE; }
+        #define TWO int two(int x) { return one(x) * one(x + 1); }
+        static int one(int);
+        ORDER
+    """
+    options, wrapper = tmp_path / "options", tmp_path / "cc1plus"
+    real = run("g++", "-print-prog-name=cc1plus").stdout.strip()
+    wrapper.write_text(f'#!/bin/sh\n. {options}\nexec {real} "$@" "-DORDER=$O" -DVALUE=$V\n')
+    wrapper.chmod(0o755)
+    pair = Pair(tmp_path, toolkit, verify=True)
+
+    def compile_with(stage, order, value, status=0):
+        options.write_text(f"O='{order}' V={value}")
+        stage.env["COMPILER_PATH"] = str(tmp_path)
+        flags = "-O0 -fno-ipa-stack-alignment"
+        entry = pair.compile(stage, "o.cpp", "", own, flags=flags, status=status)
+        return entry["verification"], (stage.source / "o.o").read_bytes()
+
+    _, first = compile_with(pair.first, "ONE TWO", 1)
+    verification, second = compile_with(pair.second, "TWO ONE", 1)
+    assert verification == "same" and second != first
+    assert compile_with(pair.first, "TWO ONE", 2, status=1)[0] == "mismatch"

@@ -25,6 +25,11 @@ void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command, 
 
 /* A hash of all that goes into a linked library, other than debug information. */
 char *wy_object_digest(const void *data, size_t size);
+/*
+ * The same where functions and data may lie in any order. It holds each one's bytes, the GPU code
+ * and the global symbols, but not which of those each relocation names.
+ */
+char *wy_object_unordered_digest(const void *data, size_t size);
 /* Whether it has a symbol of Python's or pybind11's, or is of a kind that does not show that. */
 bool wy_object_may_use_python(const void *data, size_t size);
 /* The same for the file at a path. */

@@ -6,9 +6,12 @@
 #include <string.h>
 
 #define PYTHON_SYMBOL "^_?Py[A-Z_]|8pybind11|^__gnu_lto"
+#define OTHER_CODE                                                                                 \
+    "^\\.(gnu\\.lto_|nv)|^__nv" /* sections for a GPU, or for the linker to compile */
 
 enum { SECTION_BYTES = 64, SYMBOL_BYTES = 24, RELOCATION_BYTES = 24 };
-enum { TYPE_SYMBOLS = 2, TYPE_RELOCATIONS = 4, TYPE_NO_BITS = 8, FLAG_LOADED = 2 };
+enum { TYPE_SYMBOLS = 2, TYPE_RELOCATIONS = 4, TYPE_NO_BITS = 8 };
+enum { FLAG_LOADED = 2, FLAG_CODE = 4, KIND_DATA = 1, KIND_FUNCTION = 2 };
 
 /* A read outside of one gives zero, or an empty span. */
 typedef struct {
@@ -135,7 +138,14 @@ static bool reaches_library(const Object *object, Section section)
 {
     if (section.type == TYPE_RELOCATIONS)
         section = section_at(object, section.info);
-    return (section.flags & FLAG_LOADED) || wy_matches("^\\.(gnu\\.lto_|nv)|^__nv", section.name);
+    return (section.flags & FLAG_LOADED) || wy_matches(OTHER_CODE, section.name);
+}
+
+static char *digest_of_parts(GPtrArray *parts)
+{
+    wy_strings_sort(parts);
+    g_autofree char *all = wy_strings_join(parts, "");
+    return wy_hash_bytes(all, strlen(all));
 }
 
 char *wy_object_digest(const void *data, size_t size)
@@ -158,9 +168,92 @@ char *wy_object_digest(const void *data, size_t size)
         add_symbol(hash, &object, symbol_at(&object, i));
         g_ptr_array_add(parts, wy_hash_hex(hash));
     }
-    wy_strings_sort(parts);
-    g_autofree char *all = wy_strings_join(parts, "");
-    return wy_hash_bytes(all, strlen(all));
+    return digest_of_parts(parts);
+}
+
+/* The same, for objects whose functions may be in another order. */
+
+static bool is_sized(Span symbol)
+{
+    uint64_t kind = number(symbol, 4, 1) & 0xf;
+    return kind == KIND_DATA || kind == KIND_FUNCTION;
+}
+
+/* On x86-64: a call, a jump, or an address relative to the instruction. */
+static bool takes_offset(guint8 byte)
+{
+    return byte == 0xe8 || byte == 0xe9 || (byte & 0xc7) == 0x05;
+}
+
+/* The assembler fills in a call to a private neighbour, which moves when the order changes. */
+static void add_code(WyHash *hash, Span code, uint64_t start, GHashTable *starts, uint64_t section)
+{
+    for (uint64_t at = 0; at < code.size; at++) {
+        uint64_t target = start + at + 4 + (uint64_t)(int32_t)number(code, at, 4);
+        uint64_t place = section << 32 | (uint32_t)target;
+        if (at && takes_offset(code.data[at - 1]) && number(code, at, 4) &&
+            g_hash_table_contains(starts, &place))
+            at += 3;
+        else
+            wy_hash_add(hash, code.data + at, 1);
+    }
+}
+
+static GHashTable *starts_of_symbols(const Object *object)
+{
+    GHashTable *starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (uint64_t i = 0; i < object->symbols.size / SYMBOL_BYTES; i++) {
+        Span symbol = symbol_at(object, i);
+        uint64_t place = number(symbol, 6, 2) << 32 | (uint32_t)number(symbol, 8, 8);
+        if (is_sized(symbol))
+            g_hash_table_add(starts, g_memdup2(&place, sizeof place));
+    }
+    return starts;
+}
+
+static void add_symbols(GPtrArray *parts, const Object *object)
+{
+    g_autoptr(GHashTable) starts = starts_of_symbols(object);
+    for (uint64_t i = 0; i < object->symbols.size / SYMBOL_BYTES; i++) {
+        Span symbol = symbol_at(object, i);
+        if (is_local(symbol) && !is_sized(symbol))
+            continue;
+        uint64_t index = number(symbol, 6, 2), start = number(symbol, 8, 8);
+        Section section = section_at(object, index);
+        Span content = part(section.content, start, number(symbol, 16, 8));
+        g_autoptr(WyHash) hash = wy_hash_new();
+        add_text(hash, is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
+        add_span(hash, part(symbol, 4, 2));
+        add_span(hash, part(symbol, 16, 8));
+        if (section.flags & FLAG_CODE)
+            add_code(hash, content, start, starts, index);
+        else
+            add_span(hash, content);
+        g_ptr_array_add(parts, wy_hash_hex(hash));
+    }
+}
+
+char *wy_object_unordered_digest(const void *data, size_t size)
+{
+    Object object;
+    if (!open_object(&object, (Span){data, size}))
+        return wy_hash_bytes(size ? data : "", size);
+    g_autoptr(GPtrArray) parts = wy_strings_new();
+    add_symbols(parts, &object);
+
+    /* Strings and constants have no symbols, and lie in the order of their first use. */
+    uint64_t counts[256] = {0};
+    for (uint64_t i = 0; i < object.headers.size / SECTION_BYTES; i++) {
+        Section section = section_at(&object, i);
+        if (wy_matches(OTHER_CODE, section.name))
+            g_ptr_array_add(parts, digest_of_section(&object, &section));
+        else if (wy_matches("^\\.(ro)?data", section.name))
+            for (uint64_t at = 0; at < section.content.size; at++)
+                counts[section.content.data[at]]++;
+    }
+    counts[0] = 0; /* padding */
+    g_ptr_array_add(parts, wy_hash_bytes(counts, sizeof counts));
+    return digest_of_parts(parts);
 }
 
 bool wy_object_may_use_python(const void *data, size_t size)

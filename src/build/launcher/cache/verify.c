@@ -14,34 +14,37 @@ bool wy_verify_chooses(const WyLauncherPlan *plan, const WyCompilerCommand *comm
     return is_first || g_random_int_range(0, ONE_IN) == 0;
 }
 
-static char *digest_of(const char *object)
+static char *digest_of(const char *object, bool any_order)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(object, false, NULL);
-    return file ? wy_object_digest(g_mapped_file_get_contents(file), g_mapped_file_get_length(file))
-                : NULL;
+    if (!file)
+        return NULL;
+    const char *data = g_mapped_file_get_contents(file);
+    size_t size = g_mapped_file_get_length(file);
+    return any_order ? wy_object_unordered_digest(data, size) : wy_object_digest(data, size);
 }
 
 /* Returns the digest; or NULL, if the compiler refuses what the cache had an object for. */
 static char *compile_anew(const WyLauncherPlan *plan, const WyCompilerCommand *command,
-                          const char *object)
+                          const char *object, bool any_order)
 {
     g_autoptr(GPtrArray) argv = wy_compiler_command_argv(command);
     g_ptr_array_insert(argv, 0, wy_path(plan->root, "bin", WY_MISS_STAND_IN));
     g_unsetenv(WY_MISS_NOTES);
     g_remove(object); /* which ccache may have linked to its own copy */
-    return wy_run_inheriting(argv, NULL) == 0 ? digest_of(object) : NULL;
+    return wy_run_inheriting(argv, NULL) == 0 ? digest_of(object, any_order) : NULL;
 }
 
 static WyVerification compare(const WyLauncherPlan *plan, const WyCompilerCommand *command,
-                              const char *object)
+                              const char *object, bool any_order)
 {
-    g_autofree char *cached = digest_of(object);
-    g_autofree char *first = compile_anew(plan, command, object);
+    g_autofree char *cached = digest_of(object, any_order);
+    g_autofree char *first = compile_anew(plan, command, object, any_order);
     if (wy_equal(cached, first))
         return WY_VERIFIED;
 
     /* An nvcc that takes no seed may not repeat itself, and a compile may be killed. */
-    g_autofree char *second = compile_anew(plan, command, object);
+    g_autofree char *second = compile_anew(plan, command, object, any_order);
     if (wy_equal(cached, second))
         return WY_VERIFIED;
     if (!wy_equal(first, second))
@@ -51,13 +54,23 @@ static WyVerification compare(const WyLauncherPlan *plan, const WyCompilerComman
     return WY_MISMATCH;
 }
 
+static bool reads_python(const WyCompilerCommand *command)
+{
+    g_autoptr(GString) rule = wy_file_read(command->header_list, WY_MAX_METADATA_BYTES, NULL);
+    return rule && wy_matches("\\.\\./python/", rule->str);
+}
+
 WyVerification wy_verify_object(const WyLauncherPlan *plan, const WyCompilerCommand *command,
                                 const char *scratch)
 {
-    /* If the file does use pybind11, the new object has its symbols even so, and differs. */
     g_autofree char *object = wy_compiler_command_object(command, command->sources->pdata[0]);
-    g_autoptr(WyCompilerCommand) trimmed = wy_object_file_may_use_python(object)
-                                               ? NULL
-                                               : wy_command_without_pybind11(command, scratch);
-    return compare(plan, trimmed ? trimmed : command, object);
+    if (!command->header_list || !reads_python(command) || wy_object_file_may_use_python(object))
+        return compare(plan, command, object, false);
+
+    /*
+     * It may be another Python's, and GCC's order of functions depends on unused declarations too.
+     * If the file does use pybind11, the new object has its symbols even when trimmed, and differs.
+     */
+    g_autoptr(WyCompilerCommand) trimmed = wy_command_without_pybind11(command, scratch);
+    return compare(plan, trimmed ? trimmed : command, object, true);
 }
