@@ -13,7 +13,8 @@ typedef struct {
     void *context;
 } WyDeadline;
 
-/* `seconds` from now, or never with 0; but no later than the end of the Slurm job that this is in.
+/*
+ * `seconds` from now, or never with 0; but no later than the end of the Slurm job that this is in.
  */
 void wy_deadline_init(WyDeadline *deadline, int64_t seconds);
 

@@ -98,7 +98,8 @@ WY_DECLARE_RECORD(WyFileGroup, wy_file_group);
 /* Lines for a person: how many files for which GPUs, their flags, and their names. */
 char *wy_file_group_describe(const WyFileGroup *group);
 
-/* What a build did with compilers that only record. A problem that it found is the result's fault.
+/*
+ * What a build did with compilers that only record. A problem that it found is the result's fault.
  */
 typedef struct {
     GPtrArray *groups;  /* WyFileGroup */

@@ -27,7 +27,8 @@ static const char *const settings[][2] = {
     {"CCACHE_PREFIX", WY_MISS_STAND_IN},
     {"CCACHE_NOHASHDIR", "1"},
     {"CCACHE_NOINODECACHE", "1"},
-    /* Every file is fresh here, and uv's links change the times of torch's. Contents still count.
+    /*
+     * Every file is fresh here, and uv's links change the times of torch's. Contents still count.
      */
     {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime"},
 };
@@ -41,7 +42,7 @@ static void add_header_names(WyHash *hash, const char *top, const char *below)
         if (S_ISDIR(wy_tree_lstat(path).st_mode))
             add_header_names(hash, top, relative);
         else if (wy_matches(HEADER_NAME, name))
-            wy_hash_add(hash, relative, strlen(relative) + 1);
+            wy_hash_add_text(hash, relative);
     }
 }
 

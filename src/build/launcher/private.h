@@ -64,8 +64,7 @@ char *wy_stand_in_called(int argc, char **argv, int *first);
 /* Its key in the plan's compilers. */
 char *wy_stand_in_name(const char *path);
 bool wy_stand_in_is(const char *path);
-/* A copy of the variables with no stand-in on PATH, since a compiler may be a wrapper of another.
- */
+/* A copy of the variables with no stand-in on PATH, since one compiler may wrap another. */
 GHashTable *wy_stand_ins_bypass(GHashTable *env);
 /* Takes the stand-ins out of this process's variables, so that compilers find only real ones. */
 void wy_stand_ins_leave(void);

@@ -44,8 +44,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyDryRun, wy_dry_run_free)
 char **wy_option_slot(const GPtrArray *argv, const char *option);
 const char *wy_option_value(const GPtrArray *argv, const char *option);
 
-/* Writes a file that only this compile reads, so it is not synced. A negative size is a string's.
- */
+/* Only this compile reads the file, so it is not synced. A negative size is a string's. */
 bool wy_intermediate_write(const char *path, const char *data, gssize size, GError **error);
 
 /* dependencies.c */

@@ -48,10 +48,10 @@ GString *wy_ptx_rename(const GString *ptx, const GPtrArray *from, const GPtrArra
             continue;
         }
         g_string_overwrite_len(g_string_truncate(word, 0), 0, start, at - start);
-        const char *new = g_hash_table_lookup(renames, word->str);
-        if (!new &&is_derived(word->str, stems))
+        const char *name = g_hash_table_lookup(renames, word->str);
+        if (!name && is_derived(word->str, stems))
             return NULL;
-        g_string_append(renamed, new ? new : word->str);
+        g_string_append(renamed, name ? name : word->str);
     }
     return g_steal_pointer(&renamed);
 }

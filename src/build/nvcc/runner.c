@@ -70,23 +70,18 @@ bool wy_runner_run_stage(WyNvccRunner *runner, const GPtrArray *argv)
     return run(runner, &(WyCommand){argv, env});
 }
 
-static void add_text(WyHash *hash, const char *text)
-{
-    wy_hash_add(hash, text, strlen(text) + 1);
-}
-
 char *wy_runner_key(const WyNvccRunner *runner, const GPtrArray *argv, const GPtrArray *hashes)
 {
     g_autoptr(WyHash) hash = wy_hash_new();
     g_autofree char *program = g_path_get_basename(argv->pdata[0]);
     g_autofree char *inputs = wy_strings_join(hashes, " ");
-    add_text(hash, KEY_FORMAT);
-    add_text(hash, runner->call->identity);
-    add_text(hash, program);
-    add_text(hash, inputs);
+    wy_hash_add_text(hash, KEY_FORMAT);
+    wy_hash_add_text(hash, runner->call->identity);
+    wy_hash_add_text(hash, program);
+    wy_hash_add_text(hash, inputs);
     for (guint i = 1; i < argv->len; i++) {
         g_autofree char *word = wy_replace(argv->pdata[i], runner->dry_run->folder, "");
-        add_text(hash, word);
+        wy_hash_add_text(hash, word);
     }
     return wy_hash_hex(hash);
 }

@@ -190,7 +190,8 @@ WyRevision *wy_git_export(const WySourceSpec *source, const char *mirrors, const
 
 char *wy_git_list_refs_here(const char *url, GError **error)
 {
-    /* libgit2 applies the user's settings, such as insteadOf, only to a remote of some repository.
+    /*
+     * libgit2 applies the user's settings, such as insteadOf, only to a remote of some repository.
      */
     g_autoptr(WyScratch) mirrors = wy_scratch_new(error);
     g_autoptr(WyMirror) mirror = mirrors ? wy_mirror_open(mirrors, url, error) : NULL;

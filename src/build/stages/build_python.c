@@ -74,7 +74,8 @@ static bool runs_pip(const WyStageContext *context)
                       setup);
 }
 
-/* A named source may hold another torch of the same version by now, and pip changes what is there.
+/*
+ * A named source may hold another torch of the same version by now, and pip changes what is there.
  */
 static bool needs_fresh_python(const WyStageContext *context)
 {

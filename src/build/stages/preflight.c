@@ -162,7 +162,8 @@ static bool check_kernels(WyStageContext *context, const GPtrArray *compiles, co
 /* Returns the wheel of empty objects; or NULL, if the build stopped. */
 static char *record(WyStageContext *context, GPtrArray *asked, const char *scratch, GError **error)
 {
-    /* scikit-build-core would delete its build folder, and with it the headers that it generated.
+    /*
+     * scikit-build-core would delete its build folder, and with it the headers that it generated.
      */
     bool is_named = g_hash_table_contains(context->env, "SKBUILD_BUILD_DIR");
     g_autofree char *kept = wy_path(scratch, "cmake");

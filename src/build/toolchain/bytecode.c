@@ -9,7 +9,8 @@
 
 #define BYTECODE "__pycache__"
 
-/* uv links both environments' files to its cache, so these are one file if they are of one wheel.
+/*
+ * uv links both environments' files to its cache, so these are one file if they are of one wheel.
  */
 static bool is_same_file(const char *folder, const char *other, const char *name)
 {

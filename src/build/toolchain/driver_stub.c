@@ -1,4 +1,5 @@
-/* A stand-in for NVIDIA's driver: for the linker, and for loading a binary where there is no GPU.
+/*
+ * A stand-in for NVIDIA's driver: for the linker, and for loading a binary where there is no GPU.
  */
 #include "wheelyard/build/toolchain/toolkit.h"
 

@@ -116,7 +116,8 @@ GString *wy_stub_dll(const char *name, const GPtrArray *procedures, uint32_t res
     return g_string_append_len(headers_for(code, section->len), section->str, (gssize)section->len);
 }
 
-/* ELF. The file is mapped twice: as code, and writable, for the loader to edit its dynamic table.
+/*
+ * ELF. The file is mapped twice: as code, and writable, for the loader to edit its dynamic table.
  */
 
 enum { ELF_HEADER_BYTES = 64, SEGMENT_BYTES = 56, SECTION_BYTES = 64, SYMBOL_BYTES = 24 };

@@ -192,7 +192,8 @@ static void remove_with_empty_folders(const char *path, GHashTable *kept)
         wy_take(&folder, g_path_get_dirname(folder));
 }
 
-/* An installer that was stopped leaves files that no RECORD lists, so all that is new counts too.
+/*
+ * An installer that was stopped leaves files that no RECORD lists, so all that is new counts too.
  */
 static void remove_added(const WyUndo *undo, const char *site)
 {

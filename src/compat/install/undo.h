@@ -11,6 +11,7 @@ WyUndo *wy_undo_new(const WyInstallPlan *plan, const WyProbe *probe, GError **er
 void wy_undo_free(WyUndo *undo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyUndo, wy_undo_free)
 
-/* `sites` are the environment's as they are now, since an installer may have made the user's own.
+/*
+ * `sites` are the environment's as they are now, since an installer may have made the user's own.
  */
 bool wy_undo_apply(WyUndo *undo, const GPtrArray *sites, GError **error);

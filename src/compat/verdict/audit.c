@@ -72,7 +72,8 @@ static void audit_default_archs(const WyGpuCode *code, const WyGpuCode *torch,
                         built);
 }
 
-/* Whether the wheel has one of the listed architectures, and all that it has are newer than this.
+/*
+ * Whether the wheel has one of the listed architectures, and all that it has are newer than this.
  */
 static bool is_below_the_oldest(const WyGpuCode *code, const GPtrArray *listed, const char *arch)
 {

@@ -92,7 +92,8 @@ static bool every_file_fits(const WyBinary *binary, const WyGpu *gpu)
     return true;
 }
 
-/* A package may keep its newest kernels in a binary or a file of their own, and choose at run time.
+/*
+ * A package may keep its newest kernels in a binary or a file of their own, and choose at run time.
  */
 static void note_binaries_without(WyJudge *judge, const WyGpu *gpu)
 {

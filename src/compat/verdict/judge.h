@@ -24,7 +24,8 @@ typedef struct {
 WyVerdict *wy_judge_run(const WyManifest *manifest, const WyStack *stack,
                         const WyEvidence *evidence, WyProfileSet *profile_set, bool strict);
 
-/* The profile whose libraries and symbols are looked up: its own, its nearest sibling's, or NULL.
+/*
+ * The profile whose libraries and symbols are looked up: its own, its nearest sibling's, or NULL.
  */
 const WyProfile *wy_judge_exporter(const WyJudge *judge);
 

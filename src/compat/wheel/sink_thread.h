@@ -1,4 +1,5 @@
-/* Runs a sink on a thread of its own, so that whoever feeds it can make the next piece meanwhile.
+/*
+ * Runs a sink on a thread of its own, so that whoever feeds it can make the next piece meanwhile.
  */
 #pragma once
 

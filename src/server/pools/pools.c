@@ -216,7 +216,8 @@ static void start_next(Pool *pool)
     pool->kind->start(pool->cluster, worker, arguments, token);
 }
 
-/* The job of a pool that has left the settings has no token, so any pool that sees it removes it.
+/*
+ * The job of a pool that has left the settings has no token, so any pool that sees it removes it.
  */
 static bool is_another_pools(const Pool *pool, const WyClusterJob *job)
 {

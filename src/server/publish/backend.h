@@ -134,7 +134,8 @@ bool wy_publish_file_find(WySync *sync, const WyPublishFile *file, const WyCopy 
                           GError **error);
 /* Makes the target hold the file, or else records why the target refuses it. */
 bool wy_publish_file_send(WySync *sync, const WyPublishFile *file, GError **error);
-/* The same for JSON, which may belong to a wheel. Clears `arrived`, unless NULL, if it is refused.
+/*
+ * The same for JSON, which may belong to a wheel. Clears `arrived`, unless NULL, if it is refused.
  */
 bool wy_publish_json_send(WySync *sync, const WyWheel *wheel, const char *path, const char *text,
                           bool *arrived, GError **error);

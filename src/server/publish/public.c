@@ -1,4 +1,5 @@
-/* What a site's catalog may say of a wheel: no credential in a URL, and no path on the farm (I11).
+/*
+ * What a site's catalog may say of a wheel: no credential in a URL, and no path on the farm (I11).
  */
 #include "backend.h"
 

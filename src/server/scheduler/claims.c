@@ -100,7 +100,8 @@ void wy_claims_ask_as_helper(WyScheduler *scheduler, Helper *helper, const WyEve
     wy_claims_answer(scheduler, event->worker, event->attempt, event->request, granted);
 }
 
-/* A file that was left unfinished is free again, unless the job's own attempt was waiting for it.
+/*
+ * A file that was left unfinished is free again, unless the job's own attempt was waiting for it.
  */
 static void let_go(WyScheduler *scheduler, Job *job, guint index, bool finished)
 {

@@ -1,4 +1,5 @@
-/* What is kept of a stack that has no wheel. miss_counter.c counts them.
+/*
+ * What is kept of a stack that has no wheel. miss_counter.c counts them.
  */
 #include "wheelyard/server/web/misses.h"
 

@@ -183,7 +183,8 @@ static GPtrArray *published_projects(WyStore *store)
     return projects;
 }
 
-/* What /api/v1/packages/NAME says of each, less the hashes, which only the coordinator's page uses.
+/*
+ * What /api/v1/packages/NAME says of each, less the hashes, which only the coordinator's page uses.
  */
 static json_t *packages_json(WyStore *store, GHashTable *links)
 {

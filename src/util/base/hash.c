@@ -22,6 +22,11 @@ void wy_hash_add(WyHash *hash, const void *data, size_t size)
     SHA256_Update(&hash->context, data, size);
 }
 
+void wy_hash_add_text(WyHash *hash, const char *text)
+{
+    wy_hash_add(hash, text, strlen(text) + 1);
+}
+
 char *wy_hash_hex(WyHash *hash)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];

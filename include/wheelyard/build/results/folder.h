@@ -34,6 +34,7 @@ typedef struct {
     int64_t files;       /* that were removed */
 } WyCacheTrim;
 
-/* Removes the entries that were used longest ago until the rest fit, and files left half written.
+/*
+ * Removes the entries that were used longest ago until the rest fit, and files left half written.
  */
 WyCacheTrim wy_cache_folder_trim(const char *folder, const WyCacheLimits *limits);

@@ -8,7 +8,8 @@
 /* From full names, and "HEAD", to commits. Other kinds of ref, and other lines, are passed over. */
 GHashTable *wy_refs_parse(const char *text);
 
-/* The commit of a tag or else a branch or, with NULL, of the default branch. NULL if there is none.
+/*
+ * The commit of a tag or else a branch or, with NULL, of the default branch. NULL if there is none.
  */
 const char *wy_refs_commit(GHashTable *refs, const char *name);
 bool wy_refs_has_tag(GHashTable *refs, const char *name);

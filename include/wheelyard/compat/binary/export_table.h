@@ -1,4 +1,5 @@
-/* The exports of a library on disk, read only as far as each question needs. Not for two threads.
+/*
+ * The exports of a library on disk, read only as far as each question needs. Not for two threads.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Wheels that were downloaded, which the cache keeps under their hashes so that none comes twice.
+/*
+ * Wheels that were downloaded, which the cache keeps under their hashes so that none comes twice.
  */
 #pragma once
 

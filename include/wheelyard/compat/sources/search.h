@@ -1,4 +1,5 @@
-/* One project's wheels across its sources, from the most promising. A source is read when needed.
+/*
+ * One project's wheels across its sources, from the most promising. A source is read when needed.
  */
 #pragma once
 

@@ -65,6 +65,5 @@ bool wy_public_wheel_may_fit(const WyPublicWheel *wheel);
 /* An official build of torch that the wheel is for if its name is true; NULL if it names none. */
 WyBuildConfig *wy_public_wheel_config(const WyPublicWheel *wheel, const WyStack *stack);
 
-/* WyBuildConfig: torch's official builds for the stack's OS and kind of device, from the nearest.
- */
+/* WyBuildConfig: torch's official builds for the stack's OS and kind of device, nearest first. */
 GPtrArray *wy_torch_builds_near(const WyStack *stack);

@@ -15,7 +15,8 @@
 
 typedef struct {
     char *project, *torch, *cuda, *python, *os;
-    /* Only where the farm has a wheel for the parts above, so that one of these was the obstacle.
+    /*
+     * Only where the farm has a wheel for the parts above, so that one of these was the obstacle.
      */
     char *gpu, *driver, *glibc, *version, *variant;
     int64_t count;

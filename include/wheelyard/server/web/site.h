@@ -12,7 +12,8 @@
     WY_SITE_POLICY_BASE "; script-src 'self'; style-src 'self'; img-src 'self'; "                  \
                         "connect-src 'self'; frame-ancestors 'none'"
 
-/* One of the coordinator's pages, by the name of its file. `settings` may be NULL, here and below.
+/*
+ * One of the coordinator's pages, by the name of its file. `settings` may be NULL, here and below.
  */
 GString *wy_site_page(const WySiteSettings *settings, const char *name);
 

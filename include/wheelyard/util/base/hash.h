@@ -11,6 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WyHash, g_free)
 void wy_hash_add(WyHash *hash, const void *data, size_t size);
 /* The same, as a WySink. */
 bool wy_hash_sink(const void *data, size_t size, void *hash, GError **error);
+/* With its terminator, so that two texts cannot run together. */
+void wy_hash_add_text(WyHash *hash, const char *text);
 
 /* Each ends the hash: in lower-case hex, or as a wheel's RECORD spells it ("sha256=..."). */
 char *wy_hash_hex(WyHash *hash);

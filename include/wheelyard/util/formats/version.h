@@ -37,7 +37,8 @@ char *wy_version_public(const char *text);
 /* A specifier is a comma-separated list such as ">=2.6,!=2.7.*". An empty one admits anything. */
 bool wy_specifier_is_valid(const char *specifier);
 bool wy_specifier_admits(const char *specifier, const char *version);
-/* Requires-Python: a minor version passes if its first or its latest patch would. NULL admits all.
+/*
+ * Requires-Python: a minor version passes if its first or its latest patch would. NULL admits all.
  */
 bool wy_requires_python_admits(const char *range, const char *python);
 

@@ -21,22 +21,17 @@ static char *says(GHashTable *env, GPtrArray *words)
     return g_strstrip(g_strdup(exit ? exit->log->str : ""));
 }
 
-static void add_text(WyHash *hash, const char *text)
-{
-    wy_hash_add(hash, text, strlen(text) + 1);
-}
-
 static void add_file(WyHash *hash, const char *path)
 {
     g_autofree char *content = path ? wy_hash_file(path, NULL) : NULL;
-    add_text(hash, content ? content : "");
+    wy_hash_add_text(hash, content ? content : "");
 }
 
 static WyHash *hash_of_driver(const char *program, GHashTable *env)
 {
     g_autofree char *version = says(env, wy_strings_of(program, "--version"));
     WyHash *hash = wy_hash_new();
-    add_text(hash, version);
+    wy_hash_add_text(hash, version);
     add_file(hash, program);
     return hash;
 }
@@ -47,7 +42,7 @@ static void add_specs(WyHash *hash, const char *path)
     g_autoptr(GString) specs =
         g_path_is_absolute(path) ? wy_file_read(path, WY_MAX_METADATA_BYTES, NULL) : NULL;
     g_autofree char *text = wy_substitute(" -L(\\\\.|[^\\s\\\\;}])+", specs ? specs->str : "", "");
-    add_text(hash, text);
+    wy_hash_add_text(hash, text);
 }
 
 /* The driver is small and seldom changes; the programs that it runs do the work. */
@@ -122,13 +117,13 @@ static void add_identity(WyHash *hash, const WyLauncherPlan *plan, const char *p
     const char *known = g_hash_table_lookup(plan->identities, program);
     g_autoptr(GHashTable) env = known ? NULL : wy_environment_current();
     g_autofree char *identity = known ? g_strdup(known) : host_identity(program, env);
-    add_text(hash, identity);
+    wy_hash_add_text(hash, identity);
 }
 
 char *wy_identity_of(const WyLauncherPlan *plan, const char *program, const char *host)
 {
     g_autoptr(WyHash) hash = wy_hash_new();
-    add_text(hash, CACHE_FORMAT);
+    wy_hash_add_text(hash, CACHE_FORMAT);
     wy_hash_add(hash, &plan->sharing.generation, sizeof plan->sharing.generation);
     add_identity(hash, plan, program);
     if (host)
@@ -136,8 +131,8 @@ char *wy_identity_of(const WyLauncherPlan *plan, const char *program, const char
     g_autoptr(GHashTable) variables = wy_identity_variables();
     g_autoptr(GPtrArray) names = wy_map_keys(variables);
     WY_EACH (const char, name, names) {
-        add_text(hash, name);
-        add_text(hash, g_hash_table_lookup(variables, name));
+        wy_hash_add_text(hash, name);
+        wy_hash_add_text(hash, g_hash_table_lookup(variables, name));
     }
     return wy_hash_hex(hash);
 }

@@ -95,11 +95,6 @@ static bool is_local(Span symbol)
     return number(symbol, 4, 1) >> 4 == 0;
 }
 
-static void add_text(WyHash *hash, const char *text)
-{
-    wy_hash_add(hash, text, strlen(text) + 1);
-}
-
 static void add_span(WyHash *hash, Span span)
 {
     wy_hash_add(hash, &span.size, sizeof span.size);
@@ -110,8 +105,9 @@ static void add_span(WyHash *hash, Span span)
 /* A local one counts by its place, since its name may hold one of the compiler's counters. */
 static void add_symbol(WyHash *hash, const Object *object, Span symbol)
 {
-    add_text(hash, is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
-    add_text(hash, section_at(object, number(symbol, 6, 2)).name);
+    wy_hash_add_text(hash,
+                     is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
+    wy_hash_add_text(hash, section_at(object, number(symbol, 6, 2)).name);
     add_span(hash, part(symbol, 4, 2));  /* its binding, type and visibility */
     add_span(hash, part(symbol, 8, 16)); /* its value and size */
 }
@@ -120,7 +116,7 @@ static char *digest_of_section(const Object *object, const Section *section)
 {
     g_autoptr(WyHash) hash = wy_hash_new();
     const uint64_t numbers[] = {section->type, section->flags, section->size, section->alignment};
-    add_text(hash, section->name);
+    wy_hash_add_text(hash, section->name);
     wy_hash_add(hash, numbers, sizeof numbers);
     if (section->type != TYPE_RELOCATIONS) {
         add_span(hash, section->content);
@@ -222,7 +218,8 @@ static void add_symbols(GPtrArray *parts, const Object *object)
         Section section = section_at(object, index);
         Span content = part(section.content, start, number(symbol, 16, 8));
         g_autoptr(WyHash) hash = wy_hash_new();
-        add_text(hash, is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
+        wy_hash_add_text(
+            hash, is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
         add_span(hash, part(symbol, 4, 2));
         add_span(hash, part(symbol, 16, 8));
         if (section.flags & FLAG_CODE)

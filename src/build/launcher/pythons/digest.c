@@ -192,7 +192,7 @@ static void add_pragmas(Digest *digest, const GArray *tokens)
     for (guint i = 0; i < tokens->len; i++) {
         const WyToken *token = wy_token_at(tokens, i);
         if (token->kind == WY_TOKEN_PRAGMA)
-            wy_hash_add(digest->ordered, token->text, strlen(token->text) + 1);
+            wy_hash_add_text(digest->ordered, token->text);
     }
 }
 

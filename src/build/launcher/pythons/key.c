@@ -26,11 +26,6 @@ typedef struct {
     bool reads_python;
 } Key;
 
-static void add_text(Key *key, const char *text)
-{
-    wy_hash_add(key->hash, text, strlen(text) + 1);
-}
-
 static bool is_in_place(const WyLauncherPlan *plan, const char *path, const char *name)
 {
     g_autofree char *link = wy_path(plan->root, name);
@@ -66,7 +61,7 @@ static bool add_files(Key *key, const GPtrArray *files)
         g_autofree char *content = wy_hash_file(file->path, NULL);
         if (!content || wy_file_exists(precompiled))
             return false;
-        add_text(key, content);
+        wy_hash_add_text(key->hash, content);
     }
     return true;
 }
@@ -85,7 +80,7 @@ static bool add_pass(const char *path, void *context)
     bool is_worth_it = add_files(key, wy_lexer_files(lexer)) && key->reads_python;
     g_autofree char *digest = is_worth_it ? wy_digest_without_python(lexer) : NULL;
     if (digest)
-        add_text(key, digest);
+        wy_hash_add_text(key->hash, digest);
     return digest;
 }
 
@@ -123,16 +118,16 @@ static void add_command(Key *key, const WyCompilerCommand *command)
 {
     g_autofree char *identity = wy_identity_of(key->plan, command->program, command->host);
     g_autofree char *folder = wy_path_from(key->plan->root, key->here);
-    add_text(key, "an object for any Python");
-    add_text(key, identity);
-    add_text(key, folder);
+    wy_hash_add_text(key->hash, "an object for any Python");
+    wy_hash_add_text(key->hash, identity);
+    wy_hash_add_text(key->hash, folder);
     WY_EACH (const char, word, command->phase_words)
-        add_text(key, word);
+        wy_hash_add_text(key->hash, word);
     g_autoptr(WyCompilerCommand) plain = wy_compiler_command_until(command, "-c", NULL);
     WY_EACH (const char, word, plain->words)
-        add_text(key, word);
+        wy_hash_add_text(key->hash, word);
     WY_EACH (const char, option, command->gpu_options)
-        add_text(key, option);
+        wy_hash_add_text(key->hash, option);
 }
 
 static void append_for_make(GString *rule, const char *path)

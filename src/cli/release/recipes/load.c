@@ -89,7 +89,8 @@ static void plan_free(void *pointer)
     g_free(plan);
 }
 
-/* Gives the choice to each plan that it picks from. Matrices differ in their cells and their axes.
+/*
+ * Gives the choice to each plan that it picks from. Matrices differ in their cells and their axes.
  */
 static bool share_choice(const GPtrArray *plans, const char *choice, GError **error)
 {
@@ -127,7 +128,8 @@ GPtrArray *wy_cli_plan_each(const GPtrArray *matrices, GStrv only, GError **erro
     return g_steal_pointer(&plans);
 }
 
-/* The snapshot leaves out the matrix, its patches and smoke scripts: those concern only some cells.
+/*
+ * The snapshot leaves out the matrix, its patches and smoke scripts: those concern only some cells.
  */
 static char *pack_folder(WyPackedRecipe *packed, const WyMatrix *matrix, const char *folder,
                          GError **error)

@@ -41,7 +41,8 @@ bool wy_repair_flags_check(const WyRepairFlags *flags, const WyCli *cli, GError 
 WyExitStatus wy_cli_examine(WyCli *cli, const WyProbe *probe, const WyStack *stack,
                             const WyRepairFlags *flags, GError **error);
 
-/* An environment as it is and, if torch is to change, as it would be. Otherwise each pair is one.
+/*
+ * An environment as it is and, if torch is to change, as it would be. Otherwise each pair is one.
  */
 typedef struct {
     WyCli *cli;

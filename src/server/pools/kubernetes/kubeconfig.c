@@ -1,4 +1,5 @@
-/* Where the API server is, and who we are to it. Tokens expire, so this is read for each request.
+/*
+ * Where the API server is, and who we are to it. Tokens expire, so this is read for each request.
  */
 #include "private.h"
 

@@ -1,4 +1,5 @@
-/* A worker's Job and Secret. Unless it mounts a host path, the pod meets the restricted standard.
+/*
+ * A worker's Job and Secret. Unless it mounts a host path, the pod meets the restricted standard.
  */
 #include "private.h"
 
