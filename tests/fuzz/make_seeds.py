@@ -1,16 +1,19 @@
-"""Writes the seeds of each corpus: PYTHONPATH=tests python tests/fuzz/make_seeds.py
+"""Writes the seeds that take a program to make: PYTHONPATH=tests python tests/fuzz/make_seeds.py
 
-Any other file in a corpus is an input that once broke a reader.
+Any other file in a corpus is a seed of plain text, or an input that once broke a reader.
 """
 
 import base64
+import hashlib
 import json
+import re
 import struct
 import tempfile
 from pathlib import Path
 
 from support.binaries import elf_library, fatbin_of, pe_library
-from support.programs import ROOT, wheelyard
+from support.installers import file_server
+from support.programs import ROOT, run, wheelyard
 from support.wheels import make_wheel, wheel_members
 
 TAG = "cp312-cp312-linux_x86_64"
@@ -118,6 +121,29 @@ def sigstore_seeds(folder):
     yield "link-map", b"Archive member included\n\n./libz.a(inflate.o)  a.o (inflate)\n"
 
 
+def site_seeds(folder):
+    files = {"demo/_C.so": elf_library({"libc10.so": ["aoti_torch_get_dim"]}, fatbin=FATBIN)}
+    wheel = make_wheel(folder, files, tag=TAG, requires=["torch==2.13.0"])
+    state, site = ["--state", folder / "importer"], folder / "site"
+    with file_server(folder) as url:
+        wheelyard("import", f"{url}/{wheel.name}", *state)
+    wheelyard("export", site, *state)
+
+    def text_of(sha256):
+        return run("zstd", "--decompress", "--stdout", site / f"catalog/{sha256}.zst").stdout
+
+    index = text_of(json.loads((site / "catalog.json").read_text())["index"])
+    project = text_of(json.loads(index)["projects"]["demo"])
+    shard = text_of(json.loads(project)["groups"][0]["file"])
+    parts = "\f".join([text_of(json.loads(shard)["manifests"]), shard, project])
+    parts = re.sub(r'("(file|manifests)": ?")\w{64}', r"\1PREVIOUS", parts)
+    yield "catalog", parts.replace(url, "https://example.org").encode()
+
+    table = {"name": "a.yaml", "size": 5, "sha256": hashlib.sha256(b"a: 1\n").hexdigest()}
+    contents = json.dumps({"version": "2026-01-01T00:00:00Z", "files": [table]})
+    yield "data-bundle", f"wheelyard-data 1\n{contents}\na: 1\n".encode()
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         corpora = {
@@ -129,6 +155,7 @@ def main():
             "paste": paste_seeds(),
             "pe": pe_seeds(),
             "sigstore": sigstore_seeds(Path(scratch)),
+            "site": site_seeds(Path(scratch)),
             "wheel": wheel_seeds(Path(scratch)),
         }
         for target, seeds in corpora.items():

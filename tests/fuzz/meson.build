@@ -4,10 +4,11 @@ fuzz_support = static_library('fuzz-support', 'target.c', with_libfuzzer ? [] : 
   dependencies: core)
 
 foreach name : [
-  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'kubernetes', 'nvcc', 'paste', 'pe',
-  'recipe', 'sigstore', 'wheel',
+  'book', 'cache', 'compile', 'elf', 'fatbin', 'frame', 'kubernetes', 'listing', 'nvcc', 'paste',
+  'pe', 'project', 'recipe', 'sigstore', 'site', 'wheel',
 ]
   target = executable('fuzz_' + name, name + '.c',
+    name == 'listing' ? files('../../src/build/source/torch_index.c') : [],
     dependencies: name == 'kubernetes' ? server : core,
     link_with: fuzz_support,
     link_args: with_libfuzzer ? ['-fsanitize=fuzzer'] : [])

@@ -1,4 +1,7 @@
-/* Takes a matrix with open axes, then a form feed, and then a repository's list of refs. */
+/*
+ * Takes a matrix with open axes and a repository's list of refs, and perhaps a file that the matrix
+ * extends, with form feeds between them.
+ */
 #include "target.h"
 
 #include "wheelyard/build/source/refs.h"
@@ -28,17 +31,38 @@ static char *choose_tag(const char *listing, const char *pattern)
     return tag;
 }
 
+/* What it inherits, once written out, has to read as a matrix again. */
+static WyMatrix *load_extending(const char *own, const char *base, GError **error)
+{
+    g_autoptr(WyScratch) folder = wy_scratch_new(NULL);
+    g_autofree char *text = g_strconcat("extends: shared/base.yaml\n", own, NULL);
+    g_autofree char *path = fuzz_write(folder, "recipe.yaml", text, strlen(text));
+    g_free(fuzz_write(folder, "shared/base.yaml", base, strlen(base)));
+    WyMatrix *matrix = wy_matrix_load(path, error);
+    if (!matrix)
+        return NULL;
+    const char *whole = wy_matrix_text(matrix);
+    g_autoptr(WyMatrix) again = wy_matrix_parse("recipe.yaml", whole, strlen(whole), error);
+    g_assert_no_error(*error);
+    g_assert_nonnull(again);
+    return matrix;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-    size_t length = strcspn(text, "\f");
+    g_autoptr(GPtrArray) parts = wy_captures("(?s)^([^\\f]*)\\f?([^\\f]*)\\f?(.*)", text);
+    const char *own = parts->pdata[1], *refs = parts->pdata[2], *base = parts->pdata[3];
+    /* A fuzzer must not have other files read. */
+    bool extends = *base && !wy_matches("(?i)extends", text);
     g_autoptr(GError) error = NULL;
-    g_autoptr(WyMatrix) matrix = wy_matrix_parse("recipe.yaml", text, length, &error);
+    g_autoptr(WyMatrix) matrix = extends ? load_extending(own, base, &error)
+                                         : wy_matrix_parse("recipe.yaml", own, strlen(own), &error);
     g_assert_true(!matrix != !error);
 
     const char *ref = matrix ? wy_matrix_source(matrix)->ref : NULL;
     g_autoptr(WyFixed) fixed = wy_fixed_new();
-    fixed->ref = choose_tag(text + length, ref ? ref : "*");
+    fixed->ref = choose_tag(refs, ref ? ref : "*");
     if (!matrix)
         return 0;
     wy_matrix_choose_builds(matrix, newest_builds(), fixed);

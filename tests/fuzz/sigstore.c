@@ -3,9 +3,7 @@
 
 #include "wheelyard/compat/provenance/link_map.h"
 #include "wheelyard/compat/provenance/statement.h"
-#include "wheelyard/util/base/file.h"
 #include "wheelyard/util/base/hash.h"
-#include "wheelyard/util/os/tree.h"
 
 static void read_bundle(const GString *bundle)
 {
@@ -42,10 +40,7 @@ static void read_statement(const char *data, size_t size)
 static void read_file(const char *data, size_t size)
 {
     g_autoptr(WyScratch) root = wy_scratch_new(NULL);
-    g_autofree char *folder = wy_path(root, "link-maps");
-    g_autofree char *path = wy_path(folder, "input");
-    g_assert_true(wy_folder_make(folder, NULL) &&
-                  g_file_set_contents_full(path, data, (gssize)size, 0, 0600, NULL));
+    g_autofree char *path = fuzz_write(root, "link-maps/input", data, size);
     g_autoptr(WySigner) signer = wy_signer_load(path, NULL);
     g_assert_true(!signer || wy_key_is_valid(wy_signer_key(signer)));
     g_autoptr(GPtrArray) keys = wy_keys_from_argument(path, NULL);

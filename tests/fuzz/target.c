@@ -1,6 +1,7 @@
 #include "target.h"
 
 #include "wheelyard/compat/verdict/audit.h"
+#include "wheelyard/util/base/file.h"
 
 #include <string.h>
 
@@ -20,6 +21,15 @@ GPtrArray *fuzz_split(const uint8_t *data, size_t size)
             start = at + 1;
         }
     return parts;
+}
+
+char *fuzz_write(const WyScratch *folder, const char *name, const char *data, size_t size)
+{
+    char *path = wy_path(folder, name);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_assert_true(wy_folder_make(parent, NULL) &&
+                  g_file_set_contents_full(path, data, (gssize)size, 0, 0600, NULL));
+    return path;
 }
 
 void fuzz_judge(const WyManifest *manifest)

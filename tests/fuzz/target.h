@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wheelyard/compat/verdict/verdict.h"
+#include "wheelyard/util/os/tree.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -13,6 +14,9 @@ FILE *fuzz_open(const uint8_t *data, size_t size);
  * parts, split at form feeds, and pack them themselves. Gives a list of GBytes.
  */
 GPtrArray *fuzz_split(const uint8_t *data, size_t size);
+
+/* Writes a file below a scratch folder, and gives its path. */
+char *fuzz_write(const WyScratch *folder, const char *name, const char *data, size_t size);
 
 /* Takes a manifest through JSON, a verdict and the audit. */
 void fuzz_judge(const WyManifest *manifest);
