@@ -50,20 +50,13 @@ int64_t wy_job_spec_compile_jobs(const WyJobSpec *spec, int64_t cores, int64_t m
 }
 
 static const WyField wy_environment_fields[] = {
-    WY_FIELD(WyEnvironment, python),
-    WY_FIELD(WyEnvironment, torch),
-    WY_FIELD(WyEnvironment, nvcc),
-    WY_FIELD(WyEnvironment, compiler),
-    WY_FIELD(WyEnvironment, glibc),
-    WY_FIELD(WyEnvironment, toolchain),
-    WY_FIELD(WyEnvironment, gpu_archs),
-    WY_FIELD(WyEnvironment, left_out_archs),
-    WY_FIELD(WyEnvironment, static_links),
-    WY_FIELD(WyEnvironment, packages),
-    WY_FIELD(WyEnvironment, variables),
-    WY_FIELD(WyEnvironment, adjustments),
-    WY_FIELD(WyEnvironment, reused),
-    {0},
+    WY_FIELD(WyEnvironment, python),       WY_FIELD(WyEnvironment, torch),
+    WY_FIELD(WyEnvironment, nvcc),         WY_FIELD(WyEnvironment, compiler),
+    WY_FIELD(WyEnvironment, glibc),        WY_FIELD(WyEnvironment, toolchain),
+    WY_FIELD(WyEnvironment, gpu_archs),    WY_FIELD(WyEnvironment, left_out_archs),
+    WY_FIELD(WyEnvironment, static_links), WY_FIELD(WyEnvironment, packages),
+    WY_FIELD(WyEnvironment, variables),    WY_FIELD(WyEnvironment, adjustments),
+    WY_FIELD(WyEnvironment, reused),       {0},
 };
 WY_DEFINE_RECORD(WyEnvironment, wy_environment);
 

@@ -174,7 +174,7 @@ static GPtrArray *find_here(WyResultStore *store, const char *key, guint count)
     GPtrArray *parts = entry ? wy_entry_unpack(entry->str, entry->len, count) : NULL;
     if (!parts)
         return NULL;
-    g_utime(path, NULL);
+    wy_file_touch(path);
     if (!wy_farm_cache_has(store->farm, key))
         wy_farm_cache_put(store->farm, key, entry->str, entry->len);
     return parts;

@@ -6,7 +6,6 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
-#include <utime.h>
 
 static char *folder_of(const WyStageContext *context, const WyCacheEntry *entry, const char *listed)
 {
@@ -47,7 +46,7 @@ char *wy_stage_cached(WyStageContext *context, const WyCacheEntry *entry, GError
         *entry->reused = reused;
     wy_attempt_say("%s %s", reused ? "reusing" : "making", folder);
     if (reused) {
-        g_utime(folder, NULL);
+        wy_file_touch(folder);
         return g_steal_pointer(&folder);
     }
 

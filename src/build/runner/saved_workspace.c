@@ -3,7 +3,6 @@
 #include "wheelyard/util/os/tree.h"
 
 #include <glib/gstdio.h>
-#include <utime.h>
 
 #define DESCRIPTION "kept.json"
 
@@ -119,6 +118,6 @@ GPtrArray *wy_saved_workspace_list(void)
 WyLock *wy_saved_workspace_hold(const WySavedWorkspace *saved, GError **error)
 {
     g_autofree char *path = g_strconcat(saved->root, ".lock", NULL);
-    g_utime(saved->root, NULL);
+    wy_file_touch(saved->root);
     return wy_lock_share(path, error);
 }

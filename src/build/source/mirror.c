@@ -10,7 +10,6 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
-#include <utime.h>
 
 #define DEFAULT_BRANCH "refs/wheelyard/HEAD"
 #define HELPER_REFUSED                                                                             \
@@ -103,7 +102,7 @@ WyMirror *wy_mirror_open(const char *mirrors, const char *url, GError **error)
         wy_git_failed(error, "make a mirror of", url);
         return NULL;
     }
-    g_utime(path, NULL); /* gc removes the least recently used first */
+    wy_file_touch(path); /* gc removes the least recently used first */
     return g_steal_pointer(&mirror);
 }
 

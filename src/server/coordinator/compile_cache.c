@@ -88,7 +88,7 @@ static void get(uv_work_t *work)
         wy_file_read_part(path, offset, MIN(question->size, WY_MAX_CACHE_PART_BYTES), NULL);
     if (!part)
         return;
-    g_utime(path, NULL);
+    wy_file_touch(path);
     g_string_append_len(question->bytes, part->str, (gssize)part->len);
     question->reply.size = size;
     question->reply.payload = question->bytes->str;

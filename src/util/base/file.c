@@ -4,6 +4,7 @@
 #include "wheelyard/util/base/text.h"
 
 #include <glib/gstdio.h>
+#include <utime.h>
 
 #define PIECE_BYTES (256 * WY_KIB)
 
@@ -94,6 +95,11 @@ int64_t wy_file_size(const char *path)
 {
     GStatBuf status;
     return g_stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+void wy_file_touch(const char *path)
+{
+    g_utime(path, NULL);
 }
 
 bool wy_file_exists(const char *path)

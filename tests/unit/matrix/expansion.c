@@ -131,7 +131,8 @@ static void write_include(Model *model, Grid *grid)
 
 static const char *const override_archs[MOST_RULES] = {"8.0", "8.6", "8.9"};
 
-/* Override N adds the variable SETN, replaces LAST and gpu_archs, and if it is odd names a torch.
+/*
+ * Override N adds the variable SETN, replaces LAST and gpu_archs, and if it is odd names a torch.
  */
 static void write_override(Model *model, int n)
 {

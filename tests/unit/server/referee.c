@@ -1,4 +1,5 @@
-/* The invariants, checked against a record of its own. I6 and I7 are not the scheduler's to keep.
+/*
+ * The invariants, checked against a record of its own. I6 and I7 are not the scheduler's to keep.
  */
 #include "simulation.h"
 

@@ -1,4 +1,5 @@
-/* An operator on torch's C shims, which any compiler can call. It gets its factor from helper.dll.
+/*
+ * An operator on torch's C shims, which any compiler can call. It gets its factor from helper.dll.
  */
 #include <Python.h>
 

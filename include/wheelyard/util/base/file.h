@@ -32,6 +32,8 @@ GString *wy_file_read_part(const char *path, int64_t offset, int64_t size, GErro
 
 /* Replaces a file in one step. A negative size means a C string. */
 bool wy_file_write(const char *path, const void *data, gssize size, GError **error);
+/* Notes a use of a file or folder in a cache, which evicts by the time of the last change. */
+void wy_file_touch(const char *path);
 
 /* The size in bytes, or -1 if there is no such file. */
 int64_t wy_file_size(const char *path);
