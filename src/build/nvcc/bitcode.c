@@ -16,7 +16,7 @@ enum { MODULE_BLOCK = 8, OFFSETS_BLOCK = 14, STRINGS_BLOCK = 23, LINKER_SYMBOLS_
 enum { VERSION = 1, VARIABLE = 7, FUNCTION = 8, COMDAT = 12, OFFSETS_PLACE = 13, ALIAS = 14 };
 enum { VERSION_WITH_STRINGS = 2 };
 
-typedef enum { LITERAL, FIXED, VBR, ARRAY, CHAR6, BLOB } Encoding;
+typedef enum { AS_LITERAL, AS_FIXED, AS_VBR, AS_ARRAY, AS_CHAR6, AS_BLOB } Encoding;
 
 typedef struct {
     Encoding encoding;
@@ -104,12 +104,12 @@ static GArray *read_abbreviation(Bits *bits)
 {
     GArray *operands = g_array_new(false, false, sizeof(Operand));
     for (uint64_t left = read_vbr(bits, 5); left && !bits->failed; left--) {
-        Operand operand = {LITERAL};
+        Operand operand = {AS_LITERAL};
         if (read_fixed(bits, 1))
             operand.value = read_vbr(bits, 8);
         else
             operand.encoding = (Encoding)read_fixed(bits, 3);
-        if (operand.encoding == FIXED || operand.encoding == VBR)
+        if (operand.encoding == AS_FIXED || operand.encoding == AS_VBR)
             operand.value = read_vbr(bits, 5);
         g_array_append_val(operands, operand);
     }
@@ -121,11 +121,11 @@ static void read_values(Bits *bits, Operand operand, uint64_t count, Record *rec
     if (count > MAX_OPERANDS - record->values->len)
         fail(bits);
     for (; count && !bits->failed; count--) {
-        uint64_t value = operand.encoding == LITERAL ? operand.value
-                         : operand.encoding == FIXED ? read_fixed(bits, operand.value)
-                         : operand.encoding == VBR   ? read_vbr(bits, operand.value)
-                         : operand.encoding == CHAR6 ? read_fixed(bits, 6)
-                                                     : fail(bits);
+        uint64_t value = operand.encoding == AS_LITERAL ? operand.value
+                         : operand.encoding == AS_FIXED ? read_fixed(bits, operand.value)
+                         : operand.encoding == AS_VBR   ? read_vbr(bits, operand.value)
+                         : operand.encoding == AS_CHAR6 ? read_fixed(bits, 6)
+                                                        : fail(bits);
         g_array_append_val(record->values, value);
     }
 }
@@ -134,9 +134,9 @@ static void read_abbreviated(Bits *bits, const GArray *abbreviation, Record *rec
 {
     for (guint i = 0; i < abbreviation->len && !bits->failed; i++) {
         Operand operand = g_array_index(abbreviation, Operand, i);
-        if (operand.encoding == ARRAY && ++i < abbreviation->len) {
+        if (operand.encoding == AS_ARRAY && ++i < abbreviation->len) {
             read_values(bits, g_array_index(abbreviation, Operand, i), read_vbr(bits, 6), record);
-        } else if (operand.encoding == BLOB) {
+        } else if (operand.encoding == AS_BLOB) {
             uint64_t size = read_vbr(bits, 6);
             align(bits);
             record->blob = read_bytes(bits, size);
@@ -160,8 +160,8 @@ static int read_entry(Block *block, GPtrArray *abbreviations, Record *record, Bl
     if (kind == ENTER_BLOCK) {
         *inner = read_block(bits);
     } else if (kind == PLAIN_RECORD) {
-        read_values(bits, (Operand){VBR, 6}, 1, record);
-        read_values(bits, (Operand){VBR, 6}, read_vbr(bits, 6), record);
+        read_values(bits, (Operand){AS_VBR, 6}, 1, record);
+        read_values(bits, (Operand){AS_VBR, 6}, read_vbr(bits, 6), record);
     } else if (kind >= FIRST_ABBREVIATION && kind - FIRST_ABBREVIATION < abbreviations->len) {
         read_abbreviated(bits, abbreviations->pdata[kind - FIRST_ABBREVIATION], record);
     }

@@ -27,9 +27,10 @@ static const char *label_of(const json_t *object, const char *name)
 static const json_t *condition(const json_t *object, const char *type, const char *status)
 {
     const json_t *item;
-    EACH_ITEM(item, at(object, "status", "conditions"))
-    if (g_str_equal(text_in(item, "type"), type) && g_str_equal(text_in(item, "status"), status))
-        return item;
+    EACH_ITEM (item, at(object, "status", "conditions"))
+        if (g_str_equal(text_in(item, "type"), type) &&
+            g_str_equal(text_in(item, "status"), status))
+            return item;
     return NULL;
 }
 
@@ -37,18 +38,18 @@ static const json_t *condition(const json_t *object, const char *type, const cha
 static const json_t *worker_in_state(const json_t *pod, const char *state)
 {
     const json_t *item;
-    EACH_ITEM(item, at(pod, "status", "containerStatuses"))
-    if (g_str_equal(text_in(item, "name"), "worker"))
-        return at(item, "state", state);
+    EACH_ITEM (item, at(pod, "status", "containerStatuses"))
+        if (g_str_equal(text_in(item, "name"), "worker"))
+            return at(item, "state", state);
     return NULL;
 }
 
 const json_t *wy_kube_pod_of(const json_t *job, const json_t *pods)
 {
     const json_t *pod;
-    EACH_ITEM(pod, json_object_get(pods, "items"))
-    if (wy_equal(label_of(pod, WY_KUBE_WORKER_LABEL), label_of(job, WY_KUBE_WORKER_LABEL)))
-        return pod;
+    EACH_ITEM (pod, json_object_get(pods, "items"))
+        if (wy_equal(label_of(pod, WY_KUBE_WORKER_LABEL), label_of(job, WY_KUBE_WORKER_LABEL)))
+            return pod;
     return NULL;
 }
 
@@ -133,8 +134,8 @@ WyClusterJob *wy_kube_job_read(const json_t *job, const json_t *pod)
 const char *wy_kube_last_event(const json_t *events)
 {
     const json_t *event, *last = NULL;
-    EACH_ITEM(event, json_object_get(events, "items"))
-    if (strcmp(text_in(event, "lastTimestamp"), text_in(last, "lastTimestamp")) >= 0)
-        last = event;
+    EACH_ITEM (event, json_object_get(events, "items"))
+        if (strcmp(text_in(event, "lastTimestamp"), text_in(last, "lastTimestamp")) >= 0)
+            last = event;
     return wy_json_get_string(last, "message");
 }
