@@ -20,10 +20,8 @@ def test_the_example_settings_run_a_farm(tmp_path, namespace):
             farm = json.loads(run(*namespace, *state, "workers", "--json").stdout)
             return farm["workers"] and farm
 
-        assert [pool["name"] for pool in wait_for(joined, "the worker", 60)["pools"]] == [
-            "cpu",
-            "gpu",
-        ]
+        pools = wait_for(joined, "the worker", 60)["pools"]
+        assert [pool["name"] for pool in pools] == ["cpu", "gpu", "pods"]
 
 
 def test_a_mistake_in_the_settings_is_named(tmp_path):
