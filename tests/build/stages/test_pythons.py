@@ -5,6 +5,7 @@ header, and may give both a header of torch's.
 """
 
 import itertools
+import os
 import secrets
 import sys
 from dataclasses import dataclass
@@ -383,3 +384,17 @@ def test_the_order_of_functions_is_no_mismatch_but_their_code_is(tmp_path, toolk
     verification, second = compile_with(pair.second, "TWO ONE", 1)
     assert verification == "same" and second != first
     assert compile_with(pair.first, "TWO ONE", 2, status=1)[0] == "mismatch"
+
+
+def test_it_does_not_matter_when_two_equal_headers_were_unpacked(pair):
+    """torch has such twins. GCC takes them for one file if their times are equal too."""
+    twins = [pair.torch / f"twin{number}.h" for number in (1, 2)]
+    includes = "".join(f"#include <{twin.name}>\n" for twin in twins)
+    hits = []
+    for stage, times in ((pair.first, [1, 1]), (pair.second, [1, 2])):
+        for twin, time in zip(twins, times, strict=True):
+            twin.write_text("#pragma once\n")
+            os.utime(twin, (time, time))
+        python = f"// {stage.root.name}"
+        hits.append(pair.compile(stage, "twins.cpp", python, returning("1"), includes)["hit"])
+    assert hits == ["none", "python"]

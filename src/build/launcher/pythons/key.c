@@ -22,7 +22,8 @@ typedef struct {
     const WyLauncherPlan *plan;
     const char *here;
     WyHash *hash;
-    GHashTable *headers; /* a set of every path that any pass has read */
+    GHashTable *headers;  /* a set of every path that any pass has read */
+    GHashTable *contents; /* and of the hashes of those that count */
     bool reads_python;
 } Key;
 
@@ -48,7 +49,10 @@ static WyOrigin origin_of(const char *given, bool is_system, const void *context
     return is_system ? WY_ORIGIN_SYSTEM : WY_ORIGIN_LIBRARY;
 }
 
-/* All but Python's and the system's count byte for byte, since -lineinfo sees their layout. */
+/*
+ * All but Python's and the system's count byte for byte, since -lineinfo sees their layout. Twins
+ * count once: under `#pragma once`, GCC reads the second only if it was unpacked at another time.
+ */
 static bool add_files(Key *key, const GPtrArray *files)
 {
     WY_EACH (const WySourceFile, file, files) {
@@ -61,7 +65,8 @@ static bool add_files(Key *key, const GPtrArray *files)
         g_autofree char *content = wy_hash_file(file->path, NULL);
         if (!content || wy_file_exists(precompiled))
             return false;
-        wy_hash_add_text(key->hash, content);
+        if (g_hash_table_add(key->contents, g_strdup(content)))
+            wy_hash_add_text(key->hash, content);
     }
     return true;
 }
@@ -167,7 +172,8 @@ char *wy_key_without_python(const WyLauncherPlan *plan, const WyCompilerCommand 
     g_autofree char *here = wy_real_path(".");
     g_autoptr(WyHash) hash = wy_hash_new();
     g_autoptr(GHashTable) headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Key key = {plan, here, hash, headers};
+    g_autoptr(GHashTable) contents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Key key = {plan, here, hash, headers, contents};
     add_command(&key, command);
     return add_passes(&key, command, scratch) && write_header_list(&key, command)
                ? wy_hash_hex(hash)
