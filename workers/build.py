@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import importlib
 import json
 import os
@@ -292,6 +293,7 @@ def main(action: str, question_path: str, answer_path: str) -> None:
             raise
         answer = {"requires": [provider], "again": True}
     Path(answer_path).write_text(json.dumps(answer), encoding="utf-8")
+    gc.freeze()  # spares the exit a collection of torch's objects
 
 
 if __name__ == "__main__":

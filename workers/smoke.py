@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import faulthandler
+import gc
 import importlib
 import importlib.machinery
 import importlib.util
@@ -162,6 +163,7 @@ def main(action: str, question_path: str, answer_path: str) -> None:
     question = json.loads(Path(question_path).read_bytes())
     watch = LoaderWatch() if sys.platform == "win32" and hasattr(sys, "addaudithook") else None
     importlib.import_module("torch")
+    gc.freeze()  # the wheel's objects are still collected at exit, where one of them may crash
     faulthandler.enable()
     if question.get("stub"):
         ctypes.CDLL(question["stub"])

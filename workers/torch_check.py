@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import platform
@@ -38,6 +39,7 @@ def main(answer: str) -> None:
         found["gpu"] = torch.cuda.get_device_name()
         found["capability"] = "{}.{}".format(*torch.cuda.get_device_capability())
     Path(answer).write_text(json.dumps(found), encoding="utf-8")
+    gc.freeze()  # spares the exit a collection of torch's objects
 
 
 if __name__ == "__main__":
