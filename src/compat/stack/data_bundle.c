@@ -9,17 +9,17 @@
 #define MAGIC "wheelyard-data "
 #define DAMAGED "this data bundle is damaged: "
 
-static const WyField wy_data_file_fields[] = {
+static const WyField wy_bundled_file_fields[] = {
     WY_FIELD(WyDataFile, name),
     WY_FIELD(WyDataFile, size),
     WY_FIELD(WyDataFile, sha256),
     {0},
 };
-WY_DEFINE_RECORD(WyDataFile, wy_data_file);
+WY_DEFINE_RECORD(WyDataFile, wy_bundled_file);
 
 static const WyField wy_data_bundle_fields[] = {
     WY_FIELD(WyDataBundle, version),
-    WY_RECORDS(WyDataBundle, files, wy_data_file_type),
+    WY_RECORDS(WyDataBundle, files, wy_bundled_file_type),
     WY_FIELD(WyDataBundle, sha256),
     WY_FIELD(WyDataBundle, sigstore),
     {0},
@@ -121,7 +121,7 @@ GString *wy_data_bundle_pack(const char *folder, const GPtrArray *names, GError 
             return NULL;
         g_autofree char *sha256 = wy_hash_bytes(bytes->str, bytes->len);
         const WyDataFile file = {name, sha256, (int64_t)bytes->len};
-        json_array_append_new(files, wy_record_to_json(&wy_data_file_type, &file));
+        json_array_append_new(files, wy_record_to_json(&wy_bundled_file_type, &file));
         g_string_append_len(body, bytes->str, (gssize)bytes->len);
     }
     return g_string_append_len(header_of(files), body->str, (gssize)body->len);

@@ -179,7 +179,7 @@ static void note_worker(WyStore *store, const WyEvent *event)
 {
     if (event->capabilities && !event->capabilities->local)
         wy_store_worker_joined(store, event->capabilities);
-    if (event->kind == WY_EVENT_JOIN && event->capabilities->local) /* the coordinator starts */
+    else if (event->capabilities && event->kind == WY_EVENT_JOIN) /* the coordinator starts */
         wy_store_cancel_helpers(store);
     if (event->kind == WY_EVENT_LEAVE)
         wy_store_worker_left(store, event->worker);

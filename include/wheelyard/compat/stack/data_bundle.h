@@ -20,7 +20,7 @@ typedef struct {
     int64_t size;
     const char *data; /* inside the bundle's bytes */
 } WyDataFile;
-WY_DECLARE_RECORD(WyDataFile, wy_data_file);
+WY_DECLARE_RECORD(WyDataFile, wy_bundled_file);
 
 typedef struct {
     char *version;    /* when it was made, as "2026-12-30T07:18:02Z", which sorts as text */
