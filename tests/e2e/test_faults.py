@@ -127,7 +127,11 @@ def test_an_installed_python_needs_no_network(tmp_path):
     assert not list(tmp_path.glob("env/lib/*/site-packages/specimen*"))
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
+@pytest.mark.parametrize(
+    "how",
+    [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)],
+    ids=["ctrl-c", "kill-9"],
+)
 def test_an_interrupted_build_leaves_no_child_and_resumes(tmp_path, how):
     gate, state = tmp_path / "gate", tmp_path / "state"
     gated = {"when": {"torch": NEWER_TORCH}, "build": {"env": {"GATE": str(gate)}}}

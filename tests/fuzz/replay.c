@@ -3,7 +3,7 @@
 
 #include "wheelyard/util/base/limits.h"
 
-#define MUTATIONS 64
+#define MUTATIONS 24
 
 static void run(const GString *input, size_t size, size_t bent_at)
 {

@@ -36,7 +36,8 @@ zpty -wn shell "$1"$'\t\C-t'; zpty -r shell out '*<<*>>*'; print -r -- ${${out##
 
 @pytest.fixture(scope="module")
 def deb(tmp_path_factory):
-    return run(ROOT / "scripts/build-deb", tmp_path_factory.mktemp("deb")).stdout.strip()
+    quick = {**os.environ, "DEB_CFLAGS_APPEND": "-O0 -g0 -U_FORTIFY_SOURCE"}
+    return run(ROOT / "scripts/build-deb", tmp_path_factory.mktemp("deb"), env=quick).stdout.strip()
 
 
 @pytest.fixture(scope="module")

@@ -49,12 +49,18 @@ def test_a_cpu_cell_gets_the_newest_released_toolset(published):
     ("fault", "stage", "words"),
     [
         ("lacks-dll", "audit", [f"{MODULE} needs helper.dll"]),
-        ("lacks-procedure", "audit", ["torch_cpu.dll lacks", "aoti_torch_never_shipped"]),
+        pytest.param(
+            "lacks-procedure",
+            "audit",
+            ["torch_cpu.dll lacks", "aoti_torch_never_shipped"],
+            marks=pytest.mark.slow,
+        ),
         ("unsearched-folder", "smoke", [f"{MODULE} needs helper.dll", "winspec/libs/helper.dll"]),
-        (
+        pytest.param(
             "older-dll-first",
             "smoke",
             ["procedure helper_factor, which winspec/old/helper.dll lacks"],
+            marks=pytest.mark.slow,
         ),
     ],
 )

@@ -131,6 +131,7 @@ PyMODINIT_FUNC PyInit_kit(void) { return PyModule_Create(&kit); }
 """
 
 
+@pytest.mark.slow
 def test_a_setup_py_that_runs_pip_shuns_ninja_and_ignores_an_error(yard):
     """Neither of the two files compiles until the other has started."""
     files = {"a.c": MODULE, "b.c": "int b;", "broken.c": "}", "meet.sh": MEET}

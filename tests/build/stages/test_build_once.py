@@ -50,7 +50,9 @@ def test_a_cell_gets_its_own_build_if_a_lent_wheel_fails_there(yard):
     assert any(f"the wheel of {older['id']} failed there" in note for note in newer["notes"])
 
 
-@pytest.mark.parametrize("traits", ["TORCH_CONSTANT", "STABLE_TORCH TORCH_INLINE"])
+@pytest.mark.parametrize(
+    "traits", ["TORCH_CONSTANT", pytest.param("STABLE_TORCH TORCH_INLINE", marks=pytest.mark.slow)]
+)
 def test_a_build_that_read_torchs_own_headers_is_not_lent(yard, traits):
     script = "import kit._C, torch\nprint('minor', kit._C.value, 'of', torch.__version__)"
     yard.write(traits, {"torch": BOTH_TORCHES}, script=script)
@@ -61,6 +63,7 @@ def test_a_build_that_read_torchs_own_headers_is_not_lent(yard, traits):
         assert f"minor 14 of {NEWER_TORCH}" in yard.run_plain("logs", newer["id"]).stdout
 
 
+@pytest.mark.slow
 def test_a_late_promotion_with_no_coordinator_tests_its_new_stamp_here(yard):
     yard.write()
     [held] = yard.build("--hold")

@@ -247,11 +247,12 @@ def test_it_builds_without_ccache(machine, monkeypatch):
     assert machine.compile("plain.cpp") == []
 
 
-def test_a_file_with_all_of_torchs_headers_serves_another_python(machine, tmp_path):
+@pytest.mark.parametrize("verify", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_file_with_all_of_torchs_headers_serves_another_python(machine, tmp_path, verify):
     """As torch-scatter's files are: Python.h first, and then what brings in pybind11."""
     text = "#include <Python.h>\n#include <torch/extension.h>\n"
     text += "torch::Tensor twice(torch::Tensor x) { return x + x; }\n"
-    sharing = {"pythons": True, "verify": True, "generation": secrets.randbits(48)}
+    sharing = {"pythons": True, "verify": verify, "generation": secrets.randbits(48)}
     hits = []
     for python in ("3.11", "3.12"):
         venv = min(CACHE.glob(f"envs/torch{TORCH}-cu130-py{python}-linux-*/bin")).parent
@@ -261,4 +262,4 @@ def test_a_file_with_all_of_torchs_headers_serves_another_python(machine, tmp_pa
         folders = "-I../torch/include -I../torch/include/torch/csrc/api/include -I../python"
         stage.shell(f"c++ -std=c++20 -O1 {folders} -c twice.cpp -o twice.o")
         hits += [(each["hit"], each["verification"]) for each in stage.compiles()]
-    assert hits == [("none", "none"), ("python", "same")]
+    assert hits == [("none", "none"), ("python", "same" if verify else "none")]

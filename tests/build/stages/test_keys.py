@@ -6,6 +6,7 @@ import re
 import shutil
 import zipfile
 
+import pytest
 from support.farm import processes_naming, write_matrix
 from support.programs import CACHE, TORCH, run, wheelyard
 from support.wheels import wheel_members
@@ -78,6 +79,7 @@ def test_a_package_of_the_farm_comes_from_the_channel_and_no_compiler_is_flagged
     assert not any(note.startswith("no compiler ran") for note in kit["notes"])
 
 
+@pytest.mark.slow
 def test_before_may_edit_torch_and_sees_the_components_that_were_asked_for(yard, cached):
     (yard.folder / "before.py").write_text(
         "import importlib.util, os, pathlib\n"
@@ -105,6 +107,7 @@ def test_the_timeout_ends_a_script_that_keeps_talking_and_all_that_it_started(ya
     assert mark.exists() and not processes_naming(mark)
 
 
+@pytest.mark.slow
 def test_a_gpu_that_the_wheel_has_code_for_stays_visible_to_its_smoke_test(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(CLAIM_A_GPU)
     (tmp_path / "smoke.py").write_text("import os\nassert 'CUDA_VISIBLE_DEVICES' not in os.environ")

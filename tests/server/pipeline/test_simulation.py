@@ -1,4 +1,4 @@
-"""The real scheduler and store in a thousand unreliable farms; see tests/unit/server."""
+"""The real scheduler and store in hundreds of unreliable farms; see tests/unit/server."""
 
 import json
 import os
@@ -18,9 +18,10 @@ def simulate(program, first, count, status=0):
     return run(program, env={**os.environ, **seeds}, status=status)
 
 
-def test_a_thousand_farms_keep_the_invariants_and_end_every_job():
+@pytest.mark.parametrize("farms", [250, pytest.param(1000, marks=pytest.mark.slow)])
+def test_the_farms_keep_the_invariants_and_end_every_job(farms):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        runs = pool.map(lambda first: simulate(BUILD / PROGRAM, first, 250), range(1, 1000, 250))
+        runs = pool.map(lambda first: simulate(BUILD / PROGRAM, first, 125), range(1, farms, 125))
         happened = {name for done in runs for name in re.findall(r"# (.+): \d+", done.stdout)}
     assert happened >= {
         *("worker killed", "connection cut", "late or repeated result", "restart", "failed commit"),

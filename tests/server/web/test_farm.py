@@ -5,15 +5,8 @@ import json
 from playwright.sync_api import expect
 from support.browser import choose, watched_page
 from support.farm import CELL, serving, write_matrix
+from support.peer import Peer
 from support.programs import TORCH, wheelyard, wheelyard_json
-
-PROJECT = """[build-system]
-requires = ["setuptools"]
-build-backend = "setuptools.build_meta"
-[project]
-name = "plain"
-version = "1.0"
-"""
 
 
 def test_the_workers_page_shows_who_is_there_and_why_a_job_waits(page, farm, published):
@@ -28,16 +21,12 @@ def test_the_workers_page_shows_who_is_there_and_why_a_job_waits(page, farm, pub
 
 
 def test_a_held_release_with_variants_reaches_its_target_once_it_is_promoted(page, tmp_path):
-    state, source, site = tmp_path / "state", tmp_path / "source", tmp_path / "site"
-    for folder in (state, source):
-        folder.mkdir()
-    (source / "pyproject.toml").write_text(PROJECT)
-    (source / "plain.py").touch()
+    state, site = tmp_path / "state", tmp_path / "site"
+    state.mkdir()
     (state / "coordinator.yaml").write_text(f"targets: [{{name: site, folder: {site}}}]")
-    sections = {"name": "plain", "source": {"path": str(source)}, "audit": {"gpu_code": "jit"}}
-    matrix = write_matrix(tmp_path, axes={"axes": {"dim": ["64", "128"]}}, **sections)
+    matrix = write_matrix(tmp_path, axes={"axes": {"dim": ["64", "128"]}})
 
-    with serving(state) as coordinator, coordinator.worker():
+    with serving(state) as coordinator, Peer(coordinator.workers):
         wheelyard("submit", matrix, "--hold", "--state", state)
         page.goto(f"{coordinator.url}/release")
         expect(page.locator("#grid a.held")).to_have_count(2, timeout=600_000)
