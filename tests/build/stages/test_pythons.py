@@ -393,7 +393,7 @@ def test_it_does_not_matter_when_two_equal_headers_were_unpacked(pair):
     hits = []
     for stage, times in ((pair.first, [1, 1]), (pair.second, [1, 2])):
         for twin, time in zip(twins, times, strict=True):
-            twin.write_text("#pragma once\n")
+            twin.write_text("#pragma once\nstruct Late;\n")
             os.utime(twin, (time, time))
         python = f"// {stage.root.name}"
         hits.append(pair.compile(stage, "twins.cpp", python, returning("1"), includes)["hit"])

@@ -13,6 +13,8 @@
  *    own text, and must leave no symbol in the object.
  * 4. Python.h includes system headers in an order of its own, so their order does not count, other
  *    than against the package's text. The C library's declarations count by rule 2.
+ * 5. Of a library's two equal headers with `#pragma once`, GCC reads the second only if it was
+ *    unpacked at another time. So a declaration that such a twin repeats counts once.
  */
 #include "text.h"
 
@@ -43,6 +45,7 @@ typedef struct {
 typedef struct {
     WyHash *ordered;
     GPtrArray *unordered; /* hashes */
+    GHashTable *in_twins; /* a set of hashes */
     GString *buffer;
     guint place;
     bool is_refused;
@@ -196,6 +199,16 @@ static void add_pragmas(Digest *digest, const GArray *tokens)
     }
 }
 
+/* The buffer holds its spelling. A pragma acts each time. */
+static bool is_repeated_by_twin(Digest *digest, const WyDeclaration *declaration)
+{
+    const WyToken *first = wy_token_at(declaration->tokens, 0);
+    return declaration->origin == WY_ORIGIN_LIBRARY && first->kind != WY_TOKEN_PRAGMA &&
+           first->file->has_twin &&
+           !g_hash_table_add(digest->in_twins,
+                             wy_hash_bytes(digest->buffer->str, digest->buffer->len));
+}
+
 static void take(const WyDeclaration *declaration, void *context)
 {
     Digest *digest = context;
@@ -215,10 +228,10 @@ static void take(const WyDeclaration *declaration, void *context)
     mention_words(digest, tokens, is_own ? BY_PACKAGE : BY_LIBRARY);
     spell(digest->buffer, declaration->scope, is_ordered && declaration->has_c_linkage, tokens,
           is_own);
-    if (is_ordered)
-        wy_hash_add(digest->ordered, digest->buffer->str, digest->buffer->len);
-    else
+    if (!is_ordered)
         add_unordered(digest, digest->place);
+    else if (!is_repeated_by_twin(digest, declaration))
+        wy_hash_add(digest->ordered, digest->buffer->str, digest->buffer->len);
 }
 
 /* Reaching. */
@@ -279,6 +292,8 @@ char *wy_digest_without_python(WyLexer *lexer)
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
     g_autoptr(GHashTable) mentions = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) aliases = g_hash_table_new(NULL, NULL);
-    Digest digest = {ordered, unordered, buffer, .candidates = candidates, mentions, aliases};
+    g_autoptr(GHashTable) in_twins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Digest digest = {ordered,  unordered, in_twins, buffer, .candidates = candidates,
+                     mentions, aliases};
     return wy_declarations_read(lexer, take, &digest) ? finish(&digest) : NULL;
 }

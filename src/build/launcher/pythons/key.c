@@ -23,7 +23,7 @@ typedef struct {
     const char *here;
     WyHash *hash;
     GHashTable *headers;  /* a set of every path that any pass has read */
-    GHashTable *contents; /* and of the hashes of those that count */
+    GHashTable *contents; /* from those that count to their hashes */
     bool reads_python;
 } Key;
 
@@ -49,24 +49,37 @@ static WyOrigin origin_of(const char *given, bool is_system, const void *context
     return is_system ? WY_ORIGIN_SYSTEM : WY_ORIGIN_LIBRARY;
 }
 
-/*
- * All but Python's and the system's count byte for byte, since -lineinfo sees their layout. Twins
- * count once: under `#pragma once`, GCC reads the second only if it was unpacked at another time.
- */
+/* NULL if the file cannot be read, or if the compiler would take a precompiled one in its place. */
+static const char *content_of(Key *key, const char *path)
+{
+    if (!g_hash_table_contains(key->contents, path)) {
+        g_autofree char *precompiled = g_strconcat(path, ".gch", NULL);
+        g_hash_table_insert(key->contents, g_strdup(path),
+                            wy_file_exists(precompiled) ? NULL : wy_hash_file(path, NULL));
+    }
+    return g_hash_table_lookup(key->contents, path);
+}
+
+/* All but Python's and the system's count byte for byte, since -lineinfo sees their layout. */
 static bool add_files(Key *key, const GPtrArray *files)
 {
-    WY_EACH (const WySourceFile, file, files) {
+    g_autoptr(GHashTable) by_content = g_hash_table_new(g_str_hash, g_str_equal);
+    WY_EACH (WySourceFile, file, files) {
         key->reads_python |= file->includes_python;
-        if (*file->path == '<' || !g_hash_table_add(key->headers, g_strdup(file->path)))
+        if (*file->path == '<')
             continue;
+        g_hash_table_add(key->headers, g_strdup(file->path));
         if (file->origin < WY_ORIGIN_LIBRARY)
             continue;
-        g_autofree char *precompiled = g_strconcat(file->path, ".gch", NULL);
-        g_autofree char *content = wy_hash_file(file->path, NULL);
-        if (!content || wy_file_exists(precompiled))
+        const char *content = content_of(key, file->path);
+        if (!content)
             return false;
-        if (g_hash_table_add(key->contents, g_strdup(content)))
+        WySourceFile *twin = g_hash_table_lookup(by_content, content);
+        if (twin)
+            twin->has_twin = file->has_twin = true;
+        else
             wy_hash_add_text(key->hash, content);
+        g_hash_table_insert(by_content, (char *)content, file);
     }
     return true;
 }
@@ -172,7 +185,7 @@ char *wy_key_without_python(const WyLauncherPlan *plan, const WyCompilerCommand 
     g_autofree char *here = wy_real_path(".");
     g_autoptr(WyHash) hash = wy_hash_new();
     g_autoptr(GHashTable) headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) contents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) contents = wy_map_new();
     Key key = {plan, here, hash, headers, contents};
     add_command(&key, command);
     return add_passes(&key, command, scratch) && write_header_list(&key, command)

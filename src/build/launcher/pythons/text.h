@@ -17,6 +17,7 @@ typedef struct {
     char *path;
     WyOrigin origin;
     bool includes_python;
+    bool has_twin; /* another file that was read has the same content; the lexer's user sets it */
 } WySourceFile;
 
 typedef enum { WY_TOKEN_WORD, WY_TOKEN_LITERAL, WY_TOKEN_SIGN, WY_TOKEN_PRAGMA } WyTokenKind;
