@@ -2,11 +2,11 @@
 
 import json
 import os
+import platform
 import pty
 import shutil
 import signal
 import subprocess
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -27,11 +27,13 @@ from support.programs import (
     NEWER_TORCH,
     TORCH,
     UV,
+    find_python,
     make_environment,
     run,
     wheelyard,
     wheelyard_json,
 )
+from support.wheels import make_wheel
 
 OTHERS = [(TORCH, "3.11"), (NEWER_TORCH, "3.11"), (NEWER_TORCH, "3.12")]
 EXPECTED = {
@@ -208,26 +210,53 @@ def test_a_fixed_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(home):
     assert answer["match"]["wheel"] == second["wheel"]
 
 
-def test_a_build_that_pypi_lacks_comes_from_the_configured_index(tmp_path):
-    """Only a stand-in can be had offline: one that says where it came from, and fails."""
+def complaint_of_a_stand_in(tmp_path, expression, **variables):
+    """Builds with a torch that only raises the expression, from the worker's own index."""
     project = tmp_path / "index/cpu/torch"
     project.mkdir(parents=True)
-    name, info = f"torch-{TORCH}+cpu-py3-none-any.whl", f"torch-{TORCH}+cpu.dist-info"
-    with zipfile.ZipFile(project / name, "w") as wheel:
-        wheel.writestr("torch/__init__.py", "raise ImportError('from the configured index')")
-        wheel.writestr(
-            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: torch\nVersion: {TORCH}+cpu"
-        )
-        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-        wheel.writestr(f"{info}/RECORD", "")
-    (project / "index.html").write_text(f'<a href="{name}">{name}</a>')
+    code = f"import sysconfig\nraise ImportError({expression})"
+    wheel = make_wheel(project, {"torch/__init__.py": code.encode()}, "torch", f"{TORCH}+cpu")
+    (project / "index.html").write_text(f'<a href="{wheel.name}">{wheel.name}</a>')
 
     index = f"{tmp_path.as_uri()}/index/{{variant}}"
-    env = {**os.environ, "WHEELYARD_CACHE": str(tmp_path / "cache")}
+    env = {**os.environ, "WHEELYARD_CACHE": str(tmp_path / "cache"), **variables}
     env["PATH"] += os.pathsep + os.path.dirname(UV)
     matrix = write_matrix(tmp_path, axes={"cuda": "cpu"})
     (cell,) = wheelyard_json("build", matrix, "--torch-index", index, env=env, status=1)["cells"]
-    assert (cell["fault"], "from the configured index" in cell["reason"]) == ("torch", True)
+    assert cell["fault"] == "torch"
+    return cell["reason"]
+
+
+def test_a_build_that_pypi_lacks_comes_from_the_configured_index(tmp_path):
+    """Only a stand-in can be had offline."""
+    assert "from the index" in complaint_of_a_stand_in(tmp_path, "'from the index'")
+
+
+@pytest.mark.parametrize("uv_has_one", [True, False])
+def test_a_python_with_no_headers_gives_way_to_one_of_uvs(tmp_path, uv_has_one):
+    whole = Path(find_python("3.12")).resolve()
+    version = run(whole, "--version").stdout.split()[1]
+    bare, managed = tmp_path / "bare", tmp_path / "managed"
+
+    def install(prefix, *parts):
+        (prefix / "bin").mkdir(parents=True)
+        shutil.copy(whole, prefix / "bin/python3.12")
+        for part in parts:
+            (prefix / part).symlink_to(whole.parents[1] / part)
+
+    install(bare, "lib")
+    if uv_has_one:
+        install(managed / f"cpython-{version}-linux-{platform.machine()}-gnu", "lib", "include")
+    (tmp_path / "uv.toml").write_text('python-preference = "system"\npython-downloads = "never"\n')
+
+    reason = complaint_of_a_stand_in(
+        tmp_path,
+        "sysconfig.get_path('include')",
+        PATH=f"{bare}/bin{os.pathsep}{os.environ['PATH']}",
+        UV_CONFIG_FILE=str(tmp_path / "uv.toml"),
+        UV_PYTHON_INSTALL_DIR=str(managed),
+    )
+    assert ("/managed/" if uv_has_one else "/bare/") in reason
 
 
 def test_a_python_that_cannot_be_had_is_named_with_the_fix(tmp_path):

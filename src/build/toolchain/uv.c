@@ -86,6 +86,13 @@ bool wy_stage_uv(WyStageContext *context, const GPtrArray *arguments, WyFault fa
                           complaint ? complaint : how);
 }
 
+void wy_stage_uv_try(const WyStageContext *context, const GPtrArray *arguments)
+{
+    g_autoptr(WyExit) exit = run(context, arguments, NULL);
+    if (!exit || !wy_exit_ok(exit))
+        wy_attempt_say("going on without that");
+}
+
 bool wy_tools_install(WyStageContext *context, const char *folder, const char *python,
                       const GPtrArray *requirements, GError **error)
 {

@@ -122,6 +122,28 @@ static bool create(WyStageContext *context, const char *folder, const char *pyth
     return false;
 }
 
+static char *python_path(const WyStageContext *context, const char *folder, const char *name,
+                         GError **error)
+{
+    g_autofree char *python = wy_system_venv_python(folder);
+    g_autoptr(GPtrArray) argv = wy_strings_of(
+        python, "-c", "import sys, sysconfig; print(sysconfig.get_path(sys.argv[1]))", name);
+    return wy_command_output(&(WyCommand){argv, context->env}, error);
+}
+
+/* Debian's Python has its headers in a package of their own, and uv's always has them. */
+static void prefer_headers(const WyStageContext *context, const char *folder, const char *request)
+{
+    g_autofree char *headers = python_path(context, folder, "include", NULL);
+    g_autofree char *header = headers ? wy_path(headers, "Python.h") : NULL;
+    if (!header || wy_file_exists(header))
+        return;
+    wy_attempt_say("there is no %s, so this asks uv for a Python of its own", header);
+    g_autoptr(GPtrArray) arguments = wy_strings_of("venv", "--no-project", "--clear",
+                                                   "--managed-python", "--python", request, folder);
+    wy_stage_uv_try(context, arguments);
+}
+
 bool wy_venv_make(WyStageContext *context, const char *folder, const GPtrArray *requirements,
                   WyVenvFiles files, GError **error)
 {
@@ -133,9 +155,12 @@ bool wy_venv_make(WyStageContext *context, const char *folder, const GPtrArray *
         !g_hash_table_contains(context->config->torch_sources, config->torch_source))
         return wy_fail(error, WY_ERROR_FAILED, "this worker has no torch source named %s",
                        config->torch_source);
+    if (!create(context, folder, request, error))
+        return false;
+    if (context->spec->stage == WY_STAGE_BUILD)
+        prefer_headers(context, folder, request);
     /* torch goes in first, so that a torch that cannot be had is not blamed on the package. */
-    return create(context, folder, request, error) &&
-           (!config->torch_source ||
+    return (!config->torch_source ||
             install(context, python, NULL, files, WY_FAULT_TORCH, error)) &&
            install(context, python, none, files, WY_FAULT_TORCH, error) &&
            (!requirements->len ||
@@ -153,10 +178,7 @@ bool wy_venv_overlay(WyStageContext *context, const char *folder, GError **error
     if (!installed || !create(context, folder, context->config->python, error))
         return false;
 
-    g_autofree char *python = wy_system_venv_python(folder);
-    g_autoptr(GPtrArray) argv =
-        wy_strings_of(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))");
-    g_autofree char *site = wy_command_output(&(WyCommand){argv, context->env}, error);
+    g_autofree char *site = python_path(context, folder, "purelib", error);
     if (!site)
         return false;
     g_autofree char *path = wy_path(site, "installed.pth");

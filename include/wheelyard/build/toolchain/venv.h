@@ -16,6 +16,8 @@ bool wy_venv_overlay(WyStageContext *context, const char *folder, GError **error
 /* Runs uv. A requirement that cannot be met is `fault`'s; any other trouble is the farm's. */
 bool wy_stage_uv(WyStageContext *context, const GPtrArray *arguments, WyFault fault,
                  GError **error);
+/* The same for what the stage can do without. Only the log tells of a failure. */
+void wy_stage_uv_try(const WyStageContext *context, const GPtrArray *arguments);
 
 /* Lays out the farm's own wheels that are among the job's inputs, for uv to prefer. */
 bool wy_venv_add_farm_wheels(WyStageContext *context, GError **error);
