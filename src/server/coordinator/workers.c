@@ -68,6 +68,8 @@ static void join(WyPeer *peer, const WyMessage *hello)
         WY_EACH (const char, attempt, hello->held)
             g_array_append_vals(held, &(int64_t){g_ascii_strtoll(attempt, NULL, 10)}, 1);
     hello->offer->sole = c->attached;
+    if (hello->protocol == WY_PROTOCOL_WITHOUT_CACHE)
+        wy_set(&hello->offer->compile_cache, NULL);
     WyWorkerStatus status =
         c->attached ? (WyWorkerStatus){0} : wy_store_worker_status(c->store, peer->name);
     wy_coordinator_step(
@@ -82,7 +84,7 @@ static void on_hello(WyPeer *peer, const WyMessage *hello)
     if (!wy_coordinator_check(c))
         return;
     const char *why = token_problem(peer, hello, record);
-    if (hello->protocol != WY_PROTOCOL_VERSION)
+    if (hello->protocol != WY_PROTOCOL_VERSION && hello->protocol != WY_PROTOCOL_WITHOUT_CACHE)
         why = "it speaks another version of the protocol; use a worker of version " WY_VERSION;
     if (why || (why = capabilities_problem(hello->offer))) {
         refuse(peer, why, true);

@@ -166,3 +166,11 @@ def test_a_worker_reports_the_gpus_that_it_may_use(tmp_path):
         offer = wheelyard_json("workers", "--state", farm.state)["workers"][0]["offer"]
     assert offer["gpus"] == [{"name": "NVIDIA H100", "capability": "9.0", "memory": 81559 << 20}]
     assert offer["driver"] == "580.65.06"
+
+
+@pytest.mark.parametrize(("protocol", "cache"), [(2, None), (3, "c")])
+def test_a_worker_builds_with_or_without_the_caches_messages(tmp_path, protocol, cache):
+    with serving(tmp_path / "s") as farm, Peer(farm.workers, protocol=protocol, compile_cache="c"):
+        (cell,) = farm.run("submit", write_matrix(tmp_path), "--wait")["cells"]
+        (worker,) = farm.run("workers")["workers"]
+    assert (cell["state"], worker["offer"]["compile_cache"]) == ("published", cache)
