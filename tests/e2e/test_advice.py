@@ -62,9 +62,21 @@ def test_torchvision_of_another_torch(workstation):
     ("cause", "package", "needs"),
     [
         ("torch-version-mismatch", "mamba_ssm", {"libc10.so": [UNTIL_2_12]}),
-        ("cxx11-abi-mismatch", "flash_attn", {"libc10.so": [OLD_ABI]}),
-        ("cuda-version-mismatch", "causal_conv1d", {"libcudart.so.11.0": ["cudaFree"]}),
-        ("glibc-too-old", "flash_attn", {"libm.so.6@GLIBC_2.99": ["cospi"]}),
+        pytest.param(
+            "cxx11-abi-mismatch", "flash_attn", {"libc10.so": [OLD_ABI]}, marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "cuda-version-mismatch",
+            "causal_conv1d",
+            {"libcudart.so.11.0": ["cudaFree"]},
+            marks=pytest.mark.slow,
+        ),
+        pytest.param(
+            "glibc-too-old",
+            "flash_attn",
+            {"libm.so.6@GLIBC_2.99": ["cospi"]},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_a_wheel_that_does_not_load(workstation, cause, package, needs):
@@ -93,6 +105,7 @@ def test_a_wheel_for_numpy_1(workstation):
     follow_advice(workstation, importing("cftime"), "numpy-abi-mismatch")
 
 
+@pytest.mark.slow
 def test_a_module_that_torchvision_dropped(workstation):
     name = "upscaler-1.4-py3-none-any.whl"
     code = b"from torchvision.transforms.functional_tensor import rgb_to_grayscale"
@@ -101,6 +114,7 @@ def test_a_module_that_torchvision_dropped(workstation):
     follow_advice(workstation, importing("upscaler"), "dependency-version-mismatch")
 
 
+@pytest.mark.slow
 def test_a_wheel_for_another_python(workstation):
     name = "flash_attn-2.8.3-cp310-cp310-linux_x86_64.whl"
     path = workstation.save({name: wheel_named(name, {"flash_attn/__init__.py": b""})})
@@ -129,6 +143,7 @@ def test_a_build_script_for_an_old_setuptools(workstation):
     follow_advice(workstation, failing, "build-setuptools", then, cwd=folder)
 
 
+@pytest.mark.slow
 def test_a_build_on_demand_without_ninja(workstation):
     source = PLAIN_MODULE.replace("int from_torch(void)", 'extern "C" int from_torch(void)')
     (workstation.folder / "ops.cpp").write_text(source)
@@ -138,6 +153,7 @@ def test_a_build_on_demand_without_ninja(workstation):
     follow_advice(workstation, "python program.py", "build-tool-missing")
 
 
+@pytest.mark.slow
 def test_an_editable_install_is_built_again_where_it_lies(workstation):
     folder = source_folder(workstation, "")
     workstation.sh("pip install --no-build-isolation -e source")

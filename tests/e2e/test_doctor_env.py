@@ -96,6 +96,7 @@ def test_a_traceback_and_the_probe_together(python, tmp_path):
     assert report["extensions"][0]["verdict"]["missing"] == [GONE]
 
 
+@pytest.mark.slow
 def test_a_missing_operator_is_traced_among_several_broken_extensions(python, tmp_path):
     cuda_12 = linux_wheel(tmp_path, {"libc10.so": [], "libcudart.so.12": ["cudaFree"]})
     install(python, "torchvision==0.20.1", "numpy", "pillow", cuda_12)

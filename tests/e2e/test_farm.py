@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import pytest
 from support.farm import (
     CELL,
     SPECIMEN,
@@ -60,6 +61,7 @@ def test_git_with_a_submodule_survives_a_cancel_and_a_restart(tmp_path, monkeypa
     assert "kernel.cu" in followed and "`import specimen`" in followed
 
 
+@pytest.mark.slow
 def test_an_imported_wheel_enters_a_channel_only_after_its_smoke_test(tmp_path):
     wheelyard("build", write_matrix(tmp_path), "--state", tmp_path / "theirs")
     with serving(tmp_path / "theirs") as theirs, serving(tmp_path / "ours") as ours, ours.worker():

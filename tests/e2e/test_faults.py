@@ -182,6 +182,7 @@ def home(tmp_path, monkeypatch):
     shutil.rmtree(home / ".cache", ignore_errors=True)
 
 
+@pytest.mark.slow
 def test_a_fixed_smoke_test_costs_no_build_and_a_rebuild_gets_a_tag(home):
     project = shutil.copytree(SPECIMEN, home / "mes projets/spécimen un").parent
     state, script = home / "état civil", project / "smoke.py"

@@ -158,6 +158,7 @@ def test_real_wheels_under_each_others_names(tmp_path, mirror):
     assert [entry["wheel"] for entry in answer["rejected"]] == list(wheels)[:1]
 
 
+@pytest.mark.slow
 def test_with_no_wheel_the_offered_line_builds_one(tmp_path):
     python = make_environment(tmp_path / "env", "3.12", f"torch=={TORCH}")
     (tmp_path / "none").mkdir()

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from support.mirror import mirror_of_sources, wheel_named
 from support.programs import TORCH, UV, run
 from support.public_wheels import module_source
@@ -54,6 +55,7 @@ def sageattention(folder, site, label, archs):
     return {name: wheel_named(name, files, requires=[])}
 
 
+@pytest.mark.slow
 def test_comfyui_wants_sageattention(machine, tmp_path):
     folder = machine.drive / "ComfyUI_windows_portable"
     site = portable_folder(folder)

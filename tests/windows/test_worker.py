@@ -55,7 +55,12 @@ def test_a_cpu_cell_gets_the_newest_released_toolset(published):
             ["torch_cpu.dll lacks", "aoti_torch_never_shipped"],
             marks=pytest.mark.slow,
         ),
-        ("unsearched-folder", "smoke", [f"{MODULE} needs helper.dll", "winspec/libs/helper.dll"]),
+        pytest.param(
+            "unsearched-folder",
+            "smoke",
+            [f"{MODULE} needs helper.dll", "winspec/libs/helper.dll"],
+            marks=pytest.mark.slow,
+        ),
         pytest.param(
             "older-dll-first",
             "smoke",
@@ -147,6 +152,7 @@ def test_a_cuda_cell_gets_a_toolset_that_its_nvcc_accepts_and_the_launcher(
     assert "[kernel.cu] [-gencode=arch=compute_90,code=sm_90] [-MD]" in log
 
 
+@pytest.mark.slow
 def test_without_visual_studio_the_reason_says_what_to_install(farm, environment, tmp_path):
     installer = farm.machine.drive / "Program Files (x86)/Microsoft Visual Studio"
     with set_aside(installer), farm.worker("--python", environment):

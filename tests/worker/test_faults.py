@@ -54,6 +54,7 @@ def assert_published_whole(farm):
     assert hashlib.sha256(served).hexdigest() == cell["sha256"]
 
 
+@pytest.mark.slow
 def test_the_coordinator_is_killed_at_every_stage(tmp_path, installed):
     matrix, gate = gated_matrix(tmp_path, BALLAST)
     state = tmp_path / "state"
@@ -214,6 +215,7 @@ def memory_limit():
     group.rmdir()
 
 
+@pytest.mark.slow
 def test_a_build_that_is_killed_for_memory_is_retried_with_fewer_jobs(
     tmp_path, installed, memory_limit
 ):

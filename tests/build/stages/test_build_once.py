@@ -31,6 +31,7 @@ def test_an_abi3_wheel_on_the_stable_abi_is_built_once_and_tested_everywhere(yar
             assert (match["verdict"], f"torch{torch}" in match["wheel"]) == (verdict, True)
 
 
+@pytest.mark.slow
 def test_adding_a_torch_builds_only_the_new_cells_whatever_the_matrix_claims(yard):
     claim = {"metadata": {"torch_pin": "floor"}}
     yard.write("CXX_TORCH", **claim)
@@ -41,6 +42,7 @@ def test_adding_a_torch_builds_only_the_new_cells_whatever_the_matrix_claims(yar
     assert yard.passed("build") == yard.passed("smoke") == [new["id"]]
 
 
+@pytest.mark.slow
 def test_a_cell_gets_its_own_build_if_a_lent_wheel_fails_there(yard):
     script = "import kit, torch\nassert torch.__version__.startswith(kit.built.torch)"
     yard.write("STABLE_TORCH", {"torch": BOTH_TORCHES}, script=script)

@@ -39,6 +39,7 @@ def write_wheel(folder, files, name, version, **options):
             archive.writestr(path, content)
 
 
+@pytest.mark.slow
 def test_custom_axes_reach_the_build_and_the_label(yard):
     yard.write(
         axes={"axes": {"head_dim": ["64", "128"]}},
@@ -119,6 +120,7 @@ def test_a_gpu_that_the_wheel_has_code_for_stays_visible_to_its_smoke_test(tmp_p
     )
 
 
+@pytest.mark.slow
 def test_repair_bundles_an_outside_library_but_not_torch(yard):
     outside = yard.folder / "outside"
     outside.mkdir()
@@ -134,6 +136,7 @@ def test_repair_bundles_an_outside_library_but_not_torch(yard):
     assert bundled.startswith("kit.libs/liboutside-") and "-manylinux_" in cell["wheel"]
 
 
+@pytest.mark.slow
 def test_a_named_torch_source_gives_the_torch_and_joins_the_names(yard, cached):
     yard.write(build={"torch_source": "patched"}, script="import our_patch")
     [skipped] = yard.build(status=1)

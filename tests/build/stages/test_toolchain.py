@@ -60,6 +60,7 @@ def test_old_and_new_parts_of_libstdcxx_work_together(yard, glibc, string_abi):
     assert run(*old_system.enter(yard.folder), program).stdout == "126 1 1\n"
 
 
+@pytest.mark.slow
 def test_a_workers_own_compiler_serves_until_one_can_be_fetched(yard, installed):
     yard.write()
     yard.build(*installed)
