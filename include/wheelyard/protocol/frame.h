@@ -5,8 +5,8 @@
 #include "wheelyard/protocol/capabilities.h"
 
 #define WY_PROTOCOL_VERSION 3
-#define WY_PROTOCOL_WITHOUT_CACHE                                                                  \
-    2 /* for a worker that takes no part in the farm's compile cache */
+/* A worker that announces this takes no part in the farm's compile cache. */
+#define WY_PROTOCOL_WITHOUT_CACHE 2
 
 typedef enum {
     WY_MESSAGE_HEARTBEAT,
