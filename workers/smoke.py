@@ -162,8 +162,10 @@ def main(action: str, question_path: str, answer_path: str) -> None:
     del sys.path[0]  # this script's folder, which holds the whole attempt
     question = json.loads(Path(question_path).read_bytes())
     watch = LoaderWatch() if sys.platform == "win32" and hasattr(sys, "addaudithook") else None
+    gc.disable()  # torch's objects all last until the exit
     importlib.import_module("torch")
-    gc.freeze()  # the wheel's objects are still collected at exit, where one of them may crash
+    gc.freeze()
+    gc.enable()  # the wheel's are still collected then, where one of them may crash
     faulthandler.enable()
     if question.get("stub"):
         ctypes.CDLL(question["stub"])

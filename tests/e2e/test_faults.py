@@ -216,7 +216,9 @@ def complaint_of_a_stand_in(tmp_path, expression, **variables):
     project = tmp_path / "index/cpu/torch"
     project.mkdir(parents=True)
     code = f"import sysconfig\nraise ImportError({expression})"
-    wheel = make_wheel(project, {"torch/__init__.py": code.encode()}, "torch", f"{TORCH}+cpu")
+    version = f"__version__ = '{TORCH}+cpu'\ncuda = None\n"
+    files = {"torch/__init__.py": code.encode(), "torch/version.py": version.encode()}
+    wheel = make_wheel(project, files, "torch", f"{TORCH}+cpu")
     (project / "index.html").write_text(f'<a href="{wheel.name}">{wheel.name}</a>')
 
     index = f"{tmp_path.as_uri()}/index/{{variant}}"

@@ -50,12 +50,13 @@ def places_in(text):
     return {start or end for start, end in re.findall(r"Zq7([a-z]+)|([a-z]+)9Xw", text)}
 
 
-def write_stand_ins(folder):
+def write_stand_ins(folder, on_import=""):
     """Wheels of torch, and of the tools that every build's environment has."""
     folder.mkdir(parents=True)
     version = f"__version__ = '{TORCH}+cpu'\ncuda = hip = None\n".encode()
     library = elf_library(exports=["f"], soname="libc10.so")
-    files = {"__init__.py": TORCH_INIT, "version.py": version, "lib/libc10.so": library}
+    code = TORCH_INIT + on_import.encode()
+    files = {"__init__.py": code, "version.py": version, "lib/libc10.so": library}
     make_wheel(folder, {f"torch/{path}": data for path, data in files.items()}, "torch", TORCH)
     files = {"packaging/__init__.py": b"", "packaging/requirements.py": REQUIREMENT}
     make_wheel(folder, files, "packaging", "99")

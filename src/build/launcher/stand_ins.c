@@ -65,10 +65,7 @@ static char *real_search_path(const char *search_path)
 
 GHashTable *wy_stand_ins_bypass(GHashTable *env)
 {
-    GHashTable *copy = wy_map_new();
-    g_autoptr(GPtrArray) names = wy_map_keys(env);
-    WY_EACH (const char, name, names)
-        wy_map_set(copy, name, g_hash_table_lookup(env, name));
+    GHashTable *copy = wy_map_copy(env);
     g_hash_table_replace(copy, g_strdup("PATH"),
                          real_search_path(g_hash_table_lookup(env, "PATH")));
     return copy;

@@ -62,10 +62,7 @@ bool wy_runner_run(WyNvccRunner *runner, const GPtrArray *argv, const char *fold
 
 bool wy_runner_run_stage(WyNvccRunner *runner, const GPtrArray *argv)
 {
-    g_autoptr(GHashTable) env = wy_map_new();
-    g_autoptr(GPtrArray) names = wy_map_keys(runner->dry_run->env);
-    WY_EACH (const char, name, names)
-        wy_map_set(env, name, g_hash_table_lookup(runner->dry_run->env, name));
+    g_autoptr(GHashTable) env = wy_map_copy(runner->dry_run->env);
     wy_map_set(env, "NVVMCCWIZ", "553282");
     return run(runner, &(WyCommand){argv, env});
 }

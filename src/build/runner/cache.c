@@ -4,7 +4,6 @@
 #include "wheelyard/util/os/system.h"
 #include "wheelyard/util/os/tree.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 static char *folder_of(const WyStageContext *context, const WyCacheEntry *entry, const char *listed)

@@ -41,10 +41,7 @@ GHashTable *wy_variables_of_stage(const WyWorkerConfig *config)
     wy_map_set(env, "PYTHONIOENCODING", "utf-8");
     if (!config->python)
         wy_map_set(env, "PYTHONNOUSERSITE", "1");
-
-    g_autoptr(GPtrArray) extra = wy_map_keys(config->env);
-    WY_EACH (const char, name, extra)
-        wy_map_set(env, name, g_hash_table_lookup(config->env, name));
+    wy_map_update(env, config->env);
     return env;
 }
 

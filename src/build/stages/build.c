@@ -119,21 +119,10 @@ static bool output_wheel(WyStageContext *context, const char *path, GError **err
     return wy_attempt_output(context->attempt, WY_BLOB_WHEEL, path, error);
 }
 
-bool wy_stage_build(WyStageContext *context, GError **error)
+static bool build(WyStageContext *context, WyTorchLook look, GError **error)
 {
-    const WyJobSpec *spec = context->spec;
-    context->result->environment = wy_environment_new();
-    g_autofree char *snapshot = wy_attempt_input(context->attempt, WY_BLOB_SOURCE);
-    g_autofree char *tree = wy_stage_path(context, "source");
-    context->source = wy_path(tree, spec->source.subdir);
-    g_autofree char *python =
-        wy_tree_unpack(snapshot, tree, error) ? wy_build_python_provide(context, error) : NULL;
-    if (!python)
-        return false;
-    wy_stage_use_python(context, python);
-
     /* The profile comes first: users will have torch as it is now, whatever build.before does. */
-    g_autoptr(WyTorchCheck) torch_check = wy_stage_check_torch(context, error);
+    g_autoptr(WyTorchCheck) torch_check = wy_stage_check_torch(context, look, error);
     if (!torch_check || !wy_build_compilers_set_up(context, torch_check, error) ||
         !output_profile(context, torch_check, error) || !wy_backend_adjust_pythons(context, error))
         return false;
@@ -147,7 +136,41 @@ bool wy_stage_build(WyStageContext *context, GError **error)
     }
     if (!wheel)
         return true;
-    if (spec->recipe.build.repair)
+    if (context->spec->recipe.build.repair)
         wy_take(&wheel, wy_repair_wheel(context, torch_check, wheel, error));
     return wheel && output_wheel(context, wheel, error);
+}
+
+/* torch is imported by itself only if the build fails, and with none of the build's variables. */
+static bool build_or_blame_torch(WyStageContext *context, GError **error)
+{
+    g_autoptr(GHashTable) env = wy_map_copy(context->env);
+    if (build(context, WY_TORCH_READ, error))
+        return true;
+    WyStageContext alone = *context;
+    alone.env = env;
+    if (context->result->fault != WY_FAULT_TORCH && !wy_stage_can_import_torch(&alone))
+        wy_stage_import_torch(&alone, NULL);
+    return false;
+}
+
+bool wy_stage_build(WyStageContext *context, GError **error)
+{
+    const WyJobSpec *spec = context->spec;
+    context->result->environment = wy_environment_new();
+    g_autofree char *snapshot = wy_attempt_input(context->attempt, WY_BLOB_SOURCE);
+    g_autofree char *tree = wy_stage_path(context, "source");
+    context->source = wy_path(tree, spec->source.subdir);
+    g_autofree char *python =
+        wy_tree_unpack(snapshot, tree, error) ? wy_build_python_provide(context, error) : NULL;
+    if (!python)
+        return false;
+    wy_stage_use_python(context, python);
+
+    /* Only an import gives torch's architectures, or shows it whole before the build edits it. */
+    bool wants_archs =
+        wy_build_config_has_cuda(&spec->target) && !spec->recipe.build.gpu_archs->len;
+    return wants_archs || wy_build_may_change_python(context)
+               ? build(context, WY_TORCH_IMPORT, error)
+               : build_or_blame_torch(context, error);
 }

@@ -74,6 +74,11 @@ static bool runs_pip(const WyStageContext *context)
                       setup);
 }
 
+bool wy_build_may_change_python(const WyStageContext *context)
+{
+    return context->spec->recipe.build.before || runs_pip(context);
+}
+
 /*
  * A named source may hold another torch of the same version by now, and pip changes what is there.
  */

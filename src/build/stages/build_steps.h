@@ -6,6 +6,8 @@
 
 /* A Python with the cell's torch, and with what the matrix and pyproject.toml require. */
 char *wy_build_python_provide(WyStageContext *context, GError **error);
+/* Whether the build has a script of its own that may edit or replace what is installed there. */
+bool wy_build_may_change_python(const WyStageContext *context);
 /* Gives it what the backend has `asked` for too. The stage's Python may then be another. */
 bool wy_build_python_extend(WyStageContext *context, const GPtrArray *asked, GError **error);
 /* Runs an action of workers/build.py, and records the adjustments that it made. */

@@ -22,9 +22,9 @@ typedef struct {
     bool gpu;
 } Smoke;
 
-static bool make_environment(WyStageContext *context, GError **error)
+static bool make_environment(WyStageContext *context, const char *name, GError **error)
 {
-    g_autofree char *folder = wy_stage_path(context, "env");
+    g_autofree char *folder = wy_stage_path(context, name);
     g_autofree char *python = wy_system_venv_python(folder);
     g_autoptr(GPtrArray) none = wy_strings_new();
     bool made = context->config->python
@@ -295,6 +295,21 @@ static bool check_script(const WyStageContext *context, const char *name, GError
     return text;
 }
 
+/* If torch does not import beside the wheel, an environment without it shows whose fault that is.
+ */
+static void blame_broken_torch(const WyStageContext *context)
+{
+    if (wy_stage_can_import_torch(context))
+        return;
+    g_autoptr(GHashTable) env = wy_map_copy(context->env);
+    WyStageContext alone = *context;
+    alone.env = env;
+    alone.python = NULL;
+    if (make_environment(&alone, "torch-alone", NULL))
+        wy_stage_import_torch(&alone, NULL);
+    g_free(alone.python);
+}
+
 bool wy_stage_smoke(WyStageContext *context, GError **error)
 {
     const WySmokeSettings *settings = &context->spec->recipe.smoke;
@@ -307,9 +322,9 @@ bool wy_stage_smoke(WyStageContext *context, GError **error)
     g_autoptr(WyManifest) manifest =
         name && wy_file_link(blob, wheel, error) ? wy_manifest_read(wheel, NULL, error) : NULL;
 
-    /* torch is checked before the wheel is installed, so the wheel cannot be what broke it. */
-    g_autoptr(WyTorchCheck) torch_check =
-        manifest && make_environment(context, error) ? wy_stage_check_torch(context, error) : NULL;
+    g_autoptr(WyTorchCheck) torch_check = manifest && make_environment(context, "env", error)
+                                              ? wy_stage_check_torch(context, WY_TORCH_READ, error)
+                                              : NULL;
     g_autoptr(WyEvidence) evidence = torch_check ? evidence_new(context, torch_check, error) : NULL;
     if (!evidence)
         return false;
@@ -317,8 +332,12 @@ bool wy_stage_smoke(WyStageContext *context, GError **error)
     g_autoptr(json_t) question = json_object();
     Smoke smoke = {context, settings, manifest, evidence, question};
     if (!choose_gpu(&smoke, torch_check) || !install_wheel(&smoke, wheel, error) ||
-        !provide_driver_stub(&smoke, torch_check, error) || !exercise(&smoke, torch_check, error))
+        !provide_driver_stub(&smoke, torch_check, error))
         return false;
+    if (!exercise(&smoke, torch_check, error)) {
+        blame_broken_torch(context);
+        return false;
+    }
     wy_strings_sort(evidence->loaded);
     context->result->evidence = g_steal_pointer(&evidence);
     return true;

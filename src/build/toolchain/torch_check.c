@@ -1,9 +1,11 @@
 #include "wheelyard/build/toolchain/torch_check.h"
 
+#include "wheelyard/build/toolchain/toolkit.h"
 #include "wheelyard/compat/doctor/environment_check.h"
 #include "wheelyard/util/formats/version.h"
 
-#define IMPORT_TIMEOUT_S 600
+static const WyStep import_step = {"torch itself is broken here, not the wheel: `import torch`",
+                                   WY_FAULT_TORCH, .timeout_s = 600};
 
 static const WyField wy_torch_check_fields[] = {
     WY_FIELD(WyTorchCheck, torch),
@@ -36,12 +38,37 @@ static void explain_missing_dll(WyStageContext *context)
                             "torch itself is broken here, not the wheel: %s", fault);
 }
 
-WyTorchCheck *wy_stage_check_torch(WyStageContext *context, GError **error)
+/* The attempt's folder has the compilers' link to torch, which -c would put first on the path. */
+static GPtrArray *import_command(const WyStageContext *context)
+{
+    return wy_strings_of(context->python, "-c", "import sys; del sys.path[0]; import torch");
+}
+
+bool wy_stage_can_import_torch(const WyStageContext *context)
+{
+    g_autoptr(GPtrArray) argv = import_command(context);
+    g_autoptr(WyExit) exit =
+        wy_command_run(&(WyCommand){argv, context->env, .timeout_s = import_step.timeout_s}, NULL);
+    return exit && wy_exit_ok(exit);
+}
+
+bool wy_stage_import_torch(WyStageContext *context, GError **error)
 {
     wy_attempt_say("checking that torch imports by itself");
-    const WyStep step = {"torch itself is broken here, not the wheel: `import torch`",
-                         WY_FAULT_TORCH, .timeout_s = IMPORT_TIMEOUT_S};
-    g_autoptr(json_t) answer = wy_stage_ask(context, &step, "torch_check", "describe", NULL, error);
+    g_autoptr(GPtrArray) argv = import_command(context);
+    if (wy_stage_run(context, &import_step, argv, error))
+        return true;
+    explain_missing_dll(context);
+    return false;
+}
+
+WyTorchCheck *wy_stage_check_torch(WyStageContext *context, WyTorchLook look, GError **error)
+{
+    wy_attempt_say("checking that torch is the cell's");
+    g_autoptr(json_t) question =
+        json_pack("{sb ss}", "import", look == WY_TORCH_IMPORT, "driver", wy_driver_name(context));
+    g_autoptr(json_t) answer =
+        wy_stage_ask(context, &import_step, "torch_check", "describe", question, error);
     if (!answer)
         explain_missing_dll(context);
     g_autoptr(WyTorchCheck) torch_check =

@@ -12,17 +12,10 @@ static void paste_clear(void *pointer)
     g_clear_pointer(&paste->wheels, g_hash_table_unref);
 }
 
-static void give(WyFacts *facts, GHashTable *given)
-{
-    g_autoptr(GPtrArray) names = wy_map_keys(given);
-    WY_EACH (const char, name, names)
-        wy_map_set(facts->values, name, g_hash_table_lookup(given, name));
-}
-
 static WyFacts *facts_new(WyFactsOfPaste *paste)
 {
     WyFacts facts = {paste, wy_map_new(), g_hash_table_new(g_str_hash, g_str_equal)};
-    give(&facts, paste->diagnosis->facts);
+    wy_map_update(facts.values, paste->diagnosis->facts);
     return g_memdup2(&facts, sizeof facts);
 }
 
@@ -35,7 +28,7 @@ WyFacts *wy_facts_start(const WyDiagnosis *diagnosis, WyFactReader read_built_in
 WyFacts *wy_facts_with(const WyFacts *paste, GHashTable *given)
 {
     WyFacts *facts = facts_new(g_rc_box_acquire(paste->paste));
-    give(facts, given);
+    wy_map_update(facts->values, given);
     return facts;
 }
 

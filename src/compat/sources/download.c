@@ -61,7 +61,7 @@ static WyLocalWheel *find(const WyWheelLink *link, bool refresh)
     if (!path || !wy_file_exists(path))
         return NULL;
     g_autofree char *folder = g_path_get_dirname(path);
-    wy_file_touch(folder); /* the time of its last use */
+    wy_file_touch(folder);
     return local_wheel(path, sha256);
 }
 

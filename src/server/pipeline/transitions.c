@@ -72,9 +72,7 @@ void wy_transition_to(WyStore *store, WyCell *cell, WyStage stage)
 static void copy_map(GHashTable *to, GHashTable *from)
 {
     g_hash_table_remove_all(to);
-    g_autoptr(GPtrArray) keys = wy_map_keys(from);
-    WY_EACH (const char, key, keys)
-        wy_map_set(to, key, g_hash_table_lookup(from, key));
+    wy_map_update(to, from);
 }
 
 void wy_transition_adopt_build(WyCell *cell, const WyCell *from)

@@ -116,9 +116,24 @@ GHashTable *wy_map_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
+GHashTable *wy_map_copy(GHashTable *map)
+{
+    GHashTable *copy = wy_map_new();
+    wy_map_update(copy, map);
+    return copy;
+}
+
 void wy_map_set(GHashTable *map, const char *key, const char *value)
 {
     g_hash_table_replace(map, g_strdup(key), g_strdup(value));
+}
+
+void wy_map_update(GHashTable *map, GHashTable *more)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, more);
+    for (void *key, *value; g_hash_table_iter_next(&each, &key, &value);)
+        wy_map_set(map, key, value);
 }
 
 GPtrArray *wy_map_keys(GHashTable *map)

@@ -24,8 +24,9 @@ CLAIM_A_GPU = """
 import sys
 
 if any(word.endswith("wheelyard_torch_check.py") for word in sys.orig_argv):
-    import torch
+    import ctypes, torch
 
+    ctypes.CDLL = lambda driver: None
     torch.cuda.is_available = lambda: True
     torch.cuda.get_device_name = lambda: "NVIDIA A10"
     torch.cuda.get_device_capability = lambda: (8, 6)

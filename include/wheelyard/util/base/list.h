@@ -39,6 +39,9 @@ char *wy_strings_join(const GPtrArray *list, const char *separator);
 
 /* A map that owns its string keys and string values. */
 GHashTable *wy_map_new(void);
+GHashTable *wy_map_copy(GHashTable *map);
 void wy_map_set(GHashTable *map, const char *key, const char *value);
+/* Sets each key of `more`. */
+void wy_map_update(GHashTable *map, GHashTable *more);
 /* The string keys of any hash table, sorted. */
 GPtrArray *wy_map_keys(GHashTable *map);

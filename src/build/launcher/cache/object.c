@@ -102,11 +102,15 @@ static void add_span(WyHash *hash, Span span)
         wy_hash_add(hash, span.data, span.size);
 }
 
-/* A local one counts by its place, since its name may hold one of the compiler's counters. */
+/* A local one counts without its name, which may hold one of the compiler's counters. */
+static const char *lasting_name(const Object *object, Span symbol)
+{
+    return is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4));
+}
+
 static void add_symbol(WyHash *hash, const Object *object, Span symbol)
 {
-    wy_hash_add_text(hash,
-                     is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
+    wy_hash_add_text(hash, lasting_name(object, symbol));
     wy_hash_add_text(hash, section_at(object, number(symbol, 6, 2)).name);
     add_span(hash, part(symbol, 4, 2));  /* its binding, type and visibility */
     add_span(hash, part(symbol, 8, 16)); /* its value and size */
@@ -218,8 +222,7 @@ static void add_symbols(GPtrArray *parts, const Object *object)
         Section section = section_at(object, index);
         Span content = part(section.content, start, number(symbol, 16, 8));
         g_autoptr(WyHash) hash = wy_hash_new();
-        wy_hash_add_text(
-            hash, is_local(symbol) ? "" : string(object->symbol_names, number(symbol, 0, 4)));
+        wy_hash_add_text(hash, lasting_name(object, symbol));
         add_span(hash, part(symbol, 4, 2));
         add_span(hash, part(symbol, 16, 8));
         if (section.flags & FLAG_CODE)
