@@ -386,6 +386,22 @@ def test_the_order_of_functions_is_no_mismatch_but_their_code_is(tmp_path, toolk
     assert compile_with(pair.first, "TWO ONE", 2, status=1)[0] == "mismatch"
 
 
+@pytest.mark.parametrize("use", ["int f() { return A() - B(); }", "int (*table[])() = {A, B};"])
+def test_a_reference_to_another_symbol_is_a_mismatch(tmp_path, toolkit, use):
+    """The two objects have the same bytes and the same symbols. Only their relocations differ."""
+    options, wrapper = tmp_path / "options", tmp_path / "cc1plus"
+    real = run("g++", "-print-prog-name=cc1plus").stdout.strip()
+    wrapper.write_text(f'#!/bin/sh\nexec {real} "$@" $(cat {options})\n')
+    wrapper.chmod(0o755)
+    pair, own = Pair(tmp_path, toolkit, verify=True), f"int one(), two(); {use}"
+    for stage in (pair.first, pair.second):
+        stage.env["COMPILER_PATH"] = str(tmp_path)
+    options.write_text("-DA=one -DB=two")
+    pair.compile(pair.first, "r.cpp", "", own)
+    options.write_text("-DA=two -DB=one")
+    assert pair.compile(pair.second, "r.cpp", "", own, status=1)["verification"] == "mismatch"
+
+
 def test_it_does_not_matter_when_two_equal_headers_were_unpacked(pair):
     """torch has such twins. GCC takes them for one file if their times are equal too."""
     twins = [pair.torch / f"twin{number}.h" for number in (1, 2)]

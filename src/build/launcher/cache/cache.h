@@ -26,8 +26,8 @@ void wy_repeatable_make(const WyLauncherPlan *plan, WyCompilerCommand *command, 
 /* A hash of all that goes into a linked library, other than debug information. */
 char *wy_object_digest(const void *data, size_t size);
 /*
- * The same where functions and data may lie in any order. It holds each one's bytes, the GPU code
- * and the global symbols, but not which of those each relocation names.
+ * The same where functions and data may lie in any order. It holds the GPU code, and each one's
+ * bytes and the global symbols that it refers to, but not the local ones.
  */
 char *wy_object_unordered_digest(const void *data, size_t size);
 /* Whether it has a symbol of Python's or pybind11's, or is of a kind that does not show that. */

@@ -179,6 +179,11 @@ static bool is_sized(Span symbol)
     return kind == KIND_DATA || kind == KIND_FUNCTION;
 }
 
+static uint64_t place_of(uint64_t section, uint64_t offset)
+{
+    return section << 32 | (uint32_t)offset;
+}
+
 /* On x86-64: a call, a jump, or an address relative to the instruction. */
 static bool takes_offset(guint8 byte)
 {
@@ -190,7 +195,7 @@ static void add_code(WyHash *hash, Span code, uint64_t start, GHashTable *starts
 {
     for (uint64_t at = 0; at < code.size; at++) {
         uint64_t target = start + at + 4 + (uint64_t)(int32_t)number(code, at, 4);
-        uint64_t place = section << 32 | (uint32_t)target;
+        uint64_t place = place_of(section, target);
         if (at && takes_offset(code.data[at - 1]) && number(code, at, 4) &&
             g_hash_table_contains(starts, &place))
             at += 3;
@@ -204,16 +209,52 @@ static GHashTable *starts_of_symbols(const Object *object)
     GHashTable *starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     for (uint64_t i = 0; i < object->symbols.size / SYMBOL_BYTES; i++) {
         Span symbol = symbol_at(object, i);
-        uint64_t place = number(symbol, 6, 2) << 32 | (uint32_t)number(symbol, 8, 8);
+        uint64_t place = place_of(number(symbol, 6, 2), number(symbol, 8, 8));
         if (is_sized(symbol))
             g_hash_table_add(starts, g_memdup2(&place, sizeof place));
     }
     return starts;
 }
 
+/* Each relocation's bytes, by the place that it fills in. */
+static GHashTable *relocations_of(const Object *object)
+{
+    GHashTable *relocations = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (uint64_t i = 0; i < object->headers.size / SECTION_BYTES; i++) {
+        Section section = section_at(object, i);
+        if (section.type != TYPE_RELOCATIONS || !reaches_library(object, section))
+            continue;
+        for (uint64_t at = 0; at + RELOCATION_BYTES <= section.content.size;
+             at += RELOCATION_BYTES) {
+            uint64_t place = place_of(section.info, number(section.content, at, 8));
+            g_hash_table_insert(relocations, g_memdup2(&place, sizeof place),
+                                (void *)(section.content.data + at));
+        }
+    }
+    return relocations;
+}
+
+/* The global symbols that `size` bytes refer to. A local one has only a place, which may move. */
+static void add_references(WyHash *hash, const Object *object, GHashTable *relocations,
+                           uint64_t start, uint64_t size)
+{
+    for (uint64_t at = 0; at < size; at++) {
+        uint64_t place = start + at;
+        Span relocation = {g_hash_table_lookup(relocations, &place), RELOCATION_BYTES};
+        Span target = relocation.data ? symbol_at(object, number(relocation, 12, 4)) : (Span){0};
+        if (is_local(target))
+            continue;
+        wy_hash_add(hash, &at, sizeof at);
+        wy_hash_add_text(hash, lasting_name(object, target));
+        add_span(hash, part(relocation, 8, 4));  /* its type */
+        add_span(hash, part(relocation, 16, 8)); /* its addend */
+    }
+}
+
 static void add_symbols(GPtrArray *parts, const Object *object)
 {
     g_autoptr(GHashTable) starts = starts_of_symbols(object);
+    g_autoptr(GHashTable) relocations = relocations_of(object);
     for (uint64_t i = 0; i < object->symbols.size / SYMBOL_BYTES; i++) {
         Span symbol = symbol_at(object, i);
         if (is_local(symbol) && !is_sized(symbol))
@@ -229,6 +270,7 @@ static void add_symbols(GPtrArray *parts, const Object *object)
             add_code(hash, content, start, starts, index);
         else
             add_span(hash, content);
+        add_references(hash, object, relocations, place_of(index, start), content.size);
         g_ptr_array_add(parts, wy_hash_hex(hash));
     }
 }
