@@ -1,6 +1,6 @@
 /*
  * LLVM's bitcode is a stream of bits, with records in nested blocks. Only the module's own records
- * are decoded here, since they hold the names. The blocks in it, with the types, constants,
+ * and its types are decoded here, since they hold the names. Its other blocks, with the constants,
  * attributes, metadata and instructions, are hashed byte for byte, whatever they mean.
  */
 #include "private.h"
@@ -8,13 +8,15 @@
 #include <string.h>
 
 #define MAGIC "BC\xC0\xDE"
+#define CHAR6 "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 #define TOP_WIDTH 2
 #define MAX_OPERANDS (1 << 20) /* of one record */
 
 enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, PLAIN_RECORD, FIRST_ABBREVIATION };
-enum { MODULE_BLOCK = 8, OFFSETS_BLOCK = 14, STRINGS_BLOCK = 23, LINKER_SYMBOLS_BLOCK = 25 };
+enum { MODULE_BLOCK = 8, OFFSETS_BLOCK = 14, TYPES_BLOCK = 17 };
+enum { STRINGS_BLOCK = 23, LINKER_SYMBOLS_BLOCK = 25 };
 enum { VERSION = 1, VARIABLE = 7, FUNCTION = 8, COMDAT = 12, OFFSETS_PLACE = 13, ALIAS = 14 };
-enum { VERSION_WITH_STRINGS = 2 };
+enum { VERSION_WITH_STRINGS = 2, TYPE_NAME = 19 };
 
 typedef enum { AS_LITERAL, AS_FIXED, AS_VBR, AS_ARRAY, AS_CHAR6, AS_BLOB } Encoding;
 
@@ -124,7 +126,7 @@ static void read_values(Bits *bits, Operand operand, uint64_t count, Record *rec
         uint64_t value = operand.encoding == AS_LITERAL ? operand.value
                          : operand.encoding == AS_FIXED ? read_fixed(bits, operand.value)
                          : operand.encoding == AS_VBR   ? read_vbr(bits, operand.value)
-                         : operand.encoding == AS_CHAR6 ? read_fixed(bits, 6)
+                         : operand.encoding == AS_CHAR6 ? (uint64_t)CHAR6[read_fixed(bits, 6)]
                                                         : fail(bits);
         g_array_append_val(record->values, value);
     }
@@ -176,6 +178,8 @@ static GPtrArray *abbreviations_new(void)
 }
 
 /* The hash. */
+
+#define DEFINED_TYPE UINT64_MAX /* a tag that no other part has */
 
 static void add_part(WyHash *hash, uint64_t tag, const void *data, uint64_t size)
 {
@@ -229,18 +233,47 @@ static bool add_record(WyHash *hash, const Record *record, Bits strings, GPtrArr
     return !record->blob.data;
 }
 
+/*
+ * A type counts by its layout, and by its name without digits. Those number the unnamed types, as
+ * in `union.__C24`, and give the C++ standard in CCCL's namespace `__cxx17`.
+ */
+static bool add_types(WyHash *hash, Block types)
+{
+    g_autoptr(GPtrArray) abbreviations = abbreviations_new();
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(uint64_t));
+    Record record = {values};
+    Block inner;
+    int kind;
+    while ((kind = read_entry(&types, abbreviations, &record, &inner)) == PLAIN_RECORD &&
+           !record.blob.data) {
+        uint64_t *words = &g_array_index(values, uint64_t, 0), kept = 1;
+        for (guint i = 1; i < values->len; i++)
+            if (words[0] != TYPE_NAME || words[i] < '0' || words[i] > '9')
+                words[kept++] = words[i];
+        add_part(hash, DEFINED_TYPE, words, kept * sizeof *words);
+    }
+    return kind == END_BLOCK && !types.bits.failed;
+}
+
+static bool add_inner_block(WyHash *hash, const Block *block)
+{
+    if (block->id == TYPES_BLOCK)
+        return add_types(hash, *block);
+    if (block->id != OFFSETS_BLOCK)
+        add_block(hash, block);
+    return true;
+}
+
 static bool add_module(WyHash *hash, Block module, Bits strings, GPtrArray *names)
 {
     g_autoptr(GPtrArray) abbreviations = abbreviations_new();
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(uint64_t));
     Record record = {values};
     Block inner = {0};
-    for (int kind; (kind = read_entry(&module, abbreviations, &record, &inner)) != END_BLOCK;) {
-        if (kind == PLAIN_RECORD && !add_record(hash, &record, strings, names))
+    for (int kind; (kind = read_entry(&module, abbreviations, &record, &inner)) != END_BLOCK;)
+        if (kind == PLAIN_RECORD ? !add_record(hash, &record, strings, names)
+                                 : !add_inner_block(hash, &inner))
             return false;
-        if (kind == ENTER_BLOCK && inner.id != OFFSETS_BLOCK)
-            add_block(hash, &inner);
-    }
     return !module.bits.failed;
 }
 

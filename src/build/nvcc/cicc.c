@@ -11,6 +11,7 @@
  * - It holds the names of local values, and line numbers even when none are asked for.
  * - The front end numbers its variables as it goes, so any new declaration shifts their names.
  *   A variable that lasts into the PTX is given its new name there.
+ * - It numbers the unnamed types too, and PTX has no names of types.
  *
  * The back end always gets the front end's own output, so a miss makes just what nvcc would.
  */

@@ -121,9 +121,9 @@ bool wy_cicc_run_cached(WyNvccRunner *runner, const WyNvccStep *step, bool *hit)
 /* bitcode.c */
 
 /*
- * A hash of a module of LLVM bitcode, less the numbers that end the names of variables, such as
- * `$str$16`. Every name that such a number could follow is added to `names`, in the module's order.
- * NULL if the bitcode is not understood.
+ * A hash of a module of LLVM bitcode, less the digits in the names of types, and the numbers that
+ * end the names of variables, such as `$str$16`. Every name that such a number could follow is
+ * added to `names`, in the module's order. NULL if the bitcode is not understood.
  */
 char *wy_bitcode_hash(const void *data, size_t size, GPtrArray *names);
 /* The length of a name without that number. */

@@ -206,6 +206,27 @@ def test_a_hit_is_exact_with(cells, command):
     assert second.object == cells.plain(torch, flags).object
 
 
+LIBRARY_KERNEL = """\
+#include <torch.h>
+#include <cuda/std/utility>
+struct Wide { union { long parts[2]; double both; }; };
+__global__ void add(Wide *x) { x[0] = x[x->parts[1]]; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("header", "standard"), [("struct S { union { int i; }; } s;", "c++17"), ("", "c++20")]
+)
+def test_a_number_in_the_name_of_a_type_is_no_miss(cells, header, standard):
+    """A new torch brings unnamed types of its own, and may need a newer C++."""
+    flags = ["-arch=sm_80", "-std=c++17"]
+    assert not cells.compile("", flags, kernel=LIBRARY_KERNEL).hit
+    flags[-1] = f"-std={standard}"
+    second = cells.compile(header, flags, kernel=LIBRARY_KERNEL)
+    assert second.hit
+    assert second.object == cells.plain(header, flags, LIBRARY_KERNEL).object
+
+
 def test_line_information_is_shared_only_while_the_lines_stay(cells):
     flags = ["-arch=sm_80", "-lineinfo"]
     cells.compile(flags=flags)
