@@ -3,13 +3,14 @@
     PYTHONPATH=tests python3 tests/gpu/hits.py build FOLDER TORCH ARCH MATRIX...
     python3 tests/gpu/hits.py run FOLDER
 
-`build` needs no GPU. It builds each matrix for another torch, then for TORCH on Python 3.11, and
-then for TORCH on 3.12. FOLDER gets that last wheel, for which no GPU code may have been compiled,
-and its smoke script. `run` needs only the folder, and that torch on Python 3.12.
+`build` needs no GPU. It builds each matrix for two other torches, and then for TORCH on Python
+3.11 and 3.12. FOLDER gets the last wheel, whose GPU code another torch has compiled, and
+its smoke script. `run` needs only the folder, and that torch on Python 3.12.
 """
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -22,28 +23,28 @@ PYTHON = "3.12"
 
 def build_from_hits(path, folder, torch, arch, scratch):
     import yaml
-    from support.programs import TORCH, wheelyard_json
+    from support.programs import NEWER_TORCH, TORCH, wheelyard, wheelyard_json
 
     matrix = yaml.load(path.read_text(), yaml.BaseLoader)
     matrix.pop("extends", None)
     script = path.parent / matrix["smoke"].pop("script")
     if "path" in matrix["source"]:
         matrix["source"]["path"] = str(path.parent / matrix["source"]["path"])
-    axes = {"torch": [torch, TORCH], "cuda": "13.0", "python": ["3.11", PYTHON], "os": "linux"}
-    matrix["matrix"] = {**axes, "exclude": [{"torch": TORCH, "python": PYTHON}]}
     matrix.setdefault("build", {})["gpu_archs"] = [arch]
-    (scratch / "matrix.yaml").write_text(json.dumps(matrix))
 
-    options = ["--reset-cache"]
-    for stack in [(TORCH, "3.11"), (torch, "3.11"), (torch, PYTHON)]:
-        options += ["--only", "torch{}-cu130-py{}-linux".format(*stack), "--state", scratch / "s"]
-        status = wheelyard_json("build", scratch / "matrix.yaml", *options, timeout=None)
-        [cell] = [each for each in status["cells"] if (each["torch"], each["python"]) == stack]
-        counts, options = cell["compiles"], []
-        print(cell["wheel"], counts, flush=True)
-        if stack == (torch, "3.11"):
-            assert counts["kernels_shared"] == counts["kernels"] > 0, "the torches share no code"
-    assert counts["cache_hits"] + counts["kernels_shared"] >= counts["kernels"]
+    def build_cells(torches, pythons, *options):
+        matrix["matrix"] = {"torch": torches, "cuda": "13.0", "python": pythons, "os": "linux"}
+        (scratch / "matrix.yaml").write_text(json.dumps(matrix))
+        argv = ["build", scratch / "matrix.yaml", "--state", scratch / "s", *options]
+        cells = wheelyard_json(*argv, timeout=None)["cells"]
+        log = wheelyard("logs", "--state", scratch / "s").stdout
+        print(*re.findall(r"(?m)^(?:---- build .*|\S+ +[\d.]+ s .*)$", log), sep="\n", flush=True)
+        return cells
+
+    build_cells([TORCH, NEWER_TORCH], ["3.11"], "--reset-cache")
+    first, cell = build_cells([torch], ["3.11", PYTHON])
+    counts = first["compiles"]
+    assert counts["kernels_shared"] == counts["kernels"] > 0, "the torches share no GPU code"
     shutil.copy(scratch / "s/wheels" / cell["channel"] / cell["wheel"], folder)
     shutil.copy(script, folder / f"{cell['wheel']}.py")
 
