@@ -134,18 +134,18 @@ static WyCompilerCommand *check_of(WyStageContext *context, const WyCompile *com
         command, command->driver == WY_DRIVER_CL ? "/Zs" : "-fsyntax-only", NULL);
 }
 
-static void copy_variable(void *name, void *value, void *env)
+void wy_launcher_restore_variables(GHashTable *env, const WyCompile *compile)
 {
-    wy_map_set(env, name, value);
+    g_hash_table_remove(env, "NVCC_PREPEND_FLAGS"); /* the recorded line has their words */
+    g_hash_table_remove(env, "NVCC_APPEND_FLAGS");
+    wy_map_update(env, compile->variables);
 }
 
 bool wy_launcher_check_syntax(WyStageContext *context, const WyStep *step, const WyCompile *compile,
                               GError **error)
 {
     g_autoptr(GHashTable) env = wy_stand_ins_bypass(context->env);
-    g_hash_table_remove(env, "NVCC_PREPEND_FLAGS"); /* the recorded line has their words */
-    g_hash_table_remove(env, "NVCC_APPEND_FLAGS");
-    g_hash_table_foreach(compile->variables, copy_variable, env);
+    wy_launcher_restore_variables(env, compile);
 
     WyStageContext as_recorded = *context;
     as_recorded.env = env;

@@ -13,22 +13,14 @@ typedef struct {
     int failed; /* atomic */
 } Replay;
 
-static void copy_variable(void *name, void *value, void *env)
-{
-    wy_map_set(env, name, value);
-}
-
 static void call_again(void *pointer, void *context)
 {
     const WyCompile *compile = pointer;
     Replay *replay = context;
     if (g_atomic_int_get(&replay->failed))
         return;
-    g_autoptr(GHashTable) env = wy_map_new();
-    g_hash_table_foreach(replay->env, copy_variable, env);
-    g_hash_table_remove(env, "NVCC_PREPEND_FLAGS"); /* the recorded line has their words */
-    g_hash_table_remove(env, "NVCC_APPEND_FLAGS");
-    g_hash_table_foreach(compile->variables, copy_variable, env);
+    g_autoptr(GHashTable) env = wy_map_copy(replay->env);
+    wy_launcher_restore_variables(env, compile);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(WyExit) exit = wy_command_run(

@@ -87,6 +87,8 @@ WyTorchHeaders wy_launcher_torch_headers(const WyStageContext *context);
  */
 bool wy_launcher_set_recording(WyStageContext *context, bool recording, GError **error);
 
+/* Turns the stage's variables into those with which a recorded compile runs again. */
+void wy_launcher_restore_variables(GHashTable *env, const WyCompile *compile);
 /*
  * Parses a recorded compile, for one architecture, and generates no code. The tree in which it was
  * recorded must still be there. A failure is the step's, as with wy_stage_run().
