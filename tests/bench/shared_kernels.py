@@ -39,7 +39,7 @@ def stand_in(notes, torch_folder, patterns, compiler, *words):
     helper = BUILD / "tests/unit/build/nvcc_steps"
     key = run(helper, link.parent, "key", compiler, *words, timeout=None).stdout.strip()
     with open(notes, "a") as file:
-        print(json.dumps([str(source).partition("/keys-tree/")[2], key]), file=file)
+        print(json.dumps([str(source.absolute()).partition("/keys-tree/")[2], key]), file=file)
 
 
 def keys_under(bench, torch, patterns, log):

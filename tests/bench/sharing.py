@@ -227,7 +227,7 @@ class Bench:
         env = {
             **dict.fromkeys(forcing, "TRUE"),
             **self.recipe.get("build", {}).get("env", {}),
-            "PATH": f"{path}{program.parent}:/usr/bin:/bin",
+            "PATH": f"{path}{program.parent}:{toolkit()}/bin:/usr/bin:/bin",
             "CUDA_HOME": str(toolkit()),
             "FORCE_CUDA": "1",
             "MAX_JOBS": "2",

@@ -295,8 +295,7 @@ static bool check_script(const WyStageContext *context, const char *name, GError
     return text;
 }
 
-/* If torch does not import beside the wheel, an environment without it shows whose fault that is.
- */
+/* If torch does not import beside the wheel, an environment without it shows whose fault it is. */
 static void blame_broken_torch(const WyStageContext *context)
 {
     if (wy_stage_can_import_torch(context))
