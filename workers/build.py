@@ -285,7 +285,7 @@ def main(action: str, question_path: str, answer_path: str) -> None:
     sys.path[:] = [each for each in sys.path if Path(each).resolve() != ADJUSTMENTS.parent]
     act = {each.__name__: each for each in (unmet, packages, requires, wheel, repair)}[action]
     question = json.loads(Path(question_path).read_bytes())
-    gc.set_threshold(100_000)  # or a sixth of `import torch` goes into finding no garbage
+    gc.set_threshold(100_000)  # `import torch` makes many objects, and next to no garbage
     try:
         answer = act(question)
     except BaseException as failure:
