@@ -205,7 +205,7 @@ static bool run_in_stages(WyNvccRunner *runner, const WyNvccStep *step, bool *hi
     return wy_cicc_run(runner, step);
 }
 
-/* Where the preprocessed text is the same, as in a file that has no header of torch's. */
+/* The same in another attempt of the cell, or in a file that has no header of torch's. */
 static char *text_key(const WyNvccRunner *runner, const WyNvccStep *step, const char *module_id)
 {
     g_autofree char *text = wy_hash_file(step->input, NULL);
@@ -231,7 +231,8 @@ bool wy_cicc_run_cached(WyNvccRunner *runner, const WyNvccStep *step, bool *hit)
         return true;
 
     WyNvccMark mark = wy_runner_mark(runner);
-    bool made = run_in_stages(runner, step, hit);
+    bool made =
+        runner->call->other_torches ? run_in_stages(runner, step, hit) : wy_cicc_run(runner, step);
     if (made && key)
         wy_runner_save(runner, key, paths, mark);
     return made;

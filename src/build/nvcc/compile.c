@@ -122,6 +122,8 @@ static bool run_step(Compile *compile, WyNvccStep *step)
         /* Before CUDA 12, the first cicc may be the one to make it. */
         if (!has_module_id(step) && !compile_waiting(compile))
             return false;
+        if (!wy_line_markers_settle(step, runner->call->toolkits, &error))
+            return wy_runner_fail(runner, error);
         add_architecture(compile);
         G_GNUC_FALLTHROUGH;
     case WY_NVCC_PTXAS: {

@@ -4,6 +4,7 @@ core_sources += files(
   'compile.c',
   'dependencies.c',
   'dry_run.c',
+  'line_markers.c',
   'module_id.c',
   'ptx_names.c',
   'runner.c',

@@ -53,6 +53,12 @@ bool wy_intermediate_write(const char *path, const char *data, gssize size, GErr
 bool wy_dependencies_write(const GPtrArray *argv, const WyDryRun *dry_run, const char *path,
                            GError **error);
 
+/* line_markers.c */
+
+/* Gives cicc a copy of its text in which the toolkits' headers have the same paths on any worker.
+ */
+bool wy_line_markers_settle(WyNvccStep *cicc, const char *toolkits, GError **error);
+
 /* module_id.c: the name that tells one object's private symbols from another's. */
 
 /* Before the steps run: makes it the same in every attempt's folder. */

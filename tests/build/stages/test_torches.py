@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -320,3 +321,27 @@ def test_two_real_torches_share_a_kernel_through_the_launcher(nvcc, tmp_path):
     uncached = compile_under("uncached", NEWER_TORCH, no_cache=True)
     assert [first[0], second[0], uncached[0]] == ["none", "gpu_code", "none"]
     assert first[1] != second[1] == uncached[1]
+
+
+def test_another_worker_goes_on_from_the_steps_that_had_ended(nvcc, tmp_path, monkeypatch):
+    """Each has its toolkit in a cache folder of its own, and the matrix has no other torch."""
+    kernel = "#include <cuda_fp16.h>\n__global__ void k(half *x) { *x = __hadd(*x, *x); }\n"
+
+    def compile_on(worker, flags="", status=0, **build):
+        cache, toolkit = tmp_path / worker, tmp_path / worker / "toolkits/cuda"
+        shutil.copytree(nvcc.parents[1], toolkit, symlinks=True, copy_function=os.link)
+        (cache / "results").symlink_to(tmp_path / "farm")
+        monkeypatch.setenv("WHEELYARD_CACHE", str(cache))
+        env = {"PATH": "/usr/bin:/bin", "PYTHONPATH": str(tmp_path)}
+        stage = Stage(cache / "work", sys.executable, toolkit, env, **build)
+        (stage.source / "k.cu").write_text(kernel)
+        stage.shell(f"nvcc -arch=sm_80 -lineinfo {flags} -c k.cu -o k.o", status=status)
+        return stage.compiles()[0]["hit"], status or (stage.source / "k.o").read_bytes()
+
+    (tmp_path / "farm").mkdir()
+    (tmp_path / "torch").mkdir()
+    (tmp_path / "torch/__init__.py").touch()
+    compile_on("first", "-Xcompiler=-Xassembler,--fails", status=1)
+    (hit, resumed), (_, uncached) = compile_on("next"), compile_on("other", no_cache=True)
+    assert hit == "gpu_code"
+    assert resumed == uncached and bytes(tmp_path) not in resumed

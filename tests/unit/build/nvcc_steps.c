@@ -59,7 +59,9 @@ int main(int argc, char **argv)
                              .scratch = scratch,
                              .store = g_str_equal(argv[2], "uncached") ? NULL : store,
                              .identity = argv[3],
-                             .seed = "seed"};
+                             .seed = "seed",
+                             .toolkits = "/toolkits",
+                             .other_torches = true};
     if (g_str_equal(argv[2], "key"))
         return print_key(&call);
     WyNvccReport report = {0};

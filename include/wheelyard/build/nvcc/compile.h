@@ -1,7 +1,7 @@
 /*
- * Runs the steps of an nvcc command one by one, so that GPU code is shared between torch releases.
- * Whatever reads C++ always runs, with the cell's own headers. The optimiser is cached by the IR
- * that the front end made of them, and ptxas by its PTX.
+ * Runs the steps of an nvcc command one by one, and keeps the GPU code of each as soon as it ends.
+ * cicc is cached by its text and ptxas by its PTX, so a compile that was cut off goes on from
+ * there. Another torch has other text, but often the same IR, by which cicc's optimiser is cached.
  */
 #pragma once
 
@@ -14,6 +14,8 @@ typedef struct {
     WyResultStore *store;  /* NULL makes the same object, and looks up and keeps nothing */
     const char *identity;  /* a hash of the toolkit's programs, and whatever else keys must hold */
     const char *seed;      /* differs for each object of a build, and is the same in every cell */
+    const char *toolkits;  /* the folder of this worker's fetched compilers; no GPU code names it */
+    bool other_torches;    /* without them, a key of the IR is not worth its time */
 } WyNvccCall;
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Raise it when the launcher changes what a command compiles to. */
-#define CACHE_FORMAT "2"
+#define CACHE_FORMAT "3"
 
 /* These change what a compiler makes, and ccache does not know them all. */
 #define COMPILER_VARIABLES                                                                         \

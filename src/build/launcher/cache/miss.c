@@ -38,15 +38,17 @@ static WyNvccReport run_compiler(const Miss *miss, GError **error)
 {
     const WyLauncherPlan *plan = miss->plan;
     const WyCompilerCommand *command = miss->command;
-    bool shares = miss->store && plan->sharing.torches && command->language == WY_LANGUAGE_CUDA;
-    g_autofree char *identity = shares ? wy_identity_of(plan, command->program, NULL) : NULL;
+    bool is_cuda = command->language == WY_LANGUAGE_CUDA;
+    g_autofree char *identity =
+        is_cuda && miss->store ? wy_identity_of(plan, command->program, NULL) : NULL;
+    g_autofree char *toolkits = wy_path(plan->cache, "toolkits");
     g_autofree char *seed = wy_repeatable_seed(plan, miss->command);
     wy_repeatable_make(plan, miss->command, seed);
     g_autoptr(GPtrArray) argv = wy_compiler_command_argv(command);
-    const WyNvccCall call = {argv,     plan->root, miss->scratch, shares ? miss->store : NULL,
-                             identity, seed};
+    const WyNvccCall call = {argv,     plan->root, miss->scratch, miss->store,
+                             identity, seed,       toolkits,      plan->sharing.torches};
     WyNvccReport report = {0};
-    if (command->language != WY_LANGUAGE_CUDA || !wy_nvcc_compile(&call, &report))
+    if (!is_cuda || !wy_nvcc_compile(&call, &report))
         report.status = wy_run_inheriting(argv, error);
     return report;
 }
