@@ -64,6 +64,15 @@ def write_stand_ins(folder, on_import=""):
         make_wheel(folder, {}, name, "99")
 
 
+def offline_worker(folder, on_import=""):
+    """The settings file and the variables of a worker whose torch source `ours` has stand-ins."""
+    wheels, config = folder / "wheels", folder / "worker.yaml"
+    write_stand_ins(wheels, on_import)
+    config.write_text(json.dumps({"torch_sources": {"ours": str(wheels)}}))
+    env = {"HOME": str(folder), "UV_FIND_LINKS": str(wheels), "CXX": "g++"}
+    return config, env | {"UV_OFFLINE": "1", "UV_NO_CONFIG": "1"}
+
+
 def write_rattler(folder, notes):
     """Importing it adds the environment to a file in `notes`, and then fails."""
     code = f"import os\nprint(os.environ, file=open('{notes}/rattler', 'a'))\n"

@@ -1,6 +1,5 @@
 """What a worker offers of its machine is what its stages then use."""
 
-import json
 import os
 
 import pytest
@@ -16,12 +15,9 @@ def machine(tmp_path):
     (notes := tmp_path / "notes").mkdir()
     path = planted.write_spies(tmp_path / "bin", notes)
     (tmp_path / "bin/nvidia-smi").write_text(f"#!/bin/sh\necho '{GPUS}'\n")
-    planted.write_stand_ins(tmp_path / "wheels")
+    config, env = planted.offline_worker(tmp_path)
+    env["PATH"] = path
     source = {"path": str(planted.write_project(tmp_path, "demo", notes))}
-    config = tmp_path / "worker.yaml"
-    config.write_text(json.dumps({"torch_sources": {"ours": str(tmp_path / "wheels")}}))
-    env = {"PATH": path, "HOME": str(tmp_path), "UV_FIND_LINKS": str(tmp_path / "wheels")}
-    env |= {"UV_OFFLINE": "1", "UV_NO_CONFIG": "1", "CXX": "g++"}
 
     def build(python=planted.PYTHON, **variables):
         axes, settings = {"cuda": "cpu", "python": python}, {"torch_source": "ours"}

@@ -18,7 +18,8 @@ def build(tmp_path):
     """Builds a wheel of `files`, with a torch and a backend that first run the given code."""
 
     def run(torch, backend="", files=None, status=1, **settings):
-        planted.write_stand_ins(tmp_path / "wheels", torch)
+        config, env = planted.offline_worker(tmp_path, torch)
+        env["PATH"] = os.environ["PATH"] + os.pathsep + os.path.dirname(UV)
         source = planted.write_project(tmp_path, "demo", tmp_path)
         with (source / "planted_backend.py").open("a") as file:
             file.write(backend)
@@ -32,16 +33,6 @@ def build(tmp_path):
         matrix = write_matrix(
             tmp_path, name="demo", source={"path": str(source)}, axes=axes, build=settings
         )
-        env = {
-            "PATH": os.environ["PATH"] + os.pathsep + os.path.dirname(UV),
-            "HOME": str(tmp_path),
-            "UV_FIND_LINKS": str(tmp_path / "wheels"),
-            "UV_OFFLINE": "1",
-            "UV_NO_CONFIG": "1",
-            "CXX": "g++",
-        }
-        config = tmp_path / "worker.yaml"
-        config.write_text(json.dumps({"torch_sources": {"ours": str(tmp_path / "wheels")}}))
         options = ["--config", config, "--state", tmp_path / "state"]
         [cell] = wheelyard_json("build", matrix, *options, env=env, status=status)["cells"]
         return cell

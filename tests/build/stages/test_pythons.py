@@ -341,25 +341,30 @@ def test_each_kind_of_hit_is_verified(verifying, suffix):
     assert compile_under(verifying.second, "int Py_New();") == ("python", "same")
 
 
-def test_a_wrong_hit_fails_the_compile(tmp_path, toolkit):
-    """A wrapper that reads a file of its own is beyond any key."""
-    wrong = Pair(tmp_path, toolkit, verify=True)
-    value, wrapper = tmp_path / "value", tmp_path / "cc1plus"
+@pytest.fixture
+def wrong(tmp_path, toolkit):
+    """A pair whose compiler takes options from the file `hidden`, which is beyond any key."""
+    pair, wrapper = Pair(tmp_path, toolkit, verify=True), tmp_path / "cc1plus"
+    pair.hidden = tmp_path / "hidden"
     real = run("g++", "-print-prog-name=cc1plus").stdout.strip()
-    wrapper.write_text(f'#!/bin/sh\nexec {real} "$@" -DVALUE=$(cat {value})\n')
+    wrapper.write_text(f'#!/bin/sh\nexec {real} "$@" @{pair.hidden}\n')
     wrapper.chmod(0o755)
-    for stage in (wrong.first, wrong.second):
+    for stage in (pair.first, pair.second):
         stage.env["COMPILER_PATH"] = str(tmp_path)
-    value.write_text("1")
+    return pair
+
+
+def test_a_wrong_hit_fails_the_compile(wrong):
+    wrong.hidden.write_text("-DVALUE=1")
     wrong.compile(wrong.first, "wrong.cpp", "", "int x = VALUE;")
-    value.write_text("2")
+    wrong.hidden.write_text("-DVALUE=2")
     entry = wrong.compile(wrong.second, "wrong.cpp", "", "int x = VALUE;", status=1)
     assert (entry["hit"], entry["verification"]) == ("call", "mismatch")
     result = wrong.second.act("review")
     assert (result["fault"], result["cache_mismatch"]) == ("package", "wrong.cpp")
 
 
-def test_the_order_of_functions_is_no_mismatch_but_their_code_is(tmp_path, toolkit):
+def test_the_order_of_functions_is_no_mismatch_but_their_code_is(wrong):
     """GCC's order depends on unused declarations. Here a wrapper changes it, and then a value."""
     own = """
         #define ONE __attribute__((noinline)) static int one(int x) { return x * 7 + VALUE; }
@@ -367,39 +372,27 @@ def test_the_order_of_functions_is_no_mismatch_but_their_code_is(tmp_path, toolk
         static int one(int);
         ORDER
     """
-    options, wrapper = tmp_path / "options", tmp_path / "cc1plus"
-    real = run("g++", "-print-prog-name=cc1plus").stdout.strip()
-    wrapper.write_text(f'#!/bin/sh\n. {options}\nexec {real} "$@" "-DORDER=$O" -DVALUE=$V\n')
-    wrapper.chmod(0o755)
-    pair = Pair(tmp_path, toolkit, verify=True)
 
     def compile_with(stage, order, value, status=0):
-        options.write_text(f"O='{order}' V={value}")
-        stage.env["COMPILER_PATH"] = str(tmp_path)
+        wrong.hidden.write_text(f"'-DORDER={order}' -DVALUE={value}")
         flags = "-O0 -fno-ipa-stack-alignment"
-        entry = pair.compile(stage, "o.cpp", "", own, flags=flags, status=status)
+        entry = wrong.compile(stage, "o.cpp", "", own, flags=flags, status=status)
         return entry["verification"], (stage.source / "o.o").read_bytes()
 
-    _, first = compile_with(pair.first, "ONE TWO", 1)
-    verification, second = compile_with(pair.second, "TWO ONE", 1)
+    _, first = compile_with(wrong.first, "ONE TWO", 1)
+    verification, second = compile_with(wrong.second, "TWO ONE", 1)
     assert verification == "same" and second != first
-    assert compile_with(pair.first, "TWO ONE", 2, status=1)[0] == "mismatch"
+    assert compile_with(wrong.first, "TWO ONE", 2, status=1)[0] == "mismatch"
 
 
 @pytest.mark.parametrize("use", ["int f() { return A() - B(); }", "int (*table[])() = {A, B};"])
-def test_a_reference_to_another_symbol_is_a_mismatch(tmp_path, toolkit, use):
+def test_a_reference_to_another_symbol_is_a_mismatch(wrong, use):
     """The two objects have the same bytes and the same symbols. Only their relocations differ."""
-    options, wrapper = tmp_path / "options", tmp_path / "cc1plus"
-    real = run("g++", "-print-prog-name=cc1plus").stdout.strip()
-    wrapper.write_text(f'#!/bin/sh\nexec {real} "$@" $(cat {options})\n')
-    wrapper.chmod(0o755)
-    pair, own = Pair(tmp_path, toolkit, verify=True), f"int one(), two(); {use}"
-    for stage in (pair.first, pair.second):
-        stage.env["COMPILER_PATH"] = str(tmp_path)
-    options.write_text("-DA=one -DB=two")
-    pair.compile(pair.first, "r.cpp", "", own)
-    options.write_text("-DA=two -DB=one")
-    assert pair.compile(pair.second, "r.cpp", "", own, status=1)["verification"] == "mismatch"
+    own = f"int one(), two(); {use}"
+    wrong.hidden.write_text("-DA=one -DB=two")
+    wrong.compile(wrong.first, "r.cpp", "", own)
+    wrong.hidden.write_text("-DA=two -DB=one")
+    assert wrong.compile(wrong.second, "r.cpp", "", own, status=1)["verification"] == "mismatch"
 
 
 def test_it_does_not_matter_when_two_equal_headers_were_unpacked(pair):
