@@ -7,9 +7,11 @@ FILES is how many kernel files the cell has, from 4 to 8. With no leg it only re
   one     one worker
   two     two workers, each on a core of its own
   killed  one worker, which is killed after 80 % of the time that `one` took, and then another
+  twin    the same as `one`, on the other core
 
 The clock runs from the start of the build to its end. The CPU time is that of the coordinator, the
-workers and all that they start. Run one leg at a time, on a machine that does nothing else.
+workers and all that they start. Run one leg at a time, on a machine that does nothing else, but
+start `twin` together with `killed`: a machine's speed can drift by more than a kill costs.
 """
 
 import contextlib
@@ -31,6 +33,7 @@ KERNELS = [
     for size in (32, 64)
     for kind in ("fp16", "bf16")
 ]
+CORES = {"one": [0], "two": [0, 1], "killed": [0], "twin": [1]}
 KILLED_AT = 0.8
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -63,15 +66,14 @@ class Leg:
             time.sleep(1)
         return builds
 
-    def run(self, workers, kill_after=None):
+    def run(self, cores, kill_after=None):
         before = cpu_so_far()
         with (
             serving(self.folder / "state", stderr=self.log) as farm,
             contextlib.ExitStack() as running,
         ):
             first, *_ = [
-                running.enter_context(self.worker(farm, core, f"cache{core}"))
-                for core in range(workers)
+                running.enter_context(self.worker(farm, core, f"cache{core}")) for core in cores
             ]
             farm.run("submit", self.matrix)
             start = self.wait_until(farm, bool)[0]["started_at"] / 1000
@@ -109,19 +111,19 @@ def compiles_of(attempt):
 def measure(bench, name):
     assert name != "killed" or bench.result("one"), "run the leg `one` first"
     kill_after = KILLED_AT * bench.result("one")["clock_s"] if name == "killed" else None
-    workers = {"one": 1, "two": 2, "killed": 1}[name]
-    bench.measure(name, lambda log: Leg(bench, name, log).run(workers, kill_after))
+    bench.measure(name, lambda log: Leg(bench, name, log).run(CORES[name], kill_after))
 
 
 def report(bench):
-    one, two, killed = legs = [bench.result(name) for name in ("one", "two", "killed")]
-    for name, leg in zip(("one", "two", "killed"), legs, strict=True):
+    one, two, killed, twin = legs = [bench.result(name) for name in CORES]
+    for name, leg in zip(CORES, legs, strict=True):
         times = f"{leg['clock_s']:.0f} s by the clock, {leg['cpu_s']:.0f} s of CPU" if leg else ""
         print(f"{name:7}", times or "not run", *(leg["attempts"] if leg else []))
     if one and two:
         print(f"two workers are {one['clock_s'] / two['clock_s']:.2f} times as fast as one")
-    if one and killed:
-        print(f"a kill at 80 % takes {killed['cpu_s'] / one['cpu_s']:.2f} times the CPU")
+    if killed and twin:
+        share = KILLED_AT * one["clock_s"] / twin["clock_s"]
+        print(f"a kill at {share:.0%} takes {killed['cpu_s'] / twin['cpu_s']:.2f} times the CPU")
 
 
 if __name__ == "__main__":
