@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import gc
 import importlib
@@ -280,21 +281,29 @@ def repair(question: dict[str, Any]) -> dict[str, str]:
     return {"wheel": name}
 
 
-def main(action: str, question_path: str, answer_path: str) -> None:
-    # This script's folder has the compilers' link to torch.
-    sys.path[:] = [each for each in sys.path if Path(each).resolve() != ADJUSTMENTS.parent]
+def answer_to(action: str, question: dict[str, Any]) -> Any:
     act = {each.__name__: each for each in (unmet, packages, requires, wheel, repair)}[action]
-    question = json.loads(Path(question_path).read_bytes())
-    gc.set_threshold(100_000)  # `import torch` makes many objects, and next to no garbage
     try:
-        answer = act(question)
+        return act(question)
     except BaseException as failure:
         provider = provider_for(failure, question)
         if not provider:
             raise
-        answer = {"requires": [provider], "again": True}
-    Path(answer_path).write_text(json.dumps(answer), encoding="utf-8")
-    gc.freeze()  # spares the exit a collection of torch's objects
+        return {"requires": [provider], "again": True}
+
+
+def main(action: str, question_path: str, answer_path: str) -> None:
+    # This script's folder has the compilers' link to torch.
+    sys.path[:] = [each for each in sys.path if Path(each).resolve() != ADJUSTMENTS.parent]
+    gc.set_threshold(100_000)  # `import torch` makes many objects, and next to no garbage
+    # This runs after the build's own handlers, and spares the time of taking torch apart.
+    atexit.register(os._exit, 0)
+    try:
+        answer = answer_to(action, json.loads(Path(question_path).read_bytes()))
+        Path(answer_path).write_text(json.dumps(answer), encoding="utf-8")
+    except BaseException:
+        atexit.unregister(os._exit)
+        raise
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ static int64_t measure(const char *path, GHashTable *seen)
 static void gather(GPtrArray *items, const char *cache)
 {
     g_autoptr(GPtrArray) kinds = wy_strings_of("envs", "toolkits", "kept", "work", "manifests",
-                                               "preflights", "mirrors", "matrices");
+                                               "preflights", "digests", "mirrors", "matrices");
     WY_EACH (const char, kind, kinds) {
         g_autofree char *folder = wy_path(cache, kind);
         g_autoptr(GPtrArray) names = wy_folder_list(folder);

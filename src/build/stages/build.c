@@ -8,26 +8,6 @@
 #include "wheelyard/util/os/script.h"
 #include "wheelyard/util/os/tree.h"
 
-static bool output_profile(WyStageContext *context, const WyTorchCheck *torch_check, GError **error)
-{
-    if (context->spec->recipe.build.preflight == WY_PREFLIGHT_ONLY || context->spec->helps)
-        return true;
-    g_autoptr(WyProfileSet) profile_set = wy_profile_set_open(NULL);
-    const WyProfile *profile = wy_profile_set_add_probed(profile_set, torch_check->site, error);
-    if (!profile)
-        return false;
-    g_autoptr(GPtrArray) builders = g_ptr_array_new_with_free_func(wy_profile_builder_free);
-    WyProfileBuilder *builder = wy_profile_pack_extract(profile);
-    g_ptr_array_add(builders, builder);
-    builder->profile->official = wy_stage_has_official_torch(context);
-    wy_setf(&builder->profile->name, "%s-%.8s", profile->name, profile->key);
-    context->result->profile = g_strdup(profile->key);
-
-    g_autofree char *path = wy_stage_path(context, "torch.book");
-    return wy_profile_pack_write(path, builders, false, error) &&
-           wy_attempt_output(context->attempt, WY_BLOB_PROFILE, path, error);
-}
-
 /* Copies a script into the form that its interpreter takes, however an editor saved it. */
 static bool copy_script(const char *blob, const char *name, const char *script, GError **error)
 {
@@ -124,7 +104,8 @@ static bool build(WyStageContext *context, WyTorchLook look, GError **error)
     /* The profile comes first: users will have torch as it is now, whatever build.before does. */
     g_autoptr(WyTorchCheck) torch_check = wy_stage_check_torch(context, look, error);
     if (!torch_check || !wy_build_compilers_set_up(context, torch_check, error) ||
-        !output_profile(context, torch_check, error) || !wy_backend_adjust_pythons(context, error))
+        !wy_build_output_profile(context, torch_check, error) ||
+        !wy_backend_adjust_pythons(context, error))
         return false;
 
     g_autofree char *wheel = NULL;

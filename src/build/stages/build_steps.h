@@ -18,6 +18,10 @@ json_t *wy_build_python_ask(WyStageContext *context, const WyStep *step, const c
 bool wy_build_compilers_set_up(WyStageContext *context, const WyTorchCheck *torch_check,
                                GError **error);
 
+/* Adds the profile of the stage's torch to its outputs, if the stage is to make a wheel. */
+bool wy_build_output_profile(WyStageContext *context, const WyTorchCheck *torch_check,
+                             GError **error);
+
 /* Makes each Python of the stage see the cell's GPUs, and no finished wheel on the network. */
 bool wy_backend_adjust_pythons(WyStageContext *context, GError **error);
 /* In these two, `asked` gathers the requirements that come to light while the backend runs. */

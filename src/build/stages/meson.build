@@ -2,6 +2,7 @@ core_sources += files(
   'backend.c',
   'build.c',
   'build_causes.c',
+  'build_profile.c',
   'build_python.c',
   'build_variables.c',
   'help.c',

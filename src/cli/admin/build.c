@@ -19,6 +19,8 @@ typedef struct {
     WyProgress *progress;
     WySignals signals;
     uv_timer_t poll;
+    int64_t changes;   /* the store's, when the status was last read */
+    uint64_t stale_at; /* when it is read again even with none */
     bool ending;
     GError *error;
 } Build;
@@ -36,9 +38,8 @@ static void end(Build *build)
     wy_coordinator_stop(build->coordinator);
 }
 
-static void on_poll(uv_timer_t *poll)
+static void refresh(Build *build)
 {
-    Build *build = poll->data;
     WyStatus *status = wy_status_refresh(build->client, build->status->release, &build->error);
     if (status) {
         wy_status_free(build->status);
@@ -49,6 +50,18 @@ static void on_poll(uv_timer_t *poll)
         end(build);
 }
 
+/* A build is hours of nothing but the times going on, and those are shown in seconds. */
+static void on_poll(uv_timer_t *poll)
+{
+    Build *build = poll->data;
+    int64_t changes = wy_store_changes(wy_coordinator_api(build->coordinator)->store);
+    if (changes == build->changes && uv_now(poll->loop) < build->stale_at)
+        return;
+    build->changes = changes;
+    build->stale_at = uv_now(poll->loop) + 1000;
+    refresh(build);
+}
+
 static void on_interrupt(void *context)
 {
     Build *build = context;
@@ -56,7 +69,7 @@ static void on_interrupt(void *context)
         wy_client_post(build->client, json_object(), &build->error, "/releases/%" PRId64 "/cancel",
                        build->status->release);
     if (reply)
-        on_poll(&build->poll);
+        refresh(build);
     end(build);
 }
 

@@ -45,6 +45,11 @@ void wy_store_begin(WyStore *store)
     wy_db_execute(store, store->lock ? "BEGIN IMMEDIATE" : "BEGIN");
 }
 
+int64_t wy_store_changes(const WyStore *store)
+{
+    return sqlite3_total_changes64(store->db);
+}
+
 void wy_store_rollback(WyStore *store)
 {
     sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);

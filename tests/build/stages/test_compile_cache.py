@@ -181,6 +181,13 @@ def append(path):
     return lambda machine: unshare(machine.folder / path, b"\n")
 
 
+def edit_ptxas_in_place(machine):
+    path = machine.toolkit / "bin/ptxas"
+    before = path.stat()
+    path.write_bytes(path.read_bytes().replace(b"Copyright", b"COPYRIGHT", 1))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 CHANGES = {
     "the source": ("kernel.cu", append("source/kernel.cu")),
     "a header of the first architecture alone": ("kernel.cu", append("source/late/first.h")),
@@ -196,6 +203,7 @@ CHANGES = {
         "kernel.cu",
         lambda machine: machine.env.update(NVCC_APPEND_FLAGS="--use_fast_math"),
     ),
+    "a program that keeps its inode, size and time": ("kernel.cu", edit_ptxas_in_place),
     "nvcc": ("kernel.cu", append("toolkit/bin/nvcc")),
     "a program that nvcc runs": ("kernel.cu", append("toolkit/bin/ptxas")),
     "the compiler": ("plain.cpp", append("compiler/g++")),

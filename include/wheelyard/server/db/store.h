@@ -38,6 +38,9 @@ bool wy_store_check(WyStore *store, GError **error);
 /* Makes the transaction fail, for what went wrong outside the database. Takes the error. */
 void wy_store_fail(WyStore *store, GError *error);
 
+/* Grows with each row that is changed through this store. */
+int64_t wy_store_changes(const WyStore *store);
+
 /* What tells this state folder from every other. */
 char *wy_store_farm(WyStore *store);
 

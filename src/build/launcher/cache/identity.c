@@ -2,8 +2,13 @@
 #include "cache.h"
 
 #include "wheelyard/util/base/hash.h"
+#include "wheelyard/util/os/system.h"
+#include "wheelyard/util/os/tree.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#define SETTLED_S 3 /* longer than a tick of any file system's clock */
 
 /* Raise it when the launcher changes what a command compiles to. */
 #define CACHE_FORMAT "3"
@@ -21,9 +26,38 @@ static char *says(GHashTable *env, GPtrArray *words)
     return g_strstrip(g_strdup(exit ? exit->log->str : ""));
 }
 
+/* Any write moves a file's change time, unless it falls in the same tick of the clock. */
+static char *note_for(const char *path)
+{
+    g_autofree char *real = wy_real_path(path);
+    uv_stat_t file = wy_tree_lstat(real);
+    if (file.st_size < WY_MIB ||
+        file.st_ctim.tv_sec > g_get_real_time() / G_USEC_PER_SEC - SETTLED_S)
+        return NULL;
+    g_autofree char *state = g_strdup_printf(
+        "%s %" PRIu64 " %" PRIu64 " %ld.%ld %ld.%ld", real, file.st_ino, file.st_size,
+        file.st_mtim.tv_sec, file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    g_autofree char *name = wy_hash_bytes(state, strlen(state));
+    g_autofree char *folder = wy_system_cache_path("digests");
+    return wy_folder_make(folder, NULL) ? wy_path(folder, name) : NULL;
+}
+
+/* The compilers' programs come to hundreds of megabytes, which only the first build reads. */
+static char *digest_of(const char *path)
+{
+    g_autofree char *note = note_for(path);
+    g_autoptr(GString) known = note ? wy_file_read(note, WY_KIB, NULL) : NULL;
+    if (known && wy_hash_is_valid(known->str))
+        return g_strdup(known->str);
+    char *digest = wy_hash_file(path, NULL);
+    if (digest && note)
+        wy_file_write(note, digest, -1, NULL);
+    return digest;
+}
+
 static void add_file(WyHash *hash, const char *path)
 {
-    g_autofree char *content = path ? wy_hash_file(path, NULL) : NULL;
+    g_autofree char *content = path ? digest_of(path) : NULL;
     wy_hash_add_text(hash, content ? content : "");
 }
 
