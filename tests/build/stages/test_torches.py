@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.launcher import Stage
-from support.programs import BUILD, CACHE, NEWER_TORCH, TORCH, run
+from support.programs import BUILD, CACHE, NEWER_TORCH, ROOT, TORCH, run
 
 NVCC = "toolkits/cuda13.0-*/**/bin/nvcc"
 
@@ -142,6 +142,19 @@ class Cells:
 def nvcc(cached):
     """WHEELYARD_TEST_NVCC tries another toolkit."""
     return Path(os.environ.get("WHEELYARD_TEST_NVCC") or cached(NVCC))
+
+
+@pytest.fixture
+def old_nvcc(cached, tmp_path):
+    """CUDA 12 takes no seed, and runs its steps in another order."""
+    prefix, answer = CACHE / "test-cuda12", CACHE / "test-cuda12.json"
+    if not answer.exists():
+        specs = [f"cuda-{part}=12.4" for part in ("nvcc-tools", "nvcc-impl", "cudart-dev")]
+        question = {"specs": specs, "prefix": str(prefix), "cache": str(tmp_path / "conda")}
+        (tmp_path / "question").write_text(json.dumps(question))
+        script = ROOT / "workers/conda.py"
+        run(cached("envs/rattler-*/bin/python"), script, "install", tmp_path / "question", answer)
+    return prefix / "bin/nvcc"
 
 
 @pytest.fixture
@@ -323,8 +336,10 @@ def test_two_real_torches_share_a_kernel_through_the_launcher(nvcc, tmp_path):
     assert first[1] != second[1] == uncached[1]
 
 
-def test_another_worker_goes_on_from_the_steps_that_had_ended(nvcc, tmp_path, monkeypatch):
+@pytest.mark.parametrize("which", ["nvcc", "old_nvcc"])
+def test_another_worker_goes_on_from_the_steps_that_ended(which, request, tmp_path, monkeypatch):
     """Each has its toolkit in a cache folder of its own, and the matrix has no other torch."""
+    nvcc = request.getfixturevalue(which)
     kernel = "#include <cuda_fp16.h>\n__global__ void k(half *x) { *x = __hadd(*x, *x); }\n"
 
     def compile_on(worker, flags="", status=0, **build):

@@ -18,7 +18,10 @@ void wy_repeatable_note(WyLauncherPlan *plan, GHashTable *env)
 {
     const char *nvcc = g_hash_table_lookup(plan->compilers, "nvcc");
     const char *host = g_hash_table_lookup(plan->compilers, "c++");
-    plan->takes_seed = nvcc && accepts(env, wy_strings_of(nvcc, "--frandom-seed=1", "--version"));
+    /* With --version, nvcc would take any option. */
+    plan->takes_seed = nvcc && host &&
+                       accepts(env, wy_strings_of(nvcc, "--frandom-seed=1", "-ccbin", host,
+                                                  "--dryrun", "-c", "-x", "cu", "/dev/null"));
     /* nvcc would split the option at a comma or a space. */
     plan->maps_paths =
         host && wy_matches("^[\\w@%+:./-]+$", plan->cache) &&
