@@ -33,6 +33,9 @@ MULTIARCH = f"{platform.machine()}-linux-gnu"
 WORKER_HEADERS = ["/usr/local/include", f"/usr/include/{MULTIARCH}", "/usr/include"]
 WORKER_LIBRARIES = ["/usr/local/lib64", "/usr/local/lib", f"/usr/lib/{MULTIARCH}", "/usr/lib64"]
 
+# Next to nothing of torch's headers is garbage, so GCC's first collections only cost time.
+LARGER_HEAP = "--param=ggc-min-heapsize=524288"
+
 
 def output(*argv: str | Path) -> str:
     return subprocess.check_output(argv, text=True).strip()
@@ -115,6 +118,7 @@ def edit_specs(specs: Path, first: Path) -> None:
     text = re.sub(r"%@?\{L\*\}", lambda theirs: f"{ours} {theirs[0]}", text)
     text = text.replace("%(link_libgcc)", f"%(link_libgcc) {libraries} --allow-shlib-undefined")
     text = text.replace("*cpp:\n", f"*cpp:\n%{{!nostdinc:{headers}}} ")
+    text = text.replace("*cc1:\n", f"*cc1:\n{LARGER_HEAP} ")
     specs.unlink()  # it may be a link into the cache of packages, which must not change
     specs.write_text(text)
 

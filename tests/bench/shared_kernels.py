@@ -12,7 +12,6 @@ import argparse
 import fnmatch
 import json
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -53,11 +52,12 @@ def keys_under(bench, torch, patterns, log):
     line = [sys.executable, __file__, "--stand-in", notes, torch_folder, " ".join(patterns)]
     path = shlex.quote(str(Path(__file__).parents[1]))
     shim.write_text(f'#!/bin/sh\nPYTHONPATH={path} exec {shlex.join(map(str, line))} "$@"\n')
-    shim.chmod(0o755)
-    # With this, flash-attn and its kin build from source, and do not look for a wheel to download.
-    force = re.findall(r"\w+_FORCE_BUILD", (bench.source / "setup.py").read_text())
-    variables = dict.fromkeys(force, "TRUE")
-    seconds = bench.pip_wheel("keys", (torch, PYTHON), log, f"{folder}:", **variables)
+    # Without ninja, torch puts nothing in front of the host compiler.
+    host = folder / "g++"
+    host.write_text(f'#!/bin/sh\nexec {shlex.quote(str(shim))} /usr/bin/g++ "$@"\n')
+    for script in (shim, host):
+        script.chmod(0o755)
+    seconds = bench.pip_wheel("keys", (torch, PYTHON), log, f"{folder}:")
     keys = dict(map(json.loads, notes.read_text().splitlines()))
     assert keys, "no kernel file of that name went through the stand-in"
     return {"cpu_s": seconds, "keys": keys}

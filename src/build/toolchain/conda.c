@@ -7,7 +7,7 @@
 
 #define FETCH_TIMEOUT_S (INT64_C(2) * 3600)
 #define SYSROOT_TIMEOUT_S 600
-#define SYSROOT_REVISION "3" /* of what workers/sysroot.py does to a compiler */
+#define SYSROOT_REVISION "4" /* of what workers/sysroot.py does to a compiler */
 #define FETCH_SETTINGS "^(CONDA|MAMBA|RATTLER|PIXI|SSL_CERT)|_CA_BUNDLE$|(?i)_proxy$"
 
 static bool is_arm(const WyStageContext *context)

@@ -59,6 +59,10 @@ def test_old_and_new_parts_of_libstdcxx_work_together(yard, glibc, string_abi):
     assert max(map(int, needed)) <= {"2.17": 19, "2.28": 24}[glibc]
     assert run(*old_system.enter(yard.folder), program).stdout == "126 1 1\n"
 
+    for flags, size in (([], 524288), (["--param=ggc-min-heapsize=9"], 9)):
+        said = run(compiler, *flags, "-v", "-fsyntax-only", "-xc++", os.devnull).stderr
+        assert re.search(r"GGC heuristics: .*heapsize=(\d+)", said)[1] == str(size)
+
 
 @pytest.mark.slow
 def test_a_workers_own_compiler_serves_until_one_can_be_fetched(yard, installed):
