@@ -55,8 +55,7 @@ bool wy_dependencies_write(const GPtrArray *argv, const WyDryRun *dry_run, const
 
 /* line_markers.c */
 
-/* Gives cicc a copy of its text in which the toolkits' headers have the same paths on any worker.
- */
+/* Gives cicc a copy of its text that names the toolkits' headers as any worker's would. */
 bool wy_line_markers_settle(WyNvccStep *cicc, const char *toolkits, GError **error);
 
 /* module_id.c: the name that tells one object's private symbols from another's. */

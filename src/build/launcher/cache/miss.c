@@ -45,8 +45,14 @@ static WyNvccReport run_compiler(const Miss *miss, GError **error)
     g_autofree char *seed = wy_repeatable_seed(plan, miss->command);
     wy_repeatable_make(plan, miss->command, seed);
     g_autoptr(GPtrArray) argv = wy_compiler_command_argv(command);
-    const WyNvccCall call = {argv,     plan->root, miss->scratch, miss->store,
-                             identity, seed,       toolkits,      plan->sharing.torches};
+    const WyNvccCall call = {.argv = argv,
+                             .root = plan->root,
+                             .scratch = miss->scratch,
+                             .store = miss->store,
+                             .identity = identity,
+                             .seed = seed,
+                             .toolkits = toolkits,
+                             .other_torches = plan->sharing.torches};
     WyNvccReport report = {0};
     if (!is_cuda || !wy_nvcc_compile(&call, &report))
         report.status = wy_run_inheriting(argv, error);
