@@ -6,12 +6,13 @@ FILES is how many kernel files the cell has, from 4 to 8. With no leg it only re
 
   one     one worker
   two     two workers, each on a core of its own
-  killed  one worker, which is killed after 80 % of the time that `one` took, and then another
+  killed  one worker, which is killed after 80 % of the time that `twin` takes, and then another
   twin    the same as `one`, on the other core
 
 The clock runs from the start of the build to its end. The CPU time is that of the coordinator, the
 workers and all that they start. Run one leg at a time, on a machine that does nothing else, but
 start `twin` together with `killed`: a machine's speed can drift by more than a kill costs.
+`killed` gives its twin a start of three minutes, so that it knows that time before it needs it.
 """
 
 import contextlib
@@ -23,7 +24,7 @@ import sys
 import time
 
 from sharing import Bench, Package, cpu_so_far, interpreter, toolkit
-from support.farm import serving, started
+from support.farm import serving, started, wait_for
 from support.programs import BUILD, TORCH, UV
 
 CELL = (TORCH, "3.12")
@@ -35,6 +36,7 @@ KERNELS = [
 ]
 CORES = {"one": [0], "two": [0, 1], "killed": [0], "twin": [1]}
 KILLED_AT = 0.8
+TWIN_AHEAD_S = 180
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -66,7 +68,7 @@ class Leg:
             time.sleep(1)
         return builds
 
-    def run(self, cores, kill_after=None):
+    def run(self, cores, whole_time=None):
         before = cpu_so_far()
         with (
             serving(self.folder / "state", stderr=self.log) as farm,
@@ -77,8 +79,8 @@ class Leg:
             ]
             farm.run("submit", self.matrix)
             start = self.wait_until(farm, bool)[0]["started_at"] / 1000
-            if kill_after:
-                time.sleep(start + kill_after - time.time())
+            if whole_time:
+                time.sleep(start + KILLED_AT * whole_time() - time.time())
                 first.kill()
                 first.wait()
                 # With the same name and none of its attempts, it spares the wait for the lease.
@@ -88,7 +90,7 @@ class Leg:
         with contextlib.suppress(ChildProcessError):
             while os.wait():  # for the killed worker's processes
                 continue
-        assert not kill_after or builds[0]["outcome"] == "lost", "the build ended before the kill"
+        assert not whole_time or builds[0]["outcome"] == "lost", "the build ended before the kill"
         shutil.rmtree(self.folder)
         return {
             "clock_s": next(filter(has_linked, builds))["finished_at"] / 1000 - start,
@@ -109,9 +111,15 @@ def compiles_of(attempt):
 
 
 def measure(bench, name):
-    assert name != "killed" or bench.result("one"), "run the leg `one` first"
-    kill_after = KILLED_AT * bench.result("one")["clock_s"] if name == "killed" else None
-    bench.measure(name, lambda log: Leg(bench, name, log).run(CORES[name], kill_after))
+    def twins_time():
+        return wait_for(lambda: bench.result("twin"), "the leg `twin`", 2700)["clock_s"]
+
+    def run(log):
+        is_killed = name == "killed"
+        time.sleep(TWIN_AHEAD_S if is_killed else 0)
+        return Leg(bench, name, log).run(CORES[name], twins_time if is_killed else None)
+
+    bench.measure(name, run)
 
 
 def report(bench):
@@ -122,8 +130,7 @@ def report(bench):
     if one and two:
         print(f"two workers are {one['clock_s'] / two['clock_s']:.2f} times as fast as one")
     if killed and twin:
-        share = KILLED_AT * one["clock_s"] / twin["clock_s"]
-        print(f"a kill at {share:.0%} takes {killed['cpu_s'] / twin['cpu_s']:.2f} times the CPU")
+        print(f"a kill at 80 % takes {killed['cpu_s'] / twin['cpu_s']:.2f} times the CPU")
 
 
 if __name__ == "__main__":
