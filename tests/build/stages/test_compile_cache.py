@@ -27,7 +27,7 @@ def cold(tmp_path_factory):
     def build(*flags):
         return wheelyard_json("build", matrix, "--state", state, *flags, env=env)["cells"]
 
-    cells = build()
+    cells = build("--reset-cache")
     table = wheelyard("status", "--state", state).stdout
     return SimpleNamespace(**locals())
 
