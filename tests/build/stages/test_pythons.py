@@ -307,6 +307,19 @@ def test_a_compile_with_other_inputs_or_outputs_is_not_shared(pair, flags):
     assert pair.hit("", "int Py_New();", "int x;", flags=flags) == "none"
 
 
+@pytest.mark.parametrize("spelling", ["pytypes.h", "detail/../pytypes.h"])
+def test_the_unused_code_of_pybind11_is_left_out(pair, spelling):
+    """torch 2.11's pybind11 reaches the header by the second path, and later ones by the first."""
+    (pair.torch / "pybind11/detail").mkdir(exist_ok=True)
+    (pair.torch / "pybind11/pytypes.h").write_text(
+        'extern "C" int Py_Get();\n'
+        "namespace pybind11 { struct error { virtual int what(); };\n"
+        "inline int error::what() { return Py_Get(); } }\n"
+    )
+    torch = f"PYTHON #include <pybind11/{spelling}>"
+    assert pair.hit("", "int Py_New();", "int x;", torch=torch) == "python"
+
+
 def test_a_hit_lists_this_pythons_headers_and_enters_ccache(pair):
     pair.compile(pair.first, "listed.cpp", "", "int x;")
     assert pair.compile(pair.second, "listed.cpp", "int Py_New();", "int x;")["hit"] == "python"
@@ -339,6 +352,23 @@ def test_each_kind_of_hit_is_verified(verifying, suffix):
     assert compile_under(verifying.first, "") == ("none", "none")
     assert compile_under(verifying.second, "") == ("call", "same")
     assert compile_under(verifying.second, "int Py_New();") == ("python", "same")
+
+
+@pytest.mark.parametrize("suffix", ["cpp", "cu"])
+def test_each_python_may_compile_in_a_folder_of_its_own(verifying, suffix):
+    """ninja runs in one such as build/temp.linux-x86_64-cpython-312."""
+    name = f"ninja_{suffix}.{suffix}"
+    compiler, kind = ("nvcc -lineinfo", "__global__") if suffix == "cu" else ("c++", "")
+    own = f"#include <ninja_python.h>\nstatic {kind} void k(int *x) {{ *x = 1; }} auto p = k;\n"
+    for stage, python in ((verifying.first, "311"), (verifying.second, "312")):
+        (stage.root / "python/ninja_python.h").write_text(f"int Py_{python}();\n")
+        (stage.source / name).write_text(own)
+        folder = stage.source / f"build/temp.{python}"
+        folder.mkdir(parents=True, exist_ok=True)
+        files = f"-c {stage.source / name} -o {folder}/k.o -MD -MF {folder}/k.d"
+        stage.shell(f"cd {folder}; {compiler} -g -O2 -I{stage.root}/python {files}")
+    entry = verifying.second.compiles()[-1]
+    assert (entry["hit"], entry["verification"]) == ("python", "same")
 
 
 @pytest.fixture

@@ -132,13 +132,12 @@ static bool can_have_key(const WyCompilerCommand *command)
     return source && !wy_matches("(?m)^" BINDINGS, source->str);
 }
 
+/* Not the working folder, which under ninja has the Python's version in its name. */
 static void add_command(Key *key, const WyCompilerCommand *command)
 {
     g_autofree char *identity = wy_identity_of(key->plan, command->program, command->host);
-    g_autofree char *folder = wy_path_from(key->plan->root, key->here);
     wy_hash_add_text(key->hash, "an object for any Python");
     wy_hash_add_text(key->hash, identity);
-    wy_hash_add_text(key->hash, folder);
     WY_EACH (const char, word, command->phase_words)
         wy_hash_add_text(key->hash, word);
     g_autoptr(WyCompilerCommand) plain = wy_compiler_command_until(command, "-c", NULL);

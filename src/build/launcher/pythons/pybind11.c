@@ -5,7 +5,8 @@
  */
 #include "../cache/cache.h"
 
-#define PYBIND11_TYPES "\\s([\\w@%+=:,./-]*/pybind11/pytypes\\.h)\\s"
+/* #line must spell it as the preprocessor does, which may be pybind11/detail/../pytypes.h. */
+#define PYBIND11_TYPES "\\s([\\w@%+=:,./-]*/pybind11/([\\w./]*/)?pytypes\\.h)\\s"
 
 /* Otherwise GCC keeps pybind11's unused static tables too, and they would need those classes. */
 static bool optimises(const WyCompilerCommand *command)
