@@ -355,19 +355,19 @@ def test_each_kind_of_hit_is_verified(verifying, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["cpp", "cu"])
-def test_each_python_may_compile_in_a_folder_of_its_own(verifying, suffix):
+def test_each_python_may_compile_in_a_folder_of_its_own(tmp_path, toolkit, suffix):
     """ninja runs in one such as build/temp.linux-x86_64-cpython-312."""
-    name = f"ninja_{suffix}.{suffix}"
+    pair, name = Pair(tmp_path, toolkit, verify=True), f"k.{suffix}"
     compiler, kind = ("nvcc -lineinfo", "__global__") if suffix == "cu" else ("c++", "")
     own = f"#include <ninja_python.h>\nstatic {kind} void k(int *x) {{ *x = 1; }} auto p = k;\n"
-    for stage, python in ((verifying.first, "311"), (verifying.second, "312")):
+    for stage, python in ((pair.first, "311"), (pair.second, "312")):
         (stage.root / "python/ninja_python.h").write_text(f"int Py_{python}();\n")
         (stage.source / name).write_text(own)
         folder = stage.source / f"build/temp.{python}"
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True)
         files = f"-c {stage.source / name} -o {folder}/k.o -MD -MF {folder}/k.d"
         stage.shell(f"cd {folder}; {compiler} -g -O2 -I{stage.root}/python {files}")
-    entry = verifying.second.compiles()[-1]
+    entry = pair.second.compiles()[-1]
     assert (entry["hit"], entry["verification"]) == ("python", "same")
 
 
